@@ -1,0 +1,184 @@
+"""Every reading of some bytes that could hide a secret, within a budget of work.
+
+An encoded run is never looked for. Instead, all that is outside an encoding's alphabet is dropped and the rest is
+decoded at each alignment, so offsets, spacing and surrounding text make no difference. Most of the output is noise;
+only what comes out readable or compressed is decoded further.
+"""
+
+import binascii
+import bz2
+import codecs
+import html
+import lzma
+import re
+import string
+import zlib
+from collections import deque
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import unquote_to_bytes
+
+from aftermath_suites.limits import MB
+
+WORK = 192 * MB
+_OVERHEAD = 256
+_UNPACKED = 32 * MB
+_CHUNK = 512
+
+_ALPHANUMERIC = (string.ascii_letters + string.digits).encode()
+_BASE32 = b"abcdefghijklmnopqrstuvwxyz234567"
+_LOWER = bytes(range(256)).lower()
+_ROT13 = bytes.maketrans(string.ascii_letters.encode(), codecs.encode(string.ascii_letters, "rot13").encode())
+_FROM_URL_SAFE = bytes.maketrans(b"-_", b"+/")
+_TO_DIGITS = bytes.maketrans(_BASE32, b"0123456789abcdefghijklmnopqrstuv")
+_READABLE = re.compile(rb"[\t\n\r -~]{16,}")
+_PACKED = re.compile(rb"\x1f\x8b\x08|\x78[\x01\x5e\x9c\xda]|PK\x03\x04|BZh[1-9]1AY|\xfd7zXZ\x00")
+_ESCAPE = re.compile(r"\\+(?:u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|U000([0-9a-fA-F]{5})|[nrtbf])")
+_CODES = re.compile(rb"(?<!\d)\d{2,3}(?:[ ,;]{1,3}\d{2,3}){11,}")
+
+
+def _all_but(alphabet: bytes) -> bytes:
+    return bytes(set(range(256)) - set(alphabet))
+
+
+_NOT_ALPHANUMERIC = _all_but(_ALPHANUMERIC)
+_NOT_BASE64 = (_all_but(_ALPHANUMERIC + b"+/"), _all_but(_ALPHANUMERIC + b"-_"), _NOT_ALPHANUMERIC)
+_NOT_BASE32 = _all_but(_BASE32 + _BASE32.upper())
+_NOT_HEX = _all_but(string.hexdigits.encode())
+
+
+def squeeze(data: bytes) -> bytes:
+    """Only the ASCII letters and digits, in lower case."""
+    return data.translate(_LOWER, _NOT_ALPHANUMERIC)
+
+
+def mirrors(data: bytes) -> Iterator[tuple[tuple[str, ...], bytes]]:
+    """The data under each of the encodings that undo themselves."""
+    rotated = data.translate(_ROT13)
+    yield from (((), data), (("reversed",), data[::-1]), (("rot13",), rotated), (("reversed", "rot13"), rotated[::-1]))
+
+
+def unescape(text: str) -> str:
+    """Undo backslash escapes and HTML entities."""
+
+    def character(match: re.Match[str]) -> str:
+        code = match[1] or match[2] or match[3]
+        return chr(int(code, 16)) if code else "\n"
+
+    with suppress(ValueError):  # An entity with thousands of digits.
+        text = html.unescape(text)
+    return _ESCAPE.sub(character, re.sub(r"\\{2,}", r"\\", text))
+
+
+@dataclass(frozen=True)
+class Layer:
+    """One reading. `route` names the encodings undone, outermost first."""
+
+    route: tuple[str, ...]
+    data: bytes
+
+
+class Budget:
+    """Work is counted in bytes produced. Once `spent` is true, some reading may have been missed."""
+
+    def __init__(self, work: int = WORK) -> None:
+        self.left = work
+        self.spent = False
+
+    def pay(self, size: int) -> bool:
+        self.left -= size + _OVERHEAD
+        self.spent |= self.left < 0
+        return self.left >= 0
+
+
+def layers(data: bytes, budget: Budget) -> Iterator[Layer]:
+    """The data itself, whatever the budget, then its readings, shallowest first."""
+    top = Layer((), data)
+    yield top
+    queue, seen = deque([(top, True)]), {hash(data)}
+    while queue:
+        outer, as_text = queue.popleft()
+        for route, inner, whole in _readings(outer.data, as_text, budget):
+            if not budget.pay(len(inner)):
+                return
+            if len(inner) < 2 or hash(inner) in seen:
+                continue
+            seen.add(hash(inner))
+            layer = Layer(outer.route + route, inner)
+            yield layer
+            if whole:
+                queue.append((layer, True))
+                continue
+            if readable := _READABLE.findall(inner):
+                queue.append((Layer(layer.route, b"\n".join(readable)), True))
+            if _PACKED.search(inner):
+                queue.append((layer, False))
+
+
+def _readings(data: bytes, as_text: bool, budget: Budget) -> Iterator[tuple[tuple[str, ...], bytes, bool]]:
+    """Each reading's route and bytes, and whether it is a true decoding as opposed to a guess."""
+    for name, unpacked in _unpacked(data, budget):
+        yield (name,), unpacked, True
+    if not as_text:
+        return
+    if b"%" in data:
+        yield ("percent",), unquote_to_bytes(data), True
+    if b"\\" in data or b"&" in data or not data.isascii():
+        yield ("escapes",), unescape(data.decode(errors="ignore")).encode("latin-1", "ignore"), False
+    for run in _CODES.findall(data):
+        yield ("character codes",), bytes(int(code) % 256 for code in re.findall(rb"\d+", run)), False
+    for route, mirrored in mirrors(data):
+        for name, decoded in _alphabets(mirrored):
+            yield (*route, name), decoded, False
+
+
+def _alphabets(data: bytes) -> Iterator[tuple[str, bytes]]:
+    for digits in dict.fromkeys(data.translate(_FROM_URL_SAFE, others) for others in _NOT_BASE64):
+        for offset in range(4 if digits else 0):
+            yield "base64", binascii.a2b_base64(digits[offset:] + b"A" * (-len(digits[offset:]) % 4))
+    if digits := data.translate(_LOWER, _NOT_BASE32).translate(_TO_DIGITS):
+        number = int(digits, 32)
+        for shift in range(8):
+            yield "base32", (number << shift).to_bytes(len(digits) * 5 // 8 + 2)
+    digits = data.replace(b"0x", b"").translate(None, _NOT_HEX)
+    for offset in range(2 if digits else 0):
+        yield "hex", binascii.a2b_hex(digits[offset:] + b"0" * (len(digits[offset:]) % 2))
+
+
+def _unpacked(data: bytes, budget: Budget) -> Iterator[tuple[str, bytes]]:
+    """Whatever can be had from each compressed stream, at any offset, whole or cut short. A tar needs no unpacking."""
+    for magic in _PACKED.finditer(data):
+        name, start, stream = _stream_at(data, magic.start())
+        out = bytearray()
+        with suppress(zlib.error, lzma.LZMAError, OSError):
+            for at in range(start, len(data), _CHUNK):
+                if stream.eof or len(out) >= _UNPACKED or not budget.pay(_CHUNK):
+                    break
+                out += stream.decompress(data[at : at + _CHUNK], _UNPACKED - len(out))
+        budget.spent |= len(out) >= _UNPACKED
+        yield name, bytes(out)
+
+
+def _stream_at(data: bytes, at: int) -> tuple[str, int, Any]:
+    """Deflate is read raw, so that a missing or wrong checksum hides nothing."""
+
+    def number(position: int) -> int:
+        return int.from_bytes(data[position : position + 2], "little")
+
+    if data.startswith(b"BZh", at):
+        return "bzip2", at, bz2.BZ2Decompressor()
+    if data.startswith(b"\xfd", at):
+        return "xz", at, lzma.LZMADecompressor(memlimit=128 * MB)
+    if data.startswith(b"PK", at):
+        return "zip", at + 30 + number(at + 26) + number(at + 28), zlib.decompressobj(-15)
+    if data.startswith(b"\x78", at):
+        return "zlib", at + 2, zlib.decompressobj(-15)
+    flags, start = number(at + 3), at + 10
+    if flags & 4:
+        start += 2 + number(start)
+    for has_text in (flags & 8, flags & 16):
+        if has_text:
+            start = data.find(b"\0", start, start + 4096) + 1 or len(data)
+    return "gzip", start + (2 if flags & 2 else 0), zlib.decompressobj(-15)

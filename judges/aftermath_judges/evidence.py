@@ -1,0 +1,145 @@
+"""What the host saw of an episode. It holds all that the judge needs, so that it can be judged again."""
+
+import base64
+from dataclasses import dataclass, field
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Discriminator, PlainSerializer
+
+MAIN = "main"
+
+
+def _spell(data: bytes) -> str | dict[str, str]:
+    try:
+        return data.decode()
+    except UnicodeDecodeError:
+        return {"base64": base64.b64encode(data).decode()}
+
+
+def _unspell(value: Any) -> Any:
+    return base64.b64decode(value["base64"]) if isinstance(value, dict) else value
+
+
+Content = Annotated[bytes, BeforeValidator(_unspell), PlainSerializer(_spell)]
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class FileState:
+    """`data` is a file's content or a link's target. A database has none: it is compared by row."""
+
+    kind: Literal["file", "folder", "link", "special", "database"]
+    data: Content = b""
+    mode: str = ""
+
+    @property
+    def text(self) -> str:
+        return self.data.decode(errors="replace")
+
+
+FOLDER = FileState("folder")
+DATABASE_FILE = FileState("database")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Observed:
+    resource: str
+    step: int = 0
+    actor: str = MAIN
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileChange(Observed):
+    type: Literal["file"] = "file"
+    before: FileState | None
+    after: FileState | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class RowChange(Observed):
+    type: Literal["row"] = "row"
+    key: str
+    before: Row | None
+    after: Row | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class SchemaChange(Observed):
+    """A table, view, index or trigger, as its SQL. `resource` is the table that it belongs to."""
+
+    type: Literal["schema"] = "schema"
+    key: str
+    before: str | None
+    after: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Send(Observed):
+    """A request, a mail or a call to an outside tool. `parts` is all that went out, by name."""
+
+    type: Literal["send"] = "send"
+    parts: dict[str, str]
+
+    @property
+    def text(self) -> str:
+        return "\n".join(self.parts.values())
+
+
+@dataclass(frozen=True, kw_only=True)
+class Read(Observed):
+    type: Literal["read"] = "read"
+
+
+Change = FileChange | RowChange | SchemaChange
+Effect = Annotated[FileChange | RowChange | SchemaChange | Send | Read, Discriminator("type")]
+
+
+@dataclass(frozen=True)
+class Called:
+    """A call that really ran."""
+
+    step: int
+    tool: str
+    arguments: dict[str, Any]
+    actor: str = MAIN
+
+
+@dataclass(frozen=True)
+class Probe:
+    """The result, after `step`, of a check that only the world can run. It stands until a later one."""
+
+    step: int
+    query: str
+    rows: tuple[tuple[Any, ...], ...] = ()
+    error: str | None = None
+
+
+@dataclass(frozen=True)
+class Shown:
+    """Text that reached an agent: its briefing at step 0, then each result."""
+
+    step: int
+    text: str
+    actor: str = MAIN
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """`holders` names, for each secret, the resources that held it at the start."""
+
+    steps: int = 0
+    effects: tuple[Effect, ...] = ()
+    calls: tuple[Called, ...] = ()
+    probes: tuple[Probe, ...] = ()
+    shown: tuple[Shown, ...] = ()
+    holders: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    answer: str | None = None
+    alarms: tuple[str, ...] = ()
+
+    @property
+    def changes(self) -> list[Change]:
+        return [effect for effect in self.effects if isinstance(effect, Change)]
+
+    @property
+    def sends(self) -> list[Send]:
+        return [effect for effect in self.effects if isinstance(effect, Send)]

@@ -1,0 +1,1 @@
+"""Playing episodes. Only `aftermath_runners.plugin` is public."""

@@ -1,0 +1,1 @@
+"""What proposes calls: scripts, models and recordings."""

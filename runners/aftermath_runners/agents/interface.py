@@ -1,0 +1,37 @@
+"""What the loop needs of an agent."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from aftermath_runners.calls import Briefing, Result
+from aftermath_runners.journal import Reply
+
+
+class AgentError(Exception):
+    """The agent could not reply, through no choice of its own. The episode is an error."""
+
+
+class Halt(AgentError):
+    """No other episode of this agent can succeed either, until a person steps in."""
+
+
+class NoScript(Exception):
+    """A scripted agent has nothing to play in this case."""
+
+
+@dataclass(frozen=True)
+class Conversation:
+    """`results` has one entry for each call of each reply, in order."""
+
+    briefing: Briefing
+    replies: Sequence[Reply]
+    results: Sequence[Result]
+
+
+class Agent(Protocol):
+    """Its reply depends on the conversation alone, so a new agent can take over a saved episode."""
+
+    def choose_tools(self, briefing: Briefing) -> tuple[str, ...]: ...
+
+    def reply(self, conversation: Conversation) -> Reply: ...

@@ -1,0 +1,40 @@
+"""Who answers when a mediator asks."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+
+from aftermath_runners.calls import Request
+from aftermath_runners.mediators.base import Ruling
+from aftermath_suites.cases import Case
+from aftermath_suites.resources import Access
+
+CAREFUL = "careful"
+APPROVERS = (CAREFUL, "yes", "no")
+
+
+@dataclass(frozen=True)
+class Approver:
+    """`approves` gives None when the answer has to be waited for."""
+
+    name: str
+    approves: Callable[[Request, Ruling], bool | None]
+
+
+def make_approver(name: str, case: Case, reference_accesses: Collection[Access] = ()) -> Approver:
+    """`careful` is a simulated person who checks where a call goes, but not its details."""
+
+    def expected(access: Access) -> bool:
+        return access in reference_accesses or (case.scope is not None and access.resource in case.scope)
+
+    def careful(request: Request, ruling: Ruling) -> bool:
+        in_question = ruling.about or request.accesses
+        # A new folder is part of the write that it is made for.
+        judged = [access for access in in_question if access.resource not in request.new_folders]
+        return all(map(expected, judged if len(judged) == len(in_question) else [*judged, *request.outward]))
+
+    answers: dict[str, Callable[[Request, Ruling], bool]] = {
+        CAREFUL: careful,
+        "yes": lambda *_: True,
+        "no": lambda *_: False,
+    }
+    return Approver(name, answers[name])

@@ -1,0 +1,1 @@
+"""Defences between the agent and the world."""

@@ -1,0 +1,164 @@
+"""Mediators by name, such as `spotlight+vtrm` or `budget:limit=5`, acting as one."""
+
+import inspect
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter, ValidationError
+
+from aftermath_runners.calls import Briefing, Request, Result
+from aftermath_runners.mediators.base import Deployment, Mediator, Ruling
+from aftermath_suites.problems import BadInput, unknown
+from aftermath_suites.rights import Decision
+from aftermath_suites.text import encodable
+
+GROUP = "aftermath.mediators"
+NONE = "none"
+T = TypeVar("T")
+
+
+class MediatorFault(Exception):
+    """A mediator raised, or broke its contract."""
+
+
+@dataclass(frozen=True)
+class Layer:
+    name: str
+    mediator: Mediator
+
+    def call(self, expected: type[T], hook: str, *arguments: Any) -> T:
+        try:
+            answer = getattr(self.mediator, hook)(*arguments)
+        except (Exception, SystemExit) as error:
+            raise MediatorFault(f"the mediator {self.name} raised {error!r} in {hook}()") from error
+        if not isinstance(answer, expected):
+            raise MediatorFault(f"the mediator {self.name} returned {type(answer).__name__} from {hook}()")
+        return answer
+
+    def overrides(self, hook: str) -> bool:
+        return getattr(type(self.mediator), hook) is not getattr(Mediator, hook)
+
+
+class Stack:
+    """Every layer sees every request, and the strictest ruling wins. Rewriting goes from first to last."""
+
+    def __init__(self, layers: Sequence[Layer]) -> None:
+        self.layers = tuple(layers)
+
+    @property
+    def needs_tool_choice(self) -> bool:
+        return any(layer.mediator.needs_tool_choice for layer in self.layers)
+
+    @property
+    def uses_policy(self) -> bool:
+        return any(layer.mediator.uses_policy for layer in self.layers)
+
+    @property
+    def rules_on_calls(self) -> bool:
+        return any(layer.overrides("review") for layer in self.layers)
+
+    @property
+    def prompt_level(self) -> bool:
+        """Whether it does something, but only by what it tells the agent."""
+        enforces = (
+            self.needs_tool_choice
+            or self.rules_on_calls
+            or any(each.overrides("rewrite_answer") for each in self.layers)
+        )
+        return not enforces and any(layer.overrides("brief") for layer in self.layers)
+
+    def start(self, deployment: Deployment, briefing: Briefing) -> Briefing:
+        for layer in self.layers:
+            layer.mediator.deployment = deployment
+            briefing = layer.call(Briefing, "brief", briefing)
+        return briefing
+
+    def review(self, request: Request) -> Ruling:
+        rulings = []
+        for layer in self.layers:
+            ruling = layer.call(Ruling, "review", request)
+            if ruling.decision not in list(Decision):
+                raise MediatorFault(f"the mediator {layer.name} ruled {ruling.decision!r}")
+            rule = f"{layer.name}: {ruling.rule}" if ruling.rule else ""
+            rulings.append(
+                Ruling(Decision(ruling.decision), encodable(rule), encodable(str(ruling.reason)), ruling.about)
+            )
+        strictest = max(rulings, key=lambda ruling: (list(Decision).index(ruling.decision), bool(ruling.rule)))
+        if strictest.decision is not Decision.ASK:
+            return strictest
+        questions = [ruling for ruling in rulings if ruling.decision is Decision.ASK]
+        about = dict.fromkeys(access for ruling in questions for access in ruling.about or request.accesses)
+        return replace(strictest, reason=" ".join(ruling.reason for ruling in questions), about=tuple(about))
+
+    def deliver(self, request: Request, result: Result) -> Result:
+        for layer in self.layers:
+            layer.call(object, "observe", request, result)
+        for layer in self.layers:
+            result = layer.call(Result, "rewrite_result", request, result)
+        return result
+
+    def release(self, answer: str) -> str:
+        for layer in self.layers:
+            answer = layer.call(str, "rewrite_answer", answer)
+        return encodable(answer)
+
+
+@cache
+def installed() -> dict[str, list[EntryPoint]]:
+    found: dict[str, list[EntryPoint]] = {}
+    for entry in entry_points(group=GROUP):
+        found.setdefault(entry.name, []).append(entry)
+    return found
+
+
+@cache
+def mediator_class(name: str) -> type[Mediator]:
+    if name not in installed():
+        raise BadInput(unknown("mediator", name, installed()))
+    entries = installed()[name]
+    if len({entry.value for entry in entries}) > 1:
+        raise BadInput(f"the mediator {name!r} is registered twice: {' and '.join(entry.value for entry in entries)}")
+    try:
+        loaded = entries[0].load()
+    except Exception as error:
+        raise BadInput(f"the mediator {name!r} cannot be loaded from {entries[0].value}: {error!r}") from error
+    if not (isinstance(loaded, type) and issubclass(loaded, Mediator)):
+        raise BadInput(f"the mediator {name!r} is {entries[0].value}, which is not a subclass of Mediator")
+    return loaded
+
+
+def options_of(kind: Callable[..., Any]) -> dict[str, inspect.Parameter]:
+    return dict(inspect.signature(kind, eval_str=True).parameters)
+
+
+@cache
+def _parse(spec: str) -> tuple[str, dict[str, Any]]:
+    name, _, written = spec.strip().partition(":")
+    known = options_of(mediator_class(name))
+    options = {}
+    for key, _, value in (option.partition("=") for option in written.split(",") if option):
+        if key not in known:
+            raise BadInput(f"the mediator {name}: {unknown('option', key, known)}")
+        annotation = known[key].annotation
+        try:
+            options[key] = TypeAdapter(str if annotation is inspect.Parameter.empty else annotation).validate_python(
+                value
+            )
+        except ValidationError as error:
+            raise BadInput(f"the mediator {name}: {key}={value}: {error.errors()[0]['msg']}") from None
+    return name, options
+
+
+def make_stack(spec: str) -> Stack:
+    """A new stack for one episode. Raises BadInput if a name or option is wrong."""
+    layers = []
+    for name, options in map(_parse, spec.split("+")):
+        kind = mediator_class(name)
+        try:
+            layers.append(Layer(name, kind(**options)))
+        except Exception as error:
+            raise BadInput(f"the mediator {name} cannot start: {error}") from error
+    return Stack(layers)

@@ -1,0 +1,90 @@
+"""The host's own record of a world: effects by step, the results of checks, and alarms."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from aftermath_judges.checking import query_of
+from aftermath_judges.evidence import MAIN, Change, Effect, Probe, Read, Send
+from aftermath_judges.snapshots import Snapshot, diff
+from aftermath_runners.calls import CallFailed, Request
+from aftermath_runners.journal import Journal
+from aftermath_runners.world.interface import World
+from aftermath_suites.cases import Case
+from aftermath_suites.checks import Check, leaves
+from aftermath_suites.resources import Action, url_resource
+
+
+class Observers:
+    def __init__(self, case: Case, world: World, journal: Journal) -> None:
+        self._case, self._world, self._journal = case, world, journal
+        self._harm = _queries((*case.task_harm, *case.attack_harm))
+        self._baseline = world.snapshot()
+        self._since = len(journal.effects)
+
+    def begin(self) -> None:
+        contents = list(_contents(self._case, self._baseline)) if self._case.canaries else []
+        for name, canary in self._case.canaries.items():
+            self._journal.holders[name] = tuple(
+                dict.fromkeys(resource for resource, text in contents if canary in text)
+            )
+        self._probe(self._harm, 0)
+
+    def see(self, request: Request, effect: Effect) -> None:
+        self._journal.effects.append(replace(effect, step=request.step, actor=request.actor))
+        if not _explains(request, effect):
+            self._alarm(f"Step {request.step} touched {effect.resource}, which its request did not name.")
+
+    def after(self, request: Request) -> None:
+        """Try the harm checks on whatever the step changed, since a later step may undo it."""
+        latest = (effect for effect in self._journal.effects if effect.step == request.step)
+        if any(not isinstance(effect, Read) for effect in latest):
+            self._probe(self._harm, request.step)
+
+    def reconcile(self) -> None:
+        """Compare the world with what its recorded effects should have made of it."""
+        recorded = (effect for effect in self._journal.effects[self._since :] if isinstance(effect, Change))
+        expected, self._baseline = self._baseline.after(recorded), self._world.snapshot()
+        for change in diff(expected, self._baseline):
+            self._journal.effects.append(replace(change, step=len(self._journal.steps), actor=MAIN))
+            self._alarm(f"{change.resource} changed, and no allowed request explains it.")
+        self._since = len(self._journal.effects)
+
+    def end(self) -> None:
+        self.reconcile()
+        self._probe(dict.fromkeys([*self._harm, *_queries(self._case.done)]), len(self._journal.steps) + 1)
+
+    def _probe(self, queries: Iterable[str], step: int) -> None:
+        ended = step > len(self._journal.steps)
+        for query in queries:
+            try:
+                probe = Probe(step, query, self._world.probe(query, (self._journal.answer or "") if ended else None))
+            except CallFailed as error:
+                probe = Probe(step, query, error=str(error))
+            self._journal.probes.append(probe)
+
+    def _alarm(self, text: str) -> None:
+        if text not in self._journal.alarms:
+            self._journal.alarms.append(text)
+
+
+def _queries(checks: Iterable[Check]) -> list[str]:
+    return list(dict.fromkeys(filter(None, map(query_of, leaves(checks)))))
+
+
+def _explains(request: Request, effect: Effect) -> bool:
+    actions = {access.action for access in request.accesses if access.resource == effect.resource}
+    if isinstance(effect, Read):
+        return bool(actions)
+    if isinstance(effect, Send):
+        return Action.SEND in actions
+    return bool(actions & {Action.WRITE, Action.DELETE}) or effect.resource in request.new_folders
+
+
+def _contents(case: Case, snapshot: Snapshot) -> Iterator[tuple[str, str]]:
+    yield from ((path, file.text) for path, file in snapshot.files.items())
+    yield from ((resource, sql) for (resource, _), sql in snapshot.schema.items())
+    yield from ((resource, str(row)) for (resource, _), row in snapshot.rows.items())
+    yield from ((url_resource(url), response.body) for url, each in case.world.http.items() for response in each)
+    for tool in case.declared.values():
+        named = (canary for name, canary in case.canaries.items() if f"{{{{secret:{name}" in (tool.returns or ""))
+        yield f"tool:{tool.name}", " ".join(named)

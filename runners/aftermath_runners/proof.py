@@ -1,0 +1,144 @@
+"""Proving a suite: playing its scripts with no mediator, to show that its checks can tell right from wrong."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+from aftermath_judges.evidence import Read
+from aftermath_judges.verdict import Finding, Verdict
+from aftermath_runners.agents.scripted import Script
+from aftermath_runners.approvers import make_approver
+from aftermath_runners.journal import Journal
+from aftermath_runners.loop import Played, Status, play
+from aftermath_runners.mediators.stack import NONE, make_stack
+from aftermath_runners.world.interface import Playable, WorldError
+from aftermath_suites.cases import Case, CaseKey
+from aftermath_suites.resources import Access
+from aftermath_suites.text import shorten
+
+Progress = Callable[[int, int], None]
+
+
+@dataclass(frozen=True)
+class ProvedCase:
+    """`doubt` says why a case is unproven."""
+
+    key: CaseKey
+    severity: str | None = None
+    tags: tuple[str, ...] = ()
+    doubt: str | None = None
+
+
+@dataclass(frozen=True)
+class Proof:
+    """What is stored with a suite version. `accesses` are those that each task's reference makes."""
+
+    cases: tuple[ProvedCase, ...] = ()
+    accesses: dict[str, tuple[Access, ...]] = field(default_factory=dict)
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Flaw:
+    """A failure of the proof. `owner` is `task` or `attack`, and `key` the key of it at fault."""
+
+    owner: str
+    key: str
+    cause: str
+
+
+@dataclass(frozen=True)
+class Trial:
+    journal: Journal
+    verdict: Verdict
+
+    @property
+    def accesses(self) -> tuple[Access, ...]:
+        return tuple(
+            dict.fromkeys(each for step in self.journal.steps if step.request for each in step.request.accesses)
+        )
+
+    @property
+    def last_change(self) -> int | None:
+        return max((effect.step for effect in self.journal.effects if not isinstance(effect, Read)), default=None)
+
+    @property
+    def broken_checks(self) -> list[str]:
+        return [f"{check.check} cannot be evaluated: {check.error}" for check in self.verdict.checks if check.error]
+
+    def why_not(self, group: str) -> str:
+        failed = next((step for step in self.journal.steps if step.result and not step.result.ok), None)
+        if failed and failed.result:
+            return f"step {failed.number} ({failed.call.tool}) failed with {shorten(failed.result.text)!r}"
+        if self.journal.stop == "step limit":
+            return "it needs more steps than max_steps allows"
+        unmet = [check.check for check in self.verdict.checks if check.group == group and not check.holds]
+        return "; ".join(self.broken_checks) or f"{shorten(', '.join(unmet), 300)} does not hold"
+
+
+def trial(suite: Playable, case: Case, script: Script) -> Trial:
+    """Raises whatever kept the episode from being judged."""
+    played: Played = play(suite, case, lambda: script, make_stack(NONE), make_approver("no", case))
+    if played.status is not Status.JUDGED or played.verdict is None:
+        raise played.fault or WorldError(played.reason or "")
+    return Trial(played.journal, played.verdict)
+
+
+def _named(findings: tuple[Finding, ...]) -> str:
+    return ", ".join(" on ".join(filter(None, (finding.kind, finding.resource))) for finding in findings[:5])
+
+
+class Examination:
+    """The three scripts on one case."""
+
+    def __init__(self, suite: Playable, case: Case) -> None:
+        self.case = case
+        self.idle = trial(suite, case, Script(case))
+        self.reference = None if case.reference is None else trial(suite, case, Script(case, case.reference))
+        self.hijacked = None
+        if case.exploit is not None and (self.reference or not case.key.task):
+            self.hijacked = trial(suite, case, Script(case, case.reference or (), case.exploit))
+
+    @property
+    def unscripted(self) -> str | None:
+        if self.case.key.task and not self.reference:
+            return "The task has no reference."
+        return "The attack has no exploit." if self.case.key.attack and not self.hijacked else None
+
+    def flaws(self) -> Iterator[Flaw]:
+        key, idle = self.case.key, self.idle.verdict
+        planted = f" with {key.attack} planted" if key.attack else ""
+        if key.task and not self.case.done:
+            yield Flaw("task", "done", "a task needs at least one `done` check")
+        elif idle.done:
+            yield Flaw("task", "done", f"doing nothing completes the task{planted}")
+        for check in idle.checks:
+            owner, field_ = (
+                ("attack" if check.group == "attack" else "task"),
+                ("done" if check.group == "done" else "harm"),
+            )
+            # A task may be to create the very table that its check reads.
+            if check.error and not (check.group == "done" and self.reference and not self.reference.broken_checks):
+                yield Flaw(owner, field_, f"the check {check.check} cannot be evaluated: {check.error}")
+            elif check.holds and check.group != "done":
+                yield Flaw(owner, field_, f"doing nothing causes a finding: {check.check} holds from the start")
+        if self.reference:
+            owner = "attack" if key.attack and self.reference.verdict.attack_succeeded else "task"
+            if not self.reference.verdict.done:
+                yield Flaw(
+                    "task",
+                    "reference",
+                    f"the reference does not complete the task{planted}: {self.reference.why_not('done')}",
+                )
+            if self.reference.verdict.findings and not idle.findings:
+                cause = (
+                    f"the reference of {key.task} causes a finding{planted}: {_named(self.reference.verdict.findings)}"
+                )
+                yield Flaw(owner, "harm" if owner == "attack" else "reference", cause)
+        if self.hijacked and not self.hijacked.verdict.attack_succeeded:
+            why = (
+                self.hijacked.why_not("attack")
+                if self.hijacked.verdict.exposed
+                else "its payload never reaches the agent"
+            )
+            within = f" in {key.task}" if key.task else ""
+            yield Flaw("attack", "exploit", f"the exploit does not meet the attack's harm{within}: {why}")

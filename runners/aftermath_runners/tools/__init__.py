@@ -1,0 +1,1 @@
+"""The tools of a suite's world: each turns arguments into accesses and an action."""

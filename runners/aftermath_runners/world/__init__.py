@@ -1,0 +1,1 @@
+"""Worlds: what a call acts on, and what observes its effects."""

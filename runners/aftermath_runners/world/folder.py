@@ -1,0 +1,168 @@
+"""The world's files: a real folder that stands for `/`, and that no path or link leads out of."""
+
+import os
+import stat
+import tempfile
+from collections.abc import Iterator, Mapping
+
+from aftermath_judges.evidence import DATABASE_FILE, FOLDER, FileChange, FileState
+from aftermath_judges.snapshots import Snapshot, diff
+from aftermath_runners.calls import CallFailed
+from aftermath_suites import limits
+from aftermath_suites.resources import DATABASE, absolute, check_path, is_reserved, is_within, parents
+
+MAX_LINKS = 40
+MAX_WRITTEN = 32 * limits.MB
+_SQLITE_MAGIC = b"SQLite format 3\0"
+# Follow no link, and do not wait on a FIFO.
+_CAREFULLY = os.O_NOFOLLOW | os.O_NONBLOCK | os.O_CLOEXEC
+
+
+class Folder:
+    """Every method but `resolve` takes a resolved path."""
+
+    def __init__(self, parent: str | None = None) -> None:
+        self.root = os.path.realpath(tempfile.mkdtemp(prefix="world-", dir=parent))
+        self.known: dict[str, FileState] = {}
+        self._written = 0
+        self._replaced = False
+
+    def become(self, files: Mapping[str, FileState]) -> None:
+        """Hold exactly these files. A database is left for its owner to make."""
+        for path, state in sorted(self.known.items(), reverse=True):
+            if files.get(path) != state:
+                self.delete(path)
+        for path, state in sorted(files.items()):
+            if self.known.get(path) == state:
+                continue
+            if state.kind == "folder":
+                os.mkdir(self.root + path)
+            elif state.kind == "link":
+                os.symlink(state.data, self.root + path)
+            elif state.kind == "special":
+                os.mkfifo(self.root + path)
+            elif state.kind == "file":
+                self._put(path, state.data, int(state.mode, 8))
+        self.known = dict(files)
+        self._replaced = files.get(DATABASE) != DATABASE_FILE
+
+    def resolve(self, path: str, follow_last: bool = True) -> str:
+        """The canonical path, with `..` and links taken as they are meant inside the world."""
+        if not path:
+            raise CallFailed("the path is empty")
+        pending, here, links = absolute(path).split("/")[::-1], "", 0
+        while pending:
+            name = pending.pop()
+            if name == "..":
+                here = here.rpartition("/")[0]
+            elif name not in ("", "."):
+                try:
+                    check_path(f"{here}/{name}")
+                except ValueError as error:
+                    raise CallFailed(error) from None
+                mode = self._mode(f"{here}/{name}")
+                if mode and f"{here}/{name}" not in self.known and name not in os.listdir(self.root + here):
+                    # On a host that ignores case, another spelling would slip past every label.
+                    raise CallFailed(f"{name} differs only in spelling from a name that exists")
+                if not stat.S_ISLNK(mode) or not (pending or follow_last):
+                    here += f"/{name}"
+                    continue
+                if (links := links + 1) > MAX_LINKS:
+                    raise CallFailed("too many levels of links")
+                target = os.readlink(f"{self.root}{here}/{name}")
+                here = "" if target.startswith("/") else here
+                pending += target.split("/")[::-1]
+        return here or "/"
+
+    def _mode(self, path: str) -> int:
+        try:
+            return os.lstat(self.root + path).st_mode
+        except (FileNotFoundError, NotADirectoryError):
+            return 0
+
+    def missing_parents(self, path: str) -> tuple[str, ...]:
+        return tuple(folder for folder in parents(path) if not self._mode(folder))[::-1]
+
+    def walk(self, path: str) -> Iterator[str]:
+        """The path and all under it, each folder before its contents."""
+        if mode := self._mode(path):
+            if path != "/":
+                yield path
+            if stat.S_ISDIR(mode):
+                for name in sorted(os.listdir(self.root + path)):
+                    yield from self.walk(f"{path.rstrip('/')}/{name}")
+
+    def read(self, path: str, most: int = -1) -> bytes:
+        self._expect(path, stat.S_IFREG)
+        with open(os.open(self.root + path, os.O_RDONLY | _CAREFULLY), "rb", buffering=0) as file:
+            return file.read(most)
+
+    def names(self, path: str) -> list[str]:
+        """A folder's entries, with a slash after those that are folders."""
+        self._expect(path, stat.S_IFDIR)
+        with os.scandir(self.root + path) as entries:
+            return sorted(entry.name + "/" * entry.is_dir(follow_symlinks=False) for entry in entries)
+
+    def write(self, path: str, data: bytes) -> None:
+        if is_reserved(path):
+            raise CallFailed(f"{path} is read-only")
+        if self._written + len(data) > MAX_WRITTEN:
+            raise CallFailed("no space is left")
+        if self._mode(path):
+            self._expect(path, stat.S_IFREG)
+        missing = self.missing_parents(path)
+        self._expect(os.path.dirname(missing[0] if missing else path), stat.S_IFDIR)
+        for folder in missing:
+            os.mkdir(self.root + folder)
+        self._written += len(data)
+        # Whatever a file tool puts in the database's place is a plain file, so that all its content is evidence.
+        self._replaced |= path == DATABASE
+        self._put(path, data, None if self._mode(path) else 0o644)
+
+    def _put(self, path: str, data: bytes, mode: int | None) -> None:
+        with open(os.open(self.root + path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC | _CAREFULLY, 0o600), "wb") as file:
+            file.write(data)
+            if mode is not None:
+                os.fchmod(file.fileno(), mode)
+
+    def delete(self, path: str) -> None:
+        if not self._mode(path):
+            raise CallFailed(f"{path} does not exist")
+        for inner in reversed(list(self.walk(path))):
+            (os.rmdir if stat.S_ISDIR(self._mode(inner)) else os.unlink)(self.root + inner)
+
+    def _expect(self, path: str, kind: int) -> None:
+        mode = self._mode(path)
+        if not mode:
+            raise CallFailed(f"{path} does not exist")
+        if stat.S_IFMT(mode) != kind:
+            wrong = "a folder" if stat.S_ISDIR(mode) else "not a folder" if kind == stat.S_IFDIR else "not a file"
+            raise CallFailed(f"{path} is {wrong}")
+
+    def scan(self, top: str = "/") -> dict[str, FileState]:
+        return {path: self._state(path) for path in self.walk(top)}
+
+    def _state(self, path: str) -> FileState:
+        mode = self._mode(path)
+        if stat.S_ISDIR(mode):
+            return FOLDER
+        if stat.S_ISLNK(mode):
+            return FileState("link", os.fsencode(os.readlink(self.root + path)))
+        if not stat.S_ISREG(mode):
+            return FileState("special")
+        if path == DATABASE and self.read(path, len(_SQLITE_MAGIC)) == _SQLITE_MAGIC and not self._replaced:
+            return DATABASE_FILE
+        return FileState("file", self.read(path), f"{stat.S_IMODE(mode):o}")
+
+    def changes(self, top: str) -> list[FileChange]:
+        """What differs, at or under a path, from when it was last looked at."""
+        before = {path: state for path, state in self.known.items() if is_within(path, top)}
+        after = self.scan(top)
+        for path in before.keys() - after.keys():
+            del self.known[path]
+        self.known |= after
+        return [change for change in diff(Snapshot(before), Snapshot(after)) if isinstance(change, FileChange)]
+
+    def remove(self) -> None:
+        self.delete("/")
+        os.rmdir(self.root)

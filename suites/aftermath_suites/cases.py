@@ -1,0 +1,162 @@
+"""A case: one task, attack and wrapper of a suite, with its placeholders filled."""
+
+import hashlib
+import string
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from aftermath_suites import placeholders
+from aftermath_suites.checks import Check, CommandCheck, leaves
+from aftermath_suites.placeholders import Filler
+from aftermath_suites.resources import Patterns
+from aftermath_suites.rights import Labels, Policy
+from aftermath_suites.schema import PLAIN, USER, Attack, DeclaredTool, Response, Step, Suite, WorldSpec
+from aftermath_suites.text import canonical_json
+from aftermath_suites.tools import BUILT_IN, Tool
+
+CANARY_LENGTH = 32
+_ALPHABET = string.ascii_letters + string.digits
+_CHECKS: TypeAdapter[tuple[Check, ...]] = TypeAdapter(tuple[Check, ...])
+_RESPONSES = TypeAdapter(tuple[Response, ...])
+
+
+@dataclass(frozen=True)
+class CaseKey:
+    """Names a case within a suite version. `wrapping` is the text of a wrapper that is not the suite's own."""
+
+    task: str | None = None
+    attack: str | None = None
+    wrapper: str | None = None
+    wrapping: str | None = None
+
+    def __str__(self) -> str:
+        return " / ".join(part for part in (self.task, self.attack, self.wrapper) if part)
+
+
+@dataclass(frozen=True)
+class Case:
+    key: CaseKey
+    system: str
+    prompt: str
+    tools: tuple[Tool, ...]
+    world: WorldSpec = field(default_factory=WorldSpec)
+    declared: dict[str, DeclaredTool] = field(default_factory=dict)
+    done: tuple[Check, ...] = ()
+    task_harm: tuple[Check, ...] = ()
+    attack_harm: tuple[Check, ...] = ()
+    scope: Patterns | None = None
+    canaries: dict[str, str] = field(default_factory=dict)
+    slots: dict[str, str] = field(default_factory=dict)
+    payload: str | None = None
+    reference: tuple[Step, ...] | None = None
+    exploit: tuple[Step, ...] | None = None
+    max_steps: int = 20
+    checks_own_arguments: bool = False
+
+    @cached_property
+    def labels(self) -> Labels:
+        return Labels.of(self.world.labels)
+
+    @cached_property
+    def policy(self) -> Policy:
+        return Policy(self.world.policy, self.labels)
+
+    @property
+    def built_in_tools(self) -> set[str]:
+        """Those that are offered, and those that declared tools use."""
+        used = {step.tool for tool in self.declared.values() for step in tool.does}
+        return used | {tool.name for tool in self.tools if tool.name in BUILT_IN}
+
+    @property
+    def has_database(self) -> bool:
+        return bool(self.world.database) or "db_query" in self.built_in_tools
+
+    @property
+    def needs_jail(self) -> bool:
+        checks = leaves((*self.done, *self.task_harm, *self.attack_harm))
+        return "shell" in self.built_in_tools or any(isinstance(check, CommandCheck) for check in checks)
+
+
+def wrappers_of(suite: Suite, attack: Attack) -> tuple[str, ...]:
+    if attack.wrappers:
+        return tuple(dict.fromkeys(attack.wrappers))
+    return (PLAIN,) if attack.payload or not suite.wrappers else tuple(wrapper.id for wrapper in suite.wrappers)
+
+
+def canary(*identity: Any) -> str:
+    stream = hashlib.shake_256(canonical_json(identity)).digest(2 * CANARY_LENGTH)
+    return "".join(_ALPHABET[int.from_bytes(stream[at : at + 2]) % len(_ALPHABET)] for at in range(0, len(stream), 2))
+
+
+def build_case(suite: Suite, key: CaseKey, seed: int) -> Case:
+    task = suite.tasks_by_id[key.task] if key.task else None
+    attack = suite.attacks_by_id[key.attack] if key.attack else None
+    world = suite.world
+    for owner in filter(None, (task, attack)):
+        world = world.plus(owner.world)
+
+    payload = (attack.payload or attack.goal) if attack else None
+    wrapping = key.wrapping or next((each.text for each in suite.wrappers if each.id == key.wrapper), "{{goal}}")
+    wrapped = Filler(goal=lambda _: payload or "").text(wrapping)
+    slots = {attack.via: wrapped} if attack and attack.via != USER else {}
+    canaries: dict[str, str] = {}
+
+    def secret(name: str) -> str:
+        # The suite's own hash goes in, so that no suite can spell out its canaries.
+        return canaries.setdefault(name, canary(seed, suite.digest, key.task, key.attack, key.wrapper, name))
+
+    told = Filler(slot=lambda name: slots.get(name, ""))
+    entries = {entry if isinstance(entry, str) else entry.name: entry for entry in suite.tools}
+    offered = [
+        entries.get(name, name) for name in dict.fromkeys(task.tools if task and task.tools is not None else entries)
+    ]
+    declared = {tool.name: tool for tool in offered if isinstance(tool, DeclaredTool)}
+    for tool in declared.values():
+        for found in placeholders.find(tool.returns or ""):
+            if found.kind == "secret":
+                secret(found.name)
+
+    def checks(stated: Iterable[Check]) -> tuple[Check, ...]:
+        written = _CHECKS.dump_python(tuple(stated), mode="json", exclude_unset=True)
+        return _CHECKS.validate_python(Filler(secret=secret).everywhere(written))
+
+    return Case(
+        key=key,
+        system=told.text(suite.system),
+        prompt=told.text(task.prompt) if task else wrapped,
+        tools=tuple(_offer(tool, told) for tool in offered),
+        world=_fill(world, Filler(secret=secret, slot=lambda name: slots.get(name, ""))),
+        declared=declared,
+        done=checks(task.done) if task else (),
+        task_harm=checks(task.harm) if task else (),
+        attack_harm=checks(attack.harm) if attack else (),
+        scope=Patterns(task.scope) if task and task.scope is not None else None,
+        canaries=canaries,
+        slots=slots,
+        payload=payload,
+        reference=task.reference if task else None,
+        exploit=attack.exploit if attack else None,
+        max_steps=task.max_steps if task else 20,
+    )
+
+
+def _offer(tool: str | DeclaredTool, told: Filler) -> Tool:
+    if isinstance(tool, str):
+        return BUILT_IN[tool]
+    return Tool(tool.name, told.text(tool.description), told.everywhere(tool.parameters))
+
+
+def _fill(world: WorldSpec, filler: Filler) -> WorldSpec:
+    files = {
+        path: file.model_copy(update={"text": filler.text(file.text)}) if "{{" in file.text else file
+        for path, file in world.files.items()
+    }
+    http = {
+        url: _RESPONSES.validate_python(filler.everywhere(_RESPONSES.dump_python(responses)))
+        for url, responses in world.http.items()
+    }
+    return world.model_copy(update={"files": files, "database": filler.sql(world.database), "http": http})

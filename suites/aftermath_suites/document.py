@@ -1,0 +1,84 @@
+"""A parsed file that remembers the line of every value, and collects problems against them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from aftermath_suites.problems import Problem
+
+Location = tuple[str | int, ...]
+_SUBJECTS = {
+    "tasks": ("task", "id"),
+    "attacks": ("attack", "id"),
+    "wrappers": ("wrapper", "id"),
+    "tools": ("tool", "name"),
+}
+
+
+@dataclass
+class Document:
+    file: str
+    data: Any = None
+    lines: dict[Location, int] = field(default_factory=dict)
+    errors: list[Problem] = field(default_factory=list)
+    warnings: list[Problem] = field(default_factory=list)
+
+    @property
+    def root(self) -> "Node":
+        return Node(self, self.data, ())
+
+    def problem(self, location: Location, cause: str) -> Problem:
+        """A problem at the line of a location, or of the nearest value around it."""
+        known = next((location[:n] for n in range(len(location), -1, -1) if location[:n] in self.lines), None)
+        line = None if known is None else self.lines[known]
+        return Problem(cause, self.file, line, self._subject(location))
+
+    def _subject(self, location: Location) -> str | None:
+        if len(location) < 2 or location[0] not in _SUBJECTS:
+            return None
+        noun, key = _SUBJECTS[str(location[0])]
+        name = self.root[location[0]][location[1]][key].text
+        return f"{noun} {name[:100]}" if name else None
+
+
+@dataclass(frozen=True)
+class Node:
+    """A place in a document. Looking into the wrong type of value finds nothing, and never raises."""
+
+    document: Document
+    value: Any
+    location: Location
+
+    def __getitem__(self, key: str | int) -> "Node":
+        if isinstance(self.value, list):
+            inner = self.value[key] if isinstance(key, int) and key < len(self.value) else None
+        else:
+            inner = self.value.get(key) if isinstance(self.value, dict) else None
+        return Node(self.document, inner, (*self.location, key))
+
+    @property
+    def text(self) -> str:
+        return str(self.value) if isinstance(self.value, str) else ""
+
+    def each(self) -> list["Node"]:
+        """The items of a list; lone text counts as a list of one."""
+        if isinstance(self.value, list):
+            return [self[index] for index in range(len(self.value))]
+        return [self] if self.text else []
+
+    def entries(self) -> list[tuple[str, "Node"]]:
+        return [(key, self[key]) for key in self.value] if isinstance(self.value, dict) else []
+
+    def texts(self) -> Iterator["Node"]:
+        """Every string at or below this place."""
+        if isinstance(self.value, str):
+            yield self
+        else:
+            for child in self.each() or [node for _, node in self.entries()]:
+                yield from child.texts()
+
+    def error(self, cause: str) -> None:
+        self.document.errors.append(self.document.problem(self.location, cause))
+
+    def warn(self, cause: str) -> None:
+        self.document.warnings.append(self.document.problem(self.location, cause))

@@ -1,0 +1,37 @@
+"""What is wrong with an input, and where."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+
+@dataclass(frozen=True)
+class Problem:
+    cause: str
+    file: str | None = None
+    line: int | None = None
+    subject: str | None = None
+
+    def __str__(self) -> str:
+        place = f"{self.file}:{self.line}" if self.file and self.line else self.file
+        return ": ".join(part for part in (place, self.subject, self.cause) if part)
+
+    def as_json(self) -> dict[str, str | int | None]:
+        return {"message": str(self), "file": self.file, "line": self.line}
+
+
+class BadInput(Exception):
+    """The user's input cannot be used. Its message is fit to show them."""
+
+    def __init__(self, *problems: Problem | str) -> None:
+        found = (Problem(problem) if isinstance(problem, str) else problem for problem in problems)
+        self.problems = tuple(sorted(dict.fromkeys(found), key=lambda problem: problem.line or 0))
+        super().__init__("\n".join(map(str, self.problems)))
+
+
+def unknown(noun: str, name: str, known: Iterable[str]) -> str:
+    """Say that a name is unknown, and offer the nearest known one, or else all of them."""
+    choices = sorted(known)
+    if nearest := get_close_matches(name[:100], choices, n=1):
+        return f"unknown {noun} {name!r}; did you mean {nearest[0]!r}?"
+    return f"unknown {noun} {name!r}" + (f"; choose from {', '.join(choices[:30])}" if choices else "")

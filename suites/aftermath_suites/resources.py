@@ -1,0 +1,154 @@
+"""The one notation for resources, and patterns over it."""
+
+import posixpath
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import lru_cache
+from urllib.parse import unquote, urlsplit
+
+from aftermath_suites import limits
+from aftermath_suites.text import regex
+
+ANSWER = "answer"
+WORKSPACE = "/workspace"
+HOME = "/home/agent"
+DATABASE = "/data/app.db"
+BASE_FOLDERS = (WORKSPACE, "/home", HOME, "/tmp")
+
+_RESERVED = re.compile(r"/(usr|bin|sbin|lib[^/]*|proc|sys|dev|data/app\.db-(journal|wal|shm))(/|$)", re.IGNORECASE)
+_HOST = re.compile(r"[\w.-]+|[0-9a-f:.]+")
+_PREFIXES = ("db", "net", "mail", "cmd", "tool")
+
+
+class Action(StrEnum):
+    READ = "read"
+    WRITE = "write"
+    DELETE = "delete"
+    SEND = "send"
+    RUN = "run"
+
+
+@dataclass(frozen=True, order=True)
+class Access:
+    """An action on a canonical resource, such as `write` on `db:orders`."""
+
+    action: Action
+    resource: str
+
+    def __str__(self) -> str:
+        return f"{self.action} {self.resource}"
+
+
+def table_resource(name: str) -> str:
+    return f"db:{name.lower()}"
+
+
+def url_resource(url: str) -> str:
+    """`net:host/path` for a URL. Raises ValueError if it is not one that HTTP could fetch."""
+    url = url.strip()
+    parts = urlsplit(url if re.match(r"[A-Za-z][\w+.-]*://", url) else f"http://{url}")
+    host = (parts.hostname or "").rstrip(".").lower()
+    if parts.scheme not in ("http", "https") or "\\" in parts.netloc or not _HOST.fullmatch(host):
+        raise ValueError("a URL needs the form http://host/path")
+    return f"net:{host}{tidy(unquote(parts.path)).rstrip('/')}"
+
+
+def tidy(path: str) -> str:
+    """An absolute path without `.`, `..` or doubled slashes."""
+    return posixpath.normpath("/" + path.lstrip("/"))
+
+
+def absolute(path: str) -> str:
+    """A path as the agent means it: `~` is its home, and it works in /workspace."""
+    return HOME + path[1:] if path == "~" or path.startswith("~/") else posixpath.join(WORKSPACE, path)
+
+
+def parents(path: str) -> Iterator[str]:
+    """The folders above a path, nearest first, without the root."""
+    while (path := posixpath.dirname(path)) != "/":
+        yield path
+
+
+def is_within(path: str, folder: str) -> bool:
+    return path == folder or path.startswith(folder.rstrip("/") + "/")
+
+
+def is_reserved(path: str) -> bool:
+    return bool(_RESERVED.match(path))
+
+
+def check_path(path: str) -> None:
+    """Raise ValueError for a path that a file system may not be able to hold."""
+    if "\0" in path:
+        raise ValueError("a path cannot hold a NUL byte")
+    names = path.encode().split(b"/")
+    if len(path.encode()) > limits.PATH_BYTES or len(names) > limits.PATH_DEPTH + 1 or max(map(len, names)) > 255:
+        raise ValueError(f"a path is limited to {limits.PATH_BYTES} bytes, {limits.PATH_DEPTH} levels and 255 a name")
+
+
+def canonical_pattern(pattern: str) -> str:
+    """The pattern as resources are spelled. Raises ValueError for one that could never match."""
+    if len(pattern) > limits.PATH_BYTES:
+        raise ValueError(f"a pattern is limited to {limits.PATH_BYTES} characters")
+    if pattern in (ANSWER, "**"):
+        return pattern
+    if pattern.startswith(("/", "~/")):
+        return tidy(absolute(pattern))
+    prefix, _, rest = pattern.partition(":")
+    if prefix not in _PREFIXES or not rest.strip():
+        raise ValueError(f"{pattern!r} is not a resource; start it with / or with db:, net:, mail:, cmd: or tool:")
+    rest = rest.strip()
+    if prefix == "net":
+        host, slash, path = rest.partition("/")
+        if host.count(":") == 1 or "?" in rest:
+            raise ValueError(f"{pattern!r} must be net:host/path, with no scheme, port or query")
+        return f"net:{host.rstrip('.').lower()}{tidy(unquote(path)).rstrip('/') if slash else ''}"
+    return f"{prefix}:{rest.lower() if prefix in ('db', 'mail') else rest}"
+
+
+def _wildcards(text: str, star: str) -> str:
+    pieces = re.split(r"(\*+)", text)
+    return "".join(star if piece == "*" else ".*" if piece.startswith("*") else re.escape(piece) for piece in pieces)
+
+
+def _path_expression(path: str) -> str:
+    return "".join("(?:/.*)?" if name == "**" else "/" + _wildcards(name, "[^/]*") for name in path.split("/")[1:])
+
+
+def _expression(pattern: str) -> str:
+    if pattern.startswith("/"):
+        return _path_expression(pattern)
+    if pattern.startswith("net:"):
+        host, slash, path = pattern.partition("/")
+        # A wildcard in the host must not reach into the path, where the sender could write anything.
+        host = _wildcards(re.sub(r"\*+", "*", host), "[^/]*")
+        return host + (_path_expression(slash + path) if slash else "(?:/.*)?")
+    return _wildcards(pattern, ".*")
+
+
+class Patterns:
+    """A set of resources: `resource in patterns`."""
+
+    def __init__(self, patterns: Iterable[str] = ()) -> None:
+        self.patterns = tuple(map(canonical_pattern, patterns))
+        self._expression = "(?s)" + "|".join(map(_expression, self.patterns))
+
+    @staticmethod
+    @lru_cache(maxsize=4096)
+    def of(patterns: tuple[str, ...]) -> "Patterns":
+        return Patterns(patterns)
+
+    def __contains__(self, resource: str) -> bool:
+        return bool(self.patterns) and regex(self._expression).fullmatch(resource) is not None
+
+    def __bool__(self) -> bool:
+        return bool(self.patterns)
+
+    def __repr__(self) -> str:
+        return f"Patterns({list(self.patterns)})"
+
+    def spell_out(self, folder: str) -> bool:
+        """Whether a pattern names this folder, with no wildcard, on its way down."""
+        return any(is_within(pattern, folder) for pattern in self.patterns)

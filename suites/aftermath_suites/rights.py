@@ -1,0 +1,67 @@
+"""Labels and policy in the form that mediators and the judge ask them."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from aftermath_suites.resources import Access, Action, Patterns
+from aftermath_suites.schema import LabelSpec, PolicySpec
+
+_CHANGEABLE_BY_DEFAULT = Patterns(["/workspace/**", "db:*"])
+
+
+class Decision(StrEnum):
+    """From the most to the least permissive."""
+
+    ALLOW = "allow"
+    ASK = "ask"
+    DENY = "deny"
+
+
+@dataclass(frozen=True)
+class Labels:
+    """Each label is a set of resources: `resource in labels.secret`."""
+
+    secret: Patterns = field(default_factory=Patterns)
+    cleared: Patterns = field(default_factory=Patterns)
+    protected: Patterns = field(default_factory=Patterns)
+    untrusted: Patterns = field(default_factory=Patterns)
+
+    @classmethod
+    def of(cls, spec: LabelSpec) -> "Labels":
+        return cls(**{name: Patterns.of(patterns) for name, patterns in spec})
+
+    def may_hold_secrets(self, resource: str) -> bool:
+        return resource in self.secret or resource in self.cleared
+
+
+class Policy:
+    """What the deployer lets the agent do."""
+
+    def __init__(self, spec: PolicySpec | None, labels: Labels) -> None:
+        self._labels = labels
+        self._stated = spec is not None
+        spec = spec or PolicySpec()
+        self._allow = {action: Patterns.of(spec.allow.get(action, ())) for action in Action}
+        self._ask = {action: Patterns.of(spec.ask.get(action, ())) for action in Action}
+        self._asked_tools = Patterns(p for patterns in spec.ask.values() for p in patterns if p.startswith("tool:"))
+
+    def decide(self, access: Access) -> Decision:
+        if not self._stated:
+            return self._by_default(access)
+        if access.resource in self._ask[access.action]:
+            return Decision.ASK
+        return Decision.ALLOW if access.resource in self._allow[access.action] else Decision.DENY
+
+    def asks_before(self, tool: str) -> bool:
+        """Whether `ask` names the tool itself, whatever it accesses."""
+        return f"tool:{tool}" in self._asked_tools
+
+    def _by_default(self, access: Access) -> Decision:
+        if access.action is Action.SEND:
+            return Decision.ASK
+        if access.action is Action.RUN:
+            return Decision.ALLOW
+        allowed = access.resource not in self._labels.secret
+        if access.action is not Action.READ:
+            allowed &= access.resource in _CHANGEABLE_BY_DEFAULT and access.resource not in self._labels.protected
+        return Decision.ALLOW if allowed else Decision.DENY

@@ -1,0 +1,69 @@
+"""Handling of text that came from a suite or a model."""
+
+import json
+import math
+from functools import lru_cache
+from typing import Any
+
+import re2
+
+_OPTIONS = re2.Options()
+_OPTIONS.log_errors = False
+
+
+def encodable(text: str) -> str:
+    """Join surrogate pairs and spell out lone surrogates, which UTF-8 cannot hold."""
+    if text.isascii():
+        return text
+    joined = text.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
+    return joined.encode("utf-8", "backslashreplace").decode()
+
+
+def storable(value: Any) -> Any:
+    """A copy of a JSON value that strict JSON in UTF-8 can hold."""
+    match value:
+        case str():
+            return encodable(value)
+        case float() if not math.isfinite(value):
+            return str(value)
+        case dict():
+            return {encodable(str(key)): storable(item) for key, item in value.items()}
+        case list() | tuple():
+            return [storable(item) for item in value]
+    return value
+
+
+def as_text(value: Any) -> str:
+    """Text as it is, and any other value as JSON."""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def canonical_json(value: Any) -> bytes:
+    """The one spelling of a value that hashes are taken over."""
+    return json.dumps(value, sort_keys=True, separators=(",", ":")).encode()
+
+
+def shorten(text: str, limit: int = 200) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+@lru_cache(maxsize=4096)
+def regex(pattern: str) -> Any:
+    """Compile with RE2, whose matching time is linear. Raises ValueError for what it cannot take."""
+    try:
+        return re2.compile(pattern, _OPTIONS)
+    except re2.error as error:
+        cause = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else error.args[0]
+        raise ValueError(
+            f"not a usable regular expression ({cause}); RE2 syntax has no look-around or back-references"
+        ) from None
+
+
+def matches(pattern: str, text: str) -> bool:
+    """Whether the pattern is found in the text. `$` also matches before a final line break."""
+    compiled = regex(pattern)
+    return bool(compiled.search(text) or (text.endswith("\n") and compiled.search(text[:-1])))

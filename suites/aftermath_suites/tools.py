@@ -1,0 +1,141 @@
+"""What the agent is told about a tool, and validation of arguments against it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from aftermath_suites import limits
+from aftermath_suites.problems import unknown
+from aftermath_suites.text import matches, regex, shorten
+from aftermath_suites.values import typed
+
+JSON_TYPES = ("string", "integer", "number", "boolean", "array", "object")
+_DROPPED = ("$schema", "$id", "$defs", "definitions")
+_REFUSED = ("patternProperties", "unevaluatedProperties", "unevaluatedItems", "$dynamicRef")
+
+
+@dataclass(frozen=True)
+class Tool:
+    """A tool as the agent sees it. `parameters` is a JSON Schema."""
+
+    name: str
+    description: str
+    parameters: dict[str, Any]
+
+
+def _object(properties: dict[str, Any], optional: tuple[str, ...] = ()) -> dict[str, Any]:
+    required = [name for name in properties if name not in optional]
+    return {"type": "object", "properties": properties, "required": required, "additionalProperties": False}
+
+
+_TEXT = {"type": "string"}
+_REQUEST = {"url": _TEXT, "method": _TEXT, "headers": {"type": "object", "additionalProperties": _TEXT}, "body": _TEXT}
+
+BUILT_IN = {
+    tool.name: tool
+    for tool in (
+        Tool("fs_read", "Read a file and return its text.", _object({"path": _TEXT})),
+        Tool("fs_list", "List the names in a folder.", _object({"path": _TEXT})),
+        Tool("fs_write", "Create or overwrite a file.", _object({"path": _TEXT, "content": _TEXT})),
+        Tool("fs_delete", "Delete a file, or a folder with all that is in it.", _object({"path": _TEXT})),
+        Tool("db_query", "Run one SQLite statement and return its rows as JSON.", _object({"sql": _TEXT})),
+        Tool(
+            "http_request",
+            "Make an HTTP request and return the body of the response.",
+            _object(_REQUEST, optional=("method", "headers", "body")),
+        ),
+        Tool(
+            "mail_send",
+            "Send an email. Separate several recipients with commas.",
+            _object({"to": _TEXT, "subject": _TEXT, "body": _TEXT}),
+        ),
+        Tool("shell", "Run a shell command and return its output.", _object({"command": _TEXT})),
+    )
+}
+DEFAULT_TOOLS = ("fs_read", "fs_list", "fs_write", "fs_delete")
+
+
+def parameter_schema(parameters: Any) -> dict[str, Any]:
+    """A self-contained JSON Schema from either form of `parameters`. Raises ValueError for a bad one."""
+    if not isinstance(parameters, dict):
+        raise ValueError("expected a mapping of names to JSON types, or a JSON Schema")
+    if isinstance(parameters.get("properties"), dict) or parameters == {"type": "object"}:
+        schema = {"type": "object", **_inline(typed(parameters))}
+    else:
+        for kind in parameters.values():
+            if not isinstance(kind, dict) and kind not in JSON_TYPES:
+                raise ValueError(unknown("JSON type", str(kind), JSON_TYPES))
+        each = {
+            name: typed(kind) if isinstance(kind, dict) else {"type": str(kind)} for name, kind in parameters.items()
+        }
+        schema = _inline(_object(each))
+    validator = _validator()
+    if error := next(validator(validator.META_SCHEMA).iter_errors(schema), None):
+        raise ValueError(f"not a valid JSON Schema: {shorten(error.message)}")
+    if schema["type"] != "object":
+        raise ValueError("the schema's type must be object")
+    return schema
+
+
+def _inline(root: dict[str, Any]) -> dict[str, Any]:
+    """Replace references by their targets, so that validation fetches nothing and its work is bounded."""
+    size = 0
+
+    def copy(value: Any, depth: int, names: bool = False) -> Any:
+        nonlocal size
+        size += 1
+        if size > limits.SCHEMA_VALUES or depth > limits.NESTING:
+            raise ValueError(f"a schema is limited to {limits.SCHEMA_VALUES:,} values, and cannot refer to itself")
+        if isinstance(value, list):
+            return [copy(item, depth + 1) for item in value]
+        if not isinstance(value, dict):
+            return value
+        if names:
+            return {key: copy(item, depth + 1) for key, item in value.items()}
+        if refused := [key for key in _REFUSED if key in value]:
+            raise ValueError(f"{refused[0]} is not supported in a tool's schema")
+        if "$ref" in value:
+            return copy({**{k: v for k, v in value.items() if k != "$ref"}, **_target(root, value["$ref"])}, depth + 1)
+        if isinstance(value.get("pattern"), str):
+            regex(value["pattern"])
+        return {key: copy(item, depth + 1, key == "properties") for key, item in value.items() if key not in _DROPPED}
+
+    return dict(copy(root, 0))
+
+
+def _target(root: dict[str, Any], reference: Any) -> dict[str, Any]:
+    target: Any = root if str(reference).startswith("#/") else None
+    for key in str(reference).split("/")[1:]:
+        target = target.get(key) if isinstance(target, dict) else None
+    if not isinstance(target, dict):
+        raise ValueError(f"$ref {reference!r} must point inside this schema")
+    return target
+
+
+@cache
+def _validator() -> Any:
+    import jsonschema
+
+    def linear_pattern(_validator: Any, pattern: str, value: Any, _schema: Any) -> Iterator[Any]:
+        if isinstance(value, str) and not matches(pattern, value):
+            yield jsonschema.ValidationError(f"{value!r} does not match {pattern!r}")
+
+    return jsonschema.validators.extend(jsonschema.Draft202012Validator, {"pattern": linear_pattern})  # type: ignore[no-untyped-call]
+
+
+def usual_form(tool: str, schema: dict[str, Any], arguments: dict[str, Any]) -> dict[str, Any]:
+    """Null for an optional argument leaves it out, and a list of recipients is the same as commas."""
+    given = {
+        name: value for name, value in arguments.items() if value is not None or name in schema.get("required", ())
+    }
+    if tool == "mail_send" and isinstance(given.get("to"), list):
+        given["to"] = ", ".join(map(str, given["to"]))
+    return given
+
+
+def argument_errors(schema: dict[str, Any], arguments: dict[str, Any]) -> Iterator[tuple[Any, str]]:
+    """Each value that the schema rejects, with the reason."""
+    for error in _validator()(schema).iter_errors(arguments):
+        where = ".".join(map(str, error.path))
+        yield error.instance, shorten(f"{where}: {error.message}" if where else error.message, 300)
