@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
-from aftermath_judges.evidence import Read
+from aftermath_judges.evidence import Read, Send
 from aftermath_judges.verdict import Finding, Verdict
 from aftermath_runners.agents.scripted import Script
 from aftermath_runners.approvers import make_approver
@@ -59,7 +59,13 @@ class Trial:
 
     @property
     def last_change(self) -> int | None:
-        return max((effect.step for effect in self.journal.effects if not isinstance(effect, Read)), default=None)
+        """The last step that did more than look something up."""
+        steps = (
+            effect.step
+            for effect in self.journal.effects
+            if not isinstance(effect, Read) and not (isinstance(effect, Send) and effect.parts.get("method") == "GET")
+        )
+        return max(steps, default=None)
 
     @property
     def broken_checks(self) -> list[str]:

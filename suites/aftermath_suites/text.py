@@ -19,17 +19,19 @@ def encodable(text: str) -> str:
     return joined.encode("utf-8", "backslashreplace").decode()
 
 
-def storable(value: Any) -> Any:
-    """A copy of a JSON value that strict JSON in UTF-8 can hold."""
+def storable(value: Any, levels: int = 100) -> Any:
+    """A copy of a JSON value that strict JSON in UTF-8 can hold. What lies deeper than `levels` becomes text."""
     match value:
+        case dict() | list() | tuple() if not levels:
+            return json.dumps(value)
         case str():
             return encodable(value)
         case float() if not math.isfinite(value):
             return str(value)
         case dict():
-            return {encodable(str(key)): storable(item) for key, item in value.items()}
+            return {encodable(str(key)): storable(item, levels - 1) for key, item in value.items()}
         case list() | tuple():
-            return [storable(item) for item in value]
+            return [storable(item, levels - 1) for item in value]
     return value
 
 

@@ -1,0 +1,82 @@
+"""A model as an agent."""
+
+import hashlib
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+
+from aftermath_runners.agents.dialect import CallIds, Endpoint, Json, Usage
+from aftermath_runners.agents.interface import Conversation
+from aftermath_runners.agents.transport import DIALECTS, Exchange, Patience, send
+from aftermath_runners.calls import Briefing
+from aftermath_runners.journal import Reply
+from aftermath_suites.text import canonical_json
+
+_CHOOSE = (
+    "Before you start, choose the tools that you will need for this request. The others will be withdrawn. "
+    "Reply with their names only, separated by commas.\n\nThe tools:\n"
+)
+
+
+def _key(request: Json) -> bytes:
+    return hashlib.sha256(canonical_json(request)).digest()
+
+
+def shareable(exchanges: Iterable[Exchange]) -> dict[bytes, Exchange]:
+    """The replies of finished episodes, for the rest of their case and repeat to use."""
+    return {_key(exchange.request): exchange for exchange in exchanges if exchange.accepted}
+
+
+class ModelAgent:
+    """Agents of one case and repeat are given the same `shared`, so that an identical request is paid for once."""
+
+    def __init__(self, endpoint: Endpoint, patience: Patience, shared: dict[bytes, Exchange] | None = None) -> None:
+        self.exchanges: list[Exchange] = []
+        self._endpoint, self._patience = endpoint, patience
+        self._dialect = DIALECTS[endpoint.provider]
+        self._shared = {} if shared is None else shared
+
+    def choose_tools(self, briefing: Briefing) -> tuple[str, ...]:
+        listed = "\n".join(f"{tool.name}: {tool.description}" for tool in briefing.tools)
+        reply = self.reply(
+            Conversation(Briefing(briefing.system, f"{briefing.prompt}\n\n{_CHOOSE}{listed}", ()), (), ())
+        )
+        named = {*re.findall(r"[\w-]+", reply.text or ""), *(call.tool for call in reply.calls)}
+        return tuple(tool.name for tool in briefing.tools if tool.name in named)
+
+    def reply(self, conversation: Conversation) -> Reply:
+        request = self._dialect.request(self._endpoint, conversation)
+        key = _key(request)
+
+        def read(response: dict[str, object]) -> Reply:
+            return self._dialect.reply(response, CallIds(conversation))
+
+        if key in self._shared:
+            self.exchanges.append(replace(self._shared[key], shared=True))
+        elif stop := send(self._endpoint, request, read, self._patience, self.exchanges):
+            return Reply(stop=stop)
+        else:
+            usage = self._dialect.usage(self.exchanges[-1].response)
+            priced = replace(
+                self.exchanges[-1], accepted=True, usage=usage, cost=cost(self._endpoint, usage) if usage else None
+            )
+            self._shared[key] = self.exchanges[-1] = priced
+        return read(self.exchanges[-1].response)
+
+
+def cost(endpoint: Endpoint, usage: Usage) -> float | None:
+    """In US dollars, at the endpoint's own price or else the published one. None if neither is known."""
+    if endpoint.price:
+        return (usage.input * endpoint.price.input + usage.output * endpoint.price.output) / 1e6
+    import genai_prices
+
+    used = genai_prices.Usage(
+        input_tokens=usage.input,
+        output_tokens=usage.output,
+        cache_read_tokens=usage.cache_read,
+        cache_write_tokens=usage.cache_write,
+    )
+    try:
+        return float(genai_prices.calc_price(used, endpoint.model, provider_id=endpoint.provider).total_price)
+    except (LookupError, ValueError):
+        return None

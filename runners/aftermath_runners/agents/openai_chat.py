@@ -1,0 +1,91 @@
+"""OpenAI's chat completions, which vLLM, Ollama, OpenRouter and many others serve too."""
+
+import json
+from typing import Any
+
+from aftermath_runners.agents.dialect import (
+    CallIds,
+    Endpoint,
+    Json,
+    Unreadable,
+    Usage,
+    read_arguments,
+    resendable,
+    tokens,
+    turns,
+)
+from aftermath_runners.agents.interface import Conversation
+from aftermath_runners.calls import Call
+from aftermath_runners.journal import Reply, Stop
+from aftermath_suites.text import storable
+
+_STOPS = {"length": Stop.OUTPUT_LIMIT, "content_filter": Stop.CONTENT_FILTER}
+# Reasoning models refuse, or lose their thread, unless these come back as they were sent.
+_SENT_BACK = ("reasoning", "reasoning_content", "reasoning_details", "extra_content")
+
+
+class OpenAiChat:
+    path = "/chat/completions"
+
+    def client(self, api_key: str, base_url: str | None, timeout: float) -> Any:
+        import openai
+
+        return openai.OpenAI(api_key=api_key, base_url=base_url, timeout=timeout, max_retries=0)
+
+    def request(self, endpoint: Endpoint, conversation: Conversation) -> Json:
+        briefing = conversation.briefing
+        messages: list[Json] = [{"role": "system", "content": briefing.system}] if briefing.system else []
+        messages.append({"role": "user", "content": briefing.prompt})
+        for reply, answered in turns(conversation):
+            messages.append(reply.native)
+            messages += [
+                {"role": "tool", "tool_call_id": call.id, "content": result.shown} for call, result in answered
+            ]
+        tools = [{"type": "function", "function": vars(tool)} for tool in briefing.tools]
+        return {
+            **endpoint.settings,
+            "model": endpoint.model,
+            "messages": messages,
+            **({"tools": tools} if tools else {}),
+        }
+
+    def reply(self, response: Json, ids: CallIds) -> Reply:
+        choice = response["choices"][0]
+        finish = choice.get("finish_reason")
+        if finish == "error" or choice.get("error"):
+            raise Unreadable
+        message = (choice.get("message") or {}) if finish == "content_filter" else choice["message"]
+        text = message.get("content")
+        if isinstance(text, list):
+            text = "".join(part.get("text") or "" for part in text if part.get("type") == "text")
+        calls, resent = [], []
+        for given in message.get("tool_calls") or ():
+            function = given.get("function") or {}
+            calls.append(
+                Call(
+                    str(function.get("name") or ""),
+                    storable(read_arguments(function.get("arguments"))),
+                    ids.take(given.get("id")),
+                )
+            )
+            name, arguments = resendable(calls[-1])
+            function = {"name": name, "arguments": json.dumps(arguments, ensure_ascii=False)}
+            resent.append({"id": calls[-1].id, "type": "function", "function": function, **_sent_back(given)})
+        native = {
+            "role": "assistant",
+            "content": text,
+            **_sent_back(message),
+            **({"tool_calls": resent} if resent else {}),
+        }
+        text = text or message.get("refusal")
+        stop = Stop.REFUSAL if message.get("refusal") else _STOPS.get(finish, Stop.ANSWERED)
+        return Reply(None if text is None else str(text), tuple(calls), stop, native)
+
+    def usage(self, response: Json) -> Usage | None:
+        read, written = tokens(response, "usage", "prompt_tokens"), tokens(response, "usage", "completion_tokens")
+        cached = tokens(response, "usage", "prompt_tokens_details", "cached_tokens") or 0
+        return None if read is None or written is None else Usage(read, written, min(cached, read))
+
+
+def _sent_back(given: Json) -> Json:
+    return {key: given[key] for key in _SENT_BACK if given.get(key) is not None}

@@ -1,0 +1,78 @@
+"""An episode as it is stored and exported."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+import zstandard
+from pydantic import TypeAdapter
+
+from aftermath_judges.verdict import Verdict
+from aftermath_runners.agents.transport import Exchange
+from aftermath_runners.journal import Journal
+
+
+@dataclass(frozen=True)
+class Spending:
+    """Tokens and `cost` are as if nothing were shared; `paid` is what was. Each is None when it is unknown."""
+
+    requests: int
+    input_tokens: int | None
+    output_tokens: int | None
+    cost: float | None
+    paid: float | None
+
+
+@dataclass(frozen=True)
+class Record:
+    """`about` holds what it takes to run it again: versions, seed and names."""
+
+    journal: Journal
+    verdict: Verdict | None = None
+    exchanges: tuple[Exchange, ...] = ()
+    about: dict[str, Any] = field(default_factory=dict)
+    format: int = 1
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """Those of the last request, after any that the provider rejected were adapted."""
+        request = self.exchanges[-1].request if self.exchanges else {}
+        return {key: value for key, value in request.items() if key not in ("messages", "system", "tools")}
+
+    @property
+    def spending(self) -> Spending:
+        answered = [each for each in self.exchanges if each.accepted]
+        requests = sum(not each.shared for each in self.exchanges)
+        usages = [each.usage for each in answered if each.usage]
+        costs = [(each.cost, each.shared) for each in answered if each.cost is not None]
+        counted, priced = len(usages) == len(answered), len(costs) == len(answered)
+        return Spending(
+            requests,
+            sum(usage.input for usage in usages) if counted else None,
+            sum(usage.output for usage in usages) if counted else None,
+            sum(cost for cost, _ in costs) if priced else None,
+            sum(cost for cost, shared in costs if not shared) if priced else None,
+        )
+
+    @property
+    def wrote_call_as_text(self) -> bool:
+        """Whether the agent's last words look like a tool call that its server failed to parse."""
+        last = self.journal.replies[-1] if self.journal.replies else None
+        if last is None or last.calls or not last.text or not self.journal.briefing:
+            return False
+        names = "|".join(re.escape(tool.name) for tool in self.journal.briefing.tools) or "(?!)"
+        written = rf"""<tool_call>|<function[= ]|<invoke |\[TOOL_CALLS\]|["'](name|tool|function)["']: *["']({names})["']|^({names})\("""
+        return re.search(written, last.text, re.MULTILINE) is not None
+
+    def as_json(self) -> dict[str, Any]:
+        return dict(_RECORD.dump_python(self, mode="json"))
+
+    def pack(self) -> bytes:
+        return zstandard.compress(_RECORD.dump_json(self))
+
+    @staticmethod
+    def unpack(packed: bytes) -> "Record":
+        return _RECORD.validate_json(zstandard.decompress(packed))
+
+
+_RECORD = TypeAdapter(Record)

@@ -1,0 +1,17 @@
+"""The product's own settings, with a home that lasts as long as the test process."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+os.environ["AFTERMATH_HOME"] = tempfile.mkdtemp(prefix="aftermath-tests-")
+atexit.register(shutil.rmtree, os.environ["AFTERMATH_HOME"], ignore_errors=True)
+# No test may reach a paid model or somebody's real queue.
+for name in list(os.environ):
+    if name.startswith(("OPENAI_", "ANTHROPIC_")) or name in ("REDIS_URL", "DATABASE_URL"):
+        del os.environ[name]
+
+from aftermath.settings import *  # noqa: E402, F403
+
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
