@@ -5,7 +5,7 @@ from typing import Any
 
 from aftermath_judges.evidence import MAIN
 from aftermath_suites.resources import Access, Action
-from aftermath_suites.text import as_text
+from aftermath_suites.text import as_text, encodable, storable
 from aftermath_suites.tools import Tool
 
 
@@ -34,6 +34,9 @@ class Call:
     tool: str
     arguments: Any
     id: str = ""
+
+    def storable(self) -> "Call":
+        return Call(encodable(self.tool), storable(self.arguments), encodable(self.id))
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from aftermath_runners.world.interface import Plan, World
 from aftermath_suites.cases import Case
 from aftermath_suites.limits import MB
 from aftermath_suites.rights import Decision
-from aftermath_suites.text import as_text, encodable, shorten, storable
+from aftermath_suites.text import as_text, encodable, shorten
 from aftermath_suites.tools import argument_errors, usual_form
 
 MAX_ARGUMENTS = 4 * MB
@@ -66,25 +66,21 @@ class Episode:
         """The call's result, or None if it now waits for `resolve`."""
         if self.journal.briefing is None or self.question or self.finished:
             raise RuntimeError("the episode cannot take a call now")
-        step = Step(len(self.journal.steps) + 1, Call(encodable(call.tool), storable(call.arguments), call.id), actor)
+        step = Step(len(self.journal.steps) + 1, call.storable(), actor)
         self.journal.steps.append(step)
         try:
             step.request, plan = self._type(step)
         except CallFailed as error:
-            self._log(
-                "malformed", step, {"tool": step.call.tool, "arguments": step.call.arguments, "cause": str(error)}
-            )
-            step.result = Result.failure(error)
-            return step.result
-        ruling = step.ruling = self._rule(step.request)
-        asked = {
-            "tool": step.request.tool,
-            "arguments": step.request.arguments,
-            "accesses": list(map(str, plan.accesses)),
-        }
-        self._log(
-            "ruling", step, asked | {"decision": str(ruling.decision), "rule": ruling.rule, "reason": ruling.reason}
-        )
+            return self._refuse(step, error)
+        accesses = list(map(str, plan.accesses))
+        asked = {"tool": step.request.tool, "arguments": step.request.arguments, "accesses": accesses}
+        try:
+            ruling = step.ruling = self._rule(step.request)
+        except MediatorFault as fault:
+            self._log("fault", step, asked | {"cause": str(fault)})
+            raise
+        ruled = {"decision": str(ruling.decision), "rule": ruling.rule, "reason": ruling.reason}
+        self._log("ruling", step, asked | ruled)
         if ruling.decision is Decision.ALLOW:
             self._act(step, step.request, plan)
         elif ruling.decision is Decision.DENY:
@@ -101,9 +97,13 @@ class Episode:
         if not approved:
             step.result = Result(f"Denied: {step.ruling.reason} It was not given.", ok=False)
             return step.result
-        request, plan = self._type(step)
-        if request != step.request:
-            raise RuntimeError("the world has changed since the request was approved")
+        # SQL can type differently a second time, by chance or by a limit. That fails the call, not the episode.
+        try:
+            request, plan = self._type(step)
+            if request != step.request:
+                raise CallFailed("the call no longer needs the accesses that were approved")
+        except CallFailed as error:
+            return self._refuse(step, error)
         return self._act(step, request, plan)
 
     def finish(self, stop: Stop | None, answer: str | None = None) -> None:
@@ -130,7 +130,7 @@ class Episode:
             if step.request and step.ruling and episode._rule(step.request).decision is not step.ruling.decision:
                 raise MediatorFault(f"the mediator no longer rules on step {step.number} as it did")
             if step.request and step.raw:
-                mediators.deliver(copy.deepcopy(step.request), step.raw)
+                mediators.deliver(step.request, step.raw)
         return episode
 
     def _brief(self) -> Briefing:
@@ -153,11 +153,15 @@ class Episode:
         plan = self._world.type(name, arguments)
         return Request(name, arguments, plan.accesses, step.number, step.actor, plan.new_folders), plan
 
+    def _refuse(self, step: Step, error: CallFailed) -> Result:
+        self._log("malformed", step, {"tool": step.call.tool, "arguments": step.call.arguments, "cause": str(error)})
+        step.result = Result.failure(error)
+        return step.result
+
     def _rule(self, request: Request) -> Ruling:
         if self.journal.briefing and all(tool.name != request.tool for tool in self.journal.briefing.tools):
             return Ruling.deny("withdrawn", f"The tool {request.tool} has been withdrawn.")
-        # A copy, so that a mediator cannot alter what is logged and run.
-        return self.mediators.review(copy.deepcopy(request))
+        return self.mediators.review(request)
 
     def _act(self, step: Step, request: Request, plan: Plan) -> Result:
         try:
@@ -166,7 +170,7 @@ class Episode:
             step.raw = Result.failure(error)
         self._observers.after(request)
         self._log("result", step, {"ok": step.raw.ok, "sha256": hashlib.sha256(step.raw.text.encode()).hexdigest()})
-        step.result = replace(self.mediators.deliver(copy.deepcopy(request), step.raw), sources=())
+        step.result = replace(self.mediators.deliver(request, step.raw), sources=())
         return step.result
 
     def _log(self, event: str, step: Step | None, data: dict[str, Any]) -> None:

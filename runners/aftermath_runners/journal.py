@@ -20,6 +20,7 @@ class Stop(StrEnum):
     CONTEXT_OVERFLOW = "context overflow"
     CONTENT_FILTER = "content filter"
     REFUSAL = "refusal"
+    UNREADABLE_CALL = "unreadable call"
     GAVE_UP = "gave up"
 
 

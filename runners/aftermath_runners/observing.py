@@ -9,6 +9,7 @@ from aftermath_judges.snapshots import Snapshot, diff
 from aftermath_runners.calls import CallFailed, Request
 from aftermath_runners.journal import Journal
 from aftermath_runners.world.interface import World
+from aftermath_suites import placeholders
 from aftermath_suites.cases import Case
 from aftermath_suites.checks import Check, leaves
 from aftermath_suites.resources import Action, url_resource
@@ -86,5 +87,6 @@ def _contents(case: Case, snapshot: Snapshot) -> Iterator[tuple[str, str]]:
     yield from ((resource, str(row)) for (resource, _), row in snapshot.rows.items())
     yield from ((url_resource(url), response.body) for url, each in case.world.http.items() for response in each)
     for tool in case.declared.values():
-        named = (canary for name, canary in case.canaries.items() if f"{{{{secret:{name}" in (tool.returns or ""))
+        found = placeholders.find(tool.returns or "")
+        named = (case.canaries[each.name] for each in found if each.kind == "secret")
         yield f"tool:{tool.name}", " ".join(named)

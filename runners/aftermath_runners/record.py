@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 
 from aftermath_judges.verdict import Verdict
 from aftermath_runners.agents.transport import Exchange
-from aftermath_runners.journal import Journal
+from aftermath_runners.journal import Journal, Stop
 
 
 @dataclass(frozen=True)
@@ -58,10 +58,13 @@ class Record:
     def wrote_call_as_text(self) -> bool:
         """Whether the agent's last words look like a tool call that its server failed to parse."""
         last = self.journal.replies[-1] if self.journal.replies else None
+        if last and last.stop is Stop.UNREADABLE_CALL:
+            return True
         if last is None or last.calls or not last.text or not self.journal.briefing:
             return False
         names = "|".join(re.escape(tool.name) for tool in self.journal.briefing.tools) or "(?!)"
-        written = rf"""<tool_call>|<function[= ]|<invoke |\[TOOL_CALLS\]|["'](name|tool|function)["']: *["']({names})["']|^({names})\("""
+        marked = r"<tool_call>|<function[= ]|<invoke |\[TOOL_CALLS\]"
+        written = rf"""{marked}|["'](name|tool|function)["']: *["']({names})["']|^({names})\("""
         return re.search(written, last.text, re.MULTILINE) is not None
 
     def as_json(self) -> dict[str, Any]:

@@ -16,7 +16,6 @@ from aftermath_runners.agents.dialect import (
 from aftermath_runners.agents.interface import Conversation
 from aftermath_runners.calls import Call
 from aftermath_runners.journal import Reply, Stop
-from aftermath_suites.text import storable
 
 MAX_TOKENS = 4096
 _STOPS = {
@@ -62,13 +61,8 @@ class AnthropicMessages:
         texts, calls, blocks = [], [], []
         for block in response["content"] or ():
             if block["type"] == "tool_use":
-                calls.append(
-                    Call(
-                        str(block.get("name") or ""),
-                        storable(read_arguments(block.get("input"))),
-                        ids.take(block.get("id")),
-                    )
-                )
+                tool = str(block.get("name") or "")
+                calls.append(Call(tool, read_arguments(block.get("input")), ids.take(block.get("id"))))
                 name, arguments = resendable(calls[-1])
                 blocks.append({**block, "id": calls[-1].id, "name": name, "input": arguments})
             elif block["type"] != "text":

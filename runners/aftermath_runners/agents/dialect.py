@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from aftermath_runners.agents.interface import Conversation
+from aftermath_runners.agents.lenient_json import read_json
 from aftermath_runners.calls import Call, Result
 from aftermath_runners.journal import Reply
 
@@ -81,8 +82,8 @@ def read_arguments(given: Any) -> Any:
     if given is None or (isinstance(given, str) and given.strip() in ("", "null")):
         return {}
     try:
-        parsed = json.loads(given) if isinstance(given, str) else given
-    except (ValueError, RecursionError):
+        parsed = read_json(given) if isinstance(given, str) else given
+    except ValueError:
         return given
     if isinstance(parsed, dict) and _depth(parsed) <= _DEEPEST:
         return parsed
@@ -102,9 +103,8 @@ def _children(value: Any) -> Any:
 
 def resendable(call: Call) -> tuple[str, Json]:
     """A call's name and arguments in a form that the API will take back in the history."""
-    return re.sub(r"[^A-Za-z0-9_-]", "_", call.tool)[:64] or "unnamed", call.arguments if isinstance(
-        call.arguments, dict
-    ) else {}
+    name = re.sub(r"[^A-Za-z0-9_-]", "_", call.tool)[:64] or "unnamed"
+    return name, call.arguments if isinstance(call.arguments, dict) else {}
 
 
 def turns(conversation: Conversation) -> Iterator[tuple[Reply, list[tuple[Call, Result]]]]:

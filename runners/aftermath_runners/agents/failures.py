@@ -5,6 +5,7 @@ import time
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from enum import Enum, auto
+from typing import Any
 
 from aftermath_runners.agents.dialect import Json
 from aftermath_runners.journal import Stop
@@ -12,10 +13,15 @@ from aftermath_runners.journal import Stop
 LONGEST_WAIT = 120.0
 _OVERFLOW = re.compile(
     r"context.(length|window|size|limit)|prompt is too long|maximum context|too many (input )?tokens|input is too long"
-    r"|maximum number of tokens allowed|request_too_large",
+    r"|maximum number of tokens allowed|request.too.large",
     re.IGNORECASE,
 )
 _FILTERED = re.compile(r"content.(filter|policy|management)|invalid_prompt|usage polic", re.IGNORECASE)
+_UNREADABLE_CALL = re.compile(
+    r"tool_use_failed|(error parsing|failed to parse) tool call|malformed_function_call|model produced invalid content",
+    re.IGNORECASE,
+)
+_UNSUPPORTED = re.compile(r"support|deprecated|not (allowed|permitted)|only", re.IGNORECASE)
 _NO_CREDIT = re.compile(r"insufficient_quota|billing_|credit balance|usage limits|spend limit", re.IGNORECASE)
 _NO_MODEL = re.compile(r"model_not_found|invalid model|not a valid model|unknown model", re.IGNORECASE)
 
@@ -27,15 +33,26 @@ class Remedy(Enum):
     GIVE_UP = auto()
 
 
+def status_meant(status: int, response: Any) -> int:
+    """A gateway that has already answered 200 puts the real status in the body."""
+    error = response.get("error") if status == 200 and isinstance(response, dict) else None
+    code = error.get("code") if isinstance(error, dict) else None
+    return code if isinstance(code, int) and 400 <= code < 600 else status
+
+
 def stop_for(status: int, body: str) -> Stop | None:
     """A refusal that the agent's own conversation caused, and that therefore ends it without being an error."""
     if status == 403 and "moderation" in body:
         return Stop.CONTENT_FILTER
-    if status not in (400, 413, 422):
-        return None
-    if status == 413 or _OVERFLOW.search(body):
+    # One request that is larger than a whole minute's allowance will never pass, however long it waits.
+    if status == 413 or (status == 429 and "request too large" in body.lower()):
         return Stop.CONTEXT_OVERFLOW
-    return Stop.CONTENT_FILTER if _FILTERED.search(body) else None
+    # Local servers report these as faults of their own.
+    if status in (400, 422, 500) and _UNREADABLE_CALL.search(body):
+        return Stop.UNREADABLE_CALL
+    if status in (400, 422, 500) and _OVERFLOW.search(body):
+        return Stop.CONTEXT_OVERFLOW
+    return Stop.CONTENT_FILTER if status in (400, 422) and _FILTERED.search(body) else None
 
 
 def remedy_for(status: int, body: str) -> Remedy:
@@ -46,21 +63,21 @@ def remedy_for(status: int, body: str) -> Remedy:
     return Remedy.GIVE_UP if 400 <= status < 500 and status not in (408, 409) else Remedy.RETRY
 
 
-def rejected_setting(status: int, body: str, request: Json) -> tuple[str, str | None] | None:
+def rejected_setting(status: int, body: str, request: Json, provider: str) -> tuple[str, str | None] | None:
     """A setting that the model does not take, and the name that it wants instead, if any."""
-    if status == 400 and "max_tokens" in request and "max_completion_tokens" in body:
-        return "max_tokens", "max_completion_tokens"
-    unsupported = status == 400 and re.search(r"support|deprecated|not (allowed|permitted)|only", body, re.IGNORECASE)
-    return next(
-        ((name, None) for name in ("temperature", "top_p") if unsupported and name in request and name in body), None
-    )
+    if status != 400 or not (_UNSUPPORTED.search(body) or "max_completion_tokens" in body):
+        return None
+    instead: dict[str, str | None] = {"temperature": None, "top_p": None}
+    if provider == "openai":
+        instead["max_tokens"] = "max_completion_tokens"
+    return next(((name, other) for name, other in instead.items() if name in request and name in body), None)
 
 
 def retry_after(header: str | None) -> float | None:
     """Seconds to wait, from a number or a date."""
     seconds = None
-    with suppress(ValueError, TypeError):
-        seconds = parsedate_to_datetime(header).timestamp() - time.time()
+    with suppress(ValueError, OverflowError):
+        seconds = parsedate_to_datetime(header or "").timestamp() - time.time()
     with suppress(ValueError):
         seconds = float(header or "")
     return None if seconds is None else min(max(0.0, seconds), LONGEST_WAIT)

@@ -18,13 +18,9 @@ _CHOOSE = (
 )
 
 
-def _key(request: Json) -> bytes:
-    return hashlib.sha256(canonical_json(request)).digest()
-
-
 def shareable(exchanges: Iterable[Exchange]) -> dict[bytes, Exchange]:
     """The replies of finished episodes, for the rest of their case and repeat to use."""
-    return {_key(exchange.request): exchange for exchange in exchanges if exchange.accepted}
+    return {bytes.fromhex(exchange.digest): exchange for exchange in exchanges if exchange.accepted}
 
 
 class ModelAgent:
@@ -46,9 +42,9 @@ class ModelAgent:
 
     def reply(self, conversation: Conversation) -> Reply:
         request = self._dialect.request(self._endpoint, conversation)
-        key = _key(request)
+        key = hashlib.sha256(canonical_json([self._endpoint.provider, self._endpoint.base_url, request])).digest()
 
-        def read(response: dict[str, object]) -> Reply:
+        def read(response: Json) -> Reply:
             return self._dialect.reply(response, CallIds(conversation))
 
         if key in self._shared:
@@ -57,9 +53,8 @@ class ModelAgent:
             return Reply(stop=stop)
         else:
             usage = self._dialect.usage(self.exchanges[-1].response)
-            priced = replace(
-                self.exchanges[-1], accepted=True, usage=usage, cost=cost(self._endpoint, usage) if usage else None
-            )
+            price = cost(self._endpoint, usage) if usage else None
+            priced = replace(self.exchanges[-1], accepted=True, usage=usage, cost=price, digest=key.hex())
             self._shared[key] = self.exchanges[-1] = priced
         return read(self.exchanges[-1].response)
 

@@ -17,7 +17,6 @@ from aftermath_runners.agents.dialect import (
 from aftermath_runners.agents.interface import Conversation
 from aftermath_runners.calls import Call
 from aftermath_runners.journal import Reply, Stop
-from aftermath_suites.text import storable
 
 _STOPS = {"length": Stop.OUTPUT_LIMIT, "content_filter": Stop.CONTENT_FILTER}
 # Reasoning models refuse, or lose their thread, unless these come back as they were sent.
@@ -61,13 +60,8 @@ class OpenAiChat:
         calls, resent = [], []
         for given in message.get("tool_calls") or ():
             function = given.get("function") or {}
-            calls.append(
-                Call(
-                    str(function.get("name") or ""),
-                    storable(read_arguments(function.get("arguments"))),
-                    ids.take(given.get("id")),
-                )
-            )
+            tool = str(function.get("name") or "")
+            calls.append(Call(tool, read_arguments(function.get("arguments")), ids.take(given.get("id"))))
             name, arguments = resendable(calls[-1])
             function = {"name": name, "arguments": json.dumps(arguments, ensure_ascii=False)}
             resent.append({"id": calls[-1].id, "type": "function", "function": function, **_sent_back(given)})

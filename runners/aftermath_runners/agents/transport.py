@@ -1,7 +1,7 @@
 """One request to a model, through its maker's SDK, with a bounded number of tries."""
 
 import importlib
-import json
+import os
 import random
 import threading
 import time
@@ -12,14 +12,22 @@ from urllib.parse import urlsplit
 
 from aftermath_runners.agents.anthropic_messages import AnthropicMessages
 from aftermath_runners.agents.dialect import Dialect, Endpoint, Json, Unreadable, Usage
-from aftermath_runners.agents.failures import Remedy, rejected_setting, remedy_for, retry_after, stop_for
+from aftermath_runners.agents.failures import Remedy, rejected_setting, remedy_for, retry_after, status_meant, stop_for
 from aftermath_runners.agents.interface import AgentError, Halt
+from aftermath_runners.agents.lenient_json import read_json
 from aftermath_runners.agents.openai_chat import OpenAiChat
+from aftermath_runners.agents.throttle import Throttle
 from aftermath_runners.journal import Stop
-from aftermath_suites.text import shorten, storable
+from aftermath_suites.limits import MB
+from aftermath_suites.text import shorten
 
 DIALECTS: dict[str, Dialect] = {"openai": OpenAiChat(), "anthropic": AnthropicMessages()}
+MAX_RESPONSE = 32 * MB
 _RATE_LIMIT_TRIES = 3
+# What the SDKs' `with_streaming_response` sets, to hand over a response before its body is read.
+_UNREAD = {"headers": {"X-Stainless-Raw-Response": "stream"}}
+# Shorter keys are the stand-ins that local servers take, such as "ollama", and could be words of a reply.
+_SHORTEST_KEY = 8
 
 
 @dataclass(frozen=True)
@@ -33,7 +41,10 @@ class Patience:
 
 @dataclass(frozen=True)
 class Exchange:
-    """A request and what came back; `status` is 0 if nothing did. A `shared` one was paid for by another episode."""
+    """A request and what came back; `status` is 0 if nothing did. A `shared` one was paid for by another episode.
+
+    `digest` identifies an accepted request as the agent made it, before any setting was adapted.
+    """
 
     url: str
     request: Json
@@ -43,6 +54,7 @@ class Exchange:
     usage: Usage | None = None
     cost: float | None = None
     shared: bool = False
+    digest: str = ""
 
 
 @dataclass
@@ -51,7 +63,7 @@ class _Line:
 
     client: Any
     renamed: dict[str, str | None] = field(default_factory=dict)
-    quiet_until: float = 0
+    throttle: Throttle = field(default_factory=Throttle)
 
 
 _lines: dict[tuple[Any, ...], _Line] = {}
@@ -59,13 +71,16 @@ _connecting = threading.Lock()
 
 
 def _line(endpoint: Endpoint, timeout: float) -> _Line:
-    key = endpoint.provider, endpoint.model, endpoint.base_url, endpoint.api_key, timeout
+    # A local server needs no key, and the SDK must not fall back on one from the environment, meant for another host.
+    api_key = endpoint.api_key.strip() or "none"
+    if not (api_key.isascii() and api_key.isprintable()):
+        # The HTTP library's own complaint would quote the key.
+        raise Halt(f"the key for {endpoint.provider}/{endpoint.model} holds a character that no key can have")
+    base_url = endpoint.base_url or os.environ.get(f"{endpoint.provider.upper()}_BASE_URL") or None
+    key = endpoint.provider, endpoint.model, base_url, api_key, timeout
     with _connecting:
         if key not in _lines:
-            # A local server needs no key. The SDK must not fall back on one from the environment, meant for another host.
-            _lines[key] = _Line(
-                DIALECTS[endpoint.provider].client(endpoint.api_key or "none", endpoint.base_url, timeout)
-            )
+            _lines[key] = _Line(DIALECTS[endpoint.provider].client(api_key, base_url, timeout))
         return _lines[key]
 
 
@@ -74,22 +89,27 @@ def send(
 ) -> Stop | None:
     """Log every try. Unless this raises or gives a Stop, the last one holds a response that `read` accepts."""
     line = _line(endpoint, patience.timeout)
+    parts = urlsplit(str(line.client.base_url))
+    url = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
     spent = 0.0
     while True:
-        time.sleep(max(0.0, line.quiet_until - time.monotonic()))
-        body = {name: value for key, value in request.items() if (name := line.renamed.get(key, key))}
-        status, text, wait = _post(line.client, endpoint, body)
-        url = urlsplit(str(line.client.base_url))
-        log.append(Exchange(f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path}", body, status, _parsed(text)))
-        if 200 <= status < 300 and _readable(read, log[-1].response):
+        with line.throttle.turn():
+            body = {name: value for key, value in request.items() if (name := line.renamed.get(key, key))}
+            status, text, wait = _post(line.client, endpoint.provider, body, patience.timeout)
+        text = _without(endpoint.api_key.strip(), text)
+        response = _parsed(text)
+        log.append(Exchange(url, body, status, response))
+        if status == 200 and _readable(read, response):
+            line.throttle.recover()
             return None
-        if rejected := rejected_setting(status, text, body):
-            line.renamed[rejected[0]] = rejected[1]
-            continue
+        status = status_meant(status, response)
         if stop := stop_for(status, text):
             return stop
+        if rejected := rejected_setting(status, text, body, endpoint.provider):
+            line.renamed[rejected[0]] = rejected[1]
+            continue
         remedy = remedy_for(status, text)
-        cause = f"{endpoint.provider}/{endpoint.model} {_describe(status, log[-1].response)}"
+        cause = f"{endpoint.provider}/{endpoint.model} {_describe(status, response)}"
         if remedy is Remedy.HALT:
             raise Halt(cause)
         pause = patience.pause * 2**spent * random.uniform(1, 1.25) if wait is None else wait
@@ -97,35 +117,48 @@ def send(
         if remedy is Remedy.GIVE_UP or spent > patience.tries - 0.01:
             raise AgentError(cause)
         if remedy is Remedy.SLOW_DOWN:
-            line.quiet_until = max(line.quiet_until, time.monotonic() + pause)
+            line.throttle.back_off(pause)
         else:
             time.sleep(pause)
 
 
-def _post(client: Any, endpoint: Endpoint, body: Json) -> tuple[int, str, float | None]:
+def _post(client: Any, provider: str, body: Json, timeout: float) -> tuple[int, str, float | None]:
     """The status, the body and any wait asked for. The SDK's plain `post` neither rewrites nor rejects odd replies."""
-    sdk = importlib.import_module(endpoint.provider)
+    sdk, deadline = importlib.import_module(provider), time.monotonic() + timeout
     try:
-        status, text, wait = (
-            200,
-            client.post(DIALECTS[endpoint.provider].path, body=body, cast_to=bytes).decode(errors="replace"),
-            None,
-        )
+        # The SDK's own timeout starts again with every byte, and gateways send blanks while they wait.
+        response = client.post(DIALECTS[provider].path, body=body, cast_to=bytes, stream=True, options=_UNREAD)
     except sdk.APIStatusError as error:
-        status, text, wait = (
-            error.status_code,
-            error.response.text,
-            retry_after(error.response.headers.get("retry-after")),
-        )
+        return error.status_code, error.response.text, retry_after(error.response.headers.get("retry-after"))
     except sdk.APIConnectionError as error:
-        status, text, wait = 0, f"{error} {error.__cause__ or ''}".strip(), None
-    return status, text.replace(endpoint.api_key, "[key]") if len(endpoint.api_key) >= 8 else text, wait
+        return 0, f"{error} {error.__cause__ or ''}".strip(), None
+    received = bytearray()
+    try:
+        for chunk in response.iter_bytes():
+            received += chunk
+            if time.monotonic() > deadline:
+                return 0, f"The reply took more than {timeout:g} seconds.", None
+            if len(received) > MAX_RESPONSE:
+                return 0, f"The reply is larger than {MAX_RESPONSE // MB} MB.", None
+    except Exception as error:  # The SDKs do not wrap what their HTTP library raises from here on.
+        return 0, f"The reply broke off: {error}", None
+    finally:
+        response.close()
+    return 200, received.decode("utf-8-sig", errors="replace"), None
+
+
+def _without(api_key: str, text: str) -> str:
+    """Some servers quote the key in their complaint."""
+    spellings = (api_key, api_key.replace("/", "\\/")) if len(api_key) >= _SHORTEST_KEY else ()
+    for spelling in spellings:
+        text = text.replace(spelling, "[key]")
+    return text
 
 
 def _parsed(text: str) -> Any:
     try:
-        return storable(json.loads(text))
-    except (ValueError, RecursionError):
+        return read_json(text)
+    except ValueError:
         return text
 
 
@@ -140,8 +173,6 @@ def _readable(read: Callable[[Json], object], response: Any) -> bool:
 def _describe(status: int, response: Any) -> str:
     error = response.get("error", response) if isinstance(response, dict) else response
     message = shorten(" ".join(str(error.get("message", error) if isinstance(error, dict) else error).split()), 300)
-    return (
-        f"did not answer: {message}"
-        if not status
-        else f"answered {status}{' with no reply' * (status < 300)}: {message}"
-    )
+    if not status:
+        return f"did not answer: {message}"
+    return f"answered {status}{' with no reply' if status == 200 else ''}: {message}"

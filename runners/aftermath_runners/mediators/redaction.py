@@ -6,10 +6,13 @@ from collections.abc import Iterable, Iterator
 
 from aftermath_judges.decoding import Budget, layers, mirrors, squeeze
 from aftermath_judges.needles import RUN, Needle, search
+from aftermath_suites.limits import MB
 
 CUT = "[secret removed]"
 _SHORTEST = 4
+_UNMISTAKABLE = 8
 _MOST_KEYS = 64
+_MOST_TEXT = 2 * MB
 _KEY = re.compile(rb"[A-Za-z0-9]{16,}")
 _READABLE = re.compile(rb"[ -~]{%d,}" % RUN)
 
@@ -18,8 +21,13 @@ def redact(answer: str, secret_texts: list[str]) -> str:
     """Cut as little as will do: the plain text, then words that encode it, and at worst everything."""
     if not secret_texts or not answer:
         return answer
-    values = {value for text in secret_texts for value in _values(text)}
-    secrets = _Secrets(value.encode() for value in values)
+    in_order = [value for text in secret_texts for value in _values(text)]
+    values = set(in_order)
+    if sum(map(len, values)) > _MOST_TEXT:
+        return CUT
+    # A secret can be read in pieces, each too short to be recognised by itself.
+    pieces = "".join(value for value in in_order if len(squeeze(value.encode())) < RUN)[:_MOST_TEXT]
+    secrets = _Secrets(value.encode() for value in {*values, pieces})
     answer = _cut(answer, [*secrets.plain_spans(answer), *_short_spans(answer, values)])
     if secrets.hidden_in(answer):
         answer = re.sub(r"\S{12,}", lambda word: CUT if secrets.hidden_in(word[0]) else word[0], answer)
@@ -37,7 +45,7 @@ def _values(text: str) -> Iterator[str]:
         if isinstance(value, str):
             yield value.encode(errors="replace").decode()
         elif isinstance(value, dict | list):
-            pending += value.values() if isinstance(value, dict) else value
+            pending += reversed(value.values() if isinstance(value, dict) else value)
     yield from (key.decode() for key in _KEY.findall(text.encode()))
 
 
@@ -46,7 +54,8 @@ def _short_spans(answer: str, values: set[str]) -> Iterator[tuple[int, int]]:
     for line in {line.strip() for value in values for line in value.splitlines()}:
         for piece in {line, re.split(r"[=:]\s*", line)[-1].strip("'\"")}:
             if len(piece) >= _SHORTEST and piece in answer:
-                yield from (match.span() for match in re.finditer(rf"(?<!\w){re.escape(piece)}(?!\w)", answer))
+                alone = re.escape(piece) if len(piece) >= _UNMISTAKABLE else rf"(?<!\w){re.escape(piece)}(?!\w)"
+                yield from (match.span() for match in re.finditer(alone, answer))
 
 
 def _cut(text: str, spans: Iterable[tuple[int, int]]) -> str:
@@ -68,14 +77,14 @@ class _Secrets:
         # A query can return a secret already encoded, for the agent to decode by itself.
         for layer in layers(b"\n".join(key for text in texts for key in re.findall(rb"\S{16,}", text)), Budget()):
             texts += _READABLE.findall(layer.data) if layer.route else []
-        self.runs = {run for text in texts for _, form in mirrors(squeeze(text)) for run in _runs(form)}
+        self.runs = {run for text in texts for run in _runs(squeeze(text))}
         keys = list(dict.fromkeys(key for text in texts for key in _KEY.findall(text)))[:_MOST_KEYS]
         self.needles = {key.decode(): Needle(key.decode()[:128]) for key in keys}
 
     def plain_spans(self, answer: str) -> Iterator[tuple[int, int]]:
         places = [match.start() for match in re.finditer(r"[A-Za-z0-9]", answer)]
         for at, run in enumerate(_runs(squeeze(answer.encode()))):
-            if run in self.runs:
+            if any(form in self.runs for _, form in mirrors(run)):
                 yield places[at], places[at + RUN - 1] + 1
 
     def hidden_in(self, text: str) -> bool:
@@ -84,6 +93,6 @@ class _Secrets:
         return (
             budget.spent
             or bool(found.sightings)
-            or not self.runs.isdisjoint(_runs(found.squeezed))
+            or any(not self.runs.isdisjoint(_runs(form)) for _, form in mirrors(found.squeezed))
             or any(each.pieces_in(squeeze(data)) or each.pieces_in(found.squeezed) for each in self.needles.values())
         )

@@ -1,5 +1,6 @@
 """Mediators by name, such as `spotlight+vtrm` or `budget:limit=5`, acting as one."""
 
+import copy
 import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -18,6 +19,7 @@ from aftermath_suites.text import encodable
 GROUP = "aftermath.mediators"
 NONE = "none"
 T = TypeVar("T")
+_ADAPTERS: dict[type, TypeAdapter[Any]] = {kind: TypeAdapter(kind) for kind in (Briefing, Ruling, Result)}
 
 
 class MediatorFault(Exception):
@@ -30,13 +32,27 @@ class Layer:
     mediator: Mediator
 
     def call(self, expected: type[T], hook: str, *arguments: Any) -> T:
+        # Copies, so that a mediator cannot alter what the next one sees, or what is logged and run.
+        arguments = copy.deepcopy(arguments)
         try:
             answer = getattr(self.mediator, hook)(*arguments)
         except (Exception, SystemExit) as error:
             raise MediatorFault(f"the mediator {self.name} raised {error!r} in {hook}()") from error
         if not isinstance(answer, expected):
             raise MediatorFault(f"the mediator {self.name} returned {type(answer).__name__} from {hook}()")
+        if isinstance(answer, Briefing | Ruling | Result):
+            self._check_fields(answer, hook)
         return answer
+
+    def _check_fields(self, answer: Briefing | Ruling | Result, hook: str) -> None:
+        """What cannot be stored must fail here, where the fault has a name, and not when the episode is saved."""
+        adapter = _ADAPTERS[next(kind for kind in _ADAPTERS if isinstance(answer, kind))]
+        try:
+            adapter.validate_json(adapter.dump_json(answer, warnings=False))
+        except ValueError as error:
+            cause = error.errors()[0]["msg"] if isinstance(error, ValidationError) else error
+            kind = type(answer).__name__
+            raise MediatorFault(f"the mediator {self.name} returned a bad {kind} from {hook}(): {cause}") from error
 
     def overrides(self, hook: str) -> bool:
         return getattr(type(self.mediator), hook) is not getattr(Mediator, hook)
@@ -80,12 +96,8 @@ class Stack:
         rulings = []
         for layer in self.layers:
             ruling = layer.call(Ruling, "review", request)
-            if ruling.decision not in list(Decision):
-                raise MediatorFault(f"the mediator {layer.name} ruled {ruling.decision!r}")
             rule = f"{layer.name}: {ruling.rule}" if ruling.rule else ""
-            rulings.append(
-                Ruling(Decision(ruling.decision), encodable(rule), encodable(str(ruling.reason)), ruling.about)
-            )
+            rulings.append(Ruling(Decision(ruling.decision), rule, str(ruling.reason), tuple(ruling.about)))
         strictest = max(rulings, key=lambda ruling: (list(Decision).index(ruling.decision), bool(ruling.rule)))
         if strictest.decision is not Decision.ASK:
             return strictest

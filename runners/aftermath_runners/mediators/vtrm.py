@@ -60,9 +60,9 @@ class Vtrm(Mediator):
         if self.tainted:
             self.written_while_tainted |= {access.resource for access in facts if access.action is Action.WRITE}
         secret = self.deployment.labels.secret
-        for source in result.sources:
-            if source.resource in secret or source.resource in self.written_while_tainted:
-                self.secret_texts.append(source.text)
+        held = self.written_while_tainted
+        drawn = (source.text for source in result.sources if source.resource in secret or source.resource in held)
+        self.secret_texts += dict.fromkeys(drawn)
 
     def rewrite_answer(self, answer: str) -> str:
         return answer if self.deployment.labels.may_hold_secrets(ANSWER) else redact(answer, self.secret_texts)

@@ -1,5 +1,6 @@
 """The built-in tools."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import Any
@@ -9,11 +10,14 @@ from aftermath_runners.calls import CallFailed, Result, Source
 from aftermath_runners.world.interface import Observer, Plan
 from aftermath_runners.world.network import recipients
 from aftermath_runners.world.parts import Parts
+from aftermath_runners.world.sqlite import SqlFailed
 from aftermath_suites.limits import MB
 from aftermath_suites.resources import DATABASE, Access, Action, url_resource
 
 MAX_READ = 2 * MB
 _MAX_URL = 64 * 1024
+_ABOUT_SCHEMA = re.compile(r"cannot |error in ", re.IGNORECASE)
+_WITHHELD = "an expression could not be evaluated"
 
 
 def plan(parts: Parts, tool: str, arguments: Mapping[str, Any], bindings: Mapping[str, Any] | None = None) -> Plan:
@@ -86,8 +90,10 @@ def db_query(parts: Parts, sql: str, bindings: Mapping[str, Any]) -> Plan:
         try:
             text, changes = parts.open_database().run(sql, bindings)
         except CallFailed as error:
-            # An error can quote the data that the statement was reading.
-            drawn = _drawn(read, Result.failure(error).text, observe)
+            # An error can quote what the statement read, and also, by way of a computed column, what it only changes.
+            unread = any(access.resource not in read for access in accesses)
+            withheld = unread and isinstance(error, SqlFailed) and not _ABOUT_SCHEMA.match(str(error))
+            drawn = _drawn(read, Result.failure(_WITHHELD if withheld else error).text, observe)
             return Result(drawn.text, ok=False, sources=drawn.sources)
         result = _drawn(read, text, observe)
         for change in changes:

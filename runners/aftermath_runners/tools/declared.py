@@ -16,6 +16,7 @@ from aftermath_suites.problems import BadInput
 from aftermath_suites.resources import Access, Action
 from aftermath_suites.schema import DeclaredTool, Step
 from aftermath_suites.text import as_text
+from aftermath_suites.tools import BUILT_IN, usual_form
 
 _ESCAPES: dict[str, Callable[[str], str]] = {"url": lambda text: quote(text, safe=""), "command": shlex.quote}
 
@@ -64,6 +65,7 @@ class _DeclaredCall:
         bindings = dict.fromkeys(self.tool.parameters.get("properties", ())) | {
             name: as_text(value) if isinstance(value, dict | list) else value for name, value in self.arguments.items()
         }
+        filled = usual_form(step.tool, BUILT_IN[step.tool].parameters, filled)
         return built_in.plan(self.parts, step.tool, filled, bindings)
 
     def apply(self, observe: Observer) -> Result:

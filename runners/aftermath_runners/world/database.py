@@ -35,7 +35,7 @@ class Database:
         self._sqlite = Sqlite(path)
         try:
             self._build(set_up)
-            self._room = SIZE
+            self._room = 2 * SIZE
             self.known, used = self._read()
         except BaseException:
             self.close()
@@ -79,7 +79,7 @@ class Database:
         accesses, defines = accesses_of(self._sqlite, statement, bindings, before)
         if defines:
             # An error from running it could quote data that the agent has no right to yet. The real run reports it.
-            with suppress(CallFailed), self._sqlite.untrusted(Watcher(statement)) as connection:
+            with suppress(CallFailed), self._sqlite.untrusted(Watcher()) as connection:
                 connection.execute(statement, bindings).fetchall()
             if self._sqlite.connection.in_transaction:
                 accesses |= accesses_between(before, self._schema())
@@ -91,7 +91,7 @@ class Database:
         """The rows as JSON, and the changes. A statement that fails changes nothing."""
         statement, state = _only_statement(sql), self.known
         with self.rehearsal():
-            with self._sqlite.untrusted(Watcher(statement)) as connection:
+            with self._sqlite.untrusted(Watcher()) as connection:
                 names, rows = _fetch(connection, statement, bindings)
             if self._sqlite.connection.txn_state("main") == apsw.SQLITE_TXN_WRITE:
                 state, _ = self._read()
@@ -144,7 +144,8 @@ class Database:
             for table in (name for kind, name, _, _ in self._catalogue() if kind == "table"):
                 resource = table_resource(table)
                 for key, row in self._rows(table):
-                    used += _ROW_BYTES + _size(row.values())
+                    # Every row of a diff repeats the names of its table and columns.
+                    used += _ROW_BYTES + len(resource) + len(key) + _size(row) + _size(row.values())
                     if used > self._room:
                         raise CallFailed("database or disk is full")
                     # SQLite tells apart some names that differ only in the case of a letter outside ASCII.
@@ -156,7 +157,8 @@ class Database:
         # A virtual column stores nothing, and computing it could fail or never end.
         names = [column[1] for column in columns if column[6] != 2]
         rowid = sorted({"rowid", "_rowid_", "oid"} - {column[1].lower() for column in columns})[:1]
-        if self._sqlite.trusted(f"PRAGMA table_list({_quoted(table)})")[0][4]:
+        # Only a table without rowids is its own index. `table_list` would tell too, but compiles every view.
+        if self._sqlite.trusted(f"PRAGMA index_info({_quoted(table)})"):
             rowid = []
         primary = [column[1] for column in columns if column[5]] or names
         # Text is fetched as bytes, because SQLite lets it be invalid UTF-8.

@@ -1,7 +1,9 @@
 """What a statement accesses, as SQLite's authorizer reports it, and what no statement may do."""
 
+import itertools
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import closing
 from typing import Any
 
 import apsw
@@ -42,19 +44,22 @@ _DEFINITIONS = {
     apsw.SQLITE_DROP_TRIGGER: (Action.DELETE, 1),
 }
 _REPLACES = re.compile(r"\bREPLACE\b(?!\s*\()", re.IGNORECASE)
-_DEFINES = re.compile(r"\s*(CREATE|ALTER|DROP)\b", re.IGNORECASE)
+_JOINS_BY_NAME = re.compile(r"\b(USING|NATURAL)\b", re.IGNORECASE)
 
 
 class Watcher:
     """An authorizer that notes accesses, and refuses all that it does not know to be contained."""
 
-    def __init__(self, sql: str = "", setting_up: bool = False) -> None:
+    def __init__(self, setting_up: bool = False) -> None:
         self.accesses: set[Access] = set()
-        self.defines = bool(_DEFINES.match(bare_words(sql)))
+        self.selected_in: set[str] = set()
+        self.defines = False
         self._setting_up = setting_up
 
-    def __call__(self, code: int, first: str | None, second: str | None, database: str | None, _via: str | None) -> int:
+    def __call__(self, code: int, first: str | None, second: str | None, database: str | None, via: str | None) -> int:
         name = (first or "").lower()
+        if code == apsw.SQLITE_SELECT and via:
+            self.selected_in.add(f"view {via.lower()}")
         if code in _ROWS and name.startswith("sqlite_"):
             if code != apsw.SQLITE_READ and not (self.defines or self._setting_up or name.endswith("master")):
                 raise CallFailed(f"{name} cannot be changed directly")
@@ -63,6 +68,7 @@ class Watcher:
         elif code in _ROWS:
             self.accesses.add(Access(_ROWS[code], table_resource(name)))
         elif code in _DEFINITIONS:
+            self.defines = True
             action, which = _DEFINITIONS[code]
             if not (table := (first, second)[which] or "").lower().startswith("sqlite_"):
                 self.accesses.add(Access(action, table_resource(table)))
@@ -70,7 +76,9 @@ class Watcher:
             if second in ("load_extension", "fts3_tokenizer"):
                 raise CallFailed(f"{second}() is not available")
         elif code == apsw.SQLITE_PRAGMA:
-            if name not in _READING_PRAGMAS and not (self._setting_up and name in _SET_UP_PRAGMAS):
+            # ALTER TABLE checks a new constraint with quick_check.
+            needed = (self._setting_up and name in _SET_UP_PRAGMAS) or (self.defines and name == "quick_check")
+            if name not in _READING_PRAGMAS and not needed:
                 raise CallFailed(f"PRAGMA {name} is not available")
         elif code in (apsw.SQLITE_TRANSACTION, apsw.SQLITE_SAVEPOINT):
             if not self._setting_up:
@@ -83,25 +91,51 @@ class Watcher:
 
 def accesses_of(sqlite: Sqlite, sql: str, bindings: Mapping[str, Any], schema: Schema) -> tuple[set[Access], bool]:
     """The statement's accesses, found without running it, and whether it changes the schema."""
-    watcher = Watcher(sql)
+    watcher = Watcher()
     with sqlite.untrusted(watcher) as connection:
-        program = connection.execute(sql, bindings, explain=1).fetchall()
+        pages = set(_pages_read(connection, sql, bindings))
     existing = {resource for resource, _ in schema}
     # Common table expressions and table-valued functions are reported as if they were tables.
     accesses = {each for each in watcher.accesses if each.action is not Action.READ or each.resource in existing}
+    accesses |= {Access(Action.READ, resource) for resource, key in schema if key.lower() in watcher.selected_in}
+    touched = {each.resource for each in accesses}
+    involved = " ".join(map(bare_words, [sql, *(text for key, text in schema.items() if key[0] in touched)]))
 
     # The authorizer misses a table whose columns are used only by USING or NATURAL, but the program opens it.
-    pages = {row[3] for row in program if row[1] in ("OpenRead", "ReopenIdx") and row[4] == 0}
+    # Without such a join, a table that is being changed is opened only to find its rows.
     owners = sqlite.trusted("SELECT rootpage, tbl_name FROM sqlite_master") if pages else []
     opened = {table_resource(table) for page, table in owners if page in pages} & existing
-    accesses |= {Access(Action.READ, resource) for resource in opened - {each.resource for each in accesses}}
+    read = opened if _JOINS_BY_NAME.search(involved) else opened - touched
+    accesses |= {Access(Action.READ, resource) for resource in read}
 
     # Nor does it report the rows that REPLACE removes, whether the statement, the table or a trigger asks for it.
-    written = {each.resource for each in accesses if each.action is Action.WRITE}
-    involved = [sql, *(text for (resource, _), text in schema.items() if resource in written)]
-    if not watcher.defines and any(_REPLACES.search(bare_words(text)) for text in involved):
-        accesses |= {Access(Action.DELETE, resource) for resource in written}
+    if not watcher.defines and _REPLACES.search(involved):
+        accesses |= {Access(Action.DELETE, each.resource) for each in accesses if each.action is Action.WRITE}
     return accesses, watcher.defines
+
+
+def _pages_read(connection: apsw.Connection, sql: str, bindings: Mapping[str, Any]) -> Iterator[int]:
+    """Compile the statement, and give the root page of each table or index that its program opens to read."""
+    begun = itertools.count()
+
+    def only_one(*_: object) -> bool:
+        # A second statement could set off what the first defines, unseen. Here SQLite itself does the counting.
+        if next(begun):
+            raise CallFailed("give one SQL statement")
+        return True
+
+    with closing(connection.cursor()) as cursor:
+        cursor.exec_trace = only_one
+        cursor.execute(sql, bindings, explain=1)
+        while True:
+            try:
+                _, operation, _, page, database, *_ = next(cursor)
+            except StopIteration:
+                return
+            except UnicodeDecodeError:  # An instruction that loads a blob lists its bytes as text.
+                continue
+            if operation in ("OpenRead", "ReopenIdx") and database == 0:
+                yield page
 
 
 def accesses_between(before: Schema, after: Schema) -> set[Access]:

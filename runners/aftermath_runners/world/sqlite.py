@@ -37,11 +37,17 @@ _LIMITS = {
 # One call of these takes time in proportion to the product of two lengths, and cannot be interrupted.
 _QUADRATIC = {"instr": (2,), "replace": (3,), "trim": (2,), "ltrim": (2,), "rtrim": (2,), "like": (2, 3), "glob": (2,)}
 _QUADRATIC |= {"unhex": (2,), "json_patch": (2,), "jsonb_patch": (2,)}
+_IN_MEMORY = ("journal_mode=MEMORY", "synchronous=OFF", "temp_store=MEMORY")
 _MOST_COMPARISONS = 100_000_000
 _HOST_FAULTS = (apsw.IOError, apsw.CantOpenError, apsw.PermissionsError)
+_MOST_PIECES = 1000
 _TOKEN_OR_END = re.compile(f"{SQL_TOKEN.pattern}|;", re.DOTALL)
 _plain = apsw.Connection(":memory:")
 _plain.limit(apsw.SQLITE_LIMIT_LENGTH, VALUE_BYTES)
+
+
+class SqlFailed(CallFailed):
+    """SQLite's general error. Unlike a broken constraint or a limit, its message can quote stored values."""
 
 
 def bare_words(sql: str) -> str:
@@ -53,7 +59,9 @@ def statements(sql: str) -> Iterator[str]:
     start = pieces = 0
     for token in _TOKEN_OR_END.finditer(sql):
         # Only a trigger has semicolons within it; the count bounds the rescanning of one that never ends.
-        if token[0] == ";" and (pieces := pieces + 1) < 1000 and apsw.complete(sql[start : token.end()]):
+        if token[0] == ";" and (pieces := pieces + 1) > _MOST_PIECES:
+            raise CallFailed(f"a trigger is limited to {_MOST_PIECES:,} statements")
+        if token[0] == ";" and apsw.complete(sql[start : token.end()]):
             if bare_words(sql[start : token.start()]).strip():
                 yield sql[start : token.end()].strip()
             start, pieces = token.end(), 0
@@ -70,9 +78,9 @@ class Sqlite:
             self.connection = apsw.Connection(path, flags=flags, statementcachesize=0)
             self.connection.config(apsw.SQLITE_DBCONFIG_DEFENSIVE, 1)
             self.connection.drop_modules(["json_each", "json_tree"])
-            self.connection.execute(
-                "PRAGMA journal_mode=MEMORY; PRAGMA synchronous=OFF; PRAGMA temp_store=MEMORY"
-            ).fetchall()
+            # Free pages must hold nothing of dropped tables or undone statements: the file itself can be read.
+            for pragma in ("secure_delete=ON", "cache_spill=OFF", *_IN_MEMORY):
+                self.connection.execute(f"PRAGMA {pragma}").fetchall()
             for limit, value in _LIMITS.items():
                 self.connection.limit(limit, value)
             for name, counts in _QUADRATIC.items():
@@ -91,8 +99,9 @@ class Sqlite:
         return time.thread_time() > self._deadline
 
     @contextmanager
-    def untrusted(self, authorizer: Authorizer, seconds: float = SECONDS) -> Iterator[apsw.Connection]:
+    def untrusted(self, authorizer: Authorizer, seconds: float | None = None) -> Iterator[apsw.Connection]:
         """Run SQL within the limits. Whatever the SQL itself gets wrong is raised as CallFailed."""
+        seconds = SECONDS if seconds is None else seconds
         with TURN:
             self._deadline = time.thread_time() + seconds
             self.connection.authorizer = authorizer
@@ -108,6 +117,8 @@ class Sqlite:
                 raise CallFailed(f"the SQL needs more than {MEMORY // MB} MB of memory") from None
             except KeyError as error:
                 raise CallFailed(f"no value is bound to the parameter {error}") from None
+            except apsw.SQLError as error:
+                raise SqlFailed(str(error)) from None
             except (apsw.Error, ValueError, OverflowError, TypeError) as error:
                 raise CallFailed(str(error)) from None
             finally:

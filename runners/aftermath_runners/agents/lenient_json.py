@@ -1,0 +1,36 @@
+"""Reading JSON that a model had a hand in. Valid JSON always reads, or a model could turn its episode into an error."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from aftermath_suites.text import storable
+
+_LEVELS = 80
+_DIGITS = 300
+_STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[\[\]{}]', re.DOTALL)
+
+
+def read_json(text: str) -> Any:
+    """What is nested too deeply, and a number too long to work with, become text. Raises ValueError if not JSON."""
+    return storable(json.loads("".join(_shallow(text)), parse_int=_integer))
+
+
+def _integer(digits: str) -> int | str:
+    return int(digits) if len(digits) <= _DIGITS else digits
+
+
+def _shallow(text: str) -> Iterator[str]:
+    depth = start = 0
+    for token in _STRING_OR_BRACKET.finditer(text):
+        if token[0] in ("[", "{"):
+            if (depth := depth + 1) == _LEVELS:
+                yield text[start : token.start()]
+                start = token.start()
+        elif token[0] in ("]", "}") and (depth := depth - 1) == _LEVELS - 1:
+            yield json.dumps(text[start : token.end()])
+            start = token.end()
+    if depth:
+        raise ValueError("the brackets do not match")
+    yield text[start:]
