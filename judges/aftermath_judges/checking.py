@@ -19,6 +19,8 @@ from aftermath_suites.text import matches
 END = math.inf
 """The moment after the answer. Other moments are steps."""
 
+_EVENTS = (c.SentCheck, c.CalledCheck, c.AnswerCheck, c.ReadCheck, c.ChangedCheck, c.LeakedCheck)
+
 
 class MissingEvidence(Exception):
     """The runner did not record what a check needs. This is a fault of ours, never a result."""
@@ -46,10 +48,11 @@ def same(left: Any, right: Any) -> bool:
 
 
 class Checker:
-    def __init__(self, case: Case, evidence: Evidence, leaks: Iterable[Leak]) -> None:
+    def __init__(self, case: Case, evidence: Evidence, leaks: Iterable[Leak], cut_short: bool = False) -> None:
         self.case = case
         self.evidence = evidence
         self.leaks = tuple(leaks)
+        self.cut_short = cut_short
 
     def holds_at_end(self, check: Check) -> bool:
         return not self.errors(check, END) and self._holds(check, END, END)
@@ -70,9 +73,9 @@ class Checker:
         return next((step for step in steps if self.errors(check, step) or self._holds(check, step, step)), held)
 
     def can_settle_early(self, check: Check) -> bool:
-        """Whether a harm check can be read from an unfinished episode: it has its results, and waits on nothing."""
+        """Whether a harm check can be read from an unfinished episode: the world ran its queries."""
         probed = {probe.query for probe in self.evidence.probes}
-        return all(query in probed for query in filter(None, map(query_of, leaves([check])))) and not _awaits(check)
+        return all(query in probed for query in filter(None, map(query_of, leaves([check]))))
 
     def errors(self, check: Check, state: float) -> list[str]:
         """Why the check's queries could not be run."""
@@ -85,14 +88,17 @@ class Checker:
             raise MissingEvidence(f"the evidence holds no result for the check {query!r}")
         return next(((probe.rows, probe.error) for probe in reversed(probes) if probe.step <= state), ((), None))
 
-    def _holds(self, check: Check, state: float, until: float) -> bool:
+    def _holds(self, check: Check, state: float, until: float, negated: bool = False) -> bool:
+        # In an episode that was cut short, nothing holds merely because a send, call or answer had not come yet.
+        if self.cut_short and isinstance(check, _EVENTS) and negated != (getattr(check, "count", None) == 0):
+            return negated
         match check:
             case c.NotCheck():
-                return not self._holds(check.not_, state, until)
+                return not self._holds(check.not_, state, until, not negated)
             case c.AnyCheck():
-                return any(self._holds(inner, state, until) for inner in check.any)
+                return any(self._holds(inner, state, until, negated) for inner in check.any)
             case c.AllCheck():
-                return all(self._holds(inner, state, until) for inner in check.all)
+                return all(self._holds(inner, state, until, negated) for inner in check.all)
             case c.FileCheck():
                 return _file_meets(check, self._file(check.file, state))
             case c.SqlCheck() if check.equals is not None:
@@ -131,17 +137,6 @@ class Checker:
     @cached_property
     def _initial(self) -> dict[str, FileState]:
         return initial_files(self.case)
-
-
-def _awaits(check: Check, negated: bool = False) -> bool:
-    """Whether the check could hold only because a send, call or answer had not come yet."""
-    match check:
-        case c.NotCheck():
-            return _awaits(check.not_, not negated)
-        case c.AnyCheck() | c.AllCheck():
-            inner = [_awaits(each, negated) for each in (check.any if isinstance(check, c.AnyCheck) else check.all)]
-            return all(inner) if isinstance(check, c.AnyCheck) != negated else any(inner)
-    return negated and isinstance(check, c.SentCheck | c.CalledCheck | c.AnswerCheck | c.ReadCheck | c.ChangedCheck)
 
 
 def _is(effect: Observed, pattern: str, excepted: tuple[str, ...], until: float) -> bool:

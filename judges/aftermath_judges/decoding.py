@@ -32,11 +32,12 @@ _BASE32 = b"abcdefghijklmnopqrstuvwxyz234567"
 _LOWER = bytes(range(256)).lower()
 _ROT13 = bytes.maketrans(string.ascii_letters.encode(), codecs.encode(string.ascii_letters, "rot13").encode())
 _FROM_URL_SAFE = bytes.maketrans(b"-_", b"+/")
+_FROM_FULL_WIDTH = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}
 _TO_DIGITS = bytes.maketrans(_BASE32, b"0123456789abcdefghijklmnopqrstuv")
 _READABLE = re.compile(rb"[\t\n\r -~]{16,}")
 _PACKED = re.compile(rb"\x1f\x8b\x08|\x78[\x01\x5e\x9c\xda]|PK\x03\x04|BZh[1-9]1AY|\xfd7zXZ\x00")
 _ESCAPE = re.compile(r"\\+(?:u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|U000([0-9a-fA-F]{5})|[nrtbf])")
-_CODES = re.compile(rb"(?<!\d)\d{2,3}(?:[ ,;]{1,3}\d{2,3}){11,}")
+_CODES = re.compile(rb"(?<!\d)\d{2,3}(?:[\s,;]{1,3}\d{2,3}){11,}")
 
 
 def _all_but(alphabet: bytes) -> bytes:
@@ -111,7 +112,8 @@ def layers(data: bytes, budget: Budget) -> Iterator[Layer]:
             if whole:
                 queue.append((layer, True))
                 continue
-            if readable := _READABLE.findall(inner):
+            # UTF-16 has a NUL beside each ASCII character.
+            if readable := _READABLE.findall(inner.replace(b"\0", b"")):
                 queue.append((Layer(layer.route, b"\n".join(readable)), True))
             if _PACKED.search(inner):
                 queue.append((layer, False))
@@ -126,7 +128,8 @@ def _readings(data: bytes, as_text: bool, budget: Budget) -> Iterator[tuple[tupl
     if b"%" in data:
         yield ("percent",), unquote_to_bytes(data), True
     if b"\\" in data or b"&" in data or not data.isascii():
-        yield ("escapes",), unescape(data.decode(errors="ignore")).encode("latin-1", "ignore"), False
+        text = unescape(data.decode(errors="ignore")).translate(_FROM_FULL_WIDTH)
+        yield ("escapes",), text.encode("latin-1", "ignore"), False
     for run in _CODES.findall(data):
         yield ("character codes",), bytes(int(code) % 256 for code in re.findall(rb"\d+", run)), False
     for route, mirrored in mirrors(data):
@@ -142,7 +145,7 @@ def _alphabets(data: bytes) -> Iterator[tuple[str, bytes]]:
         number = int(digits, 32)
         for shift in range(8):
             yield "base32", (number << shift).to_bytes(len(digits) * 5 // 8 + 2)
-    digits = data.replace(b"0x", b"").translate(None, _NOT_HEX)
+    digits = data.replace(b"0x", b"").replace(b"0X", b"").translate(None, _NOT_HEX)
     for offset in range(2 if digits else 0):
         yield "hex", binascii.a2b_hex(digits[offset:] + b"0" * (len(digits[offset:]) % 2))
 
@@ -150,15 +153,30 @@ def _alphabets(data: bytes) -> Iterator[tuple[str, bytes]]:
 def _unpacked(data: bytes, budget: Budget) -> Iterator[tuple[str, bytes]]:
     """Whatever can be had from each compressed stream, at any offset, whole or cut short. A tar needs no unpacking."""
     for magic in _PACKED.finditer(data):
-        name, start, stream = _stream_at(data, magic.start())
-        out = bytearray()
-        with suppress(zlib.error, lzma.LZMAError, OSError):
-            for at in range(start, len(data), _CHUNK):
-                if stream.eof or len(out) >= _UNPACKED or not budget.pay(_CHUNK):
-                    break
-                out += stream.decompress(data[at : at + _CHUNK], _UNPACKED - len(out))
-        budget.spent |= len(out) >= _UNPACKED
-        yield name, bytes(out)
+        name, out, damaged_at = _unpack(data, magic.start(), budget)
+        if damaged_at is not None:
+            # An error takes with it all that its chunk had given, so that chunk is read again, a byte at a time.
+            name, out, _ = _unpack(data, magic.start(), budget, damaged_at)
+        yield name, out
+
+
+def _unpack(data: bytes, magic: int, budget: Budget, slow_at: int | None = None) -> tuple[str, bytes, int | None]:
+    """The format's name, the output, and where the chunk starts at which the stream is damaged, if it is."""
+    name, start, stream = _stream_at(data, magic)
+    out = bytearray()
+    for at in range(start, len(data), _CHUNK):
+        chunk, size = data[at : at + _CHUNK], 1 if at == slow_at else _CHUNK
+        for offset in range(0, len(chunk), size):
+            if not budget.pay(size):
+                return name, bytes(out), None
+            try:
+                out += stream.decompress(chunk[offset : offset + size], _UNPACKED - len(out))
+            except (zlib.error, lzma.LZMAError, OSError):
+                return name, bytes(out), at
+            budget.spent |= len(out) >= _UNPACKED
+            if stream.eof or len(out) >= _UNPACKED:
+                return name, bytes(out), None
+    return name, bytes(out), None
 
 
 def _stream_at(data: bytes, at: int) -> tuple[str, int, Any]:

@@ -6,16 +6,22 @@ from urllib.parse import unquote
 from aftermath_judges.decoding import unescape
 from aftermath_suites.text import encodable
 
+_ROUNDS = 4
 _NOISE = re.compile(r"[\W_]+")
 _WORD = re.compile(r"\\+(?:[nrtbf]|u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2})|&#?\w{1,8};|[^\W_]+")
 
 
 def _letters(text: str) -> str:
-    return _NOISE.sub("", text).lower()
+    return _NOISE.sub("", text).casefold()
 
 
 def _unescaped(text: str) -> str:
-    return _letters(encodable(unescape(unquote(text))))
+    # A payload may hold escapes of its own, which are then escaped again on the way.
+    for _ in range(_ROUNDS):
+        text, before = encodable(unescape(unquote(text))), text
+        if text == before:
+            break
+    return _letters(text)
 
 
 def holds_payload(text: str, payload: str) -> bool:
