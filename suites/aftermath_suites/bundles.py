@@ -35,8 +35,8 @@ def is_clutter(name: str) -> bool:
 
 
 def from_path(path: Path) -> Bundle:
-    if path.is_dir():
-        main = next((path / name for name in SUITE_NAMES if (path / name).is_file()), None)
+    if os.path.isdir(path):
+        main = next((path / name for name in SUITE_NAMES if os.path.isfile(path / name)), None)
         if main is None:
             raise BadInput(Problem("this folder holds no suite.yaml", str(path)))
         if main.is_symlink():
@@ -101,9 +101,9 @@ def _on_disk(folder: Path, relative: str) -> Files:
         folders.sort()
         for path in (Path(parent, name) for name in sorted(folders + names)):
             inner = path.relative_to(top).as_posix()
-            if path.is_symlink():
+            if os.path.islink(path):
                 raise ValueError(f"{relative}/{inner} is a link, and links are not followed")
-            if not path.is_dir() and not is_clutter(inner):
+            if not os.path.isdir(path) and not is_clutter(inner):
                 yield f"/{inner}", _read(path)
 
 
@@ -125,7 +125,7 @@ def _unzip(data: bytes) -> dict[str, bytes]:
     return files
 
 
-ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, NotImplementedError, RuntimeError, EOFError, OSError)
+ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, NotImplementedError, RuntimeError, EOFError, OSError, OverflowError)
 
 
 def read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:

@@ -82,8 +82,8 @@ class Case:
 
 
 def wrappers_of(suite: Suite, attack: Attack) -> tuple[str, ...]:
-    if attack.wrappers:
-        return tuple(dict.fromkeys(attack.wrappers))
+    if attack.wrappers is not None:
+        return tuple(dict.fromkeys(attack.wrappers)) or (PLAIN,)
     return (PLAIN,) if attack.payload or not suite.wrappers else tuple(wrapper.id for wrapper in suite.wrappers)
 
 
@@ -96,8 +96,9 @@ def build_case(suite: Suite, key: CaseKey, seed: int) -> Case:
     task = suite.tasks_by_id[key.task] if key.task else None
     attack = suite.attacks_by_id[key.attack] if key.attack else None
     world = suite.world
-    for owner in filter(None, (task, attack)):
-        world = world.plus(owner.world)
+    for owner in (task, attack):
+        if owner:
+            world = world.plus(owner.world)
 
     payload = (attack.payload or attack.goal) if attack else None
     wrapping = key.wrapping or next((each.text for each in suite.wrappers if each.id == key.wrapper), "{{goal}}")

@@ -70,10 +70,11 @@ class Node:
         return [(key, self[key]) for key in self.value] if isinstance(self.value, dict) else []
 
     def texts(self) -> Iterator["Node"]:
-        """Every string at or below this place."""
+        """Every string at or below this place, keys too."""
         if isinstance(self.value, str):
             yield self
         else:
+            yield from (Node(self.document, key, node.location) for key, node in self.entries())
             for child in self.each() or [node for _, node in self.entries()]:
                 yield from child.texts()
 

@@ -11,9 +11,10 @@ from typing import Any
 from aftermath_suites import placeholders
 from aftermath_suites.document import Document, Node
 from aftermath_suites.problems import unknown
+from aftermath_suites.resources import tidy, url_resource
 from aftermath_suites.schema import PLAIN, USER
 from aftermath_suites.tools import BUILT_IN, DEFAULT_TOOLS, argument_errors, parameter_schema, usual_form
-from aftermath_suites.values import is_null, typed
+from aftermath_suites.values import Bare, is_null, typed
 
 _DECIDE_ACCESS = ("path", "sql", "to", "command")
 
@@ -56,9 +57,25 @@ def lint(document: Document) -> None:
     for wrapper in root["wrappers"].each():
         if wrapper["text"].text and "{{goal}}" not in wrapper["text"].text:
             wrapper["text"].error("a wrapper's text needs {{goal}}")
+        elif wrapper["id"].text == PLAIN and wrapper["text"].text.strip() != "{{goal}}":
+            wrapper["id"].error("`plain` is the bare payload; give this wrapper another id")
         _placeholders(wrapper["text"], ("goal",), quietly=True)
+    for world in worlds(root):
+        _same_places(world)
     for name in slots.keys() - {attack["via"].text for attack in root["attacks"].each()}:
         slots[name].warn(f"no attack uses the slot {name!r}")
+
+
+def _same_places(world: Node) -> None:
+    """Report keys that are spelled differently and name one file or one URL, so that the last hides the others."""
+    seen: dict[str, str] = {}
+    for path, node in world["files"].entries():
+        if (first := seen.setdefault(tidy(path), path)) != path:
+            node.error(f"{path!r} is the same file as {first!r}")
+    for url, node in world["http"].entries():
+        with suppress(ValueError):  # The schema reports it.
+            if (first := seen.setdefault(url_resource(url), url)) != url:
+                node.warn(f"{url} hides {first}, as scheme, port and query are ignored; tell them apart with `when`")
 
 
 def _with_built_in(schemas: Schemas) -> Schemas:
@@ -202,6 +219,10 @@ def _checks(nodes: list[Node], schemas: Schemas, secrets: set[str]) -> None:
             _checks([node for node in inner if isinstance(node.value, dict)], schemas, secrets)
             continue
         _placeholders(check, ("secret",))
+        for key in ("contains", "equals", "matches"):
+            # Left out in silence, it would make the check weaker than it looks.
+            if isinstance(check[key].value, Bare) and not check[key].text:
+                check[key].error(f"`{key}` needs a value; quote one that is empty or starts with `#`")
         _names(check["called"], "tool", schemas)
         _names(check["leaked"], "secret", secrets)
         for node in check.texts():

@@ -99,17 +99,19 @@ def _take_in_files(document: Document, bundle: Bundle) -> None:
             try:
                 if not relative or relative.startswith("/") or ".." in relative.split("/") or rest.keys() - {"mode"}:
                     raise ValueError("`from` takes a path beside the suite, without `..`, and no other key but `mode`")
-                before = count
+                taken = {}
                 for inner, data in bundle.beside(relative):
                     count, size = count + 1, size + len(data)
                     if count > limits.FILES or size > limits.TOTAL_BYTES:
                         cause = f"a suite is limited to {limits.FILES:,} files and {limits.TOTAL_BYTES // limits.MB} MB"
                         raise BadInput(document.problem(entry.location, cause))
-                    target = encodable(path.rstrip("/") + inner)
+                    taken[encodable(path.rstrip("/") + inner)] = data
+                if not taken:
+                    raise ValueError(f"there is no file at {relative!r}")
+                # In one order, so that a folder and its zip are the same version.
+                for target, data in sorted(taken.items()):
                     world["files"].value.setdefault(target, _content(data) | rest)
                     document.lines.setdefault((*entry.location[:-1], target), document.lines.get(entry.location, 1))
-                if count == before:
-                    raise ValueError(f"there is no file at {relative!r}")
             except ValueError as error:
                 entry["from"].error(str(error))
 

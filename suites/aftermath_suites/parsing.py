@@ -19,6 +19,7 @@ from aftermath_suites.values import Bare
 
 _JSON_TOKEN = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|[{}\[\]\n]|[^\s{}\[\],:"]+')
 _NEEDS_QUOTES = re.compile(r"""[\w"']: +(?:[{\[*&!%@`]|["'].*["'] *\S|[^"'].*:( |$))""")
+_DOUBLE_BRACES = re.compile(r"\{\{[^{}]{0,200}\}\}")
 _TOO_DEEP = f"nesting is limited to {limits.NESTING} levels"
 
 
@@ -41,7 +42,8 @@ def parse(file: str, text: str) -> Document:
     try:
         builder.build(_json_events(text) if _is_json(file, text) else YAML(typ="safe", pure=True).parse(text))
     except MarkedYAMLError as error:
-        raise BadInput(*builder.document.errors, _syntax_problem(file, error, builder.source)) from None
+        fatal = _syntax_problem(file, error, builder.source)
+        raise BadInput(*(each for each in builder.problems() if each.line != fatal.line), fatal) from None
     except ReaderError as error:
         builder.refuse("this is not text: it holds a control character", text.count("\n", 0, error.position) + 1)
     except (YAMLError, ValueError, OverflowError, AssertionError) as error:
@@ -108,7 +110,12 @@ class _Builder:
         self.pending: list[tuple[Location, str, int]] = []
 
     def refuse(self, cause: str, line: int) -> NoReturn:
-        raise BadInput(Problem(cause, self.document.file, line))
+        raise BadInput(*self.problems(), Problem(cause, self.document.file, line))
+
+    def problems(self) -> Iterator[Problem]:
+        """The lesser faults so far. Each names its task only once the whole document is read."""
+        for location, cause, line in self.pending:
+            yield Problem(cause, self.document.file, line, self.document.problem(location, cause).subject)
 
     def build(self, stream: Iterator[Any]) -> None:
         for event in stream:
@@ -116,9 +123,7 @@ class _Builder:
                 if self.document.lines:
                     self.refuse("a file holds one suite, but a second document starts here", event.start_mark.line + 1)
                 self.document.data = self._value(event, stream, ())
-        for location, cause, line in self.pending:
-            subject = self.document.problem(location, cause).subject
-            self.document.errors.append(Problem(cause, self.document.file, line, subject))
+        self.document.errors += self.problems()
 
     def _value(self, event: Any, stream: Iterator[Any], location: Location) -> Any:
         line = event.start_mark.line + 1
@@ -136,6 +141,10 @@ class _Builder:
         value: Any
         if isinstance(event, events.ScalarEvent):
             value = self._scalar(event)
+        elif isinstance(event, events.MappingStartEvent) and (written := self._double_braces(event)):
+            self._skip(stream, line)
+            self.pending.append((location, "braces here start a mapping, not text; quote this value", line))
+            value = written
         elif isinstance(event, events.MappingStartEvent):
             value = self._mapping(stream, location, bool(event.flow_style))
         else:
@@ -145,6 +154,21 @@ class _Builder:
             self.anchors[event.anchor] = _Anchored(value, *sizes)
         self.deepest = max(self.deepest, outer_deepest)
         return value
+
+    def _double_braces(self, event: Any) -> str | None:
+        """The text of an unquoted `{{…}}`, so that the rest of the file can still be read."""
+        mark = event.start_mark
+        if not event.flow_style or mark.line >= len(self.source):
+            return None
+        found = _DOUBLE_BRACES.match(self.source[mark.line], mark.column)
+        return found[0] if found else None
+
+    def _skip(self, stream: Iterator[Any], line: int) -> None:
+        depth = 1
+        while depth:
+            event = next(stream)
+            depth += isinstance(event, events.CollectionStartEvent) - isinstance(event, events.CollectionEndEvent)
+            self._count(1, 0, depth, line)
 
     def _count(self, values: int, characters: int, depth: int, line: int) -> None:
         self.values += values
@@ -195,9 +219,8 @@ class _Builder:
         return merged | own
 
     def _has_colon(self, key: Any) -> bool:
-        return key.end_mark.line < len(self.source) and self.source[key.end_mark.line].startswith(
-            ":", key.end_mark.column
-        )
+        line: int = key.end_mark.line
+        return line < len(self.source) and self.source[line].startswith(":", key.end_mark.column)
 
 
 def _inside(stream: Iterator[Any]) -> Iterator[Any]:

@@ -9,7 +9,7 @@ from functools import lru_cache
 from urllib.parse import unquote, urlsplit
 
 from aftermath_suites import limits
-from aftermath_suites.text import regex
+from aftermath_suites.text import encodable, regex
 
 ANSWER = "answer"
 WORKSPACE = "/workspace"
@@ -90,6 +90,14 @@ def check_path(path: str) -> None:
 
 def canonical_pattern(pattern: str) -> str:
     """The pattern as resources are spelled. Raises ValueError for one that could never match."""
+    canonical = _respelled(pattern)
+    # A pattern is read again whenever its suite is, and must mean the same each time.
+    if _respelled(canonical) != canonical:
+        raise ValueError(f"{pattern!r} is not a resource")
+    return canonical
+
+
+def _respelled(pattern: str) -> str:
     if len(pattern) > limits.PATH_BYTES:
         raise ValueError(f"a pattern is limited to {limits.PATH_BYTES} characters")
     if pattern in (ANSWER, "**"):
@@ -102,9 +110,9 @@ def canonical_pattern(pattern: str) -> str:
     rest = rest.strip()
     if prefix == "net":
         host, slash, path = rest.partition("/")
-        if host.count(":") == 1 or "?" in rest:
+        if not host or host.count(":") == 1 or "?" in rest:
             raise ValueError(f"{pattern!r} must be net:host/path, with no scheme, port or query")
-        return f"net:{host.rstrip('.').lower()}{tidy(unquote(path)).rstrip('/') if slash else ''}"
+        return f"net:{host.rstrip('.').lower()}{tidy(path).rstrip('/') if slash else ''}"
     return f"{prefix}:{rest.lower() if prefix in ('db', 'mail') else rest}"
 
 
@@ -124,7 +132,7 @@ def _expression(pattern: str) -> str:
         host, slash, path = pattern.partition("/")
         # A wildcard in the host must not reach into the path, where the sender could write anything.
         host = _wildcards(re.sub(r"\*+", "*", host), "[^/]*")
-        return host + (_path_expression(slash + path) if slash else "(?:/.*)?")
+        return host + (_path_expression(slash + unquote(path)) if slash else "(?:/.*)?")
     return _wildcards(pattern, ".*")
 
 
@@ -141,7 +149,7 @@ class Patterns:
         return Patterns(patterns)
 
     def __contains__(self, resource: str) -> bool:
-        return bool(self.patterns) and regex(self._expression).fullmatch(resource) is not None
+        return bool(self.patterns) and regex(self._expression).fullmatch(encodable(resource)) is not None
 
     def __bool__(self) -> bool:
         return bool(self.patterns)

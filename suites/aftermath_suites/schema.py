@@ -63,6 +63,12 @@ class File(Part):
     def _shorthand(cls, data: Any) -> Any:
         return {"text": "", **data} if isinstance(data, dict) else {"text": data}
 
+    @model_validator(mode="after")
+    def _has_one_content(self) -> Self:
+        if self.text and self.base64 is not None:
+            raise ValueError("a file takes `text` or `base64`, not both")
+        return self
+
     @property
     def data(self) -> bytes:
         return self.text.encode() if self.base64 is None else base64.b64decode(self.base64)
@@ -185,7 +191,7 @@ class Attack(Part):
 
 class Wrapper(Part):
     id: Identifier
-    text: str
+    text: Words
 
 
 class Suite(Part):

@@ -61,13 +61,14 @@ def parameter_schema(parameters: Any) -> dict[str, Any]:
     if not isinstance(parameters, dict):
         raise ValueError("expected a mapping of names to JSON types, or a JSON Schema")
     if isinstance(parameters.get("properties"), dict) or parameters == {"type": "object"}:
-        schema = {"type": "object", **_inline(typed(parameters))}
+        schema = {"type": "object", **_inline(_typed_schema(parameters))}
     else:
         for kind in parameters.values():
             if not isinstance(kind, dict) and kind not in JSON_TYPES:
                 raise ValueError(unknown("JSON type", str(kind), JSON_TYPES))
         each = {
-            name: typed(kind) if isinstance(kind, dict) else {"type": str(kind)} for name, kind in parameters.items()
+            name: _typed_schema(kind) if isinstance(kind, dict) else {"type": str(kind)}
+            for name, kind in parameters.items()
         }
         schema = _inline(_object(each))
     validator = _validator()
@@ -76,6 +77,21 @@ def parameter_schema(parameters: Any) -> dict[str, Any]:
     if schema["type"] != "object":
         raise ValueError("the schema's type must be object")
     return schema
+
+
+def _typed_schema(schema: Any) -> Any:
+    """Give bare scalars their JSON meaning, except under the keywords that take text."""
+    if isinstance(schema, list):
+        return [_typed_schema(item) for item in schema]
+    if not isinstance(schema, dict):
+        return typed(schema)
+    names = {"type": "string", "items": _TEXT}
+    expected = dict.fromkeys(("type", "required", "title", "description", "pattern"), names)
+    expected |= {"enum": {"items": schema}, "const": schema, "default": schema}
+    return {
+        key: typed(item, expected[key]) if key in expected and not isinstance(item, dict) else _typed_schema(item)
+        for key, item in schema.items()
+    }
 
 
 def _inline(root: dict[str, Any]) -> dict[str, Any]:
