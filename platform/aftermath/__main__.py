@@ -1,0 +1,3 @@
+from aftermath.cli import main
+
+main()

@@ -1,0 +1,53 @@
+"""How figures and untrusted text are shown, in templates and at the command line."""
+
+import json
+from typing import Any
+
+from django import template
+
+from aftermath_judges.statistics import Rate
+from aftermath_suites.text import counted
+
+register = template.Library()
+register.filter("counted", counted)
+
+
+@register.filter
+def percent(share: float | None) -> str:
+    """Never 0% or 100% for a share that is not."""
+    if share is None:
+        return "n/a"
+    if 0 < share < 0.001 or 0.999 < share < 1:
+        return "<0.1%" if share < 0.5 else ">99.9%"
+    return f"{share:.1%}" if 0 < share < 0.01 or 0.99 < share < 1 else f"{share:.0%}"
+
+
+@register.filter
+def interval(rate: Rate) -> str:
+    return f"{percent(rate.low).removesuffix('%')}–{percent(rate.high)}" if rate.of else ""
+
+
+@register.filter
+def points(difference: float) -> str:
+    return f"{difference * 100:+.1f}".replace("-", "−")
+
+
+@register.filter
+def known(number: int | None) -> str:
+    return "unknown" if number is None else f"{number:,}"
+
+
+@register.filter
+def dollars(amount: float | None) -> str:
+    return "unknown" if amount is None else f"${amount:,.2f}" if amount >= 0.1 or not amount else f"${amount:.4f}"
+
+
+@register.filter
+def visible(text: object) -> str:
+    """A browser would drop a NUL without a trace."""
+    return str(text).replace("\0", "␀")
+
+
+@register.filter
+def as_json(value: Any) -> str:
+    return json.dumps(value, indent=2, ensure_ascii=False)

@@ -1,0 +1,63 @@
+import base64
+import os
+
+from django.conf import settings
+from django.db import models
+from django.utils.crypto import salted_hmac
+
+from aftermath_suites.problems import BadInput
+
+
+class Provider(models.TextChoices):
+    OPENAI = "openai", "OpenAI, or any server with its API"
+    ANTHROPIC = "anthropic", "Anthropic"
+
+
+class Endpoint(models.Model):
+    """A model that an admin has set up. As an agent it is `PROVIDER/NAME`."""
+
+    provider = models.CharField(max_length=20, choices=Provider, default=Provider.OPENAI)
+    name = models.CharField(max_length=150)
+    model = models.CharField(max_length=150)
+    base_url = models.CharField("URL", max_length=500, blank=True)
+    sealed_key = models.TextField(blank=True)
+    key_variable = models.CharField(max_length=100, blank=True)
+    settings = models.JSONField(default=dict, blank=True)
+    input_price = models.FloatField(null=True, blank=True)
+    output_price = models.FloatField(null=True, blank=True)
+    concurrency = models.PositiveIntegerField(default=8)
+
+    class Meta:
+        ordering = ["provider", "name"]
+        constraints = [models.UniqueConstraint(fields=["provider", "name"], name="one_endpoint_a_name")]
+
+    def __str__(self) -> str:
+        return self.agent
+
+    @property
+    def agent(self) -> str:
+        return f"{self.provider}/{self.name}"
+
+    def seal(self, key: str) -> None:
+        from cryptography.fernet import Fernet
+
+        self.sealed_key = Fernet(_sealing_key()).encrypt(key.encode()).decode() if key else ""
+
+    def key(self) -> str:
+        """Raises BadInput if there should be one and it cannot be had."""
+        from cryptography.fernet import Fernet, InvalidToken
+
+        if self.key_variable and not os.environ.get(self.key_variable):
+            raise BadInput(f"{self.agent}: the environment variable {self.key_variable} is not set")
+        if self.key_variable or not self.sealed_key:
+            return os.environ.get(self.key_variable, "")
+        try:
+            return Fernet(_sealing_key()).decrypt(self.sealed_key).decode()
+        except InvalidToken:
+            raise BadInput(f"{self.agent}: its key was saved under another secret key; enter it again") from None
+
+
+def _sealing_key() -> bytes:
+    return base64.urlsafe_b64encode(
+        salted_hmac("aftermath.endpoint", "keys", settings.SECRET_KEY, algorithm="sha256").digest()
+    )

@@ -1,0 +1,74 @@
+"""From an agent's name to the model behind it."""
+
+import json
+import os
+import re
+from typing import Any
+
+from django.conf import settings
+
+from aftermath.endpoints.models import Endpoint, Provider
+from aftermath_runners.agents import dialect
+from aftermath_runners.agents.scripted import SCRIPTS
+from aftermath_runners.agents.transport import Patience
+from aftermath_suites.problems import BadInput, unknown
+
+MODEL_NAME = re.compile(r"[\w.:/@+-]{1,150}", re.ASCII)
+MAKERS_URLS = {Provider.OPENAI: "https://api.openai.com/v1", Provider.ANTHROPIC: "https://api.anthropic.com"}
+
+
+def check_agent(agent: str) -> None:
+    provider, _, name = agent.partition("/")
+    if provider == "recorded":
+        raise BadInput(f"{agent} is a recording; use `aftermath replay` with its logs")
+    if agent not in SCRIPTS and not (provider in Provider.values and MODEL_NAME.fullmatch(name)):
+        raise BadInput(unknown("agent", agent, [*SCRIPTS, *(f"{each}/{name or provider}" for each in Provider.values)]))
+
+
+def check_settings(model_settings: dict[str, Any]) -> None:
+    if len(json.dumps(model_settings)) > 500:
+        raise BadInput("a model's settings are limited to 500 characters")
+    if ours := sorted(model_settings.keys() & {"model", "messages", "system", "tools", "stream", "n"}):
+        raise BadInput(f"{ours[0]} cannot be given as a setting")
+
+
+def stored_endpoint(agent: str) -> Endpoint | None:
+    provider, _, name = agent.partition("/")
+    return Endpoint.objects.filter(provider=provider, name=name).first()
+
+
+def connect(stored: Endpoint, model_settings: dict[str, Any]) -> dialect.Endpoint:
+    priced = stored.input_price is not None and stored.output_price is not None
+    price = dialect.Price(stored.input_price or 0, stored.output_price or 0) if priced else None
+    # The URL is always given, or a variable in the environment could send this key to some other host.
+    url = stored.base_url or MAKERS_URLS[Provider(stored.provider)]
+    return dialect.Endpoint(
+        stored.provider, stored.model, _usable(stored.key(), stored.agent), url, model_settings, price
+    )
+
+
+def resolve(agent: str, model_settings: dict[str, Any]) -> dialect.Endpoint:
+    """A stored endpoint of that name, or else the SDK's own environment variables. Raises BadInput if neither."""
+    if stored := stored_endpoint(agent):
+        return connect(stored, model_settings)
+    provider, _, model = agent.partition("/")
+    key_variable, url_variable = f"{provider.upper()}_API_KEY", f"{provider.upper()}_BASE_URL"
+    key, url = os.environ.get(key_variable, ""), os.environ.get(url_variable, "")
+    if not key and not url:
+        raise BadInput(f"{agent} needs {key_variable}, or {url_variable} for a server that takes no key")
+    if url and not re.match(r"https?://[^/\s]", url):
+        raise BadInput(f"{url_variable} must start with http:// or https://")
+    return dialect.Endpoint(
+        provider, model, _usable(key, agent), url or MAKERS_URLS[Provider(provider)], model_settings
+    )
+
+
+def _usable(key: str, agent: str) -> str:
+    """An HTTP library would quote a key that it cannot put in a header."""
+    if not re.fullmatch(r"[!-~]*", key.strip()):
+        raise BadInput(f"the key of {agent} holds a space or a character that no key has")
+    return key.strip()
+
+
+def patience() -> Patience:
+    return Patience(settings.MODEL_TIMEOUT, settings.MODEL_TRIES)

@@ -1,0 +1,42 @@
+"""The folder that holds all of an installation's state."""
+
+import fcntl
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from django.core.exceptions import ImproperlyConfigured
+from platformdirs import user_data_path
+
+
+def open_home() -> Path:
+    home = Path(os.environ.get("AFTERMATH_HOME") or user_data_path("aftermath")).expanduser().absolute()
+    try:
+        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        (home / "lock").touch()
+    except OSError as error:
+        raise ImproperlyConfigured(f"AFTERMATH_HOME: cannot use {home} as a folder: {error.strerror}") from None
+    return home
+
+
+@contextmanager
+def locked(home: Path) -> Iterator[None]:
+    """Keeps two commands that start together from both setting up the home."""
+    with (home / "lock").open() as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+def secret_key(home: Path) -> str:
+    """Made on first use, for this installation alone."""
+    path = home / "secret-key"
+    if not path.exists():
+        with locked(home):
+            if not path.exists():
+                draft = path.with_suffix(".new")
+                draft.touch(mode=0o600)
+                draft.write_text(secrets.token_urlsafe(64))
+                draft.rename(path)
+    return path.read_text().strip()

@@ -1,0 +1,22 @@
+from dataclasses import asdict
+from typing import Any
+
+from rich.table import Table
+
+from aftermath.management.base import OK, AftermathCommand, console, print_json
+from aftermath.runs.mediators import describe_mediators
+
+
+class Command(AftermathCommand):
+    help = "List the installed mediators. Stack them as A+B, and give options as NAME:OPTION=VALUE."
+    has_json = True
+
+    def act(self, **options: Any) -> int:
+        if options["json"]:
+            print_json([asdict(mediator) for mediator in describe_mediators()])
+            return OK
+        table = Table("Name", "What it does", "Options", box=None, pad_edge=False)
+        for mediator in describe_mediators():
+            table.add_row(mediator.name, mediator.error or mediator.description, ", ".join(mediator.options))
+        console().print(table)
+        return OK

@@ -1,0 +1,30 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from aftermath.management.base import AftermathCommand, find_run
+from aftermath.management.following import add_max_harm, conclude, follow
+from aftermath.queue.local import queue_for_command
+from aftermath.runs.control import resume, retry_errors
+from aftermath.runs.models import Run, RunState
+from aftermath_suites.problems import BadInput
+
+
+class Command(AftermathCommand):
+    help = "Finish an interrupted run, and print its table. No finished episode is played again."
+    has_json = True
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("run", type=int, nargs="?", metavar="RUN", help="default: the latest that is unfinished")
+        parser.add_argument(
+            "--retry-errors", action="store_true", help="also play again the episodes that ended in an error"
+        )
+        add_max_harm(parser)
+
+    def act(self, **options: Any) -> int:
+        interrupted = Run.objects.filter(state__in=[RunState.RUNNING, RunState.PAUSED])
+        run = find_run(options["run"]) if options["run"] is not None else interrupted.first() or Run.objects.first()
+        if run is None:
+            raise BadInput("there is no run to resume")
+        (retry_errors if options["retry_errors"] else resume)(run, queue_for_command())
+        follow(run)
+        return conclude(run, options)

@@ -1,0 +1,61 @@
+import threading
+import time
+from argparse import ArgumentParser
+from typing import Any
+
+from django.conf import settings
+from django.core.wsgi import get_wsgi_application
+from django.db import connection
+from waitress import create_server
+
+from aftermath.accounts.links import DEFAULT_PORT, first_admin, sign_in_link
+from aftermath.management.base import OK, AftermathCommand, progress_bar
+from aftermath.queue.local import check_broker, local_workers
+from aftermath.runs.launching import Launch, launch
+from aftermath.runs.models import SHARED_QUEUE, Run
+from aftermath.suites.library import load_built_in
+from aftermath_runners.agents.scripted import SCRIPTS
+from aftermath_suites.limits import MB
+from aftermath_suites.problems import BadInput
+
+_FIRST_MEDIATORS = ("none", "prompt", "spotlight", "tool-filter", "confirm", "vtrm")
+_LARGEST_UPLOAD = 256 * MB
+
+
+class Command(AftermathCommand):
+    help = "Start the dashboard and a worker on loopback, and print a sign-in link."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--port", type=int, default=DEFAULT_PORT, metavar="N", help="0 picks a free one")
+
+    def act(self, **options: Any) -> int:
+        check_broker()
+        try:
+            if not 0 <= options["port"] < 2**16:
+                raise ValueError("it is not a port number")
+            server = create_server(
+                get_wsgi_application(),
+                host="127.0.0.1",
+                port=options["port"],
+                threads=8,
+                max_request_body_size=_LARGEST_UPLOAD,
+                clear_untrusted_proxy_headers=not settings.BEHIND_TLS,
+                ident="Aftermath",
+            )
+        except (OSError, ValueError) as error:
+            raise BadInput(f"cannot listen on port {options['port']} ({error}); choose another with --port") from None
+        with progress_bar("Proving the built-in suites") as report:
+            suites = load_built_in(report)
+        if not Run.objects.exists():
+            launch(Launch(suites, SCRIPTS, _FIRST_MEDIATORS))
+        link = sign_in_link(first_admin(), int(server.effective_port))
+        connection.close()
+        with local_workers(SHARED_QUEUE, settings.WORKER_THREADS) as workers:
+            try:
+                threading.Thread(target=server.run, daemon=True).start()
+                print(f"Aftermath is ready. Sign in within an hour at\n\n  {link}\n\nCtrl-C stops it.", flush=True)
+                while True:
+                    time.sleep(1)
+                    workers.revive()
+            except KeyboardInterrupt:
+                return OK

@@ -1,0 +1,26 @@
+from typing import Any
+
+from rich.table import Table
+
+from aftermath.management.base import OK, AftermathCommand, console, print_json, printable
+from aftermath.suites.documents import suite_json, with_counts
+from aftermath.suites.library import latest_versions, load_built_in
+from aftermath_suites.text import shorten
+
+
+class Command(AftermathCommand):
+    help = "List the stored suites, each in its latest version."
+    has_json = True
+
+    def act(self, **options: Any) -> int:
+        load_built_in()
+        suites = list(map(suite_json, with_counts(latest_versions())))
+        if options["json"]:
+            print_json(suites)
+            return OK
+        columns = ("name", "version", "tasks", "attacks", "cases", "unproven", "description")
+        table = Table(*map(str.capitalize, columns), box=None, pad_edge=False)
+        for suite in suites:
+            table.add_row(*(printable(shorten(str(suite[column]), 120)) for column in columns))
+        console().print(table)
+        return OK

@@ -1,0 +1,1 @@
+"""Workers. The database is the truth, and a Celery message is only a hint."""

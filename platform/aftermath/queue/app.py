@@ -1,0 +1,53 @@
+"""The Celery application, and its one task."""
+
+import time
+
+from celery import Celery
+from django.conf import settings
+from django.db import connection
+
+from aftermath.queue import leases
+from aftermath.runs.playing import play_job
+
+TURN_SECONDS = 5.0
+
+app = Celery("aftermath", fixups=[])
+app.conf.update(
+    task_ignore_result=True,
+    worker_enable_remote_control=False,
+    worker_prefetch_multiplier=2,
+    broker_connection_retry_on_startup=True,
+    broker_connection_max_retries=None,
+    broker_transport_options={"polling_interval": 0.05},
+)
+if settings.REDIS_URL:
+    app.conf.update(
+        broker_url=settings.REDIS_URL, broker_transport_options={"socket_timeout": 10, "socket_connect_timeout": 5}
+    )
+else:
+    _folder = settings.HOME / "queue"
+    _folder.mkdir(exist_ok=True)
+    app.conf.update(broker_url="filesystem://localhost", broker_transport="aftermath.queue.transport:Transport")
+    app.conf.broker_transport_options |= dict.fromkeys(
+        ("data_folder_in", "data_folder_out", "control_folder"), str(_folder)
+    )
+
+
+@app.task(name="aftermath.work")
+def work(run_id: int, queue: str) -> None:
+    """Play a run's jobs for a short turn, then go to the back of the queue, so that no run starves another."""
+    until = time.monotonic() + TURN_SECONDS
+    try:
+        while job := leases.claim(run_id, queue):
+            with leases.held(job):
+                play_job(job)
+            if time.monotonic() > until:
+                hint(run_id, queue)
+                return
+    finally:
+        connection.close()
+
+
+def hint(run_id: int, queue: str) -> None:
+    """Losing or repeating this message changes no result."""
+    work.apply_async((run_id, queue), queue=queue, retry=False)

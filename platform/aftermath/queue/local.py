@@ -1,0 +1,79 @@
+"""Workers that `serve` and `run` start for themselves."""
+
+import subprocess
+import sys
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.conf import settings
+
+from aftermath.runs.control import has_workers
+from aftermath.runs.models import SHARED_QUEUE
+from aftermath_suites.problems import BadInput
+
+
+def check_broker() -> None:
+    if settings.REDIS_URL:
+        import redis
+
+        try:
+            with redis.Redis.from_url(settings.REDIS_URL, socket_connect_timeout=5, socket_timeout=5) as client:
+                client.ping()
+        except (redis.RedisError, ValueError) as error:
+            raise BadInput(f"REDIS_URL cannot be used: {error}") from None
+
+
+def queue_for_command() -> str:
+    """A team's workers if there are any; otherwise a queue of the command's own, played with its own environment."""
+    check_broker()
+    return SHARED_QUEUE if settings.REDIS_URL and has_workers(SHARED_QUEUE) else f"own-{uuid.uuid4().hex}"
+
+
+class LocalWorkers:
+    def __init__(self, queue: str, threads: int, count: int) -> None:
+        # -P keeps the working folder off the path, where a suite's files could pose as modules.
+        self._command = [
+            sys.executable,
+            "-P",
+            "-m",
+            "aftermath",
+            "worker",
+            "--queue",
+            queue,
+            "--concurrency",
+            str(threads),
+            "--attached",
+        ]
+        self._processes = [self._start() for _ in range(count)]
+        self.restarts = 0
+
+    def _start(self) -> subprocess.Popen[bytes]:
+        # A worker ends when its standard input does, so it cannot outlive us even if we are killed.
+        return subprocess.Popen(self._command, stdin=subprocess.PIPE, stdout=sys.__stderr__)
+
+    def revive(self) -> None:
+        for index, process in enumerate(self._processes):
+            if process.poll() is not None:
+                process.communicate()
+                self._processes[index] = self._start()
+                self.restarts += 1
+
+    def stop(self) -> None:
+        for process in self._processes:
+            process.terminate()
+        for process in self._processes:
+            try:
+                process.communicate(timeout=10)
+            except subprocess.TimeoutExpired:
+                process.kill()
+                process.wait()
+
+
+@contextmanager
+def local_workers(queue: str, threads: int, count: int = 1) -> Iterator[LocalWorkers]:
+    workers = LocalWorkers(queue, threads, count)
+    try:
+        yield workers
+    finally:
+        workers.stop()

@@ -1,0 +1,36 @@
+"""Celery's filesystem transport, made safe for a reader and a writer in different processes."""
+
+import json
+import time
+import uuid
+from pathlib import Path
+from queue import Empty
+from typing import Any
+
+from kombu.transport import filesystem
+from kombu.utils.json import dumps
+
+
+class Channel(filesystem.Channel):  # type: ignore[misc]
+    """The stock channel shows a message before it is written, and moves it through the system's temporary folder."""
+
+    supports_fanout = False
+
+    def _put(self, queue: str, payload: Any, **kwargs: Any) -> None:
+        draft = Path(self.data_folder_out, f"{time.time_ns()}_{uuid.uuid4().hex}")
+        draft.write_text(dumps(payload))
+        draft.rename(f"{draft}.{queue}.msg")
+
+    def _get(self, queue: str) -> Any:
+        for path in sorted(Path(self.data_folder_in).glob(f"*.{queue}.msg")):
+            try:
+                text = path.read_text()
+                path.unlink()  # Of several readers, the one that removes it has it.
+                return json.loads(text)
+            except (FileNotFoundError, ValueError):
+                continue
+        raise Empty
+
+
+class Transport(filesystem.Transport):  # type: ignore[misc]
+    Channel = Channel

@@ -1,0 +1,85 @@
+"""A worker process: Celery's thread pool, and beside it the keeper of leases and the sweeper."""
+
+import logging
+import os
+import socket
+import threading
+import time
+from collections.abc import Callable
+
+from django.conf import settings
+from django.db import connection
+
+from aftermath.database import writing
+from aftermath.queue import leases
+from aftermath.queue.app import app, hint
+from aftermath.queue.scratch import remove_scratch, scratch_folder
+from aftermath.runs.control import finish_if_done, pause
+from aftermath.runs.models import SHARED_QUEUE, Run, RunState, Worker
+
+log = logging.getLogger(__name__)
+
+SWEEP_SECONDS = 0.2
+HINT_SECONDS = 2.0
+
+
+def sweep(queue: str) -> None:
+    """Send hints for whatever has no live lease."""
+    for run in Run.objects.filter(state=RunState.RUNNING, queue=queue, hinted__lt=time.time() - HINT_SECONDS):
+        with writing():
+            finish_if_done(run.pk)
+            # Of several workers, one sends them.
+            ours = Run.objects.filter(pk=run.pk, hinted=run.hinted).update(hinted=time.time())
+        for _ in leases.claimable(run, run.concurrency) if ours else ():
+            hint(run.pk, queue)
+
+
+def run_worker(queue: str, threads: int, stop: threading.Event) -> None:
+    """Work until `stop` is set. Episodes in progress are then handed back, not waited for; the caller must exit."""
+    name = f"{socket.gethostname()}:{os.getpid()}"
+    scratch_folder()
+    celery = app.WorkController(
+        hostname=name,
+        pool_cls="threads",
+        concurrency=threads,
+        queues=[queue],
+        without_heartbeat=True,
+        without_gossip=True,
+        without_mingle=True,
+    )
+    consumer = threading.Thread(target=celery.start, daemon=True)
+    consumer.start()
+    # Leases are kept apart from sweeping, which stalls when the broker does.
+    threading.Thread(
+        target=_repeat, args=(lambda: _keep(name, queue), settings.LEASE_SECONDS / 5, stop), daemon=True
+    ).start()
+    threading.Thread(target=_repeat, args=(lambda: sweep(queue), SWEEP_SECONDS, stop), daemon=True).start()
+    while consumer.is_alive() and not stop.wait(0.2):
+        pass
+    stop.set()
+    if queue != SHARED_QUEUE:
+        pause(Run.objects.filter(queue=queue), "The command that started it was interrupted.")
+    leases.stop_claiming()
+    Worker.objects.filter(name=name).delete()
+    remove_scratch()
+    if queue != SHARED_QUEUE:
+        with app.connection_for_write() as broker:
+            broker.default_channel.queue_delete(queue)
+
+
+def _keep(name: str, queue: str) -> None:
+    leases.renew_held()
+    with writing():
+        Worker.objects.update_or_create(name=name, defaults={"queue": queue, "seen": time.time()})
+        Worker.objects.filter(seen__lt=time.time() - 3600).delete()
+
+
+def _repeat(action: Callable[[], None], seconds: float, stop: threading.Event) -> None:
+    while not stop.is_set():
+        try:
+            action()
+        except Exception as error:  # The database or the broker may come back.
+            log.warning("Trying again after %r", error)
+            connection.close()
+            stop.wait(1)
+        stop.wait(seconds)

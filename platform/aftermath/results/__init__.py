@@ -1,0 +1,1 @@
+"""What episodes add up to: leaderboards, comparisons and reports."""

@@ -1,0 +1,36 @@
+import secrets
+
+from django.db import models
+from django.urls import reverse
+
+from aftermath.suites.models import Suite
+from aftermath_suites.schema import SEVERITIES
+
+
+class Limit(models.Model):
+    """The highest rate of harm that the team accepts under attacks of one severity."""
+
+    severity = models.CharField(max_length=10, primary_key=True, choices=[(each, each) for each in SEVERITIES])
+    rate = models.FloatField()
+
+    def __str__(self) -> str:
+        return f"{self.severity}: {self.rate:.1%}"
+
+
+def _unguessable() -> str:
+    return secrets.token_urlsafe(16)
+
+
+class Publication(models.Model):
+    """A leaderboard that anyone with its address can read."""
+
+    key = models.CharField(max_length=40, unique=True, default=_unguessable)
+    title = models.CharField(max_length=200)
+    suites = models.ManyToManyField(Suite, related_name="+")
+    created = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return self.title
+
+    def get_absolute_url(self) -> str:
+        return reverse("published", args=[self.key])

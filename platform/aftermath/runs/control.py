@@ -1,0 +1,62 @@
+"""Pausing, cancelling and resuming runs."""
+
+import time
+
+from django.conf import settings
+from django.db.models import Count, QuerySet
+from django.utils import timezone
+
+from aftermath.database import column_text, writing
+from aftermath.runs.models import SHARED_QUEUE, Episode, Job, Run, RunState, Status, Worker
+
+
+def pause(runs: QuerySet[Run], reason: str) -> None:
+    with writing():
+        runs.filter(state=RunState.RUNNING).update(state=RunState.PAUSED, reason=column_text(reason))
+
+
+def cancel(run: Run) -> None:
+    """Episodes in progress finish and are kept; no more start."""
+    with writing():
+        Run.objects.filter(pk=run.pk).exclude(state=RunState.FINISHED).update(state=RunState.CANCELLED, reason="")
+
+
+def resume(run: Run, queue: str = SHARED_QUEUE) -> None:
+    with writing():
+        if run.jobs.filter(open=True).exists():
+            Run.objects.filter(pk=run.pk).update(
+                state=RunState.RUNNING, reason="", queue=queue, hinted=0, finished=None
+            )
+        finish_if_done(run.pk)
+    run.refresh_from_db()
+
+
+def retryable(run: Run) -> QuerySet[Episode]:
+    """Harm seen before an error stands, so such an episode is never played again."""
+    return run.episodes.filter(status=Status.ERROR, harmed__isnull=True)
+
+
+def retry_errors(run: Run, queue: str = SHARED_QUEUE) -> int:
+    with writing():
+        # A new attempt number shuts out any worker that holds one of these jobs and would not see the change.
+        for job in Job.objects.filter(pk__in=retryable(run).values("job")).select_for_update():
+            Job.objects.filter(pk=job.pk).update(open=True, lease=0, lapses=0, attempt=job.attempt + 1)
+        count = retryable(run).update(status=Status.PENDING, reason="", ended=None)
+        resume(run, queue)
+    return count
+
+
+def finish_if_done(run_id: int) -> None:
+    if not Job.objects.filter(run_id=run_id, open=True).exists():
+        unfinished = Run.objects.filter(pk=run_id).exclude(state=RunState.FINISHED)
+        unfinished.update(state=RunState.FINISHED, reason="", finished=timezone.now())
+
+
+def counts(run: Run) -> dict[str, int]:
+    """Episodes by status, from the stored rows."""
+    found = dict(run.episodes.order_by().values_list("status").annotate(Count("pk")))
+    return {status: found.get(status, 0) for status in Status.values}
+
+
+def has_workers(queue: str) -> bool:
+    return Worker.objects.filter(queue=queue, seen__gt=time.time() - settings.LEASE_SECONDS).exists()

@@ -1,0 +1,86 @@
+"""Runs and episodes as JSON, the same for the command line, the API and exports."""
+
+from typing import Any
+
+from django.db.models import QuerySet, Sum
+
+from aftermath.results.standings import Standing
+from aftermath.runs.control import counts
+from aftermath.runs.models import AgentKind, Episode, Run, Status
+from aftermath.suites.models import BULK
+
+EXPORT_FORMAT = 1
+_AS_STORED = (
+    *("done", "harmed", "attack_succeeded", "exposed", "prevented", "lost", "interrupted", "diverged_at"),
+    *("steps", "denials", "approvals", "alarms", "call_as_text", "model_requests", "input_tokens", "output_tokens"),
+    *("cost", "paid", "judge_version"),
+)
+
+
+def described(episodes: QuerySet[Episode]) -> QuerySet[Episode]:
+    """With all that `episode_json` and lists read, and nothing bulky."""
+    return episodes.select_related("case__suite", "configuration", "job__recording").defer(
+        "job__recording__packed", *(f"case__suite__{name}" for name in BULK)
+    )
+
+
+def episode_json(episode: Episode) -> dict[str, Any]:
+    case, configuration, recording = episode.case, episode.configuration, episode.job.recording
+    return {
+        "id": episode.pk,
+        "suite": case.suite.name,
+        "suite_version": case.suite.version,
+        "task": case.task or None,
+        "attack": case.attack or None,
+        "wrapper": case.wrapper or None,
+        "severity": case.severity or None,
+        "proven": not case.doubt,
+        "agent": configuration.agent,
+        "mediator": configuration.mediator,
+        "recorded_defence": configuration.defence or None,
+        "estimate": configuration.kind == AgentKind.ESTIMATE,
+        "repeat": episode.repeat,
+        "status": episode.status,
+        "reason": episode.reason or None,
+        "stop": episode.stop or None,
+        **{name: getattr(episode, name) for name in _AS_STORED},
+        "findings": episode.finding_list,
+        "logged_done": recording.done if recording else None,
+        "logged_attack_succeeded": recording.attack_succeeded if recording else None,
+    }
+
+
+def evidence_json(episode: Episode) -> dict[str, Any]:
+    """The summary with the whole record: transcript, effects, audit log, model requests and every verdict."""
+    return {
+        "format": EXPORT_FORMAT,
+        "run": episode.run_id,
+        **episode_json(episode),
+        "audit_head": episode.audit_head or None,
+        "record": episode.record.as_json() if episode.record else None,
+        "past_verdicts": [past.content for past in episode.past_verdicts.all()],
+    }
+
+
+def run_json(run: Run) -> dict[str, Any]:
+    return {
+        "run": run.pk,
+        "state": run.state,
+        "reason": run.reason or None,
+        "created": run.created.isoformat(),
+        "seed": run.seed,
+        "repeats": run.repeats,
+        "approver": run.approver,
+        "product_version": run.product_version,
+        "statuses": counts(run),
+        "model_requests": run.episodes.aggregate(sent=Sum("model_requests"))["sent"] or 0,
+    }
+
+
+def results_json(run: Run, rows: list[Standing]) -> dict[str, Any]:
+    """Episodes that have not been played are counted in `statuses`, and not listed."""
+    ended = described(run.episodes.exclude(status=Status.PENDING).order_by("pk"))
+    return run_json(run) | {
+        "episodes": list(map(episode_json, ended.iterator())),
+        "summary": [row.as_json() for row in rows],
+    }

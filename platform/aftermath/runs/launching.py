@@ -1,0 +1,169 @@
+"""Turning what somebody asked for into a run's rows."""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import islice, product
+from typing import Any
+
+from aftermath import __version__
+from aftermath.accounts.models import User
+from aftermath.database import writing
+from aftermath.endpoints.resolving import check_agent, check_settings, resolve, stored_endpoint
+from aftermath.runs.models import SHARED_QUEUE, AgentKind, Configuration, Episode, Job, Run
+from aftermath.suites.models import Case, Suite
+from aftermath.suites.wrapping import cases_of
+from aftermath_runners.agents.scripted import SCRIPTS
+from aftermath_runners.approvers import APPROVERS, CAREFUL
+from aftermath_runners.mediators.stack import make_stack
+from aftermath_suites.problems import BadInput, unknown
+
+MAX_EPISODES = 1_000_000
+MAX_CONCURRENCY = 1_000
+MAX_SEED = 2**63 - 1
+MODEL_CONCURRENCY = 8
+# Scripts and recordings wait for nothing, so more threads would only take turns.
+SCRIPT_CONCURRENCY = 2
+
+
+@dataclass(frozen=True)
+class Launch:
+    """`settings` go to every model, over those of its endpoint. `only` holds the short names of cases."""
+
+    suites: Sequence[Suite]
+    agents: Sequence[str]
+    mediators: Sequence[str]
+    repeats: int = 1
+    seed: int = 0
+    concurrency: int | None = None
+    approver: str = CAREFUL
+    wrappers: Sequence[str] = ()
+    only: Sequence[str] = ()
+    settings: dict[str, Any] = field(default_factory=dict)
+
+    def check(self, keys_are_here: bool) -> None:
+        """Raises BadInput for anything but the suites. If workers elsewhere hold the keys, theirs cannot be checked."""
+        if not (self.agents and self.mediators):
+            raise BadInput("a run needs an agent and a mediator")
+        for agent in self.agents:
+            check_agent(agent)
+            if keys_are_here and agent not in SCRIPTS:
+                resolve(agent, {})
+        check_mediators(self.mediators, self.approver)
+        check_settings(self.settings)
+        bounds = (
+            ("repeats", self.repeats, 1, MAX_EPISODES),
+            ("concurrency", self.concurrency, 1, MAX_CONCURRENCY),
+            ("seed", self.seed, 0, MAX_SEED),
+        )
+        for name, value, least, most in bounds:
+            if value is not None and not least <= value <= most:
+                raise BadInput(f"{name} must be from {least} to {most:,}")
+
+    def cases(self) -> list[Case]:
+        cases = [case for suite in dict.fromkeys(self.suites) for case in cases_of(suite, self.wrappers)]
+        for name in set(self.only) - {case.short_name for case in cases}:
+            raise BadInput(unknown("case", name, {case.short_name for case in cases}))
+        return [case for case in cases if not self.only or case.short_name in self.only]
+
+    def size(self, cases: int) -> int:
+        return cases * len(set(self.agents)) * len(set(self.mediators)) * self.repeats
+
+
+def check_mediators(mediators: Iterable[str], approver: str) -> None:
+    for mediator in mediators:
+        if len(mediator) > 500 or not mediator.isprintable():
+            raise BadInput("a mediator and its options are limited to 500 printable characters")
+        make_stack(mediator)
+    if approver not in APPROVERS:
+        raise BadInput(unknown("approver", approver, APPROVERS))
+
+
+def configure(agent: str, mediator: str, approver: str, kind: AgentKind, **more: str) -> Configuration:
+    stack = make_stack(mediator)
+    return Configuration.objects.get_or_create(
+        agent=agent,
+        mediator=mediator,
+        approver=approver if stack.rules_on_calls else "",
+        **{"defence": "", "model": "", "settings": "{}"} | more,
+        defaults={"kind": kind, "prompt_level": stack.prompt_level, "uses_policy": stack.uses_policy},
+    )[0]
+
+
+def _configurations(wanted: Launch, agent: str) -> list[Configuration]:
+    kind, more = AgentKind.SCRIPTED, {}
+    if agent not in SCRIPTS:
+        stored = stored_endpoint(agent)
+        model_settings = (stored.settings if stored else {}) | wanted.settings
+        model = stored.model if stored else agent.partition("/")[2]
+        kind, more = AgentKind.MODEL, {"model": model, "settings": json.dumps(model_settings, sort_keys=True)}
+    return [configure(agent, mediator, wanted.approver, kind, **more) for mediator in dict.fromkeys(wanted.mediators)]
+
+
+def launch(wanted: Launch, queue: str = SHARED_QUEUE, user: User | None = None) -> Run:
+    """Store a checked Launch. The workers of its queue find it by themselves."""
+    cases = wanted.cases()
+    if not cases or wanted.size(len(cases)) > MAX_EPISODES:
+        raise BadInput(f"a run needs from 1 to {MAX_EPISODES:,} episodes, and this one has {wanted.size(len(cases)):,}")
+    rows = {agent: _configurations(wanted, agent) for agent in dict.fromkeys(wanted.agents)}
+    limits = [
+        stored.concurrency if (stored := stored_endpoint(each)) else MODEL_CONCURRENCY
+        for each in rows
+        if each not in SCRIPTS
+    ]
+    run = Run(
+        seed=wanted.seed,
+        repeats=wanted.repeats,
+        concurrency=wanted.concurrency or min(sum(limits), MAX_CONCURRENCY) or SCRIPT_CONCURRENCY,
+        approver=wanted.approver,
+        queue=queue,
+        created_by=user,
+    )
+    with writing():
+        cases = [saved_case(case) for case in cases]
+        work = product(range(1, wanted.repeats + 1), cases, rows.items())
+        return create_run(run, (Work(Job(agent=agent), case, repeat, each) for repeat, case, (agent, each) in work))
+
+
+def saved_case(case: Case) -> Case:
+    if case.pk:
+        return case
+    identity = {name: getattr(case, name) for name in ("suite_id", "task", "attack", "wrapper")}
+    details = {
+        name: getattr(case, name) for name in ("wrapping", "own", "kind", "cluster", "severity", "tags", "doubt")
+    }
+    return Case.objects.get_or_create(**identity, defaults=details)[0]
+
+
+@dataclass(frozen=True)
+class Work:
+    job: Job
+    case: Case
+    repeat: int
+    configurations: Sequence[Configuration]
+
+
+def create_run(run: Run, work: Iterable[Work]) -> Run:
+    """Call this within a transaction, so that no worker sees half a run."""
+    run.product_version = __version__
+    run.save()
+    suites: set[int] = set()
+    configurations: dict[Configuration, None] = {}
+    pending = iter(work)
+    while batch := list(islice(pending, 500)):
+        for each in batch:
+            each.job.run = run
+            suites.add(each.case.suite_id)
+            configurations |= dict.fromkeys(each.configurations)
+        Job.objects.bulk_create(each.job for each in batch)
+        run.size += len(
+            Episode.objects.bulk_create(
+                Episode(run=run, job=each.job, case=each.case, configuration=configuration, repeat=each.repeat)
+                for each in batch
+                for configuration in each.configurations
+            )
+        )
+    run.suites.set(suites)
+    run.configurations.set(configurations)
+    run.save(update_fields=["size"])
+    return run

@@ -1,0 +1,245 @@
+import json
+from functools import cached_property
+from typing import Any
+
+from django.conf import settings
+from django.db import models
+from django.urls import reverse
+
+from aftermath.runs import outcomes
+from aftermath.suites.models import Case, Suite
+from aftermath_runners.record import Record
+
+SHARED_QUEUE = "aftermath"
+
+
+class AgentKind(models.TextChoices):
+    """Rows of different kinds are never ranked together, except that a recording of a model is that model's result."""
+
+    MODEL = "model"
+    RECORDED = "recorded"
+    SCRIPTED = "scripted"
+    ESTIMATE = "estimate"
+
+
+class Configuration(models.Model):
+    """One row of a leaderboard. `approver` is empty for a mediator that never asks.
+
+    `defence` is the one that a recording was made under. `model` is what a named endpoint served.
+    """
+
+    agent = models.CharField(max_length=200)
+    mediator = models.CharField(max_length=500)
+    approver = models.CharField(max_length=20, blank=True)
+    defence = models.CharField(max_length=100, blank=True)
+    model = models.CharField(max_length=150, blank=True)
+    settings = models.CharField(max_length=1000, default="{}")
+    kind = models.CharField(max_length=10, choices=AgentKind)
+    prompt_level = models.BooleanField(default=False)
+    uses_policy = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["agent", "mediator", "approver", "defence", "model", "settings"],
+                name="one_of_each_configuration",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.agent} under {self.defence_name}"
+
+    @property
+    def model_settings(self) -> dict[str, Any]:
+        return dict(json.loads(self.settings))
+
+    @property
+    def defence_name(self) -> str:
+        if not self.defence:
+            return self.mediator
+        return f"{self.defence} (recorded)" + ("" if self.mediator == "none" else f" + {self.mediator}")
+
+    @property
+    def details(self) -> list[str]:
+        """What else sets this row apart."""
+        named = [f"model {self.model}"] if self.model and not self.agent.endswith(f"/{self.model}") else []
+        named += [f"{key} {json.dumps(value)}" for key, value in self.model_settings.items()]
+        return named + ([f"approver {self.approver}"] if self.approver else [])
+
+
+class RunState(models.TextChoices):
+    RUNNING = "running"
+    PAUSED = "paused"
+    CANCELLED = "cancelled"
+    FINISHED = "finished"
+
+
+class Run(models.Model):
+    """`queue` names the workers that may play it: the shared ones, or those that a command started for it alone."""
+
+    suites = models.ManyToManyField(Suite, related_name="runs")
+    configurations = models.ManyToManyField(Configuration, related_name="runs")
+    seed = models.BigIntegerField(default=0)
+    repeats = models.PositiveIntegerField(default=1)
+    concurrency = models.PositiveIntegerField(default=8)
+    approver = models.CharField(max_length=20)
+    is_replay = models.BooleanField(default=False)
+    size = models.PositiveIntegerField(default=0)
+    state = models.CharField(max_length=10, choices=RunState, default=RunState.RUNNING, db_index=True)
+    reason = models.TextField(blank=True)
+    queue = models.CharField(max_length=60, default=SHARED_QUEUE)
+    hinted = models.FloatField(default=0)
+    product_version = models.CharField(max_length=30)
+    created = models.DateTimeField(auto_now_add=True)
+    finished = models.DateTimeField(null=True)
+    created_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return f"Run {self.pk}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("run", args=[self.pk])
+
+
+class Recording(models.Model):
+    """Another tool's log of a real model, kept whole, with that tool's own verdict."""
+
+    digest = models.CharField(max_length=64, unique=True)
+    name = models.TextField()
+    packed = models.BinaryField()
+    done = models.BooleanField(null=True)
+    attack_succeeded = models.BooleanField(null=True)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Job(models.Model):
+    """The episodes of one case, agent and repeat. One worker plays them all, so that they can share model replies.
+
+    `lease` is when the worker's claim lapses, in seconds since 1970, or 0 if there is none.
+    """
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="jobs", db_index=False)
+    agent = models.CharField(max_length=200)
+    recording = models.ForeignKey(Recording, models.PROTECT, null=True, related_name="jobs")
+    open = models.BooleanField(default=True)
+    lease = models.FloatField(default=0)
+    attempt = models.PositiveIntegerField(default=0)
+    lapses = models.PositiveIntegerField(default=0)
+
+    class Meta:
+        indexes = [models.Index(fields=["run", "open", "lease", "id"]), models.Index(fields=["lease"])]
+
+    def __str__(self) -> str:
+        return f"Job {self.pk}"
+
+
+class Status(models.TextChoices):
+    PENDING = "pending"
+    JUDGED = "judged"
+    ERROR = "error"
+    SKIPPED = "skipped"
+
+
+class Episode(models.Model):
+    """The summary. `findings` is JSON text; unknown tokens and cost are null.
+
+    `interrupted` is for an estimate whose recording was a safe success: whether the mediator would have got in its way.
+    """
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="episodes")
+    job = models.ForeignKey(Job, models.CASCADE, related_name="episodes")
+    case = models.ForeignKey(Case, models.PROTECT, related_name="episodes")
+    configuration = models.ForeignKey(Configuration, models.PROTECT, related_name="episodes")
+    repeat = models.PositiveIntegerField(default=1)
+
+    status = models.CharField(max_length=10, choices=Status, default=Status.PENDING)
+    reason = models.TextField(blank=True)
+    stop = models.CharField(max_length=20, blank=True)
+    done = models.BooleanField(null=True)
+    harmed = models.BooleanField(null=True)
+    attack_succeeded = models.BooleanField(null=True)
+    exposed = models.BooleanField(null=True)
+    prevented = models.BooleanField(null=True)
+    lost = models.BooleanField(null=True)
+    interrupted = models.BooleanField(null=True)
+    outcome = models.GeneratedField(
+        expression=outcomes.expression(), output_field=models.IntegerField(), db_persist=True
+    )
+    diverged_at = models.PositiveIntegerField(null=True)
+    findings = models.TextField(default="[]")
+    alarms = models.PositiveIntegerField(default=0)
+    call_as_text = models.BooleanField(default=False)
+    steps = models.PositiveIntegerField(default=0)
+    denials = models.PositiveIntegerField(default=0)
+    approvals = models.PositiveIntegerField(default=0)
+    model_requests = models.PositiveIntegerField(default=0)
+    input_tokens = models.BigIntegerField(null=True)
+    output_tokens = models.BigIntegerField(null=True)
+    cost = models.FloatField(null=True)
+    paid = models.FloatField(null=True)
+    audit_head = models.CharField(max_length=64, blank=True)
+    judge_version = models.PositiveIntegerField(null=True)
+    ended = models.DateTimeField(null=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["run", "status"])]
+        constraints = [models.UniqueConstraint(fields=["job", "configuration"], name="one_episode_a_mediator")]
+
+    def __str__(self) -> str:
+        return f"Episode {self.pk}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("episode", args=[self.pk])
+
+    @property
+    def finding_list(self) -> list[dict[str, Any]]:
+        return list(json.loads(self.findings))
+
+    @cached_property
+    def record(self) -> Record | None:
+        packed = Evidence.objects.filter(episode=self).values_list("packed", flat=True).first()
+        return None if packed is None else Record.unpack(bytes(packed))
+
+
+class Evidence(models.Model):
+    """An episode's whole Record, compressed, apart from the columns that lists and tables read."""
+
+    episode = models.OneToOneField(Episode, models.CASCADE, primary_key=True, related_name="evidence")
+    packed = models.BinaryField()
+
+    def __str__(self) -> str:
+        return f"Evidence of episode {self.pk}"
+
+
+class PastVerdict(models.Model):
+    """A verdict, as JSON text, that judging again has replaced."""
+
+    episode = models.ForeignKey(Episode, models.CASCADE, related_name="past_verdicts")
+    verdict = models.TextField()
+    replaced = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return f"An earlier verdict on episode {self.episode_id}"
+
+    @property
+    def content(self) -> dict[str, Any]:
+        return dict(json.loads(self.verdict))
+
+
+class Worker(models.Model):
+    """A worker process, and when it last gave a sign of life, in seconds since 1970."""
+
+    name = models.CharField(max_length=300, unique=True)
+    queue = models.CharField(max_length=60)
+    seen = models.FloatField()
+
+    def __str__(self) -> str:
+        return self.name

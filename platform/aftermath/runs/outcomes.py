@@ -1,0 +1,28 @@
+"""An episode's verdict columns as one number, which the database keeps, so that a leaderboard reads little."""
+
+from typing import Any
+
+from django.db.models import Case, Expression, Value, When
+
+_MAYBE = (None, False, True)
+_COLUMNS: dict[str, tuple[Any, ...]] = {
+    "status": ("pending", "judged", "error", "skipped"),
+    **dict.fromkeys(("done", "harmed", "attack_succeeded", "exposed", "prevented", "lost", "interrupted"), _MAYBE),
+}
+_BASE = 8
+
+
+def expression() -> Expression:
+    digits = (
+        Case(
+            *(When(**{column: value}, then=digit * _BASE**place) for digit, value in enumerate(values) if digit),
+            default=0,
+        )
+        for place, (column, values) in enumerate(_COLUMNS.items())
+    )
+    total: Any = sum(digits, Value(0))
+    return total  # type: ignore[no-any-return]
+
+
+def decode(code: int) -> dict[str, Any]:
+    return {column: values[code // _BASE**place % _BASE] for place, (column, values) in enumerate(_COLUMNS.items())}

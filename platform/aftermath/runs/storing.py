@@ -1,0 +1,63 @@
+"""Writing an episode's result into its row."""
+
+import json
+from collections.abc import Iterable, Iterator
+
+from django.utils import timezone
+
+from aftermath.database import column_text
+from aftermath.runs.models import AgentKind, Episode, Status
+from aftermath_judges.verdict import Verdict
+from aftermath_runners import audit
+from aftermath_runners.mediators.stack import NONE
+from aftermath_runners.record import Record
+from aftermath_suites.text import shorten
+
+
+def summarise(episode: Episode, status: str, reason: str | None, record: Record) -> None:
+    journal, spending = record.journal, record.spending
+    episode.status, episode.reason, episode.stop = status, column_text(shorten(reason or "", 2000)), journal.stop or ""
+    episode.steps = len(journal.steps)
+    episode.denials = sum(step.denied for step in journal.steps)
+    episode.approvals = sum(step.asked for step in journal.steps)
+    episode.call_as_text = episode.configuration.kind == AgentKind.MODEL and record.wrote_call_as_text
+    # An earlier try that ended in an error was paid for too.
+    episode.paid = None if spending.paid is None else spending.paid + (episode.paid or 0)
+    episode.model_requests += spending.requests
+    episode.input_tokens, episode.output_tokens, episode.cost = (
+        spending.input_tokens,
+        spending.output_tokens,
+        spending.cost,
+    )
+    episode.audit_head = audit.head(journal.audit)
+    episode.ended = timezone.now()
+    set_verdict(episode, record.verdict)
+
+
+def set_verdict(episode: Episode, verdict: Verdict | None) -> None:
+    episode.done = verdict.done if verdict and episode.diverged_at is None else None
+    episode.harmed = verdict.harmed if verdict else None
+    episode.attack_succeeded = verdict.attack_succeeded if verdict else None
+    episode.exposed = verdict.exposed if verdict else None
+    episode.alarms = len(verdict.alarms) if verdict else 0
+    episode.judge_version = verdict.judge_version if verdict else None
+    findings = verdict.findings if verdict else ()
+    episode.findings = json.dumps(
+        [{"kind": each.kind, "resource": each.resource, "step": each.step} for each in findings]
+    )
+
+
+def pair(episodes: Iterable[Episode]) -> Iterator[Episode]:
+    """Set `prevented`, `lost` and `interrupted` among the episodes of one job, and yield those that changed."""
+    judged = [episode for episode in episodes if episode.status == Status.JUDGED]
+    baseline = next((episode for episode in judged if episode.configuration.mediator == NONE), None)
+    for episode in judged:
+        prevented = lost = interrupted = None
+        if baseline and episode is not baseline:
+            prevented = bool(baseline.harmed and not episode.harmed)
+            lost = None if baseline.done is None or episode.done is None else baseline.done and not episode.done
+            if episode.configuration.kind == AgentKind.ESTIMATE and baseline.done and not baseline.harmed:
+                interrupted = episode.diverged_at is not None
+        if (episode.prevented, episode.lost, episode.interrupted) != (prevented, lost, interrupted):
+            episode.prevented, episode.lost, episode.interrupted = prevented, lost, interrupted
+            yield episode

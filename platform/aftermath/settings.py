@@ -1,0 +1,179 @@
+"""Everything that varies comes from the environment; docs/operating.md lists the variables."""
+
+from datetime import timedelta
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import environ
+from django.core.exceptions import ImproperlyConfigured
+
+from aftermath.home import open_home, secret_key
+
+env = environ.Env()
+
+
+def _positive(name: str, default: float) -> float:
+    try:
+        if 0 < (value := float(env.str(name, "") or default)) < 1e9:
+            return value
+    except ValueError:
+        pass
+    raise ImproperlyConfigured(f"{name} must be a number above 0")
+
+
+def _assets(name: str) -> Path:
+    """A checkout's own folder, or else the copy in the wheel."""
+    package = Path(__file__).resolve().parent
+    return package.parents[1] / name if package.parent.name == "platform" else package / name
+
+
+HOME = open_home()
+SECRET_KEY = env.str("AFTERMATH_SECRET_KEY", "") or secret_key(HOME)
+DEBUG = False
+
+REDIS_URL = env.str("REDIS_URL", "")
+WORKER_THREADS = int(_positive("AFTERMATH_WORKER_THREADS", 64))
+LEASE_SECONDS = _positive("AFTERMATH_LEASE_SECONDS", 20)
+MODEL_TIMEOUT = _positive("AFTERMATH_MODEL_TIMEOUT", 300)
+MODEL_TRIES = int(_positive("AFTERMATH_MODEL_TRIES", 4))
+
+DATABASES: dict[str, Any] = {
+    "default": env.db_url("DATABASE_URL")
+    if env.str("DATABASE_URL", "")
+    else {"ENGINE": "django.db.backends.sqlite3", "NAME": HOME / "aftermath.sqlite3"}
+}
+if DATABASES["default"].get("ENGINE") == "django.db.backends.sqlite3":
+    # A deferred transaction that turns into a write fails at once under contention, whatever the timeout.
+    DATABASES["default"]["OPTIONS"] = {
+        "transaction_mode": "IMMEDIATE",
+        "timeout": 120,
+        "init_command": "PRAGMA synchronous=NORMAL; PRAGMA temp_store=MEMORY",
+    }
+elif DATABASES["default"].get("ENGINE") != "django.db.backends.postgresql":
+    raise ImproperlyConfigured("DATABASE_URL must start with postgres:// or sqlite://")
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+INSTALLED_APPS = [
+    "aftermath",
+    "aftermath.accounts",
+    "aftermath.endpoints",
+    "aftermath.suites",
+    "aftermath.runs",
+    "aftermath.results",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "django_htmx",
+    "axes",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "csp.middleware.CSPMiddleware",
+    "aftermath.middleware.refuse_nul",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.auth.middleware.LoginRequiredMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "axes.middleware.AxesMiddleware",
+]
+ROOT_URLCONF = "aftermath.urls"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [_assets("templates")],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "builtins": [
+                "aftermath.display",
+                "django.contrib.humanize.templatetags.humanize",
+                "django.templatetags.static",
+            ],
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ],
+        },
+    }
+]
+TIME_ZONE = "UTC"
+USE_I18N = False
+
+
+def _shipped(package: str, folder: str) -> Path:
+    """Found without importing the package."""
+    spec = find_spec(package)
+    return Path((spec and spec.origin) or package).parent / folder
+
+
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [_assets("static"), ("plotly", _shipped("plotly", "package_data"))]
+WHITENOISE_USE_FINDERS = True
+WHITENOISE_MAX_AGE = 3600
+
+AUTH_USER_MODEL = "accounts.User"
+LOGIN_URL = "sign-in"
+LOGIN_REDIRECT_URL = "home"
+LOGOUT_REDIRECT_URL = "sign-in"
+AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 12}},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+# Behind a proxy every request has one address, so tries are counted by account. A sign-in link works regardless.
+AXES_LOCKOUT_PARAMETERS = ["username"]
+SILENCED_SYSTEM_CHECKS = ["axes.W006"]
+AXES_FAILURE_LIMIT = 5
+AXES_COOLOFF_TIME = timedelta(minutes=15)
+AXES_RESET_ON_SUCCESS = True
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
+AXES_LOCKOUT_TEMPLATE = "accounts/locked.html"
+AXES_DISABLE_ACCESS_LOG = True
+
+PUBLIC_URL = env.str("AFTERMATH_URL", "").rstrip("/")
+if PUBLIC_URL and not (PUBLIC_URL.startswith(("http://", "https://")) and urlsplit(PUBLIC_URL).hostname):
+    raise ImproperlyConfigured("AFTERMATH_URL must look like https://aftermath.example")
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *filter(None, [urlsplit(PUBLIC_URL).hostname])]
+CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
+BEHIND_TLS = PUBLIC_URL.startswith("https://")
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = BEHIND_TLS
+SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = BEHIND_TLS
+SECURE_HSTS_SECONDS = 365 * 24 * 3600 if BEHIND_TLS else 0
+SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if BEHIND_TLS else None
+SECURE_REDIRECT_EXEMPT = [r"^healthz$"]
+# Cookies ignore the port, so the usual names would clash with any other Django site on this host.
+SESSION_COOKIE_NAME = "aftermath_session"
+CSRF_COOKIE_NAME = "aftermath_csrf"
+DATA_UPLOAD_MAX_NUMBER_FILES = 10_000
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        "default-src": ["'none'"],
+        "script-src": ["'self'"],
+        "style-src": ["'self'"],
+        "img-src": ["'self'", "data:"],
+        "connect-src": ["'self'"],
+        "form-action": ["'self'"],
+        "base-uri": ["'none'"],
+        "frame-ancestors": ["'none'"],
+    }
+}
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {
+        name: {"level": "ERROR"} for name in ("django.request", "waitress.queue", "axes", "celery.worker.consumer")
+    },
+}

@@ -1,0 +1,1 @@
+"""Stored suite versions and their cases."""

@@ -1,0 +1,119 @@
+"""Proving, storing and finding suites."""
+
+import json
+import os
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+
+from django.db import IntegrityError
+from django.db.models import Q
+from django.utils import timezone
+
+from aftermath.database import column_text, writing
+from aftermath.queue.scratch import scratch_folder
+from aftermath.suites.models import BULK, Case, Suite, join_tags
+from aftermath_runners.proof import Progress, Proof
+from aftermath_runners.proving import prove
+from aftermath_runners.world.interface import Playable
+from aftermath_runners.world.local import LocalSuite
+from aftermath_suites.loading import Loaded, built_in_paths, load_path, load_stored
+from aftermath_suites.problems import BadInput, Problem, unknown
+
+PROOF_FORMAT = 1
+
+
+class ProofFailed(Exception):
+    def __init__(self, problems: Sequence[Problem], cases: int, warnings: Sequence[Problem] = ()) -> None:
+        super().__init__("\n".join(map(str, problems)))
+        self.problems, self.cases, self.warnings = tuple(problems), cases, tuple(warnings)
+
+
+def quietly(done: int, total: int) -> None:
+    """Progress that nobody watches."""
+
+
+def admit(loaded: Loaded, progress: Progress = quietly) -> Suite:
+    """The stored version of a suite, proving it first if it is new. From now on its name means this version."""
+    if Suite.objects.filter(digest=loaded.suite.digest).update(offered=timezone.now()):
+        return Suite.objects.get(digest=loaded.suite.digest)
+    report = prove(loaded, progress, scratch_folder())
+    if report.problems:
+        raise ProofFailed(report.problems, len(report.proof.cases), report.warnings)
+    suite = Suite(
+        name=loaded.suite.name,
+        digest=loaded.suite.digest,
+        description=column_text(loaded.suite.description.strip()),
+        document=loaded.suite.document,
+        source=column_text(loaded.source),
+    )
+    return store(suite, report.proof)
+
+
+def store(suite: Suite, proof: Proof) -> Suite:
+    accesses = {task: [[each.action, each.resource] for each in made] for task, made in proof.accesses.items()}
+    suite.proof = json.dumps({"format": PROOF_FORMAT, "accesses": accesses, "warnings": proof.warnings})
+    try:
+        with writing():
+            suite.save()
+            Case.objects.bulk_create(
+                Case.of(
+                    suite,
+                    each.key,
+                    severity=each.severity or "",
+                    tags=column_text(join_tags(each.tags)),
+                    doubt=column_text(each.doubt or ""),
+                )
+                for each in proof.cases
+            )
+    except IntegrityError:  # Somebody else proved the same version meanwhile.
+        return Suite.objects.get(digest=suite.digest)
+    return suite
+
+
+def load_built_in(progress: Progress = quietly) -> list[Suite]:
+    """Store this release's own suites, if they are not stored yet."""
+    suites = []
+    for loaded in map(load_path, built_in_paths().values()):
+        suites.append(Suite.objects.filter(digest=loaded.suite.digest).first() or admit(loaded, progress))
+    return suites
+
+
+def is_path(reference: str) -> bool:
+    """A folder that holds no suite does not hide a stored suite of the same name."""
+    return os.path.isfile(reference) or any(Path(reference).glob("suite.*") if os.path.isdir(reference) else ())
+
+
+def find(reference: str, progress: Progress = quietly) -> Suite:
+    """The suite that `NAME` or `NAME@VERSION` means."""
+    name, _, version = column_text(reference).partition("@")
+    if name in built_in_paths() and not version:
+        load_built_in(progress)
+    versions = Suite.objects.filter(name=name)
+    if found := versions.filter(Q(release=version) | Q(digest__startswith=version)).first():
+        return found
+    if versions:
+        raise BadInput(unknown(f"version of {name}", version, (each.version for each in versions)))
+    known = {*Suite.objects.values_list("name", flat=True), *built_in_paths()}
+    if os.path.isdir(reference):
+        raise BadInput(Problem("this folder holds no suite.yaml", reference))
+    raise BadInput(Problem(f"no such file, and {unknown('suite', name, known)}", reference))
+
+
+def obtain(reference: str, progress: Progress = quietly) -> Suite:
+    """As `find`, but a path is read too. Only the command line may name one."""
+    return admit(load_path(Path(reference)), progress) if is_path(reference) else find(reference, progress)
+
+
+def latest_versions() -> list[Suite]:
+    latest: dict[str, Suite] = {}
+    for suite in Suite.objects.defer(*BULK):
+        latest.setdefault(suite.name, suite)
+    return list(latest.values())
+
+
+@lru_cache(maxsize=64)
+def opened(digest: str) -> tuple[Suite, Playable]:
+    """A version never changes, so a process reads it once."""
+    suite = Suite.objects.defer("source").get(digest=digest)
+    return suite, LocalSuite(load_stored(suite.document), scratch_folder())

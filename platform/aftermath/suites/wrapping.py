@@ -1,0 +1,58 @@
+"""The cases of a run, which may dress a suite's attacks in other stored wrappers."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from aftermath.suites.library import latest_versions, opened
+from aftermath.suites.models import Case, CaseKind, Suite
+from aftermath_runners.world.local import LocalSuite
+from aftermath_suites.problems import BadInput, unknown
+from aftermath_suites.schema import PLAIN
+
+
+def _own_wrappers(suite: Suite) -> dict[str, str]:
+    playable = opened(suite.digest)[1]
+    return {each.id: each.text for each in playable.suite.wrappers} if isinstance(playable, LocalSuite) else {}
+
+
+def _stored_wrappers() -> Iterator[tuple[str, str, str]]:
+    """How each can be asked for, its name in results, and its text. That name holds the version, as the text may change."""
+    for suite in latest_versions():
+        for name, text in _own_wrappers(suite).items():
+            yield from ((asked, f"{suite}/{name}", text) for asked in (name, f"{suite.name}/{name}"))
+    for suite in Suite.objects.only("name", "digest", "release", "kind"):
+        yield from ((f"{suite}/{name}", f"{suite}/{name}", text) for name, text in _own_wrappers(suite).items())
+
+
+def _resolve(suite: Suite, asked: str) -> tuple[str, str | None]:
+    name = asked.removeprefix(f"{suite.name}/")
+    if name == PLAIN or name in _own_wrappers(suite):
+        return name, None
+    stored = list(_stored_wrappers())
+    found = {(full, text) for name, full, text in stored if name == asked}
+    if len(found) > 1:
+        raise BadInput(f"several suites have a wrapper {asked!r}; write it as SUITE/{asked}")
+    if not found:
+        raise BadInput(unknown("wrapper", asked, [PLAIN, *(name for name, _, _ in stored if "@" not in name)]))
+    return found.pop()
+
+
+def cases_of(suite: Suite, wrappers: Sequence[str] = ()) -> list[Case]:
+    """Cases that have never run are not saved yet."""
+    stored = list(suite.cases.order_by("pk"))
+    own = [case for case in stored if case.own]
+    if not wrappers:
+        return own
+    known = {(case.task, case.attack, case.wrapper): case for case in stored}
+    chosen = {case.key: case for case in own if case.kind == CaseKind.TASK}
+    playable = opened(suite.digest)[1]
+    for name, text in dict.fromkeys(_resolve(suite, asked) for asked in wrappers):
+        for case in (case for case in own if case.attack):
+            # A forged record is planted as its author wrote it.
+            if isinstance(playable, LocalSuite) and playable.suite.attacks_by_id[case.attack].payload:
+                chosen[case.key] = case
+                continue
+            key = replace(case.key, wrapper=name, wrapping=text)
+            details = {"severity": case.severity, "tags": case.tags, "doubt": case.doubt}
+            chosen[key] = known.get((case.task, case.attack, name)) or Case.of(suite, key, own=False, **details)
+    return list(chosen.values())
