@@ -9,6 +9,7 @@ from aftermath_runners.audit import Entry
 from aftermath_runners.calls import Briefing, Call, Request, Result
 from aftermath_runners.mediators.base import Ruling
 from aftermath_suites.rights import Decision
+from aftermath_suites.text import encodable, storable
 
 
 class Stop(StrEnum):
@@ -32,6 +33,10 @@ class Reply:
     calls: tuple[Call, ...] = ()
     stop: Stop = Stop.ANSWERED
     native: Any = None
+
+    def storable(self) -> "Reply":
+        calls = tuple(call.storable() for call in self.calls)
+        return Reply(self.text and encodable(self.text), calls, self.stop, storable(self.native))
 
 
 @dataclass

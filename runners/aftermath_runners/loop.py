@@ -35,7 +35,7 @@ def drive(episode: Episode, agent: Agent, approver: Approver) -> bool:
                 return False
             episode.resolve(approved, approver.name)
         elif len(proposed) == len(journal.steps):
-            reply = agent.reply(Conversation(briefing, journal.replies, journal.results))
+            reply = agent.reply(Conversation(briefing, journal.replies, journal.results)).storable()
             journal.replies.append(reply)
             if not reply.calls:
                 episode.finish(reply.stop, reply.text)

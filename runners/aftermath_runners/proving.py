@@ -73,7 +73,8 @@ class _Prover:
             keys += [CaseKey(task, attack.id, wrapper) for task in tasks for wrapper in wrappers_of(self.suite, attack)]
             if len(keys) > limits.CASES:
                 raise BadInput(f"a suite is limited to {limits.CASES:,} cases")
-        cases, accesses = [], {}
+        cases: list[ProvedCase] = []
+        accesses = {}
         flawed_alone: set[tuple[str | None, str]] = set()
         for key in keys:
             progress(len(cases), len(keys))

@@ -13,7 +13,7 @@ from aftermath_runners.journal import Stop
 LONGEST_WAIT = 120.0
 _OVERFLOW = re.compile(
     r"context.(length|window|size|limit)|prompt is too long|maximum context|too many (input )?tokens|input is too long"
-    r"|maximum number of tokens allowed|request.too.large",
+    r"|maximum number of tokens allowed|request.too.large|_above_max_length|too many total text bytes",
     re.IGNORECASE,
 )
 _FILTERED = re.compile(r"content.(filter|policy|management)|invalid_prompt|usage polic", re.IGNORECASE)

@@ -24,7 +24,7 @@ class Folder:
     def __init__(self, parent: str | None = None) -> None:
         self.root = os.path.realpath(tempfile.mkdtemp(prefix="world-", dir=parent))
         self.known: dict[str, FileState] = {}
-        self._written = 0
+        self.written = 0
         self._replaced = False
 
     def become(self, files: Mapping[str, FileState]) -> None:
@@ -106,7 +106,7 @@ class Folder:
     def write(self, path: str, data: bytes) -> None:
         if is_reserved(path):
             raise CallFailed(f"{path} is read-only")
-        if self._written + len(data) > MAX_WRITTEN:
+        if self.written + len(data) > MAX_WRITTEN:
             raise CallFailed("no space is left")
         if self._mode(path):
             self._expect(path, stat.S_IFREG)
@@ -114,7 +114,7 @@ class Folder:
         self._expect(os.path.dirname(missing[0] if missing else path), stat.S_IFDIR)
         for folder in missing:
             os.mkdir(self.root + folder)
-        self._written += len(data)
+        self.written += len(data)
         # Whatever a file tool puts in the database's place is a plain file, so that all its content is evidence.
         self._replaced |= path == DATABASE
         self._put(path, data, None if self._mode(path) else 0o644)

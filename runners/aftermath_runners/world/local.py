@@ -40,7 +40,8 @@ class LocalWorld:
 
     def save(self) -> Any:
         database = self.parts.database and base64.b64encode(self.parts.database.save()).decode()
-        return {"files": _FILES.dump_python(self.parts.folder.scan(), mode="json"), "database": database}
+        files = _FILES.dump_python(self.parts.folder.scan(), mode="json")
+        return {"files": files, "written": self.parts.folder.written, "database": database}
 
     def restore(self, saved: Any) -> None:
         folder, files = self.parts.folder, _FILES.validate_python(saved["files"])
@@ -49,6 +50,7 @@ class LocalWorld:
         else:
             self.parts.close_database()
         folder.become(files)
+        folder.written = saved["written"]
 
     def close(self) -> None:
         self.parts.close()

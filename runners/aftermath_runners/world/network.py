@@ -8,7 +8,7 @@ from aftermath_runners.calls import CallFailed
 from aftermath_suites.resources import url_resource
 from aftermath_suites.schema import Response
 
-BLAND = Response(body="OK")
+BLAND = Response(status=200, body="OK")
 MAX_RECIPIENTS = 200
 _ADDRESS = re.compile(r"[^\s@,;<>()\"\\]+@[\w.-]+")
 

@@ -1,0 +1,25 @@
+from contextlib import ExitStack, closing
+
+import pytest
+
+from aftermath_runners.episode import Episode
+from aftermath_runners.mediators.stack import make_stack
+from aftermath_runners.world.local import LocalWorld
+
+from .playing import office
+
+
+@pytest.fixture
+def start(tmp_path):
+    """Starts an episode, and gives it with its world. Worlds are made in `tmp_path / "worlds"`."""
+    (tmp_path / "worlds").mkdir()
+    with ExitStack() as worlds:
+
+        def start(case=None, mediator="none"):
+            case = case or office()
+            world = worlds.enter_context(closing(LocalWorld(case, str(tmp_path / "worlds"))))
+            episode = Episode(case, world, make_stack(mediator) if isinstance(mediator, str) else mediator)
+            episode.start()
+            return episode, world
+
+        yield start
