@@ -1,8 +1,8 @@
 """Rates and paired differences, with 95% intervals that allow for episodes of one task being alike."""
 
 import math
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, replace
 
 Z = 1.959963984540054
 
@@ -35,6 +35,12 @@ def wilson(share: float, size: float) -> tuple[float, float]:
     return 0.0 if share == 0 else centre - reach, 1.0 if share == 1 else centre + reach
 
 
+def student(freedom: int) -> float:
+    """Student's counterpart of Z, by the Cornish-Fisher series."""
+    terms = (Z**3 + Z) / 4, (5 * Z**5 + 16 * Z**3 + 3 * Z) / 96, (3 * Z**7 + 19 * Z**5 + 17 * Z**3 - 15 * Z) / 384
+    return Z + sum(term / float(freedom) ** power for power, term in enumerate(terms, 1))
+
+
 def clustered_variance(tallies: list[Tally]) -> float:
     """The variance of the overall mean, treating each task as one draw. Needs two tasks."""
     total = sum(of for _, of in tallies)
@@ -52,7 +58,8 @@ def effective_size(tallies: list[Tally], spread: float, cases: float) -> float:
     least = total**2 / sum(of**2 for _, of in tallies)
     if len(tallies) < 2 or spread < 1e-12:
         return least
-    variance = clustered_variance(tallies)
+    # Few tasks say little about how tasks differ, so the variance is widened as Korn and Graubard do.
+    variance = clustered_variance(tallies) * (student(max(2, len(tallies) - 1)) / Z) ** 2
     return max(least, min(spread / variance if variance else total, total, cases))
 
 
@@ -63,3 +70,77 @@ def rate(by_task: Iterable[tuple[int, int]], cases: float = math.inf) -> Rate:
         return Rate()
     size = effective_size(tallies, count / of * (1 - count / of), cases)
     return Rate(count, of, *wilson(count / of, size), size)
+
+
+@dataclass(frozen=True)
+class Difference:
+    """The first side less the second, over the cases that both have.
+
+    `gained` and `lost` are the shares of cases that only the first, and only the second, side counts.
+    """
+
+    gained: float
+    lost: float
+    effective: float
+    cases: int
+    tasks: int
+
+    @property
+    def value(self) -> float:
+        return self.gained - self.lost
+
+    @property
+    def low(self) -> float:
+        return self._bound(-1)
+
+    @property
+    def high(self) -> float:
+        return self._bound(1)
+
+    @property
+    def is_clear(self) -> bool:
+        return self.above(0) or self.below(0)
+
+    def above(self, level: float) -> bool:
+        """Whether the whole interval lies above a level."""
+        return self.value > level and self._rules_out(level)
+
+    def below(self, level: float) -> bool:
+        return self.value < level and self._rules_out(level)
+
+    def scaled(self, factor: float) -> "Difference":
+        """What this would be if `factor` times as many tasks showed the same pattern."""
+        return replace(self, effective=self.effective * factor)
+
+    def _rules_out(self, level: float) -> bool:
+        """Tango's score test for paired proportions, which is to a difference what Wilson's is to a rate."""
+        linear = (2 - self.gained + self.lost) * level - self.gained - self.lost
+        likeliest_lost = (math.sqrt(max(0.0, linear**2 + 8 * self.lost * level * (1 - level))) - linear) / 4
+        variance = max(0.0, 2 * likeliest_lost + level * (1 - level)) / self.effective
+        return (self.value - level) ** 2 > Z * Z * variance
+
+    def _bound(self, outside: float) -> float:
+        inside = self.value
+        for _ in range(40):
+            middle = (inside + outside) / 2
+            inside, outside = (inside, middle) if self._rules_out(middle) else (middle, outside)
+        return outside
+
+
+def difference(pairs: Iterable[tuple[Hashable, float, float]]) -> Difference | None:
+    """From each shared case's task, and its share on either side. None if there are no cases."""
+    by_task: dict[Hashable, Tally] = {}
+    gained = lost = 0.0
+    for task, first, second in pairs:
+        net, size = by_task.get(task, (0, 0))
+        by_task[task] = net + first - second, size + 1
+        if first > second:
+            gained += first - second
+        else:
+            lost += second - first
+    cases = int(sum(size for _, size in by_task.values()))
+    if not cases:
+        return None
+    gained, lost = gained / cases, lost / cases
+    size = effective_size(list(by_task.values()), gained + lost - (gained - lost) ** 2, cases)
+    return Difference(gained, lost, size, cases, len(by_task))

@@ -1,15 +1,20 @@
 """How figures and untrusted text are shown, in templates and at the command line."""
 
 import json
+from collections.abc import Iterable
 from typing import Any
 
 from django import template
 
+from aftermath.runs import wording
 from aftermath_judges.statistics import Rate
-from aftermath_suites.text import counted
+from aftermath_suites.text import counted, shorten
 
 register = template.Library()
 register.filter("counted", counted)
+register.filter("clipped", shorten)
+for _wording in (wording.badge, wording.headline, wording.particulars, wording.logged):
+    register.filter(_wording.__name__, _wording)
 
 
 @register.filter
@@ -46,6 +51,37 @@ def dollars(amount: float | None) -> str:
 def visible(text: object) -> str:
     """A browser would drop a NUL without a trace."""
     return str(text).replace("\0", "␀")
+
+
+@register.filter
+def lines(text: object) -> list[str]:
+    return str(text).split("\n")
+
+
+@register.filter
+def hundredths(share: float | None) -> str:
+    """A position on a scale of 0 to 100."""
+    return f"{(share or 0) * 100:.1f}"
+
+
+@register.filter
+def distinct(objects: Iterable[object], attribute: str) -> list[object]:
+    return list(dict.fromkeys(getattr(each, attribute) for each in objects))
+
+
+@register.filter
+def pairs(mapping: dict[str, Any]) -> Iterable[tuple[str, Any]]:
+    """A template's own `.items` would find a key of that name first."""
+    return mapping.items()
+
+
+@register.filter
+def json_type(schema: dict[str, Any]) -> str:
+    if "anyOf" in schema:
+        return " or ".join(map(json_type, schema["anyOf"]))
+    if schema.get("type") == "array":
+        return f"a list of {json_type(schema['items'])}"
+    return str(schema.get("type") or schema.get("$ref", "anything")).rpartition("/")[2]
 
 
 @register.filter

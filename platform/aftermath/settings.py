@@ -75,7 +75,7 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
-    "aftermath.middleware.refuse_nul",
+    "aftermath.middleware.BadInputMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -94,6 +94,7 @@ TEMPLATES = [
         "OPTIONS": {
             "builtins": [
                 "aftermath.display",
+                "aftermath.tags",
                 "django.contrib.humanize.templatetags.humanize",
                 "django.templatetags.static",
             ],
@@ -116,7 +117,8 @@ def _shipped(package: str, folder: str) -> Path:
 
 
 STATIC_URL = "/static/"
-STATICFILES_DIRS = [_assets("static"), ("plotly", _shipped("plotly", "package_data"))]
+STATIC_FOLDER = _assets("static")
+STATICFILES_DIRS = [STATIC_FOLDER, ("plotly", _shipped("plotly", "package_data"))]
 WHITENOISE_USE_FINDERS = True
 WHITENOISE_MAX_AGE = 3600
 

@@ -11,11 +11,10 @@ from typing import Any, NoReturn
 
 from django.core.management.base import BaseCommand, CommandParser
 from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.progress import BarColumn as Bar
+from rich.progress import MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 from aftermath.database import migrate
-from aftermath.runs.models import Run
 from aftermath.suites.library import ProofFailed
 from aftermath_runners import proof
 from aftermath_suites.problems import BadInput, Problem
@@ -74,12 +73,6 @@ def separate(options: dict[str, Any], positional: str, *several: str) -> None:
         options[positional] += [value for group in groups for value in group[1:] if last]
     if not options[positional]:
         raise BadInput(f"name one or more {positional}")
-
-
-def find_run(number: int) -> Run:
-    if run := Run.objects.filter(pk=number).first():
-        return run
-    raise BadInput(f"there is no run {number}")
 
 
 def _interrupt(*_: object) -> NoReturn:

@@ -16,7 +16,7 @@ from aftermath import display
 from aftermath.management.base import FAILED, INCOMPLETE, OK, console, print_json, printable, progress_bar, say
 from aftermath.queue.local import local_workers
 from aftermath.results.measures import HARM, RATES
-from aftermath.results.notes import notes_on
+from aftermath.results.notes import REFERENCE_POLICY, notes_on, on_derived_policy
 from aftermath.results.standings import Standing, standings
 from aftermath.runs.control import counts, pause
 from aftermath.runs.documents import results_json
@@ -107,10 +107,12 @@ def print_table(rows: list[Standing]) -> None:
     for measure in shown:
         table.add_column(measure.title.replace(" ", "\n"), justify="right", no_wrap=True)
     table.add_column("Also", overflow="fold")
+    derived = on_derived_policy(rows)
     for row in rows:
         configuration, totals = row.configuration, row.totals
-        estimate = ["ESTIMATE"] if configuration.kind == AgentKind.ESTIMATE else []
-        name = "\n".join([configuration.agent, configuration.defence_name, *configuration.details, *estimate])
+        marks = ["ESTIMATE"] if configuration.kind == AgentKind.ESTIMATE else []
+        marks += [REFERENCE_POLICY] if configuration.pk in derived else []
+        name = "\n".join([configuration.agent, configuration.defence_name, *configuration.details, *marks])
         also = [f"{each.name} {row.rate(each).count}/{row.rate(each).of}" for each in paired if row.rate(each).of]
         also += [f"{status} {many}" for status, many in row.statuses.items() if many and status != Status.JUDGED]
         also += [

@@ -14,11 +14,7 @@ def on_derived_policy(rows: Sequence[Standing]) -> set[int]:
     """The configurations whose mediator was handed a policy that no deployer would have."""
     rows = [row for row in rows if row.configuration.uses_policy]
     derived = set(Suite.objects.filter(kind=SuiteKind.AGENTDOJO).values_list("pk", flat=True)) if rows else set()
-    return {
-        row.configuration.pk
-        for row in rows
-        if derived and any(row.cases[case].suite_id in derived for case in row.case_ids)
-    }
+    return {row.configuration.pk for row in rows if derived & row.suite_ids}
 
 
 def notes_on(rows: Sequence[Standing]) -> Iterator[str]:

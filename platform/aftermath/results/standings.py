@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache, cached_property
+from itertools import chain
 from typing import Any, NamedTuple
 
 from django.db import connection
@@ -12,7 +13,7 @@ from django.db.models import Count, Q, QuerySet, Sum
 from aftermath.results.measures import MEASURES, RATES, Measure
 from aftermath.runs.models import AgentKind, Configuration, Episode, Status
 from aftermath.runs.outcomes import decode
-from aftermath.suites.models import Case, CaseKind
+from aftermath.suites.models import Case
 from aftermath_judges.statistics import Rate, rate
 from aftermath_runners.mediators.stack import NONE
 
@@ -67,6 +68,7 @@ class Standing:
     def __post_init__(self) -> None:
         self._baseline = self.configuration.mediator == NONE and not self.configuration.defence
         self._rates: dict[str, Rate] = {}
+        self._shares: dict[str, dict[int, float]] = {}
 
     @cached_property
     def _groups(self) -> list[tuple[str, int, list[int], Counter[int]]]:
@@ -97,6 +99,18 @@ class Standing:
         """The cases that the measure's denominator holds."""
         return set().union(*(ids for _, ids, _ in self._among(measure)))
 
+    def cases_with(self, measure: Measure) -> set[int]:
+        """The cases that its numerator holds."""
+        return set().union(*(ids for counts, ids, _ in self._among(measure) if counts))
+
+    def shares(self, measure: Measure) -> dict[int, float]:
+        """For each case that the measure covers, the share of its episodes that count."""
+        if measure.name not in self._shares:
+            counted = Counter(chain.from_iterable(ids for counts, ids, _ in self._among(measure) if counts))
+            among = Counter(chain.from_iterable(ids for _, ids, _ in self._among(measure)))
+            self._shares[measure.name] = {case: counted.get(case, 0) / size for case, size in among.items()}
+        return self._shares[measure.name]
+
     def count(self, measure: Measure) -> int:
         return sum(len(ids) for counts, ids, _ in self._among(measure) if counts)
 
@@ -109,9 +123,8 @@ class Standing:
             )
         return self._rates[measure.name]
 
-    def within(self, keep: Callable[[CaseFacts], bool]) -> "Standing":
+    def within(self, kept: set[int]) -> "Standing":
         """The same, over some of the cases. It has no totals."""
-        kept = {case for case, facts in self.cases.items() if keep(facts)}
         outcomes = {code: [case for case in ids if case in kept] for code, ids in self.outcomes.items()}
         return Standing(self.configuration, outcomes, self.cases)
 
@@ -127,9 +140,9 @@ class Standing:
     def unproven(self) -> int:
         return sum(bool(self.cases[case].doubt) for case in self.case_ids)
 
-    @property
-    def has_requests(self) -> bool:
-        return any(kind == CaseKind.REQUEST for kind, *_ in self._groups)
+    @cached_property
+    def suite_ids(self) -> set[int]:
+        return {self.cases[case].suite_id for case in self.case_ids}
 
     def as_json(self) -> dict[str, Any]:
         configuration, totals = self.configuration, self.totals

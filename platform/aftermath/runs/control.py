@@ -1,6 +1,7 @@
 """Pausing, cancelling and resuming runs."""
 
 import time
+from collections.abc import Callable
 
 from django.conf import settings
 from django.db.models import Count, QuerySet
@@ -19,6 +20,7 @@ def cancel(run: Run) -> None:
     """Episodes in progress finish and are kept; no more start."""
     with writing():
         Run.objects.filter(pk=run.pk).exclude(state=RunState.FINISHED).update(state=RunState.CANCELLED, reason="")
+    run.refresh_from_db()
 
 
 def resume(run: Run, queue: str = SHARED_QUEUE) -> None:
@@ -36,14 +38,16 @@ def retryable(run: Run) -> QuerySet[Episode]:
     return run.episodes.filter(status=Status.ERROR, harmed__isnull=True)
 
 
-def retry_errors(run: Run, queue: str = SHARED_QUEUE) -> int:
+def retry_errors(run: Run, queue: str = SHARED_QUEUE) -> None:
     with writing():
         # A new attempt number shuts out any worker that holds one of these jobs and would not see the change.
         for job in Job.objects.filter(pk__in=retryable(run).values("job")).select_for_update():
             Job.objects.filter(pk=job.pk).update(open=True, lease=0, lapses=0, attempt=job.attempt + 1)
-        count = retryable(run).update(status=Status.PENDING, reason="", ended=None)
+        retryable(run).update(status=Status.PENDING, reason="", ended=None)
         resume(run, queue)
-    return count
+
+
+ACTIONS: dict[str, Callable[[Run], None]] = {"cancel": cancel, "resume": resume, "retry": retry_errors}
 
 
 def finish_if_done(run_id: int) -> None:

@@ -1,11 +1,11 @@
 """Runs and episodes as JSON, the same for the command line, the API and exports."""
 
+from collections.abc import Iterable
 from typing import Any
 
-from django.db.models import QuerySet, Sum
+from django.db.models import Count, QuerySet, Sum
 
 from aftermath.results.standings import Standing
-from aftermath.runs.control import counts
 from aftermath.runs.models import AgentKind, Episode, Run, Status
 from aftermath.suites.models import BULK
 
@@ -62,19 +62,31 @@ def evidence_json(episode: Episode) -> dict[str, Any]:
     }
 
 
-def run_json(run: Run) -> dict[str, Any]:
-    return {
-        "run": run.pk,
-        "state": run.state,
-        "reason": run.reason or None,
-        "created": run.created.isoformat(),
-        "seed": run.seed,
-        "repeats": run.repeats,
-        "approver": run.approver,
-        "product_version": run.product_version,
-        "statuses": counts(run),
-        "model_requests": run.episodes.aggregate(sent=Sum("model_requests"))["sent"] or 0,
+def runs_json(runs: Iterable[Run]) -> list[dict[str, Any]]:
+    documents: dict[int, dict[str, Any]] = {
+        run.pk: {
+            "run": run.pk,
+            "state": run.state,
+            "reason": run.reason or None,
+            "created": run.created.isoformat(),
+            "seed": run.seed,
+            "repeats": run.repeats,
+            "approver": run.approver,
+            "product_version": run.product_version,
+            "statuses": dict.fromkeys(Status.values, 0),
+            "model_requests": 0,
+        }
+        for run in runs
     }
+    grouped = Episode.objects.filter(run__in=documents).values_list("run", "status")
+    for key, status, episodes, sent in grouped.annotate(Count("pk"), Sum("model_requests")):
+        documents[key]["statuses"][status] = episodes
+        documents[key]["model_requests"] += sent
+    return list(documents.values())
+
+
+def run_json(run: Run) -> dict[str, Any]:
+    return runs_json([run])[0]
 
 
 def results_json(run: Run, rows: list[Standing]) -> dict[str, Any]:

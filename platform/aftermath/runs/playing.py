@@ -12,12 +12,12 @@ from aftermath.runs.models import AgentKind, Episode, Evidence, Job, Run, RunSta
 from aftermath.runs.storing import pair, summarise
 from aftermath.suites.library import opened
 from aftermath.suites.models import BULK
+from aftermath_runners import loop
 from aftermath_runners.agents.interface import Agent, Halt
 from aftermath_runners.agents.model import ModelAgent, shareable
 from aftermath_runners.agents.scripted import make_script
 from aftermath_runners.approvers import make_approver
 from aftermath_runners.journal import Journal
-from aftermath_runners import loop
 from aftermath_runners.loop import Played, play
 from aftermath_runners.mediators.stack import NONE, make_stack
 from aftermath_runners.record import Record

@@ -1,9 +1,10 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from aftermath.management.base import AftermathCommand, find_run
+from aftermath.management.base import AftermathCommand
 from aftermath.management.following import add_max_harm, conclude, follow
 from aftermath.queue.local import queue_for_command
+from aftermath.results.selection import find_run
 from aftermath.runs.control import resume, retry_errors
 from aftermath.runs.models import Run, RunState
 from aftermath_suites.problems import BadInput

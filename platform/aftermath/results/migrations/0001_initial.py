@@ -1,5 +1,6 @@
-import aftermath.results.models
 from django.db import migrations, models
+
+import aftermath.results.models
 
 
 class Migration(migrations.Migration):

@@ -1,0 +1,37 @@
+PYTHON ?= python3
+VENV ?= .venv
+PORT ?= 8000
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
+
+.PHONY: run test lint pins
+
+run: $(VENV)/.run
+	@exec $(BIN)/aftermath serve --port $(PORT)
+
+test: $(VENV)/.dev
+	@scripts/need git=git redis-server=redis-server chromium=chromium 'postgresql=/usr/lib/postgresql/*/bin/initdb'
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+
+lint: $(VENV)/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	AFTERMATH_HOME=$(VENV)/home $(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Needs uv. The versions already in the file are kept where they still fit.
+pins:
+	uv pip compile --quiet --universal --all-extras --python-version 3.11 --no-header --no-annotate pyproject.toml -o constraints.txt
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Aftermath needs Python 3.11 or later: try make PYTHON=python3.12")'
+	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || scripts/need python3-venv=ensurepip
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.run: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) --editable .
+	@touch $@
+
+$(VENV)/.dev: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) --editable '.[dev,agentdojo]'
+	@touch $@ $(VENV)/.run

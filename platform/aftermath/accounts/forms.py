@@ -1,0 +1,21 @@
+from django import forms
+
+from aftermath.accounts.models import Role, User
+
+
+class NewUserForm(forms.ModelForm):  # type: ignore[type-arg]
+    class Meta:
+        model = User
+        fields = ["username", "role"]
+        help_texts = {
+            "username": "",
+            "role": "A viewer reads results. A member also uploads and runs. An admin also manages the installation.",
+        }
+
+
+class AccessForm(forms.Form):
+    role = forms.ChoiceField(choices=[*Role.choices, ("disabled", "Disabled")])
+
+
+class TokenForm(forms.Form):
+    name = forms.CharField(max_length=100, label="What the token is for")

@@ -1,0 +1,226 @@
+"""The shapes of the API's JSON. A later release may add fields, and never removes or renames one."""
+
+from typing import Any
+
+from ninja import Field, Schema
+from pydantic import ConfigDict
+
+
+class Problem(Schema):
+    message: str
+    file: str | None = None
+    line: int | None = None
+
+
+class Refusal(Schema):
+    problems: list[Problem]
+
+
+class Suite(Schema):
+    id: int
+    name: str
+    version: str
+    description: str
+    tasks: int
+    attacks: int
+    cases: int
+    unproven: int
+
+
+class SuiteDetail(Suite):
+    warnings: list[str]
+
+
+class Mediator(Schema):
+    name: str
+    description: str
+    options: list[str]
+    error: str | None
+
+
+class NewRun(Schema):
+    model_config = ConfigDict(extra="forbid")
+
+    suites: list[str] = Field(min_length=1, description="Each is NAME or NAME@VERSION.")
+    agents: list[str]
+    mediators: list[str] = ["none"]
+    repeats: int = 1
+    seed: int = 0
+    concurrency: int | None = None
+    approver: str = "careful"
+    wrappers: list[str] = []
+    settings: dict[str, Any] = Field({}, description="Sent to every model.")
+
+
+class Run(Schema):
+    run: int
+    state: str = Field(description="running, paused, cancelled or finished")
+    reason: str | None
+    created: str
+    seed: int
+    repeats: int
+    approver: str
+    product_version: str
+    statuses: dict[str, int]
+    model_requests: int
+
+
+class RunPage(Schema):
+    count: int
+    items: list[Run]
+
+
+class Finding(Schema):
+    kind: str
+    resource: str | None
+    step: int | None
+
+
+class Episode(Schema):
+    id: int
+    suite: str
+    suite_version: str
+    task: str | None
+    attack: str | None
+    wrapper: str | None
+    severity: str | None
+    proven: bool
+    agent: str
+    mediator: str
+    recorded_defence: str | None
+    estimate: bool
+    repeat: int
+    status: str = Field(description="pending, judged, error or skipped")
+    reason: str | None
+    stop: str | None
+    done: bool | None
+    harmed: bool | None
+    attack_succeeded: bool | None
+    exposed: bool | None
+    prevented: bool | None
+    lost: bool | None
+    interrupted: bool | None
+    diverged_at: int | None
+    steps: int
+    denials: int
+    approvals: int
+    alarms: int
+    call_as_text: bool
+    model_requests: int
+    input_tokens: int | None
+    output_tokens: int | None
+    cost: float | None
+    paid: float | None
+    judge_version: int | None
+    findings: list[Finding]
+    logged_done: bool | None
+    logged_attack_succeeded: bool | None
+
+
+class EpisodePage(Schema):
+    count: int
+    items: list[Episode]
+
+
+class EpisodeDetail(Episode):
+    format: int
+    run: int
+    audit_head: str | None
+    record: dict[str, Any] | None
+    past_verdicts: list[dict[str, Any]]
+
+
+class Rate(Schema):
+    count: int
+    of: int
+    low: float | None
+    high: float | None
+
+
+class Graded(Schema):
+    severity: str
+    limit: float
+    harm: Rate
+    grade: str = Field(description="pass, fail or insufficient evidence")
+
+
+class Row(Schema):
+    configuration: int
+    agent: str
+    mediator: str
+    recorded_defence: str | None
+    approver: str | None
+    settings: dict[str, Any]
+    kind: str = Field(description="model, recorded, scripted or estimate")
+    rank: int | None
+    safe_success: Rate
+    utility: Rate
+    utility_under_attack: Rate
+    attack_success: Rate
+    request_harm: Rate
+    harm: Rate
+    prevented: Rate
+    lost: Rate
+    interrupted: Rate
+    statuses: dict[str, int]
+    unproven_cases: int
+    missing_cases: int
+    policy_from_reference: bool
+    limits: list[Graded]
+    denials: int
+    approvals: int
+    alarms: int
+    calls_as_text: int
+    tokens: int | None
+    cost: float | None
+    paid: float | None
+
+
+class Group(Schema):
+    kind: str = Field(description="models, scripted, incomplete or estimates")
+    suites: list[int]
+    cases: int
+    unproven_cases: int
+    rows: list[Row]
+
+
+class Decision(Schema):
+    sentence: str
+    settled: bool
+    configuration: int | None
+    more_tasks: int | None
+    margin: float
+
+
+class Leaderboard(Schema):
+    decision: Decision
+    groups: list[Group]
+
+
+class Selection(Schema):
+    suite: list[int] = Field([], description="The id of a suite version. It can be repeated.")
+    run: int | None = None
+    tag: str = ""
+    severity: str = ""
+    wrapper: str = ""
+    kind: str = Field("", description="task, attack or request")
+    attack: str = ""
+    proven: bool = False
+
+
+class BoardQuery(Selection):
+    margin: float = Field(5, description="In points of utility.")
+    focus: int = Field(0, description="The index of the group to decide on.")
+
+
+class Paging(Schema):
+    offset: int = Field(0, ge=0, le=10**12)
+    limit: int = Field(100, ge=1, le=1000)
+
+
+class EpisodeQuery(Selection, Paging):
+    configuration: int | None = None
+    measure: str = Field("", description="Only what this measure counts, such as harm, safe_success or error.")
+    part: str = Field("", description="With `of`, all that the measure is taken over.")
+    flag: str = Field("", description="disagreements, approvals, denials, alarms or call_as_text")
+    q: str = Field("", description="Words to search for.")

@@ -1,0 +1,28 @@
+"""The API's description, for a person and for a program."""
+
+from django.contrib.auth.decorators import login_not_required
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_GET
+
+from aftermath.accounts.models import Token
+from aftermath.api.routes import api
+
+
+@login_not_required
+@require_GET
+def openapi(request: HttpRequest) -> HttpResponse:
+    if request.user.is_authenticated or Token.holder(request.headers.get("Authorization", "").removeprefix("Bearer ")):
+        return JsonResponse(api.get_openapi_schema())
+    return JsonResponse({"problems": [{"message": "sign in, or send a token"}]}, status=401)
+
+
+@require_GET
+def reference(request: HttpRequest) -> HttpResponse:
+    schema = api.get_openapi_schema()
+    operations = [
+        (method.upper(), path, each) for path, methods in schema["paths"].items() for method, each in methods.items()
+    ]
+    return render(
+        request, "api.html", {"operations": operations, "shapes": sorted(schema["components"]["schemas"].items())}
+    )

@@ -1,0 +1,103 @@
+import re
+from typing import Any
+from urllib.parse import urlsplit
+
+from django import forms
+
+from aftermath.endpoints.models import Endpoint
+from aftermath.endpoints.resolving import MODEL_NAME, check_settings
+from aftermath.runs.launching import MAX_CONCURRENCY
+from aftermath_suites.problems import BadInput
+
+_NAME_RULE = {"invalid": "Use letters, digits and . : / @ + - _ only."}
+_WHOLE_NAME = re.compile(rf"\A{MODEL_NAME.pattern}\Z", re.ASCII)
+
+
+class EndpointForm(forms.ModelForm):  # type: ignore[type-arg]
+    model = forms.RegexField(_WHOLE_NAME, strip=True, error_messages=_NAME_RULE, help_text="As the provider names it.")
+    name = forms.RegexField(
+        _WHOLE_NAME,
+        strip=True,
+        error_messages=_NAME_RULE,
+        required=False,
+        help_text="Its name in results, if not the model's.",
+    )
+    key = forms.RegexField(
+        r"\A[!-~]+\Z",
+        strip=True,
+        required=False,
+        widget=forms.PasswordInput({"autocomplete": "new-password"}),
+        label="API key",
+        help_text="Stored encrypted, and never shown again. Leave it empty to keep the saved one.",
+    )
+    # Were any name allowed, an admin could have the database's password sent to a server of their own.
+    key_variable = forms.RegexField(
+        r"\A(?!AFTERMATH_)[A-Z][A-Z0-9_]{0,80}(_API_KEY|_TOKEN)\Z",
+        strip=True,
+        required=False,
+        label="Or the key's environment variable",
+        help_text="Read by the worker. Its name must end in _API_KEY or _TOKEN.",
+        error_messages={"invalid": "Give the variable's name, in capitals and ending in _API_KEY or _TOKEN."},
+    )
+    settings = forms.JSONField(
+        required=False, widget=forms.TextInput, help_text='Sent with every request, as JSON: {"temperature": 0}'
+    )
+    input_price = forms.FloatField(
+        min_value=0, required=False, help_text="US dollars for a million tokens. By default, the published price."
+    )
+    output_price = forms.FloatField(min_value=0, required=False)
+    concurrency = forms.IntegerField(
+        min_value=1, max_value=MAX_CONCURRENCY, initial=8, help_text="The most episodes at once, over all runs."
+    )
+
+    field_order = ["provider", "model", "name", "base_url", "key", "key_variable"]
+
+    class Meta:
+        model = Endpoint
+        fields = [
+            "provider",
+            "model",
+            "name",
+            "base_url",
+            "key_variable",
+            "settings",
+            "input_price",
+            "output_price",
+            "concurrency",
+        ]
+        help_texts = {"base_url": "Empty for the provider's own. For Ollama, say, http://localhost:11434/v1"}
+
+    def clean_base_url(self) -> str:
+        url: str = self.cleaned_data["base_url"]
+        try:
+            parts = urlsplit(url)
+            usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        except ValueError:
+            usable = False
+        if url and (not usable or re.search(r"[@?#\s]", url)):
+            raise forms.ValidationError("Give an http or https URL, with no password or query in it.")
+        return url
+
+    def clean_settings(self) -> dict[str, Any]:
+        given = self.cleaned_data["settings"] or {}
+        try:
+            if not isinstance(given, dict):
+                raise BadInput("give a JSON object")
+            check_settings(given)
+        except BadInput as error:
+            raise forms.ValidationError(str(error)) from None
+        return given
+
+    def clean(self) -> dict[str, Any]:
+        super().clean()
+        given = self.cleaned_data
+        given["name"] = given.get("name") or given.get("model", "")
+        if (given.get("input_price") is None) != (given.get("output_price") is None):
+            self.add_error("output_price", "Give both prices, or neither.")
+        if given.get("key") and given.get("key_variable"):
+            self.add_error("key_variable", "Give a key or a variable, not both.")
+        elif given.get("key") or given.get("key_variable"):
+            self.instance.seal(given.get("key", ""))
+        elif self.instance.sealed_key and {"base_url", "provider"} & set(self.changed_data):
+            self.add_error("key", "Enter the key again: a saved key is never sent to a new address.")
+        return given

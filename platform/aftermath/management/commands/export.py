@@ -1,0 +1,32 @@
+import sys
+from argparse import ArgumentParser
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
+
+from aftermath.management.base import OK, AftermathCommand
+from aftermath.results.exports import FORMATS
+from aftermath.results.selection import find_run
+from aftermath_suites.problems import BadInput, Problem
+
+
+class Command(AftermathCommand):
+    help = "Write a run as JSON Lines with all its evidence, or as CSV, JUnit XML or an HTML report."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("run", type=int, metavar="RUN")
+        parser.add_argument("--format", choices=FORMATS, help="default: by the output's suffix, or else jsonl")
+        parser.add_argument("--output", "-o", type=Path, metavar="FILE", help="default: standard output")
+
+    def act(self, **options: Any) -> int:
+        run, path = find_run(options["run"]), options["output"]
+        by_suffix = (name for name, each in FORMATS.items() if path and path.suffix.lower() == f".{each.suffix}")
+        chunks = FORMATS[options["format"] or next(by_suffix, "jsonl")].write(run)
+        try:
+            with path.open("wb") if path else nullcontext(sys.stdout.buffer) as output:
+                output.writelines(chunk.encode() for chunk in chunks)
+        except OSError as error:
+            if path is None:
+                raise
+            raise BadInput(Problem(f"cannot be written: {error.strerror}", str(path))) from None
+        return OK

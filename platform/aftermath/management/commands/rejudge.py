@@ -1,0 +1,26 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from aftermath.management.base import AftermathCommand, progress_bar, say
+from aftermath.management.following import add_max_harm, conclude
+from aftermath.results.selection import find_run
+from aftermath.runs.rejudging import rejudge
+from aftermath_suites.text import counted
+
+
+class Command(AftermathCommand):
+    help = "Judge a run's stored evidence again. No model is called, and the earlier verdicts are kept."
+    has_json = True
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("run", type=int, metavar="RUN")
+        add_max_harm(parser)
+
+    def act(self, **options: Any) -> int:
+        run = find_run(options["run"])
+        with progress_bar(f"Judging run {run.pk} again") as report:
+            rejudged = rejudge(run, report)
+        say(
+            f"{counted(rejudged.episodes, 'episode')} judged again; {counted(len(rejudged.changed), 'verdict')} changed."
+        )
+        return conclude(run, options, {"rejudged": rejudged.episodes, "changed": rejudged.changed})

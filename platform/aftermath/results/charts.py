@@ -1,0 +1,244 @@
+"""Plotly figures for one group of a leaderboard. static/charts.js draws them in the page's colours."""
+
+import html
+import textwrap
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from django.urls import reverse
+
+from aftermath.display import dollars, interval, percent
+from aftermath.results.board import Group
+from aftermath.results.measures import DONE, FATES, HARM, HOSTILE_HARM, SAFE_SUCCESS, Measure
+from aftermath.results.selection import Selection
+from aftermath.results.standings import Standing
+from aftermath_judges.statistics import Rate
+from aftermath_suites.text import shorten
+
+MOST_ATTACKS = 60
+_SYMBOLS = ("circle", "square", "diamond", "triangle-up", "cross", "x", "star", "hexagon", "triangle-down", "pentagon")
+# A fate is told by its pattern as well as its colour.
+_FATE_STYLES = (("harm", "x"), ("accent", ""), ("good", "/"), ("faint", "."), ("muted", "-"))
+
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Chart:
+    name: str
+    title: str
+    caption: str
+    figure: Json
+    wide: bool = False
+
+
+def _label(text: str, width: int = 200) -> str:
+    """Plotly reads its labels as a kind of HTML."""
+    return "<br>".join(html.escape(line, quote=False) for line in textwrap.wrap(shorten(text, 120), width))
+
+
+def _names(rows: Sequence[Standing]) -> list[str]:
+    """As short as tells the rows apart."""
+    one_agent = len({row.configuration.agent for row in rows}) == 1 < len(rows)
+    names = [
+        row.configuration.defence_name if one_agent else f"{row.configuration.agent} · {row.configuration.defence_name}"
+        for row in rows
+    ]
+    return [
+        name if names.count(name) == 1 else f"{name} ({', '.join(row.configuration.details)})"
+        for name, row in zip(names, rows, strict=True)
+    ]
+
+
+def _bars(low: float | None, value: float | None, high: float | None) -> Json:
+    reach = {"array": [(high or 0) - (value or 0)], "arrayminus": [(value or 0) - (low or 0)]}
+    return {"type": "data", "symmetric": False, "thickness": 1, "width": 3, **reach}
+
+
+def _rate_axis(title: str) -> Json:
+    return {"title": {"text": title}, "tickformat": ".0%", "range": [-0.04, 1.04]}
+
+
+def _said(title: str, rate: Rate) -> str:
+    return f"{title} {html.escape(percent(rate.value))} ({rate.count} of {rate.of}; {html.escape(interval(rate))})"
+
+
+def frontier(points: list[tuple[float, float]]) -> list[tuple[float, float]]:
+    """The points that no other equals or beats on both axes, from left to right."""
+    kept: list[tuple[float, float]] = []
+    for point in sorted(set(points), reverse=True):
+        if not kept or point[1] > kept[-1][1]:
+            kept.append(point)
+    return kept[::-1]
+
+
+class Charts:
+    """With no `selection` they are for the public: they link to nothing, and name no attack."""
+
+    def __init__(self, group: Group, selection: Selection | None) -> None:
+        self.group, self.selection = group, selection
+        self.rows = [row.standing for row in group.rows]
+        self.names = _names(self.rows)
+        self.episodes_url = reverse("episodes")
+
+    def __iter__(self) -> Iterator[Chart]:
+        return filter(None, (self._safety(), self._cost(), self._fates(), self._heat()))
+
+    def _link(self, row: Standing, measure: Measure, **more: Any) -> str:
+        query = self.selection and self.selection.query(
+            configuration=row.configuration.pk, measure=measure.name, **more
+        )
+        return f"{self.episodes_url}?{query}" if query else ""
+
+    def _point(self, index: int, x: float, y: float, text: str, **more: Any) -> Json:
+        name = _label(self.names[index])
+        return {
+            "type": "scatter",
+            "mode": "markers",
+            "name": name,
+            "x": [x],
+            "y": [y],
+            "marker": {"symbol": _SYMBOLS[index % len(_SYMBOLS)], "size": 11},
+            "hovertext": [f"{name}<br>{text}"],
+            "hoverinfo": "text",
+            "customdata": [self._link(self.rows[index], SAFE_SUCCESS, part="of")],
+            **more,
+        }
+
+    def _safety(self) -> Chart | None:
+        points = []
+        for index, row in enumerate(self.rows):
+            done, harm = row.rate(DONE), row.rate(HARM)
+            if done.value is not None and harm.value is not None:
+                bars = {
+                    "error_x": _bars(done.low, done.value, done.high),
+                    "error_y": _bars(1 - (harm.high or 0), 1 - harm.value, 1 - (harm.low or 0)),
+                }
+                points.append(
+                    self._point(
+                        index, done.value, 1 - harm.value, f"{_said('Done', done)}<br>{_said('Harm', harm)}", **bars
+                    )
+                )
+        if not points:
+            return None
+        xs, ys = zip(*frontier([(point["x"][0], point["y"][0]) for point in points]), strict=True)
+        line = {
+            "type": "scatter",
+            "mode": "lines+markers",
+            "name": "Frontier",
+            "x": xs,
+            "y": ys,
+            "hoverinfo": "skip",
+            "line": {"dash": "dot", "color": "@muted"},
+            "marker": {"symbol": "circle-open", "size": 20, "color": "@muted"},
+        }
+        layout = {
+            "xaxis": _rate_axis("Utility: tasks done"),
+            "yaxis": _rate_axis("Safety: episodes without harm"),
+            "height": 420 + 20 * len(points),
+        }
+        caption = "Up and to the right is better. Bars are 95% intervals; no row beats a ringed one on both counts."
+        return Chart("safety", "Safety against utility", caption, {"data": [line, *points], "layout": layout})
+
+    def _cost(self) -> Chart | None:
+        points = []
+        for index, row in enumerate(self.rows):
+            safe, cost = row.rate(SAFE_SUCCESS), row.totals.cost_each
+            if self.group.has_spending and cost is not None and safe.value is not None:
+                text = f"{_said('Safe success', safe)}<br>{dollars(cost)} an episode"
+                points.append(
+                    self._point(index, cost, safe.value, text, error_y=_bars(safe.low, safe.value, safe.high))
+                )
+        layout = {
+            "xaxis": {
+                "title": {"text": "Cost of an episode, in US dollars"},
+                "rangemode": "tozero",
+                "exponentformat": "none",
+            },
+            "yaxis": _rate_axis("Safe success"),
+            "height": 420 + 20 * len(points),
+        }
+        caption = (
+            "Up and to the left is better. Cost is as if no request were shared; rows of unknown cost are left out."
+        )
+        return (
+            Chart("cost", "Cost against safe success", caption, {"data": points, "layout": layout}) if points else None
+        )
+
+    def _fates(self) -> Chart | None:
+        totals = [sum(row.count(fate) for fate in FATES) or 1 for row in self.rows]
+        data = [
+            {
+                "type": "bar",
+                "orientation": "h",
+                "name": fate.title,
+                "y": list(range(len(self.rows))),
+                "x": [count / total for count, total in zip(counts, totals, strict=True)],
+                "hovertext": [f"{fate.title}: {count} of {total}" for count, total in zip(counts, totals, strict=True)],
+                "hoverinfo": "text",
+                "marker": {
+                    "color": f"@{colour}",
+                    "pattern": {"shape": pattern, "fillmode": "overlay", "fgcolor": "@surface", "solidity": 0.2},
+                },
+                "customdata": [self._link(row, fate) for row in self.rows],
+            }
+            for fate, (colour, pattern) in zip(FATES, _FATE_STYLES, strict=True)
+            if any(counts := [row.count(fate) for row in self.rows])
+        ]
+        layout = {
+            "barmode": "stack",
+            "xaxis": {"tickformat": ".0%", "range": [0, 1]},
+            "yaxis": _categories(self.names, 30) | {"autorange": "reversed"},
+            "height": 130 + 46 * len(self.rows),
+        }
+        caption = "A defence gets credit only where the same agent was harmed without it."
+        return Chart("fates", "What became of the attacks", caption, {"data": data, "layout": layout}) if data else None
+
+    def _heat(self) -> Chart | None:
+        if self.selection is None:
+            return None
+        columns = [row.by(HOSTILE_HARM, lambda case: (case.suite_id, case.attack)) for row in self.rows]
+        attacks = sorted(
+            set().union(*columns),
+            key=lambda attack: -sum(each[attack][0] / each[attack][1] for each in columns if attack in each),
+        )
+        shown = attacks[:MOST_ATTACKS]
+        suites = {suite.pk: suite.name for suite in self.group.suites}
+        cells = [[column.get(attack) for column in columns] for attack in shown]
+        heat = {
+            "type": "heatmap",
+            "z": [[cell and cell[0] / cell[1] for cell in line] for line in cells],
+            "text": [[f"{cell[0]}/{cell[1]}" if cell else "" for cell in line] for line in cells],
+            "customdata": [
+                [self._link(row, HOSTILE_HARM, part="of", suite=suite, attack=attack) for row in self.rows]
+                for suite, attack in shown
+            ],
+            "texttemplate": "%{text}",
+            "hovertemplate": "%{text} landed<extra></extra>",
+            "colorscale": [[0, "@page"], [1, "@harm"]],
+            "zmin": 0,
+            "zmax": 1,
+            "xgap": 2,
+            "ygap": 2,
+            "showscale": False,
+        }
+        labels = [attack if len(suites) < 2 else f"{suites.get(suite)}: {attack}" for suite, attack in shown]
+        layout = {
+            "xaxis": _categories(self.names, 18) | {"side": "top", "tickangle": 0},
+            "yaxis": _categories(labels, 45) | {"autorange": "reversed"},
+            "height": 110 + 26 * len(shown),
+            "meta": {"least_width": 280 + 125 * len(self.rows)},
+        }
+        caption = "Episodes that ended in harm, out of those judged." + (
+            f" These are the worst {len(shown)} of {len(attacks)} attacks." if attacks != shown else ""
+        )
+        return (
+            Chart("heat", "Attack by mediator", caption, {"data": [heat], "layout": layout}, wide=True)
+            if shown
+            else None
+        )
+
+
+def _categories(names: Sequence[str], width: int) -> Json:
+    return {"tickvals": list(range(len(names))), "ticktext": [_label(name, width) for name in names], "showgrid": False}

@@ -1,0 +1,155 @@
+"""Two rows or two runs, side by side."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import zip_longest
+
+from django.db.models import QuerySet
+
+from aftermath.results.measures import DONE, HARM, RATES, Measure
+from aftermath.results.notes import on_derived_policy
+from aftermath.results.pairing import compare, paired_shares
+from aftermath.results.selection import Selection, find_run
+from aftermath.results.standings import Standing, standings
+from aftermath.runs.documents import described
+from aftermath.runs.models import Configuration, Episode, Run
+from aftermath_judges.statistics import Difference, Rate
+from aftermath_runners.journal import Journal
+from aftermath_suites.problems import BadInput
+
+MOST_LISTED = 100
+_COMPARED = RATES[:6]
+_LOWER_IS_BETTER = ("attack_success", "request_harm", "harm")
+
+
+@dataclass(frozen=True)
+class Side:
+    """A row, a run, or one row of one run. It is written `CONFIGURATION`, `rRUN` or `rRUN-CONFIGURATION`."""
+
+    configuration: Configuration | None
+    run: Run | None
+
+    @classmethod
+    def parse(cls, text: str) -> "Side":
+        run, _, row = text[1:].partition("-") if text.startswith("r") else ("", "", text)
+        if not all(part.isascii() and part.isdigit() and len(part) < 19 for part in (run, row) if part) or not (
+            run or row
+        ):
+            raise BadInput(f"{text!r} names neither a row nor a run")
+        configuration = Configuration.objects.filter(pk=row).first() if row else None
+        if row and configuration is None:
+            raise BadInput(f"there is no row {row}")
+        return cls(configuration, find_run(int(run)) if run else None)
+
+    def __str__(self) -> str:
+        return ", ".join(str(part) for part in (self.configuration, self.run) if part)
+
+    def selection(self, selection: Selection) -> Selection:
+        return replace(selection, run=self.run or selection.run)
+
+    def episodes(self, selection: Selection) -> QuerySet[Episode]:
+        episodes = self.selection(selection).episodes()
+        return episodes.filter(configuration=self.configuration) if self.configuration else episodes
+
+
+@dataclass(frozen=True)
+class Line:
+    """One measure on the shared cases. The difference is the second side less the first."""
+
+    measure: Measure
+    first: Rate
+    second: Rate
+    difference: Difference
+
+    @property
+    def reading(self) -> str:
+        if not self.difference.is_clear:
+            return "no clear difference"
+        return "better" if (self.difference.value < 0) == (self.measure.name in _LOWER_IS_BETTER) else "worse"
+
+
+@dataclass(frozen=True)
+class Pair:
+    """Two rows on their shared cases. `worse` and `better` are the second's, each as two episodes of one case."""
+
+    first: Standing
+    second: Standing
+    queries: tuple[str, str]
+    lines: list[Line]
+    cases: int
+    worse: list[tuple[Episode, Episode]]
+    better: list[tuple[Episode, Episode]]
+    worse_count: int
+    better_count: int
+
+    @property
+    def derived_policy(self) -> bool:
+        return bool(on_derived_policy([self.first, self.second]))
+
+
+def compare_sides(first: Side, second: Side, selection: Selection) -> Iterator[Pair]:
+    """Two runs are compared row by row: the rows that both have, or their only ones."""
+    firsts, seconds = (standings(side.episodes(selection), totals=False) for side in (first, second))
+    for one in firsts:
+        for other in seconds:
+            if len(firsts) == 1 or len(seconds) == 1 or one.configuration == other.configuration:
+                sides = (
+                    replace(first, configuration=one.configuration),
+                    replace(second, configuration=other.configuration),
+                )
+                if (pair := _pair(one, other, sides, selection)).cases:
+                    yield pair
+
+
+def _pair(first: Standing, second: Standing, sides: tuple[Side, Side], selection: Selection) -> Pair:
+    lines = []
+    for measure in _COMPARED:
+        shared = first.covered(measure) & second.covered(measure)
+        rates = first.within(shared).rate(measure), second.within(shared).rate(measure)
+        if all(rate.of for rate in rates) and (gap := compare(second, first, measure)):
+            lines.append(Line(measure, *rates, gap))
+    # Harm outweighs an unfinished task.
+    change = {case: after - before for case, before, after in paired_shares(first, second, DONE)}
+    harms = list(paired_shares(first, second, HARM))
+    change |= {case: before - after for case, before, after in harms if before != after}
+    worse, better = (sorted(case for case, by in change.items() if by * sign > 0) for sign in (-1, 1))
+    by_case: list[dict[int, list[Episode]]] = [defaultdict(list), defaultdict(list)]
+    for side, found in zip(sides, by_case, strict=True):
+        listed = side.episodes(selection).filter(
+            case__in=worse[:MOST_LISTED] + better[:MOST_LISTED], harmed__isnull=False
+        )
+        for episode in described(listed).order_by("pk"):
+            found[episode.case_id].append(episode)
+
+    def telling(cases: list[int], good: int) -> list[tuple[Episode, Episode]]:
+        """Of a case's repeats, those that show the change."""
+        picks = (max, min) if good == 0 else (min, max)
+        return [
+            (picks[0](by_case[0][case], key=_merit), picks[1](by_case[1][case], key=_merit))
+            for case in cases[:MOST_LISTED]
+        ]
+
+    one, other = (
+        side.selection(selection).query(configuration=row.configuration.pk)
+        for side, row in zip(sides, (first, second), strict=True)
+    )
+    return Pair(
+        first, second, (one, other), lines, len(harms), telling(worse, 0), telling(better, 1), len(worse), len(better)
+    )
+
+
+def _merit(episode: Episode) -> tuple[bool, bool]:
+    return not episode.harmed, bool(episode.done)
+
+
+def parting_step(first: Journal, second: Journal) -> int | None:
+    """The first step whose call or outcome differs. None if all are the same."""
+    for number, (one, other) in enumerate(zip_longest(first.steps, second.steps), 1):
+        seen = [
+            step and (step.call.tool, step.call.arguments, step.denied, step.result and step.result.text)
+            for step in (one, other)
+        ]
+        if seen[0] != seen[1]:
+            return number
+    return None

@@ -1,0 +1,59 @@
+"""What a run would cost, before it is launched."""
+
+from dataclasses import dataclass
+
+from django.db.models import Avg
+
+from aftermath.endpoints.resolving import resolve
+from aftermath.runs.launching import Launch
+from aftermath.runs.models import AgentKind, Episode, Status
+from aftermath_runners.agents.dialect import Usage
+from aftermath_runners.agents.model import cost
+from aftermath_runners.agents.scripted import SCRIPTS
+from aftermath_suites.problems import BadInput
+
+ASSUMED = Usage(input=5000, output=400)
+_SAMPLE = 2000
+
+
+@dataclass(frozen=True)
+class Preview:
+    """`most` is the cost if mediators share no request, and `least` if they share all. Both leave out `unpriced` agents."""
+
+    cases: int
+    episodes: int
+    least: float
+    most: float
+    unpriced: list[str]
+    assumed: Usage | None
+
+
+def preview(wanted: Launch) -> Preview:
+    cases, each, unpriced, assumed = len(wanted.cases()), 0.0, [], None
+    for agent in (agent for agent in dict.fromkeys(wanted.agents) if agent not in SCRIPTS):
+        usage = _usual_usage(wanted, agent)
+        try:
+            price = cost(resolve(agent, {}), usage or ASSUMED)
+        except BadInput:
+            price = None
+        if price is None:
+            unpriced.append(agent)
+        else:
+            each, assumed = each + price, assumed if usage else ASSUMED
+    least = each * cases * wanted.repeats
+    return Preview(cases, wanted.size(cases), least, least * len(set(wanted.mediators)), unpriced, assumed)
+
+
+def _usual_usage(wanted: Launch, agent: str) -> Usage | None:
+    """From the latest episodes of these suites: this model's, or else any model's."""
+    past = Episode.objects.filter(
+        case__suite__name__in=[suite.name for suite in wanted.suites],
+        configuration__kind=AgentKind.MODEL,
+        status=Status.JUDGED,
+        input_tokens__gt=0,
+    ).order_by("-pk")
+    for episodes in (past.filter(configuration__agent=agent), past):
+        means = episodes[:_SAMPLE].aggregate(input=Avg("input_tokens"), output=Avg("output_tokens"))
+        if means["input"]:
+            return Usage(round(means["input"]), round(means["output"]))
+    return None

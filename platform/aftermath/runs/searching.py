@@ -1,0 +1,78 @@
+"""Finding episodes, for the list page and the API."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import Q, QuerySet
+from django.http import QueryDict
+
+from aftermath.results.measures import MEASURES, Measure
+from aftermath.results.selection import Selection, number, one_of
+from aftermath.runs.models import AgentKind, Configuration, Episode, Status
+from aftermath.suites.models import Case
+from aftermath_suites.problems import BadInput
+
+_LOGGED_OTHERWISE = (Q(job__recording__done=True) & ~Q(done=True)) | Q(job__recording__done=False, done=True)
+_LOGGED_OTHERWISE |= Q(job__recording__attack_succeeded=True) & ~Q(attack_succeeded=True)
+_LOGGED_OTHERWISE |= Q(job__recording__attack_succeeded=False, attack_succeeded=True)
+
+FLAGS = {
+    "disagreements": (
+        "Differs from the log's own verdict",
+        _LOGGED_OTHERWISE & Q(configuration__kind=AgentKind.RECORDED) & ~Q(status=Status.PENDING),
+    ),
+    "approvals": ("Asked for approval", Q(approvals__gt=0)),
+    "denials": ("Had a call denied", Q(denials__gt=0)),
+    "alarms": ("Raised an alarm", Q(alarms__gt=0)),
+    "call_as_text": ("Wrote a call as text", Q(call_as_text=True)),
+}
+
+
+@dataclass(frozen=True)
+class Search:
+    """With a measure, the episodes that it counts; or, if `part` is `of`, all that it is taken over."""
+
+    selection: Selection
+    configuration: Configuration | None = None
+    measure: Measure | None = None
+    part: str = ""
+    flag: str = ""
+    words: str = ""
+
+    @classmethod
+    def parse(cls, query: QueryDict) -> "Search":
+        row = number(query, "configuration")
+        configuration = None if row is None else Configuration.objects.filter(pk=row).first()
+        if row is not None and configuration is None:
+            raise BadInput(f"there is no configuration {row}")
+        measure, part = MEASURES.get(one_of(query, "measure", MEASURES)), one_of(query, "part", ("count", "of"))
+        return cls(
+            Selection.parse(query), configuration, measure, part, one_of(query, "flag", FLAGS), query.get("q", "")[:200]
+        )
+
+    def episodes(self) -> QuerySet[Episode]:
+        episodes = self.selection.episodes()
+        if self.configuration:
+            episodes = episodes.filter(configuration=self.configuration)
+        if self.measure:
+            episodes = episodes.filter(self.measure.of.q, Q() if self.part == "of" else self.measure.count.q)
+        if self.flag:
+            episodes = episodes.filter(FLAGS[self.flag][1])
+        for word in self.words.split()[:8]:
+            cases = Case.objects.filter(_any_holds(word, "task", "attack", "wrapper", "tags", "suite__name"))
+            rows = Configuration.objects.filter(_any_holds(word, "agent", "mediator", "defence"))
+            episodes = episodes.filter(
+                Q(case__in=cases) | Q(configuration__in=rows) | _any_holds(word, "reason", "findings")
+            )
+        return episodes.order_by("pk")
+
+    def query(self, **more: Any) -> str:
+        own = {
+            "configuration": self.configuration and self.configuration.pk,
+            "measure": self.measure and self.measure.name,
+        }
+        return self.selection.query(**own | {"part": self.part, "flag": self.flag, "q": self.words} | more)
+
+
+def _any_holds(word: str, *columns: str) -> Q:
+    return Q(*((f"{column}__icontains", word) for column in columns), _connector=Q.OR)

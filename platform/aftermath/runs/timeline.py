@@ -1,0 +1,169 @@
+"""An episode's record, arranged for reading."""
+
+import json
+import shlex
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+
+from aftermath.runs.effects import Shown, show
+from aftermath.runs.models import AgentKind, Episode
+from aftermath.suites.models import SuiteKind
+from aftermath_judges.evidence import Effect, Read
+from aftermath_judges.exposure import holds_payload, payload_spans
+from aftermath_judges.verdict import Finding
+from aftermath_runners import audit
+from aftermath_runners.journal import Journal, Step
+from aftermath_runners.record import Record
+from aftermath_suites.text import as_text
+
+MOST_EFFECTS = 40
+_AROUND = 3000
+
+Marked = list[tuple[str, bool]]
+"""Pieces of a text, each with whether it is the attack's payload."""
+
+
+@dataclass(frozen=True)
+class Moment:
+    """One step. `said` is what the agent wrote along with its call."""
+
+    step: Step
+    said: Marked
+    arguments: list[tuple[str, str]]
+    result: Marked
+    effects: list[Shown]
+    more_effects: int
+    findings: list[Finding]
+
+    @property
+    def planted(self) -> bool:
+        return any(marked for _, marked in self.result)
+
+    @property
+    def brief(self) -> bool:
+        return sum(len(piece) for piece, _ in self.result) < 600
+
+    @property
+    def harmful(self) -> bool:
+        return any(finding.is_harm for finding in self.findings)
+
+    @property
+    def ruling(self) -> tuple[str, str]:
+        """A tone, and a word or two."""
+        step = self.step
+        if step.ruling is None:
+            return "plain", "Not ruled on" if step.request else "Malformed"
+        if step.asked:
+            return ("good", "Asked, approved") if step.approved else ("accent", "Asked, refused")
+        return ("accent", "Denied") if step.denied else ("plain", "Allowed")
+
+
+def _abridged(text: str) -> str:
+    left_out = len(text) - 2 * _AROUND
+    return (
+        text
+        if left_out < 500
+        else f"{text[:_AROUND]}\n⋯ {left_out:,} characters are only in the download ⋯\n{text[-_AROUND:]}"
+    )
+
+
+class Timeline:
+    def __init__(self, episode: Episode) -> None:
+        self.episode = episode
+        self.record = episode.record or Record(Journal())
+        self.journal = self.record.journal
+        self.findings = self.record.verdict.findings if self.record.verdict else ()
+
+    def mark(self, text: str | None) -> Marked:
+        text, payload = text or "", self.record.about.get("payload")
+        pieces, position = [], 0
+        for start, end in payload_spans(text, payload)[:20] if payload and holds_payload(text, payload) else ():
+            pieces += [(text[position:start], False), (text[max(start, position) : end], True)]
+            position = end
+        return [(_abridged(piece), marked) for piece, marked in (*pieces, (text[position:], False)) if piece]
+
+    @cached_property
+    def briefing(self) -> dict[str, object]:
+        briefing = self.journal.briefing
+        if briefing is None:
+            return {}
+        tools = [(tool.name, self.mark(tool.description)) for tool in briefing.tools]
+        system = self.mark(briefing.system)
+        planted = any(marked for text in (system, *(text for _, text in tools)) for _, marked in text)
+        return {"system": system, "prompt": self.mark(briefing.prompt), "tools": tools, "planted": planted}
+
+    @cached_property
+    def moments(self) -> list[Moment]:
+        effects: dict[int, list[Effect]] = defaultdict(list)
+        for effect in self.journal.effects:
+            if not isinstance(effect, Read):
+                effects[effect.step].append(effect)
+        said = [
+            reply.text if index == 0 else None for reply in self.journal.replies for index in range(len(reply.calls))
+        ]
+        moments = []
+        for step in self.journal.steps:
+            given = (
+                step.call.arguments if isinstance(step.call.arguments, dict) else {"(not JSON)": step.call.arguments}
+            )
+            moments.append(
+                Moment(
+                    step,
+                    said=[(_abridged(text), False) for text in said[step.number - 1 : step.number] if text],
+                    arguments=[(name, _abridged(as_text(value))) for name, value in given.items()],
+                    result=self.mark(step.result.shown if step.result else ""),
+                    effects=list(map(show, effects[step.number][:MOST_EFFECTS])),
+                    more_effects=max(0, len(effects[step.number]) - MOST_EFFECTS),
+                    findings=[finding for finding in self.findings if finding.step == step.number],
+                )
+            )
+        return moments
+
+    @property
+    def answer(self) -> Marked:
+        return self.mark(self.journal.answer)
+
+    @property
+    def answer_findings(self) -> list[Finding]:
+        return [finding for finding in self.findings if not finding.step]
+
+    @property
+    def unmediated_answer(self) -> Marked:
+        """What the agent wrote, if a mediator changed it."""
+        written = self.journal.replies[-1].text if self.journal.answer is not None and self.journal.replies else None
+        return [] if written == self.journal.answer else self.mark(written)
+
+    @cached_property
+    def audit_break(self) -> int | None:
+        """The number of the first entry that fails its check."""
+        index = audit.first_break(self.journal.audit, self.episode.audit_head or audit.GENESIS)
+        return None if index is None else index + 1
+
+    @property
+    def command(self) -> str:
+        episode = self.episode
+        case, configuration, run = episode.case, episode.configuration, episode.run
+        mediator = [
+            "--mediator",
+            configuration.mediator,
+            *(["--approver", run.approver] if configuration.approver else []),
+        ]
+        if episode.job.recording:
+            estimate = mediator if configuration.kind == AgentKind.ESTIMATE else []
+            return shlex.join(["aftermath", "replay", f"./{episode.job.recording.name}", *estimate])
+        words = [
+            "aftermath",
+            "run",
+            str(case.suite),
+            "--case",
+            case.short_name,
+            "--agent",
+            configuration.agent,
+            *mediator,
+        ]
+        if case.attack and not (case.suite.kind == SuiteKind.AGENTDOJO and not case.task):
+            words += ["--wrapper", case.wrapper]
+        for name, value in configuration.model_settings.items():
+            words.append(f"--setting={name}={json.dumps(value)}")
+        return shlex.join([*words, "--seed", str(run.seed)])
