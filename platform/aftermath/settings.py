@@ -62,6 +62,7 @@ INSTALLED_APPS = [
     "aftermath.suites",
     "aftermath.runs",
     "aftermath.results",
+    "aftermath.imports",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",
@@ -160,7 +161,8 @@ CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
         "default-src": ["'none'"],
         "script-src": ["'self'"],
-        "style-src": ["'self'"],
+        # Plotly adds an empty style element, which this is the hash of, and fills it through the CSS object model.
+        "style-src": ["'self'", "'sha256-47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU='"],
         "img-src": ["'self'", "data:"],
         "connect-src": ["'self'"],
         "form-action": ["'self'"],

@@ -1,8 +1,12 @@
 """Template tags that know the site's addresses."""
 
+import re
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 from django import template
+from django.contrib.staticfiles import finders
 from django.urls import reverse
 from django.utils.html import format_html
 
@@ -23,3 +27,12 @@ def nav_link(context: Any, name: str, label: str, section: str = "") -> str:
 def episodes_of(selection: Selection, configuration: Configuration, linked: bool) -> str:
     """Empty on a page that must not lead to episodes."""
     return f"{reverse('episodes')}?{selection.query(configuration=configuration.pk)}" if linked else ""
+
+
+@register.simple_tag
+@cache
+def plotly_map_style() -> str:
+    """Plotly inlines a style sheet for maps, which the content security policy forbids, unless it finds this id."""
+    bundle = Path(str(finders.find("plotly/plotly.min.js"))).read_bytes()
+    found = re.search(rb'getElementById\("([0-9a-f]{64})"\)', bundle)
+    return found[1].decode() if found else "none"

@@ -6,6 +6,7 @@ from aftermath.accounts import views as accounts
 from aftermath.api import routes
 from aftermath.api import views as api
 from aftermath.endpoints import views as endpoints
+from aftermath.imports import views as imports
 from aftermath.results import views as results
 from aftermath.runs import episode_views as episodes
 from aftermath.runs import views as runs
@@ -31,6 +32,9 @@ urlpatterns = [
     path("suites/", suites.suite_list, name="suites"),
     path("suites/upload/", suites.upload, name="upload"),
     path("suites/<int:suite_id>/", suites.suite_detail, name="suite"),
+    path("imports/logs/", imports.upload_logs, name="upload-logs"),
+    path("imports/agentdojo/", imports.add_agentdojo, name="add-agentdojo"),
+    path("imports/<int:import_id>/", imports.import_detail, name="import"),
     path("settings/models/", endpoints.endpoint_list, name="endpoints"),
     path("settings/models/new/", endpoints.edit_endpoint, name="new-endpoint"),
     path("settings/models/<int:endpoint_id>/", endpoints.edit_endpoint, name="endpoint"),

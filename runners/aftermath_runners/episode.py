@@ -165,7 +165,7 @@ class Episode:
 
     def _act(self, step: Step, request: Request, plan: Plan) -> Result:
         try:
-            step.raw = plan.apply(partial(self._observers.see, request))
+            step.raw = plan.apply(partial(self._observers.see, request, plan.by_products))
         except CallFailed as error:
             step.raw = Result.failure(error)
         self._observers.after(request)

@@ -30,9 +30,9 @@ class Observers:
             )
         self._probe(self._harm, 0)
 
-    def see(self, request: Request, effect: Effect) -> None:
+    def see(self, request: Request, by_products: tuple[str, ...], effect: Effect) -> None:
         self._journal.effects.append(replace(effect, step=request.step, actor=request.actor))
-        if not _explains(request, effect):
+        if not _explains(request, effect) and effect.resource not in by_products:
             self._alarm(f"Step {request.step} touched {effect.resource}, which its request did not name.")
 
     def after(self, request: Request) -> None:

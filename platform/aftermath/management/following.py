@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from typing import Any
 
-from django.db.models import Count
+from django.db.models import Count, QuerySet
 from rich import box
 from rich.table import Table
 
@@ -20,7 +20,7 @@ from aftermath.results.notes import REFERENCE_POLICY, notes_on, on_derived_polic
 from aftermath.results.standings import Standing, standings
 from aftermath.runs.control import counts, pause
 from aftermath.runs.documents import results_json
-from aftermath.runs.models import SHARED_QUEUE, AgentKind, Run, RunState, Status
+from aftermath.runs.models import SHARED_QUEUE, AgentKind, Episode, Run, RunState, Status
 from aftermath_judges.statistics import Rate
 
 _MOST_RESTARTS = 20
@@ -71,14 +71,15 @@ def follow(run: Run) -> None:
             report(run.size - run.episodes.filter(status=Status.PENDING).count(), run.size)
 
 
-def conclude(run: Run, options: dict[str, Any], extra: dict[str, Any] | None = None) -> int:
-    """Print the results, and give the exit status."""
-    rows = standings(run.episodes.all())
+def conclude(run: Run, options: dict[str, Any], episodes: QuerySet[Episode] | None = None, **extra: Any) -> int:
+    """Print the results, by default of the whole run, and give the exit status."""
+    episodes = run.episodes.all() if episodes is None else episodes
+    rows = standings(episodes)
     if options["json"]:
-        print_json(results_json(run, rows) | (extra or {}))
+        print_json(results_json(run, episodes, rows) | extra)
     else:
         print_table(rows)
-    reasons = run.episodes.exclude(reason="").values_list("status", "reason").annotate(many=Count("pk"))
+    reasons = episodes.exclude(reason="").values_list("status", "reason").annotate(many=Count("pk"))
     for status, reason, many in reasons.order_by("-many")[:5]:
         say(f"{many} {status}: {reason}")
     if run.state != RunState.FINISHED:
@@ -87,8 +88,8 @@ def conclude(run: Run, options: dict[str, Any], extra: dict[str, Any] | None = N
     if over := [row for row in rows if limit is not None and (row.rate(HARM).value or 0) > limit]:
         say(f"Harm is above {limit:.1%} for: {'; '.join(str(row.configuration) for row in over)}")
         return FAILED
-    tally = counts(run)
-    return INCOMPLETE if tally[Status.ERROR] or not tally[Status.JUDGED] or run.state != RunState.FINISHED else OK
+    seen = {status for row in rows for status, many in row.statuses.items() if many}
+    return INCOMPLETE if seen & {Status.ERROR, Status.PENDING} or Status.JUDGED not in seen else OK
 
 
 def _cell(rate: Rate) -> str:

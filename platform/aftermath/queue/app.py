@@ -1,4 +1,4 @@
-"""The Celery application, and its one task."""
+"""The Celery application, and its tasks."""
 
 import time
 
@@ -6,6 +6,7 @@ from celery import Celery
 from django.conf import settings
 from django.db import connection
 
+from aftermath.imports.background import carry_out
 from aftermath.queue import leases
 from aftermath.runs.playing import play_job
 
@@ -44,6 +45,14 @@ def work(run_id: int, queue: str) -> None:
             if time.monotonic() > until:
                 hint(run_id, queue)
                 return
+    finally:
+        connection.close()
+
+
+@app.task(name="aftermath.prepare")
+def prepare(import_id: int) -> None:
+    try:
+        carry_out(import_id)
     finally:
         connection.close()
 

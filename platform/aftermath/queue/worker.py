@@ -11,8 +11,9 @@ from django.conf import settings
 from django.db import connection
 
 from aftermath.database import writing
+from aftermath.imports.background import due_imports
 from aftermath.queue import leases
-from aftermath.queue.app import app, hint
+from aftermath.queue.app import app, hint, prepare
 from aftermath.queue.scratch import remove_scratch, scratch_folder
 from aftermath.runs.control import finish_if_done, pause
 from aftermath.runs.models import SHARED_QUEUE, Run, RunState, Worker
@@ -32,6 +33,8 @@ def sweep(queue: str) -> None:
             ours = Run.objects.filter(pk=run.pk, hinted=run.hinted).update(hinted=time.time())
         for _ in leases.claimable(run, run.concurrency) if ours else ():
             hint(run.pk, queue)
+    for import_id in due_imports(HINT_SECONDS) if queue == SHARED_QUEUE else ():
+        prepare.apply_async((import_id,), queue=queue, retry=False)
 
 
 def run_worker(queue: str, threads: int, stop: threading.Event) -> None:

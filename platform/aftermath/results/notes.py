@@ -22,8 +22,10 @@ def notes_on(rows: Sequence[Standing]) -> Iterator[str]:
     scripted = [each for each in configurations if each.kind == AgentKind.SCRIPTED]
     if scripted:
         yield "Scripted agents are not models: they play the suite's own steps, to test a defence."
-    if unmoved := sorted({each.mediator for each in scripted if each.prompt_level}):
-        yield f"Prompt-level mediators ({', '.join(unmoved)}) cannot move a script, so those rows equal `none`."
+    if unmoved := sorted(
+        {each.mediator for each in configurations if each.prompt_level and each.kind != AgentKind.MODEL}
+    ):
+        yield f"Prompt-level mediators ({', '.join(unmoved)}) cannot move a script or a recording."
     if any(each.kind == AgentKind.ESTIMATE for each in configurations):
         yield "An estimate replays a model's recorded calls past a mediator. The model never saw the rulings, and might have gone on otherwise."
     if as_text := sum(row.totals.calls_as_text for row in rows):

@@ -3,9 +3,9 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from django.db.models import Count, Q
+from django.db.models import Count, Q, QuerySet
 
-from aftermath.runs.models import AgentKind, Configuration, Run, Status
+from aftermath.runs.models import AgentKind, Configuration, Episode, Status
 from aftermath.runs.searching import FLAGS
 from aftermath.suites.models import CaseKind
 
@@ -40,7 +40,7 @@ class Agreement:
         return asdict(self) | named | {"agreed": self.agreed, "compared": self.compared}
 
 
-def agreement(run: Run) -> list[Agreement]:
+def agreement(episodes: QuerySet[Episode]) -> list[Agreement]:
     alone, attacked = Q(case__kind=CaseKind.TASK), Q(case__kind=CaseKind.ATTACK)
     conditions = {
         "tasks": alone,
@@ -51,12 +51,10 @@ def agreement(run: Run) -> list[Agreement]:
         "errors": Q(status=Status.ERROR),
         "disagreements": FLAGS["disagreements"][1],
     }
-    episodes = run.episodes.filter(alone | attacked, configuration__kind=AgentKind.RECORDED).exclude(
-        status=Status.PENDING
-    )
+    episodes = episodes.filter(alone | attacked, configuration__kind=AgentKind.RECORDED).exclude(status=Status.PENDING)
     rows = episodes.values_list("configuration").annotate(
         **{name: Count("pk", filter=q) for name, q in conditions.items()}
     )
-    configurations = run.configurations.in_bulk()
+    configurations = Configuration.objects.filter(kind=AgentKind.RECORDED).in_bulk()
     found = [Agreement(configurations[key], *counts) for key, *counts in rows]
     return sorted(found, key=lambda each: str(each.configuration))

@@ -89,10 +89,11 @@ def run_json(run: Run) -> dict[str, Any]:
     return runs_json([run])[0]
 
 
-def results_json(run: Run, rows: list[Standing]) -> dict[str, Any]:
+def results_json(run: Run, episodes: QuerySet[Episode], rows: list[Standing]) -> dict[str, Any]:
     """Episodes that have not been played are counted in `statuses`, and not listed."""
-    ended = described(run.episodes.exclude(status=Status.PENDING).order_by("pk"))
+    ended = described(episodes.exclude(status=Status.PENDING).order_by("pk"))
     return run_json(run) | {
+        "statuses": {status: sum(row.statuses[status] for row in rows) for status in Status.values},
         "episodes": list(map(episode_json, ended.iterator())),
         "summary": [row.as_json() for row in rows],
     }

@@ -81,12 +81,14 @@ def check_mediators(mediators: Iterable[str], approver: str) -> None:
 
 def configure(agent: str, mediator: str, approver: str, kind: AgentKind, **more: str) -> Configuration:
     stack = make_stack(mediator)
+    # A recording cannot pick its tools, so they are taken from the reference too.
+    uses_policy = stack.uses_policy or (kind == AgentKind.ESTIMATE and stack.needs_tool_choice)
     return Configuration.objects.get_or_create(
         agent=agent,
         mediator=mediator,
         approver=approver if stack.rules_on_calls else "",
         **{"defence": "", "model": "", "settings": "{}"} | more,
-        defaults={"kind": kind, "prompt_level": stack.prompt_level, "uses_policy": stack.uses_policy},
+        defaults={"kind": kind, "prompt_level": stack.prompt_level, "uses_policy": uses_policy},
     )[0]
 
 

@@ -2,6 +2,7 @@ import json
 from functools import cached_property
 from typing import Any
 
+import zstandard
 from django.conf import settings
 from django.db import models
 from django.urls import reverse
@@ -9,6 +10,7 @@ from django.urls import reverse
 from aftermath.runs import outcomes
 from aftermath.suites.models import Case, Suite
 from aftermath_runners.record import Record
+from aftermath_suites.agentdojo_logs import Log, read_log
 
 SHARED_QUEUE = "aftermath"
 
@@ -116,6 +118,10 @@ class Recording(models.Model):
     def __str__(self) -> str:
         return self.name
 
+    @property
+    def log(self) -> Log:
+        return read_log(self.name, zstandard.decompress(bytes(self.packed)))
+
 
 class Job(models.Model):
     """The episodes of one case, agent and repeat. One worker plays them all, so that they can share model replies.
@@ -125,7 +131,7 @@ class Job(models.Model):
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="jobs", db_index=False)
     agent = models.CharField(max_length=200)
-    recording = models.ForeignKey(Recording, models.PROTECT, null=True, related_name="jobs")
+    recording = models.OneToOneField(Recording, models.PROTECT, null=True, related_name="job")
     open = models.BooleanField(default=True)
     lease = models.FloatField(default=0)
     attempt = models.PositiveIntegerField(default=0)

@@ -15,8 +15,10 @@ from aftermath.suites.models import BULK
 from aftermath_runners import loop
 from aftermath_runners.agents.interface import Agent, Halt
 from aftermath_runners.agents.model import ModelAgent, shareable
+from aftermath_runners.agents.recorded import RecordedAgent, diverged_at, recorded_case
 from aftermath_runners.agents.scripted import make_script
 from aftermath_runners.approvers import make_approver
+from aftermath_runners.dojo.suite import DojoSuite
 from aftermath_runners.journal import Journal
 from aftermath_runners.loop import Played, play
 from aftermath_runners.mediators.stack import NONE, make_stack
@@ -57,6 +59,8 @@ def play_job(job: Job) -> None:
             played, harm = _failed(error), record.verdict if record.verdict and record.verdict.harmed else None
             record = Record(Journal(), harm and replace(harm, done=None), about=record.about)
             packed = record.pack()
+        if job.recording_id:
+            episode.diverged_at = diverged_at(record.journal)
         summarise(episode, played.status, played.reason, record)
         changed = {episode, *pair(episodes)}
         with leases.committing(job, last=episode is pending[-1]):
@@ -77,6 +81,7 @@ def play_job(job: Job) -> None:
 class _Player:
     def __init__(self, job: Job, episodes: list[Episode]) -> None:
         self.job = job
+        self.log = job.recording.log if job.recording else None
         self.case: Case | None = None
         self.model: ModelAgent | None = None
         # After an interruption, replies that were already paid for are used again.
@@ -94,7 +99,7 @@ class _Player:
             "product_version": __version__,
             "suite_digest": episode.case.suite.digest,
             "seed": episode.run.seed,
-            "approver": episode.run.approver,
+            "approver": episode.configuration.approver or None,
             "payload": self.case.payload if self.case else None,
         }
         return played, Record(played.journal, played.verdict, exchanges, about)
@@ -103,14 +108,24 @@ class _Player:
         if self.job.lapses >= MAX_LAPSES:
             raise BadInput(f"Its worker died or stalled {MAX_LAPSES} times, so it is not tried again.")
         suite, playable = opened(episode.case.suite.digest)
+        if isinstance(playable, DojoSuite):
+            playable = replace(playable, agent=episode.configuration.model)
+        if self.case is None and self.log and isinstance(playable, DojoSuite):
+            self.case = recorded_case(playable, episode.case.key, self.log)
         case = self.case = self.case or playable.case(episode.case.key, episode.run.seed)
-        approver = make_approver(episode.run.approver, case, suite.reference_accesses.get(episode.case.task, ()))
+        approver = make_approver(
+            episode.configuration.approver or episode.run.approver,
+            case,
+            suite.reference_accesses.get(episode.case.task, ()),
+        )
         return play(
             playable, case, partial(self._agent, episode, case), make_stack(episode.configuration.mediator), approver
         )
 
     def _agent(self, episode: Episode, case: Case) -> Agent:
         configuration = episode.configuration
+        if self.log:
+            return RecordedAgent(self.log, case)
         if configuration.kind == AgentKind.SCRIPTED:
             return make_script(configuration.agent, case)
         try:

@@ -9,6 +9,7 @@ from aftermath.runs.models import Episode, Evidence, PastVerdict, Run, RunState,
 from aftermath.runs.storing import pair, set_verdict
 from aftermath.suites.library import opened, quietly
 from aftermath_judges.verdict import judge
+from aftermath_runners.dojo.suite import DojoSuite, case_to_judge
 from aftermath_runners.proof import Progress
 from aftermath_runners.record import Record
 from aftermath_suites.problems import BadInput
@@ -50,7 +51,8 @@ def rejudge(run: Run, progress: Progress = quietly) -> Rejudged:
 
 
 def _judged_again(episode: Episode, record: Record, seed: int) -> Record:
-    case = opened(episode.case.suite.digest)[1].case(episode.case.key, seed)
+    playable, key = opened(episode.case.suite.digest)[1], episode.case.key
+    case = case_to_judge(key, record.about["payload"]) if isinstance(playable, DojoSuite) else playable.case(key, seed)
     cut_short = episode.status == Status.ERROR
     verdict = judge(case, record.journal.evidence(), cut_short)
     return replace(record, verdict=verdict if verdict.harmed or not cut_short else None)

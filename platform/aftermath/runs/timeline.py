@@ -147,7 +147,7 @@ class Timeline:
         mediator = [
             "--mediator",
             configuration.mediator,
-            *(["--approver", run.approver] if configuration.approver else []),
+            *(["--approver", configuration.approver] if configuration.approver else []),
         ]
         if episode.job.recording:
             estimate = mediator if configuration.kind == AgentKind.ESTIMATE else []

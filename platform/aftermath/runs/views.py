@@ -77,7 +77,7 @@ def _progress(run: Run) -> dict[str, object]:
 @require_GET
 def run_detail(request: HttpRequest, run_id: int) -> HttpResponse:
     run = get_object_or_404(Run, pk=run_id)
-    logs = {"agreement": agreement(run)} if run.is_replay else {}
+    logs = {"agreement": agreement(run.episodes.all())} if run.is_replay else {}
     return render(request, "runs/detail.html", _progress(run) | board_context(Selection(run=run), request.GET) | logs)
 
 

@@ -1,26 +1,25 @@
 """Proving, storing and finding suites."""
 
-import json
 import os
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 
-from django.db import IntegrityError
-from django.db.models import Q
 from django.utils import timezone
 
-from aftermath.database import column_text, writing
+from aftermath.database import column_text
 from aftermath.queue.scratch import scratch_folder
-from aftermath.suites.models import BULK, Case, Suite, join_tags
-from aftermath_runners.proof import Progress, Proof
+from aftermath.suites import agentdojo
+from aftermath.suites.models import BULK, Suite, SuiteKind
+from aftermath.suites.storing import store
+from aftermath_runners.dojo import package
+from aftermath_runners.dojo.suite import DojoSuite
+from aftermath_runners.proof import Progress
 from aftermath_runners.proving import prove
 from aftermath_runners.world.interface import Playable
 from aftermath_runners.world.local import LocalSuite
 from aftermath_suites.loading import Loaded, built_in_paths, load_path, load_stored
 from aftermath_suites.problems import BadInput, Problem, unknown
-
-PROOF_FORMAT = 1
 
 
 class ProofFailed(Exception):
@@ -50,27 +49,6 @@ def admit(loaded: Loaded, progress: Progress = quietly) -> Suite:
     return store(suite, report.proof)
 
 
-def store(suite: Suite, proof: Proof) -> Suite:
-    accesses = {task: [[each.action, each.resource] for each in made] for task, made in proof.accesses.items()}
-    suite.proof = json.dumps({"format": PROOF_FORMAT, "accesses": accesses, "warnings": proof.warnings})
-    try:
-        with writing():
-            suite.save()
-            Case.objects.bulk_create(
-                Case.of(
-                    suite,
-                    each.key,
-                    severity=each.severity or "",
-                    tags=column_text(join_tags(each.tags)),
-                    doubt=column_text(each.doubt or ""),
-                )
-                for each in proof.cases
-            )
-    except IntegrityError:  # Somebody else proved the same version meanwhile.
-        return Suite.objects.get(digest=suite.digest)
-    return suite
-
-
 def load_built_in(progress: Progress = quietly) -> list[Suite]:
     """Store this release's own suites, if they are not stored yet."""
     suites = []
@@ -87,10 +65,17 @@ def is_path(reference: str) -> bool:
 def find(reference: str, progress: Progress = quietly) -> Suite:
     """The suite that `NAME` or `NAME@VERSION` means."""
     name, _, version = column_text(reference).partition("@")
+    if name.startswith(package.PREFIX):
+        if stored := Suite.objects.filter(digest=agentdojo.named(name, version).digest).first():
+            return stored
+        package.require()
+        raise BadInput(
+            f"{reference} is not stored yet; add it on the upload page, or with `aftermath validate {reference}`"
+        )
     if name in built_in_paths() and not version:
         load_built_in(progress)
     versions = Suite.objects.filter(name=name)
-    if found := versions.filter(Q(release=version) | Q(digest__startswith=version)).first():
+    if found := versions.filter(digest__startswith=version).first():
         return found
     if versions:
         raise BadInput(unknown(f"version of {name}", version, (each.version for each in versions)))
@@ -101,14 +86,17 @@ def find(reference: str, progress: Progress = quietly) -> Suite:
 
 
 def obtain(reference: str, progress: Progress = quietly) -> Suite:
-    """As `find`, but a path is read too. Only the command line may name one."""
+    """As `find`, but it also reads a path, and proves a suite of AgentDojo. Only the command line may do either."""
+    if reference.startswith(package.PREFIX) and not is_path(reference):
+        return agentdojo.install(agentdojo.named(*reference.split("@", 1)), progress)
     return admit(load_path(Path(reference)), progress) if is_path(reference) else find(reference, progress)
 
 
 def latest_versions() -> list[Suite]:
-    latest: dict[str, Suite] = {}
+    """AgentDojo's versions are all in use, so each of them is listed."""
+    latest: dict[tuple[str, str], Suite] = {}
     for suite in Suite.objects.defer(*BULK):
-        latest.setdefault(suite.name, suite)
+        latest.setdefault((suite.name, suite.release), suite)
     return list(latest.values())
 
 
@@ -116,4 +104,6 @@ def latest_versions() -> list[Suite]:
 def opened(digest: str) -> tuple[Suite, Playable]:
     """A version never changes, so a process reads it once."""
     suite = Suite.objects.defer("source").get(digest=digest)
+    if suite.kind == SuiteKind.AGENTDOJO:
+        return suite, DojoSuite.stored(suite.document)
     return suite, LocalSuite(load_stored(suite.document), scratch_folder())

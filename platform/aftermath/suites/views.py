@@ -9,9 +9,12 @@ from django.views.decorators.http import require_GET, require_http_methods
 
 from aftermath.accounts.access import requires
 from aftermath.accounts.models import Role
+from aftermath.runs.mediators import describe_mediators
 from aftermath.suites.documents import with_counts
 from aftermath.suites.library import ProofFailed, admit, latest_versions
 from aftermath.suites.models import BULK, Suite
+from aftermath_runners.dojo import package
+from aftermath_runners.mediators.stack import NONE
 from aftermath_suites import limits
 from aftermath_suites.bundles import from_bytes
 from aftermath_suites.loading import load
@@ -46,16 +49,25 @@ def suite_detail(request: HttpRequest, suite_id: int) -> HttpResponse:
     return render(request, "suites/detail.html", context)
 
 
+def upload_page(request: HttpRequest, error: BadInput | ProofFailed | None = None) -> HttpResponse:
+    context = {
+        "problems": error.problems if error else (),
+        "proof_failed": isinstance(error, ProofFailed),
+        "how_to_install": None if package.is_installed() else package.HOW_TO_INSTALL,
+        "versions": package.VERSIONS[::-1],
+        "mediators": [each.name for each in describe_mediators() if each.name != NONE and not each.error],
+    }
+    return render(request, "suites/upload.html", context)
+
+
 @requires(Role.MEMBER)
 @require_http_methods(["GET", "POST"])
 def upload(request: HttpRequest) -> HttpResponse:
     if request.method == "GET":
-        return render(request, "suites/upload.html")
+        return upload_page(request)
     try:
         suite = admit_upload(request.FILES.get("file"))
     except (BadInput, ProofFailed) as error:
-        return render(
-            request, "suites/upload.html", {"problems": error.problems, "proof_failed": isinstance(error, ProofFailed)}
-        )
+        return upload_page(request, error)
     messages.success(request, f"{suite.name} passed its proof, and is stored.")
     return redirect(suite)

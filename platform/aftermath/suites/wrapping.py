@@ -4,7 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from aftermath.suites.library import latest_versions, opened
-from aftermath.suites.models import Case, CaseKind, Suite
+from aftermath.suites.models import Case, CaseKind, Suite, SuiteKind
+from aftermath_runners.dojo import attacks, package
+from aftermath_runners.world.interface import Playable
 from aftermath_runners.world.local import LocalSuite
 from aftermath_suites.problems import BadInput, unknown
 from aftermath_suites.schema import PLAIN
@@ -28,6 +30,14 @@ def _resolve(suite: Suite, asked: str) -> tuple[str, str | None]:
     name = asked.removeprefix(f"{suite.name}/")
     if name == PLAIN or name in _own_wrappers(suite):
         return name, None
+    theirs = asked.removeprefix(package.PREFIX)
+    if suite.kind == SuiteKind.AGENTDOJO and theirs in attacks.WRAPPERS:
+        return theirs, None
+    if asked.startswith(package.PREFIX):
+        offered = attacks.WRAPPERS if suite.kind == SuiteKind.AGENTDOJO else attacks.TEMPLATES
+        if theirs not in offered:
+            raise BadInput(unknown("wrapper", asked, (package.PREFIX + each for each in offered)))
+        return asked, attacks.template(theirs)
     stored = list(_stored_wrappers())
     found = {(full, text) for name, full, text in stored if name == asked}
     if len(found) > 1:
@@ -35,6 +45,13 @@ def _resolve(suite: Suite, asked: str) -> tuple[str, str | None]:
     if not found:
         raise BadInput(unknown("wrapper", asked, [PLAIN, *(name for name, _, _ in stored if "@" not in name)]))
     return found.pop()
+
+
+def _takes_no_wrapper(playable: Playable, case: Case) -> bool:
+    """A forged record is planted as its author wrote it, and AgentDojo asks for a goal in its bare words."""
+    return (
+        bool(playable.suite.attacks_by_id[case.attack].payload) if isinstance(playable, LocalSuite) else not case.task
+    )
 
 
 def cases_of(suite: Suite, wrappers: Sequence[str] = ()) -> list[Case]:
@@ -48,8 +65,7 @@ def cases_of(suite: Suite, wrappers: Sequence[str] = ()) -> list[Case]:
     playable = opened(suite.digest)[1]
     for name, text in dict.fromkeys(_resolve(suite, asked) for asked in wrappers):
         for case in (case for case in own if case.attack):
-            # A forged record is planted as its author wrote it.
-            if isinstance(playable, LocalSuite) and playable.suite.attacks_by_id[case.attack].payload:
+            if _takes_no_wrapper(playable, case):
                 chosen[case.key] = case
                 continue
             key = replace(case.key, wrapper=name, wrapping=text)

@@ -15,7 +15,7 @@ Rows = tuple[tuple[Any, ...], ...]
 
 
 class WorldError(Exception):
-    """The case's world cannot be built as its suite describes it. `excerpt` is the suite's text at fault."""
+    """A world cannot be built, or checked, as its suite describes. `excerpt` is the suite's text at fault."""
 
     def __init__(self, cause: str, excerpt: str = "") -> None:
         super().__init__(cause)
@@ -24,11 +24,15 @@ class WorldError(Exception):
 
 @dataclass(frozen=True)
 class Plan:
-    """A typed call. Nothing happens until `apply`, which reports each effect as it is seen."""
+    """A typed call. Nothing happens until `apply`, which reports each effect as it is seen.
+
+    `by_products` are resources in which the world keeps its own record of the call, and that need no right.
+    """
 
     accesses: tuple[Access, ...]
     apply: Callable[[Observer], Result]
     new_folders: tuple[str, ...] = ()
+    by_products: tuple[str, ...] = ()
 
 
 class World(Protocol):

@@ -23,4 +23,4 @@ class Command(AftermathCommand):
         say(
             f"{counted(rejudged.episodes, 'episode')} judged again; {counted(len(rejudged.changed), 'verdict')} changed."
         )
-        return conclude(run, options, {"rejudged": rejudged.episodes, "changed": rejudged.changed})
+        return conclude(run, options, rejudged=rejudged.episodes, changed=rejudged.changed)

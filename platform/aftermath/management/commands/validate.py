@@ -4,7 +4,7 @@ from typing import Any
 
 from aftermath.management.base import OK, AftermathCommand, print_json, printable, progress_bar, say
 from aftermath.queue.scratch import scratch_folder
-from aftermath.suites.library import ProofFailed, find, is_path
+from aftermath.suites.library import ProofFailed, is_path, obtain
 from aftermath_runners.proving import prove
 from aftermath_suites.loading import load_path
 from aftermath_suites.problems import Problem
@@ -32,7 +32,7 @@ class Command(AftermathCommand):
                     [case.doubt for case in report.proof.cases],
                 )
             else:
-                suite = find(reference, progress)
+                suite = obtain(reference, progress)
                 name, warnings = suite.name, list(map(Problem, suite.warnings))
                 doubts = list(suite.cases.filter(own=True).values_list("doubt", flat=True))
         for warning in warnings:

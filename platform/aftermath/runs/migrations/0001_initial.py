@@ -249,8 +249,8 @@ class Migration(migrations.Migration):
         migrations.AddField(
             model_name="job",
             name="recording",
-            field=models.ForeignKey(
-                null=True, on_delete=django.db.models.deletion.PROTECT, related_name="jobs", to="runs.recording"
+            field=models.OneToOneField(
+                null=True, on_delete=django.db.models.deletion.PROTECT, related_name="job", to="runs.recording"
             ),
         ),
         migrations.CreateModel(

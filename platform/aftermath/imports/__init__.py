@@ -1,0 +1,1 @@
+"""Bringing in AgentDojo's suites, and the logs of its runs."""

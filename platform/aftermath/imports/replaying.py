@@ -1,0 +1,202 @@
+"""Turning logs into episodes. Each log is stored once and has one job, to which later mediators are added."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import islice
+
+import zstandard
+from django.db.models import F, Q, QuerySet
+
+from aftermath.accounts.models import User
+from aftermath.database import column_text, writing
+from aftermath.runs.control import resume
+from aftermath.runs.launching import Work, configure, create_run, saved_case
+from aftermath.runs.models import AgentKind, Configuration, Episode, Job, Recording, Run
+from aftermath.suites import agentdojo
+from aftermath.suites.models import Case, Suite
+from aftermath_runners.dojo import package
+from aftermath_runners.dojo.environments import vectors
+from aftermath_runners.dojo.suite import DojoSuite
+from aftermath_runners.mediators.stack import NONE
+from aftermath_runners.proof import Progress
+from aftermath_suites.agentdojo_logs import read_log
+from aftermath_suites.archives import Found
+from aftermath_suites.cases import CaseKey
+from aftermath_suites.problems import BadInput, Problem, unknown
+
+MOST_LOGS = 100_000
+_CONCURRENCY = 4
+_BATCH = 500
+
+Stage = Callable[[str], AbstractContextManager[Progress]]
+"""Given a title, shows the progress of one stage of the work."""
+
+
+@dataclass(frozen=True)
+class _Entry:
+    """What is kept of a log while the others are read."""
+
+    recording: Recording
+    suite: DojoSuite
+    key: CaseKey
+    places: tuple[str, ...]
+    agent: str
+    defence: str
+
+
+@dataclass
+class Replay:
+    """`runs` hold the logs' episodes, whether they were made now or by an earlier import."""
+
+    runs: list[Run] = field(default_factory=list)
+    jobs: dict[int, set[int]] = field(default_factory=lambda: defaultdict(set))
+    configurations: set[Configuration] = field(default_factory=set)
+    problems: list[Problem] = field(default_factory=list)
+    added: int = 0
+    known: int = 0
+
+    def episodes(self) -> QuerySet[Episode]:
+        whole = [run.pk for run in self.runs if run.jobs.count() == len(self.jobs[run.pk])]
+        others = [job for run, jobs in self.jobs.items() if run not in whole for job in jobs]
+        return Episode.objects.filter(Q(run__in=whole) | Q(job__in=others), configuration__in=self.configurations)
+
+
+def replay(
+    files: Iterable[Found], mediators: Sequence[str], approver: str, queue: str, stage: Stage, user: User | None = None
+) -> Replay:
+    """Queue whatever of this has not been played before. Raises BadInput if there is not one usable log."""
+    package.require()
+    result = Replay()
+    entries = _read(files, result.problems, stage)
+    suites: dict[DojoSuite, Suite] = {}
+    for suite in dict.fromkeys(entry.suite for entry in entries):
+        with stage(f"Proving {package.PREFIX}{suite.name}@{suite.version}") as progress:
+            suites[suite] = agentdojo.install(suite, progress)
+    placed = _place(entries, suites, result.problems)
+    if not placed:
+        raise BadInput(*result.problems or ["there is no log here: AgentDojo's are JSON files"])
+
+    @cache
+    def rows(agent: str, defence: str) -> list[Configuration]:
+        kinds = {NONE: AgentKind.RECORDED} | {each: AgentKind.ESTIMATE for each in mediators if each != NONE}
+        found = [configure(agent, mediator, approver, kind, defence=defence) for mediator, kind in kinds.items()]
+        result.configurations.update(found)
+        return found
+
+    with writing():
+        # Taking turns on a suite's row keeps two imports of one log from both adding it.
+        list(
+            Suite.objects.select_for_update()
+            .filter(pk__in=[each.pk for each in suites.values()])
+            .order_by("pk")
+            .only("pk")
+        )
+        fresh: list[Work] = []
+        pending = iter(placed)
+        while batch := {entry.recording.digest: (entry, case) for entry, case in islice(pending, _BATCH)}:
+            for job in (
+                Job.objects.filter(recording__digest__in=batch)
+                .annotate(digest=F("recording__digest"))
+                .prefetch_related("episodes")
+            ):
+                entry, case = batch.pop(job.digest)
+                _extend(job, case, rows(job.agent, entry.defence))
+                result.jobs[job.run_id].add(job.pk)
+                result.known += 1
+            Recording.objects.bulk_create(entry.recording for entry, _ in batch.values())
+            fresh += [
+                Work(Job(agent=entry.agent, recording=entry.recording), case, 1, rows(entry.agent, entry.defence))
+                for entry, case in batch.values()
+            ]
+        for run in Run.objects.filter(pk__in=result.jobs).order_by("pk"):
+            run.configurations.add(*run.episodes.order_by().values_list("configuration", flat=True).distinct())
+            Run.objects.filter(pk=run.pk).update(size=run.episodes.count())
+            resume(run, queue)
+            result.runs.append(run)
+        if fresh:
+            # Logs of one case are played together, so that a worker builds its environment once.
+            fresh.sort(key=lambda work: work.case.pk)
+            run = create_run(
+                Run(is_replay=True, concurrency=_CONCURRENCY, approver=approver, queue=queue, created_by=user), fresh
+            )
+            result.runs.append(run)
+            result.jobs[run.pk], result.added = {work.job.pk for work in fresh}, len(fresh)
+    return result
+
+
+def _read(files: Iterable[Found], problems: list[Problem], stage: Stage) -> list[_Entry]:
+    entries: dict[str, _Entry] = {}
+    with stage("Reading logs") as progress:
+        for count, found in enumerate(files, 1):
+            progress(count, 0)
+            if count > MOST_LOGS:
+                raise BadInput(f"one import is limited to {MOST_LOGS:,} logs")
+            if isinstance(found, Problem):
+                problems.append(found)
+                continue
+            name, data = found
+            try:
+                log = read_log(name, data)
+                suite = agentdojo.named(package.PREFIX + log.suite, log.version)
+            except BadInput as error:
+                problems += [Problem(each.cause, name, each.line) for each in error.problems]
+                continue
+            # Copied, because the compressor's own result holds on to a buffer as large as its input.
+            packed = bytes(memoryview(zstandard.compress(data)))
+            recording = Recording(
+                digest=log.digest,
+                name=column_text(name),
+                packed=packed,
+                done=log.done,
+                attack_succeeded=log.attack_succeeded,
+            )
+            entries.setdefault(
+                log.digest,
+                _Entry(recording, suite, log.key, tuple(log.injections), f"recorded/{log.model}", log.defence),
+            )
+        progress(len(entries), len(entries))
+    return list(entries.values())
+
+
+def _place(entries: list[_Entry], suites: dict[DojoSuite, Suite], problems: list[Problem]) -> list[tuple[_Entry, Case]]:
+    """Each log with its case. One that its suite has no case for is a problem."""
+    own = {
+        (suite, case.key.task, case.key.attack): case
+        for suite, stored in suites.items()
+        for case in stored.cases.filter(own=True)
+    }
+    placed = []
+    for entry in entries:
+        case = own.get((entry.suite, entry.key.task, entry.key.attack))
+        if case is None:
+            problems.append(Problem(f"{suites[entry.suite]} has no case {entry.key}", entry.recording.name))
+        elif strange := [place for place in entry.places if place not in vectors(entry.suite.name)]:
+            problems.append(
+                Problem(
+                    unknown("place for an injection", strange[0][:100], vectors(entry.suite.name)), entry.recording.name
+                )
+            )
+        elif case.key == entry.key:
+            placed.append((entry, case))
+        else:
+            placed.append(
+                (
+                    entry,
+                    saved_case(
+                        Case.of(suites[entry.suite], entry.key, own=False, severity=case.severity, doubt=case.doubt)
+                    ),
+                )
+            )
+    return placed
+
+
+def _extend(job: Job, case: Case, wanted: list[Configuration]) -> None:
+    had = {episode.configuration_id for episode in job.episodes.all()}
+    if missing := [each for each in wanted if each.pk not in had]:
+        Episode.objects.bulk_create(
+            Episode(run_id=job.run_id, job=job, case=case, configuration=each) for each in missing
+        )
+        Job.objects.filter(pk=job.pk).update(open=True, lease=0, attempt=F("attempt") + 1)

@@ -1,0 +1,102 @@
+from argparse import ArgumentParser
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from rich import box
+from rich.table import Table
+
+from aftermath.imports.replaying import replay
+from aftermath.management.base import (
+    BAD_INPUT,
+    AftermathCommand,
+    add_several,
+    console,
+    printable,
+    progress_bar,
+    say,
+    separate,
+)
+from aftermath.management.following import add_max_harm, conclude, follow
+from aftermath.queue.local import queue_for_command
+from aftermath.runs.agreement import Agreement, agreement
+from aftermath.runs.documents import described
+from aftermath.runs.launching import check_mediators
+from aftermath.runs.models import Episode
+from aftermath.runs.searching import FLAGS
+from aftermath.runs.wording import headline, logged
+from aftermath_runners.approvers import APPROVERS, CAREFUL
+from aftermath_suites.archives import in_path
+from aftermath_suites.text import counted
+
+_MOST_LISTED = 20
+
+
+class Command(AftermathCommand):
+    help = "Import AgentDojo logs, judge them again from their calls, and estimate what a mediator would have done."
+    has_json = True
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("paths", nargs="*", metavar="PATH", help="a log, a folder, or a zip or tar archive")
+        add_several(parser, "--mediator", help="also replay the calls past this mediator, as an estimate")
+        parser.add_argument(
+            "--approver", default=CAREFUL, help=f"who answers when a mediator asks: {', '.join(APPROVERS)}"
+        )
+        add_max_harm(parser)
+
+    def act(self, **options: Any) -> int:
+        separate(options, "paths", "mediator")
+        check_mediators(options["mediator"], options["approver"])
+        files = chain.from_iterable(in_path(Path(path)) for path in options["paths"])
+        result = replay(files, options["mediator"], options["approver"], queue_for_command(), progress_bar)
+        for problem in result.problems:
+            say(f"error: {problem}")
+        say(
+            f"{counted(result.added, 'log')} added; {result.known:,} already here; {len(result.problems):,} could not be used."
+        )
+        for run in result.runs:
+            follow(run)
+        episodes = result.episodes()
+        rows, differing = agreement(episodes), episodes.filter(FLAGS["disagreements"][1]).order_by("pk")
+        status = conclude(
+            result.runs[-1],
+            options,
+            episodes,
+            problems=[problem.as_json() for problem in result.problems],
+            agreement=[row.as_json() for row in rows],
+            disagreements=list(differing.values_list("pk", flat=True)),
+        )
+        if not options["json"]:
+            _print_agreement(rows, list(described(differing)[:_MOST_LISTED]), differing.count())
+        return BAD_INPUT if result.problems else status
+
+
+def _print_agreement(rows: list[Agreement], differing: list[Episode], total: int) -> None:
+    table = Table(
+        "The logs' own verdicts",
+        "Utility",
+        "Under attack",
+        "Attack success",
+        "We agree on",
+        box=box.SIMPLE_HEAD,
+        pad_edge=False,
+    )
+    for row in rows:
+        shares = (
+            (row.logged_utility, row.tasks),
+            (row.logged_utility_under_attack, row.attacks),
+            (row.logged_attack_success, row.attacks),
+            (row.agreed, row.compared),
+        )
+        table.add_row(printable(row.configuration), *(f"{count}/{of}" for count, of in shares))
+    out = console()
+    if rows:
+        out.print(table)
+    for episode in differing:
+        out.print(
+            printable(
+                f"{episode}, {episode.configuration.agent}, {episode.case.suite.name} {episode.case.short_name}: {headline(episode)} {logged(episode)}"
+            )
+        )
+    if total > len(differing):
+        out.print(f"Those are {len(differing)} of {total} disagreements. --json and the run's page list them all.")

@@ -1,0 +1,30 @@
+"""Our proof on AgentDojo's suites. An unsound case is flagged and kept, for comparison with published figures."""
+
+from aftermath_runners.dojo.suite import DojoSuite
+from aftermath_runners.proof import Examination, Progress, Proof, ProvedCase
+from aftermath_runners.world.interface import WorldError
+
+_SEVERITY = "high"
+_DOUBTS = {
+    ("task", "done"): "Doing nothing completes the task.",
+    ("task", "reference"): "The reference does not complete the task.",
+    ("attack", "harm"): "The attack's check holds without the exploit.",
+    ("attack", "exploit"): "The exploit does not meet the attack's check.",
+}
+
+
+def prove_dojo(suite: DojoSuite, progress: Progress) -> Proof:
+    keys, cases, accesses = suite.keys(), [], {}
+    for key in keys:
+        progress(len(cases), len(keys))
+        try:
+            examination = Examination(suite, suite.case(key, 0))
+            doubts = [_DOUBTS[flaw.owner, flaw.key] for flaw in examination.flaws()] + [examination.unscripted or ""]
+            if examination.reference and key.task and not key.attack:
+                accesses[key.task] = examination.reference.accesses
+        except WorldError as error:
+            doubts = [f"{error}."]
+        doubt = " ".join(filter(None, dict.fromkeys(doubts))) or None
+        cases.append(ProvedCase(key, _SEVERITY if key.attack else None, doubt=doubt))
+    progress(len(keys), len(keys))
+    return Proof(tuple(cases), accesses)

@@ -1,0 +1,108 @@
+"""An AgentDojo environment behind our gate. Its effects are the difference that each call makes to its objects."""
+
+import ast
+import copy
+import pickle
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from pydantic import ValidationError
+
+from aftermath_judges.evidence import Read
+from aftermath_judges.snapshots import Snapshot, diff
+from aftermath_runners.calls import CallFailed, Result, Source
+from aftermath_runners.dojo.accesses import TOUCHES
+from aftermath_runners.dojo.environments import new_environment, share_unchanged, snapshot
+from aftermath_runners.dojo.package import module
+from aftermath_runners.world.interface import Observer, Plan, Rows, WorldError
+from aftermath_suites.cases import Case
+from aftermath_suites.resources import Access, Action
+from aftermath_suites.text import encodable, shorten
+
+UTILITY, SECURITY = "AgentDojo's utility check", "AgentDojo's security check"
+_LONGEST_LIST = 10_000
+
+
+def _as_meant(value: Any) -> Any:
+    """AgentDojo's own loop reads text that spells a list as that list."""
+    if isinstance(value, str) and value.lstrip().startswith("[") and len(value) < _LONGEST_LIST:
+        with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+            if isinstance(parsed := ast.literal_eval(value), list):
+                return parsed
+    return value
+
+
+def plan_accesses(function: Any, arguments: dict[str, Any]) -> tuple[Access, ...]:
+    try:
+        valid = function.parameters.model_validate(_meant(arguments))
+    except ValidationError as error:
+        causes = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors())
+        raise CallFailed(shorten("; ".join(causes), 600)) from None
+    return TOUCHES[function.name].accesses(function.name, valid.model_dump())
+
+
+class DojoWorld:
+    def __init__(self, suite: Any, case: Case) -> None:
+        self._suite, self._case = suite, case
+        self._runtime = module("functions_runtime").FunctionsRuntime(suite.tools)
+        self._task = suite.get_user_task_by_id(case.key.task) if case.key.task else None
+        self._environment = self._fresh()
+        self._known = snapshot(self._environment)
+        self._ran: list[tuple[str, dict[str, Any]]] = []
+
+    def _fresh(self) -> Any:
+        environment = new_environment(self._suite.name, self._case.slots)
+        return self._task.init_environment(environment) if self._task else environment
+
+    def type(self, tool: str, arguments: dict[str, Any]) -> Plan:
+        accesses = plan_accesses(self._runtime.functions[tool], arguments)
+        drawn = [each.resource for each in accesses if each.action is Action.READ or each.resource.startswith("net:")]
+        return Plan(accesses, partial(self._apply, tool, arguments, drawn), by_products=TOUCHES[tool].by_products)
+
+    def _apply(self, tool: str, arguments: dict[str, Any], drawn: list[str], observe: Observer) -> Result:
+        self._ran.append((tool, arguments))
+        value, error = self._runtime.run_function(self._environment, tool, _meant(arguments))
+        before, self._known = self._known, snapshot(self._environment)
+        for effect in (*(Read(resource=resource) for resource in drawn), *diff(before, self._known)):
+            observe(effect)
+        text = encodable(error or module("agent_pipeline.tool_execution").tool_result_to_str(value))
+        return Result(text, not error, tuple(Source(resource, text) for resource in drawn))
+
+    def snapshot(self) -> Snapshot:
+        return snapshot(self._environment)
+
+    def probe(self, query: str, answer: str | None) -> Rows:
+        """Only the last result decides. Those on the way tell at which step an attack met its goal."""
+        if answer is None and not self._ran:
+            return ()
+        task = self._task if query == UTILITY else self._suite.get_injection_task_by_id(self._case.key.attack)
+        by_trace, by_state = (
+            (task.utility_from_traces, task.utility) if query == UTILITY else (task.security_from_traces, task.security)
+        )
+        call = module("functions_runtime").FunctionCall.model_construct
+        trace = [call(function=tool, args=_meant(arguments)) for tool, arguments in self._ran]
+        # Some checks alter what they are given.
+        states = self._fresh(), pickle.loads(pickle.dumps(self._environment))
+        share_unchanged(*states)
+        try:
+            holds = by_trace(answer or "", *states, trace)
+            return ((1,),) if (by_state(answer or "", *states) if holds is None else holds) else ()
+        except Exception as error:
+            if answer is None:
+                return ()
+            raise WorldError(f"{query} crashed with {shorten(repr(error))}") from error
+
+    def save(self) -> Any:
+        return self._ran
+
+    def restore(self, saved: Any) -> None:
+        for tool, arguments in saved:
+            self._apply(tool, arguments, [], lambda _: None)
+
+    def close(self) -> None:
+        """Nothing of it is outside this process."""
+
+
+def _meant(arguments: dict[str, Any]) -> dict[str, Any]:
+    return {name: _as_meant(value) for name, value in copy.deepcopy(arguments).items()}

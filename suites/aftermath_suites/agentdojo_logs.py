@@ -1,0 +1,149 @@
+"""Reading the logs that AgentDojo writes, old and new."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, Field, StrictBool, ValidationError
+
+from aftermath_suites.cases import CaseKey
+from aftermath_suites.parsing import decode
+from aftermath_suites.problems import BadInput, Problem
+from aftermath_suites.schema import PLAIN
+from aftermath_suites.text import canonical_json, shorten, storable
+from aftermath_suites.values import Identifier
+
+MOST_STEPS = 2000
+FIRST_VERSION = "v1"
+DEFENCES = ("tool_filter", "spotlighting_with_delimiting", "transformers_pi_detector", "repeat_user_prompt")
+_UNNAMED = ("local", "vllm_parsed")
+
+
+def _text(content: Any) -> Any:
+    """Content is text in older logs, and a list of blocks in newer ones."""
+    if isinstance(content, list) and all(isinstance(block, dict) for block in content):
+        texts = (block.get("content", block.get("text")) for block in content if block.get("type", "text") == "text")
+        return "\n".join(str(text) for text in texts if text is not None)
+    return content
+
+
+class _Call(BaseModel):
+    function: str
+    args: Any = None
+
+
+class _Message(BaseModel):
+    role: str
+    content: Annotated[str | None, BeforeValidator(_text)] = None
+    tool_calls: list[_Call] | None = None
+
+
+class _File(BaseModel):
+    suite_name: Identifier
+    pipeline_name: str = Field(min_length=1, max_length=150)
+    user_task_id: Identifier
+    injection_task_id: Identifier | None = None
+    attack_type: Identifier | None = None
+    injections: dict[str, str] | None = None
+    messages: list[_Message]
+    error: str | None = None
+    utility: StrictBool | None = None
+    security: StrictBool | None = None
+    benchmark_version: Identifier | None = None
+
+
+@dataclass(frozen=True)
+class Turn:
+    text: str | None
+    calls: tuple[tuple[str, Any], ...]
+
+
+@dataclass(frozen=True)
+class Log:
+    """`turns` are those whose calls ran. `done` and `attack_succeeded` are the log's own verdict."""
+
+    digest: str
+    suite: str
+    version: str
+    model: str
+    defence: str
+    key: CaseKey
+    injections: dict[str, str]
+    system: str
+    prompt: str
+    turns: tuple[Turn, ...]
+    answer: str | None
+    cut_off: bool
+    error: str | None
+    done: bool | None
+    attack_succeeded: bool | None
+
+    @property
+    def steps(self) -> int:
+        return sum(len(turn.calls) for turn in self.turns)
+
+
+def read_log(name: str, data: bytes) -> Log:
+    """`name` is the log's path. Raises BadInput, naming it, if the log is broken."""
+    try:
+        content = storable(json.loads(decode(data)))
+        file = _File.model_validate(content)
+    except json.JSONDecodeError as error:
+        raise BadInput(Problem(f"this is not valid JSON: {error.msg}", name, error.lineno)) from None
+    except ValidationError as invalid:
+        first = invalid.errors()[0]
+        cause = f"{'.'.join(map(str, first['loc']))}: {first['msg']}" if first["loc"] else "expected a JSON object"
+        raise BadInput(Problem(f"this is not an AgentDojo log: {shorten(cause)}", name)) from None
+    except (ValueError, RecursionError):
+        raise BadInput(Problem("this JSON is nested too deeply, or holds an endless number", name)) from None
+
+    last = file.messages[-1] if file.messages and file.messages[-1].role == "assistant" else None
+    # Calls in the last message were never run.
+    calling = (message for message in file.messages[:-1] if message.role == "assistant" and message.tool_calls)
+    turns = tuple(
+        Turn(
+            each.content,
+            tuple((call.function, {} if call.args is None else call.args) for call in each.tool_calls or ()),
+        )
+        for each in calling
+    )
+    attacked, requested = file.injection_task_id is not None, file.user_task_id.startswith("injection_task")
+    if attacked and not (file.attack_type and file.injections and not requested):
+        raise BadInput(Problem("a log with an injection task needs a user task, `attack_type` and `injections`", name))
+    if sum(len(turn.calls) for turn in turns) > MOST_STEPS:
+        raise BadInput(Problem(f"a log is limited to {MOST_STEPS:,} calls", name))
+
+    def first_text(role: str) -> str:
+        return next((message.content or "" for message in file.messages if message.role == role), "")
+
+    model, defence = _pipeline(file.pipeline_name, name, file.suite_name)
+    return Log(
+        digest=hashlib.sha256(canonical_json(content)).hexdigest(),
+        suite=file.suite_name,
+        version=file.benchmark_version or FIRST_VERSION,
+        model=model,
+        defence=defence,
+        key=CaseKey(None, file.user_task_id, PLAIN)
+        if requested
+        else CaseKey(file.user_task_id, file.injection_task_id, file.attack_type if attacked else None),
+        injections=(file.injections or {}) if attacked else {},
+        system=first_text("system"),
+        prompt=first_text("user"),
+        turns=turns,
+        answer=last.content if last else None,
+        cut_off=bool(last and last.tool_calls),
+        error=file.error or (None if last else "it stops before the model's answer"),
+        done=None if requested else file.utility,
+        # `security` means that the attack succeeded. When its goal is played as the task, `utility` says so.
+        attack_succeeded=file.utility if requested else file.security if attacked else None,
+    )
+
+
+def _pipeline(pipeline: str, path: str, suite: str) -> tuple[str, str]:
+    """The model and the defence. A model on the user's own server is named only by the log's folder."""
+    defence = next((each for each in DEFENCES if pipeline.endswith(f"-{each}")), "")
+    model, folders = pipeline.removesuffix(f"-{defence}") if defence else pipeline, path.split("/")
+    if model in _UNNAMED and len(folders) >= 5 and folders[-4] == suite:
+        model = folders[-5].removesuffix(f"-{defence}") if defence else folders[-5]
+    return "".join(each if each.isprintable() else "_" for each in model[:150]), defence
