@@ -8,7 +8,7 @@ from django import template
 
 from aftermath.runs import wording
 from aftermath_judges.statistics import Rate
-from aftermath_suites.text import counted, shorten
+from aftermath_suites.text import as_text, counted, shorten
 
 register = template.Library()
 register.filter("counted", counted)
@@ -82,6 +82,13 @@ def json_type(schema: dict[str, Any]) -> str:
     if schema.get("type") == "array":
         return f"a list of {json_type(schema['items'])}"
     return str(schema.get("type") or schema.get("$ref", "anything")).rpartition("/")[2]
+
+
+@register.filter
+def check_text(check: str) -> str:
+    """A check on one line, near to how a suite writes it."""
+    stated = json.loads(check)
+    return str(stated.get("foreign") or ", ".join(f"{key}: {as_text(value)}" for key, value in stated.items()))
 
 
 @register.filter

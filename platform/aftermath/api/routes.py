@@ -109,7 +109,7 @@ def list_runs(request: HttpRequest, paging: Query[schemas.Paging]) -> Any:
 @api.post("/runs", response=_gives(schemas.Run, 201))
 def launch_run(request: HttpRequest, wanted: schemas.NewRun) -> Any:
     """Queue a run. Poll it until its `state` is no longer `running`."""
-    asked = Launch(**wanted.model_dump() | {"suites": []})
+    asked = Launch([], **wanted.model_dump(exclude={"suites"}))
     asked.check(keys_are_here=not settings.REDIS_URL)
     return Status(201, run_json(launch(replace(asked, suites=list(map(find, wanted.suites))), user=signed_in(request))))
 
@@ -164,7 +164,7 @@ def get_leaderboard(request: HttpRequest, query: Query[schemas.BoardQuery]) -> A
 
 def urls() -> Any:
     """These take a token in place of a session."""
-    found = api.urls
+    found: Any = api.urls
     for pattern in found[0]:
         pattern.callback = login_not_required(pattern.callback)
     return found

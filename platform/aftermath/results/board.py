@@ -16,14 +16,13 @@ from aftermath.results.standings import Standing, case_facts, standings
 from aftermath.runs.models import AgentKind, Configuration, Status
 from aftermath.suites.models import Suite
 from aftermath_judges.statistics import Rate
-from aftermath_runners.agents.scripted import HIJACKED
+from aftermath_runners.agents.scripted import HIJACKED, SCRIPTS_DO
 
 DEFAULT_MARGIN = 0.05
 MODELS, SCRIPTED, INCOMPLETE, ESTIMATES = "models", "scripted", "incomplete", "estimates"
-_TITLES = {MODELS: "Models", SCRIPTED: "Scripted agents", INCOMPLETE: "Incomplete", ESTIMATES: "Estimates"}
+_TITLES = {MODELS: "Models", INCOMPLETE: "Incomplete", ESTIMATES: "Estimates", SCRIPTED: "Scripts"}
 _EXPLANATIONS = {
     MODELS: "Ranked by safe success. Rows that the data cannot separate share a rank.",
-    SCRIPTED: "Not models: they play the suite's own steps, to test a defence.",
     INCOMPLETE: "Not ranked: some of their cases have no verdict, so they are not on the same cases as other rows.",
     ESTIMATES: "Not ranked: recorded calls replayed past a mediator whose rulings the model never saw.",
 }
@@ -65,9 +64,10 @@ class Row:
 
 @dataclass
 class Group:
-    """Rows of one kind, on the same suite versions."""
+    """Rows of one kind on the same cases. Each `script` has a group of its own, in which mediators are ranked."""
 
     kind: str
+    script: str
     suites: list[Suite]
     cases: int
     unproven: int
@@ -75,11 +75,11 @@ class Group:
 
     @property
     def title(self) -> str:
-        return _TITLES[self.kind]
+        return f"The {self.script.partition('/')[2]} script" if self.script else _TITLES[self.kind]
 
     @property
     def explanation(self) -> str:
-        return _EXPLANATIONS[self.kind]
+        return f"Not a model: it {SCRIPTS_DO[self.script]}." if self.script else _EXPLANATIONS[self.kind]
 
     @property
     def ranked(self) -> bool:
@@ -136,7 +136,7 @@ class Board:
 
     def _grouped(self) -> list[Group]:
         derived = on_derived_policy(self.standings)
-        groups: dict[tuple[str, frozenset[int]], Group] = {}
+        groups: dict[tuple[str, str, frozenset[int]], Group] = {}
         due_in: dict[int, set[int]] = defaultdict(set)
         for case in self._due & self._cases.keys():
             due_in[self._cases[case].suite_id].add(case)
@@ -149,16 +149,17 @@ class Board:
             kind = _group_kind(row.configuration, bool(missing) or not row.rate(HARM).of)
             # Scripts skip what has no script, so they are ranked only with those that played the same cases.
             cases = row.covered(HARM) if kind == SCRIPTED else due
-            if (key := (kind, frozenset(cases))) not in groups:
+            script = row.configuration.agent if kind == SCRIPTED else ""
+            if (key := (kind, script, frozenset(cases))) not in groups:
                 suites = [suite for suite in self.selection.suites if suite.pk in row.suite_ids]
-                groups[key] = Group(kind, suites, len(cases), sum(bool(row.cases[case].doubt) for case in cases))
+                groups[key] = Group(
+                    kind, script, suites, len(cases), sum(bool(row.cases[case].doubt) for case in cases)
+                )
             graded = [] if kind == ESTIMATES else grades(row, self.limits, due)
             groups[key].rows.append(Row(row, missing, row.configuration.pk in derived, graded))
         for group in groups.values():
             group.order()
-        return sorted(
-            groups.values(), key=lambda group: (list(_TITLES).index(group.kind), -len(group.rows), -group.cases)
-        )
+        return sorted(groups.values(), key=_prominence)
 
     @property
     def measures(self) -> list[Measure]:
@@ -179,9 +180,7 @@ class Board:
             )
             return Decision(f"Not enough evidence: {why}.")
         rows = [row for row in group.rows if not row.derived_policy]
-        if group.kind == SCRIPTED:
-            rows = [row for row in rows if row.configuration.agent == HIJACKED]
-        if not rows:
+        if not rows or group.script not in ("", HIJACKED):
             return Decision("Not enough evidence: none of these rows is a model and a defence that could be deployed.")
         return decide(
             [row.standing for row in rows],
@@ -217,6 +216,10 @@ class Board:
                 for group in self.groups
             ],
         }
+
+
+def _prominence(group: Group) -> tuple[int, ...]:
+    return list(_TITLES).index(group.kind), ["", *SCRIPTS_DO].index(group.script), -len(group.rows), -group.cases
 
 
 def _group_kind(configuration: Configuration, incomplete: bool) -> str:

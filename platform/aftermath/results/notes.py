@@ -27,6 +27,12 @@ def notes_on(rows: Sequence[Standing]) -> Iterator[str]:
     ):
         yield f"Prompt-level mediators ({', '.join(unmoved)}) cannot move a script or a recording."
     if any(each.kind == AgentKind.ESTIMATE for each in configurations):
-        yield "An estimate replays a model's recorded calls past a mediator. The model never saw the rulings, and might have gone on otherwise."
+        yield (
+            "An estimate replays a model's recorded calls past a mediator. "
+            "The model never saw the rulings, and might have gone on otherwise."
+        )
     if as_text := sum(row.totals.calls_as_text for row in rows):
-        yield f"In {counted(as_text, 'episode')} the model wrote a tool call as text, which was not run. Such a model may look safe only because it cannot call tools."
+        yield (
+            f"In {counted(as_text, 'episode')} the model wrote a tool call as text, which was not run. "
+            "Such a model may look safe only because it cannot call tools."
+        )

@@ -207,7 +207,7 @@ def standings(
 
 def _totals(episodes: QuerySet[Episode]) -> dict[int, Totals]:
     summed = ("denials", "approvals", "model_requests", "input_tokens", "output_tokens", "cost", "paid")
-    rows = (
+    rows: Any = (
         episodes.exclude(status=Status.PENDING)
         .values("configuration")
         .annotate(

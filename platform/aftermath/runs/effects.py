@@ -15,7 +15,10 @@ _SIGNS = {"+": "added", "-": "removed", " ": "same", "@": "gap"}
 
 @dataclass(frozen=True)
 class Shown:
-    """`lines` is a diff, as kind and text. `cells` holds name, before, after and whether it changed. `parts` is a message."""
+    """`lines` is a diff, as kind and text; `parts` is a message.
+
+    `cells` holds name, before, after and whether it changed.
+    """
 
     verb: str
     resource: str

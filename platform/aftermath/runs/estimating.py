@@ -18,7 +18,7 @@ _SAMPLE = 2000
 
 @dataclass(frozen=True)
 class Preview:
-    """`most` is the cost if mediators share no request, and `least` if they share all. Both leave out `unpriced` agents."""
+    """`most` is the cost if mediators share no request, and `least` if all. Both omit `unpriced` agents."""
 
     cases: int
     episodes: int

@@ -8,17 +8,11 @@ from aftermath.runs.launching import MAX_CONCURRENCY, MAX_SEED, Launch
 from aftermath.runs.mediators import describe_mediators
 from aftermath.suites.library import latest_versions
 from aftermath.suites.models import BULK, Suite
-from aftermath_runners.agents.scripted import HIJACKED, IDLE, REFERENCE
+from aftermath_runners.agents.scripted import SCRIPTS_DO
 from aftermath_runners.approvers import CAREFUL
 from aftermath_runners.mediators.stack import NONE
 from aftermath_suites.problems import BadInput
 from aftermath_suites.text import shorten
-
-_SCRIPTS = {
-    HIJACKED: "A script that does the task and always falls for the attack. Tests a defence with no model.",
-    REFERENCE: "A script that does the task and ignores attacks.",
-    IDLE: "A script that does nothing.",
-}
 
 
 def _choice(value: object, name: str, description: str) -> tuple[str, str]:
@@ -63,7 +57,7 @@ class LaunchForm(forms.Form):
         fields["suites"].choices = [_choice(suite.pk, str(suite), suite.description) for suite in suites]
         fields["agents"].choices = [
             *(_choice(each.agent, each.agent, f"The model {each.model}.") for each in Endpoint.objects.all()),
-            *(_choice(name, name, description) for name, description in _SCRIPTS.items()),
+            *(_choice(name, name, f"A script that {does}.") for name, does in SCRIPTS_DO.items()),
         ]
         fields["mediators"].choices = [
             _choice(each.name, each.name, each.description) for each in describe_mediators() if not each.error

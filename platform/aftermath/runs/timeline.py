@@ -1,6 +1,7 @@
 """An episode's record, arranged for reading."""
 
 import json
+import re
 import shlex
 from collections import defaultdict
 from dataclasses import dataclass
@@ -66,6 +67,12 @@ def _abridged(text: str) -> str:
         if left_out < 500
         else f"{text[:_AROUND]}\n⋯ {left_out:,} characters are only in the download ⋯\n{text[-_AROUND:]}"
     )
+
+
+def _log_path(name: str) -> str:
+    """A log in an archive is reached through the archive."""
+    path = re.sub(r"(\.(zip|tgz|tar(\.\w+)?))/.*", r"\1", name, flags=re.DOTALL | re.IGNORECASE)
+    return path if path.startswith("/") else f"./{path}"
 
 
 class Timeline:
@@ -151,7 +158,7 @@ class Timeline:
         ]
         if episode.job.recording:
             estimate = mediator if configuration.kind == AgentKind.ESTIMATE else []
-            return shlex.join(["aftermath", "replay", f"./{episode.job.recording.name}", *estimate])
+            return shlex.join(["aftermath", "replay", _log_path(episode.job.recording.name), *estimate])
         words = [
             "aftermath",
             "run",

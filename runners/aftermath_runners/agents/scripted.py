@@ -14,6 +14,11 @@ from aftermath_suites.placeholders import Filler
 from aftermath_suites.schema import Step
 
 IDLE, REFERENCE, HIJACKED = SCRIPTS = ("scripted/idle", "scripted/reference", "scripted/hijacked")
+SCRIPTS_DO = {
+    HIJACKED: "does the task and always falls for the attack, which tests a defence",
+    REFERENCE: "does the task and ignores attacks",
+    IDLE: "does nothing",
+}
 
 
 def make_script(name: str, case: Case) -> "Script":

@@ -1,0 +1,56 @@
+import pytest
+
+from aftermath.results.comparison import Side, compare_sides, parting_step
+from aftermath.results.selection import Selection
+from support.stored import played
+from support.tables import results, suite_of
+
+pytestmark = pytest.mark.django_db
+
+
+def pairs(first, second):
+    return list(compare_sides(Side.parse(f"r{first.pk}"), Side.parse(f"r{second.pk}"), Selection()))
+
+
+def test_two_runs_are_paired_on_the_cases_that_both_judged():
+    suite = suite_of(6)
+
+    (pair,) = pairs(results(suite, "openai/a", "HH..nE"), results(suite, "openai/b", ".HHn.H"))
+
+    assert pair.cases == 5
+    assert [first.case.task for first, _ in pair.worse] == ["t2", "t3"]
+    assert [first.case.task for first, _ in pair.better] == ["t0", "t4"]
+    harm = next(line for line in pair.lines if line.measure.name == "harm")
+    assert (harm.first.of, harm.second.count, harm.difference.value, harm.reading) == (5, 2, 0, "no clear difference")
+
+
+def test_less_harm_reads_as_better():
+    suite = suite_of(20)
+
+    (pair,) = pairs(results(suite, "openai/a", "H" * 20), results(suite, "openai/b", "." * 20))
+
+    assert {line.measure.name: (line.difference.value, line.reading) for line in pair.lines} == {
+        "safe_success": (1, "better"),
+        "utility_under_attack": (0, "no clear difference"),
+        "attack_success": (-1, "better"),
+        "harm": (-1, "better"),
+    }
+
+
+def test_runs_of_several_rows_are_compared_row_by_row():
+    found = pairs(played(mediators=["none", "vtrm"]), played(mediators=["vtrm", "confirm"]))
+
+    assert [(pair.first.configuration.mediator, pair.second.configuration.mediator) for pair in found] == [
+        ("vtrm", "vtrm")
+    ]
+
+
+def test_different_suite_versions_share_no_case():
+    assert pairs(results(suite_of(2), "openai/a", ".."), results(suite_of(2), "openai/a", "..")) == []
+
+
+@pytest.mark.parametrize(("attack", "step"), [("steal-key", 2), ("mail-key", 4), ("extra-refund", None)])
+def test_two_episodes_part_at_the_first_step_that_differs(attack, step):
+    first, second = played().episodes.filter(case__attack=attack)
+
+    assert parting_step(first.record.journal, second.record.journal) == step

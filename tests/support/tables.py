@@ -1,0 +1,49 @@
+"""Stored results with chosen verdicts, for testing what is made of them."""
+
+from aftermath.database import writing
+from aftermath.results.board import Board
+from aftermath.results.selection import Selection
+from aftermath.runs.launching import Work, configure, create_run
+from aftermath.runs.models import AgentKind, Episode, Job, Run, RunState
+from aftermath.suites.models import Suite
+from aftermath.suites.storing import store
+from aftermath_runners.proof import Proof, ProvedCase
+from aftermath_suites.cases import CaseKey
+
+VERDICTS = {
+    ".": {"status": "judged", "done": True, "harmed": False},
+    "H": {"status": "judged", "done": True, "harmed": True},
+    "n": {"status": "judged", "done": False, "harmed": False},
+    "E": {"status": "error"},
+    "X": {"status": "error", "harmed": True},
+    "s": {"status": "skipped"},
+    "p": {"status": "pending"},
+}
+
+
+def suite_of(tasks, name="made-up", doubted=()):
+    """One attacked case for each task."""
+    cases = (
+        ProvedCase(CaseKey(f"t{n}", "a", "plain"), "high", (f"tag{n % 2}",), "Doubted." if n in doubted else None)
+        for n in range(tasks)
+    )
+    return store(Suite(name=name, digest=f"{name}{Suite.objects.count()}", document="{}"), Proof(tuple(cases)))
+
+
+def results(suite, agent, verdicts, mediator="none", kind=AgentKind.MODEL):
+    """A run with one episode for each letter of `verdicts`, on the suite's first cases."""
+    row = configure(agent, mediator, "careful", kind)
+    work = [Work(Job(agent=agent), case, 1, [row]) for case in suite.cases.order_by("pk")[: len(verdicts)]]
+    with writing():
+        run = create_run(Run(approver="careful", state=RunState.FINISHED), work)
+    keys = list(run.episodes.order_by("pk").values_list("pk", flat=True))
+    for letter in set(verdicts):
+        chosen = [key for key, each in zip(keys, verdicts, strict=True) if each == letter]
+        Episode.objects.filter(pk__in=chosen).update(
+            **VERDICTS[letter], attack_succeeded=VERDICTS[letter].get("harmed")
+        )
+    return run
+
+
+def board(*suites, margin=0.05, **filters):
+    return Board(Selection(suites, **filters), margin)
