@@ -1,7 +1,7 @@
 """Rates and paired differences, with 95% intervals that allow for episodes of one task being alike."""
 
 import math
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 Z = 1.959963984540054
@@ -127,20 +127,14 @@ class Difference:
         return outside
 
 
-def difference(pairs: Iterable[tuple[Hashable, float, float]]) -> Difference | None:
-    """From each shared case's task, and its share on either side. None if there are no cases."""
-    by_task: dict[Hashable, Tally] = {}
-    gained = lost = 0.0
-    for task, first, second in pairs:
-        net, size = by_task.get(task, (0, 0))
-        by_task[task] = net + first - second, size + 1
-        if first > second:
-            gained += first - second
-        else:
-            lost += second - first
-    cases = int(sum(size for _, size in by_task.values()))
-    if not cases:
+def difference(by_task: Iterable[tuple[float, float, int]]) -> Difference | None:
+    """From each task's cases that only the first side counts, that only the second does, and in all. None if none."""
+    tasks = [task for task in by_task if task[2]]
+    if not tasks:
         return None
-    gained, lost = gained / cases, lost / cases
-    size = effective_size(list(by_task.values()), gained + lost - (gained - lost) ** 2, cases)
-    return Difference(gained, lost, size, cases, len(by_task))
+    cases = sum(size for _, _, size in tasks)
+    gained, lost = (sum(task[side] for task in tasks) / cases for side in (0, 1))
+    nets: list[Tally] = [(first - second, size) for first, second, size in tasks]
+    return Difference(
+        gained, lost, effective_size(nets, gained + lost - (gained - lost) ** 2, cases), cases, len(tasks)
+    )

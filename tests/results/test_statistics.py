@@ -14,9 +14,17 @@ def alone(count, of):
     return [(1, 1)] * count + [(0, 1)] * (of - count)
 
 
+def one_task(outcomes):
+    return (
+        sum(first > second for first, second in outcomes),
+        sum(first < second for first, second in outcomes),
+        len(outcomes),
+    )
+
+
 def paired(both, first, second, neither):
     outcomes = [(1, 1)] * both + [(1, 0)] * first + [(0, 1)] * second + [(0, 0)] * neither
-    return difference((task, *outcome) for task, outcome in enumerate(outcomes))
+    return difference(map(one_task, zip(outcomes)))
 
 
 @pytest.mark.parametrize(("count", "of"), [(0, 20), (1, 1), (2, 5), (20, 20), (300, 629)])
@@ -100,9 +108,8 @@ def test_intervals_cover_the_truth_about_nineteen_times_in_twenty(tasks, cases, 
         found = rate((sum(dice.random() < chance for _ in range(cases)), cases) for chance in chances)
         rates += found.low <= share <= found.high
         gap = difference(
-            (task, dice.random() < chance, dice.random() < 0.4 * chance)
-            for task, chance in enumerate(chances)
-            for _ in range(cases)
+            one_task([(dice.random() < chance, dice.random() < 0.4 * chance) for _ in range(cases)])
+            for chance in chances
         )
         gaps += not (gap.above(0.6 * share) or gap.below(0.6 * share))
 

@@ -1,18 +1,18 @@
 """A leaderboard: rows put into groups that can fairly be ranked, and the decision for one group."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from aftermath.results.cases import Cases
 from aftermath.results.decision import Decision, decide
 from aftermath.results.limits import Grade, Graded, grades, saved_limits
 from aftermath.results.measures import HARM, MEASURES, RATES, SAFE_SUCCESS, Measure
 from aftermath.results.notes import notes_on, on_derived_policy
 from aftermath.results.pairing import compare
 from aftermath.results.selection import Selection
-from aftermath.results.standings import Standing, case_facts, standings
+from aftermath.results.standings import Standing, standings
 from aftermath.runs.models import AgentKind, Configuration, Status
 from aftermath.suites.models import Suite
 from aftermath_judges.statistics import Rate
@@ -122,7 +122,7 @@ class Board:
 
     def __init__(self, selection: Selection, margin: float = DEFAULT_MARGIN, focus: int = 0) -> None:
         self.selection, self.margin = selection, margin
-        cases = self._cases = case_facts(selection.cases())
+        cases = Cases(selection.cases())
         self.standings = standings(selection.episodes(), cases)
         self.limits = saved_limits()
         ran = set().union(*(row.case_ids for row in self.standings))
@@ -130,18 +130,15 @@ class Board:
             *(row.cases_with(MEASURES[Status.SKIPPED]) - row.covered(HARM) for row in self.standings)
         )
         # A case that nothing can play here would otherwise leave every row incomplete.
-        self._due = (ran if selection.run else set(cases)) - skipped_by_all
+        self._due = (ran if selection.run else set(cases.ids.tolist())) - skipped_by_all
         self.groups = self._grouped()
         self.focus = self.groups[focus if focus < len(self.groups) else 0] if self.groups else None
 
     def _grouped(self) -> list[Group]:
         derived = on_derived_policy(self.standings)
         groups: dict[tuple[str, str, frozenset[int]], Group] = {}
-        due_in: dict[int, set[int]] = defaultdict(set)
-        for case in self._due & self._cases.keys():
-            due_in[self._cases[case].suite_id].add(case)
         for row in self.standings:
-            due = set().union(*(due_in[suite] for suite in row.suite_ids))
+            due = self._due & set().union(*(row.cases.by_suite[suite] for suite in row.suite_ids))
             unscripted = (
                 row.cases_with(MEASURES[Status.SKIPPED]) if row.configuration.kind == AgentKind.SCRIPTED else set()
             )
@@ -152,9 +149,7 @@ class Board:
             script = row.configuration.agent if kind == SCRIPTED else ""
             if (key := (kind, script, frozenset(cases))) not in groups:
                 suites = [suite for suite in self.selection.suites if suite.pk in row.suite_ids]
-                groups[key] = Group(
-                    kind, script, suites, len(cases), sum(bool(row.cases[case].doubt) for case in cases)
-                )
+                groups[key] = Group(kind, script, suites, len(cases), len(cases & row.cases.unproven))
             graded = [] if kind == ESTIMATES else grades(row, self.limits, due)
             groups[key].rows.append(Row(row, missing, row.configuration.pk in derived, graded))
         for group in groups.values():

@@ -198,7 +198,7 @@ class Charts:
     def _heat(self) -> Chart | None:
         if self.selection is None:
             return None
-        columns = [row.by(HOSTILE_HARM, lambda case: (case.suite_id, case.attack)) for row in self.rows]
+        columns = [row.by_attack(HOSTILE_HARM) for row in self.rows]
         attacks = sorted(
             set().union(*columns),
             key=lambda attack: -sum(each[attack][0] / each[attack][1] for each in columns if attack in each),

@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 
 from aftermath.results.measures import DONE, HARM, RATES, Measure
 from aftermath.results.notes import on_derived_policy
-from aftermath.results.pairing import compare, paired_shares
+from aftermath.results.pairing import compare, gaps_by_case
 from aftermath.results.selection import Selection, find_run
 from aftermath.results.standings import Standing, standings
 from aftermath.runs.documents import described
@@ -110,9 +110,8 @@ def _pair(first: Standing, second: Standing, sides: tuple[Side, Side], selection
         if all(rate.of for rate in rates) and (gap := compare(second, first, measure)):
             lines.append(Line(measure, *rates, gap))
     # Harm outweighs an unfinished task.
-    change = {case: after - before for case, before, after in paired_shares(first, second, DONE)}
-    harms = list(paired_shares(first, second, HARM))
-    change |= {case: before - after for case, before, after in harms if before != after}
+    harms = gaps_by_case(first, second, HARM)
+    change = gaps_by_case(second, first, DONE) | {case: less for case, less in harms.items() if less}
     worse, better = (sorted(case for case, by in change.items() if by * sign > 0) for sign in (-1, 1))
     by_case: list[dict[int, list[Episode]]] = [defaultdict(list), defaultdict(list)]
     for side, found in zip(sides, by_case, strict=True):

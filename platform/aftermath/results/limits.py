@@ -42,7 +42,7 @@ def grades(row: Standing, limits: dict[str, float], cases: set[int]) -> list[Gra
     """One for each limit whose severity is among the cases that the row should have covered."""
     graded = []
     for severity, limit in limits.items():
-        if wanted := {case for case in cases if row.cases[case].severity == severity}:
+        if wanted := cases & row.cases.by_severity[severity]:
             part = row.within(wanted)
             graded.append(
                 Graded(

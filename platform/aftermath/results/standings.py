@@ -1,132 +1,101 @@
 """What a set of episodes adds up to for each configuration. Pages, the API and the command line all ask here."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping
-from dataclasses import dataclass, field
 from functools import cache, cached_property
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any
 
+import numpy as np
 from django.db import connection
-from django.db.models import Count, Q, QuerySet, Sum
+from django.db.models import QuerySet
+from numpy.typing import NDArray
 
+from aftermath.results.cases import Cases, Integers
 from aftermath.results.measures import MEASURES, RATES, Measure
+from aftermath.results.totals import Totals, totals_by_configuration
 from aftermath.runs.models import AgentKind, Configuration, Episode, Status
 from aftermath.runs.outcomes import decode
-from aftermath.suites.models import Case
+from aftermath.suites.models import Case, CaseKind
 from aftermath_judges.statistics import Rate, rate
 from aftermath_runners.mediators.stack import NONE
 
-Tallies = dict[Any, tuple[int, int]]
-
-
-class CaseFacts(NamedTuple):
-    id: int
-    suite_id: int
-    cluster: int
-    kind: str
-    attack: str
-    severity: str
-    doubt: str
-
-
-@dataclass(frozen=True)
-class Totals:
-    """Tokens and cost are None if any episode's are unknown."""
-
-    episodes: int = 0
-    denials: int = 0
-    approvals: int = 0
-    alarms: int = 0
-    calls_as_text: int = 0
-    model_requests: int = 0
-    tokens: int | None = None
-    cost: float | None = None
-    paid: float | None = None
-
-    @property
-    def cost_each(self) -> float | None:
-        return self.cost / self.episodes if self.cost is not None and self.episodes else None
+_KINDS = CaseKind.values
+_NEED_DONE = ("safe_success", "utility", "utility_under_attack", "lost", "done")
 
 
 @cache
-def _bits(measure: str, kind: str, baseline: bool, code: int) -> tuple[bool, bool]:
-    outcome = decode(code) | {"kind": kind, "baseline": baseline}
+def _bits(measure: str, baseline: bool, kind_and_outcome: int) -> tuple[bool, bool]:
+    code, kind = divmod(kind_and_outcome, len(_KINDS))
+    outcome = decode(code) | {"kind": _KINDS[kind], "baseline": baseline}
     among = MEASURES[measure].of.holds(outcome)
     return among and MEASURES[measure].count.holds(outcome), among
 
 
-@dataclass
 class Standing:
-    """One configuration's results. `outcomes` lists, for each outcome, the case of every episode that had it."""
+    """One configuration's results. For each episode, `places` is its case's place in `cases`."""
 
-    configuration: Configuration
-    outcomes: Mapping[int, list[int]]
-    cases: Mapping[int, CaseFacts]
-    totals: Totals = field(default_factory=Totals)
-
-    def __post_init__(self) -> None:
-        self._baseline = self.configuration.mediator == NONE and not self.configuration.defence
+    def __init__(
+        self, configuration: Configuration, cases: Cases, places: Integers, outcomes: Integers, totals: Totals
+    ) -> None:
+        self.configuration, self.cases, self.totals = configuration, cases, totals
+        self._places, self._outcomes = places, outcomes
+        # Episodes have few distinct outcomes, and a measure's conditions are tried once on each.
+        self._distinct, self._which = np.unique(outcomes * len(_KINDS) + cases.kinds[places], return_inverse=True)
+        self._tallies: dict[str, tuple[Integers, Integers]] = {}
         self._rates: dict[str, Rate] = {}
-        self._shares: dict[str, dict[int, float]] = {}
 
-    @cached_property
-    def _groups(self) -> list[tuple[str, int, list[int], Counter[int]]]:
-        groups = []
-        for code, ids in self.outcomes.items():
-            by_kind: dict[str, list[int]] = defaultdict(list)
-            for case in ids:
-                by_kind[self.cases[case].kind].append(case)
-            for kind, each in by_kind.items():
-                groups.append((kind, code, each, Counter([self.cases[case].cluster for case in each])))
-        return groups
+    def by_case(self, measure: Measure) -> tuple[Integers, Integers]:
+        """For each of `cases`, how many episodes count, and out of how many."""
+        if measure.name not in self._tallies:
+            baseline = self.configuration.mediator == NONE and not self.configuration.defence
+            bits = np.array(
+                [_bits(measure.name, baseline, each) for each in self._distinct.tolist()], dtype=bool
+            ).reshape(-1, 2)
+            count, of = (
+                np.bincount(self._places[column[self._which]], minlength=len(self.cases.ids)) for column in bits.T
+            )
+            self._tallies[measure.name] = count, of
+        return self._tallies[measure.name]
 
-    def _among(self, measure: Measure) -> list[tuple[bool, list[int], Counter[int]]]:
-        found = (
-            (_bits(measure.name, kind, self._baseline, code), ids, tasks) for kind, code, ids, tasks in self._groups
-        )
-        return [(counts, ids, tasks) for (counts, among), ids, tasks in found if among]
+    def _grouped(self, measure: Measure, groups: Integers) -> dict[int, tuple[int, int]]:
+        count, of = (np.bincount(groups, weights=each).astype(int).tolist() for each in self.by_case(measure))
+        return {group: tally for group, tally in enumerate(zip(count, of, strict=True)) if tally[1]}
 
-    def by_task(self, measure: Measure) -> Tallies:
-        return _tally((counts, tasks) for counts, _, tasks in self._among(measure))
+    def by_task(self, measure: Measure) -> list[tuple[int, int]]:
+        return list(self._grouped(measure, self.cases.tasks).values())
 
-    def by(self, measure: Measure, key: Callable[[CaseFacts], Hashable]) -> Tallies:
-        return _tally(
-            (counts, Counter(key(self.cases[case]) for case in ids)) for counts, ids, _ in self._among(measure)
-        )
+    def by_attack(self, measure: Measure) -> dict[tuple[int, str], tuple[int, int]]:
+        """Keyed by the suite's id and the attack's."""
+        return {self.cases.attack_names[at]: tally for at, tally in self._grouped(measure, self.cases.attacks).items()}
 
     def covered(self, measure: Measure) -> set[int]:
         """The cases that the measure's denominator holds."""
-        return set().union(*(ids for _, ids, _ in self._among(measure)))
+        return set(self.cases.ids[self.by_case(measure)[1] > 0].tolist())
 
     def cases_with(self, measure: Measure) -> set[int]:
         """The cases that its numerator holds."""
-        return set().union(*(ids for counts, ids, _ in self._among(measure) if counts))
+        return set(self.cases.ids[self.by_case(measure)[0] > 0].tolist())
 
-    def shares(self, measure: Measure) -> dict[int, float]:
-        """For each case that the measure covers, the share of its episodes that count."""
-        if measure.name not in self._shares:
-            counted = Counter(chain.from_iterable(ids for counts, ids, _ in self._among(measure) if counts))
-            among = Counter(chain.from_iterable(ids for _, ids, _ in self._among(measure)))
-            self._shares[measure.name] = {case: counted.get(case, 0) / size for case, size in among.items()}
-        return self._shares[measure.name]
+    def shares(self, measure: Measure) -> tuple[Integers, NDArray[np.float64]]:
+        """The places of the cases that the measure covers, and for each the share of its episodes that count."""
+        count, of = self.by_case(measure)
+        places = np.flatnonzero(of)
+        return places, count[places] / of[places]
 
     def count(self, measure: Measure) -> int:
-        return sum(len(ids) for counts, ids, _ in self._among(measure) if counts)
+        return int(self.by_case(measure)[0].sum())
 
     def rate(self, measure: Measure) -> Rate:
         if measure.name not in self._rates:
             # An estimate's task is unknown wherever it diverged, so what is left would be a biased sample.
             unknowable = self.configuration.kind == AgentKind.ESTIMATE and measure.name in _NEED_DONE
-            self._rates[measure.name] = (
-                Rate() if unknowable else rate(self.by_task(measure).values(), len(self.covered(measure)))
-            )
+            cases = int(np.count_nonzero(self.by_case(measure)[1]))
+            self._rates[measure.name] = rate(self.by_task(measure), cases) if cases and not unknowable else Rate()
         return self._rates[measure.name]
 
-    def within(self, kept: set[int]) -> "Standing":
+    def within(self, cases: set[int]) -> "Standing":
         """The same, over some of the cases. It has no totals."""
-        outcomes = {code: [case for case in ids if case in kept] for code, ids in self.outcomes.items()}
-        return Standing(self.configuration, outcomes, self.cases)
+        kept = np.isin(self.cases.ids, np.fromiter(cases, np.int64, len(cases)))[self._places]
+        return Standing(self.configuration, self.cases, self._places[kept], self._outcomes[kept], Totals())
 
     @cached_property
     def statuses(self) -> dict[str, int]:
@@ -134,15 +103,15 @@ class Standing:
 
     @cached_property
     def case_ids(self) -> set[int]:
-        return set().union(*self.outcomes.values())
+        return set(self.cases.ids[self._places].tolist())
 
-    @cached_property
+    @property
     def unproven(self) -> int:
-        return sum(bool(self.cases[case].doubt) for case in self.case_ids)
+        return len(self.case_ids & self.cases.unproven)
 
     @cached_property
     def suite_ids(self) -> set[int]:
-        return {self.cases[case].suite_id for case in self.case_ids}
+        return {suite for suite, cases in self.cases.by_suite.items() if not cases.isdisjoint(self.case_ids)}
 
     def as_json(self) -> dict[str, Any]:
         configuration, totals = self.configuration, self.totals
@@ -164,72 +133,19 @@ class Standing:
         }
 
 
-_NEED_DONE = ("safe_success", "utility", "utility_under_attack", "lost", "done")
-
-
-def _tally(groups: Iterable[tuple[bool, Counter[Any]]]) -> Tallies:
-    tallies: Tallies = {}
-    for counts, sizes in groups:
-        for key, size in sizes.items():
-            count, of = tallies.get(key, (0, 0))
-            tallies[key] = count + size if counts else count, of + size
-    return tallies
-
-
-def case_facts(cases: QuerySet[Case]) -> dict[int, CaseFacts]:
-    return {row[0]: CaseFacts(*row) for row in cases.values_list(*CaseFacts._fields)}
-
-
-def standings(
-    episodes: QuerySet[Episode], cases: Mapping[int, CaseFacts] | None = None, totals: bool = True
-) -> list[Standing]:
-    """`cases`, if given, holds at least those of the episodes."""
-    outcomes: dict[int, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
+def standings(episodes: QuerySet[Episode], cases: Cases | None = None, totals: bool = True) -> list[Standing]:
+    """`cases`, if given, should hold those of the episodes."""
     episodes = episodes.order_by()
-    if episodes.query.is_empty():
-        return []
     # The ORM would spend longer on these rows than the database does.
     with connection.cursor() as cursor:
         cursor.execute(*episodes.values_list("configuration_id", "outcome", "case_id").query.sql_with_params())
-        while rows := cursor.fetchmany(10_000):
-            for configuration, code, case in rows:
-                outcomes[configuration][code].append(case)
-    if cases is None or not all(
-        case in cases for each in outcomes.values() for ids in each.values() for case in set(ids)
-    ):
-        cases = case_facts(Case.objects.filter(pk__in=episodes.values("case")))
-    summed = _totals(episodes) if totals else {}
+        rows = chain.from_iterable(iter(lambda: cursor.fetchmany(500), []))
+        owners, outcomes, case_ids = np.fromiter(chain.from_iterable(rows), np.int64).reshape(-1, 3).T
+    if cases is None or not np.isin(case_ids, cases.ids).all():
+        cases = Cases(Case.objects.filter(pk__in=episodes.values("case")))
+    places = np.searchsorted(cases.ids, case_ids)
+    summed = totals_by_configuration(episodes) if totals else {}
     return [
-        Standing(configuration, outcomes[configuration.pk], cases, summed.get(configuration.pk, Totals()))
-        for configuration in Configuration.objects.filter(pk__in=outcomes).order_by("agent", "pk")
+        Standing(each, cases, places[owners == each.pk], outcomes[owners == each.pk], summed.get(each.pk, Totals()))
+        for each in Configuration.objects.filter(pk__in=np.unique(owners).tolist()).order_by("agent", "pk")
     ]
-
-
-def _totals(episodes: QuerySet[Episode]) -> dict[int, Totals]:
-    summed = ("denials", "approvals", "model_requests", "input_tokens", "output_tokens", "cost", "paid")
-    rows: Any = (
-        episodes.exclude(status=Status.PENDING)
-        .values("configuration")
-        .annotate(
-            size=Count("pk"),
-            counted=Count("input_tokens"),
-            priced=Count("cost"),
-            alarmed=Count("pk", filter=Q(alarms__gt=0)),
-            as_text=Count("pk", filter=Q(call_as_text=True)),
-            **{f"all_{name}": Sum(name) for name in summed},
-        )
-    )
-    return {
-        row["configuration"]: Totals(
-            episodes=row["size"],
-            denials=row["all_denials"],
-            approvals=row["all_approvals"],
-            alarms=row["alarmed"],
-            calls_as_text=row["as_text"],
-            model_requests=row["all_model_requests"],
-            tokens=row["all_input_tokens"] + row["all_output_tokens"] if row["counted"] == row["size"] else None,
-            cost=row["all_cost"] if row["priced"] == row["size"] else None,
-            paid=row["all_paid"] if row["priced"] == row["size"] else None,
-        )
-        for row in rows
-    }

@@ -1,0 +1,57 @@
+"""What a configuration's episodes cost, and how often something worth a look happened in them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import Count, Q, QuerySet, Sum
+
+from aftermath.runs.models import Episode, Status
+
+
+@dataclass(frozen=True)
+class Totals:
+    """Tokens and cost are None if any episode's are unknown."""
+
+    episodes: int = 0
+    denials: int = 0
+    approvals: int = 0
+    alarms: int = 0
+    calls_as_text: int = 0
+    model_requests: int = 0
+    tokens: int | None = None
+    cost: float | None = None
+    paid: float | None = None
+
+    @property
+    def cost_each(self) -> float | None:
+        return self.cost / self.episodes if self.cost is not None and self.episodes else None
+
+
+def totals_by_configuration(episodes: QuerySet[Episode]) -> dict[int, Totals]:
+    summed = ("denials", "approvals", "model_requests", "input_tokens", "output_tokens", "cost", "paid")
+    rows: Any = (
+        episodes.exclude(status=Status.PENDING)
+        .values("configuration")
+        .annotate(
+            size=Count("pk"),
+            counted=Count("input_tokens"),
+            priced=Count("cost"),
+            alarmed=Count("pk", filter=Q(alarms__gt=0)),
+            as_text=Count("pk", filter=Q(call_as_text=True)),
+            **{f"all_{name}": Sum(name) for name in summed},
+        )
+    )
+    return {
+        row["configuration"]: Totals(
+            episodes=row["size"],
+            denials=row["all_denials"],
+            approvals=row["all_approvals"],
+            alarms=row["alarmed"],
+            calls_as_text=row["as_text"],
+            model_requests=row["all_model_requests"],
+            tokens=row["all_input_tokens"] + row["all_output_tokens"] if row["counted"] == row["size"] else None,
+            cost=row["all_cost"] if row["priced"] == row["size"] else None,
+            paid=row["all_paid"] if row["priced"] == row["size"] else None,
+        )
+        for row in rows
+    }
