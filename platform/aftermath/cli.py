@@ -1,6 +1,8 @@
 """The `aftermath` command. It loads nothing heavy until a command needs it."""
 
+import io
 import os
+import signal
 import sys
 from pkgutil import iter_modules
 
@@ -29,21 +31,51 @@ def main() -> None:
     if arguments in ([], ["-h"], ["--help"], ["help"], ["--version"]):
         print(__version__ if arguments == ["--version"] else USAGE)
         return
-    os.environ["DJANGO_SETTINGS_MODULE"] = "aftermath.settings"
-    import django
-    from django.core.exceptions import ImproperlyConfigured
-    from django.core.management import execute_from_command_line, get_commands
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+    try:
+        _execute(arguments)
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)
 
-    from aftermath.management import commands
-    from aftermath_suites.problems import unknown
+
+def _execute(arguments: list[str]) -> None:
+    os.environ["DJANGO_SETTINGS_MODULE"] = "aftermath.settings"
+    from django.core.management import execute_from_command_line
+
+    from aftermath.management.base import BAD_INPUT, refuse
+    from aftermath_suites.problems import BadInput
 
     try:
-        django.setup()
-        if arguments[0] not in (*get_commands(), "help"):
-            raise ImproperlyConfigured(
-                unknown("command", arguments[0], (each.name for each in iter_modules(commands.__path__)))
-            )
-    except ImproperlyConfigured as error:
-        print(error, file=sys.stderr)
-        sys.exit(2)
+        _set_up()
+        _check_name(arguments[0])
+    except BadInput as error:
+        sys.exit(refuse(BAD_INPUT, error.problems, "--json" in arguments))
     execute_from_command_line(["aftermath", *arguments])
+
+
+def _set_up() -> None:
+    import django
+    from django.conf import settings
+    from django.core.exceptions import ImproperlyConfigured
+
+    from aftermath_suites.problems import BadInput
+
+    try:
+        _ = settings.INSTALLED_APPS
+    except ImproperlyConfigured as error:
+        raise BadInput(str(error)) from None
+    except ValueError:  # Its own message may quote a password.
+        raise BadInput("DATABASE_URL or AFTERMATH_URL is not a well-formed URL") from None
+    django.setup()
+
+
+def _check_name(name: str) -> None:
+    """Django's own commands work too, but are never suggested."""
+    from django.core.management import get_commands
+
+    from aftermath.management import commands
+    from aftermath_suites.problems import BadInput, unknown
+
+    if name not in (*get_commands(), "help"):
+        raise BadInput(unknown("command", name, (each.name for each in iter_modules(commands.__path__))))

@@ -12,7 +12,7 @@ from platformdirs import user_data_path
 
 
 def open_home() -> Path:
-    home = Path(os.environ.get("AFTERMATH_HOME") or user_data_path("aftermath")).expanduser().absolute()
+    home = Path(os.path.expanduser(os.environ.get("AFTERMATH_HOME") or user_data_path("aftermath"))).absolute()
     try:
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
         (home / "lock").touch()
@@ -32,11 +32,21 @@ def locked(home: Path) -> Iterator[None]:
 def secret_key(home: Path) -> str:
     """Made on first use, for this installation alone."""
     path = home / "secret-key"
-    if not path.exists():
-        with locked(home):
-            if not path.exists():
-                draft = path.with_suffix(".new")
-                draft.touch(mode=0o600)
-                draft.write_text(secrets.token_urlsafe(64))
-                draft.rename(path)
-    return path.read_text().strip()
+    try:
+        if not path.exists():
+            _make_key(path)
+        key = path.read_text(errors="replace").strip()
+    except OSError as error:
+        raise ImproperlyConfigured(f"{path} cannot be used: {error.strerror}") from None
+    if not key:
+        raise ImproperlyConfigured(f"{path} is empty; restore it, or remove it to have a new key made")
+    return key
+
+
+def _make_key(path: Path) -> None:
+    with locked(path.parent):
+        if not path.exists():
+            draft = path.with_suffix(".new")
+            draft.touch(mode=0o600)
+            draft.write_text(secrets.token_urlsafe(64))
+            draft.rename(path)

@@ -4,6 +4,7 @@ import json
 import os
 import re
 from typing import Any
+from urllib.parse import urlsplit
 
 from django.conf import settings
 
@@ -26,7 +27,11 @@ def check_agent(agent: str) -> None:
 
 
 def check_settings(model_settings: dict[str, Any]) -> None:
-    if len(json.dumps(model_settings)) > 500:
+    try:
+        written = json.dumps(model_settings, allow_nan=False)
+    except (ValueError, RecursionError):
+        raise BadInput("a model's settings must be plain JSON, with finite numbers") from None
+    if len(written) > 500:
         raise BadInput("a model's settings are limited to 500 characters")
     if ours := sorted(model_settings.keys() & {"model", "messages", "system", "tools", "stream", "n"}):
         raise BadInput(f"{ours[0]} cannot be given as a setting")
@@ -53,14 +58,23 @@ def resolve(agent: str, model_settings: dict[str, Any]) -> dialect.Endpoint:
         return connect(stored, model_settings)
     provider, _, model = agent.partition("/")
     key_variable, url_variable = f"{provider.upper()}_API_KEY", f"{provider.upper()}_BASE_URL"
-    key, url = os.environ.get(key_variable, ""), os.environ.get(url_variable, "")
+    key, url = os.environ.get(key_variable, ""), os.environ.get(url_variable, "").strip()
     if not key and not url:
         raise BadInput(f"{agent} needs {key_variable}, or {url_variable} for a server that takes no key")
-    if url and not re.match(r"https?://[^/\s]", url):
-        raise BadInput(f"{url_variable} must start with http:// or https://")
+    if url and not _is_url(url):
+        raise BadInput(f"{url_variable} must be a URL that starts with http:// or https://")
     return dialect.Endpoint(
         provider, model, _usable(key, agent), url or MAKERS_URLS[Provider(provider)], model_settings
     )
+
+
+def _is_url(text: str) -> bool:
+    try:
+        parts = urlsplit(text)
+        has_address = bool(parts.hostname and parts.hostname.encode("idna")) and parts.port != 0
+    except ValueError:
+        return False
+    return has_address and parts.scheme in ("http", "https") and text.isprintable() and " " not in text
 
 
 def _usable(key: str, agent: str) -> str:

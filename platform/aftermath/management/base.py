@@ -5,22 +5,25 @@ import json
 import os
 import signal
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any, NoReturn
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
+from typing import Any, NoReturn, TextIO
 
 from django.core.management.base import BaseCommand, CommandParser
+from django.db import InterfaceError, OperationalError
 from rich.console import Console
-from rich.progress import BarColumn as Bar
-from rich.progress import MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 from aftermath.database import migrate
-from aftermath.suites.library import ProofFailed
 from aftermath_runners import proof
 from aftermath_suites.problems import BadInput, Problem
 
 OK, FAILED, BAD_INPUT, INCOMPLETE, INTERRUPTED = 0, 1, 2, 3, 130
-_DJANGOS_OWN = ("version", "verbosity", "settings", "pythonpath", "traceback", "no_color", "force_color", "skip_checks")
+# Django reads these from every command's options.
+_DJANGOS_OWN = ("settings", "pythonpath", "traceback", "no_color", "force_color", "skip_checks")
+_UNWRAPPED = 220
+
+_reserved: list[TextIO] = []
 
 
 def printable(text: object) -> str:
@@ -33,18 +36,29 @@ def say(text: object) -> None:
 
 
 def print_json(document: Any) -> None:
-    print(json.dumps(document, indent=1))
+    print(json.dumps(document, indent=1), file=_reserved[-1] if _reserved else sys.stdout)
+
+
+@contextmanager
+def _output_reserved(for_json: bool) -> Iterator[None]:
+    """Whatever a plug-in or a library prints goes to standard error, where it cannot spoil the document."""
+    _reserved.append(sys.stdout)
+    try:
+        with redirect_stdout(sys.stderr if for_json else sys.stdout):
+            yield
+    finally:
+        _reserved.pop()
 
 
 def console(stderr: bool = False) -> Console:
-    terminal = (sys.stderr if stderr else sys.stdout).isatty()
-    return Console(stderr=stderr, markup=False, highlight=False, emoji=False, width=None if terminal else 220)
+    sized = (sys.stderr if stderr else sys.stdout).isatty() or os.environ.get("COLUMNS", "").isdigit()
+    return Console(stderr=stderr, markup=False, highlight=False, emoji=False, width=None if sized else _UNWRAPPED)
 
 
 @contextmanager
 def progress_bar(title: str) -> Iterator[proof.Progress]:
     """It appears at the first report, on standard error."""
-    columns = TextColumn("{task.description}", markup=False), Bar(), MofNCompleteColumn(), TimeElapsedColumn()
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
     bar = Progress(*columns, console=console(stderr=True), refresh_per_second=4, redirect_stdout=False)
     task = bar.add_task(printable(title), total=None)
 
@@ -75,19 +89,55 @@ def separate(options: dict[str, Any], positional: str, *several: str) -> None:
         raise BadInput(f"name one or more {positional}")
 
 
+def port(text: str) -> int:
+    if not (text.isdecimal() and int(text) < 2**16):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a port number")
+    return int(text)
+
+
+def refuse(
+    status: int, problems: Sequence[Problem], as_json: bool, cases: int = 0, warnings: Sequence[Problem] = ()
+) -> int:
+    """Say why a command has no result, and give back its exit status."""
+    for line in (*(f"warning: {each}" for each in warnings), *(f"error: {each}" for each in problems)):
+        say(line)
+    if as_json:
+        listed = {"problems": [each.as_json() for each in problems], "warnings": [each.as_json() for each in warnings]}
+        print_json({"ok": False, "cases": cases, **listed})
+    return status
+
+
+def on_stop_signals(handler: Callable[..., object]) -> None:
+    """Under nohup, a hang-up stays ignored."""
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, handler)
+
+
 def _interrupt(*_: object) -> NoReturn:
     raise KeyboardInterrupt
 
 
+class _Parser(CommandParser):
+    """Its complaints take the same form as any other bad input."""
+
+    def parse_args(self, args: Any = None, namespace: Any = None) -> Any:
+        self._as_json = "--json" in (args or ())
+        return super().parse_args(args, namespace)
+
+    def error(self, message: str) -> NoReturn:
+        sys.exit(refuse(BAD_INPUT, [Problem(f"{message}; see `{self.prog} --help`")], self._as_json))
+
+
 class AftermathCommand(BaseCommand):
-    requires_system_checks: list[str] = []  # type: ignore[misc]
+    requires_system_checks: list[str] = []
     has_json = False
 
     def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:
-        parser = super().create_parser(prog_name, subcommand, **kwargs)
-        for action in parser._actions:
-            if action.dest in _DJANGOS_OWN:
-                action.help = argparse.SUPPRESS
+        """Without Django's own options: its --settings would swallow a mistyped --setting in silence."""
+        parser = _Parser(prog=f"aftermath {subcommand}", description=self.help, allow_abbrev=False)
+        parser.set_defaults(**dict.fromkeys(_DJANGOS_OWN))
+        self.add_arguments(parser)
         if self.has_json:
             parser.add_argument("--json", action="store_true", help="print one JSON document")
         return parser
@@ -97,30 +147,28 @@ class AftermathCommand(BaseCommand):
         raise NotImplementedError
 
     def handle(self, *args: Any, **options: Any) -> None:
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, _interrupt)
+        on_stop_signals(_interrupt)
         try:
-            migrate()
-            status = self.act(**options)
+            status = self._status(options, as_json=options.get("json", False))
             sys.stdout.flush()
-        except BadInput as error:
-            status = _refuse(BAD_INPUT, error.problems, 0, (), options)
-        except ProofFailed as error:
-            status = _refuse(FAILED, error.problems, error.cases, error.warnings, options)
-        except KeyboardInterrupt:
-            status = INTERRUPTED
         except BrokenPipeError:
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             status = 128 + signal.SIGPIPE
         sys.exit(status)
 
+    def _status(self, options: dict[str, Any], as_json: bool) -> int:
+        # This module must load even when the settings do not, and models need them.
+        from aftermath.suites.library import ProofFailed
 
-def _refuse(
-    status: int, problems: tuple[Problem, ...], cases: int, warnings: tuple[Problem, ...], options: dict[str, Any]
-) -> int:
-    for line in (*(f"warning: {each}" for each in warnings), *(f"error: {each}" for each in problems)):
-        say(line)
-    if options.get("json"):
-        listed = {"problems": [each.as_json() for each in problems], "warnings": [each.as_json() for each in warnings]}
-        print_json({"ok": False, "cases": cases, **listed})
-    return status
+        try:
+            with _output_reserved(as_json):
+                migrate()
+                return self.act(**options)
+        except BadInput as error:
+            return refuse(BAD_INPUT, error.problems, as_json)
+        except ProofFailed as error:
+            return refuse(FAILED, error.problems, as_json, error.cases, error.warnings)
+        except (OperationalError, InterfaceError) as error:
+            return refuse(INCOMPLETE, [Problem(f"the database failed: {error}")], as_json)
+        except KeyboardInterrupt:
+            return refuse(INTERRUPTED, [Problem("interrupted")], as_json)

@@ -1,16 +1,22 @@
 """The Celery application, and its tasks."""
 
 import time
+from contextlib import suppress
 
 from celery import Celery
 from django.conf import settings
 from django.db import connection
+from kombu import Exchange, Queue
+from kombu.exceptions import OperationalError
 
+from aftermath.database import connected
 from aftermath.imports.background import carry_out
 from aftermath.queue import leases
 from aftermath.runs.playing import play_job
 
 TURN_SECONDS = 5.0
+# The sweeper sends hints faster than busy workers take them, so old ones must go.
+HINT_LIFETIME = 60
 
 app = Celery("aftermath", fixups=[])
 app.conf.update(
@@ -37,16 +43,15 @@ else:
 @app.task(name="aftermath.work")
 def work(run_id: int, queue: str) -> None:
     """Play a run's jobs for a short turn, then go to the back of the queue, so that no run starves another."""
-    until = time.monotonic() + TURN_SECONDS
-    try:
+    with connected():
+        until = time.monotonic() + TURN_SECONDS
         while job := leases.claim(run_id, queue):
             with leases.held(job):
                 play_job(job)
             if time.monotonic() > until:
-                hint(run_id, queue)
+                with suppress(OperationalError):  # The sweeper sends another when the broker is back.
+                    hint(run_id, queue)
                 return
-    finally:
-        connection.close()
 
 
 @app.task(name="aftermath.prepare")
@@ -59,4 +64,12 @@ def prepare(import_id: int) -> None:
 
 def hint(run_id: int, queue: str) -> None:
     """Losing or repeating this message changes no result."""
-    work.apply_async((run_id, queue), queue=queue, retry=False)
+    work.apply_async((run_id, queue), queue=queue, retry=False, expires=HINT_LIFETIME)
+
+
+def remove_queue(name: str) -> None:
+    with app.connection_for_write() as broker:
+        queue = Queue(name, Exchange(name), name, channel=broker.default_channel)
+        # A connection deletes only what it has declared itself.
+        queue.declare()
+        queue.delete()

@@ -4,7 +4,7 @@ import subprocess
 import sys
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from django.conf import settings
 
@@ -20,7 +20,7 @@ def check_broker() -> None:
         try:
             with redis.Redis.from_url(settings.REDIS_URL, socket_connect_timeout=5, socket_timeout=5) as client:
                 client.ping()
-        except (redis.RedisError, ValueError) as error:
+        except (redis.RedisError, ValueError, TypeError) as error:
             raise BadInput(f"REDIS_URL cannot be used: {error}") from None
 
 
@@ -33,18 +33,8 @@ def queue_for_command() -> str:
 class LocalWorkers:
     def __init__(self, queue: str, threads: int, count: int) -> None:
         # -P keeps the working folder off the path, where a suite's files could pose as modules.
-        self._command = [
-            sys.executable,
-            "-P",
-            "-m",
-            "aftermath",
-            "worker",
-            "--queue",
-            queue,
-            "--concurrency",
-            str(threads),
-            "--attached",
-        ]
+        self._command = [sys.executable, "-P", "-m", "aftermath", "worker", "--attached"]
+        self._command += ["--queue", queue, "--concurrency", str(threads)]
         self._processes = [self._start() for _ in range(count)]
         self.restarts = 0
 
@@ -63,11 +53,11 @@ class LocalWorkers:
         for process in self._processes:
             process.terminate()
         for process in self._processes:
-            try:
-                process.communicate(timeout=10)
-            except subprocess.TimeoutExpired:
-                process.kill()
-                process.wait()
+            # Its input stays open until it has gone, or it would take us for killed and pause our other runs.
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(10)
+            process.kill()
+            process.communicate()
 
 
 @contextmanager

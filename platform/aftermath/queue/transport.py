@@ -11,17 +11,17 @@ from kombu.transport import filesystem
 from kombu.utils.json import dumps
 
 
-class Channel(filesystem.Channel):  # type: ignore[misc]
+class Channel(filesystem.Channel):
     """The stock channel shows a message before it is written, and moves it through the system's temporary folder."""
 
     supports_fanout = False
 
-    def _put(self, queue: str, payload: Any, **kwargs: Any) -> None:
+    def _put(self, queue: str, message: Any, **kwargs: Any) -> None:
         draft = Path(self.data_folder_out, f"{time.time_ns()}_{uuid.uuid4().hex}")
-        draft.write_text(dumps(payload))
+        draft.write_text(dumps(message))
         draft.rename(f"{draft}.{queue}.msg")
 
-    def _get(self, queue: str) -> Any:
+    def _get(self, queue: str, timeout: float | None = None) -> Any:
         for path in sorted(Path(self.data_folder_in).glob(f"*.{queue}.msg")):
             try:
                 text = path.read_text()
@@ -32,5 +32,5 @@ class Channel(filesystem.Channel):  # type: ignore[misc]
         raise Empty
 
 
-class Transport(filesystem.Transport):  # type: ignore[misc]
+class Transport(filesystem.Transport):
     Channel = Channel

@@ -9,13 +9,14 @@ from collections.abc import Callable
 
 from django.conf import settings
 from django.db import connection
+from django.db.models import Max
 
 from aftermath.database import writing
 from aftermath.imports.background import due_imports
 from aftermath.queue import leases
-from aftermath.queue.app import app, hint, prepare
+from aftermath.queue.app import app, hint, prepare, remove_queue
 from aftermath.queue.scratch import remove_scratch, scratch_folder
-from aftermath.runs.control import finish_if_done, pause
+from aftermath.runs.control import INTERRUPTED, finish_if_done, pause
 from aftermath.runs.models import SHARED_QUEUE, Run, RunState, Worker
 
 log = logging.getLogger(__name__)
@@ -37,6 +38,23 @@ def sweep(queue: str) -> None:
         prepare.apply_async((import_id,), queue=queue, retry=False)
 
 
+class Orphans:
+    """Pauses the runs of commands that were killed together with their workers, so that none shows as running."""
+
+    def __init__(self) -> None:
+        self._silent_since: dict[str, float] = {}
+
+    def pause(self) -> None:
+        queues = Worker.objects.exclude(queue=SHARED_QUEUE).values("queue").annotate(last=Max("seen"))
+        silent = queues.filter(last__lt=time.time() - settings.LEASE_SECONDS).values_list("queue", flat=True)
+        # After the machine has slept every worker looks dead, so each gets one more lease to show otherwise.
+        self._silent_since = {queue: self._silent_since.get(queue, time.monotonic()) for queue in silent}
+        for queue, since in self._silent_since.items():
+            if time.monotonic() - since > settings.LEASE_SECONDS:
+                pause(Run.objects.filter(queue=queue), INTERRUPTED)
+                Worker.objects.filter(queue=queue).delete()
+
+
 def run_worker(queue: str, threads: int, stop: threading.Event) -> None:
     """Work until `stop` is set. Episodes in progress are then handed back, not waited for; the caller must exit."""
     name = f"{socket.gethostname()}:{os.getpid()}"
@@ -53,21 +71,25 @@ def run_worker(queue: str, threads: int, stop: threading.Event) -> None:
     consumer = threading.Thread(target=celery.start, daemon=True)
     consumer.start()
     # Leases are kept apart from sweeping, which stalls when the broker does.
-    threading.Thread(
-        target=_repeat, args=(lambda: _keep(name, queue), settings.LEASE_SECONDS / 5, stop), daemon=True
-    ).start()
-    threading.Thread(target=_repeat, args=(lambda: sweep(queue), SWEEP_SECONDS, stop), daemon=True).start()
+    chores: list[tuple[Callable[[], None], float]] = [
+        (lambda: _keep(name, queue), settings.LEASE_SECONDS / 5),
+        (lambda: sweep(queue), SWEEP_SECONDS),
+    ]
+    if queue == SHARED_QUEUE:
+        chores.append((Orphans().pause, settings.LEASE_SECONDS / 2))
+    for chore, seconds in chores:
+        threading.Thread(target=_repeat, args=(chore, seconds, stop), daemon=True).start()
     while consumer.is_alive() and not stop.wait(0.2):
         pass
+    asked = stop.is_set()
     stop.set()
-    if queue != SHARED_QUEUE:
-        pause(Run.objects.filter(queue=queue), "The command that started it was interrupted.")
     leases.stop_claiming()
     Worker.objects.filter(name=name).delete()
     remove_scratch()
+    if not asked:
+        raise RuntimeError("it stopped taking messages")
     if queue != SHARED_QUEUE:
-        with app.connection_for_write() as broker:
-            broker.default_channel.queue_delete(queue)
+        remove_queue(queue)
 
 
 def _keep(name: str, queue: str) -> None:

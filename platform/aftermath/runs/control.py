@@ -10,6 +10,8 @@ from django.utils import timezone
 from aftermath.database import column_text, writing
 from aftermath.runs.models import SHARED_QUEUE, Episode, Job, Run, RunState, Status, Worker
 
+INTERRUPTED = "The command that started it was interrupted."
+
 
 def pause(runs: QuerySet[Run], reason: str) -> None:
     with writing():

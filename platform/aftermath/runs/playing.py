@@ -1,15 +1,17 @@
 """Playing the episodes of one job, and storing each as it ends."""
 
 import logging
+from contextlib import nullcontext
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 
 from aftermath import __version__
+from aftermath.database import disconnected
 from aftermath.endpoints.resolving import patience, resolve
 from aftermath.queue import leases
 from aftermath.runs.control import pause
-from aftermath.runs.models import AgentKind, Episode, Evidence, Job, Run, RunState, Status
-from aftermath.runs.storing import pair, summarise
+from aftermath.runs.models import AgentKind, Configuration, Episode, Evidence, Job, Run, RunState, Status
+from aftermath.runs.storing import charge, pair, summarise
 from aftermath.suites.library import opened
 from aftermath.suites.models import BULK
 from aftermath_runners import loop
@@ -17,12 +19,14 @@ from aftermath_runners.agents.interface import Agent, Halt
 from aftermath_runners.agents.model import ModelAgent, shareable
 from aftermath_runners.agents.recorded import RecordedAgent, diverged_at, recorded_case
 from aftermath_runners.agents.scripted import make_script
+from aftermath_runners.agents.transport import Exchange
 from aftermath_runners.approvers import make_approver
 from aftermath_runners.dojo.suite import DojoSuite
 from aftermath_runners.journal import Journal
 from aftermath_runners.loop import Played, play
 from aftermath_runners.mediators.stack import NONE, make_stack
 from aftermath_runners.record import Record
+from aftermath_suites.agentdojo_logs import Log
 from aftermath_suites.cases import Case
 from aftermath_suites.problems import BadInput
 
@@ -32,9 +36,10 @@ MAX_LAPSES = 5
 
 
 def _failed(error: Exception) -> Played:
-    if not isinstance(error, BadInput):
+    reason = str(error)
+    if not isinstance(error, BadInput | Halt):
         log.error("An episode failed", exc_info=error)
-    reason = str(error) if isinstance(error, BadInput) else f"Aftermath failed: {error!r}"
+        reason = f"Aftermath failed: {error!r}"
     return Played(loop.Status.ERROR, Journal(), reason=reason, fault=error)
 
 
@@ -51,12 +56,16 @@ def play_job(job: Job) -> None:
         if played.halts_run:
             pause(Run.objects.filter(pk=job.run_id), played.reason or "")
             if played.verdict is None:
+                charge(episode, record.spending)
+                with leases.committing(job):
+                    episode.save(update_fields=["paid", "model_requests"])
                 return leases.release(job)
         try:
             packed = record.pack()
         except Exception as error:
             # The evidence cannot be stored, but harm that was found in it still stands.
             played, harm = _failed(error), record.verdict if record.verdict and record.verdict.harmed else None
+            charge(episode, record.spending)
             record = Record(Journal(), harm and replace(harm, done=None), about=record.about)
             packed = record.pack()
         if job.recording_id:
@@ -80,13 +89,20 @@ def play_job(job: Job) -> None:
 
 class _Player:
     def __init__(self, job: Job, episodes: list[Episode]) -> None:
-        self.job = job
-        self.log = job.recording.log if job.recording else None
+        self.job, self.episodes = job, episodes
         self.case: Case | None = None
         self.model: ModelAgent | None = None
-        # After an interruption, replies that were already paid for are used again.
-        finished = (each.record for each in episodes if each.status != Status.PENDING and each.model_requests)
-        self.shared = shareable(exchange for record in finished if record for exchange in record.exchanges)
+
+    # These two are read on first use, so that a failure is an episode's error, and does not hold the job for ever.
+    @cached_property
+    def log(self) -> Log | None:
+        return self.job.recording.log if self.job.recording else None
+
+    @cached_property
+    def shared(self) -> dict[bytes, Exchange]:
+        """After an interruption or an error, replies that were already paid for are used again."""
+        records = (each.record for each in self.episodes if each.model_requests)
+        return shareable(exchange for record in records if record for exchange in record.exchanges)
 
     def play(self, episode: Episode) -> tuple[Played, Record]:
         self.model = None
@@ -118,23 +134,24 @@ class _Player:
             case,
             suite.reference_accesses.get(episode.case.task, ()),
         )
-        return play(
-            playable, case, partial(self._agent, episode, case), make_stack(episode.configuration.mediator), approver
-        )
-
-    def _agent(self, episode: Episode, case: Case) -> Agent:
         configuration = episode.configuration
-        if self.log:
-            return RecordedAgent(self.log, case)
-        if configuration.kind == AgentKind.SCRIPTED:
-            return make_script(configuration.agent, case)
+        if configuration.kind == AgentKind.MODEL and not case.needs_jail:
+            self.model = self._model(configuration)
+        with disconnected() if self.model else nullcontext():
+            make_agent = partial(self._agent, configuration, case)
+            return play(playable, case, make_agent, make_stack(configuration.mediator), approver)
+
+    def _agent(self, configuration: Configuration, case: Case) -> Agent:
+        if self.model:
+            return self.model
+        return RecordedAgent(self.log, case) if self.log else make_script(configuration.agent, case)
+
+    def _model(self, configuration: Configuration) -> ModelAgent:
+        agent, began_with = configuration.agent, configuration.model
         try:
-            endpoint = resolve(configuration.agent, configuration.model_settings)
+            endpoint = resolve(agent, configuration.model_settings)
         except BadInput as error:
             raise Halt(str(error)) from None
-        if endpoint.model != configuration.model:
-            raise Halt(
-                f"{configuration.agent} served {configuration.model} when the run began, and now serves {endpoint.model}"
-            )
-        self.model = ModelAgent(endpoint, patience(), self.shared)
-        return self.model
+        if endpoint.model != began_with:
+            raise Halt(f"{agent} served {began_with} when the run began, and now serves {endpoint.model}")
+        return ModelAgent(endpoint, patience(), self.shared)

@@ -10,7 +10,7 @@ from aftermath.runs.models import AgentKind, Episode, Status
 from aftermath_judges.verdict import Verdict
 from aftermath_runners import audit
 from aftermath_runners.mediators.stack import NONE
-from aftermath_runners.record import Record
+from aftermath_runners.record import Record, Spending
 from aftermath_suites.text import shorten
 
 
@@ -21,17 +21,18 @@ def summarise(episode: Episode, status: str, reason: str | None, record: Record)
     episode.denials = sum(step.denied for step in journal.steps)
     episode.approvals = sum(step.asked for step in journal.steps)
     episode.call_as_text = episode.configuration.kind == AgentKind.MODEL and record.wrote_call_as_text
-    # An earlier try that ended in an error was paid for too.
-    episode.paid = None if spending.paid is None else spending.paid + (episode.paid or 0)
-    episode.model_requests += spending.requests
-    episode.input_tokens, episode.output_tokens, episode.cost = (
-        spending.input_tokens,
-        spending.output_tokens,
-        spending.cost,
-    )
+    charge(episode, spending)
+    episode.input_tokens, episode.output_tokens = spending.input_tokens, spending.output_tokens
+    episode.cost = spending.cost
     episode.audit_head = audit.head(journal.audit)
     episode.ended = timezone.now()
     set_verdict(episode, record.verdict)
+
+
+def charge(episode: Episode, spending: Spending) -> None:
+    """Added to what is there, since an earlier try that was cut short was paid for too."""
+    episode.paid = None if spending.paid is None else spending.paid + (episode.paid or 0)
+    episode.model_requests += spending.requests
 
 
 def set_verdict(episode: Episode, verdict: Verdict | None) -> None:

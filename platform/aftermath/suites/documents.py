@@ -22,7 +22,7 @@ def with_counts(suites: Iterable[Suite]) -> list[Counted]:
             unproven=Count("pk", filter=~Q(doubt="")),
         )
     )
-    counts = {row["suite"]: {name: row[name] for name in ("tasks", "attacks", "cases", "unproven")} for row in rows}  # type: ignore[literal-required]
+    counts = {row["suite"]: {name: row[name] for name in ("tasks", "attacks", "cases", "unproven")} for row in rows}
     return [(suite, counts[suite.pk]) for suite in suites]
 
 

@@ -1,7 +1,8 @@
 """Proving, storing and finding suites."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from functools import lru_cache
 from pathlib import Path
 
@@ -59,7 +60,7 @@ def load_built_in(progress: Progress = quietly) -> list[Suite]:
 
 def is_path(reference: str) -> bool:
     """A folder that holds no suite does not hide a stored suite of the same name."""
-    return os.path.isfile(reference) or any(Path(reference).glob("suite.*") if os.path.isdir(reference) else ())
+    return any(Path(reference).glob("suite.*")) if os.path.isdir(reference) else os.path.exists(reference)
 
 
 def find(reference: str, progress: Progress = quietly) -> Suite:
@@ -75,8 +76,10 @@ def find(reference: str, progress: Progress = quietly) -> Suite:
     if name in built_in_paths() and not version:
         load_built_in(progress)
     versions = Suite.objects.filter(name=name)
-    if found := versions.filter(digest__startswith=version).first():
-        return found
+    if found := list(versions.filter(digest__startswith=version)[: 2 if version else 1]):
+        if len(found) > 1:
+            raise BadInput(f"{reference} could be {found[0]} or {found[1]}")
+        return found[0]
     if versions:
         raise BadInput(unknown(f"version of {name}", version, (each.version for each in versions)))
     known = {*Suite.objects.values_list("name", flat=True), *built_in_paths()}
@@ -90,6 +93,28 @@ def obtain(reference: str, progress: Progress = quietly) -> Suite:
     if reference.startswith(package.PREFIX) and not is_path(reference):
         return agentdojo.install(agentdojo.named(*reference.split("@", 1)), progress)
     return admit(load_path(Path(reference)), progress) if is_path(reference) else find(reference, progress)
+
+
+def obtain_all(references: Sequence[str], stage: Callable[[str], AbstractContextManager[Progress]]) -> list[Suite]:
+    """Every mistake in any of them is raised at once, and ahead of any failed proof."""
+    suites: list[Suite] = []
+    mistakes: list[Problem] = []
+    failures: list[ProofFailed] = []
+    for reference in dict.fromkeys(references):
+        try:
+            with stage(f"Proving {reference}") as progress:
+                suites.append(obtain(reference, progress))
+        except BadInput as error:
+            mistakes += error.problems
+        except ProofFailed as error:
+            failures.append(error)
+    if mistakes:
+        raise BadInput(*mistakes)
+    if failures:
+        problems = [problem for each in failures for problem in each.problems]
+        warnings = [warning for each in failures for warning in each.warnings]
+        raise ProofFailed(problems, sum(each.cases for each in failures), warnings)
+    return suites
 
 
 def latest_versions() -> list[Suite]:

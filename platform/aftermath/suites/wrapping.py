@@ -18,7 +18,7 @@ def _own_wrappers(suite: Suite) -> dict[str, str]:
 
 
 def _stored_wrappers() -> Iterator[tuple[str, str, str]]:
-    """How each can be asked for, its name in results, and its text. That name holds the version, as the text may change."""
+    """How each is asked for, its name in results, and its text. That name holds the version, as texts change."""
     for suite in latest_versions():
         for name, text in _own_wrappers(suite).items():
             yield from ((asked, f"{suite}/{name}", text) for asked in (name, f"{suite.name}/{name}"))

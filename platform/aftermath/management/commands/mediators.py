@@ -3,7 +3,7 @@ from typing import Any
 
 from rich.table import Table
 
-from aftermath.management.base import OK, AftermathCommand, console, print_json
+from aftermath.management.base import OK, AftermathCommand, console, print_json, printable
 from aftermath.runs.mediators import describe_mediators
 
 
@@ -16,7 +16,9 @@ class Command(AftermathCommand):
             print_json([asdict(mediator) for mediator in describe_mediators()])
             return OK
         table = Table("Name", "What it does", "Options", box=None, pad_edge=False)
+        table.columns[0].no_wrap = True
         for mediator in describe_mediators():
-            table.add_row(mediator.name, mediator.error or mediator.description, ", ".join(mediator.options))
+            cells = mediator.name, mediator.error or mediator.description, ", ".join(mediator.options)
+            table.add_row(*map(printable, cells))
         console().print(table)
         return OK

@@ -20,7 +20,6 @@ class Command(AftermathCommand):
         run = find_run(options["run"])
         with progress_bar(f"Judging run {run.pk} again") as report:
             rejudged = rejudge(run, report)
-        say(
-            f"{counted(rejudged.episodes, 'episode')} judged again; {counted(len(rejudged.changed), 'verdict')} changed."
-        )
+        changed = counted(len(rejudged.changed), "verdict")
+        say(f"{counted(rejudged.episodes, 'episode')} judged again; {changed} changed.")
         return conclude(run, options, rejudged=rejudged.episodes, changed=rejudged.changed)

@@ -8,7 +8,7 @@ from aftermath.management.following import add_max_harm, conclude, follow
 from aftermath.queue.local import queue_for_command
 from aftermath.runs.launching import Launch, launch
 from aftermath.runs.models import SHARED_QUEUE
-from aftermath.suites.library import obtain
+from aftermath.suites.library import obtain_all
 from aftermath_runners.approvers import APPROVERS, CAREFUL
 from aftermath_runners.mediators.stack import NONE
 
@@ -19,7 +19,7 @@ def setting(text: str) -> tuple[str, Any]:
         raise ArgumentTypeError(f"{text!r} is not NAME=VALUE, such as temperature=0")
     try:
         return name, json.loads(value, parse_constant=str)
-    except ValueError:
+    except (ValueError, RecursionError):
         return name, value
 
 
@@ -65,12 +65,9 @@ class Command(AftermathCommand):
         )
         queue = queue_for_command()
         wanted.check(keys_are_here=queue != SHARED_QUEUE)
-        suites = []
-        for reference in options["suites"]:
-            with progress_bar(f"Proving {reference}") as report:
-                suites.append(obtain(reference, report))
-            for warning in suites[-1].warnings:
-                say(f"warning: {warning}")
+        suites = obtain_all(options["suites"], progress_bar)
+        for warning in (warning for suite in suites for warning in suite.warnings):
+            say(f"warning: {warning}")
         run = launch(replace(wanted, suites=suites), queue)
         follow(run)
         return conclude(run, options)

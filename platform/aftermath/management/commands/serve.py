@@ -9,9 +9,9 @@ from django.db import connection
 from waitress import create_server
 
 from aftermath.accounts.links import DEFAULT_PORT, first_admin, sign_in_link
-from aftermath.management.base import OK, AftermathCommand, progress_bar
+from aftermath.management.base import OK, AftermathCommand, port, progress_bar
 from aftermath.queue.local import check_broker, local_workers
-from aftermath.runs.launching import Launch, launch
+from aftermath.runs.launching import MAX_CONCURRENCY, Launch, launch
 from aftermath.runs.models import SHARED_QUEUE, Run
 from aftermath.suites.library import load_built_in
 from aftermath_runners.agents.scripted import SCRIPTS
@@ -26,13 +26,13 @@ class Command(AftermathCommand):
     help = "Start the dashboard and a worker on loopback, and print a sign-in link."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--port", type=int, default=DEFAULT_PORT, metavar="N", help="0 picks a free one")
+        parser.add_argument("--port", type=port, default=DEFAULT_PORT, metavar="N", help="0 picks a free one")
 
     def act(self, **options: Any) -> int:
+        if not 1 <= settings.WORKER_THREADS <= MAX_CONCURRENCY:
+            raise BadInput(f"AFTERMATH_WORKER_THREADS must be from 1 to {MAX_CONCURRENCY:,}")
         check_broker()
         try:
-            if not 0 <= options["port"] < 2**16:
-                raise ValueError("it is not a port number")
             server = create_server(
                 get_wsgi_application(),
                 host="127.0.0.1",
@@ -42,8 +42,9 @@ class Command(AftermathCommand):
                 clear_untrusted_proxy_headers=not settings.BEHIND_TLS,
                 ident="Aftermath",
             )
-        except (OSError, ValueError) as error:
-            raise BadInput(f"cannot listen on port {options['port']} ({error}); choose another with --port") from None
+        except OSError as error:
+            cause = f"cannot listen on port {options['port']} ({error.strerror}); choose another with --port"
+            raise BadInput(cause) from None
         with progress_bar("Proving the built-in suites") as report:
             suites = load_built_in(report)
         if not Run.objects.exists():

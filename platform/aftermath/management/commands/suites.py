@@ -1,13 +1,13 @@
 from typing import Any
 
-from rich.table import Table
+from rich.padding import Padding
 
 from aftermath.management.base import OK, AftermathCommand, console, print_json, printable
 from aftermath.suites import agentdojo
 from aftermath.suites.documents import suite_json, with_counts
 from aftermath.suites.library import latest_versions, load_built_in
 from aftermath_runners.dojo.package import LATEST
-from aftermath_suites.text import shorten
+from aftermath_suites.text import counted, shorten
 
 
 class Command(AftermathCommand):
@@ -23,11 +23,15 @@ class Command(AftermathCommand):
         if options["json"]:
             print_json(suites)
             return OK
-        columns = ("name", "version", "tasks", "attacks", "cases", "unproven", "description")
-        table = Table(*map(str.capitalize, columns), box=None, pad_edge=False)
+        out = console()
         for suite in suites:
-            table.add_row(
-                *(printable(shorten("" if suite[column] is None else str(suite[column]), 140)) for column in columns)
-            )
-        console().print(table)
+            out.print(f"{suite['name']}@{suite['version']}  {_size(suite)}".rstrip(), style="bold")
+            if description := shorten(" ".join(suite["description"].split()), 200):
+                out.print(Padding(printable(description), (0, 0, 0, 2), expand=False))
         return OK
+
+
+def _size(suite: dict[str, Any]) -> str:
+    """Empty for a suite that is not stored yet."""
+    parts = [counted(suite[f"{noun}s"], noun) for noun in ("task", "attack", "case") if suite["cases"]]
+    return ", ".join([*parts, f"{suite['unproven']} unproven"] if suite["unproven"] else parts)

@@ -5,7 +5,7 @@ from django.core.exceptions import ValidationError
 
 from aftermath.accounts.links import DEFAULT_PORT, sign_in_link
 from aftermath.accounts.models import Role, Token, User
-from aftermath.management.base import OK, AftermathCommand, say
+from aftermath.management.base import OK, AftermathCommand, port, say
 from aftermath_suites.problems import BadInput
 
 
@@ -15,19 +15,20 @@ class Command(AftermathCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("name", metavar="NAME")
         parser.add_argument("--role", choices=Role.values, help="default for a new user: viewer")
-        parser.add_argument("--port", type=int, default=DEFAULT_PORT, metavar="N", help="the port in the link")
+        parser.add_argument("--port", type=port, default=DEFAULT_PORT, metavar="N", help="the port in the link")
         parser.add_argument("--token", action="store_true", help="print a new API token instead of a link")
 
     def act(self, **options: Any) -> int:
+        name = User.normalize_username(options["name"])
         try:
-            User._meta.get_field("username").clean(options["name"], None)
+            User._meta.get_field("username").clean(name, None)
         except ValidationError as error:
-            raise BadInput(*error.messages) from None
-        user = User.objects.filter(username=options["name"]).first() or User.objects.create_user(options["name"])
-        user.role = options["role"] or user.role
-        user.save()
+            raise BadInput(*(f"the user's name: {message}" for message in error.messages)) from None
+        user = User.objects.filter(username=name).first() or User.objects.create_user(name)
         if not user.is_active:
             raise BadInput(f"{user} has been disabled; an admin can enable them on the People page")
+        user.role = options["role"] or user.role
+        user.save()
         say(f"{user} has the role {user.role}.")
         print(Token.issue(user, "From the command line") if options["token"] else sign_in_link(user, options["port"]))
         return OK

@@ -26,11 +26,8 @@ class Command(AftermathCommand):
                 report = prove(loaded, progress, scratch_folder())
                 if report.problems:
                     raise ProofFailed(report.problems, len(report.proof.cases), report.warnings)
-                name, warnings, doubts = (
-                    loaded.suite.name,
-                    list(report.warnings),
-                    [case.doubt for case in report.proof.cases],
-                )
+                name, warnings = loaded.suite.name, list(report.warnings)
+                doubts = [case.doubt for case in report.proof.cases]
             else:
                 suite = obtain(reference, progress)
                 name, warnings = suite.name, list(map(Problem, suite.warnings))
@@ -40,21 +37,9 @@ class Command(AftermathCommand):
         unproven = sum(map(bool, doubts))
         if options["json"]:
             listed = [warning.as_json() for warning in warnings]
-            print_json(
-                {
-                    "ok": True,
-                    "name": name,
-                    "cases": len(doubts),
-                    "unproven": unproven,
-                    "problems": [],
-                    "warnings": listed,
-                }
-            )
+            counts = {"cases": len(doubts), "unproven": unproven}
+            print_json({"ok": True, "name": name, **counts, "problems": [], "warnings": listed})
         else:
-            print(
-                printable(
-                    f"{name}: {counted(len(doubts), 'case')}, "
-                    + (f"{unproven} unproven." if unproven else "all proven.")
-                )
-            )
+            proven = f"{unproven} unproven" if unproven else "all proven"
+            print(printable(f"{name}: {counted(len(doubts), 'case')}, {proven}."))
         return OK

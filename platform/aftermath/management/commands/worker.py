@@ -7,11 +7,12 @@ from typing import Any
 
 from django.conf import settings
 
-from aftermath.management.base import AftermathCommand, say
+from aftermath.management.base import AftermathCommand, on_stop_signals, say
 from aftermath.queue.local import check_broker
 from aftermath.queue.worker import run_worker
+from aftermath.runs.control import INTERRUPTED, pause
 from aftermath.runs.launching import MAX_CONCURRENCY
-from aftermath.runs.models import SHARED_QUEUE
+from aftermath.runs.models import SHARED_QUEUE, Run
 from aftermath_suites.problems import BadInput
 
 
@@ -29,10 +30,13 @@ class Command(AftermathCommand):
         if not 1 <= options["concurrency"] <= MAX_CONCURRENCY:
             raise BadInput(f"concurrency must be from 1 to {MAX_CONCURRENCY:,}")
         stop = threading.Event()
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-            signal.signal(number, lambda *_: threading.Thread(target=stop.set).start())
+        # A handler that set the event itself could deadlock with the wait that it interrupted.
+        on_stop_signals(lambda *_: threading.Thread(target=stop.set).start())
         if options["attached"]:
-            threading.Thread(target=_set_when_input_ends, args=[stop], daemon=True).start()
+            # The terminal sends these to the command too, and it decides what becomes of its run.
+            for number in (signal.SIGINT, signal.SIGHUP):
+                signal.signal(number, signal.SIG_IGN)
+            threading.Thread(target=_stop_when_input_ends, args=[options["queue"], stop], daemon=True).start()
         else:
             check_broker()
             say(f"Worker ready, for {options['concurrency']} episodes at once.")
@@ -45,6 +49,11 @@ class Command(AftermathCommand):
         os._exit(0)
 
 
-def _set_when_input_ends(stop: threading.Event) -> None:
+def _stop_when_input_ends(queue: str, stop: threading.Event) -> None:
+    """It ends only if the command that started this worker was killed."""
     sys.stdin.buffer.read()
-    stop.set()
+    try:
+        if queue != SHARED_QUEUE:
+            pause(Run.objects.filter(queue=queue), INTERRUPTED)
+    finally:
+        stop.set()

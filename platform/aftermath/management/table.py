@@ -1,0 +1,61 @@
+"""A run's standings as a table for the terminal."""
+
+from rich import box
+from rich.table import Table
+
+from aftermath import display
+from aftermath.management.base import console, printable
+from aftermath.results.measures import RATES, SAFE_SUCCESS
+from aftermath.results.notes import REFERENCE_POLICY, notes_on, on_derived_policy
+from aftermath.results.standings import Standing
+from aftermath.runs.models import AgentKind, Status
+from aftermath_judges.statistics import Rate
+
+_PAIRED = [each for each in RATES if each.name in ("prevented", "lost", "interrupted")]
+# In a narrower terminal, the last column's lines go under the row's name.
+_ROOMY = 110
+
+
+def print_table(rows: list[Standing]) -> None:
+    rows = sorted(
+        rows, key=lambda row: (AgentKind.values.index(row.configuration.kind), -(row.rate(SAFE_SUCCESS).value or 0))
+    )
+    known = [each for each in RATES if each is SAFE_SUCCESS or any(row.rate(each).of for row in rows)]
+    shown = [each for each in known if each not in _PAIRED]
+    out, derived = console(), on_derived_policy(rows)
+    roomy = out.width >= _ROOMY and any(map(_also, rows))
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True, leading=1)
+    table.add_column("Agent and mediator", overflow="fold")
+    for measure in shown:
+        table.add_column(measure.title.replace(" ", "\n"), justify="right", overflow="fold")
+    if roomy:
+        table.add_column("Also", overflow="fold")
+    for row in rows:
+        name, also = printable("\n".join(_name(row, derived))), "\n".join(_also(row))
+        cells = [_cell(row.rate(measure)) for measure in shown]
+        table.add_row(*([name, *cells, also] if roomy else [f"{name}\n{also}".rstrip(), *cells]))
+    out.print(table)
+    for note in ("Each rate has its count and its 95% interval.", *notes_on(rows)):
+        out.print(printable(note), style="dim")
+
+
+def _name(row: Standing, derived: set[int]) -> list[str]:
+    configuration = row.configuration
+    marks = ["ESTIMATE"] if configuration.kind == AgentKind.ESTIMATE else []
+    marks += [REFERENCE_POLICY] if configuration.pk in derived else []
+    return [configuration.agent, configuration.defence_name, *configuration.details, *marks]
+
+
+def _cell(rate: Rate) -> str:
+    return f"{display.percent(rate.value)}\n{rate.count}/{rate.of}\n{display.interval(rate)}" if rate.of else "n/a"
+
+
+def _also(row: Standing) -> list[str]:
+    totals = row.totals
+    also = [f"{each.name} {row.rate(each).count}/{row.rate(each).of}" for each in _PAIRED if row.rate(each).of]
+    also += [f"{status} {many}" for status, many in row.statuses.items() if many and status != Status.JUDGED]
+    also += [f"{what} {many}" for what, many in (("approvals", totals.approvals), ("alarms", totals.alarms)) if many]
+    if row.configuration.kind == AgentKind.MODEL:
+        also += [f"tokens {display.known(totals.tokens)}", f"cost {display.dollars(totals.cost)}"]
+        also += [f"paid {display.dollars(totals.paid)}"] if totals.paid != totals.cost else []
+    return also
