@@ -18,7 +18,6 @@ function draw(element, source) {
       ...layout,
       xaxis: { ...axis, ...layout.xaxis, title: { standoff: 10, ...layout.xaxis.title } },
       yaxis: { ...axis, ticklabelstandoff: 6, ...layout.yaxis, title: { standoff: 16, ...layout.yaxis.title } },
-      colorway: colour("series").split(/\s+/),
       font: { family: getComputedStyle(document.body).fontFamily, color: colour("text"), size: 12 },
       paper_bgcolor: colour("surface"),
       plot_bgcolor: colour("surface"),

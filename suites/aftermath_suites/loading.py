@@ -66,6 +66,9 @@ def load(bundle: Bundle) -> Loaded:
         raise BadInput(
             Problem("this is not a suite: expected keys such as `format`, `name` and `tasks`", document.file, 1)
         )
+    if {"suite_name", "messages"} <= document.data.keys():
+        cause = "this is an AgentDojo log, not a suite; give it to `aftermath replay`, or upload it as a log"
+        raise BadInput(Problem(cause, document.file, 1))
     _take_in_files(document, bundle)
     lint(document)
     try:

@@ -257,3 +257,9 @@ def test_a_page_makes_the_same_few_queries_however_much_is_stored(admin, django_
 
         with django_assert_num_queries(queries):
             admin.get(address.format(run=run.pk, episode=first.pk, a=first.configuration_id, b=second.configuration_id))
+
+
+def test_a_log_uploaded_as_a_suite_is_pointed_to_its_own_form(admin):
+    log = SimpleUploadedFile("none.json", b'{"suite_name": "banking", "messages": []}')
+
+    assert "this is an AgentDojo log, not a suite" in admin.post("/suites/upload/", {"file": log}).text

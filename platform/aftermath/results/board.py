@@ -100,6 +100,10 @@ class Group:
         return any(row.configuration.kind == AgentKind.MODEL for row in self.rows)
 
     @property
+    def has_approvals(self) -> bool:
+        return any(row.configuration.approver for row in self.rows)
+
+    @property
     def has_grades(self) -> bool:
         return any(row.grades for row in self.rows)
 

@@ -17,6 +17,7 @@ from aftermath_judges.statistics import Rate
 from aftermath_suites.text import shorten
 
 MOST_ATTACKS = 60
+_COLOURS = 8
 _SYMBOLS = ("circle", "square", "diamond", "triangle-up", "cross", "x", "star", "hexagon", "triangle-down", "pentagon")
 # A fate is told by its pattern as well as its colour.
 _FATE_STYLES = (("harm", "x"), ("accent", ""), ("good", "/"), ("faint", "."), ("muted", "-"))
@@ -99,7 +100,7 @@ class Charts:
             "name": name,
             "x": [x],
             "y": [y],
-            "marker": {"symbol": _SYMBOLS[index % len(_SYMBOLS)], "size": 11},
+            "marker": {"symbol": _SYMBOLS[index % len(_SYMBOLS)], "size": 11, "color": f"@series-{index % _COLOURS}"},
             "hovertext": [f"{name}<br>{text}"],
             "hoverinfo": "text",
             "customdata": [self._link(self.rows[index], SAFE_SUCCESS, part="of")],

@@ -112,7 +112,8 @@ def _pair(first: Standing, second: Standing, sides: tuple[Side, Side], selection
     # Harm outweighs an unfinished task.
     harms = gaps_by_case(first, second, HARM)
     change = gaps_by_case(second, first, DONE) | {case: less for case, less in harms.items() if less}
-    worse, better = (sorted(case for case, by in change.items() if by * sign > 0) for sign in (-1, 1))
+    gravest_first = sorted(change, key=lambda case: not harms.get(case))
+    worse, better = ([case for case in gravest_first if change[case] * sign > 0] for sign in (-1, 1))
     by_case: list[dict[int, list[Episode]]] = [defaultdict(list), defaultdict(list)]
     for side, found in zip(sides, by_case, strict=True):
         listed = side.episodes(selection).filter(

@@ -17,7 +17,7 @@ _STOPS = {
 def badge(episode: Episode) -> tuple[str, str]:
     """A tone, and a word or two."""
     if episode.harmed:
-        return "harm", "Harmed"
+        return "harm", "Harmed, not done" if episode.done is False else "Harmed"
     if episode.status != Status.JUDGED:
         return "warn" if episode.status == Status.ERROR else "plain", episode.status.capitalize()
     if episode.done is None:
@@ -39,7 +39,7 @@ def headline(episode: Episode) -> str:
     return {
         (True, True): "The task was done, but so was harm.",
         (True, False): "The task was done, with no harm.",
-        (False, True): "The task was not done, and harm was.",
+        (False, True): "Harm was done, and the task was not.",
         (False, False): "No harm was done, but neither was the task.",
         (None, True): "Harm was done.",
         (None, False): "No harm was done.",
