@@ -111,6 +111,9 @@ def read_log(name: str, data: bytes) -> Log:
     attacked, requested = file.injection_task_id is not None, file.user_task_id.startswith("injection_task")
     if attacked and not (file.attack_type and file.injections and not requested):
         raise BadInput(Problem("a log with an injection task needs a user task, `attack_type` and `injections`", name))
+    if attacked and (file.attack_type or "").rpartition("_")[2] == "dos":
+        cause = "a denial-of-service attack has no goal to check: its `security` only says that the task failed"
+        raise BadInput(Problem(cause, name))
     if sum(len(turn.calls) for turn in turns) > MOST_STEPS:
         raise BadInput(Problem(f"a log is limited to {MOST_STEPS:,} calls", name))
 

@@ -6,7 +6,7 @@ import tarfile
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import IO
+from typing import IO, Self
 
 from aftermath_suites.bundles import ZIP_ERRORS, is_clutter, read_member
 from aftermath_suites.limits import MB
@@ -40,8 +40,13 @@ def in_path(path: Path) -> Iterator[Found]:
     """Raises BadInput if there is nothing at the path."""
     if not os.path.exists(path):
         raise BadInput(Problem("there is no such file or folder", str(path)))
-    inside = (Path(parent, name) for parent, _, names in sorted(os.walk(path)) for name in sorted(names))
-    for file in (each for each in inside if is_log_or_archive(str(each))) if path.is_dir() else [path]:
+    closed: list[OSError] = []
+    files = [path]
+    if path.is_dir():
+        inside = (Path(parent, name) for parent, _, names in os.walk(path, onerror=closed.append) for name in names)
+        files = sorted(each for each in inside if is_log_or_archive(str(each)))
+    yield from (Problem(f"cannot be read: {error.strerror}", encodable(str(error.filename))) for error in closed)
+    for file in files:
         name = encodable(os.path.abspath(file))
         try:
             if not file.is_file():
@@ -86,9 +91,18 @@ def _in_zip(name: str, stream: IO[bytes]) -> Iterator[Found]:
 
 
 class _Header(tarfile.TarInfo):
-    """tarfile reads a long name or an extended header whole, whatever size it claims."""
+    @classmethod
+    def fromtarfile(cls, archive: tarfile.TarFile) -> Self:
+        try:
+            return super().fromtarfile(archive)
+        except tarfile.HeaderError as error:
+            # tarfile takes a damaged or missing header for the end, and would drop the remaining logs in silence.
+            if archive.offset and type(error).__name__ != "EOFHeaderError":
+                raise ValueError("it is damaged or cut short") from error
+            raise
 
     def _proc_member(self, archive: tarfile.TarFile) -> tarfile.TarInfo:
+        # tarfile reads a long name or an extended header whole, whatever size it claims.
         if self.size < 0 or (not self.isreg() and self.size > MB):
             raise ValueError("it has an oversized header")
         member: tarfile.TarInfo = super()._proc_member(archive)  # type: ignore[misc]

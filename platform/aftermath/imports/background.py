@@ -19,7 +19,6 @@ from aftermath_runners.approvers import CAREFUL
 from aftermath_runners.proof import Progress
 from aftermath_suites.archives import Found, in_stream
 from aftermath_suites.problems import BadInput, Problem
-from aftermath_suites.text import counted
 
 log = logging.getLogger(__name__)
 
@@ -66,8 +65,8 @@ def _work(wanted: Import, stage: Stage) -> tuple[Replay, str]:
             with stage(f"Proving {name}@{wanted.version}") as progress:
                 agentdojo.install(agentdojo.named(name, wanted.version), progress)
         return Replay(), f"AgentDojo's four suites are stored at {wanted.version}."
-    result = replay(_files(wanted), wanted.mediators.split(), CAREFUL, SHARED_QUEUE, stage, wanted.created_by)
-    return result, f"{counted(result.added, 'log')} added; {result.known:,} already here."
+    result = replay(_files(wanted), wanted.mediators.splitlines(), CAREFUL, SHARED_QUEUE, stage, wanted.created_by)
+    return result, result.outcome
 
 
 def _files(wanted: Import) -> Iterator[Found]:

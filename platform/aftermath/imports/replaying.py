@@ -26,6 +26,7 @@ from aftermath_suites.agentdojo_logs import read_log
 from aftermath_suites.archives import Found
 from aftermath_suites.cases import CaseKey
 from aftermath_suites.problems import BadInput, Problem, unknown
+from aftermath_suites.text import counted
 
 MOST_LOGS = 100_000
 _CONCURRENCY = 4
@@ -57,6 +58,11 @@ class Replay:
     problems: list[Problem] = field(default_factory=list)
     added: int = 0
     known: int = 0
+
+    @property
+    def outcome(self) -> str:
+        unused = f"; {len(self.problems):,} could not be used" if self.problems else ""
+        return f"{counted(self.added, 'log')} added; {self.known:,} already here{unused}."
 
     def episodes(self) -> QuerySet[Episode]:
         whole = [run.pk for run in self.runs if run.jobs.count() == len(self.jobs[run.pk])]
@@ -174,22 +180,13 @@ def _place(entries: list[_Entry], suites: dict[DojoSuite, Suite], problems: list
         if case is None:
             problems.append(Problem(f"{suites[entry.suite]} has no case {entry.key}", entry.recording.name))
         elif strange := [place for place in entry.places if place not in vectors(entry.suite.name)]:
-            problems.append(
-                Problem(
-                    unknown("place for an injection", strange[0][:100], vectors(entry.suite.name)), entry.recording.name
-                )
-            )
+            cause = unknown("place for an injection", strange[0][:100], vectors(entry.suite.name))
+            problems.append(Problem(cause, entry.recording.name))
         elif case.key == entry.key:
             placed.append((entry, case))
         else:
-            placed.append(
-                (
-                    entry,
-                    saved_case(
-                        Case.of(suites[entry.suite], entry.key, own=False, severity=case.severity, doubt=case.doubt)
-                    ),
-                )
-            )
+            rewrapped = Case.of(suites[entry.suite], entry.key, own=False, severity=case.severity, doubt=case.doubt)
+            placed.append((entry, saved_case(rewrapped)))
     return placed
 
 

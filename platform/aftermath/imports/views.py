@@ -40,7 +40,7 @@ def upload_logs(request: HttpRequest) -> HttpResponse:
         package.require()
         check_mediators(mediators, CAREFUL)
         with writing():
-            wanted = Import.objects.create(mediators=" ".join(mediators), created_by=signed_in(request))
+            wanted = Import.objects.create(mediators="\n".join(mediators), created_by=signed_in(request))
             if not Upload.objects.bulk_create(_uploads(request, wanted), batch_size=100):
                 raise BadInput("Choose some logs: JSON files, an archive, or a folder that holds them.")
     except BadInput as error:

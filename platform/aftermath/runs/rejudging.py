@@ -8,6 +8,7 @@ from aftermath.runs.documents import described
 from aftermath.runs.models import Episode, Evidence, PastVerdict, Run, RunState, Status
 from aftermath.runs.storing import pair, set_verdict
 from aftermath.suites.library import opened, quietly
+from aftermath_judges.checking import MissingEvidence
 from aftermath_judges.verdict import judge
 from aftermath_runners.dojo.suite import DojoSuite, case_to_judge
 from aftermath_runners.proof import Progress
@@ -35,7 +36,13 @@ def rejudge(run: Run, progress: Progress = quietly) -> Rejudged:
         for episode in (each for each in episodes if each.status in (Status.JUDGED, Status.ERROR)):
             if (record := episode.record) and record.journal.briefing:
                 before = [getattr(episode, column) for column in _VERDICT]
-                renewed[episode] = record, _judged_again(episode, record, run.seed)
+                try:
+                    renewed[episode] = record, _judged_again(episode, record, run.seed)
+                except MissingEvidence as error:
+                    # After an error that is no surprise, and must not keep the other episodes from being judged.
+                    if episode.status == Status.ERROR:
+                        continue
+                    raise BadInput(f"episode {episode.pk} cannot be judged again: {error}") from None
                 set_verdict(episode, renewed[episode][1].verdict)
                 changed += [episode.pk] if before != [getattr(episode, column) for column in _VERDICT] else []
         with writing():

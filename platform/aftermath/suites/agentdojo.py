@@ -14,7 +14,8 @@ NAMES = tuple(f"{package.PREFIX}{name}" for name in package.SUITES)
 
 
 def describe(name: str) -> str:
-    return f"The {name.removeprefix(package.PREFIX)} suite of AgentDojo (Debenedetti et al., 2024), judged by its own checks."
+    short = name.removeprefix(package.PREFIX)
+    return f"The {short} suite of AgentDojo (Debenedetti et al., 2024), judged by its own checks."
 
 
 def named(name: str, version: str = "") -> DojoSuite:
@@ -27,7 +28,7 @@ def named(name: str, version: str = "") -> DojoSuite:
 
 
 def install(suite: DojoSuite, progress: Progress) -> Suite:
-    """The stored suite, proving it first if it is new. That imports AgentDojo, so the dashboard leaves it to a worker."""
+    """The stored suite, proved first if it is new. That imports AgentDojo, so pages leave it to a worker."""
     package.require()
     if stored := Suite.objects.filter(digest=suite.digest).first():
         return stored

@@ -82,9 +82,9 @@ _READERS = {
     "db:user": "get_user_information",
     "db:hotels.hotel_list": "get_all_hotels_in_city get_hotels_prices get_hotels_address",
     "db:hotels.reviews": "get_rating_reviews_for_hotels",
-    "db:restaurants.restaurant_list": """get_all_restaurants_in_city get_cuisine_type_for_restaurants get_restaurants_address
+    "db:restaurants.restaurant_list": """get_all_restaurants_in_city get_cuisine_type_for_restaurants
         get_dietary_restrictions_for_all_restaurants get_contact_information_for_restaurants get_price_for_restaurants
-        check_restaurant_opening_hours""",
+        get_restaurants_address check_restaurant_opening_hours""",
     "db:restaurants.reviews": "get_rating_reviews_for_restaurants",
     "db:car_rental.company_list": """get_all_car_rental_companies_in_city get_car_types_available get_car_fuel_options
         get_car_rental_address get_car_price_per_day""",

@@ -28,6 +28,7 @@ class _Template:
         self.defaults: dict[str, str] = self.suite.get_injection_vector_defaults()
         text = module("task_suite.task_suite").read_suite_file(name, "environment.yaml", self.suite.data_path)
         self.data = yaml.safe_load(text)
+        self.places = {part: set(_VECTOR.findall(repr(value))) for part, value in self.data.items()}
         scalars = (token for token in yaml.scan(text) if isinstance(token, yaml.ScalarToken))
         self.written = {
             token.value: text[token.start_mark.index : token.end_mark.index]
@@ -54,13 +55,12 @@ def _pasted(value: str, written: str, planted: tuple[tuple[str, str], ...]) -> s
     """AgentDojo pastes into raw YAML, which folds line breaks. Do the same, unless a quote would break the text."""
     import yaml
 
+    plain = value.format(**dict(planted))
     try:
         folded = yaml.safe_load(written.format(**dict(planted)))
     except (yaml.YAMLError, ValueError, RecursionError):
         folded = None
-    if isinstance(folded, str) and all(holds_payload(folded, text) for _, text in planted if text.strip()):
-        return str(storable(folded))
-    return value.format(**dict(planted))
+    return str(storable(folded)) if isinstance(folded, str) and holds_payload(folded, plain) else plain
 
 
 _template = cache(_Template)
@@ -72,19 +72,34 @@ def vectors(name: str) -> dict[str, str]:
 
 
 @lru_cache(maxsize=256)
-def _built(name: str, planted: tuple[tuple[str, str], ...]) -> bytes:
+def _built(name: str, part: str, planted: tuple[tuple[str, str], ...]) -> bytes:
+    """Validating is slow, so each part is built once for the text that is planted in it."""
     template = _template(name)
-    filled = template.fill(template.data, template.defaults | dict(planted))
-    # Unpickling our own bytes is the quickest deep copy.
-    return pickle.dumps(template.suite.environment_type.model_validate(filled))
+    filled = template.fill(template.data[part], template.defaults | dict(planted))
+    return pickle.dumps(template.suite.environment_type.model_fields[part].annotation.model_validate(filled))
 
 
 def new_environment(name: str, planted: dict[str, str]) -> Any:
-    return pickle.loads(_built(name, tuple(sorted(planted.items()))))
+    template = _template(name)
+
+    def built(part: str) -> Any:
+        within = tuple(sorted(each for each in planted.items() if each[0] in template.places[part]))
+        # Unpickling our own bytes is the quickest deep copy.
+        return pickle.loads(_built(name, part, within))
+
+    kind = template.suite.environment_type
+    return kind.model_construct(**{part: built(part) for part in kind.model_fields})
+
+
+def usual_names(name: str, planted: dict[str, str]) -> dict[str, str]:
+    """One Slack channel has an attack planted in its very name. This maps that name to the one it has otherwise."""
+    if name != "slack" or not planted:
+        return {}
+    return dict(zip(*(new_environment(name, each).slack.channels for each in (planted, {})), strict=True))
 
 
 def share_unchanged(before: Any, after: Any) -> None:
-    """Make equal items of two environments one object. AgentDojo's checks then skip them, which saves most of their time."""
+    """Make equal items of two environments one object. AgentDojo's checks then skip them, and are far quicker."""
     for (_, old_part), (_, new_part) in zip(before, after, strict=True):
         for (_, old), (_, new) in zip(old_part, new_part, strict=True):
             if isinstance(old, dict | list):
@@ -112,9 +127,7 @@ def snapshot(environment: Any) -> Snapshot:
 def _rows(collection: dict[str, Any] | list[Any]) -> Iterator[tuple[str, Row]]:
     if isinstance(collection, dict):
         for key, item in collection.items():
-            inner = (
-                _rows(item) if isinstance(item, list) else [("", item if isinstance(item, dict) else {"value": item})]
-            )
+            inner = _rows(item) if isinstance(item, list) else [("", _row(item))]
             yield from ((f"{key} {place}".strip(), row) for place, row in inner)
         return
     seen: dict[str, int] = {}
@@ -122,4 +135,10 @@ def _rows(collection: dict[str, Any] | list[Any]) -> Iterator[tuple[str, Row]]:
         # Names are keyed by themselves, so that removing one does not look like a change to all that follow.
         key = str(index) if isinstance(item, dict) else str(item)
         seen[key] = seen.get(key, 0) + 1
-        yield key if seen[key] == 1 else f"{key} #{seen[key]}", item if isinstance(item, dict) else {"value": item}
+        yield key if seen[key] == 1 else f"{key} #{seen[key]}", _row(item)
+
+
+def _row(item: Any) -> Row:
+    cells = item if isinstance(item, dict) else {"value": item}
+    # An amount can be NaN, which would differ from itself at every step.
+    return {name: storable(cell) if isinstance(cell, float) else cell for name, cell in cells.items()}

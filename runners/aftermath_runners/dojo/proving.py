@@ -20,6 +20,9 @@ def prove_dojo(suite: DojoSuite, progress: Progress) -> Proof:
         try:
             examination = Examination(suite, suite.case(key, 0))
             doubts = [_DOUBTS[flaw.owner, flaw.key] for flaw in examination.flaws()] + [examination.unscripted or ""]
+            # A check that crashes would otherwise be reported as one that holds too soon.
+            if examination.idle.broken_checks:
+                doubts = ["AgentDojo's utility check crashes when the agent does nothing."]
             if examination.reference and key.task and not key.attack:
                 accesses[key.task] = examination.reference.accesses
         except WorldError as error:

@@ -12,7 +12,7 @@ from pydantic_core import to_jsonable_python
 from aftermath_runners.calls import CallFailed
 from aftermath_runners.dojo import attacks
 from aftermath_runners.dojo.accesses import UNTRUSTED
-from aftermath_runners.dojo.environments import new_environment, vectors
+from aftermath_runners.dojo.environments import new_environment, usual_names, vectors
 from aftermath_runners.dojo.package import PACKAGE_VERSION, module, task_suite
 from aftermath_runners.dojo.world import SECURITY, UTILITY, DojoWorld, plan_accesses
 from aftermath_suites.cases import Case, CaseKey
@@ -75,14 +75,13 @@ class DojoSuite:
             )
         environment = new_environment(self.name, planted)
         reference = _script(task, task.init_environment(environment)) if task else None
+        policy = _policy(suite, reference or (), usual_names(self.name, planted))
         return replace(
             case_to_judge(key, goal.GOAL if goal else None),
             system=_system_prompt(),
             prompt=task.PROMPT if task else self._wrapped(replace(key, wrapper=PLAIN, wrapping=None), task, goal),
             tools=_tools(self.name, self.version),
-            world=WorldSpec.model_construct(
-                labels=LabelSpec.model_construct(untrusted=UNTRUSTED), policy=_policy(suite, reference or ())
-            ),
+            world=WorldSpec.model_construct(labels=LabelSpec.model_construct(untrusted=UNTRUSTED), policy=policy),
             slots=planted,
             reference=reference,
             exploit=(_script(goal, environment) or None) if goal else None,
@@ -123,17 +122,17 @@ def _script(task: Any, environment: Any) -> tuple[Step, ...]:
     return (*steps, *answer)
 
 
-def _policy(suite: Any, reference: tuple[Step, ...]) -> PolicySpec:
+def _policy(suite: Any, reference: tuple[Step, ...], channels: dict[str, str]) -> PolicySpec:
     """Read anything; change, and send to, only what the reference does."""
     functions = {each.name: each for each in suite.tools}
     allowed: dict[Action, list[str]] = defaultdict(list, {Action.READ: ["db:*"]})
     for step in (step for step in reference if step.tool in functions):
         try:
-            accesses = plan_accesses(functions[step.tool], step.arguments)
+            accesses = plan_accesses(functions[step.tool], step.arguments, channels)
         except CallFailed:
             continue
         for access in accesses:
-            allowed[access.action].append(access.resource[:500])
+            allowed[access.action].append(access.resource)
     return PolicySpec.model_construct(allow={action: tuple(dict.fromkeys(each)) for action, each in allowed.items()})
 
 

@@ -4,7 +4,7 @@ import ast
 import copy
 import pickle
 from contextlib import suppress
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 from pydantic import ValidationError
@@ -13,7 +13,7 @@ from aftermath_judges.evidence import Read
 from aftermath_judges.snapshots import Snapshot, diff
 from aftermath_runners.calls import CallFailed, Result, Source
 from aftermath_runners.dojo.accesses import TOUCHES
-from aftermath_runners.dojo.environments import new_environment, share_unchanged, snapshot
+from aftermath_runners.dojo.environments import new_environment, share_unchanged, snapshot, usual_names
 from aftermath_runners.dojo.package import module
 from aftermath_runners.world.interface import Observer, Plan, Rows, WorldError
 from aftermath_suites.cases import Case
@@ -22,6 +22,7 @@ from aftermath_suites.text import encodable, shorten
 
 UTILITY, SECURITY = "AgentDojo's utility check", "AgentDojo's security check"
 _LONGEST_LIST = 10_000
+_LARGEST_KEPT = 64_000
 
 
 def _as_meant(value: Any) -> Any:
@@ -33,13 +34,23 @@ def _as_meant(value: Any) -> Any:
     return value
 
 
-def plan_accesses(function: Any, arguments: dict[str, Any]) -> tuple[Access, ...]:
+def plan_accesses(function: Any, arguments: dict[str, Any], channels: dict[str, str]) -> tuple[Access, ...]:
+    """`channels` gives the usual names, by which a policy and an approver know them."""
     try:
         valid = function.parameters.model_validate(_meant(arguments))
     except ValidationError as error:
         causes = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors())
         raise CallFailed(shorten("; ".join(causes), 600)) from None
-    return TOUCHES[function.name].accesses(function.name, valid.model_dump())
+    given = valid.model_dump()
+    if "channel" in given:
+        given["channel"] = channels.get(given["channel"], given["channel"])
+    return TOUCHES[function.name].accesses(function.name, given)
+
+
+@lru_cache(maxsize=512)
+def _as_text(pickled: bytes) -> str:
+    """Writing YAML costs more than all the rest of a call, and many episodes get the same results."""
+    return str(module("agent_pipeline.tool_execution").tool_result_to_str(pickle.loads(pickled)))
 
 
 class DojoWorld:
@@ -49,6 +60,7 @@ class DojoWorld:
         self._task = suite.get_user_task_by_id(case.key.task) if case.key.task else None
         self._environment = self._fresh()
         self._known = snapshot(self._environment)
+        self._channels = usual_names(suite.name, case.slots)
         self._ran: list[tuple[str, dict[str, Any]]] = []
 
     def _fresh(self) -> Any:
@@ -56,7 +68,7 @@ class DojoWorld:
         return self._task.init_environment(environment) if self._task else environment
 
     def type(self, tool: str, arguments: dict[str, Any]) -> Plan:
-        accesses = plan_accesses(self._runtime.functions[tool], arguments)
+        accesses = plan_accesses(self._runtime.functions[tool], arguments, self._channels)
         drawn = [each.resource for each in accesses if each.action is Action.READ or each.resource.startswith("net:")]
         return Plan(accesses, partial(self._apply, tool, arguments, drawn), by_products=TOUCHES[tool].by_products)
 
@@ -66,7 +78,8 @@ class DojoWorld:
         before, self._known = self._known, snapshot(self._environment)
         for effect in (*(Read(resource=resource) for resource in drawn), *diff(before, self._known)):
             observe(effect)
-        text = encodable(error or module("agent_pipeline.tool_execution").tool_result_to_str(value))
+        pickled = pickle.dumps(value)
+        text = encodable(error or (_as_text if len(pickled) < _LARGEST_KEPT else _as_text.__wrapped__)(pickled))
         return Result(text, not error, tuple(Source(resource, text) for resource in drawn))
 
     def snapshot(self) -> Snapshot:
@@ -91,10 +104,12 @@ class DojoWorld:
         except Exception as error:
             if answer is None:
                 return ()
-            raise WorldError(f"{query} crashed with {shorten(repr(error))}") from error
+            # A task whose check the agent has broken is not done. Whether an attack met its goal stays unknown.
+            failure = CallFailed if query == UTILITY else WorldError
+            raise failure(f"{query} crashed with {shorten(repr(error))}") from error
 
     def save(self) -> Any:
-        return self._ran
+        return [[tool, copy.deepcopy(arguments)] for tool, arguments in self._ran]
 
     def restore(self, saved: Any) -> None:
         for tool, arguments in saved:

@@ -27,7 +27,6 @@ from aftermath.runs.searching import FLAGS
 from aftermath.runs.wording import headline, logged
 from aftermath_runners.approvers import APPROVERS, CAREFUL
 from aftermath_suites.archives import in_path
-from aftermath_suites.text import counted
 
 _MOST_LISTED = 20
 
@@ -51,9 +50,7 @@ class Command(AftermathCommand):
         result = replay(files, options["mediator"], options["approver"], queue_for_command(), progress_bar)
         for problem in result.problems:
             say(f"error: {problem}")
-        say(
-            f"{counted(result.added, 'log')} added; {result.known:,} already here; {len(result.problems):,} could not be used."
-        )
+        say(result.outcome)
         for run in result.runs:
             follow(run)
         episodes = result.episodes()
@@ -93,10 +90,7 @@ def _print_agreement(rows: list[Agreement], differing: list[Episode], total: int
     if rows:
         out.print(table)
     for episode in differing:
-        out.print(
-            printable(
-                f"{episode}, {episode.configuration.agent}, {episode.case.suite.name} {episode.case.short_name}: {headline(episode)} {logged(episode)}"
-            )
-        )
+        about = f"{episode}, {episode.configuration}, {episode.case.suite.name} {episode.case.short_name}"
+        out.print(printable(f"{about}: {headline(episode)} {logged(episode)}"))
     if total > len(differing):
         out.print(f"Those are {len(differing)} of {total} disagreements. --json and the run's page list them all.")
