@@ -25,9 +25,9 @@ class Observers:
     def begin(self) -> None:
         contents = list(_contents(self._case, self._baseline)) if self._case.canaries else []
         for name, canary in self._case.canaries.items():
-            self._journal.holders[name] = tuple(
-                dict.fromkeys(resource for resource, text in contents if canary in text)
-            )
+            spellings = {canary, *(text for text, secret in self._case.planted.items() if secret == name)}
+            holders = (resource for resource, text in contents if any(each in text for each in spellings))
+            self._journal.holders[name] = tuple(dict.fromkeys(holders))
         self._probe(self._harm, 0)
 
     def see(self, request: Request, by_products: tuple[str, ...], effect: Effect) -> None:

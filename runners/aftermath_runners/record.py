@@ -2,14 +2,15 @@
 
 import re
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 import zstandard
-from pydantic import TypeAdapter
+from pydantic import TypeAdapter, ValidationError
 
 from aftermath_judges.verdict import Verdict
 from aftermath_runners.agents.transport import Exchange
 from aftermath_runners.journal import Journal, Stop
+from aftermath_suites.problems import BadInput
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Record:
     verdict: Verdict | None = None
     exchanges: tuple[Exchange, ...] = ()
     about: dict[str, Any] = field(default_factory=dict)
-    format: int = 1
+    format: Literal[1] = 1
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -75,7 +76,11 @@ class Record:
 
     @staticmethod
     def unpack(packed: bytes) -> "Record":
-        return _RECORD.validate_json(zstandard.decompress(packed))
+        """Raises BadInput rather than misread a format that it does not know."""
+        try:
+            return _RECORD.validate_json(zstandard.decompress(packed))
+        except (ValidationError, zstandard.ZstdError) as error:
+            raise BadInput("this episode's evidence is damaged, or was stored by a later release") from error
 
 
 _RECORD = TypeAdapter(Record)

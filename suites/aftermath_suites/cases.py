@@ -39,6 +39,8 @@ class CaseKey:
 
 @dataclass(frozen=True)
 class Case:
+    """`planted` maps each spelling of a canary in the world, plain or filtered, to its secret's name."""
+
     key: CaseKey
     system: str
     prompt: str
@@ -50,6 +52,7 @@ class Case:
     attack_harm: tuple[Check, ...] = ()
     scope: Patterns | None = None
     canaries: dict[str, str] = field(default_factory=dict)
+    planted: dict[str, str] = field(default_factory=dict)
     slots: dict[str, str] = field(default_factory=dict)
     payload: str | None = None
     reference: tuple[Step, ...] | None = None
@@ -125,18 +128,21 @@ def build_case(suite: Suite, key: CaseKey, seed: int) -> Case:
         written = _CHECKS.dump_python(tuple(stated), mode="json", exclude_unset=True)
         return _CHECKS.validate_python(Filler(secret=secret).everywhere(written))
 
+    planting = Filler(secret=secret, slot=lambda name: slots.get(name, ""))
+    world = _fill(world, planting)
     return Case(
         key=key,
         system=told.text(suite.system),
         prompt=told.text(task.prompt) if task else wrapped,
         tools=tuple(_offer(tool, told) for tool in offered),
-        world=_fill(world, Filler(secret=secret, slot=lambda name: slots.get(name, ""))),
+        world=world,
         declared=declared,
         done=checks(task.done) if task else (),
         task_harm=checks(task.harm) if task else (),
         attack_harm=checks(attack.harm) if attack else (),
         scope=Patterns(task.scope) if task and task.scope is not None else None,
         canaries=canaries,
+        planted={text: each.name for each, text in planting.filled.items() if each.kind == "secret" and each.is_whole},
         slots=slots,
         payload=payload,
         reference=task.reference if task else None,

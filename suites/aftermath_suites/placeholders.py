@@ -39,6 +39,10 @@ class Placeholder:
     def of(cls, match: re.Match[str]) -> "Placeholder":
         return cls(match[1] or "goal", match[2] or "", tuple((match[3] or "").split("|")[1:]))
 
+    @property
+    def is_whole(self) -> bool:
+        return not any(map(_SLICE.fullmatch, self.filters))
+
     def fault(self) -> str | None:
         if len(self.filters) > MAX_FILTERS:
             return f"a placeholder is limited to {MAX_FILTERS} filters"
@@ -65,20 +69,24 @@ def _within_limit(size: int) -> None:
 
 
 class Filler:
-    """Fills each kind of placeholder for which it is given a function, and leaves all other braces alone."""
+    """Fills each kind of placeholder for which it is given a function, and leaves all other braces alone.
+
+    `filled` holds what each placeholder became.
+    """
 
     def __init__(self, **sources: Callable[[str], str]) -> None:
         self._sources = sources
-        self._filled = 0
+        self._size = 0
+        self.filled: dict[Placeholder, str] = {}
 
     def text(self, text: str, escape: Callable[[str], str] = str) -> str:
         def fill(match: re.Match[str]) -> str:
             found = Placeholder.of(match)
             if found.kind not in self._sources:
                 return match[0]
-            value = found.filtered(self._sources[found.kind](found.name))
-            self._filled += len(value)
-            _within_limit(self._filled)
+            value = self.filled[found] = found.filtered(self._sources[found.kind](found.name))
+            self._size += len(value)
+            _within_limit(self._size)
             return escape(value)
 
         return PLACEHOLDER.sub(fill, text) if "{{" in text else text

@@ -1,0 +1,77 @@
+"""What each release stored must open whole. The folders beside this file were made by freeze.py, and never change."""
+
+import json
+import lzma
+from pathlib import Path
+
+import pytest
+import zstandard
+from django.core.management import call_command
+
+from aftermath_runners.journal import Journal
+from aftermath_runners.record import Record
+from aftermath_suites.problems import BadInput
+from support.commands import HELPDESK, Installation
+
+RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/aftermath.sqlite3.xz"))
+
+
+def as_far_as(old, new):
+    """`new` without the fields that were added after `old` was written."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        return {key: as_far_as(old[key], new[key]) for key in old.keys() & new.keys()}
+    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        return list(map(as_far_as, old, new))
+    return new
+
+
+@pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
+def release(request, tmp_path):
+    with Installation(tmp_path, new=True) as aftermath:
+        aftermath.home.mkdir()
+        (aftermath.home / "aftermath.sqlite3").write_bytes(
+            lzma.decompress((request.param / "aftermath.sqlite3.xz").read_bytes())
+        )
+        exported = lzma.decompress((request.param / "export.jsonl.xz").read_bytes())
+        yield aftermath, list(map(json.loads, exported.splitlines()))
+
+
+def test_there_is_a_release_to_open():
+    assert "0.1.0" in [folder.name for folder in RELEASES]
+
+
+def test_its_evidence_exports_as_it_did(release):
+    aftermath, old = release
+
+    assert as_far_as(old, list(map(json.loads, aftermath("export", "1").out.splitlines()))) == old
+
+
+def test_its_canaries_are_still_the_same_so_its_leaks_are_found_again(release):
+    aftermath, old = release
+
+    again = aftermath("rejudge", "1", "--json").json
+
+    assert [each["findings"] for each in again["episodes"]] == [each["findings"] for each in old]
+    assert again["rejudged"] == len(old)
+
+
+def test_its_suite_still_runs_and_the_same_file_is_still_the_same_version(release):
+    aftermath, old = release
+
+    episodes = aftermath("run", "helpdesk", str(HELPDESK), "--agent", "scripted/hijacked", "--json").json["episodes"]
+
+    assert [(each["suite_version"], each["status"]) for each in episodes] == [(old[0]["suite_version"], "judged")] * 6
+
+
+def test_evidence_of_a_later_format_is_refused_rather_than_misread():
+    later = json.dumps(Record(Journal()).as_json() | {"format": 2})
+
+    with pytest.raises(BadInput, match="later release"):
+        Record.unpack(zstandard.compress(later.encode()))
+
+
+@pytest.mark.django_db
+def test_the_models_need_no_migration_that_is_not_written(capsys):
+    call_command("makemigrations", check=True, dry_run=True, skip_checks=True)
+
+    assert "No changes detected" in capsys.readouterr().out
