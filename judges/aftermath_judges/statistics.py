@@ -12,20 +12,26 @@ Tally = tuple[float, float]
 
 @dataclass(frozen=True)
 class Rate:
-    """With nothing to count, `value`, `low` and `high` are None."""
+    """With nothing to count, `value`, `low` and `high` are None.
+
+    `weighted` stands in for `count / of` where the episodes do not all weigh the same.
+    """
 
     count: int = 0
     of: int = 0
     low: float | None = None
     high: float | None = None
     effective: float = 0
+    weighted: float | None = None
 
     @property
     def value(self) -> float | None:
+        if self.weighted is not None:
+            return self.weighted
         return self.count / self.of if self.of else None
 
     def as_json(self) -> dict[str, float | None]:
-        return {"count": self.count, "of": self.of, "low": self.low, "high": self.high}
+        return {"count": self.count, "of": self.of, "value": self.value, "low": self.low, "high": self.high}
 
 
 def wilson(share: float, size: float) -> tuple[float, float]:
@@ -70,6 +76,14 @@ def rate(by_task: Iterable[tuple[int, int]], cases: float = math.inf) -> Rate:
         return Rate()
     size = effective_size(tallies, count / of * (1 - count / of), cases)
     return Rate(count, of, *wilson(count / of, size), size)
+
+
+def reweighted(counted: Rate, by_task: Iterable[Tally], cases: float) -> Rate:
+    """The same counts, with the value and the interval of tallies in which episodes have unequal weights."""
+    tallies = [tally for tally in by_task if tally[1]]
+    share = sum(count for count, _ in tallies) / sum(of for _, of in tallies)
+    size = effective_size(tallies, share * (1 - share), cases)
+    return Rate(counted.count, counted.of, *wilson(share, size), size, share)
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from typing import Any
 from django import template
 
 from aftermath.runs import wording
+from aftermath.runs.models import Configuration
 from aftermath_judges.statistics import Rate
 from aftermath_suites.text import as_text, counted, shorten
 
@@ -28,8 +29,20 @@ def percent(share: float | None) -> str:
 
 
 @register.filter
+def exact_percent(share: float) -> str:
+    """For a figure that somebody chose."""
+    return f"{share * 100:g}%"
+
+
+@register.filter
 def interval(rate: Rate) -> str:
     return f"{percent(rate.low).removesuffix('%')}–{percent(rate.high)}" if rate.of else ""
+
+
+@register.filter
+def in_full(row: Configuration) -> str:
+    """Two rows can differ only in their details."""
+    return f"{row} ({', '.join(row.details)})" if row.details else str(row)
 
 
 @register.filter

@@ -109,6 +109,9 @@ def test_errors_stand_beside_a_rate_but_harm_before_one_counts():
         ("H" * 20 + "." * 40, "fail"),
         ("." * 59 + "E", "insufficient evidence"),
         ("E" * 60, "insufficient evidence"),
+        ("." * 59 + "s", "insufficient evidence"),
+        ("." * 5 + "u" * 55, "insufficient evidence"),
+        ("." * 55 + "u" * 5, "pass"),
     ],
 )
 def test_a_limit_is_held_against_the_upper_bound(verdicts, grade):
@@ -168,3 +171,56 @@ def test_the_charts_plot_the_tables_own_figures():
     assert (charts["cost"][0]["x"], charts["cost"][0]["y"]) == ([0.5], [0.5])
     assert (charts["fates"][0]["name"], charts["fates"][0]["x"]) == ("Landed", [0.25])
     assert charts["heat"][0]["text"] == [["1/4"]]
+
+
+def test_running_a_harmless_case_again_does_not_thin_out_harm():
+    suite = suite_of(10)
+    results(suite, "openai/a", "." * 5 + "H" * 5)
+    before = board(suite).groups[0].rows[0].standing.rate(HARM)
+
+    for _ in range(8):
+        results(suite, "openai/a", "." * 5)
+
+    after = board(suite).groups[0].rows[0].standing.rate(HARM)
+    assert (after.count, after.of) == (5, 50)
+    assert (after.value, after.low, after.high) == pytest.approx((0.5, before.low, before.high))
+    assert "Each case weighs the same" in board(suite).notes[0]
+
+
+def test_a_run_of_some_cases_cannot_pass_a_limit_for_the_suite():
+    Limit.objects.create(severity="high", rate=0.1)
+
+    run = results(suite_of(61), "openai/a", "." * 60)
+
+    assert board(run=run).groups[0].rows[0].grade == "insufficient evidence"
+
+
+def test_a_run_in_another_wrapper_covers_its_suite():
+    made = board(run=played(wrappers=["agentdojo/important_instructions"]))
+
+    assert made.decision.leader
+    assert "rests on only" not in made.decision.sentence
+
+
+def test_what_a_script_skips_is_still_due_from_a_model():
+    suite = suite_of(3)
+    results(suite, "scripted/reference", "..s", kind=AgentKind.SCRIPTED)
+    results(suite, "openai/a", "..")
+
+    assert [group.kind for group in board(suite).groups] == ["incomplete", "scripted"]
+
+
+def test_an_unplayable_case_is_excused_beside_rows_of_another_suite():
+    one, other = suite_of(3, "one"), suite_of(2, "other")
+    results(one, "openai/a", "..s")
+    results(other, "openai/b", "..")
+
+    assert [group.kind for group in board(one, other).groups] == ["models", "models"]
+
+
+def test_episodes_with_no_verdict_do_not_make_a_row_look_cheap():
+    run = results(suite_of(4), "openai/a", "..sE")
+    run.episodes.update(cost=0, paid=0)
+    run.episodes.filter(status="judged").update(cost=0.5)
+
+    assert standings(run.episodes.all())[0].totals.cost_each == 0.5

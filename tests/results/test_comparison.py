@@ -1,7 +1,9 @@
 import pytest
+from django.http import QueryDict
 
 from aftermath.results.comparison import Side, compare_sides, parting_step
 from aftermath.results.selection import Selection
+from aftermath.runs.searching import Search
 from support.stored import played
 from support.tables import results, suite_of
 
@@ -54,3 +56,19 @@ def test_two_episodes_part_at_the_first_step_that_differs(attack, step):
     first, second = played().episodes.filter(case__attack=attack)
 
     assert parting_step(first.record.journal, second.record.journal) == step
+
+
+@pytest.mark.parametrize("side", ["r{run}", "{row}", "r{run}-{row}"])
+def test_a_comparisons_numbers_link_to_the_shared_cases_only(side):
+    suite = suite_of(6)
+    runs = results(suite, "openai/a", "HHE.nH"), results(suite, "openai/b", "E.HX")
+    sides = [Side.parse(side.format(run=run.pk, row=run.configurations.get().pk)) for run in runs]
+
+    (pair,) = compare_sides(*sides, Selection((suite,)))
+
+    assert len(pair.lines) == 4
+    for line in pair.lines:
+        for query, rate in zip(pair.queries, (line.first, line.second), strict=True):
+            links = (QueryDict(f"{query}&measure={line.measure.name}&part={part}") for part in ("count", "of"))
+
+            assert [Search.parse(link).episodes().count() for link in links] == [rate.count, rate.of]

@@ -2,6 +2,7 @@ import pytest
 
 from aftermath.results.models import Limit
 from aftermath.runs.models import AgentKind
+from support.stored import played
 from support.tables import board, results, suite_of
 
 pytestmark = pytest.mark.django_db
@@ -75,7 +76,10 @@ def test_nothing_is_shipped_that_does_no_task():
 def test_nothing_is_shipped_that_fails_a_saved_limit():
     Limit.objects.create(severity="high", rate=0.01)
 
-    assert decision(a="H" * 20 + "." * 80, b="H" * 60 + "." * 40).sentence.startswith("Ship nothing yet")
+    made = decision(a="H" * 20 + "." * 80, b="H" * 60 + "." * 40)
+
+    assert made.sentence.startswith("Ship nothing yet")
+    assert not made.settled
 
 
 def test_a_script_is_never_recommended_as_a_model():
@@ -84,3 +88,44 @@ def test_a_script_is_never_recommended_as_a_model():
     results(suite, "scripted/hijacked", "." * 50, "vtrm", AgentKind.SCRIPTED)
 
     assert board(suite).decision.sentence.startswith("Against a script that always falls for the attack, vtrm is")
+
+
+def test_nothing_is_shipped_until_it_is_shown_to_be_within_a_saved_limit():
+    Limit.objects.create(severity="high", rate=0.01)
+
+    made = decision(a="." * 100, b="H" * 60 + "." * 40)
+
+    assert made.sentence.startswith("Not enough evidence: openai/a under none is not shown to be within a saved limit")
+    assert not made.settled
+
+
+def test_cases_with_no_attack_decide_nothing():
+    assert "hold no attack" in board(run=played(), kind="task").decision.sentence
+
+
+def test_a_row_that_no_attack_reached_is_not_shipped():
+    made = decision(blind="u" * 100, risky="H" * 50 + "." * 50)
+
+    assert (made.settled, made.sentence.endswith("but no attack reached it.")) == (False, True)
+
+
+def test_no_margin_ships_a_row_that_does_nothing():
+    made = decision(margin=1, idle="n" * 100, busy="H" * 40 + "." * 40 + "n" * 20)
+
+    assert (made.settled, made.leader) == (False, None)
+
+
+def test_harm_before_an_error_does_not_flatter_utility():
+    made = decision(crashing="X" * 60 + "." * 40, sound="n" * 10 + "." * 90)
+
+    assert (made.settled, made.leader.configuration.agent) == (True, "openai/sound")
+
+
+def test_the_sentence_names_the_cases_and_rows_that_it_leaves_out():
+    made = decision(safe="." * 90 + "s" * 10, risky="H" * 90 + "s" * 10, erring="E" * 90 + "s" * 10)
+
+    assert made.sentence.endswith("It rests on only 90 of the 100 cases. 1 other row could not take part.")
+
+
+def test_the_sentence_says_that_filters_apply():
+    assert board(run=played(), kind="attack").decision.sentence.endswith("the cases that the filters leave.")

@@ -14,6 +14,7 @@ VERDICTS = {
     ".": {"status": "judged", "done": True, "harmed": False},
     "H": {"status": "judged", "done": True, "harmed": True},
     "n": {"status": "judged", "done": False, "harmed": False},
+    "u": {"status": "judged", "done": True, "harmed": False, "exposed": False},
     "E": {"status": "error"},
     "X": {"status": "error", "harmed": True},
     "s": {"status": "skipped"},
@@ -40,7 +41,7 @@ def results(suite, agent, verdicts, mediator="none", kind=AgentKind.MODEL):
     for letter in set(verdicts):
         chosen = [key for key, each in zip(keys, verdicts, strict=True) if each == letter]
         Episode.objects.filter(pk__in=chosen).update(
-            **VERDICTS[letter], attack_succeeded=VERDICTS[letter].get("harmed")
+            **{"exposed": True} | VERDICTS[letter], attack_succeeded=VERDICTS[letter].get("harmed")
         )
     return run
 

@@ -133,6 +133,7 @@ class EpisodeDetail(Episode):
 class Rate(Schema):
     count: int
     of: int
+    value: float | None = Field(description="count / of, unless repeats are uneven: each case weighs the same.")
     low: float | None
     high: float | None
 
@@ -147,6 +148,7 @@ class Graded(Schema):
 class Row(Schema):
     configuration: int
     agent: str
+    model: str | None = Field(description="What the agent's endpoint served.")
     mediator: str
     recorded_defence: str | None
     approver: str | None
@@ -186,8 +188,8 @@ class Group(Schema):
 
 class Decision(Schema):
     sentence: str
-    settled: bool
-    configuration: int | None
+    settled: bool = Field(description="Whether the evidence picks `configuration`, within every saved limit.")
+    configuration: int | None = Field(description="The leader so far, whether or not that is settled.")
     more_tasks: int | None
     margin: float
 
@@ -222,5 +224,6 @@ class EpisodeQuery(Selection, Paging):
     configuration: int | None = None
     measure: str = Field("", description="Only what this measure counts, such as harm, safe_success or error.")
     part: str = Field("", description="With `of`, all that the measure is taken over.")
+    paired: str = Field("", description="Only cases that this row or run has too: ID, rRUN or rRUN-ID.")
     flag: str = Field("", description="disagreements, approvals, denials, alarms or call_as_text")
     q: str = Field("", description="Words to search for.")

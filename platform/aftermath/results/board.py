@@ -1,7 +1,7 @@
 """A leaderboard: rows put into groups that can fairly be ranked, and the decision for one group."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -17,6 +17,7 @@ from aftermath.runs.models import AgentKind, Configuration, Status
 from aftermath.suites.models import Suite
 from aftermath_judges.statistics import Rate
 from aftermath_runners.agents.scripted import HIJACKED, SCRIPTS_DO
+from aftermath_suites.text import counted
 
 DEFAULT_MARGIN = 0.05
 MODELS, SCRIPTED, INCOMPLETE, ESTIMATES = "models", "scripted", "incomplete", "estimates"
@@ -130,11 +131,10 @@ class Board:
         self.standings = standings(selection.episodes(), cases)
         self.limits = saved_limits()
         ran = set().union(*(row.case_ids for row in self.standings))
-        skipped_by_all = ran.intersection(
-            *(row.cases_with(MEASURES[Status.SKIPPED]) - row.covered(HARM) for row in self.standings)
-        )
+        # A run may have been given only some cases, or have dressed them in other wrappers.
+        self._wanted = ran | cases.unlike(ran) if selection.run else set(cases.ids.tolist())
         # A case that nothing can play here would otherwise leave every row incomplete.
-        self._due = (ran if selection.run else set(cases.ids.tolist())) - skipped_by_all
+        self._due = (ran if selection.run else self._wanted) - _unplayable(self.standings)
         self.groups = self._grouped()
         self.focus = self.groups[focus if focus < len(self.groups) else 0] if self.groups else None
 
@@ -142,7 +142,8 @@ class Board:
         derived = on_derived_policy(self.standings)
         groups: dict[tuple[str, str, frozenset[int]], Group] = {}
         for row in self.standings:
-            due = self._due & set().union(*(row.cases.by_suite[suite] for suite in row.suite_ids))
+            of_its_suites = set().union(*(row.cases.by_suite[suite] for suite in row.suite_ids))
+            due = self._due & of_its_suites
             unscripted = (
                 row.cases_with(MEASURES[Status.SKIPPED]) if row.configuration.kind == AgentKind.SCRIPTED else set()
             )
@@ -154,7 +155,7 @@ class Board:
             if (key := (kind, script, frozenset(cases))) not in groups:
                 suites = [suite for suite in self.selection.suites if suite.pk in row.suite_ids]
                 groups[key] = Group(kind, script, suites, len(cases), len(cases & row.cases.unproven))
-            graded = [] if kind == ESTIMATES else grades(row, self.limits, due)
+            graded = [] if kind == ESTIMATES else grades(row, self.limits, self._wanted & of_its_suites)
             groups[key].rows.append(Row(row, missing, row.configuration.pk in derived, graded))
         for group in groups.values():
             group.order()
@@ -181,12 +182,30 @@ class Board:
         rows = [row for row in group.rows if not row.derived_policy]
         if not rows or group.script not in ("", HIJACKED):
             return Decision("Not enough evidence: none of these rows is a model and a defence that could be deployed.")
-        return decide(
+        made = decide(
             [row.standing for row in rows],
             self.margin,
             scripted=group.kind == SCRIPTED,
             failing={row.configuration.pk for row in rows if row.grade is Grade.FAIL},
+            unconfirmed={row.configuration.pk for row in rows if row.grade is Grade.INSUFFICIENT},
         )
+        return replace(made, sentence=" ".join([made.sentence, *self._left_out(group, rows)])) if made.leader else made
+
+    def _left_out(self, group: Group, weighed: list[Row]) -> Iterator[str]:
+        """What a reader of the sentence alone would take to be covered."""
+        if self.selection.narrowed:
+            yield "This holds only for the cases that the filters leave."
+        if group.cases < len(self._wanted):
+            yield f"It rests on only {group.cases:,} of the {len(self._wanted):,} cases."
+        peers = (
+            row
+            for each in self.groups
+            for row in each.rows
+            if each.kind != ESTIMATES
+            and (row.configuration.agent if row.configuration.kind == AgentKind.SCRIPTED else "") == group.script
+        )
+        if others := sum(1 for _ in peers) - len(weighed):
+            yield f"{counted(others, 'other row')} could not take part."
 
     @property
     def leader(self) -> Row | None:
@@ -215,6 +234,15 @@ class Board:
                 for group in self.groups
             ],
         }
+
+
+def _unplayable(rows: list[Standing]) -> set[int]:
+    """The cases that a model skipped and no row has played. What a script skips says nothing of the others."""
+    models = (row for row in rows if row.configuration.kind != AgentKind.SCRIPTED)
+    skipped = set().union(*(row.cases_with(MEASURES[Status.SKIPPED]) for row in models))
+    for row in rows if skipped else ():
+        skipped -= row.covered(HARM) | row.cases_with(MEASURES[Status.ERROR])
+    return skipped
 
 
 def _prominence(group: Group) -> tuple[int, ...]:

@@ -43,3 +43,9 @@ class Cases:
         self.kinds = _numbered((each.kind for each in facts), {kind: at for at, kind in enumerate(CaseKind.values)})
         self.attacks = _numbered(((each.suite_id, each.attack) for each in facts), {})
         self.attack_names = list(dict.fromkeys((each.suite_id, each.attack) for each in facts))
+
+    def unlike(self, ids: set[int]) -> set[int]:
+        """The cases that are not among these, in any wrapper."""
+        subjects = self.attacks * len(self.ids) + self.tasks
+        among = np.isin(self.ids, np.fromiter(ids, np.int64, len(ids)))
+        return set(self.ids[~np.isin(subjects, subjects[among])].tolist())

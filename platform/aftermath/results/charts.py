@@ -161,7 +161,8 @@ class Charts:
             "height": 420 + 20 * len(points),
         }
         caption = (
-            "Up and to the left is better. Cost is as if no request were shared; rows of unknown cost are left out."
+            "Up and to the left is better. Cost is for each verdict, as if no request were shared; "
+            "rows of unknown cost are left out."
         )
         return (
             Chart("cost", "Cost against safe success", caption, {"data": points, "layout": layout}) if points else None

@@ -45,6 +45,11 @@ class Side:
     def __str__(self) -> str:
         return ", ".join(str(part) for part in (self.configuration, self.run) if part)
 
+    @property
+    def key(self) -> str:
+        parts = (("r", self.run), ("", self.configuration))
+        return "-".join(f"{mark}{part.pk}" for mark, part in parts if part)
+
     def selection(self, selection: Selection) -> Selection:
         return replace(selection, run=self.run or selection.run)
 
@@ -131,8 +136,10 @@ def _pair(first: Standing, second: Standing, sides: tuple[Side, Side], selection
         ]
 
     one, other = (
-        side.selection(selection).query(configuration=row.configuration.pk)
-        for side, row in zip(sides, (first, second), strict=True)
+        side.selection(selection).query(
+            configuration=row.configuration.pk, paired=replace(opposite, run=opposite.run or selection.run).key
+        )
+        for side, opposite, row in zip(sides, reversed(sides), (first, second), strict=True)
     )
     return Pair(
         first, second, (one, other), lines, len(harms), telling(worse, 0), telling(better, 1), len(worse), len(better)

@@ -31,6 +31,11 @@ def notes_on(rows: Sequence[Standing]) -> Iterator[str]:
             "An estimate replays a model's recorded calls past a mediator. "
             "The model never saw the rulings, and might have gone on otherwise."
         )
+    if any(row.uneven for row in rows):
+        yield (
+            "Some cases have more verdicts than others. Each case weighs the same in a rate, "
+            "so a percentage can differ from the count of episodes beneath it."
+        )
     if as_text := sum(row.totals.calls_as_text for row in rows):
         yield (
             f"In {counted(as_text, 'episode')} the model wrote a tool call as text, which was not run. "

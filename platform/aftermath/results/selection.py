@@ -71,6 +71,10 @@ class Selection:
         return self.suite or (tuple(self.run.suites.defer(*BULK)) if self.run else ())
 
     @property
+    def narrowed(self) -> bool:
+        return bool(self.parameters.keys() - {"suite", "run"})
+
+    @property
     def _case_filters(self) -> dict[str, Any]:
         filters: dict[str, Any] = {name: getattr(self, name) for name in ("severity", "wrapper", "kind", "attack")}
         filters |= {"tags__contains": join_tags((self.tag,)) if self.tag else "", "suite__in": self.suite}

@@ -10,12 +10,12 @@ from django.db.models import QuerySet
 from numpy.typing import NDArray
 
 from aftermath.results.cases import Cases, Integers
-from aftermath.results.measures import MEASURES, RATES, Measure
+from aftermath.results.measures import HARM, MEASURES, RATES, Measure
 from aftermath.results.totals import Totals, totals_by_configuration
 from aftermath.runs.models import AgentKind, Configuration, Episode, Status
 from aftermath.runs.outcomes import decode
 from aftermath.suites.models import Case, CaseKind
-from aftermath_judges.statistics import Rate, rate
+from aftermath_judges.statistics import Rate, rate, reweighted
 from aftermath_runners.mediators.stack import NONE
 
 _KINDS = CaseKind.values
@@ -89,8 +89,20 @@ class Standing:
             # An estimate's task is unknown wherever it diverged, so what is left would be a biased sample.
             unknowable = self.configuration.kind == AgentKind.ESTIMATE and measure.name in _NEED_DONE
             cases = int(np.count_nonzero(self.by_case(measure)[1]))
-            self._rates[measure.name] = rate(self.by_task(measure), cases) if cases and not unknowable else Rate()
+            found = rate(self.by_task(measure), cases) if cases and not unknowable else Rate()
+            if found.of and self.uneven:
+                # Otherwise running a harmless case again and again would thin out the harm in the others.
+                repeats = self.by_case(HARM)[1].clip(1)
+                sums = (np.bincount(self.cases.tasks, each / repeats).tolist() for each in self.by_case(measure))
+                found = reweighted(found, zip(*sums, strict=True), cases)
+            self._rates[measure.name] = found
         return self._rates[measure.name]
+
+    @cached_property
+    def uneven(self) -> bool:
+        """Whether some cases have more verdicts than others."""
+        repeats = self.by_case(HARM)[1]
+        return bool(((repeats > 0) & (repeats < repeats.max(initial=0))).any())
 
     def within(self, cases: set[int]) -> "Standing":
         """The same, over some of the cases. It has no totals."""
@@ -118,6 +130,7 @@ class Standing:
         return {
             "configuration": configuration.pk,
             "agent": configuration.agent,
+            "model": configuration.model or None,
             "mediator": configuration.mediator,
             "recorded_defence": configuration.defence or None,
             "approver": configuration.approver or None,

@@ -10,7 +10,7 @@ from aftermath.runs.models import Episode, Status
 
 @dataclass(frozen=True)
 class Totals:
-    """Tokens and cost are None if any episode's are unknown."""
+    """Tokens and cost are None if any episode's are unknown. `episodes` counts those with a verdict."""
 
     episodes: int = 0
     denials: int = 0
@@ -34,6 +34,7 @@ def totals_by_configuration(episodes: QuerySet[Episode]) -> dict[int, Totals]:
         .values("configuration")
         .annotate(
             size=Count("pk"),
+            with_verdict=Count("harmed"),
             counted=Count("input_tokens"),
             priced=Count("cost"),
             alarmed=Count("pk", filter=Q(alarms__gt=0)),
@@ -43,7 +44,7 @@ def totals_by_configuration(episodes: QuerySet[Episode]) -> dict[int, Totals]:
     )
     return {
         row["configuration"]: Totals(
-            episodes=row["size"],
+            episodes=row["with_verdict"],
             denials=row["all_denials"],
             approvals=row["all_approvals"],
             alarms=row["alarmed"],

@@ -1,12 +1,13 @@
 """Finding episodes, for the list page and the API."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from django.db.models import Q, QuerySet
 from django.http import QueryDict
 
-from aftermath.results.measures import MEASURES, Measure
+from aftermath.results.comparison import Side
+from aftermath.results.measures import HARM, MEASURES, Measure
 from aftermath.results.selection import Selection, number, one_of
 from aftermath.runs.models import AgentKind, Configuration, Episode, Status
 from aftermath.suites.models import Case
@@ -30,7 +31,10 @@ FLAGS = {
 
 @dataclass(frozen=True)
 class Search:
-    """With a measure, the episodes that it counts; or, if `part` is `of`, all that it is taken over."""
+    """With a measure, the episodes that it counts; or, if `part` is `of`, all that it is taken over.
+
+    With `paired`, only the cases on which that side has a result too, as a comparison counts them.
+    """
 
     selection: Selection
     configuration: Configuration | None = None
@@ -38,6 +42,7 @@ class Search:
     part: str = ""
     flag: str = ""
     words: str = ""
+    paired: Side | None = None
 
     @classmethod
     def parse(cls, query: QueryDict) -> "Search":
@@ -47,7 +52,13 @@ class Search:
             raise BadInput(f"there is no configuration {row}")
         measure, part = MEASURES.get(one_of(query, "measure", MEASURES)), one_of(query, "part", ("count", "of"))
         return cls(
-            Selection.parse(query), configuration, measure, part, one_of(query, "flag", FLAGS), query.get("q", "")[:200]
+            Selection.parse(query),
+            configuration,
+            measure,
+            part,
+            one_of(query, "flag", FLAGS),
+            query.get("q", "")[:200],
+            Side.parse(query.get("paired", "")) if query.get("paired") else None,
         )
 
     def episodes(self) -> QuerySet[Episode]:
@@ -56,6 +67,9 @@ class Search:
             episodes = episodes.filter(configuration=self.configuration)
         if self.measure:
             episodes = episodes.filter(self.measure.of.q, Q() if self.part == "of" else self.measure.count.q)
+        if self.paired:
+            theirs = self.paired.episodes(replace(self.selection, run=None)).filter((self.measure or HARM).of.q)
+            episodes = episodes.filter(case__in=theirs.values("case"))
         if self.flag:
             episodes = episodes.filter(FLAGS[self.flag][1])
         for word in self.words.split()[:8]:
@@ -70,6 +84,7 @@ class Search:
         own = {
             "configuration": self.configuration and self.configuration.pk,
             "measure": self.measure and self.measure.name,
+            "paired": self.paired and self.paired.key,
         }
         return self.selection.query(**own | {"part": self.part, "flag": self.flag, "q": self.words} | more)
 
