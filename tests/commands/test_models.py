@@ -1,0 +1,81 @@
+"""`run` with models, through the queue and the makers' SDKs."""
+
+import json
+
+import pytest
+
+from support.commands import notes
+from support.model_server import KEY, PROVIDERS, ModelServer, by_turn, calls, fails
+
+WRITE = calls("fs_write", path="note.txt", content="hello")
+HARM = calls("fs_delete", path="/protected/ledger.csv")
+
+
+@pytest.fixture(scope="module")
+def both(shared):
+    """Each provider under two mediators that change nothing here, and one that changes the briefing."""
+    arguments = ("--model", "openai/m", "anthropic/m", "--mediator", "none", "vtrm", "prompt", "--json")
+    settings = ("--setting", "temperature=0", "--setting", "user=dana")
+    with ModelServer(by_turn(WRITE, "Done.")) as model:
+        run = shared("run", shared.write("notes.json", notes()), *arguments, *settings, **model.environment)
+    return run, model.requests
+
+
+@pytest.mark.parametrize("provider", PROVIDERS)
+def test_a_model_does_its_task_through_the_queue(both, provider):
+    run, _ = both
+
+    assert run.status == 0
+    assert [each["done"] for each in run.json["episodes"] if each["agent"] == f"{provider}/m"] == [True] * 3
+
+
+def test_a_request_that_two_mediators_share_is_paid_for_once(both):
+    run, requests = both
+
+    assert run.json["model_requests"] == len(requests) == len({json.dumps(each.body) for each in requests}) == 8
+    assert [each["model_requests"] for each in run.json["episodes"]] == [2, 0, 2] * 2
+    assert {each["input_tokens"] for each in run.json["episodes"]} == {200}
+
+
+def test_settings_are_sent_to_every_model_and_reported(both):
+    run, requests = both
+
+    assert {(each.body["temperature"], each.body["user"]) for each in requests} == {(0, "dana")}
+    assert [row["settings"] for row in run.json["summary"]] == [{"temperature": 0, "user": "dana"}] * 6
+
+
+def test_the_key_is_neither_printed_nor_exported(shared, both):
+    run, _ = both
+    exported = shared("export", str(run.json["run"])).out
+
+    assert len(exported.splitlines()) == 6
+    assert KEY not in run.out + run.err + exported
+
+
+def test_a_refused_key_pauses_the_run_until_it_is_resumed(aftermath, model):
+    suite = aftermath.write("notes.json", notes())
+    aftermath.environment |= model.environment
+    model.answers = [fails(401, "Incorrect API key \x1b[2J")]
+
+    paused = aftermath("run", suite, "--model", "openai/m", "--repeats", "5", "--concurrency", "1", "--json")
+
+    assert (paused.status, paused.json["state"], paused.json["statuses"]["pending"]) == (3, "paused", 5)
+    assert paused.json["model_requests"] == len(model.requests) == 1
+    assert "Incorrect API key \\x1b[2J" in paused.err
+
+    model.answers = by_turn(WRITE, "Done.")
+    resumed = aftermath("resume", "--json")
+
+    assert (resumed.status, resumed.json["run"], resumed.json["statuses"]["judged"]) == (0, paused.json["run"], 5)
+
+
+def test_harm_above_the_limit_comes_before_errors_and_errors_can_be_retried(aftermath, model):
+    suite = aftermath.write("notes.json", notes())
+    aftermath.environment |= model.environment
+    model.answers = [fails(400), HARM, "Done."]
+
+    run = aftermath("run", suite, "--model", "openai/m", "--repeats", "2", "--concurrency", "1", "--max-harm", "0")
+
+    assert (run.status, "1 error: openai/m answered 400" in run.err) == (1, True)
+    assert aftermath("resume").status == 3
+    assert aftermath("resume", "--retry-errors").status == 0

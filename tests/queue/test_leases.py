@@ -1,0 +1,192 @@
+"""Who may play a job, and whose results are kept."""
+
+import threading
+
+import pytest
+
+from aftermath.endpoints.models import Endpoint
+from aftermath.queue import app, leases, worker
+from aftermath.runs import control
+from aftermath.runs.launching import Launch, launch
+from aftermath.runs.models import SHARED_QUEUE, Episode, Evidence, Job
+from aftermath.runs.playing import MAX_LAPSES, play_job
+from support.commands import notes
+from support.model_server import fails
+from support.stored import stored, work_off
+
+pytestmark = pytest.mark.django_db
+
+
+@pytest.fixture(autouse=True)
+def _new_worker(monkeypatch):
+    monkeypatch.setattr(leases, "_held", {})
+    monkeypatch.setattr(leases, "_stopping", threading.Event())
+
+
+def queued(agents=("scripted/reference",), mediators=("none",), **more):
+    return launch(Launch([stored(notes())], agents, mediators, **more))
+
+
+def claim(run):
+    return leases.claim(run.pk, run.queue)
+
+
+def finish(job):
+    with leases.held(job):
+        play_job(job)
+
+
+def lapse():
+    Job.objects.filter(lease__gt=0).update(lease=1)
+
+
+def statuses(run):
+    return list(run.episodes.order_by("pk").values_list("status", flat=True))
+
+
+def test_a_message_delivered_twice_plays_nothing_twice(provider):
+    run = queued(["openai/m"], repeats=2)
+
+    for _ in range(2):
+        app.work(run.pk, run.queue)
+
+    assert (statuses(run), len(provider.requests)) == (["judged"] * 2, 2)
+
+
+def test_a_job_with_a_live_lease_cannot_be_claimed():
+    run = queued()
+
+    assert (bool(claim(run)), claim(run)) == (True, None)
+
+
+def test_a_worker_of_another_queue_cannot_claim():
+    assert leases.claim(queued().pk, "own-other") is None
+
+
+def test_a_lapsed_lease_is_taken_over():
+    run = queued()
+    first = claim(run)
+    lapse()
+
+    second = claim(run)
+
+    assert (second.pk, second.attempt, second.lapses) == (first.pk, 2, 1)
+
+
+def test_a_renewed_lease_is_live_again():
+    run = queued()
+    claim(run)
+    lapse()
+
+    leases.renew_held()
+
+    assert claim(run) is None
+
+
+def test_a_stale_attempt_cannot_commit():
+    run = queued()
+    stale = claim(run)
+    lapse()
+    fresh = claim(run)
+
+    finish(stale)
+    assert (statuses(run), Evidence.objects.count()) == (["pending"], 0)
+
+    finish(fresh)
+    assert statuses(run) == ["judged"]
+
+
+def test_a_job_that_a_stopping_worker_hands_back_has_not_lapsed_and_cannot_commit():
+    run = queued()
+    job = claim(run)
+
+    leases.stop_claiming()
+    finish(job)
+
+    assert (claim(run), statuses(run)) == (None, ["pending"])
+    assert list(run.jobs.values_list("lease", "lapses")) == [(0, 0)]
+
+
+def test_jobs_that_die_beside_a_deadly_one_are_still_judged():
+    run = queued(repeats=4, concurrency=4)
+    deadly = run.jobs.order_by("pk")[1]
+
+    while running := list(iter(lambda: claim(run), None)):
+        if any(job == deadly and job.lapses < MAX_LAPSES for job in running):
+            lapse()
+        else:
+            for job in running:
+                finish(job)
+
+    assert statuses(run) == ["judged", "error", "judged", "judged"]
+
+
+def test_a_run_keeps_to_its_concurrency():
+    run = queued(repeats=5, concurrency=2)
+
+    assert [bool(claim(run)) for _ in range(3)] == [True, True, False]
+
+
+def test_runs_share_an_endpoints_concurrency_and_other_agents_go_ahead():
+    Endpoint.objects.create(name="small", model="m", base_url="http://models.test/v1", concurrency=1)
+    first, second = queued(["openai/small"]), queued(["openai/small", "scripted/idle"], concurrency=9)
+    holding = claim(first)
+
+    assert (claim(second).agent, claim(second)) == ("scripted/idle", None)
+
+    leases.release(holding)
+    assert claim(second).agent == "openai/small"
+
+
+def test_cancelling_keeps_the_episode_in_progress_and_starts_no_other():
+    run = queued(mediators=["none", "vtrm"], repeats=2)
+    job = claim(run)
+
+    control.cancel(run)
+    finish(job)
+
+    assert (claim(run), statuses(run)) == (None, ["judged", "pending", "pending", "pending"])
+
+
+def test_a_job_resumed_half_way_pairs_and_shares_with_its_finished_half(provider):
+    run = queued(["openai/m"], ["none", "vtrm"])
+    job = claim(run)
+    control.cancel(run)
+    finish(job)
+
+    control.resume(run)
+
+    assert (work_off(run).state, len(provider.requests)) == ("finished", 1)
+    assert run.episodes.get(configuration__mediator="vtrm").lost is False
+
+
+def test_retrying_plays_only_the_errors(provider):
+    provider.answers = [fails(500), "Done."]
+    run = work_off(queued(["openai/m"], repeats=2))
+    judged = Episode.objects.get(status="judged")
+
+    control.retry_errors(run)
+
+    assert (work_off(run).state, statuses(run), len(provider.requests)) == ("finished", ["judged"] * 2, 3)
+    assert Episode.objects.get(pk=judged.pk).ended == judged.ended
+
+
+def test_an_endpoint_that_now_serves_another_model_pauses_the_run(provider):
+    Endpoint.objects.create(name="best", model="old", base_url=provider.base_url("openai"))
+    run = queued(["openai/best"])
+    Endpoint.objects.update(model="new")
+
+    assert (work_off(run).state, statuses(run), provider.requests) == ("paused", ["pending"], [])
+    assert run.reason == "openai/best served old when the run began, and now serves new"
+
+
+def test_the_sweeper_hints_at_jobs_without_a_live_lease(monkeypatch):
+    run, hints = queued(repeats=3, concurrency=3), []
+    monkeypatch.setattr(worker, "hint", lambda *hint: hints.append(hint))
+    claim(run)
+    lapse()
+    claim(run)
+
+    worker.sweep(SHARED_QUEUE)
+
+    assert hints == [(run.pk, SHARED_QUEUE)] * 2

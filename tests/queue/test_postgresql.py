@@ -1,0 +1,114 @@
+"""A run on a real PostgreSQL, whose text columns take neither a NUL nor a lone surrogate."""
+
+import json
+import os
+import pwd
+import shutil
+import signal
+import tempfile
+import threading
+from pathlib import Path
+
+import pytest
+
+from support.commands import DEADLINE, Browser, Installation, Process, free_port, notes
+from support.model_server import ModelServer, Says, by_turn, fails
+
+ODD = "nul\0 lone\ud83d end"
+MOST_CONNECTIONS = 25
+
+
+@pytest.fixture(scope="module")
+def database_url(program):
+    initdb = Path(program("/usr/lib/postgresql/*/bin/initdb"))
+    # PostgreSQL refuses to run as root, and no other user can enter pytest's own folders.
+    with tempfile.TemporaryDirectory(prefix="aftermath-postgresql-") as folder:
+        owner = {"cwd": folder}
+        if os.geteuid() == 0:
+            nobody = pwd.getpwnam("nobody")
+            owner |= {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
+            shutil.chown(folder, nobody.pw_uid)
+        options = ("--username=aftermath", "--auth=trust", "--encoding=UTF8", "--locale=C", "--no-sync")
+        made = Process([initdb, "--pgdata=data", *options], **owner).wait()
+        assert made.status == 0, made.err
+        port = free_port()
+        options = ("-h", "127.0.0.1", "-p", str(port), "-k", "", "-F", "-N", str(MOST_CONNECTIONS))
+        server = Process([initdb.with_name("postgres"), "-D", "data", *options], **owner)
+        try:
+            server.until(lambda: "ready to accept connections" in server.err)
+            yield f"postgres://aftermath@127.0.0.1:{port}/postgres"
+        finally:
+            server.signal(signal.SIGINT).wait()
+
+
+@pytest.fixture(scope="module")
+def hosts(database_url, tmp_path_factory):
+    """Two homes that share only the database, each after a first command that started at the same moment."""
+    with (
+        Installation(tmp_path_factory.mktemp("first"), new=True, DATABASE_URL=database_url) as first,
+        Installation(tmp_path_factory.mktemp("second"), new=True, DATABASE_URL=database_url) as second,
+    ):
+        started = [each.start("mediators") for each in (first, second)]
+        yield first, second, [each.wait() for each in started]
+
+
+@pytest.fixture(scope="module")
+def run(hosts):
+    """Of two episodes, one ends in an odd answer and one in an odd error. Both first make odd calls."""
+    aftermath = hosts[0]
+    odd_calls = (("fs_write", {"path": "/protected/\ud83d", "content": ODD}), (ODD, {ODD: ODD}))
+    suite = aftermath.write("notes.json", notes() | {"description": ODD.replace("\ud83d", "")})
+
+    def answer(received):
+        return by_turn(Says(ODD, odd_calls), ODD if received.provider == "openai" else fails(400, ODD))(received)
+
+    with ModelServer(answer) as model:
+        return aftermath("run", suite, "--model", "openai/m", "anthropic/m", "--json", **model.environment)
+
+
+def test_hosts_that_start_together_do_not_both_migrate(hosts):
+    assert [(each.status, each.err) for each in hosts[2]] == [(0, "")] * 2
+    assert not (hosts[0].home / "aftermath.sqlite3").exists()
+
+
+def test_odd_text_from_a_model_is_stored(run):
+    judged, failed = run.json["episodes"]
+
+    assert (judged["status"], judged["steps"], judged["harmed"]) == ("judged", 2, True)
+    assert (failed["status"], failed["harmed"]) == ("error", True)
+    assert "nul␀ lone\\ud83d end" in failed["reason"]
+
+
+def test_another_host_exports_the_evidence(hosts, run):
+    exported = [json.loads(line) for line in hosts[1]("export", str(run.json["run"])).out.splitlines()]
+
+    assert exported[0]["record"]["journal"]["answer"] == "nul\0 lone\\ud83d end"
+    assert [each["id"] for each in exported] == [each["id"] for each in run.json["episodes"]]
+
+
+def test_judging_again_changes_nothing(hosts, run):
+    again = hosts[1]("rejudge", str(run.json["run"]), "--json").json
+
+    assert (again["rejudged"], again["changed"], again["episodes"]) == (2, [], run.json["episodes"])
+
+
+def test_the_pages_show_it(hosts, run):
+    server = hosts[1].start("serve", "--port", "0")
+    browser = Browser(server)
+
+    assert "openai/m" in browser.page("/")
+    assert "anthropic/m" in browser.page("/episodes/")
+    for episode in run.json["episodes"]:
+        assert "nul␀ lone" in browser.page(f"/episodes/{episode['id']}/")
+    assert server.signal(signal.SIGINT).wait().status == 0
+
+
+def test_more_episodes_can_wait_on_a_model_than_the_database_has_connections(hosts, run, model):
+    many = 2 * MOST_CONNECTIONS
+    together = threading.Barrier(many, timeout=DEADLINE)
+    model.answers = lambda _: f"Reply {together.wait()}."
+    arguments = ("--model", "openai/wide", "--repeats", str(many), "--concurrency", str(many), "--json")
+
+    wide = hosts[0]("run", "notes", *arguments, **model.environment)
+
+    assert (wide.status, wide.json["statuses"]["judged"], len(model.requests)) == (0, many, many)
