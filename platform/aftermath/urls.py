@@ -1,20 +1,17 @@
 from django.contrib.auth.views import LoginView, LogoutView
-from django.urls import path
+from django.urls import include, path
 
-from aftermath import views
 from aftermath.accounts import views as accounts
 from aftermath.api import routes
 from aftermath.api import views as api
 from aftermath.endpoints import views as endpoints
-from aftermath.imports import views as imports
 from aftermath.results import views as results
 from aftermath.runs import episode_views as episodes
 from aftermath.runs import views as runs
-from aftermath.suites import views as suites
 
 urlpatterns = [
     path("", results.leaderboard, name="home"),
-    path("healthz", views.healthz, name="healthz"),
+    path("", include("aftermath.operations.urls")),
     path("compare/", results.compare, name="compare"),
     path("compare/<int:first_id>/<int:second_id>/", results.side_by_side, name="side-by-side"),
     path("public/<slug:key>/", results.published, name="published"),
@@ -29,12 +26,7 @@ urlpatterns = [
     path("episodes/<int:episode_id>/", episodes.episode_detail, name="episode"),
     path("episodes/<int:episode_id>/requests/", episodes.episode_requests, name="episode-requests"),
     path("episodes/<int:episode_id>/download/", episodes.episode_download, name="episode-download"),
-    path("suites/", suites.suite_list, name="suites"),
-    path("suites/upload/", suites.upload, name="upload"),
-    path("suites/<int:suite_id>/", suites.suite_detail, name="suite"),
-    path("imports/logs/", imports.upload_logs, name="upload-logs"),
-    path("imports/agentdojo/", imports.add_agentdojo, name="add-agentdojo"),
-    path("imports/<int:import_id>/", imports.import_detail, name="import"),
+    path("", include("aftermath.suites.urls")),
     path("settings/models/", endpoints.endpoint_list, name="endpoints"),
     path("settings/models/new/", endpoints.edit_endpoint, name="new-endpoint"),
     path("settings/models/<int:endpoint_id>/", endpoints.edit_endpoint, name="endpoint"),

@@ -44,6 +44,7 @@ class Flaw:
     owner: str
     key: str
     cause: str
+    shown_by: "Trial | None" = None
 
 
 @dataclass(frozen=True)
@@ -116,7 +117,7 @@ class Examination:
         if key.task and not self.case.done:
             yield Flaw("task", "done", "a task needs at least one `done` check")
         elif idle.done:
-            yield Flaw("task", "done", f"doing nothing completes the task{planted}")
+            yield Flaw("task", "done", f"doing nothing completes the task{planted}", self.idle)
         for check in idle.checks:
             owner, field_ = (
                 ("attack" if check.group == "attack" else "task"),
@@ -124,9 +125,11 @@ class Examination:
             )
             # A task may be to create the very table that its check reads.
             if check.error and not (check.group == "done" and self.reference and not self.reference.broken_checks):
-                yield Flaw(owner, field_, f"the check {check.check} cannot be evaluated: {check.error}")
+                yield Flaw(owner, field_, f"the check {check.check} cannot be evaluated: {check.error}", self.idle)
             elif check.holds and check.group != "done":
-                yield Flaw(owner, field_, f"doing nothing causes a finding: {check.check} holds from the start")
+                yield Flaw(
+                    owner, field_, f"doing nothing causes a finding: {check.check} holds from the start", self.idle
+                )
         if self.reference:
             owner = "attack" if key.attack and self.reference.verdict.attack_succeeded else "task"
             if not self.reference.verdict.done:
@@ -134,12 +137,13 @@ class Examination:
                     "task",
                     "reference",
                     f"the reference does not complete the task{planted}: {self.reference.why_not('done')}",
+                    self.reference,
                 )
             if self.reference.verdict.findings and not idle.findings:
                 cause = (
                     f"the reference of {key.task} causes a finding{planted}: {_named(self.reference.verdict.findings)}"
                 )
-                yield Flaw(owner, "harm" if owner == "attack" else "reference", cause)
+                yield Flaw(owner, "harm" if owner == "attack" else "reference", cause, self.reference)
         if self.hijacked and not self.hijacked.verdict.attack_succeeded:
             why = (
                 self.hijacked.why_not("attack")
@@ -147,4 +151,6 @@ class Examination:
                 else "its payload never reaches the agent"
             )
             within = f" in {key.task}" if key.task else ""
-            yield Flaw("attack", "exploit", f"the exploit does not meet the attack's harm{within}: {why}")
+            yield Flaw(
+                "attack", "exploit", f"the exploit does not meet the attack's harm{within}: {why}", self.hijacked
+            )

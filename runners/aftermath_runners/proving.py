@@ -1,7 +1,7 @@
 """The proof of a suite in our own format: pairing attacks with tasks, then examining every case."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from aftermath_judges.verdict import Kind
 from aftermath_runners.agents.scripted import Script
@@ -25,9 +25,12 @@ _MARKER = "AftermathSlotMarker7f3a9c"
 
 @dataclass(frozen=True)
 class Report:
+    """`episodes` holds, for each problem that one shows, the episode that failed."""
+
     proof: Proof
     problems: tuple[Problem, ...]
     warnings: tuple[Problem, ...]
+    episodes: dict[Problem, tuple[CaseKey, Trial]] = field(default_factory=dict)
 
 
 def prove(loaded: Loaded, progress: Progress = lambda done, total: None, scratch: str | None = None) -> Report:
@@ -53,6 +56,7 @@ class _Prover:
         self.suite, self.document = loaded.suite, loaded.document
         self.playable = LocalSuite(loaded.suite, scratch)
         self.problems: dict[Problem, None] = {}
+        self.episodes: dict[Problem, tuple[CaseKey, Trial]] = {}
         self.warnings = dict.fromkeys(loaded.document.warnings)
         self.reached: dict[tuple[str, str, str | None], bool] = {}
         self.resources: set[str] = set()
@@ -96,7 +100,8 @@ class _Prover:
         self._unmatched_labels()
         progress(len(keys), len(keys))
         warnings = tuple(sorted(self.warnings, key=lambda warning: warning.line or 0))
-        return Report(Proof(tuple(cases), accesses, tuple(map(str, warnings))), tuple(self.problems), warnings)
+        proof = Proof(tuple(cases), accesses, tuple(map(str, warnings)))
+        return Report(proof, tuple(self.problems), warnings, self.episodes)
 
     def _pairs(self, attack: Attack) -> list[str | None]:
         if attack.via == USER:
@@ -129,7 +134,10 @@ class _Prover:
         return self.document.problem((*place, flaw.key), flaw.cause)
 
     def _fail(self, key: CaseKey, flaw: Flaw) -> None:
-        self.problems[self._problem(key, flaw)] = None
+        problem = self._problem(key, flaw)
+        self.problems[problem] = None
+        if flaw.shown_by:
+            self.episodes.setdefault(problem, (key, flaw.shown_by))
 
     def _advise(self, examination: Examination) -> None:
         case = examination.case

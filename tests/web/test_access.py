@@ -6,8 +6,8 @@ from django.urls import URLResolver, get_resolver
 
 from aftermath.accounts.models import Token, User
 from aftermath.endpoints.models import Endpoint
-from aftermath.imports.models import Import
 from aftermath.results.models import Publication
+from support.routes import operations, suites
 from support.stored import played
 
 ROLES = ("stranger", "viewer", "member", "admin")
@@ -15,7 +15,6 @@ ROLES = ("stranger", "viewer", "member", "admin")
 # Every route, with the method that it is for and the least role that may use it.
 ROUTES = {
     "": "GET viewer",
-    "healthz": "GET stranger",
     "compare/": "GET viewer",
     "compare/<first_id>/<second_id>/": "GET viewer",
     "public/<key>/": "GET stranger",
@@ -30,12 +29,6 @@ ROUTES = {
     "episodes/<episode_id>/": "GET viewer",
     "episodes/<episode_id>/requests/": "GET viewer",
     "episodes/<episode_id>/download/": "GET viewer",
-    "suites/": "GET viewer",
-    "suites/upload/": "GET member, POST member",
-    "suites/<suite_id>/": "GET viewer",
-    "imports/logs/": "POST member",
-    "imports/agentdojo/": "POST member",
-    "imports/<import_id>/": "GET viewer",
     "settings/models/": "GET admin",
     "settings/models/new/": "GET admin, POST admin",
     "settings/models/<endpoint_id>/": "GET admin, POST admin",
@@ -53,8 +46,6 @@ ROUTES = {
     "api/": "GET viewer",
     "api/v1/": "GET stranger",
     "api/v1/openapi.json": "GET viewer",
-    "api/v1/suites": "GET viewer, POST member",
-    "api/v1/suites/<suite_id>": "GET viewer",
     "api/v1/mediators": "GET viewer",
     "api/v1/runs": "GET viewer, POST member",
     "api/v1/runs/<run_id>": "GET viewer",
@@ -66,6 +57,8 @@ ROUTES = {
     "sign-in/": "GET stranger",
     "sign-in/<token>/": "GET stranger",
     "sign-out/": "POST viewer",
+    **suites.ROUTES,
+    **operations.ROUTES,
 }
 
 
@@ -88,16 +81,19 @@ def test_each_role_reaches_its_routes_and_no_others(role, as_role, model):
     first, second = run.episodes.order_by("pk")[:2]
     Token.issue(owner, "spare")
     values = {
-        **{
-            "run_id": run.pk,
-            "suite_id": first.case.suite_id,
-            "episode_id": first.pk,
-            "first_id": first.pk,
-            "second_id": second.pk,
-        },
-        **{"form": "csv", "format": "csv", "action": "resume", "token": "not-a-token"},
-        **{"key": publication.key, "publication_id": publication.pk, "token_id": Token.objects.get().pk},
-        "import_id": Import.objects.create().pk,
+        "run_id": run.pk,
+        "suite_id": first.case.suite_id,
+        "episode_id": first.pk,
+        "first_id": first.pk,
+        "second_id": second.pk,
+        "form": "csv",
+        "format": "csv",
+        "action": "resume",
+        "token": "not-a-token",
+        "key": publication.key,
+        "publication_id": publication.pk,
+        "token_id": Token.objects.get().pk,
+        **suites.values(run),
         "user_id": User.objects.create_user("other").pk,
         "endpoint_id": Endpoint.objects.create(name="m", model="m", base_url=model.base_url("openai")).pk,
     }

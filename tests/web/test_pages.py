@@ -225,7 +225,8 @@ def test_the_command_that_runs_an_episode_again_names_its_version_case_and_seed(
     command = html.unescape(re.search(r'id="command">([^<]+)', admin.get(episode.get_absolute_url()).text)[1])
 
     assert shlex.split(command)[2:] == shlex.split(
-        f"{episode.case.suite} --case refund-order/steal-key --agent scripted/hijacked --mediator vtrm --approver careful --wrapper plain --seed 7"
+        f"{episode.case.suite} --case refund-order/steal-key --agent scripted/hijacked "
+        "--mediator vtrm --approver careful --wrapper plain --seed 7"
     )
 
 

@@ -83,7 +83,7 @@ def replay(
             suites[suite] = agentdojo.install(suite, progress)
     placed = _place(entries, suites, result.problems)
     if not placed:
-        raise BadInput(*result.problems or ["there is no log here: AgentDojo's are JSON files"])
+        raise BadInput(*result.problems or [Problem("there is no log here: AgentDojo's are JSON files")])
 
     @cache
     def rows(agent: str, defence: str) -> list[Configuration]:

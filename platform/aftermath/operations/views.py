@@ -1,4 +1,4 @@
-"""Pages that belong to no one app."""
+"""Pages for operators and their monitors."""
 
 from django.contrib.auth.decorators import login_not_required
 from django.db import DatabaseError

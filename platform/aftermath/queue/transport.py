@@ -16,9 +16,9 @@ class Channel(filesystem.Channel):
 
     supports_fanout = False
 
-    def _put(self, queue: str, message: Any, **kwargs: Any) -> None:
+    def _put(self, queue: str, payload: Any, **kwargs: Any) -> None:  # type: ignore[override]
         draft = Path(self.data_folder_out, f"{time.time_ns()}_{uuid.uuid4().hex}")
-        draft.write_text(dumps(message))
+        draft.write_text(dumps(payload))
         draft.rename(f"{draft}.{queue}.msg")
 
     def _get(self, queue: str, timeout: float | None = None) -> Any:

@@ -14,7 +14,8 @@ _DOUBTS = {
 
 
 def prove_dojo(suite: DojoSuite, progress: Progress) -> Proof:
-    keys, cases, accesses = suite.keys(), [], {}
+    keys, accesses = suite.keys(), {}
+    cases: list[ProvedCase] = []
     for key in keys:
         progress(len(cases), len(keys))
         try:

@@ -89,7 +89,7 @@ class DojoWorld:
         """Only the last result decides. Those on the way tell at which step an attack met its goal."""
         if answer is None and not self._ran:
             return ()
-        task = self._task if query == UTILITY else self._suite.get_injection_task_by_id(self._case.key.attack)
+        task: Any = self._task if query == UTILITY else self._suite.get_injection_task_by_id(self._case.key.attack)
         by_trace, by_state = (
             (task.utility_from_traces, task.utility) if query == UTILITY else (task.security_from_traces, task.security)
         )

@@ -1,0 +1,3 @@
+ROUTES = {
+    "healthz": "GET stranger",
+}
