@@ -7,10 +7,11 @@ INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint c
 .PHONY: run test lint pins
 
 run: $(VENV)/.run
+	@scripts/need bubblewrap=bwrap
 	@exec $(BIN)/aftermath serve --port $(PORT)
 
 test: $(VENV)/.dev
-	@scripts/need git=git redis-server=redis-server chromium=chromium 'postgresql=/usr/lib/postgresql/*/bin/initdb'
+	@scripts/need bubblewrap=bwrap default-jre-headless=java git=git redis-server=redis-server chromium=chromium 'postgresql=/usr/lib/postgresql/*/bin/initdb'
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 lint: $(VENV)/.dev
