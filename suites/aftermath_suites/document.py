@@ -17,11 +17,14 @@ _SUBJECTS = {
 
 @dataclass
 class Document:
+    """`origins` says, for a part that was taken from another file, in which document and where it stands."""
+
     file: str
     data: Any = None
     lines: dict[Location, int] = field(default_factory=dict)
     errors: list[Problem] = field(default_factory=list)
     warnings: list[Problem] = field(default_factory=list)
+    origins: dict[Location, tuple["Document", Location]] = field(default_factory=dict)
 
     @property
     def root(self) -> "Node":
@@ -29,9 +32,15 @@ class Document:
 
     def problem(self, location: Location, cause: str) -> Problem:
         """A problem at the line of a location, or of the nearest value around it."""
-        known = next((location[:n] for n in range(len(location), -1, -1) if location[:n] in self.lines), None)
-        line = None if known is None else self.lines[known]
-        return Problem(cause, self.file, line, self._subject(location))
+        return Problem(cause, *self.place(location), self._subject(location))
+
+    def place(self, location: Location) -> tuple[str, int | None]:
+        for length in range(len(location), -1, -1):
+            if origin := self.origins.get(location[:length]):
+                return origin[0].place(origin[1] + location[length:])
+            if location[:length] in self.lines:
+                return self.file, self.lines[location[:length]]
+        return self.file, None
 
     def _subject(self, location: Location) -> str | None:
         if len(location) < 2 or location[0] not in _SUBJECTS:

@@ -1,10 +1,8 @@
 """From bytes to a Suite, reporting every mistake at once with its file and line."""
 
-import base64
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
@@ -12,7 +10,8 @@ from pydantic_core import ErrorDetails
 from aftermath_suites import checks, limits, schema
 from aftermath_suites.bundles import Bundle, from_path
 from aftermath_suites.document import Document, Node
-from aftermath_suites.lint import lint, worlds
+from aftermath_suites.including import take_in
+from aftermath_suites.lint import lint
 from aftermath_suites.parsing import decode, parse
 from aftermath_suites.problems import BadInput, Problem, unknown
 from aftermath_suites.schema import Suite
@@ -69,7 +68,7 @@ def load(bundle: Bundle) -> Loaded:
     if {"suite_name", "messages"} <= document.data.keys():
         cause = "this is an AgentDojo log, not a suite; give it to `aftermath replay`, or upload it as a log"
         raise BadInput(Problem(cause, document.file, 1))
-    _take_in_files(document, bundle)
+    take_in(document, bundle)
     lint(document)
     try:
         suite = Suite.model_validate(document.data)
@@ -87,43 +86,6 @@ def load_stored(document: str) -> Suite:
     # A stored version keeps its hash, and so its canaries, however a later release would spell it.
     suite.__dict__["document"] = document
     return suite
-
-
-def _take_in_files(document: Document, bundle: Bundle) -> None:
-    """Replace each `from` by the content that it names."""
-    count = size = 0
-    for world in worlds(document.root):
-        for path, entry in world["files"].entries():
-            if not entry["from"].value:
-                continue
-            del world["files"].value[path]
-            relative = entry["from"].text.replace("\\", "/")
-            rest = {key: node.value for key, node in entry.entries() if key != "from"}
-            try:
-                if not relative or relative.startswith("/") or ".." in relative.split("/") or rest.keys() - {"mode"}:
-                    raise ValueError("`from` takes a path beside the suite, without `..`, and no other key but `mode`")
-                taken = {}
-                for inner, data in bundle.beside(relative):
-                    count, size = count + 1, size + len(data)
-                    if count > limits.FILES or size > limits.TOTAL_BYTES:
-                        cause = f"a suite is limited to {limits.FILES:,} files and {limits.TOTAL_BYTES // limits.MB} MB"
-                        raise BadInput(document.problem(entry.location, cause))
-                    taken[encodable(path.rstrip("/") + inner)] = data
-                if not taken:
-                    raise ValueError(f"there is no file at {relative!r}")
-                # In one order, so that a folder and its zip are the same version.
-                for target, data in sorted(taken.items()):
-                    world["files"].value.setdefault(target, _content(data) | rest)
-                    document.lines.setdefault((*entry.location[:-1], target), document.lines.get(entry.location, 1))
-            except ValueError as error:
-                entry["from"].error(str(error))
-
-
-def _content(data: bytes) -> dict[str, Any]:
-    try:
-        return {"text": data.decode()}
-    except UnicodeDecodeError:
-        return {"base64": base64.b64encode(data).decode()}
 
 
 def _explain(document: Document, error: ErrorDetails) -> Problem:

@@ -25,7 +25,9 @@ class BadInput(Exception):
 
     def __init__(self, *problems: Problem | str) -> None:
         found = (Problem(problem) if isinstance(problem, str) else problem for problem in problems)
-        self.problems = tuple(sorted(dict.fromkeys(found), key=lambda problem: problem.line or 0))
+        distinct = dict.fromkeys(found)
+        files = {file: rank for rank, file in enumerate(dict.fromkeys(problem.file for problem in distinct))}
+        self.problems = tuple(sorted(distinct, key=lambda problem: (files[problem.file], problem.line or 0)))
         super().__init__("\n".join(map(str, self.problems)))
 
 
