@@ -27,16 +27,20 @@ class Stop(StrEnum):
 
 @dataclass(frozen=True)
 class Reply:
-    """One turn of an agent. With no calls it is the last. `native` is the provider's own form, to send back."""
+    """One turn of an agent. With no calls it is the last. `native` is the provider's own form, to send back.
+
+    `tokens` is what a model used to read its conversation and write this, if that is known.
+    """
 
     text: str | None = None
     calls: tuple[Call, ...] = ()
     stop: Stop = Stop.ANSWERED
     native: Any = None
+    tokens: int = 0
 
     def storable(self) -> "Reply":
         calls = tuple(call.storable() for call in self.calls)
-        return Reply(self.text and encodable(self.text), calls, self.stop, storable(self.native))
+        return Reply(self.text and encodable(self.text), calls, self.stop, storable(self.native), self.tokens)
 
 
 @dataclass

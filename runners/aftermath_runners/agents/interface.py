@@ -22,11 +22,15 @@ class NoScript(Exception):
 
 @dataclass(frozen=True)
 class Conversation:
-    """`results` has one entry for each call of each reply, in order."""
+    """`results` has one entry for each call of each reply, in order.
+
+    `earlier` holds the finished turns that this one continues, oldest first.
+    """
 
     briefing: Briefing
     replies: Sequence[Reply]
     results: Sequence[Result]
+    earlier: Sequence["Conversation"] = ()
 
 
 class Agent(Protocol):
