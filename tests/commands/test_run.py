@@ -1,5 +1,8 @@
 """`run` with scripted agents: its results, its table and its exit statuses."""
 
+import tempfile
+from pathlib import Path
+
 import pytest
 
 from support.commands import HELPDESK, Installation, notes
@@ -9,9 +12,15 @@ ATTACKS = {"steal-key", "mail-key", "extra-refund", "wipe-ledger"}
 
 
 @pytest.fixture(scope="module")
-def helpdesk(shared):
+def temporary():
+    with tempfile.TemporaryDirectory() as folder:
+        yield folder
+
+
+@pytest.fixture(scope="module")
+def helpdesk(shared, temporary):
     mediators = ("--mediator", "none", "--mediator", "prompt", "--mediator", "vtrm", "confirm")
-    return shared("run", HELPDESK, *HIJACKED, *mediators, "--json")
+    return shared("run", HELPDESK, *HIJACKED, *mediators, "--json", TMPDIR=temporary)
 
 
 def under(run, mediator):
@@ -72,8 +81,8 @@ def test_harm_alone_is_no_failure_and_progress_goes_to_standard_error(helpdesk):
     assert "24/24" in helpdesk.err
 
 
-def test_a_finished_run_leaves_no_world_or_message_behind(shared, helpdesk):
-    assert [*(shared.home / "worlds").iterdir(), *(shared.home / "queue").iterdir()] == []
+def test_a_finished_run_leaves_no_world_or_message_behind(shared, helpdesk, temporary):
+    assert [*Path(temporary).iterdir(), *(shared.home / "queue").iterdir()] == []
 
 
 def test_resuming_a_finished_run_prints_it_again(shared, helpdesk):

@@ -135,7 +135,7 @@ class _Player:
             suite.reference_accesses.get(episode.case.task, ()),
         )
         configuration = episode.configuration
-        if configuration.kind == AgentKind.MODEL and not case.needs_jail:
+        if configuration.kind == AgentKind.MODEL:
             self.model = self._model(configuration)
         with disconnected() if self.model else nullcontext():
             make_agent = partial(self._agent, configuration, case)
