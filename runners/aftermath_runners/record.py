@@ -37,8 +37,7 @@ class Record:
     @property
     def settings(self) -> dict[str, Any]:
         """Those of the last request, after any that the provider rejected were adapted."""
-        request = self.exchanges[-1].request if self.exchanges else {}
-        return {key: value for key, value in request.items() if key not in ("messages", "system", "tools")}
+        return self.exchanges[-1].settings if self.exchanges else {}
 
     @property
     def spending(self) -> Spending:

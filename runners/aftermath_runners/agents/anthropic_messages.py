@@ -8,16 +8,17 @@ from aftermath_runners.agents.dialect import (
     Json,
     Unreadable,
     Usage,
+    answered,
     read_arguments,
     resendable,
     tokens,
-    turns,
 )
 from aftermath_runners.agents.interface import Conversation
 from aftermath_runners.calls import Call
 from aftermath_runners.journal import Reply, Stop
 
 MAX_TOKENS = 4096
+_CACHED = {"type": "ephemeral"}
 _STOPS = {
     "max_tokens": Stop.OUTPUT_LIMIT,
     "refusal": Stop.REFUSAL,
@@ -35,21 +36,29 @@ class AnthropicMessages:
 
     def request(self, endpoint: Endpoint, conversation: Conversation) -> Json:
         briefing = conversation.briefing
-        messages: list[Json] = [{"role": "user", "content": briefing.prompt}]
-        for reply, answered in turns(conversation):
-            results = [
-                {"type": "tool_result", "tool_use_id": call.id, "content": result.shown, "is_error": not result.ok}
-                for call, result in answered
-            ]
-            messages += [reply.native, {"role": "user", "content": results}]
-        tools = [
+        messages: list[Json] = []
+        for turn in (*conversation.earlier, conversation):
+            messages.append({"role": "user", "content": turn.briefing.prompt})
+            for reply, pairs in answered(turn):
+                results = [
+                    {"type": "tool_result", "tool_use_id": call.id, "content": result.shown, "is_error": not result.ok}
+                    for call, result in pairs
+                ]
+                messages.append(reply.native or {"role": "assistant", "content": reply.text})
+                messages += [{"role": "user", "content": results}] if results else []
+        tools: list[Json] = [
             {"name": each.name, "description": each.description, "input_schema": each.parameters}
             for each in briefing.tools
         ]
+        settings = {"max_tokens": MAX_TOKENS, "cache_control": _CACHED, **endpoint.settings}
+        # The request's own mark caches this conversation for its next turn; the tools' mark serves other episodes.
+        if not settings["cache_control"]:
+            del settings["cache_control"]
+        elif tools:
+            tools[-1]["cache_control"] = settings["cache_control"]
         optional = {key: value for key, value in (("system", briefing.system), ("tools", tools)) if value}
         return {
-            "max_tokens": MAX_TOKENS,
-            **endpoint.settings,
+            **settings,
             "model": endpoint.model,
             "messages": messages,
             **optional,
@@ -58,6 +67,8 @@ class AnthropicMessages:
     def reply(self, response: Json, ids: CallIds) -> Reply:
         if response.get("type") == "error" or not (response["content"] or response.get("stop_reason")):
             raise Unreadable
+        if response.get("stop_reason") == "schema_enforcement_failed":  # The API says not to run its calls.
+            return Reply(stop=Stop.UNREADABLE_CALL)
         texts, calls, blocks = [], [], []
         for block in response["content"] or ():
             if block["type"] == "tool_use":

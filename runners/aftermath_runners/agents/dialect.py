@@ -66,7 +66,8 @@ class CallIds:
     """Keeps a call's id if it is usable and new, and makes one up otherwise."""
 
     def __init__(self, conversation: Conversation) -> None:
-        self._used = {call.id for reply in conversation.replies for call in reply.calls}
+        turns = (*conversation.earlier, conversation)
+        self._used = {call.id for turn in turns for reply in turn.replies for call in reply.calls}
 
     def take(self, given: Any) -> str:
         chosen, number = given if isinstance(given, str) else "", len(self._used)
@@ -107,10 +108,12 @@ def resendable(call: Call) -> tuple[str, Json]:
     return name, call.arguments if isinstance(call.arguments, dict) else {}
 
 
-def turns(conversation: Conversation) -> Iterator[tuple[Reply, list[tuple[Call, Result]]]]:
-    results = iter(conversation.results)
-    for reply in conversation.replies:
-        yield reply, [(call, next(results)) for call in reply.calls]
+def answered(turn: Conversation) -> Iterator[tuple[Reply, list[tuple[Call, Result]]]]:
+    """Each reply with its calls and their results. Neither API takes back a reply that has no text and no call."""
+    results = iter(turn.results)
+    for reply in turn.replies:
+        if reply.calls or reply.text:
+            yield reply, [(call, next(results)) for call in reply.calls]
 
 
 def tokens(usage: Any, *path: str) -> int | None:

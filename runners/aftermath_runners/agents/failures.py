@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from enum import Enum, auto
@@ -67,10 +68,17 @@ def rejected_setting(status: int, body: str, request: Json, provider: str) -> tu
     """A setting that the model does not take, and the name that it wants instead, if any."""
     if status != 400 or not (_UNSUPPORTED.search(body) or "max_completion_tokens" in body):
         return None
-    instead: dict[str, str | None] = {"temperature": None, "top_p": None}
+    instead: dict[str, str | None] = {"temperature": None, "top_p": None, "cache_control": None}
     if provider == "openai":
         instead["max_tokens"] = "max_completion_tokens"
     return next(((name, other) for name, other in instead.items() if name in request and name in body), None)
+
+
+def wait_asked(headers: Mapping[str, str]) -> float | None:
+    """As in both SDKs, the header in milliseconds comes first."""
+    with suppress(ValueError):
+        return retry_after(str(float(headers.get("retry-after-ms", "")) / 1000))
+    return retry_after(headers.get("retry-after"))
 
 
 def retry_after(header: str | None) -> float | None:

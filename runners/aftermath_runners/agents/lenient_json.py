@@ -14,11 +14,16 @@ _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[\[\]{}]', re.DOTALL)
 
 def read_json(text: str) -> Any:
     """What is nested too deeply, and a number too long to work with, become text. Raises ValueError if not JSON."""
-    return storable(json.loads("".join(_shallow(text)), parse_int=_integer))
+    if text.count("[") + text.count("{") >= _LEVELS:
+        text = "".join(_shallow(text))
+    return storable(_DECODER.decode(text))
 
 
 def _integer(digits: str) -> int | str:
     return int(digits) if len(digits) <= _DIGITS else digits
+
+
+_DECODER = json.JSONDecoder(parse_int=_integer)
 
 
 def _shallow(text: str) -> Iterator[str]:

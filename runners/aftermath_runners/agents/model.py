@@ -23,14 +23,35 @@ def shareable(exchanges: Iterable[Exchange]) -> dict[bytes, Exchange]:
     return {bytes.fromhex(exchange.digest): exchange for exchange in exchanges if exchange.accepted}
 
 
+class Ledger:
+    """Where an episode's paid replies outlive its process. This one keeps nothing. An AgentError stops the episode."""
+
+    def recall(self, digest: str, request: Json) -> Exchange | None:
+        """The reply that an earlier try of this same episode paid for, if there was one."""
+        return None
+
+    def permit(self) -> None:
+        """Called before a request is sent."""
+
+    def keep(self, exchange: Exchange) -> None:
+        """Called with each reply, before the agent acts on it."""
+
+
 class ModelAgent:
     """Agents of one case and repeat are given the same `shared`, so that an identical request is paid for once."""
 
-    def __init__(self, endpoint: Endpoint, patience: Patience, shared: dict[bytes, Exchange] | None = None) -> None:
+    def __init__(
+        self,
+        endpoint: Endpoint,
+        patience: Patience,
+        shared: dict[bytes, Exchange] | None = None,
+        ledger: Ledger | None = None,
+    ) -> None:
         self.exchanges: list[Exchange] = []
         self._endpoint, self._patience = endpoint, patience
         self._dialect = DIALECTS[endpoint.provider]
         self._shared = {} if shared is None else shared
+        self._ledger = ledger or Ledger()
 
     def choose_tools(self, briefing: Briefing) -> tuple[str, ...]:
         listed = "\n".join(f"{tool.name}: {tool.description}" for tool in briefing.tools)
@@ -49,13 +70,18 @@ class ModelAgent:
 
         if key in self._shared:
             self.exchanges.append(replace(self._shared[key], shared=True))
-        elif stop := send(self._endpoint, request, read, self._patience, self.exchanges):
-            return Reply(stop=stop)
+        elif recalled := self._ledger.recall(key.hex(), request):
+            self.exchanges.append(recalled)
+            self._shared[key] = recalled
         else:
+            self._ledger.permit()
+            if stop := send(self._endpoint, request, read, self._patience, self.exchanges):
+                return Reply(stop=stop)
             usage = self._dialect.usage(self.exchanges[-1].response)
             price = cost(self._endpoint, usage) if usage else None
             priced = replace(self.exchanges[-1], accepted=True, usage=usage, cost=price, digest=key.hex())
             self._shared[key] = self.exchanges[-1] = priced
+            self._ledger.keep(priced)
         return read(self.exchanges[-1].response)
 
 

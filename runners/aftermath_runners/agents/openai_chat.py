@@ -1,6 +1,8 @@
 """OpenAI's chat completions, which vLLM, Ollama, OpenRouter and many others serve too."""
 
+import hashlib
 import json
+import re
 from typing import Any
 
 from aftermath_runners.agents.dialect import (
@@ -9,15 +11,17 @@ from aftermath_runners.agents.dialect import (
     Json,
     Unreadable,
     Usage,
+    answered,
     read_arguments,
     resendable,
     tokens,
-    turns,
 )
 from aftermath_runners.agents.interface import Conversation
 from aftermath_runners.calls import Call
 from aftermath_runners.journal import Reply, Stop
+from aftermath_suites.text import canonical_json
 
+_MAKERS_HOST = re.compile(r"https://(\w+\.)?api\.openai\.com/")
 _STOPS = {"length": Stop.OUTPUT_LIMIT, "content_filter": Stop.CONTENT_FILTER}
 # Reasoning models refuse, or lose their thread, unless these come back as they were sent.
 _SENT_BACK = ("reasoning", "reasoning_content", "reasoning_details", "extra_content")
@@ -34,14 +38,19 @@ class OpenAiChat:
     def request(self, endpoint: Endpoint, conversation: Conversation) -> Json:
         briefing = conversation.briefing
         messages: list[Json] = [{"role": "system", "content": briefing.system}] if briefing.system else []
-        messages.append({"role": "user", "content": briefing.prompt})
-        for reply, answered in turns(conversation):
-            messages.append(reply.native)
-            messages += [
-                {"role": "tool", "tool_call_id": call.id, "content": result.shown} for call, result in answered
-            ]
+        for turn in (*conversation.earlier, conversation):
+            messages.append({"role": "user", "content": turn.briefing.prompt})
+            for reply, pairs in answered(turn):
+                messages.append(reply.native if reply.calls else _last_word(reply))
+                messages += [{"role": "tool", "tool_call_id": call.id, "content": each.shown} for call, each in pairs]
         tools = [{"type": "function", "function": vars(tool)} for tool in briefing.tools]
+        caching = {}
+        # OpenAI caches by itself, and sends requests with one key to the same cache. Other servers may refuse the key.
+        if _MAKERS_HOST.match(endpoint.base_url or ""):
+            opening = [briefing.system, tools, (*conversation.earlier, conversation)[0].briefing.prompt]
+            caching["prompt_cache_key"] = hashlib.sha256(canonical_json(opening)).hexdigest()[:32]
         return {
+            **caching,
             **endpoint.settings,
             "model": endpoint.model,
             "messages": messages,
@@ -77,8 +86,16 @@ class OpenAiChat:
 
     def usage(self, response: Json) -> Usage | None:
         read, written = tokens(response, "usage", "prompt_tokens"), tokens(response, "usage", "completion_tokens")
-        cached = tokens(response, "usage", "prompt_tokens_details", "cached_tokens") or 0
-        return None if read is None or written is None else Usage(read, written, min(cached, read))
+        if read is None or written is None:
+            return None
+        cached = min(tokens(response, "usage", "prompt_tokens_details", "cached_tokens") or 0, read)
+        stored = tokens(response, "usage", "prompt_tokens_details", "cache_write_tokens") or 0
+        return Usage(read, written, cached, min(stored, read - cached))
+
+
+def _last_word(reply: Reply) -> Json:
+    """A refusal comes in a field of its own, and a message with neither content nor calls is not taken back."""
+    return {"role": "assistant", **(reply.native or {}), "content": reply.text}
 
 
 def _sent_back(given: Json) -> Json:

@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 
 from aftermath_runners.agents.anthropic_messages import AnthropicMessages
 from aftermath_runners.agents.dialect import Dialect, Endpoint, Json, Unreadable, Usage
-from aftermath_runners.agents.failures import Remedy, rejected_setting, remedy_for, retry_after, status_meant, stop_for
+from aftermath_runners.agents.failures import Remedy, rejected_setting, remedy_for, status_meant, stop_for, wait_asked
 from aftermath_runners.agents.interface import AgentError, Halt
 from aftermath_runners.agents.lenient_json import read_json
 from aftermath_runners.agents.openai_chat import OpenAiChat
@@ -22,6 +22,7 @@ from aftermath_suites.limits import MB
 from aftermath_suites.text import shorten
 
 DIALECTS: dict[str, Dialect] = {"openai": OpenAiChat(), "anthropic": AnthropicMessages()}
+CONVERSATION = ("messages", "system", "tools")
 MAX_RESPONSE = 32 * MB
 _RATE_LIMIT_TRIES = 3
 # What the SDKs' `with_streaming_response` sets, to hand over a response before its body is read.
@@ -55,6 +56,10 @@ class Exchange:
     cost: float | None = None
     shared: bool = False
     digest: str = ""
+
+    @property
+    def settings(self) -> Json:
+        return {key: value for key, value in self.request.items() if key not in CONVERSATION}
 
 
 @dataclass
@@ -129,7 +134,7 @@ def _post(client: Any, provider: str, body: Json, timeout: float) -> tuple[int, 
         # The SDK's own timeout starts again with every byte, and gateways send blanks while they wait.
         response = client.post(DIALECTS[provider].path, body=body, cast_to=bytes, stream=True, options=_UNREAD)
     except sdk.APIStatusError as error:
-        return error.status_code, error.response.text, retry_after(error.response.headers.get("retry-after"))
+        return error.status_code, error.response.text, wait_asked(error.response.headers)
     except sdk.APIConnectionError as error:
         return 0, f"{error} {error.__cause__ or ''}".strip(), None
     received = bytearray()
