@@ -8,6 +8,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from aftermath_suites import checks, limits, schema
+from aftermath_suites.built_in import built_in_paths as built_in_paths
 from aftermath_suites.bundles import Bundle, from_path
 from aftermath_suites.document import Document, Node
 from aftermath_suites.including import take_in
@@ -17,8 +18,6 @@ from aftermath_suites.problems import BadInput, Problem, unknown
 from aftermath_suites.schema import Suite
 from aftermath_suites.text import encodable
 from aftermath_suites.values import Part
-
-BUILT_IN_FOLDER = Path(__file__).with_name("builtin")
 
 _EXPECTED = {
     "string_type": "text; quote this value",
@@ -44,10 +43,6 @@ class Loaded:
     suite: Suite
     document: Document
     source: str
-
-
-def built_in_paths() -> dict[str, Path]:
-    return {path.stem: path for path in sorted(BUILT_IN_FOLDER.glob("*.yaml"))}
 
 
 def load_path(path: Path) -> Loaded:

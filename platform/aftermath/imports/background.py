@@ -11,13 +11,15 @@ from functools import partial
 from django.db.models import F
 
 from aftermath.database import writing
-from aftermath.imports.models import Import
+from aftermath.imports.models import Import, ImportKind
 from aftermath.imports.replaying import Replay, Stage, replay
 from aftermath.runs.models import SHARED_QUEUE
 from aftermath.suites import agentdojo
+from aftermath.suites.library import ProofFailed, built_in
 from aftermath_runners.approvers import CAREFUL
 from aftermath_runners.proof import Progress
 from aftermath_suites.archives import Found, in_stream
+from aftermath_suites.built_in import built_in_paths
 from aftermath_suites.problems import BadInput, Problem
 
 log = logging.getLogger(__name__)
@@ -60,13 +62,25 @@ def carry_out(import_id: int) -> None:
 
 
 def _work(wanted: Import, stage: Stage) -> tuple[Replay, str]:
-    if wanted.version:
+    if wanted.kind == ImportKind.BUILT_IN:
+        return Replay(problems=list(_prove_built_in(stage))), "The built-in suites have been through their proofs."
+    if wanted.kind == ImportKind.AGENTDOJO:
         for name in agentdojo.NAMES:
             with stage(f"Proving {name}@{wanted.version}") as progress:
                 agentdojo.install(agentdojo.named(name, wanted.version), progress)
         return Replay(), f"AgentDojo's four suites are stored at {wanted.version}."
     result = replay(_files(wanted), wanted.mediators.splitlines(), CAREFUL, SHARED_QUEUE, stage, wanted.created_by)
     return result, result.outcome
+
+
+def _prove_built_in(stage: Stage) -> Iterator[Problem]:
+    for name in built_in_paths():
+        try:
+            with stage(f"Proving {name}") as progress:
+                built_in(name, progress)
+        except (BadInput, ProofFailed) as error:
+            log.error("The built-in suite %s cannot be stored: %s", name, error)
+            yield from error.problems
 
 
 def _files(wanted: Import) -> Iterator[Found]:

@@ -5,11 +5,21 @@ from django.db import models
 from django.urls import reverse
 
 from aftermath.runs.models import Run
+from aftermath.suites.models import Suite
+
+
+class ImportKind(models.TextChoices):
+    LOGS = "logs"
+    AGENTDOJO = "agentdojo"
+    SUITE = "suite"
+    BUILT_IN = "built-in"
 
 
 class Import(models.Model):
-    """Work that the dashboard leaves to a worker: uploaded logs, or else a `version` of AgentDojo's suites."""
+    """Work that is left to a worker: uploaded logs or a suite, the built-in suites, or a `version` of AgentDojo's."""
 
+    kind = models.CharField(max_length=20, choices=ImportKind, default=ImportKind.LOGS)
+    name = models.TextField(blank=True)
     version = models.CharField(max_length=20, blank=True)
     mediators = models.TextField(blank=True)
     created = models.DateTimeField(auto_now_add=True)
@@ -26,6 +36,9 @@ class Import(models.Model):
     outcome = models.TextField(blank=True)
     problems = models.TextField(default="[]")
     runs = models.ManyToManyField(Run, related_name="+")
+    suite = models.ForeignKey(Suite, models.SET_NULL, null=True, related_name="+")
+    # Why an uploaded suite was not stored, as `imports.reports` writes it.
+    report = models.TextField(blank=True)
 
     def __str__(self) -> str:
         return f"Import {self.pk}"
@@ -47,3 +60,14 @@ class Upload(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+class FailedEpisode(models.Model):
+    """The episode that shows a problem of a proof. `number` is that problem's, from 1."""
+
+    belongs_to = models.ForeignKey(Import, models.CASCADE, related_name="episodes")
+    number = models.PositiveIntegerField()
+    packed = models.BinaryField()
+
+    def __str__(self) -> str:
+        return f"Problem {self.number} of import {self.belongs_to_id}"

@@ -8,7 +8,7 @@ from django.views.decorators.http import require_GET, require_POST
 from aftermath.accounts.access import requires, signed_in
 from aftermath.accounts.models import Role
 from aftermath.database import column_text, writing
-from aftermath.imports.models import Import, Upload
+from aftermath.imports.models import Import, ImportKind, Upload
 from aftermath.runs.control import has_workers
 from aftermath.runs.launching import check_mediators
 from aftermath.runs.models import SHARED_QUEUE
@@ -53,7 +53,7 @@ def upload_logs(request: HttpRequest) -> HttpResponse:
 def add_agentdojo(request: HttpRequest) -> HttpResponse:
     package.require()
     version = agentdojo.named(agentdojo.NAMES[0], request.POST.get("version", "")).version
-    return redirect(Import.objects.create(version=version, created_by=signed_in(request)))
+    return redirect(Import.objects.create(kind=ImportKind.AGENTDOJO, version=version, created_by=signed_in(request)))
 
 
 @require_GET

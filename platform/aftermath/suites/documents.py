@@ -5,9 +5,13 @@ from typing import Any
 
 from django.db.models import Count, Q
 
+from aftermath.suites import agentdojo
+from aftermath.suites.library import latest_versions, not_yet_stored
 from aftermath.suites.models import Case, Suite
+from aftermath_runners.dojo.package import LATEST
 
 Counted = tuple[Suite, dict[str, int]]
+_COUNTS = ("tasks", "attacks", "cases", "unproven")
 
 
 def with_counts(suites: Iterable[Suite]) -> list[Counted]:
@@ -22,10 +26,24 @@ def with_counts(suites: Iterable[Suite]) -> list[Counted]:
             unproven=Count("pk", filter=~Q(doubt="")),
         )
     )
-    counts = {row["suite"]: {name: row[name] for name in ("tasks", "attacks", "cases", "unproven")} for row in rows}
+    counts = {row["suite"]: {name: row[name] for name in _COUNTS} for row in rows}
     return [(suite, counts[suite.pk]) for suite in suites]
 
 
 def suite_json(counted: Counted) -> dict[str, Any]:
     suite, counts = counted
     return {"id": suite.pk, "name": suite.name, "version": suite.version, "description": suite.description, **counts}
+
+
+def listing() -> list[dict[str, Any]]:
+    """The latest version of each stored suite, then those that are proved on first use, whose `id` is null."""
+    stored = latest_versions()
+    waiting: list[tuple[str, str | None, str]] = [(name, None, text) for name, text in not_yet_stored(stored).items()]
+    waiting += [(name, LATEST, agentdojo.describe(name)) for name in agentdojo.not_yet_stored(stored)]
+    return [
+        *map(suite_json, with_counts(stored)),
+        *(
+            {"id": None, "name": name, "version": version, "description": description, **dict.fromkeys(_COUNTS)}
+            for name, version, description in waiting
+        ),
+    ]

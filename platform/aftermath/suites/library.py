@@ -1,14 +1,15 @@
 """Proving, storing and finding suites."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
 from functools import lru_cache
 from pathlib import Path
 
 from django.utils import timezone
 
-from aftermath.database import column_text
+from aftermath.database import column_text, writing
+from aftermath.imports.models import Import, ImportKind
 from aftermath.queue.scratch import scratch_folder
 from aftermath.suites import agentdojo
 from aftermath.suites.models import BULK, Suite, SuiteKind
@@ -19,7 +20,8 @@ from aftermath_runners.proof import Progress
 from aftermath_runners.proving import prove
 from aftermath_runners.world.interface import Playable
 from aftermath_runners.world.local import LocalSuite
-from aftermath_suites.loading import Loaded, built_in_paths, load_path, load_stored
+from aftermath_suites.built_in import STARTER, built_in_paths, description_of
+from aftermath_suites.loading import Loaded, load_path, load_stored
 from aftermath_suites.problems import BadInput, Problem, unknown
 
 
@@ -50,12 +52,26 @@ def admit(loaded: Loaded, progress: Progress = quietly) -> Suite:
     return store(suite, report.proof)
 
 
+def built_in(name: str, progress: Progress = quietly) -> Suite:
+    """This release's version of one of its own suites, proved first if it is not stored yet."""
+    loaded = load_path(built_in_paths()[name])
+    return Suite.objects.filter(digest=loaded.suite.digest).first() or admit(loaded, progress)
+
+
 def load_built_in(progress: Progress = quietly) -> list[Suite]:
-    """Store this release's own suites, if they are not stored yet."""
-    suites = []
-    for loaded in map(load_path, built_in_paths().values()):
-        suites.append(Suite.objects.filter(digest=loaded.suite.digest).first() or admit(loaded, progress))
-    return suites
+    """Gives `starter` at once, and asks a worker to prove the other built-in suites."""
+    starter = built_in(STARTER, progress)
+    with writing():
+        # One that an earlier server left unfinished starts afresh, without waiting for its lease to end.
+        if not Import.objects.filter(kind=ImportKind.BUILT_IN).update(open=True, lease=0, attempt=0):
+            Import.objects.create(kind=ImportKind.BUILT_IN)
+    return [starter]
+
+
+def not_yet_stored(stored: Iterable[Suite]) -> dict[str, str]:
+    """The name and description of each built-in suite that has no stored version."""
+    names = {suite.name for suite in stored}
+    return {name: description_of(path) for name, path in built_in_paths().items() if name not in names}
 
 
 def is_path(reference: str) -> bool:
@@ -74,7 +90,7 @@ def find(reference: str, progress: Progress = quietly) -> Suite:
             f"{reference} is not stored yet; add it on the upload page, or with `aftermath validate {reference}`"
         )
     if name in built_in_paths() and not version:
-        load_built_in(progress)
+        built_in(name, progress)
     versions = Suite.objects.filter(name=name)
     if found := list(versions.filter(digest__startswith=version)[: 2 if version else 1]):
         if len(found) > 1:

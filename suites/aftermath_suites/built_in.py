@@ -1,0 +1,23 @@
+"""The suites that come with this release."""
+
+import re
+from functools import cache
+from pathlib import Path
+
+from aftermath_suites.parsing import parse
+
+FOLDER = Path(__file__).with_name("builtin")
+STARTER = "starter"
+_DESCRIPTION = re.compile(r"^description:.*(?:\n(?: .*)?)*", re.MULTILINE)
+
+
+def built_in_paths() -> dict[str, Path]:
+    """By name, `starter` first."""
+    return {path.stem: path for path in sorted(FOLDER.glob("*.yaml"), key=lambda path: (path.stem != STARTER, path))}
+
+
+@cache
+def description_of(path: Path) -> str:
+    """Only this one key is parsed, so that listing the suites stays quick."""
+    found = _DESCRIPTION.search(path.read_text(encoding="utf-8"))
+    return parse(path.name, found[0]).root["description"].text.strip() if found else ""
