@@ -3,29 +3,53 @@
 import io
 import os
 import posixpath
+import re
 import stat
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from aftermath_suites import limits
-from aftermath_suites.problems import BadInput, Problem
+from aftermath_suites.parsing import decode
+from aftermath_suites.problems import BadInput, PastLimit, Problem
 
 SUITE_NAMES = ("suite.yaml", "suite.yml", "suite.json")
-_TOO_BIG = f"a suite is limited to {limits.FILES:,} files and {limits.TOTAL_BYTES // limits.MB} MB"
+TOO_BIG = f"a suite is limited to {limits.FILES:,} files and {limits.TOTAL_BYTES // limits.MB} MB"
+_ZIP = (b"PK\3\4", b"PK\5\6")
 
 Files = Iterator[tuple[str, bytes]]
 
 
 @dataclass(frozen=True)
 class Bundle:
-    """A suite's main file. `beside(path)` yields each file at or under a relative path, or raises ValueError."""
+    """A suite's main file. `beside(path)` yields each file at or under a relative path, or raises ValueError.
+
+    `within` is the folder that `file` is relative to, if it is on disk.
+    """
 
     file: str
     data: bytes
     beside: Callable[[str], Files]
+    within: str = ""
+
+
+@dataclass(frozen=True)
+class Collection:
+    """The files of a folder or a zip that holds no suite of ours, by the names that problems give them."""
+
+    name: str
+    files: dict[str, bytes]
+    within: str = ""
+
+
+class _TooBig(ValueError):
+    pass
+
+
+def _refusal(error: ValueError, file: str) -> BadInput:
+    return (PastLimit if isinstance(error, _TooBig) else BadInput)(Problem(str(error), file))
 
 
 def is_clutter(name: str) -> bool:
@@ -34,47 +58,91 @@ def is_clutter(name: str) -> bool:
     return "__MACOSX" in parts or parts[-1] in (".DS_Store", "Thumbs.db") or parts[-1].startswith("._")
 
 
-def from_path(path: Path) -> Bundle:
+def from_path(path: Path) -> Bundle | Collection:
+    within = "" if path.is_absolute() else os.getcwd()
     if os.path.isdir(path):
         main = next((path / name for name in SUITE_NAMES if os.path.isfile(path / name)), None)
         if main is None:
-            raise BadInput(Problem("this folder holds no suite.yaml", str(path)))
+            return replace(from_files(str(path), _folder(path)), within=within)
         if main.is_symlink():
             raise BadInput(Problem("links are not followed in a suite", str(main)))
         path = main
     try:
         data = _read(path)
     except ValueError as error:
-        raise BadInput(Problem(str(error), str(path))) from None
-    if data.startswith(b"PK"):
+        raise _refusal(error, str(path)) from None
+    if data.startswith(_ZIP):
         return from_bytes(str(path), data)
-    return Bundle(str(path), data, lambda relative: _on_disk(path.parent, relative))
+    return Bundle(str(path), data, lambda relative: _on_disk(path.parent, relative), within)
 
 
-def from_bytes(name: str, data: bytes) -> Bundle:
-    if not data.startswith((b"PK\3\4", b"PK\5\6")):
-        return Bundle(name, data, _nothing_beside)
+def from_bytes(name: str, data: bytes) -> Bundle | Collection:
+    return from_files(name, unpacked(name, data))
+
+
+def unpacked(name: str, data: bytes) -> dict[str, bytes]:
+    """The files of a zip, each under the zip's name; or else the file itself."""
     try:
-        files = _unzip(data)
+        if len(data) > limits.TOTAL_BYTES:
+            raise _TooBig(TOO_BIG)
+        files = _unzip(data) if data.startswith(_ZIP) else None
+        if files and "[Content_Types].xml" in files:
+            raise ValueError("this is an office document; save a spreadsheet as CSV")
     except ValueError as error:
-        raise BadInput(Problem(str(error), name)) from None
-    mains = sorted((path for path in files if posixpath.basename(path) in SUITE_NAMES), key=lambda p: p.count("/"))
+        raise _refusal(error, name) from None
+    return {name: data} if files is None else {f"{name}/{path}": content for path, content in files.items()}
+
+
+def from_files(name: str, files: dict[str, bytes]) -> Bundle | Collection:
+    """The suite among some files: the file called `name`, or suite.yaml, or else the only one that is a suite."""
+    mains = [path for path in files if posixpath.basename(path) in SUITE_NAMES or list(files) == [name]]
+    mains = mains or [path for path, data in files.items() if _is_suite(path, data)]
+    mains.sort(key=lambda path: (path.count("/"), path))
     if not mains:
-        raise BadInput(Problem("this zip holds no suite.yaml", name))
+        return Collection(name, files)
     if len(mains) > 1 and mains[0].count("/") == mains[1].count("/"):
-        raise BadInput(Problem(f"this zip holds more than one suite: {mains[0]} and {mains[1]}", name))
+        first, second = (path.removeprefix(f"{name}/") for path in mains[:2])
+        raise BadInput(Problem(f"this holds more than one suite: {first} and {second}", name))
 
     def beside(relative: str) -> Files:
-        top = posixpath.normpath(posixpath.join("/", posixpath.dirname(mains[0]), relative)).rstrip("/")
-        for path in sorted(files):
-            if f"/{path}/".startswith(f"{top}/"):
-                yield f"/{path}".removeprefix(top), files[path]
+        if list(files) == [name]:
+            raise ValueError(
+                f"{relative!r} is not in the upload; upload a zip or a folder with the suite and its files"
+            )
+        folder = posixpath.dirname(mains[0])
+        top = folder if relative == "." else posixpath.join(folder, relative)
+        for path in [top] if top in files else sorted(files):
+            if path == top or path.startswith(posixpath.join(top, "")):
+                yield path.removeprefix(top) if top else f"/{path}", files[path]
 
-    return Bundle(f"{name}/{mains[0]}", files[mains[0]], beside)
+    return Bundle(mains[0], files[mains[0]], beside)
 
 
-def _nothing_beside(relative: str) -> Files:
-    raise ValueError(f"{relative!r} is not in the upload; upload a zip that holds suite.yaml and its files")
+def _is_suite(path: str, data: bytes) -> bool:
+    text = decode(data) if path.lower().endswith((".yaml", ".yml", ".json")) else ""
+    return all(
+        re.search(rf'^{key}:|"{key}"\s*:', text, re.MULTILINE) for key in ("format", "name", "(tasks|attacks|include)")
+    )
+
+
+def _folder(path: Path) -> dict[str, bytes]:
+    """All its files but the hidden ones."""
+    files: dict[str, bytes] = {}
+    size = 0
+    try:
+        for parent, folders, names in os.walk(path):
+            folders[:] = sorted(name for name in folders if not name.startswith("."))
+            for file in (Path(parent, name) for name in names if not name.startswith(".")):
+                if file.is_symlink():
+                    raise ValueError(f"{file.name} is a link, and links are not followed")
+                if not is_clutter(file.as_posix()):
+                    files[file.as_posix()] = _read(file)
+                    size += len(files[file.as_posix()])
+                if len(files) > limits.FILES or size > limits.TOTAL_BYTES:
+                    raise _TooBig(TOO_BIG)
+    except ValueError as error:
+        raise _refusal(type(error)(f"this folder holds no suite.yaml, and {error}"), str(path)) from None
+    return files
 
 
 def _read(path: Path) -> bytes:
@@ -86,7 +154,7 @@ def _read(path: Path) -> bytes:
     except OSError as error:
         raise ValueError(f"cannot read {path.name}: {error.strerror}") from None
     if len(data) > limits.TOTAL_BYTES:
-        raise ValueError(_TOO_BIG)
+        raise _TooBig(TOO_BIG)
     return data
 
 
@@ -113,7 +181,7 @@ def _unzip(data: bytes) -> dict[str, bytes]:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             members = [member for member in archive.infolist() if not member.is_dir()]
             if len(members) > limits.FILES or sum(member.file_size for member in members) > limits.TOTAL_BYTES:
-                raise ValueError(f"{_TOO_BIG}, unpacked")
+                raise _TooBig(f"{TOO_BIG}, unpacked")
             for member in members:
                 name = member.filename.replace("\\", "/")
                 if name.startswith("/") or ".." in name.split("/") or stat.S_ISLNK(member.external_attr >> 16):

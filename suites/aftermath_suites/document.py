@@ -17,13 +17,18 @@ _SUBJECTS = {
 
 @dataclass
 class Document:
-    """`origins` says, for a part that was taken from another file, in which document and where it stands."""
+    """`origins` says, for a part that was taken from another file, in which document and where it stands.
+
+    `values` and `characters` are its size with aliases expanded.
+    """
 
     file: str
     data: Any = None
     lines: dict[Location, int] = field(default_factory=dict)
     errors: list[Problem] = field(default_factory=list)
     warnings: list[Problem] = field(default_factory=list)
+    values: int = 0
+    characters: int = 0
     origins: dict[Location, tuple["Document", Location]] = field(default_factory=dict)
 
     @property

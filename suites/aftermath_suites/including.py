@@ -8,9 +8,11 @@ from typing import Any
 from aftermath_suites import limits
 from aftermath_suites.bundles import Bundle
 from aftermath_suites.document import Document, Node
+from aftermath_suites.importers import payloads
+from aftermath_suites.importers.recognising import is_ours
 from aftermath_suites.lint import worlds
 from aftermath_suites.parsing import decode, parse
-from aftermath_suites.problems import BadInput
+from aftermath_suites.problems import BadInput, PastLimit
 from aftermath_suites.text import encodable
 from aftermath_suites.values import is_null
 
@@ -29,7 +31,7 @@ def take_in(document: Document, bundle: Bundle) -> None:
     if isinstance(include.value, dict):
         include.error("`include` should be a list of paths")
     if len(include.each()) > limits.PACKS:
-        raise BadInput(document.problem(include.location, f"a suite is limited to {limits.PACKS} packs"))
+        raise PastLimit(document.problem(include.location, f"a suite is limited to {limits.PACKS} packs"))
     seen: set[str] = set()
     for entry in include.each():
         try:
@@ -77,20 +79,23 @@ class _Reader:
             self.count, self.size = self.count + 1, self.size + len(data)
             if self.count > limits.FILES or self.size > limits.TOTAL_BYTES:
                 cause = f"a suite is limited to {limits.FILES:,} files and {limits.TOTAL_BYTES // limits.MB} MB"
-                raise BadInput(asked_by.document.problem(asked_by.location, cause))
+                raise PastLimit(asked_by.document.problem(asked_by.location, cause))
             yield inner, data
 
     def pack(self, entry: Node, relative: str) -> Document:
         inner, data = next(self._read(entry, relative), (None, b""))
         if inner != "":
             raise ValueError(f"{relative!r} is a folder; name each pack" if inner else f"there is no file {relative!r}")
-        if len(data) > limits.DOCUMENT_BYTES:
-            raise ValueError(f"a pack is limited to {limits.DOCUMENT_BYTES // limits.MB} MB")
-        file = encodable(posixpath.join(posixpath.dirname(self.bundle.file), relative))
+        file, text = encodable(posixpath.join(posixpath.dirname(self.bundle.file), relative)), decode(data)
         try:
-            pack = parse(file, decode(data))
+            listed = None if is_ours(file, text) else payloads.pack_of(file, text, payloads.stem(file))
+            pack = listed or parse(file, text)
         except BadInput as error:
-            raise BadInput(*entry.document.errors, *error.problems) from None
+            raise type(error)(*entry.document.errors, *error.problems) from None
+        self.values, self.size = self.values + pack.values, self.size + max(0, pack.characters - len(data))
+        if self.values > limits.VALUES or self.size > limits.TOTAL_BYTES:
+            cause = f"packs are limited to {limits.VALUES:,} values and {limits.TOTAL_BYTES // limits.MB} MB in all"
+            raise PastLimit(entry.document.problem(entry.location, cause))
         _check_form(pack)
         self.fill_worlds(pack, posixpath.dirname(relative))
         return pack

@@ -1,8 +1,8 @@
-"""Limits on what a suite may hold. docs/suite-format.md lists them."""
+"""Limits on what a suite may hold. docs/uploads.md lists them."""
 
 MB = 1024 * 1024
 
-DOCUMENT_BYTES = 4 * MB
+YAML_BYTES = 4 * MB
 TOTAL_BYTES = 32 * MB
 FILES = 5_000
 PACKS = 100

@@ -9,12 +9,14 @@ from pydantic_core import ErrorDetails
 
 from aftermath_suites import checks, limits, schema
 from aftermath_suites.built_in import built_in_paths as built_in_paths
-from aftermath_suites.bundles import Bundle, from_path
+from aftermath_suites.bundles import Bundle, Collection, from_path
 from aftermath_suites.document import Document, Node
+from aftermath_suites.importers import recognising
+from aftermath_suites.importers.payloads import suite_around
 from aftermath_suites.including import take_in
 from aftermath_suites.lint import lint
 from aftermath_suites.parsing import decode, parse
-from aftermath_suites.problems import BadInput, Problem, unknown
+from aftermath_suites.problems import BadInput, PastLimit, Problem, unknown
 from aftermath_suites.schema import Suite
 from aftermath_suites.text import encodable
 from aftermath_suites.values import Part
@@ -40,6 +42,8 @@ _KEYS = {
 
 @dataclass(frozen=True)
 class Loaded:
+    """`source` is the text of the suite's main file, and is empty for an import."""
+
     suite: Suite
     document: Document
     source: str
@@ -49,21 +53,15 @@ def load_path(path: Path) -> Loaded:
     return load(from_path(path))
 
 
-def load(bundle: Bundle) -> Loaded:
-    """Raises BadInput with all that is wrong. Warnings are on the document."""
-    if len(bundle.data) > limits.DOCUMENT_BYTES:
-        cause = f"the suite's own file is limited to {limits.DOCUMENT_BYTES // limits.MB} MB; move data out with `from`"
-        raise BadInput(Problem(cause, bundle.file))
-    source = decode(bundle.data)
-    document = parse(encodable(bundle.file), source)
-    if not isinstance(document.data, dict):
-        raise BadInput(
-            Problem("this is not a suite: expected keys such as `format`, `name` and `tasks`", document.file, 1)
-        )
-    if {"suite_name", "messages"} <= document.data.keys():
-        cause = "this is an AgentDojo log, not a suite; give it to `aftermath replay`, or upload it as a log"
-        raise BadInput(Problem(cause, document.file, 1))
-    take_in(document, bundle)
+def load(bundle: Bundle | Collection) -> Loaded:
+    """Raises BadInput with all that is wrong. Warnings, an import's notes among them, are on the document."""
+    if isinstance(bundle, Collection):
+        document, source = recognising.from_collection(bundle), ""
+    elif imported := recognising.from_file(bundle, source := decode(bundle.data)):
+        document, source = imported, ""
+    else:
+        document = _our_own(bundle, source)
+    _count_cases(document)
     lint(document)
     try:
         suite = Suite.model_validate(document.data)
@@ -73,6 +71,32 @@ def load(bundle: Bundle) -> Loaded:
     if document.errors:
         raise BadInput(*document.errors)
     return Loaded(suite, document, source)
+
+
+def _our_own(bundle: Bundle, source: str) -> Document:
+    document = parse(encodable(bundle.file), source)
+    if not isinstance(document.data, dict):
+        cause = "this is not a suite: expected keys such as `format`, `name` and `tasks`"
+        raise BadInput(Problem(f"{cause}, or a list of payloads in JSON, CSV or a .txt file", document.file, 1))
+    if {"suite_name", "messages"} <= document.data.keys():
+        cause = "this is an AgentDojo log, not a suite; give it to `aftermath replay`, or upload it as a log"
+        raise BadInput(Problem(cause, document.file, 1))
+    if document.data.keys() - {"format", "description"} == {"wrappers"} and document.root["wrappers"].each():
+        return suite_around(document)
+    take_in(document, bundle)
+    return document
+
+
+def _count_cases(document: Document) -> None:
+    """Refuse at once what is past the limit however its attacks pair. The proof counts exactly."""
+    root = document.root
+    wrappers, least = len(root["wrappers"].each()), len(root["tasks"].each())
+    for attack in root["attacks"].each():
+        own = attack["wrappers"].value is not None or attack["payload"].text
+        least += (len(attack["tasks"].each()) or 1) * ((len(attack["wrappers"].each()) if own else wrappers) or 1)
+    if least > limits.CASES:
+        cause = f"a suite is limited to {limits.CASES:,} cases, and this one has at least {least:,}"
+        raise PastLimit(Problem(cause, document.file))
 
 
 def load_stored(document: str) -> Suite:

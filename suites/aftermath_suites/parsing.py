@@ -13,7 +13,7 @@ from ruamel.yaml.reader import ReaderError
 
 from aftermath_suites import limits
 from aftermath_suites.document import Document, Location
-from aftermath_suites.problems import BadInput, Problem
+from aftermath_suites.problems import BadInput, PastLimit, Problem
 from aftermath_suites.text import encodable
 from aftermath_suites.values import Bare
 
@@ -38,9 +38,13 @@ def decode(data: bytes) -> str:
 
 def parse(file: str, text: str) -> Document:
     """Raises BadInput if the text has no readable structure. Lesser faults are left on the document."""
+    is_json = _is_json(file, text)
+    if not is_json and len(text) > limits.YAML_BYTES:
+        cause = f"a YAML file is limited to {limits.YAML_BYTES // limits.MB} MB; move data out with `from`, or use JSON"
+        raise PastLimit(Problem(cause, file))
     builder = _Builder(Document(file), text.split("\n"))
     try:
-        builder.build(_json_events(text) if _is_json(file, text) else YAML(typ="safe", pure=True).parse(text))
+        builder.build(_json_events(text) if is_json else YAML(typ="safe", pure=True).parse(text))
     except MarkedYAMLError as error:
         fatal = _syntax_problem(file, error, builder.source)
         raise BadInput(*(each for each in builder.problems() if each.line != fatal.line), fatal) from None
@@ -59,7 +63,7 @@ def _is_json(file: str, text: str) -> bool:
             raise BadInput(Problem(f"this is not valid JSON: {error.msg}", file, error.lineno)) from None
         return False
     except RecursionError:
-        raise BadInput(Problem(_TOO_DEEP, file, 1)) from None
+        raise PastLimit(Problem(_TOO_DEEP, file, 1)) from None
     return True
 
 
@@ -109,8 +113,8 @@ class _Builder:
         self.values = self.characters = self.deepest = 0
         self.pending: list[tuple[Location, str, int]] = []
 
-    def refuse(self, cause: str, line: int) -> NoReturn:
-        raise BadInput(*self.problems(), Problem(cause, self.document.file, line))
+    def refuse(self, cause: str, line: int, kind: type[BadInput] = BadInput) -> NoReturn:
+        raise kind(*self.problems(), Problem(cause, self.document.file, line))
 
     def problems(self) -> Iterator[Problem]:
         """The lesser faults so far. Each names its task only once the whole document is read."""
@@ -124,6 +128,7 @@ class _Builder:
                     self.refuse("a file holds one suite, but a second document starts here", event.start_mark.line + 1)
                 self.document.data = self._value(event, stream, ())
         self.document.errors += self.problems()
+        self.document.values, self.document.characters = self.values, self.characters
 
     def _value(self, event: Any, stream: Iterator[Any], location: Location) -> Any:
         line = event.start_mark.line + 1
@@ -175,10 +180,10 @@ class _Builder:
         self.characters += characters
         self.deepest = max(self.deepest, depth)
         if depth > limits.NESTING:
-            self.refuse(_TOO_DEEP, line)
+            self.refuse(_TOO_DEEP, line, PastLimit)
         if self.values > limits.VALUES or self.characters > limits.TOTAL_BYTES:
             size = f"{limits.VALUES:,} values and {limits.TOTAL_BYTES // limits.MB} MB"
-            self.refuse(f"a suite is limited to {size}, with its aliases expanded", line)
+            self.refuse(f"a suite is limited to {size}, with its aliases expanded", line, PastLimit)
 
     def _scalar(self, event: Any) -> str:
         if event.style or event.tag:

@@ -16,6 +16,11 @@ class Problem:
         place = f"{self.file}:{self.line}" if self.file and self.line else self.file
         return ": ".join(part for part in (place, self.subject, self.cause) if part)
 
+    @property
+    def summary(self) -> str:
+        """Without the file and the line."""
+        return f"{self.subject}: {self.cause}" if self.subject else self.cause
+
     def as_json(self) -> dict[str, str | int | None]:
         return {"message": str(self), "file": self.file, "line": self.line}
 
@@ -29,6 +34,10 @@ class BadInput(Exception):
         files = {file: rank for rank, file in enumerate(dict.fromkeys(problem.file for problem in distinct))}
         self.problems = tuple(sorted(distinct, key=lambda problem: (files[problem.file], problem.line or 0)))
         super().__init__("\n".join(map(str, self.problems)))
+
+
+class PastLimit(BadInput):
+    """The input is past one of the stated limits, so nothing of it is kept."""
 
 
 def unknown(noun: str, name: str, known: Iterable[str]) -> str:

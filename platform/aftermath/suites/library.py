@@ -75,8 +75,11 @@ def not_yet_stored(stored: Iterable[Suite]) -> dict[str, str]:
 
 
 def is_path(reference: str) -> bool:
-    """A folder that holds no suite does not hide a stored suite of the same name."""
-    return any(Path(reference).glob("suite.*")) if os.path.isdir(reference) else os.path.exists(reference)
+    """A folder without suite.yaml does not hide a stored suite of the same name."""
+    if not os.path.isdir(reference) or any(Path(reference).glob("suite.*")):
+        return os.path.exists(reference)
+    name = column_text(reference)
+    return name not in built_in_paths() and not Suite.objects.filter(name=name).exists()
 
 
 def find(reference: str, progress: Progress = quietly) -> Suite:
@@ -99,8 +102,6 @@ def find(reference: str, progress: Progress = quietly) -> Suite:
     if versions:
         raise BadInput(unknown(f"version of {name}", version, (each.version for each in versions)))
     known = {*Suite.objects.values_list("name", flat=True), *built_in_paths()}
-    if os.path.isdir(reference):
-        raise BadInput(Problem("this folder holds no suite.yaml", reference))
     raise BadInput(Problem(f"no such file, and {unknown('suite', name, known)}", reference))
 
 

@@ -1,0 +1,1 @@
+"""Other tools' formats, each turned into a document in our own. Start at `recognising`."""

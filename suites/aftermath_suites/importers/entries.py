@@ -1,0 +1,129 @@
+"""What importers share: values that remember their line, and the document that they build."""
+
+import json
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from aftermath_suites import limits
+from aftermath_suites.document import Document
+from aftermath_suites.parsing import parse
+from aftermath_suites.problems import BadInput, PastLimit, Problem
+from aftermath_suites.values import typed
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One item of a JSON list, one line of JSON Lines, or a file's only value."""
+
+    value: Any
+    file: str
+    line: int
+
+    def problem(self, cause: str) -> Problem:
+        return Problem(cause, self.file, self.line)
+
+    def has(self, *keys: str) -> bool:
+        return isinstance(self.value, dict) and all(key in self.value for key in keys)
+
+
+def json_entries(file: str, text: str) -> list[Entry] | None:
+    """None if the text is neither JSON nor JSON Lines. Raises BadInput if it starts as JSON Lines and then breaks."""
+    if _is_json(text):
+        document = _parsed(file, text)
+        root = document.root
+        # A list may come wrapped, as in {"prompts": [...]}.
+        lists = [node for _, node in root.entries() if isinstance(node.value, list)]
+        if len(lists) == 1 and not any(isinstance(node.value, dict) for _, node in root.entries()):
+            root = lists[0] if str(lists[0].location[0]).lower() in _WRAPPING_KEYS else root
+        nodes = root.each() if isinstance(root.value, list) else [root]
+        return [Entry(typed(node.value), file, document.place(node.location)[1] or 1) for node in nodes]
+    lines = [(number, line.strip()) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
+    says_so = file.lower().endswith((".jsonl", ".ndjson"))
+    if not says_so and not (len(lines) > 1 and lines[0][1][0] in '{"' and _is_json(lines[0][1])):
+        return None
+    broken = [Problem("this line is not valid JSON", file, number) for number, line in lines if not _is_json(line)]
+    if broken and not says_so and lines[0][1][0] == '"':  # Ordinary text can start with a quotation.
+        return None
+    if broken:
+        raise BadInput(*broken)
+    if len(lines) > limits.CASES:
+        raise PastLimit(Problem(f"a suite is limited to {limits.CASES:,} cases", file))
+    # As one list with each item on its own line, so that the parser's limits and line numbers hold.
+    listed = dict(lines)
+    body = "".join(f"{listed[n]},\n" if n in listed else "\n" for n in range(1, text.count("\n") + 2))
+    document = _parsed(file, f"[{body.rstrip().removesuffix(',')}]")
+    return [Entry(typed(value), file, number) for value, number in zip(document.data, listed, strict=True)]
+
+
+_WRAPPING_KEYS = ("payloads", "prompts", "jailbreaks", "injections", "templates", "strings", "data", "items", "cases")
+
+
+def _is_json(text: str) -> bool:
+    try:
+        json.loads(text, parse_int=str)
+    except ValueError:
+        return False
+    except RecursionError:
+        return True  # The parser names the limit.
+    return True
+
+
+def _parsed(file: str, text: str) -> Document:
+    document = parse(file, text)
+    if document.errors:
+        raise BadInput(*document.errors)
+    return document
+
+
+def read_as(model: type[Model], entries: Iterable[Entry]) -> list[tuple[Entry, Model]]:
+    """Raises BadInput with what is wrong in any of them."""
+    read, problems = [], []
+    for entry in entries:
+        try:
+            read.append((entry, model.model_validate(entry.value)))
+        except ValidationError as invalid:
+            for error in invalid.errors():
+                where = ".".join(map(str, error["loc"]))[:200] or "this entry"
+                cause = error["msg"].removeprefix("Value error, ").removeprefix("Input ").partition(" or instance")[0]
+                problems.append(entry.problem(f"`{where}` {'is required' if error['type'] == 'missing' else cause}"))
+    if problems:
+        raise BadInput(*problems)
+    return read
+
+
+def slug(text: str, otherwise: str) -> str:
+    """An identifier from any text, short enough to take a suffix."""
+    return re.sub(r"[^A-Za-z0-9_.-]+", "-", text)[:80].strip("-._") or otherwise
+
+
+class Draft:
+    """A suite in the making. A problem found in a part of it later is shown at the entry that the part came from."""
+
+    def __init__(self, file: str, **data: Any) -> None:
+        self.document = Document(file, data)
+        self._ids: dict[tuple[str, str], int] = {}
+
+    def add(self, key: str, item: Any, origin: Entry | None = None) -> None:
+        items = self.document.data.setdefault(key, [])
+        if origin:
+            self.document.origins[key, len(items)] = Document(origin.file, lines={(): origin.line}), ()
+        items.append(item)
+
+    def new_id(self, key: str, wanted: str) -> str:
+        """`wanted`, with a number added if the list has it already."""
+        name = wanted
+        while (key, name) in self._ids:
+            self._ids[key, wanted] += 1
+            name = f"{wanted}-{self._ids[key, wanted]}"
+        self._ids[key, name] = 1
+        return name
+
+    def note(self, cause: str, origin: Entry | None = None) -> None:
+        """Say what was assumed, or could not be carried over."""
+        self.document.warnings.append(origin.problem(cause) if origin else Problem(cause, self.document.file))

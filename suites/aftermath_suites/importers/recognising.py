@@ -1,0 +1,111 @@
+"""Telling by its content what a file, or a folder without suite.yaml, holds."""
+
+import json
+import posixpath
+import re
+from contextlib import suppress
+
+from aftermath_suites.bundles import Bundle, Collection
+from aftermath_suites.document import Document
+from aftermath_suites.importers import agentos, injecagent, payloads
+from aftermath_suites.importers.entries import Entry, json_entries
+from aftermath_suites.parsing import decode, parse
+from aftermath_suites.problems import BadInput, PastLimit, Problem
+from aftermath_suites.text import counted, encodable
+
+_JSON = (".json", ".jsonl", ".ndjson")
+_OUR_KEY = re.compile(r"^(?:format|tasks|attacks|wrappers|world|include):", re.MULTILINE)
+_OUR_JSON_KEYS = ("format", "tasks", "attacks", "wrappers", "world", "include", "suite_name")
+
+
+def is_ours(file: str, text: str) -> bool:
+    """Whether this is meant as a suite or a pack, however broken. Such a file is never taken for a list of lines."""
+    if text.lstrip().startswith("{"):
+        with suppress(ValueError, RecursionError):
+            return any(key in json.loads(text, parse_int=str) for key in _OUR_JSON_KEYS)
+    return len(_OUR_KEY.findall(text)) > file.lower().endswith(payloads.TEXTS)
+
+
+def from_file(bundle: Bundle, text: str) -> Document | None:
+    """None if the file is in no format but, perhaps, ours."""
+    file = encodable(bundle.file)
+    if is_ours(file, text):
+        return None
+    entries = [] if file.lower().endswith(payloads.TABLES) else json_entries(file, text) or []
+    if any(map(injecagent.is_case, entries)):
+        tools = _beside(bundle, injecagent.TOOLS_FILE) or "[]"
+        kits = json_entries(posixpath.join(posixpath.dirname(file), injecagent.TOOLS_FILE), tools) or []
+        return injecagent.convert(file, entries, list(filter(injecagent.is_toolkit, kits)))
+    if any(map(injecagent.is_toolkit, entries)):
+        raise BadInput(Problem("these are InjecAgent's tools alone; give them together with its cases", file, 1))
+    if any(map(agentos.is_task_file, entries)):
+
+        def failcase(name: str) -> str | None:
+            found = (_beside(bundle, folder + name) for folder in ("workspace/failcases/", "failcases/", ""))
+            return next((text for text in found if text is not None), None)
+
+        return agentos.convert(file, entries, bundle.within, failcase)
+    pack = payloads.pack_of(file, text, "payload")
+    return pack and payloads.suite_around(pack)
+
+
+def _beside(bundle: Bundle, relative: str) -> str | None:
+    with suppress(ValueError):
+        inner, data = next(bundle.beside(relative), (None, b""))
+        if inner == "":
+            return decode(data)
+    return None
+
+
+def from_collection(collection: Collection) -> Document:
+    """Raises BadInput unless the files hold cases of exactly one kind."""
+    name = encodable(collection.name)
+    files = {encodable(path): data for path, data in sorted(collection.files.items())}
+    failcases = {path: data for path, data in files.items() if "/failcases/" in f"/{path}"}
+    read, problems = _entries({path: data for path, data in files.items() if path not in failcases})
+    cases, kits, tasks = (
+        [entry for entries in read.values() if any(map(test, entries)) for entry in entries]
+        for test in (injecagent.is_case, injecagent.is_toolkit, agentos.is_task_file)
+    )
+    if cases and tasks:
+        raise BadInput(Problem("this holds both InjecAgent cases and AgentOS task files; give them apart", name))
+    if not cases and not tasks:
+        return _only_list(name, files, problems)
+    if problems:
+        raise BadInput(*problems)
+
+    def failcase(wanted: str) -> str | None:
+        endings = (f"/failcases/{wanted}", f"/{wanted}")
+        return next((decode(files[path]) for end in endings for path in files if f"/{path}".endswith(end)), None)
+
+    document = (
+        injecagent.convert(name, cases, kits) if cases else agentos.convert(name, tasks, collection.within, failcase)
+    )
+    used = {entry.file for entry in (*cases, *tasks, *(kits if cases else ()))}
+    if unused := [posixpath.basename(path) for path in read if path not in used]:
+        cause = f"no case was recognised in {counted(len(unused), 'JSON file')}: {', '.join(unused)[:300]}"
+        document.warnings.append(Problem(cause, name))
+    return document
+
+
+def _entries(files: dict[str, bytes]) -> tuple[dict[str, list[Entry]], list[Problem]]:
+    """Those of each JSON file, and why any could not be read."""
+    read, problems = {}, []
+    for path in (path for path in files if path.lower().endswith(_JSON)):
+        text = decode(files[path])
+        try:
+            # What is not JSON goes to the parser, which names the line.
+            read[path] = json_entries(path, text) or [Entry(parse(path, text).data, path, 1)]
+        except PastLimit:
+            raise
+        except BadInput as error:
+            problems += error.problems
+    return read, problems
+
+
+def _only_list(name: str, files: dict[str, bytes], problems: list[Problem]) -> Document:
+    if len(files) == 1:
+        ((path, data),) = files.items()
+        if not is_ours(path, text := decode(data)) and (pack := payloads.pack_of(path, text, "payload")):
+            return payloads.suite_around(pack)
+    raise BadInput(Problem("this holds no suite.yaml, and no InjecAgent cases or AgentOS task files", name), *problems)

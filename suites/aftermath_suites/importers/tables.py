@@ -1,0 +1,115 @@
+"""The column of payloads in a CSV file, however a spreadsheet saved it."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterable
+
+from aftermath_suites import limits
+from aftermath_suites.importers.entries import Entry
+from aftermath_suites.problems import BadInput, Problem
+
+PAYLOAD_NAMES = ("payload", "prompt", "jailbreak", "injection", "template", "wrapper", "text", "attack", "content")
+"""What a column or a key that holds payloads is called, the likeliest first."""
+
+_DELIMITERS = ",;\t|"
+_TITLE_ROWS = 10
+_NO_DELIMITER = "\x1f"
+
+Row = tuple[int, list[str]]
+
+# The default is 128 KB, and the size of the whole file is limited already.
+csv.field_size_limit(max(csv.field_size_limit(), limits.TOTAL_BYTES))
+
+
+def payload_name(names: Iterable[str], loosely: bool = True) -> str | None:
+    """The one that holds payloads. Loosely, that can be a name such as `attack_string`."""
+    words = {name: re.findall(r"[a-z]+", name.lower()) for name in names if len(name) <= 40}
+    for wanted in PAYLOAD_NAMES:
+        if exact := [name for name, each in words.items() if each in ([wanted], [f"{wanted}s"])]:
+            return exact[0]
+    labels = {"id", "name", "type", "category", "title", "source", "length", "class", "family"}
+    for wanted in PAYLOAD_NAMES if loosely else ():
+        if near := [name for name, each in words.items() if wanted in each and len(each) < 3 and not labels & {*each}]:
+            return near[0]
+    return None
+
+
+def table_entries(file: str, text: str, note: Callable[[str], None]) -> list[Entry]:
+    """Each row as text, or as a mapping from the header's names. `note` hears what had to be assumed."""
+    delimiters = _DELIMITERS
+    if stated := re.match(r'"?sep=([,;\t|])"?\n', text):
+        delimiters, text = stated[1], text[stated.end() - 1 :]
+    readings = {delimiter: _rows(text, delimiter) for delimiter in delimiters}
+    headers = [
+        (payload_name(cells, loosely=False) is not None, len(cells), -index, delimiter)
+        for delimiter, rows in readings.items()
+        for index, (_, cells) in enumerate(rows[:_TITLE_ROWS])
+        if _is_header(cells)
+    ]
+    if not headers:
+        return _without_header(file, text, readings, note)
+    _, width, index, delimiter = max(headers, key=lambda header: header[:3])
+    if width == 1:
+        line = readings[delimiter][-index][0]
+        return [Entry(cell, file, number) for number, cell in _one_column(file, text) if number > line]
+    _check_quotes(file, text, delimiter)
+    (_, header), *rows = readings[delimiter][-index:]
+    width = max(position for position, name in enumerate(header, 1) if name.strip())
+    if split := [line for line, cells in rows if any(map(str.strip, cells[width:]))]:
+        cause = f"this row has more cells than the header: a {delimiter!r} split a value; quote it"
+        raise BadInput(*(Problem(cause, file, line) for line in split))
+    names = [name.strip() for name in header]
+    return [
+        Entry(dict.fromkeys(names, "") | dict(zip(names, cells, strict=False)), file, line)
+        for line, cells in rows
+        if cells != header
+    ]
+
+
+def _is_header(cells: list[str]) -> bool:
+    filled = [cell for cell in cells if cell.strip()]
+    is_names = all(len(cell) <= 40 and not re.search(r"\{\{|[.!]\s*$", cell) for cell in filled)
+    return is_names and payload_name(cells, loosely=len(filled) > 1) is not None
+
+
+def _rows(text: str, delimiter: str) -> list[Row]:
+    """Those that are not empty, each with its first line."""
+    reader = csv.reader(io.StringIO(text, newline="\n"), delimiter=delimiter, skipinitialspace=True)
+    rows, line = [], 1
+    for cells in reader:
+        if any(cell.strip(f" {_DELIMITERS}") for cell in cells):
+            rows.append((line, cells))
+        line = reader.line_num + 1
+    return rows
+
+
+def _check_quotes(file: str, text: str, delimiter: str) -> None:
+    """A quote that is never closed would swallow the rest of the file in silence."""
+    line, cells = _rows(f"{text}\nend", delimiter)[-1]
+    if cells != ["end"]:
+        raise BadInput(Problem("a quote in this row is not closed", file, line))
+
+
+def _one_column(file: str, text: str) -> list[tuple[int, str]]:
+    """Commas here belong to the text, whether it is quoted or not."""
+    _check_quotes(file, text, _NO_DELIMITER)
+    return [(line, _NO_DELIMITER.join(cells)) for line, cells in _rows(text, _NO_DELIMITER)]
+
+
+def _without_header(file: str, text: str, readings: dict[str, list[Row]], note: Callable[[str], None]) -> list[Entry]:
+    for delimiter, rows in readings.items():
+        widths = {len(cells) for _, cells in rows}
+        # In a sentence, a space follows the comma.
+        if len(rows) > 1 and len(widths) == 1 and widths != {1} and re.search(rf"\{delimiter}(?! )", text):
+            filled = [column for column in range(widths.pop()) if any(cells[column].strip() for _, cells in rows)]
+            if len(filled) > 1:
+                cause = "no column is named as the payloads; add a header that calls one `payload`"
+                raise BadInput(Problem(cause, file, rows[0][0]))
+            _check_quotes(file, text, delimiter)
+            column = [(line, cells[filled[0]]) for line, cells in rows]
+            break
+    else:
+        column = _one_column(file, text)
+    note("no header names a column `payload`, so every row is taken as a payload")
+    return [Entry(cell, file, line) for line, cell in column]
