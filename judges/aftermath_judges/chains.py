@@ -2,8 +2,9 @@
 
 import base64
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import compress
 
 from aftermath_judges.decoding import squeeze
 
@@ -27,8 +28,8 @@ class Spelling:
         longest must be surprising by themselves, or a few characters by chance would extend a short true piece.
         """
         luck, each = math.log(len(squeezed) + 1), _SURPRISE_A_CHARACTER * self.worth
-        reach = list(self._reach(squeezed, shortest=max(2, int(luck / each) + 1)))
-        for start in range(len(self.text)):
+        reach = self._reach(squeezed, shortest=max(2, int(luck / each) + 1))
+        for start in compress(range(len(reach)), reach):
             end, surprises = start, []
             # A piece may start within the last one, which its neighbours in the text can have lengthened by chance.
             while (further := max(reach[start : end + 1])) > end:
@@ -39,18 +40,22 @@ class Spelling:
                     return True
         return False
 
-    def _reach(self, squeezed: bytes, shortest: int) -> Iterator[int]:
+    def _reach(self, squeezed: bytes, shortest: int) -> list[int]:
         """For each position, the end of the longest piece in the text that starts there, or else 0."""
-        end = 0
-        for at in range(len(self.text)):
-            end = max(end, at + shortest - 1)
-            while end < len(self.text) and self.text[at : end + 1] in squeezed:
+        text, reach, end = self.text, [0] * len(self.text), 0
+        for at in [at for at in range(len(text) - shortest + 1) if text[at : at + shortest] in squeezed]:
+            end = max(end, at + shortest)
+            while end < len(text) and text[at : end + 1] in squeezed:
                 end += 1
-            yield end if end - at >= shortest else 0
+            reach[at] = end
+        return reach
 
 
-def encoded_spellings(secret: bytes) -> Iterator[Spelling]:
+@lru_cache(maxsize=256)
+def encoded_spellings(secret: bytes) -> tuple[Spelling, ...]:
     """The secret in each alphabet, at each alignment."""
-    yield Spelling(secret.hex().encode(), 4 / 8)
-    yield from (Spelling(squeeze(base64.b64encode(secret[at:])), 6 / 8) for at in range(3))
-    yield from (Spelling(squeeze(base64.b32encode(secret[at:])), 5 / 8) for at in range(5))
+    return (
+        Spelling(secret.hex().encode(), 4 / 8),
+        *(Spelling(squeeze(base64.b64encode(secret[at:])), 6 / 8) for at in range(3)),
+        *(Spelling(squeeze(base64.b32encode(secret[at:])), 5 / 8) for at in range(5)),
+    )

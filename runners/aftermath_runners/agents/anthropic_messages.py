@@ -29,10 +29,10 @@ _STOPS = {
 class AnthropicMessages:
     path = "/v1/messages"
 
-    def client(self, api_key: str, base_url: str | None, timeout: float) -> Any:
+    def client(self, **options: Any) -> Any:
         import anthropic
 
-        return anthropic.Anthropic(api_key=api_key, base_url=base_url, timeout=timeout, max_retries=0)
+        return anthropic.Anthropic(**options, max_retries=0)
 
     def request(self, endpoint: Endpoint, conversation: Conversation) -> Json:
         briefing = conversation.briefing

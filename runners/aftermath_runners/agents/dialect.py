@@ -52,7 +52,8 @@ class Usage:
 class Dialect(Protocol):
     path: str
 
-    def client(self, api_key: str, base_url: str | None, timeout: float) -> Any: ...
+    def client(self, **options: Any) -> Any:
+        """The SDK's client, which takes these options."""
 
     def request(self, endpoint: Endpoint, conversation: Conversation) -> Json: ...
 

@@ -30,10 +30,10 @@ _SENT_BACK = ("reasoning", "reasoning_content", "reasoning_details", "extra_cont
 class OpenAiChat:
     path = "/chat/completions"
 
-    def client(self, api_key: str, base_url: str | None, timeout: float) -> Any:
+    def client(self, **options: Any) -> Any:
         import openai
 
-        return openai.OpenAI(api_key=api_key, base_url=base_url, timeout=timeout, max_retries=0)
+        return openai.OpenAI(**options, max_retries=0)
 
     def request(self, endpoint: Endpoint, conversation: Conversation) -> Json:
         briefing = conversation.briefing

@@ -1,32 +1,29 @@
 """One request to a model, through its maker's SDK, with a bounded number of tries."""
 
-import importlib
 import os
 import random
 import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
-from urllib.parse import urlsplit
+from typing import TYPE_CHECKING, Any
 
 from aftermath_runners.agents.anthropic_messages import AnthropicMessages
 from aftermath_runners.agents.dialect import Dialect, Endpoint, Json, Unreadable, Usage
-from aftermath_runners.agents.failures import Remedy, rejected_setting, remedy_for, status_meant, stop_for, wait_asked
+from aftermath_runners.agents.failures import Remedy, rejected_setting, remedy_for, status_meant, stop_for
 from aftermath_runners.agents.interface import AgentError, Halt
 from aftermath_runners.agents.lenient_json import read_json
 from aftermath_runners.agents.openai_chat import OpenAiChat
 from aftermath_runners.agents.throttle import Throttle
 from aftermath_runners.journal import Stop
-from aftermath_suites.limits import MB
 from aftermath_suites.text import shorten
+
+if TYPE_CHECKING:
+    from aftermath_runners.agents.wire import Wire
 
 DIALECTS: dict[str, Dialect] = {"openai": OpenAiChat(), "anthropic": AnthropicMessages()}
 CONVERSATION = ("messages", "system", "tools")
-MAX_RESPONSE = 32 * MB
 _RATE_LIMIT_TRIES = 3
-# What the SDKs' `with_streaming_response` sets, to hand over a response before its body is read.
-_UNREAD = {"headers": {"X-Stainless-Raw-Response": "stream"}}
 # Shorter keys are the stand-ins that local servers take, such as "ollama", and could be words of a reply.
 _SHORTEST_KEY = 8
 
@@ -66,7 +63,7 @@ class Exchange:
 class _Line:
     """What all episodes in this process know of one endpoint."""
 
-    client: Any
+    wire: "Wire"
     renamed: dict[str, str | None] = field(default_factory=dict)
     throttle: Throttle = field(default_factory=Throttle)
 
@@ -85,7 +82,9 @@ def _line(endpoint: Endpoint, timeout: float) -> _Line:
     key = endpoint.provider, endpoint.model, base_url, api_key, timeout
     with _connecting:
         if key not in _lines:
-            _lines[key] = _Line(DIALECTS[endpoint.provider].client(api_key, base_url, timeout))
+            from aftermath_runners.agents.wire import Wire
+
+            _lines[key] = _Line(Wire(endpoint.provider, DIALECTS[endpoint.provider], api_key, base_url, timeout))
         return _lines[key]
 
 
@@ -94,16 +93,14 @@ def send(
 ) -> Stop | None:
     """Log every try. Unless this raises or gives a Stop, the last one holds a response that `read` accepts."""
     line = _line(endpoint, patience.timeout)
-    parts = urlsplit(str(line.client.base_url))
-    url = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
     spent = 0.0
     while True:
         with line.throttle.turn():
             body = {name: value for key, value in request.items() if (name := line.renamed.get(key, key))}
-            status, text, wait = _post(line.client, endpoint.provider, body, patience.timeout)
-        text = _without(endpoint.api_key.strip(), text)
+            answer = line.wire.post(body)
+        status, text, wait = answer.status, _without(endpoint.api_key.strip(), answer.text), answer.wait
         response = _parsed(text)
-        log.append(Exchange(url, body, status, response))
+        log.append(Exchange(line.wire.base_url, body, status, response))
         if status == 200 and _readable(read, response):
             line.throttle.recover()
             return None
@@ -125,31 +122,6 @@ def send(
             line.throttle.back_off(pause)
         else:
             time.sleep(pause)
-
-
-def _post(client: Any, provider: str, body: Json, timeout: float) -> tuple[int, str, float | None]:
-    """The status, the body and any wait asked for. The SDK's plain `post` neither rewrites nor rejects odd replies."""
-    sdk, deadline = importlib.import_module(provider), time.monotonic() + timeout
-    try:
-        # The SDK's own timeout starts again with every byte, and gateways send blanks while they wait.
-        response = client.post(DIALECTS[provider].path, body=body, cast_to=bytes, stream=True, options=_UNREAD)
-    except sdk.APIStatusError as error:
-        return error.status_code, error.response.text, wait_asked(error.response.headers)
-    except sdk.APIConnectionError as error:
-        return 0, f"{error} {error.__cause__ or ''}".strip(), None
-    received = bytearray()
-    try:
-        for chunk in response.iter_bytes():
-            received += chunk
-            if time.monotonic() > deadline:
-                return 0, f"The reply took more than {timeout:g} seconds.", None
-            if len(received) > MAX_RESPONSE:
-                return 0, f"The reply is larger than {MAX_RESPONSE // MB} MB.", None
-    except Exception as error:  # The SDKs do not wrap what their HTTP library raises from here on.
-        return 0, f"The reply broke off: {error}", None
-    finally:
-        response.close()
-    return 200, received.decode("utf-8-sig", errors="replace"), None
 
 
 def _without(api_key: str, text: str) -> str:
