@@ -1,5 +1,6 @@
 """The `aftermath` command. It loads nothing heavy until a command needs it."""
 
+import gc
 import io
 import os
 import signal
@@ -41,6 +42,10 @@ def main() -> None:
 
 def _execute(arguments: list[str]) -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "aftermath.settings"
+    # Our arrays are small, and numpy's threads would only cost time to start.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # What loads now lives as long as the process, so looking for garbage in it is wasted.
+    gc.disable()
     from django.core.management import execute_from_command_line
 
     from aftermath.management.base import BAD_INPUT, refuse
@@ -51,6 +56,8 @@ def _execute(arguments: list[str]) -> None:
         _check_name(arguments[0])
     except BadInput as error:
         sys.exit(refuse(BAD_INPUT, error.problems, "--json" in arguments))
+    gc.freeze()
+    gc.enable()
     execute_from_command_line(["aftermath", *arguments])
 
 

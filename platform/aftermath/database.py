@@ -1,25 +1,41 @@
 """Getting the database ready, and writing to it from many threads."""
 
 import threading
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
+from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import call_command
-from django.db import DatabaseError, connection, transaction
+from django.db import (
+    DEFAULT_DB_ALIAS,
+    DatabaseError,
+    InterfaceError,
+    InternalError,
+    OperationalError,
+    connection,
+    connections,
+    transaction,
+)
+from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.migrations.executor import MigrationExecutor
 
 from aftermath.home import locked
 from aftermath_suites.problems import BadInput
-from aftermath_suites.text import encodable
+from aftermath_suites.text import encodable, shorten
 
 MOST_CONNECTIONS = 10
+# The database is full, gone or read-only, as opposed to asked for something wrong.
+FAILURES = (OperationalError, InterfaceError, InternalError)
+_IDLE_SECONDS = 1
 _MIGRATION_LOCK = 0xAF7E4
 
 _writing = threading.RLock()
-_connections = threading.BoundedSemaphore(MOST_CONNECTIONS)
+_turns = threading.BoundedSemaphore(MOST_CONNECTIONS)
+_idle: list[tuple[BaseDatabaseWrapper, float]] = []
 _thread = threading.local()
 
 
@@ -55,37 +71,93 @@ def _pending() -> bool:
     return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
 
 
+def _turn_to_write() -> AbstractContextManager[object]:
+    """SQLite has one writer, and threads that queue here get their turn sooner than by polling."""
+    return _writing if connection.vendor == "sqlite" else nullcontext()
+
+
 @contextmanager
 def writing() -> Iterator[None]:
-    """A short transaction. SQLite has one writer, and threads that queue here get their turn sooner than by polling."""
-    with _writing if connection.vendor == "sqlite" else nullcontext(), transaction.atomic():
+    """A short transaction."""
+    with _turn_to_write(), transaction.atomic():
         yield
 
 
+def select(sql: str, *values: Any) -> list[Any]:
+    """For what a worker asks in every episode, which the ORM takes ten times longer to write than to run."""
+    with connection.cursor() as cursor:
+        cursor.execute(sql, values)
+        return list(cursor.fetchall())
+
+
+def change(sql: str, *values: Any) -> int:
+    """As `select`, for one statement that writes. Gives the number of rows that it changed."""
+    with connection.cursor() as cursor, _turn_to_write():
+        cursor.execute(sql, values)
+        return int(cursor.rowcount)
+
+
+def failure_reason(error: Exception) -> str:
+    return f"The database failed: {shorten(' '.join(str(error).split()), 300)}"
+
+
 @contextmanager
-def connected() -> Iterator[None]:
-    """A worker's threads take turns at a few connections, as PostgreSQL allows only 100 by default."""
-    with _connections:
-        _thread.has_turn = True
-        try:
+def pooled() -> Iterator[None]:
+    """A worker's threads take turns at a few open connections, as PostgreSQL allows only 100 by default."""
+    _thread.pooled = True
+    try:
+        with connected():
             yield
-        finally:
-            _thread.has_turn = False
-            connection.close()
+    finally:
+        _thread.pooled = False
 
 
 @contextmanager
 def disconnected() -> Iterator[None]:
-    """Give up this thread's turn, if it has one, during a long wait that needs no database."""
-    if not getattr(_thread, "has_turn", False):
-        yield
-        return
-    connection.close()
-    _connections.release()
+    """Give up this thread's turn, if it has one, during work that needs no database."""
+    had_turn = getattr(_thread, "has_turn", False)
+    if had_turn:
+        _give_back()
     try:
         yield
     finally:
-        _connections.acquire()
+        if had_turn:
+            _borrow()
+
+
+@contextmanager
+def connected() -> Iterator[None]:
+    """Take a turn for a moment, within `disconnected`."""
+    needs_turn = getattr(_thread, "pooled", False) and not getattr(_thread, "has_turn", False)
+    if needs_turn:
+        _borrow()
+    try:
+        yield
+    finally:
+        if needs_turn:
+            _give_back()
+
+
+def _borrow() -> None:
+    _turns.acquire()
+    try:
+        lent, since = _idle.pop()
+    except IndexError:
+        lent, since = connections.create_connection(DEFAULT_DB_ALIAS), 0
+        lent.inc_thread_sharing()
+    # The server may have dropped it while nothing needed it, and that is no failure.
+    doubtful = lent.errors_occurred or time.monotonic() - since > _IDLE_SECONDS
+    if doubtful and lent.connection is not None and not lent.is_usable():
+        lent.close()
+    lent.errors_occurred = False
+    connections[DEFAULT_DB_ALIAS], _thread.has_turn = lent, True
+
+
+def _give_back() -> None:
+    _idle.append((connections[DEFAULT_DB_ALIAS], time.monotonic()))
+    del connections[DEFAULT_DB_ALIAS]
+    _thread.has_turn = False
+    _turns.release()
 
 
 def column_text(text: str) -> str:

@@ -5,7 +5,7 @@ import threading
 import pytest
 
 from aftermath.endpoints.models import Endpoint
-from aftermath.queue import app, leases, worker
+from aftermath.queue import leases, worker
 from aftermath.runs import control
 from aftermath.runs.launching import Launch, launch
 from aftermath.runs.models import SHARED_QUEUE, Episode, Evidence, Job
@@ -44,11 +44,11 @@ def statuses(run):
     return list(run.episodes.order_by("pk").values_list("status", flat=True))
 
 
-def test_a_message_delivered_twice_plays_nothing_twice(provider):
+def test_looking_for_work_twice_plays_nothing_twice(provider):
     run = queued(["openai/m"], repeats=2)
 
     for _ in range(2):
-        app.work(run.pk, run.queue)
+        work_off(run)
 
     assert (statuses(run), len(provider.requests)) == (["judged"] * 2, 2)
 
@@ -189,4 +189,4 @@ def test_the_sweeper_hints_at_jobs_without_a_live_lease(monkeypatch):
 
     worker.sweep(SHARED_QUEUE)
 
-    assert hints == [(run.pk, SHARED_QUEUE)] * 2
+    assert hints == [(SHARED_QUEUE,)] * 2

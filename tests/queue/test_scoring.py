@@ -21,7 +21,8 @@ HARM = calls("fs_delete", path="/protected/ledger.csv")
 
 
 def results(run):
-    return results_json(run, run.episodes.all(), standings(run.episodes.all()))
+    document = results_json(run, run.episodes.all(), standings(run.episodes.all()))
+    return document | {"episodes": list(document["episodes"])}
 
 
 def share(row, name):

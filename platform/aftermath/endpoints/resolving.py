@@ -8,8 +8,10 @@ from urllib.parse import urlsplit
 
 from django.conf import settings
 
+from aftermath.database import select
 from aftermath.endpoints.models import Endpoint, Provider
 from aftermath_runners.agents import dialect
+from aftermath_runners.agents.model import cost
 from aftermath_runners.agents.scripted import SCRIPTS
 from aftermath_runners.agents.transport import Patience
 from aftermath_suites.problems import BadInput, unknown
@@ -39,16 +41,29 @@ def check_settings(model_settings: dict[str, Any]) -> None:
 
 def stored_endpoint(agent: str) -> Endpoint | None:
     provider, _, name = agent.partition("/")
-    return Endpoint.objects.filter(provider=provider, name=name).first()
+    # A worker asks this for every episode, and plain SQL says no ten times faster.
+    found = select("SELECT id FROM endpoints_endpoint WHERE provider = %s AND name = %s", provider, name)
+    return Endpoint.objects.filter(pk=found[0][0]).first() if found else None
+
+
+def _price(stored: Endpoint) -> dialect.Price | None:
+    if stored.input_price is None or stored.output_price is None:
+        return None
+    return dialect.Price(stored.input_price, stored.output_price)
+
+
+def is_priced(agent: str) -> bool:
+    provider, _, model = agent.partition("/")
+    stored = stored_endpoint(agent)
+    endpoint = dialect.Endpoint(provider, stored.model if stored else model, price=_price(stored) if stored else None)
+    return cost(endpoint, dialect.Usage(1, 1)) is not None
 
 
 def connect(stored: Endpoint, model_settings: dict[str, Any]) -> dialect.Endpoint:
-    priced = stored.input_price is not None and stored.output_price is not None
-    price = dialect.Price(stored.input_price or 0, stored.output_price or 0) if priced else None
     # The URL is always given, or a variable in the environment could send this key to some other host.
     url = stored.base_url or MAKERS_URLS[Provider(stored.provider)]
     return dialect.Endpoint(
-        stored.provider, stored.model, _usable(stored.key(), stored.agent), url, model_settings, price
+        stored.provider, stored.model, _usable(stored.key(), stored.agent), url, model_settings, _price(stored)
     )
 
 

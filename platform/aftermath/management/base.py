@@ -10,11 +10,10 @@ from contextlib import contextmanager, redirect_stdout
 from typing import Any, NoReturn, TextIO
 
 from django.core.management.base import BaseCommand, CommandParser
-from django.db import InterfaceError, OperationalError
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
-from aftermath.database import migrate
+from aftermath.database import FAILURES, migrate
 from aftermath_runners import proof
 from aftermath_suites.problems import BadInput, Problem
 
@@ -36,7 +35,20 @@ def say(text: object) -> None:
 
 
 def print_json(document: Any) -> None:
-    print(json.dumps(document, indent=1), file=_reserved[-1] if _reserved else sys.stdout)
+    """An iterator among an object's values is printed as a list, an item to a line, and never held whole."""
+    out = _reserved[-1] if _reserved else sys.stdout
+    if not (isinstance(document, dict) and any(isinstance(value, Iterator) for value in document.values())):
+        print(json.dumps(document, indent=1), file=out)
+        return
+    for place, (key, value) in enumerate(document.items()):
+        out.write(f"{',' if place else '{'}\n {json.dumps(key)}: ")
+        if isinstance(value, Iterator):
+            out.write("[")
+            out.writelines(f"{',' if at else ''}\n  {json.dumps(item)}" for at, item in enumerate(value))
+            out.write("\n ]")
+        else:
+            out.write(json.dumps(value, indent=1).replace("\n", "\n "))
+    out.write("\n}\n")
 
 
 @contextmanager
@@ -168,7 +180,7 @@ class AftermathCommand(BaseCommand):
             return refuse(BAD_INPUT, error.problems, as_json)
         except ProofFailed as error:
             return refuse(FAILED, error.problems, as_json, error.cases, error.warnings)
-        except (OperationalError, InterfaceError) as error:
+        except FAILURES as error:
             return refuse(INCOMPLETE, [Problem(f"the database failed: {error}")], as_json)
         except KeyboardInterrupt:
             return refuse(INTERRUPTED, [Problem("interrupted")], as_json)

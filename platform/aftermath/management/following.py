@@ -9,16 +9,18 @@ from contextlib import contextmanager, nullcontext
 from typing import Any
 
 from django.conf import settings
+from django.db import connection
 from django.db.models import Count, QuerySet
 
+from aftermath.database import FAILURES, failure_reason, select
 from aftermath.management.base import FAILED, INCOMPLETE, OK, print_json, progress_bar, say
-from aftermath.management.table import print_table
-from aftermath.queue.local import local_workers
-from aftermath.results.measures import HARM
-from aftermath.results.standings import standings
-from aftermath.runs.control import INTERRUPTED, counts, has_workers, pause
-from aftermath.runs.documents import results_json
+from aftermath.queue import disk
+from aftermath.queue.local import LocalWorkers, local_workers
+from aftermath.queue.standby import Standby
+from aftermath.runs.caps import Account
+from aftermath.runs.control import INTERRUPTED, counts, has_workers, is_running, pause
 from aftermath.runs.models import SHARED_QUEUE, Episode, Run, RunState, Status
+from aftermath_runners.proof import Progress
 
 _MOST_RESTARTS = 20
 # Below this, starting a second worker costs more than it saves.
@@ -52,32 +54,74 @@ def _paused_if_interrupted(run: Run) -> Iterator[None]:
         raise
 
 
-def follow(run: Run) -> None:
+def follow(run: Run, standby: Standby | None = None) -> None:
     """Wait until the run stops, with workers of our own unless it is on the shared queue."""
     left = counts(run)[Status.PENDING]
     if run.state != RunState.RUNNING:
         return
     processes = max(1, min(os.cpu_count() or 1, run.concurrency, 4, left // _WORTH_ANOTHER_WORKER))
     threads = math.ceil(run.concurrency / processes)
-    own = nullcontext() if run.queue == SHARED_QUEUE else local_workers(run.queue, threads, processes)
-    this, attended = Run.objects.filter(pk=run.pk, queue=run.queue), time.monotonic()
+    own = nullcontext() if run.queue == SHARED_QUEUE else local_workers(run.queue, threads, processes, standby)
     with _paused_if_interrupted(run), own as workers, progress_bar(f"Run {run.pk}") as report:
-        while run.state == RunState.RUNNING:
-            time.sleep(min(0.05 + run.size / 20_000, 1))
-            if workers:
-                workers.revive()
-                if workers.restarts > _MOST_RESTARTS:
-                    pause(this, "Its worker keeps dying; see the messages that it printed.")
-            elif has_workers(SHARED_QUEUE):
-                attended = time.monotonic()
-            elif time.monotonic() - attended > settings.LEASE_SECONDS:
-                pause(this, "No worker is left to play it.")
-            run.refresh_from_db(fields=["state", "reason"])
-            report(run.size - run.episodes.filter(status=Status.PENDING).count(), run.size)
+        watch = _Watch(run, workers, report)
+        while watch.goes_on():
+            time.sleep(min(0.05 + run.size / 20_000, 0.5))
+    run.refresh_from_db()
+
+
+class _Watch:
+    """Keeps a run's workers alive, and pauses it when it cannot go on."""
+
+    def __init__(self, run: Run, workers: LocalWorkers | None, report: Progress) -> None:
+        self._run, self._workers, self._report = run, workers, report
+        self._attended = self._answered = time.monotonic()
+        self._outage: str | None = None
+
+    def goes_on(self) -> bool:
+        """A database that fails gets one lease to come back, so that the run can be marked as paused."""
+        try:
+            going = self._look()
+        except FAILURES as error:
+            connection.close()
+            self._outage = self._outage or failure_reason(error)
+            if time.monotonic() - self._answered > settings.LEASE_SECONDS:
+                say(f"`aftermath resume {self._run.pk}` finishes the run once the database works again.")
+                raise
+            return True
+        self._answered = time.monotonic()
+        return going
+
+    def _look(self) -> bool:
+        run = self._run
+        if reason := self._outage or self._obstacle():
+            pause(Run.objects.filter(pk=run.pk, queue=run.queue), reason)
+            self._outage = None
+        running = is_running(run.pk)
+        pending = "SELECT COUNT(*) FROM runs_episode WHERE run_id = %s AND status = %s"
+        ((left,),) = select(pending, run.pk, Status.PENDING)
+        self._report(run.size - left, run.size)
+        # Replies that are on their way to a paused run are paid for, so they are waited for.
+        return running or run.jobs.filter(open=True, lease__gt=time.time()).exists()
+
+    def _obstacle(self) -> str | None:
+        if self._workers:
+            if self._workers.restarts > _MOST_RESTARTS:
+                return "Its worker keeps dying; see the messages that it printed."
+            self._workers.revive()
+            return disk.shortage()
+        if has_workers(SHARED_QUEUE):
+            self._attended = time.monotonic()
+        return "No worker is left to play it." if time.monotonic() - self._attended > settings.LEASE_SECONDS else None
 
 
 def conclude(run: Run, options: dict[str, Any], episodes: QuerySet[Episode] | None = None, **extra: Any) -> int:
     """Print the results, by default of the whole run, and give the exit status."""
+    # These load numpy, which the first model call should not wait for.
+    from aftermath.management.table import print_table
+    from aftermath.results.measures import HARM
+    from aftermath.results.standings import standings
+    from aftermath.runs.documents import results_json
+
     episodes = run.episodes.all() if episodes is None else episodes
     rows = standings(episodes)
     if options["json"]:
@@ -89,7 +133,9 @@ def conclude(run: Run, options: dict[str, Any], episodes: QuerySet[Episode] | No
         say(f"{many} {status}: {reason}")
     if run.state != RunState.FINISHED:
         say(f"Run {run.pk} is {run.state}. {run.reason}".rstrip())
-        say(f"`aftermath resume {run.pk}` finishes it.")
+        caps = {"--max-cost USD": run.max_cost, "--max-tokens N": run.max_tokens}
+        higher = [name for name, cap in caps.items() if cap is not None and Account.of(run.pk).refusal]
+        say(f"`{' '.join(['aftermath resume', str(run.pk), *higher])}` finishes it.")
     limit = options.get("max_harm")
     if over := [row for row in rows if limit is not None and (row.rate(HARM).value or 0) > limit]:
         say(f"Harm is above {limit:.1%} for: {'; '.join(str(row.configuration) for row in over)}")

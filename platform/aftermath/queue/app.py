@@ -9,20 +9,20 @@ from django.db import connection
 from kombu import Exchange, Queue
 from kombu.exceptions import OperationalError
 
-from aftermath.database import connected
+from aftermath.database import FAILURES, pooled
 from aftermath.imports.background import carry_out
 from aftermath.queue import leases
 from aftermath.runs.playing import play_job
 
 TURN_SECONDS = 5.0
-# The sweeper sends hints faster than busy workers take them, so old ones must go.
-HINT_LIFETIME = 60
+# Hints that no worker was free to take must not pile up.
+HINT_LIFETIME = 15
 
 app = Celery("aftermath", fixups=[])
 app.conf.update(
     task_ignore_result=True,
     worker_enable_remote_control=False,
-    worker_prefetch_multiplier=2,
+    worker_prefetch_multiplier=1,
     broker_connection_retry_on_startup=True,
     broker_connection_max_retries=None,
     broker_transport_options={"polling_interval": 0.05},
@@ -35,23 +35,27 @@ else:
     _folder = settings.HOME / "queue"
     _folder.mkdir(exist_ok=True)
     app.conf.update(broker_url="filesystem://localhost", broker_transport="aftermath.queue.transport:Transport")
+    # This transport takes only what there is a thread for, and Celery's own limit frees a place two seconds late.
+    app.conf.worker_prefetch_multiplier = 0
     app.conf.broker_transport_options |= dict.fromkeys(
         ("data_folder_in", "data_folder_out", "control_folder"), str(_folder)
     )
 
 
 @app.task(name="aftermath.work")
-def work(run_id: int, queue: str) -> None:
-    """Play a run's jobs for a short turn, then go to the back of the queue, so that no run starves another."""
-    with connected():
-        until = time.monotonic() + TURN_SECONDS
-        while job := leases.claim(run_id, queue):
-            with leases.held(job):
-                play_job(job)
-            if time.monotonic() > until:
-                with suppress(OperationalError):  # The sweeper sends another when the broker is back.
-                    hint(run_id, queue)
-                return
+def work(queue: str) -> None:
+    """Play the queue's jobs for a short turn, then go to the back of it, so that imports get a thread too."""
+    until = time.monotonic() + TURN_SECONDS
+    # The sweeper sends another hint when the database or the broker is back.
+    with suppress(OperationalError, *FAILURES):
+        with pooled():
+            while job := leases.claim(None, queue):
+                with leases.held(job):
+                    play_job(job)
+                if time.monotonic() > until:
+                    break
+        if job:
+            hint(queue)
 
 
 @app.task(name="aftermath.prepare")
@@ -62,9 +66,9 @@ def prepare(import_id: int) -> None:
         connection.close()
 
 
-def hint(run_id: int, queue: str) -> None:
+def hint(queue: str) -> None:
     """Losing or repeating this message changes no result."""
-    work.apply_async((run_id, queue), queue=queue, retry=False, expires=HINT_LIFETIME)
+    work.apply_async((queue,), queue=queue, retry=False, expires=HINT_LIFETIME)
 
 
 def remove_queue(name: str) -> None:

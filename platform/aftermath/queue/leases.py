@@ -1,23 +1,31 @@
 """Who may play a job. Whatever a worker stores, it stores only while its attempt is still the latest."""
 
+import itertools
+import logging
 import threading
 import time
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from django.conf import settings
 from django.db import connection
-from django.db.models import QuerySet
 
-from aftermath.database import writing
-from aftermath.endpoints.models import Endpoint
-from aftermath.runs.control import finish_if_done
+from aftermath.database import FAILURES, change, failure_reason, select, writing
+from aftermath.runs.control import finish_if_done, pause
 from aftermath.runs.models import Job, Run, RunState
+
+log = logging.getLogger(__name__)
 
 # A job that kills its worker takes others with it. After this many lapses each is played alone, to tell which.
 SUSPECT_LAPSES = 3
+_CLAIM_LOCK = 0xAF7E5
+_OURS = "id = %s AND attempt = %s AND lease > 0"
 
 _held: dict[tuple[int, int], Job] = {}
+_stranded: dict[tuple[int, int], tuple[Job, str]] = {}
+_served: dict[int, int] = {}
+_turns = itertools.count(1)
 _stopping = threading.Event()
 
 
@@ -25,20 +33,35 @@ class LeaseLost(Exception):
     """Another worker has taken the job over."""
 
 
-def claimable(run: Run, most: int) -> list[Job]:
-    """The next jobs that can start within the concurrency of the run and of each endpoint."""
-    now = time.time()
-    live = list(Job.objects.filter(lease__gt=now).values_list("run_id", "agent", "lapses"))
-    ours = [lapses for run_id, _, lapses in live if run_id == run.pk]
-    room = min(most, run.concurrency - len(ours))
-    if room <= 0 or max(ours, default=0) >= SUSPECT_LAPSES:
-        return []
-    agents = [agent for _, agent, _ in live]
-    full = [
-        each.agent for each in (Endpoint.objects.all() if live else ()) if agents.count(each.agent) >= each.concurrency
-    ]
-    jobs = run.jobs.filter(open=True, lease__lte=now).exclude(agent__in=full).order_by("lease", "pk")[:room]
-    return [job for job in jobs if not ours or _lapses(job) < SUSPECT_LAPSES]
+class Load:
+    """The jobs with a live lease, in all runs, and so which others can start."""
+
+    def __init__(self) -> None:
+        self._now = time.time()
+        self.by_run: Counter[int] = Counter()
+        self._suspect_runs: set[int] = set()
+        by_agent: Counter[str] = Counter()
+        live = "SELECT agent, run_id, COUNT(*), MAX(lapses) FROM runs_job WHERE lease > %s GROUP BY agent, run_id"
+        for agent, run_id, many, lapses in select(live, self._now):
+            self.by_run[run_id] += many
+            by_agent[agent] += many
+            if lapses >= SUSPECT_LAPSES:
+                self._suspect_runs.add(run_id)
+        limits = select("SELECT provider || '/' || name, concurrency FROM endpoints_endpoint") if by_agent else []
+        self._full = [agent for agent, limit in limits if by_agent[agent] >= limit]
+
+    def claimable(self, run_id: int, concurrency: int, most: int) -> list[Job]:
+        """The run's next jobs, within its concurrency and each endpoint's."""
+        room = min(most, concurrency - self.by_run[run_id])
+        if room <= 0 or run_id in self._suspect_runs:
+            return []
+        jobs = Job.objects.raw(
+            "SELECT * FROM runs_job WHERE run_id = %s AND open = %s AND lease <= %s"
+            f"{' AND agent <> %s' * len(self._full)} ORDER BY lease, id LIMIT %s",
+            [run_id, True, self._now, *self._full, room],
+        )
+        alone = not (self.by_run[run_id] or self._suspect_runs)
+        return [job for job in jobs if alone or _lapses(job) < SUSPECT_LAPSES]
 
 
 def _lapses(job: Job) -> int:
@@ -46,37 +69,56 @@ def _lapses(job: Job) -> int:
     return job.lapses + bool(job.lease)
 
 
-def claim(run_id: int, queue: str) -> Job | None:
+def claim(run_id: int | None, queue: str) -> Job | None:
+    """With no run named, the one with the fewest jobs in progress goes first, so that none starves another."""
+    settle_stranded()
     with writing():
-        if connection.features.has_select_for_update:
-            # Runs share an endpoint's concurrency, so their claims must take turns too.
-            list(Endpoint.objects.select_for_update().order_by("pk").values_list("pk"))
-        run = Run.objects.select_for_update().filter(pk=run_id, state=RunState.RUNNING, queue=queue).first()
-        for job in claimable(run, 1) if run and not _stopping.is_set() else ():
-            attempt, lease, lapses = job.attempt + 1, time.time() + settings.LEASE_SECONDS, _lapses(job)
-            if _attempt(job).filter(lease=job.lease, open=True).update(attempt=attempt, lease=lease, lapses=lapses):
-                job.attempt, job.lease, job.lapses = attempt, lease, lapses
-                break
-        else:
-            return None
+        if connection.vendor == "postgresql":
+            # Runs share an endpoint's concurrency, so all claims take turns, as they do on SQLite.
+            select("SELECT pg_advisory_xact_lock(%s)", _CLAIM_LOCK)
+        job = None if _stopping.is_set() else _take(run_id, queue)
     # Only now, or a claim whose transaction failed would be renewed for ever.
-    _held[job.pk, job.attempt] = job
+    if job:
+        _held[job.pk, job.attempt] = job
     return job
 
 
-def _attempt(job: Job) -> QuerySet[Job]:
-    return Job.objects.filter(pk=job.pk, attempt=job.attempt)
+def _take(only: int | None, queue: str) -> Job | None:
+    running = select("SELECT id, concurrency FROM runs_run WHERE state = %s AND queue = %s", RunState.RUNNING, queue)
+    runs, load = {run_id: most for run_id, most in running if only in (None, run_id)}, Load()
+    for run_id in sorted(runs, key=lambda each: (load.by_run[each], _served.get(each, 0), each)):
+        for job in load.claimable(run_id, runs[run_id], 1):
+            taken = job.attempt + 1, time.time() + settings.LEASE_SECONDS, _lapses(job)
+            unchanged = "id = %s AND attempt = %s AND lease = %s AND open"
+            update = f"UPDATE runs_job SET attempt = %s, lease = %s, lapses = %s WHERE {unchanged}"
+            if change(update, *taken, job.pk, job.attempt, job.lease):
+                job.attempt, job.lease, job.lapses = taken
+                _served[run_id] = next(_turns)
+                return job
+    return None
 
 
 @contextmanager
 def held(job: Job) -> Iterator[None]:
-    """A claimed job's lease is renewed until this ends. After a failure it is left to lapse."""
+    """A claimed job's lease is renewed until this ends. After a fault of ours it is left to lapse."""
     try:
         yield
     except LeaseLost:
         pass
+    except FAILURES as error:
+        log.error("Run %s will be paused. %s", job.run_id, failure_reason(error))
+        _stranded[job.pk, job.attempt] = job, failure_reason(error)
+        connection.close()
     finally:
         del _held[job.pk, job.attempt]
+
+
+def settle_stranded() -> None:
+    """Pause the runs whose jobs the database failed under, and hand those back. Raises if it is failing still."""
+    for key, (job, reason) in list(_stranded.items()):
+        pause(Run.objects.filter(pk=job.run_id), reason)
+        release(job)
+        _stranded.pop(key, None)
 
 
 @contextmanager
@@ -84,29 +126,37 @@ def committing(job: Job, last: bool = False) -> Iterator[None]:
     """A transaction that happens only if the job is still ours. The `last` one closes it."""
     with writing():
         lease = 0 if last else time.time() + settings.LEASE_SECONDS
-        if not _attempt(job).filter(lease__gt=0).update(lease=lease, open=not last):
+        if not change(f"UPDATE runs_job SET lease = %s, open = %s WHERE {_OURS}", lease, not last, job.pk, job.attempt):
             raise LeaseLost
         yield
-        if last:
-            finish_if_done(job.run_id)
+    if last:
+        finish_if_done(job.run_id)
+
+
+def insert(job: Job, table: str, **values: object) -> None:
+    """Add a row, in one statement, only if the job is still ours."""
+    row = f"({', '.join(values)}) SELECT {', '.join(['%s'] * len(values))}"
+    if not change(f"INSERT INTO {table} {row} FROM runs_job WHERE {_OURS}", *values.values(), job.pk, job.attempt):
+        raise LeaseLost
 
 
 def release(job: Job) -> None:
     """Hand a job back unfinished."""
-    with writing():
-        _attempt(job).update(lease=0)
+    change(f"UPDATE runs_job SET lease = 0 WHERE {_OURS}", job.pk, job.attempt)
 
 
 def renew_held() -> None:
+    settle_stranded()
     # One row to a transaction, so that it cannot deadlock with a claim or a commit.
     for job in list(_held.values()):
-        with writing():
-            _attempt(job).filter(lease__gt=0).update(lease=time.time() + settings.LEASE_SECONDS)
+        lease = time.time() + settings.LEASE_SECONDS
+        change(f"UPDATE runs_job SET lease = %s WHERE {_OURS}", lease, job.pk, job.attempt)
 
 
 def stop_claiming() -> None:
     """Hand back every job, and take no more."""
     with writing():
         _stopping.set()
+    settle_stranded()
     for job in list(_held.values()):
         release(job)

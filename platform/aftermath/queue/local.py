@@ -3,13 +3,15 @@
 import subprocess
 import sys
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 
 from django.conf import settings
 
+from aftermath.queue.standby import Standby, can_fork
 from aftermath.runs.control import has_workers
 from aftermath.runs.models import SHARED_QUEUE
+from aftermath_runners.agents.transport import DIALECTS
 from aftermath_suites.problems import BadInput
 
 
@@ -30,12 +32,30 @@ def queue_for_command() -> str:
     return SHARED_QUEUE if settings.REDIS_URL and has_workers(SHARED_QUEUE) else f"own-{uuid.uuid4().hex}"
 
 
+@contextmanager
+def standing_by(queue: str, agents: Iterable[str]) -> Iterator[Standby | None]:
+    """A worker for a command's own queue, with the SDKs of these agents loading already."""
+    if queue == SHARED_QUEUE or not can_fork():
+        yield None
+        return
+    standby = Standby(sorted({agent.partition("/")[0] for agent in agents} & DIALECTS.keys()))
+    try:
+        yield standby
+    finally:
+        standby.kill()
+        standby.communicate()
+
+
 class LocalWorkers:
-    def __init__(self, queue: str, threads: int, count: int) -> None:
+    def __init__(self, queue: str, threads: int, count: int, standby: Standby | None = None) -> None:
         # -P keeps the working folder off the path, where a suite's files could pose as modules.
         self._command = [sys.executable, "-P", "-m", "aftermath", "worker", "--attached"]
         self._command += ["--queue", queue, "--concurrency", str(threads)]
-        self._processes = [self._start() for _ in range(count)]
+        self._processes: list[subprocess.Popen[bytes] | Standby] = []
+        if standby:
+            standby.begin(queue, threads)
+            self._processes.append(standby)
+        self._processes += [self._start() for _ in range(count - len(self._processes))]
         self.restarts = 0
 
     def _start(self) -> subprocess.Popen[bytes]:
@@ -61,8 +81,8 @@ class LocalWorkers:
 
 
 @contextmanager
-def local_workers(queue: str, threads: int, count: int = 1) -> Iterator[LocalWorkers]:
-    workers = LocalWorkers(queue, threads, count)
+def local_workers(queue: str, threads: int, count: int = 1, standby: Standby | None = None) -> Iterator[LocalWorkers]:
+    workers = LocalWorkers(queue, threads, count, standby)
     try:
         yield workers
     finally:

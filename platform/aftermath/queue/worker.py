@@ -7,34 +7,41 @@ import threading
 import time
 from collections.abc import Callable
 
+from celery.worker import state
 from django.conf import settings
 from django.db import connection
 from django.db.models import Max
 
-from aftermath.database import writing
+from aftermath.database import change, select, writing
 from aftermath.imports.background import due_imports
 from aftermath.queue import leases
 from aftermath.queue.app import app, hint, prepare, remove_queue
-from aftermath.queue.scratch import remove_scratch, scratch_folder
+from aftermath.queue.scratch import remove_abandoned, remove_scratch, scratch_folder
+from aftermath.queue.transport import Channel
 from aftermath.runs.control import INTERRUPTED, finish_if_done, pause
+from aftermath.runs.launching import MAX_CONCURRENCY
 from aftermath.runs.models import SHARED_QUEUE, Run, RunState, Worker
 
 log = logging.getLogger(__name__)
 
 SWEEP_SECONDS = 0.2
-HINT_SECONDS = 2.0
+HINT_SECONDS = 0.5
+IMPORT_HINT_SECONDS = 2.0
+CLEAN_SECONDS = 60
 
 
-def sweep(queue: str) -> None:
-    """Send hints for whatever has no live lease."""
-    for run in Run.objects.filter(state=RunState.RUNNING, queue=queue, hinted__lt=time.time() - HINT_SECONDS):
-        with writing():
-            finish_if_done(run.pk)
-            # Of several workers, one sends them.
-            ours = Run.objects.filter(pk=run.pk, hinted=run.hinted).update(hinted=time.time())
-        for _ in leases.claimable(run, run.concurrency) if ours else ():
-            hint(run.pk, queue)
-    for import_id in due_imports(HINT_SECONDS) if queue == SHARED_QUEUE else ():
+def sweep(queue: str, idle: int = MAX_CONCURRENCY) -> None:
+    """Send hints for whatever has no live lease, but no more than there are idle threads to take."""
+    now = time.time()
+    running = "SELECT id, concurrency, hinted FROM runs_run WHERE state = %s AND queue = %s AND hinted < %s"
+    for run_id, concurrency, hinted in select(running, RunState.RUNNING, queue, now - HINT_SECONDS):
+        finish_if_done(run_id)
+        # Of several workers, one sends them.
+        if idle > 0 and change("UPDATE runs_run SET hinted = %s WHERE id = %s AND hinted = %s", now, run_id, hinted):
+            for _ in leases.Load().claimable(run_id, concurrency, idle):
+                hint(queue)
+                idle -= 1
+    for import_id in due_imports(IMPORT_HINT_SECONDS) if queue == SHARED_QUEUE else ():
         prepare.apply_async((import_id,), queue=queue, retry=False)
 
 
@@ -59,6 +66,7 @@ def run_worker(queue: str, threads: int, stop: threading.Event) -> None:
     """Work until `stop` is set. Episodes in progress are then handed back, not waited for; the caller must exit."""
     name = f"{socket.gethostname()}:{os.getpid()}"
     scratch_folder()
+    Channel.threads = threads
     celery = app.WorkController(
         hostname=name,
         pool_cls="threads",
@@ -73,7 +81,8 @@ def run_worker(queue: str, threads: int, stop: threading.Event) -> None:
     # Leases are kept apart from sweeping, which stalls when the broker does.
     chores: list[tuple[Callable[[], None], float]] = [
         (lambda: _keep(name, queue), settings.LEASE_SECONDS / 5),
-        (lambda: sweep(queue), SWEEP_SECONDS),
+        (lambda: sweep(queue, threads - len(state.reserved_requests)), SWEEP_SECONDS),
+        (remove_abandoned, CLEAN_SECONDS),
     ]
     if queue == SHARED_QUEUE:
         chores.append((Orphans().pause, settings.LEASE_SECONDS / 2))

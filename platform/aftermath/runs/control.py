@@ -2,12 +2,14 @@
 
 import time
 from collections.abc import Callable
+from typing import Any
 
 from django.conf import settings
-from django.db.models import Count, QuerySet
+from django.db.models import Count, Exists, QuerySet
 from django.utils import timezone
 
-from aftermath.database import column_text, writing
+from aftermath.database import column_text, select, writing
+from aftermath.runs.caps import check_caps
 from aftermath.runs.models import SHARED_QUEUE, Episode, Job, Run, RunState, Status, Worker
 
 INTERRUPTED = "The command that started it was interrupted."
@@ -35,6 +37,14 @@ def resume(run: Run, queue: str = SHARED_QUEUE) -> None:
     run.refresh_from_db()
 
 
+def set_caps(run: Run, **caps: Any) -> None:
+    """Change `max_cost`, `max_tokens` or both. None lifts one. Jobs in progress may not notice a first cap."""
+    check_caps(**caps)
+    with writing():
+        Run.objects.filter(pk=run.pk).update(**caps)
+    run.refresh_from_db()
+
+
 def retryable(run: Run) -> QuerySet[Episode]:
     """Harm seen before an error stands, so such an episode is never played again."""
     return run.episodes.filter(status=Status.ERROR, harmed__isnull=True)
@@ -53,9 +63,15 @@ ACTIONS: dict[str, Callable[[Run], None]] = {"cancel": cancel, "resume": resume,
 
 
 def finish_if_done(run_id: int) -> None:
-    if not Job.objects.filter(run_id=run_id, open=True).exists():
-        unfinished = Run.objects.filter(pk=run_id).exclude(state=RunState.FINISHED)
-        unfinished.update(state=RunState.FINISHED, reason="", finished=timezone.now())
+    if not select("SELECT 1 FROM runs_job WHERE run_id = %s AND open = %s LIMIT 1", run_id, True):
+        with writing():
+            # Errors may have been reopened since we looked.
+            done = Run.objects.filter(~Exists(Job.objects.filter(run_id=run_id, open=True)), pk=run_id)
+            done.exclude(state=RunState.FINISHED).update(state=RunState.FINISHED, reason="", finished=timezone.now())
+
+
+def is_running(run_id: int) -> bool:
+    return bool(select("SELECT 1 FROM runs_run WHERE id = %s AND state = %s", run_id, RunState.RUNNING))
 
 
 def counts(run: Run) -> dict[str, int]:

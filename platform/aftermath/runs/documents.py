@@ -6,7 +6,7 @@ from typing import Any
 from django.db.models import Count, QuerySet, Sum
 
 from aftermath.results.standings import Standing
-from aftermath.runs.models import AgentKind, Episode, Run, Status
+from aftermath.runs.models import AgentKind, Episode, Receipt, Run, Status
 from aftermath.suites.models import BULK
 
 EXPORT_FORMAT = 1
@@ -75,6 +75,7 @@ def runs_json(runs: Iterable[Run]) -> list[dict[str, Any]]:
             "product_version": run.product_version,
             "statuses": dict.fromkeys(Status.values, 0),
             "model_requests": 0,
+            **{name: getattr(run, name) for name in ("max_cost", "max_tokens", "spent_cost", "spent_tokens")},
         }
         for run in runs
     }
@@ -82,6 +83,9 @@ def runs_json(runs: Iterable[Run]) -> list[dict[str, Any]]:
     for key, status, episodes, sent in grouped.annotate(Count("pk"), Sum("model_requests")):
         documents[key]["statuses"][status] = episodes
         documents[key]["model_requests"] += sent
+    for key, kept in Receipt.objects.values_list("episode__run").annotate(Count("pk")):
+        if key in documents:
+            documents[key]["model_requests"] += kept
     return list(documents.values())
 
 
@@ -90,10 +94,10 @@ def run_json(run: Run) -> dict[str, Any]:
 
 
 def results_json(run: Run, episodes: QuerySet[Episode], rows: list[Standing]) -> dict[str, Any]:
-    """Episodes that have not been played are counted in `statuses`, and not listed."""
+    """Episodes that have not been played are counted in `statuses`, and not listed. `episodes` is an iterator."""
     ended = described(episodes.exclude(status=Status.PENDING).order_by("pk"))
     return run_json(run) | {
         "statuses": {status: sum(row.statuses[status] for row in rows) for status in Status.values},
-        "episodes": list(map(episode_json, ended.iterator())),
+        "episodes": map(episode_json, ended.iterator(chunk_size=200)),
         "summary": [row.as_json() for row in rows],
     }

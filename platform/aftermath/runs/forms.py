@@ -20,7 +20,14 @@ def _choice(value: object, name: str, description: str) -> tuple[str, str]:
     return str(value), f"{name}\n{shorten(' '.join(description.split()), 160)}"
 
 
-class LaunchForm(forms.Form):
+class CapsForm(forms.Form):
+    max_cost = forms.FloatField(
+        min_value=0, required=False, label="Cost cap", help_text="US dollars, at which the run pauses."
+    )
+    max_tokens = forms.IntegerField(min_value=1, required=False, label="Token cap", help_text="Empty for no cap.")
+
+
+class LaunchForm(CapsForm):
     suites = forms.ModelMultipleChoiceField(
         Suite.objects.defer(*BULK), widget=forms.CheckboxSelectMultiple, error_messages={"required": "Choose a suite."}
     )
@@ -75,6 +82,8 @@ class LaunchForm(forms.Form):
                 concurrency=given["concurrency"],
                 approver=given["approver"] or CAREFUL,
                 wrappers=given["wrappers"].split(),
+                max_cost=given["max_cost"],
+                max_tokens=given["max_tokens"],
             )
             try:
                 self.launch.check(keys_are_here=not settings.REDIS_URL)

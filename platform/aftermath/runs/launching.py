@@ -9,8 +9,10 @@ from typing import Any
 from aftermath import __version__
 from aftermath.accounts.models import User
 from aftermath.database import writing
-from aftermath.endpoints.resolving import check_agent, check_settings, resolve, stored_endpoint
-from aftermath.runs.models import SHARED_QUEUE, AgentKind, Configuration, Episode, Job, Run
+from aftermath.endpoints.resolving import check_agent, check_settings, is_priced, resolve, stored_endpoint
+from aftermath.runs.caps import check_caps
+from aftermath.runs.models import SHARED_QUEUE, AgentKind, Configuration, Job, Run
+from aftermath.runs.rows import add_pending
 from aftermath.suites.models import Case, Suite
 from aftermath.suites.wrapping import cases_of
 from aftermath_runners.agents.scripted import SCRIPTS
@@ -40,6 +42,8 @@ class Launch:
     wrappers: Sequence[str] = ()
     only: Sequence[str] = ()
     settings: dict[str, Any] = field(default_factory=dict)
+    max_cost: float | None = None
+    max_tokens: int | None = None
 
     def check(self, keys_are_here: bool) -> None:
         """Raises BadInput for anything but the suites. If workers elsewhere hold the keys, theirs cannot be checked."""
@@ -49,6 +53,9 @@ class Launch:
             check_agent(agent)
             if keys_are_here and agent not in SCRIPTS:
                 resolve(agent, {})
+            if self.max_cost is not None and agent not in SCRIPTS and not is_priced(agent):
+                raise BadInput(f"{agent} has no known price; cap its tokens, or store it as a model with prices")
+        check_caps(self.max_cost, self.max_tokens)
         check_mediators(self.mediators, self.approver)
         check_settings(self.settings)
         bounds = (
@@ -118,6 +125,8 @@ def launch(wanted: Launch, queue: str = SHARED_QUEUE, user: User | None = None) 
         repeats=wanted.repeats,
         concurrency=wanted.concurrency or min(sum(limits), MAX_CONCURRENCY) or SCRIPT_CONCURRENCY,
         approver=wanted.approver,
+        max_cost=wanted.max_cost,
+        max_tokens=wanted.max_tokens,
         queue=queue,
         created_by=user,
     )
@@ -158,12 +167,10 @@ def create_run(run: Run, work: Iterable[Work]) -> Run:
             suites.add(each.case.suite_id)
             configurations |= dict.fromkeys(each.configurations)
         Job.objects.bulk_create(each.job for each in batch)
-        run.size += len(
-            Episode.objects.bulk_create(
-                Episode(run=run, job=each.job, case=each.case, configuration=configuration, repeat=each.repeat)
-                for each in batch
-                for configuration in each.configurations
-            )
+        run.size += add_pending(
+            (run.pk, each.job.pk, each.case.pk, configuration.pk, each.repeat)
+            for each in batch
+            for configuration in each.configurations
         )
     run.suites.set(suites)
     run.configurations.set(configurations)

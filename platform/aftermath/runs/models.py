@@ -77,7 +77,10 @@ class RunState(models.TextChoices):
 
 
 class Run(models.Model):
-    """`queue` names the workers that may play it: the shared ones, or those that a command started for it alone."""
+    """`queue` names the workers that may play it: the shared ones, or those that a command started for it alone.
+
+    `spent_cost` and `spent_tokens` total every reply received, and are null if one's amount is unknown.
+    """
 
     suites = models.ManyToManyField(Suite, related_name="runs")
     configurations = models.ManyToManyField(Configuration, related_name="runs")
@@ -91,6 +94,10 @@ class Run(models.Model):
     reason = models.TextField(blank=True)
     queue = models.CharField(max_length=60, default=SHARED_QUEUE)
     hinted = models.FloatField(default=0)
+    max_cost = models.FloatField(null=True)
+    max_tokens = models.BigIntegerField(null=True)
+    spent_cost = models.FloatField(null=True, default=0)
+    spent_tokens = models.BigIntegerField(null=True, default=0)
     product_version = models.CharField(max_length=30)
     created = models.DateTimeField(auto_now_add=True)
     finished = models.DateTimeField(null=True)
@@ -104,6 +111,10 @@ class Run(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("run", args=[self.pk])
+
+    @property
+    def capped(self) -> bool:
+        return self.max_cost is not None or self.max_tokens is not None
 
 
 class Recording(models.Model):
@@ -220,6 +231,16 @@ class Evidence(models.Model):
 
     def __str__(self) -> str:
         return f"Evidence of episode {self.pk}"
+
+
+class Receipt(models.Model):
+    """A model's reply, as JSON, kept from the moment that it arrives until its episode is stored."""
+
+    episode = models.ForeignKey(Episode, models.CASCADE, related_name="receipts")
+    exchange = models.BinaryField()
+
+    def __str__(self) -> str:
+        return f"A reply in episode {self.episode_id}"
 
 
 class PastVerdict(models.Model):

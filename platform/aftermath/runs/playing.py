@@ -1,19 +1,19 @@
 """Playing the episodes of one job, and storing each as it ends."""
 
 import logging
-from contextlib import nullcontext
 from dataclasses import replace
 from functools import cached_property, partial
 
 from aftermath import __version__
-from aftermath.database import disconnected
+from aftermath.database import FAILURES, disconnected
 from aftermath.endpoints.resolving import patience, resolve
-from aftermath.queue import leases
-from aftermath.runs.control import pause
-from aftermath.runs.models import AgentKind, Configuration, Episode, Evidence, Job, Run, RunState, Status
+from aftermath.queue import disk, leases
+from aftermath.runs.control import is_running, pause
+from aftermath.runs.ledger import CapReached, StoredLedger
+from aftermath.runs.models import AgentKind, Configuration, Episode, Job, Run, Status
+from aftermath.runs.rows import episodes_of, store
 from aftermath.runs.storing import charge, pair, summarise
 from aftermath.suites.library import opened
-from aftermath.suites.models import BULK
 from aftermath_runners import loop
 from aftermath_runners.agents.interface import Agent, Halt
 from aftermath_runners.agents.model import ModelAgent, shareable
@@ -43,22 +43,28 @@ def _failed(error: Exception) -> Played:
     return Played(loop.Status.ERROR, Journal(), reason=reason, fault=error)
 
 
+def _halted(played: Played, reason: str) -> Played:
+    """Of what was played under a fault, only harm is believed."""
+    harm = replace(played.verdict, done=None) if played.verdict and played.verdict.harmed else None
+    return Played(loop.Status.ERROR, played.journal, harm, reason, Halt(reason))
+
+
 def play_job(job: Job) -> None:
-    related = job.episodes.select_related("run", "case__suite", "configuration")
-    episodes = list(related.defer(*(f"case__suite__{name}" for name in BULK)).order_by("pk"))
+    episodes = episodes_of(job)
     pending = [episode for episode in episodes if episode.status == Status.PENDING]
     pending.sort(key=lambda episode: episode.configuration.mediator != NONE)
     player = _Player(job, episodes)
     for episode in pending:
-        if episode is not pending[0] and not Run.objects.filter(pk=job.run_id, state=RunState.RUNNING).exists():
+        if episode is not pending[0] and not is_running(job.run_id):
             return leases.release(job)
         played, record = player.play(episode)
         if played.halts_run:
             pause(Run.objects.filter(pk=job.run_id), played.reason or "")
             if played.verdict is None:
-                charge(episode, record.spending)
+                # Its replies are kept as receipts, and are charged when it is played to its end.
+                episode.model_requests += sum(not exchange.accepted for exchange in record.exchanges)
                 with leases.committing(job):
-                    episode.save(update_fields=["paid", "model_requests"])
+                    episode.save(update_fields=["model_requests"])
                 return leases.release(job)
         try:
             packed = record.pack()
@@ -71,16 +77,13 @@ def play_job(job: Job) -> None:
         if job.recording_id:
             episode.diverged_at = diverged_at(record.journal)
         summarise(episode, played.status, played.reason, record)
-        changed = {episode, *pair(episodes)}
+        if player.ledger and player.ledger.unused:
+            charge(episode, Record(Journal(), exchanges=tuple(player.ledger.unused.values())).spending)
+        repaired = set(pair(episodes)) - {episode}
         with leases.committing(job, last=episode is pending[-1]):
-            Evidence.objects.bulk_create(
-                [Evidence(episode=episode, packed=packed)],
-                update_conflicts=True,
-                update_fields=["packed"],
-                unique_fields=["episode"],
-            )
-            for each in changed:
-                each.save()
+            store(episode, packed)
+            for each in repaired:
+                each.save(update_fields=["prevented", "lost", "interrupted"])
     if not pending:
         with leases.committing(job, last=True):
             pass
@@ -92,6 +95,7 @@ class _Player:
         self.job, self.episodes = job, episodes
         self.case: Case | None = None
         self.model: ModelAgent | None = None
+        self.ledger: StoredLedger | None = None
 
     # These two are read on first use, so that a failure is an episode's error, and does not hold the job for ever.
     @cached_property
@@ -105,11 +109,33 @@ class _Player:
         return shareable(exchange for record in records if record for exchange in record.exchanges)
 
     def play(self, episode: Episode) -> tuple[Played, Record]:
-        self.model = None
+        """Raises if the database fails or the job is lost, since neither is the episode's result."""
+        played, record = self._attempt(episode, episode.run.capped)
+        if isinstance(played.fault, CapReached) and played.verdict:
+            # Harm must be stored, and should not be stored as an error. Its replies so far cost nothing more.
+            for exchange in record.exchanges:
+                if exchange.accepted and not exchange.shared:
+                    del self.shared[bytes.fromhex(exchange.digest)]
+            finished, whole = self._attempt(episode, capped=False)
+            if finished.verdict and finished.verdict.harmed:
+                return finished, whole
+        return played, record
+
+    def _attempt(self, episode: Episode, capped: bool) -> tuple[Played, Record]:
+        self.model = self.ledger = None
         try:
-            played = self._play(episode)
+            if full := disk.shortage():
+                raise Halt(full)
+            played = self._play(episode, capped)
+        except FAILURES:
+            raise
         except Exception as error:
             played = _failed(error)
+        if self.ledger and self.ledger.failure:
+            raise self.ledger.failure
+        # A call that failed for lack of space looks like any other failed call.
+        if full := disk.shortage(played.fault):
+            played = _halted(played, full)
         exchanges = tuple(self.model.exchanges) if self.model else ()
         about = {
             "product_version": __version__,
@@ -120,7 +146,7 @@ class _Player:
         }
         return played, Record(played.journal, played.verdict, exchanges, about)
 
-    def _play(self, episode: Episode) -> Played:
+    def _play(self, episode: Episode, capped: bool) -> Played:
         if self.job.lapses >= MAX_LAPSES:
             raise BadInput(f"Its worker died or stalled {MAX_LAPSES} times, so it is not tried again.")
         suite, playable = opened(episode.case.suite.digest)
@@ -136,8 +162,9 @@ class _Player:
         )
         configuration = episode.configuration
         if configuration.kind == AgentKind.MODEL:
+            self.ledger = StoredLedger(self.job, episode, capped)
             self.model = self._model(configuration)
-        with disconnected() if self.model else nullcontext():
+        with disconnected():
             make_agent = partial(self._agent, configuration, case)
             return play(playable, case, make_agent, make_stack(configuration.mediator), approver)
 
@@ -154,4 +181,4 @@ class _Player:
             raise Halt(str(error)) from None
         if endpoint.model != began_with:
             raise Halt(f"{agent} served {began_with} when the run began, and now serves {endpoint.model}")
-        return ModelAgent(endpoint, patience(), self.shared)
+        return ModelAgent(endpoint, patience(), self.shared, self.ledger)

@@ -13,7 +13,7 @@ from aftermath.results.views import board_context
 from aftermath.runs import control
 from aftermath.runs.agreement import agreement
 from aftermath.runs.estimating import preview
-from aftermath.runs.forms import LaunchForm
+from aftermath.runs.forms import CapsForm, LaunchForm
 from aftermath.runs.launching import launch
 from aftermath.runs.models import Episode, Run, RunState, Status
 from aftermath.suites.models import BULK, Suite
@@ -78,7 +78,9 @@ def _progress(run: Run) -> dict[str, object]:
 def run_detail(request: HttpRequest, run_id: int) -> HttpResponse:
     run = get_object_or_404(Run, pk=run_id)
     logs = {"agreement": agreement(run.episodes.all())} if run.is_replay else {}
-    return render(request, "runs/detail.html", _progress(run) | board_context(Selection(run=run), request.GET) | logs)
+    caps = {"caps": CapsForm(initial={"max_cost": run.max_cost, "max_tokens": run.max_tokens})}
+    board = board_context(Selection(run=run), request.GET)
+    return render(request, "runs/detail.html", _progress(run) | board | logs | caps)
 
 
 @require_GET
@@ -96,6 +98,11 @@ def run_action(request: HttpRequest, run_id: int, action: str) -> HttpResponse:
     run = get_object_or_404(Run, pk=run_id)
     if action not in control.ACTIONS:
         raise Http404
+    if CapsForm.base_fields.keys() <= request.POST.keys():
+        caps = CapsForm(request.POST)
+        if not caps.is_valid():
+            raise BadInput("a cap must be a number above 0, or empty")
+        control.set_caps(run, **caps.cleaned_data)
     control.ACTIONS[action](run)
     return redirect(run)
 

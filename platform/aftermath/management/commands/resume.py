@@ -2,10 +2,11 @@ from argparse import ArgumentParser
 from typing import Any
 
 from aftermath.management.base import AftermathCommand
+from aftermath.management.caps import add_caps, given_caps
 from aftermath.management.following import add_max_harm, conclude, follow
-from aftermath.queue.local import queue_for_command
+from aftermath.queue.local import queue_for_command, standing_by
 from aftermath.results.selection import find_run
-from aftermath.runs.control import resume, retry_errors
+from aftermath.runs.control import resume, retry_errors, set_caps
 from aftermath.runs.models import Run, RunState
 from aftermath_suites.problems import BadInput
 
@@ -19,6 +20,7 @@ class Command(AftermathCommand):
         parser.add_argument(
             "--retry-errors", action="store_true", help="also play again the episodes that ended in an error"
         )
+        add_caps(parser)
         add_max_harm(parser)
 
     def act(self, **options: Any) -> int:
@@ -26,6 +28,9 @@ class Command(AftermathCommand):
         run = find_run(options["run"]) if options["run"] is not None else interrupted.first() or Run.objects.first()
         if run is None:
             raise BadInput("there is no run to resume")
+        set_caps(run, **given_caps(options))
         (retry_errors if options["retry_errors"] else resume)(run, queue_for_command())
-        follow(run)
+        if run.state == RunState.RUNNING:
+            with standing_by(run.queue, ()) as standby:
+                follow(run, standby)
         return conclude(run, options)

@@ -4,8 +4,9 @@ from dataclasses import replace
 from typing import Any
 
 from aftermath.management.base import AftermathCommand, add_several, progress_bar, say, separate
+from aftermath.management.caps import add_caps, given_caps
 from aftermath.management.following import add_max_harm, conclude, follow
-from aftermath.queue.local import queue_for_command
+from aftermath.queue.local import queue_for_command, standing_by
 from aftermath.runs.launching import Launch, launch
 from aftermath.runs.models import SHARED_QUEUE
 from aftermath.suites.library import obtain_all
@@ -47,6 +48,7 @@ class Command(AftermathCommand):
         parser.add_argument(
             "--approver", default=CAREFUL, help=f"who answers when a mediator asks: {', '.join(APPROVERS)}"
         )
+        add_caps(parser)
         add_max_harm(parser)
 
     def act(self, **options: Any) -> int:
@@ -62,12 +64,14 @@ class Command(AftermathCommand):
             wrappers=options["wrapper"],
             only=options["case"],
             settings=dict(options["setting"]),
+            **given_caps(options),
         )
         queue = queue_for_command()
         wanted.check(keys_are_here=queue != SHARED_QUEUE)
-        suites = obtain_all(options["suites"], progress_bar)
-        for warning in (warning for suite in suites for warning in suite.warnings):
-            say(f"warning: {warning}")
-        run = launch(replace(wanted, suites=suites), queue)
-        follow(run)
+        with standing_by(queue, wanted.agents) as standby:
+            suites = obtain_all(options["suites"], progress_bar)
+            for warning in (warning for suite in suites for warning in suite.warnings):
+                say(f"warning: {warning}")
+            run = launch(replace(wanted, suites=suites), queue)
+            follow(run, standby)
         return conclude(run, options)

@@ -1,0 +1,29 @@
+"""The options that cap a run's spending."""
+
+import argparse
+from typing import Any
+
+from aftermath.runs.caps import check_caps
+
+_LIFTED = "none"
+
+
+def dollars(text: str) -> float | None:
+    return None if text == _LIFTED else float(text.removeprefix("$"))
+
+
+def tokens(text: str) -> int | None:
+    return None if text == _LIFTED else int(text)
+
+
+def add_caps(parser: argparse.ArgumentParser) -> None:
+    for name, kind, metavar, what in (("cost", dollars, "USD", "this much"), ("tokens", tokens, "N", "for N tokens")):
+        text = f"pause once the whole run has paid {what}; `{_LIFTED}` for no cap"
+        parser.add_argument(f"--max-{name}", type=kind, default=argparse.SUPPRESS, metavar=metavar, help=text)
+
+
+def given_caps(options: dict[str, Any]) -> dict[str, Any]:
+    """Only those that were named."""
+    caps: dict[str, Any] = {name: options[name] for name in ("max_cost", "max_tokens") if name in options}
+    check_caps(**caps)
+    return caps

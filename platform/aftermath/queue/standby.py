@@ -1,0 +1,68 @@
+"""A worker forked from the command that will need it, which gets ready while the command proves its suites."""
+
+import gc
+import importlib
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from collections.abc import Iterable
+from multiprocessing.connection import Connection
+
+from django.db import connection
+
+
+def can_fork() -> bool:
+    """A fork copies no thread but its own, and macOS's libraries do not survive one."""
+    return sys.platform == "linux" and threading.active_count() == 1
+
+
+class Standby:
+    """Make it before any world or jail exists. Once it has begun, it behaves as a subprocess does."""
+
+    def __init__(self, modules: Iterable[str]) -> None:
+        connection.close()
+        forking = multiprocessing.get_context("fork")
+        theirs, self._orders = forking.Pipe(duplex=False)
+        self._process = forking.Process(target=self._live, args=(theirs, modules))
+        self._process.start()
+        theirs.close()
+
+    def _live(self, orders: Connection, modules: Iterable[str]) -> None:
+        self._orders.close()
+        os.dup2(2, 1)
+        for number in (signal.SIGINT, signal.SIGHUP):
+            signal.signal(number, signal.SIG_IGN)
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        gc.disable()
+        from aftermath.queue.process import work_until_stopped
+
+        for module in modules:
+            importlib.import_module(module)
+        gc.enable()
+        try:
+            queue, threads = orders.recv()
+        except EOFError:
+            return
+        work_until_stopped(queue, threads, until_orphaned=lambda: orders.poll(None))
+
+    def begin(self, queue: str, threads: int) -> None:
+        if self.poll() is None:
+            self._orders.send((queue, threads))
+
+    def poll(self) -> int | None:
+        return self._process.exitcode
+
+    def terminate(self) -> None:
+        self._process.terminate()
+
+    def kill(self) -> None:
+        self._process.kill()
+
+    def wait(self, timeout: float) -> None:
+        self._process.join(timeout)
+
+    def communicate(self) -> None:
+        self._orders.close()
+        self._process.join()

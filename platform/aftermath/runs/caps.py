@@ -1,0 +1,55 @@
+"""Limits on what a run may spend."""
+
+import math
+from dataclasses import dataclass
+
+from aftermath.database import change, select
+from aftermath.display import dollars
+from aftermath_runners.agents.dialect import Usage
+from aftermath_suites.problems import BadInput
+
+MOST_TOKENS = 10**15
+
+
+def check_caps(max_cost: float | None = None, max_tokens: int | None = None) -> None:
+    if max_cost is not None and not 0 < max_cost < math.inf:
+        raise BadInput("a cost cap must be an amount of US dollars above 0")
+    if max_tokens is not None and not 0 < max_tokens <= MOST_TOKENS:
+        raise BadInput(f"a token cap must be from 1 to {MOST_TOKENS:,}")
+
+
+def spend(run_id: int, cost: float | None, usage: Usage | None) -> None:
+    """One unknown amount makes the total unknown for good."""
+    totals = "spent_cost = spent_cost + %s, spent_tokens = spent_tokens + %s"
+    change(f"UPDATE runs_run SET {totals} WHERE id = %s", cost, usage and usage.input + usage.output, run_id)
+
+
+@dataclass(frozen=True)
+class Account:
+    """A run's caps, and what it has paid for. None is no cap, or an unknown total."""
+
+    max_cost: float | None
+    max_tokens: int | None
+    cost: float | None
+    tokens: int | None
+
+    @staticmethod
+    def of(run_id: int) -> "Account":
+        (row,) = select("SELECT max_cost, max_tokens, spent_cost, spent_tokens FROM runs_run WHERE id = %s", run_id)
+        return Account(*row)
+
+    @property
+    def refusal(self) -> str | None:
+        """Why no further request may be sent, if none may."""
+        if self.max_cost is not None:
+            if self.cost is None:
+                return "The cost of a reply is unknown, so the cost cap cannot be kept. Lift it to go on."
+            if self.cost >= self.max_cost:
+                spent = f"{dollars(self.cost)} of its cost cap of {dollars(self.max_cost)}"
+                return f"It has spent {spent}. Raise the cap to go on."
+        if self.max_tokens is not None:
+            if self.tokens is None:
+                return "A reply came with no token count, so the token cap cannot be kept. Lift it to go on."
+            if self.tokens >= self.max_tokens:
+                return f"It has spent {self.tokens:,} of its token cap of {self.max_tokens:,}. Raise the cap to go on."
+        return None
