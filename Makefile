@@ -3,16 +3,23 @@ VENV ?= .venv
 PORT ?= 8000
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
-.PHONY: run test lint pins
+.PHONY: run test test-postgresql lint pins
 
 run: $(VENV)/.run
 	@scripts/need bubblewrap=bwrap
 	@exec $(BIN)/aftermath serve --port $(PORT)
 
 test: $(VENV)/.dev
-	@scripts/need bubblewrap=bwrap default-jre-headless=java git=git redis-server=redis-server chromium=chromium 'postgresql=/usr/lib/postgresql/*/bin/initdb'
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+	@scripts/need bubblewrap=bwrap default-jre-headless=java git=git curl=curl redis-server=redis-server chromium=chromium 'postgresql=/usr/lib/postgresql/*/bin/initdb'
+	@scripts/need-compose $(VENV)
+	$(PYTEST) $(ARGS)
+
+# The tests that use the database, again on PostgreSQL.
+test-postgresql: $(VENV)/.dev
+	@scripts/need 'postgresql=/usr/lib/postgresql/*/bin/initdb'
+	TEST_DATABASE=postgresql $(PYTEST) $(ARGS)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
@@ -33,6 +40,7 @@ $(VENV)/.run: pyproject.toml constraints.txt | $(BIN)/pip
 	$(INSTALL) --editable .
 	@touch $@
 
-$(VENV)/.dev: pyproject.toml constraints.txt | $(BIN)/pip
+$(VENV)/.dev: pyproject.toml constraints.txt formal/requirements.txt | $(BIN)/pip
 	$(INSTALL) --editable '.[dev,agentdojo]'
+	$(BIN)/pip install --quiet --disable-pip-version-check --require-hashes --no-deps --requirement formal/requirements.txt
 	@touch $@ $(VENV)/.run

@@ -2,12 +2,35 @@ import glob
 import shutil
 
 import pytest
+from django.conf import settings
 
+from operations.servers import postgresql
 from support.model_server import ModelServer
 
 
 def pytest_addoption(parser):
     parser.addoption("--require-programs", action="store_true", help="fail, not skip, where a program is missing")
+
+
+def pytest_collection_modifyitems(config, items):
+    """On PostgreSQL, only the tests that use Django's test database are worth running again."""
+
+    def uses_database(item):
+        return item.get_closest_marker("django_db") or {"db", "transactional_db"} & set(item.fixturenames)
+
+    if settings.TEST_DATABASE == "postgresql":
+        config.hook.pytest_deselected(items=[item for item in items if not uses_database(item)])
+        items[:] = filter(uses_database, items)
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings(django_db_modify_db_settings_parallel_suffix, program):
+    if settings.TEST_DATABASE != "postgresql":
+        yield
+        return
+    with postgresql(program) as server:
+        settings.DATABASES["default"].update(HOST="127.0.0.1", PORT=server.port, PASSWORD=server.password)
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -23,6 +23,13 @@ def _positive(name: str, default: float) -> float:
     raise ImproperlyConfigured(f"{name} must be a number above 0")
 
 
+def _one_of(name: str, *choices: str) -> str:
+    """The first is the default."""
+    if (value := str(env.str(name, "")).lower() or choices[0]) not in choices:
+        raise ImproperlyConfigured(f"{name} must be one of {', '.join(choices)}")
+    return value
+
+
 def _assets(name: str) -> Path:
     """A checkout's own folder, or else the copy in the wheel."""
     package = Path(__file__).resolve().parent
@@ -75,6 +82,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "aftermath.middleware.log_requests",
     "csp.middleware.CSPMiddleware",
     "aftermath.middleware.BadInputMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -171,13 +179,20 @@ CONTENT_SECURITY_POLICY = {
     }
 }
 
+LOG_FORMAT = _one_of("AFTERMATH_LOG_FORMAT", "plain", "json")
+_LOG_LEVEL = _one_of("AFTERMATH_LOG_LEVEL", "warning", "info", "error").upper()
+_FORMATTERS = {
+    "plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"},
+    "json": {"()": "aftermath.operations.logs.JsonLines"},
+}
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "formatters": {LOG_FORMAT: _FORMATTERS[LOG_FORMAT]},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": LOG_FORMAT}},
+    "root": {"handlers": ["stderr"], "level": "ERROR" if _LOG_LEVEL == "ERROR" else "WARNING"},
     "loggers": {
-        name: {"level": "ERROR"} for name in ("django.request", "waitress.queue", "axes", "celery.worker.consumer")
+        **{name: {"level": "ERROR"} for name in ("django.request", "waitress.queue", "axes", "celery.worker.consumer")},
+        **{name: {"level": _LOG_LEVEL} for name in ("aftermath", "aftermath_runners")},
     },
 }

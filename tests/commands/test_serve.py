@@ -72,3 +72,16 @@ def test_a_port_in_use_is_refused_before_anything_starts(aftermath):
         refused = aftermath("serve", "--port", str(taken.getsockname()[1]))
 
     assert (refused.status, "choose another with --port" in refused.err, aftermath.rows(STATES)) == (2, True, [])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "environment", "cause"),
+    [
+        (["--host", "127.0.0.2"], {}, "--host needs AFTERMATH_URL"),
+        ([], {"AFTERMATH_LOG_FORMAT": "xml"}, "AFTERMATH_LOG_FORMAT must be one of plain, json"),
+    ],
+)
+def test_a_bad_setting_is_refused(aftermath, arguments, environment, cause):
+    refused = aftermath("serve", "--port", "0", *arguments, **environment)
+
+    assert (refused.status, cause in refused.err) == (2, True)

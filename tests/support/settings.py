@@ -12,6 +12,13 @@ for name in list(os.environ):
     if name.startswith(("OPENAI_", "ANTHROPIC_")) or name in ("REDIS_URL", "DATABASE_URL"):
         del os.environ[name]
 
+TEST_DATABASE = os.environ.get("TEST_DATABASE") or "sqlite"
+assert TEST_DATABASE in ("sqlite", "postgresql"), "TEST_DATABASE must be sqlite or postgresql"
+if TEST_DATABASE == "postgresql":
+    # conftest.py starts a server, and says where it is before anything connects.
+    os.environ["DATABASE_URL"] = "postgres://aftermath@database.test/aftermath"
+
 from aftermath.settings import *  # noqa: E402, F403
 
+os.environ.pop("DATABASE_URL", None)
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

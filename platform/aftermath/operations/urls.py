@@ -4,4 +4,6 @@ from aftermath.operations import views
 
 urlpatterns = [
     path("healthz", views.healthz, name="healthz"),
+    path("metrics", views.metrics, name="metrics"),
+    path("settings/workers/", views.workers, name="workers"),
 ]

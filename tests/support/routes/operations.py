@@ -1,3 +1,5 @@
 ROUTES = {
     "healthz": "GET stranger",
+    "metrics": "GET viewer",
+    "settings/workers/": "GET admin",
 }

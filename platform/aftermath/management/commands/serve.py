@@ -1,6 +1,9 @@
+import ipaddress
+import logging
 import threading
 import time
-from argparse import ArgumentParser
+from argparse import ArgumentParser, ArgumentTypeError
+from contextlib import suppress
 from typing import Any
 
 from django.conf import settings
@@ -18,8 +21,18 @@ from aftermath_runners.agents.scripted import SCRIPTS
 from aftermath_suites.limits import MB
 from aftermath_suites.problems import BadInput
 
+log = logging.getLogger(__name__)
+
 _FIRST_MEDIATORS = ("none", "prompt", "spotlight", "tool-filter", "confirm", "vtrm")
+_LOOPBACK = "127.0.0.1"
 _LARGEST_UPLOAD = 256 * MB
+
+
+def _address(text: str) -> str:
+    try:
+        return str(ipaddress.ip_address(text))
+    except ValueError:
+        raise ArgumentTypeError(f"{text!r} is not an IP address") from None
 
 
 class Command(AftermathCommand):
@@ -27,24 +40,26 @@ class Command(AftermathCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--port", type=port, default=DEFAULT_PORT, metavar="N", help="0 picks a free one")
+        parser.add_argument(
+            "--host", type=_address, default=_LOOPBACK, metavar="IP", help="listen here instead; needs AFTERMATH_URL"
+        )
+        parser.add_argument(
+            "--dashboard-only", action="store_true", help="for a team: no worker, no first run and no sign-in link"
+        )
 
     def act(self, **options: Any) -> int:
         if not 1 <= settings.WORKER_THREADS <= MAX_CONCURRENCY:
             raise BadInput(f"AFTERMATH_WORKER_THREADS must be from 1 to {MAX_CONCURRENCY:,}")
+        if options["host"] != _LOOPBACK and not settings.PUBLIC_URL:
+            raise BadInput("--host needs AFTERMATH_URL, the address at which people reach the dashboard")
         check_broker()
-        try:
-            server = create_server(
-                get_wsgi_application(),
-                host="127.0.0.1",
-                port=options["port"],
-                threads=8,
-                max_request_body_size=_LARGEST_UPLOAD,
-                clear_untrusted_proxy_headers=not settings.BEHIND_TLS,
-                ident="Aftermath",
-            )
-        except OSError as error:
-            cause = f"cannot listen on port {options['port']} ({error.strerror}); choose another with --port"
-            raise BadInput(cause) from None
+        server = _listen(options["host"], options["port"])
+        if options["dashboard_only"]:
+            connection.close()
+            log.info("The dashboard is ready", extra={"port": int(server.effective_port)})
+            with suppress(KeyboardInterrupt):
+                server.run()
+            return OK
         with progress_bar("Proving the built-in suites") as report:
             suites = load_built_in(report)
         if not Run.objects.exists():
@@ -60,3 +75,19 @@ class Command(AftermathCommand):
                     workers.revive()
             except KeyboardInterrupt:
                 return OK
+
+
+def _listen(host: str, number: int) -> Any:
+    try:
+        return create_server(
+            get_wsgi_application(),
+            host=host,
+            port=number,
+            threads=8,
+            max_request_body_size=_LARGEST_UPLOAD,
+            clear_untrusted_proxy_headers=not settings.BEHIND_TLS,
+            ident="Aftermath",
+        )
+    except OSError as error:
+        cause = f"cannot listen on port {number} of {host} ({error.strerror}); choose another with --port"
+        raise BadInput(cause) from None

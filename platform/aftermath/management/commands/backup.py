@@ -1,0 +1,47 @@
+import os
+import sys
+import tempfile
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from aftermath.management.base import OK, AftermathCommand, say
+from aftermath.operations.backup import back_up
+from aftermath_suites.problems import BadInput, Problem
+from aftermath_suites.text import counted
+
+
+class Command(AftermathCommand):
+    help = "Write the whole database to a file, while work goes on. The secret key is not in it."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("file", metavar="FILE", help="a new file, or - for standard output")
+
+    def act(self, **options: Any) -> int:
+        name = options["file"]
+        if name == "-" and sys.stdout.isatty():
+            raise BadInput("a backup is not text; name a file, or redirect standard output")
+        try:
+            rows = back_up(sys.stdout.buffer) if name == "-" else _to_file(Path(name))
+            sys.stdout.flush()
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            raise BadInput(Problem(f"the backup cannot be written: {error.strerror}", name)) from None
+        say(f"Backed up {counted(rows, 'row')}. Keep the secret key too.")
+        return OK
+
+
+def _to_file(path: Path) -> int:
+    """The name appears only once the backup is whole. Only its owner can read it."""
+    if os.path.lexists(path):
+        raise BadInput(Problem("this exists already; choose a new name", str(path)))
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".aftermath-") as folder:
+        draft = Path(folder, "backup")
+        draft.touch(mode=0o600)
+        with draft.open("wb") as target:
+            rows = back_up(target)
+            target.flush()
+            os.fsync(target.fileno())
+        draft.rename(path)
+    return rows

@@ -1,0 +1,58 @@
+"""The processes and the work of an installation, as its database shows them from any host."""
+
+import socket
+import time
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from django.conf import settings
+from django.db.models import Count, Q
+
+from aftermath.runs.models import SHARED_QUEUE, Job, RunState, Worker
+
+WORKER, SWEEPER, PRIVATE = "worker", "sweeper", "private"
+"""Roles. A private worker plays only the run of the command that started it."""
+
+
+@dataclass(frozen=True)
+class Member:
+    host: str
+    process: str
+    role: str
+    seen: datetime
+    alive: bool
+
+
+@dataclass(frozen=True)
+class Backlog:
+    """Jobs of running runs. A lapsed one waits to be taken over from a worker that fell silent."""
+
+    playing: int
+    queued: int
+    lapsed: int
+
+
+def members() -> list[Member]:
+    """The living first. A sweeper gives its signs of life as a worker does, with its role in place of a queue."""
+    roles, since = {SHARED_QUEUE: WORKER, SWEEPER: SWEEPER}, time.time() - settings.LEASE_SECONDS
+    found = []
+    for row in Worker.objects.order_by("name"):
+        host, _, process = row.name.partition(":")
+        seen = datetime.fromtimestamp(row.seen, UTC)
+        found.append(Member(host, process, roles.get(row.queue, PRIVATE), seen, row.seen > since))
+    return sorted(found, key=lambda member: not member.alive)
+
+
+def alive_here(role: str) -> bool:
+    return any(each.alive and each.role == role and each.host == socket.gethostname() for each in members())
+
+
+def backlog() -> Backlog:
+    now = time.time()
+    return Backlog(
+        **Job.objects.filter(open=True, run__state=RunState.RUNNING).aggregate(
+            playing=Count("pk", filter=Q(lease__gt=now)),
+            queued=Count("pk", filter=Q(lease=0)),
+            lapsed=Count("pk", filter=Q(lease__gt=0, lease__lte=now)),
+        )
+    )
