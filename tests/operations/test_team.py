@@ -79,7 +79,7 @@ def test_moving_to_postgresql_and_back_changes_no_value(team, moved, tmp_path):
         assert back("restore", "team.backup").status == 0
 
     assert contents(back) == contents(moved.old)
-    assert len(contents(back)["runs_evidence"]) == 12
+    assert len(contents(back)["runs_evidence"]) == 14
 
 
 def test_every_health_check_passes(team, up):
