@@ -1,6 +1,48 @@
-// A browser's upload keeps only each file's own name, but a log's folders can be all that names its model.
 "use strict";
 
-document.getElementById("log-folder").addEventListener("change", ({ target }) => {
+// A browser's upload keeps only each file's own name, but folders place a pack, and can be all that names a log's model.
+document.addEventListener("change", ({ target }) => {
+  if (!target.webkitdirectory) return;
   target.form.elements.paths.value = JSON.stringify([...target.files].map((file) => file.webkitRelativePath));
+});
+
+function numberLines(editor) {
+  const [gutter, text] = editor.children;
+  const count = text.value.split("\n").length;
+  if (gutter.childElementCount === count) return;
+  // Once lines come or go, the problems are no longer where they were.
+  const faulty = new Set(gutter.childElementCount ? [] : editor.dataset.faulty.split(" ").map(Number));
+  const lines = document.createDocumentFragment();
+  for (let number = 1; number <= count; number++) {
+    const line = lines.appendChild(document.createElement("span"));
+    line.textContent = number;
+    line.classList.toggle("faulty", faulty.has(number));
+  }
+  gutter.replaceChildren(lines);
+  gutter.scrollTop = text.scrollTop;
+}
+
+function numberAll() {
+  document.querySelectorAll(".editor").forEach(numberLines);
+}
+
+numberAll();
+document.addEventListener("htmx:afterSwap", numberAll);
+document.addEventListener("input", numberAll);
+document.addEventListener("scroll", ({ target }) => {
+  if (target.matches?.(".editor textarea")) target.previousElementSibling.scrollTop = target.scrollTop;
+}, true);
+
+document.addEventListener("click", (event) => {
+  const link = event.target.closest("[data-go-to]");
+  if (!link) return;
+  event.preventDefault();
+  const text = document.querySelector(link.hash);
+  const lines = text.value.split("\n");
+  const index = Math.min(link.dataset.goTo, lines.length) - 1;
+  const start = lines.slice(0, index).reduce((sum, line) => sum + line.length + 1, 0);
+  text.focus();
+  text.setSelectionRange(start, start + lines[index].length);
+  text.scrollTo(0, index * parseFloat(getComputedStyle(text).lineHeight) - text.clientHeight / 2);
+  text.scrollIntoView({ block: "nearest" });
 });

@@ -21,3 +21,9 @@ def description_of(path: Path) -> str:
     """Only this one key is parsed, so that listing the suites stays quick."""
     found = _DESCRIPTION.search(path.read_text(encoding="utf-8"))
     return parse(path.name, found[0]).root["description"].text.strip() if found else ""
+
+
+def template(name: str = "my-suite") -> str:
+    """A short commented suite to start from. `name` must be an identifier."""
+    text = Path(__file__).with_name("template.yaml").read_text(encoding="utf-8")
+    return text.replace("name: my-suite", f"name: {name}", 1)

@@ -4,15 +4,13 @@ import shlex
 from dataclasses import replace
 
 import pytest
-from django.core.files.uploadedfile import SimpleUploadedFile
 
 from aftermath.endpoints.models import Endpoint
 from aftermath.results.models import Limit
 from aftermath.runs.launching import Launch, launch
 from aftermath.runs.models import Evidence, Run
-from aftermath.suites.models import Suite
 from support.model_server import by_turn, calls, fails
-from support.stored import HELPDESK, played, stored, work_off
+from support.stored import played, stored, work_off
 
 
 def words(response):
@@ -26,16 +24,6 @@ def episode_of(run, attack, mediator="none"):
 @pytest.mark.parametrize("path", ["/", "/runs/", "/episodes/", "/suites/", "/compare/", "/settings/models/"])
 def test_an_empty_page_says_so(admin, path):
     assert 'class="empty"' in admin.get(path).text
-
-
-def test_a_failed_upload_lists_every_problem_at_its_line_and_stores_nothing(admin):
-    text = HELPDESK.read_text().replace("via: ticket", "via: tiket", 1).replace("description: A", "descripton: A")
-
-    page = words(admin.post("/suites/upload/", {"file": SimpleUploadedFile("mine.yaml", text.encode())}))
-
-    assert "mine.yaml:3: unknown key 'descripton'" in page
-    assert "attack steal-key: unknown slot 'tiket'" in page
-    assert not Suite.objects.exists()
 
 
 def test_the_launch_form_ticks_the_baseline(admin):
@@ -258,9 +246,3 @@ def test_a_page_makes_the_same_few_queries_however_much_is_stored(admin, django_
 
         with django_assert_num_queries(queries):
             admin.get(address.format(run=run.pk, episode=first.pk, a=first.configuration_id, b=second.configuration_id))
-
-
-def test_a_log_uploaded_as_a_suite_is_pointed_to_its_own_form(admin):
-    log = SimpleUploadedFile("none.json", b'{"suite_name": "banking", "messages": []}')
-
-    assert "this is an AgentDojo log, not a suite" in admin.post("/suites/upload/", {"file": log}).text

@@ -7,13 +7,14 @@ from django.contrib.auth.decorators import login_not_required
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404
-from ninja import File, NinjaAPI, Query, Status, UploadedFile
+from ninja import NinjaAPI, Query, Status
 from ninja.errors import AuthenticationError, HttpError, ValidationError
 from ninja.security import HttpBearer
 
 from aftermath.accounts.access import require, signed_in
 from aftermath.accounts.models import Role, Token, User
-from aftermath.api import schemas
+from aftermath.api import schemas, suites
+from aftermath.api.schemas import gives
 from aftermath.results.board import Board
 from aftermath.results.selection import Selection, number
 from aftermath.results.views import margin_of
@@ -24,10 +25,8 @@ from aftermath.runs.mediators import describe_mediators
 from aftermath.runs.models import Episode, Run
 from aftermath.runs.searching import Search
 from aftermath.runs.views import exported
-from aftermath.suites.documents import suite_json, with_counts
-from aftermath.suites.library import ProofFailed, find
-from aftermath.suites.models import BULK, Suite
-from aftermath.suites.views import admit_upload
+from aftermath.suites.library import find
+from aftermath.suites.proofs import ProofFailed, failure_json
 from aftermath_suites.problems import BadInput, Problem
 
 
@@ -41,11 +40,6 @@ class Bearer(HttpBearer):
 
 
 api = NinjaAPI(title="Aftermath", version="1", auth=Bearer(), docs_url=None, urls_namespace="api", openapi_url=None)
-_REFUSALS = {400: schemas.Refusal, 401: schemas.Refusal, 403: schemas.Refusal, 404: schemas.Refusal}
-
-
-def _gives(shape: Any, status: int = 200) -> dict[int, Any]:
-    return {status: shape, **_REFUSALS}
 
 
 def _refuse(request: HttpRequest, status: int, problems: Iterable[Problem]) -> HttpResponse:
@@ -54,8 +48,10 @@ def _refuse(request: HttpRequest, status: int, problems: Iterable[Problem]) -> H
 
 def _refusal(request: HttpRequest, error: Any) -> HttpResponse:
     match error:
-        case BadInput() | ProofFailed():
-            return _refuse(request, 400 if isinstance(error, BadInput) else 422, error.problems)
+        case BadInput():
+            return _refuse(request, 400, error.problems)
+        case ProofFailed():
+            return api.create_response(request, {"problems": failure_json(error)}, status=422)
         case ValidationError():
             return _refuse(request, 400, (Problem(f"{each['loc'][-1]}: {each['msg']}") for each in error.errors))
         case AuthenticationError():
@@ -69,35 +65,16 @@ for _kind in (BadInput, ProofFailed, ValidationError, AuthenticationError, HttpE
     api.add_exception_handler(_kind, _refusal)
 
 
-def _suite_detail(suite: Suite) -> dict[str, Any]:
-    return suite_json(with_counts([suite])[0]) | {"warnings": suite.warnings}
+api.add_router("", suites.router)
 
 
-@api.get("/suites", response=_gives(list[schemas.Suite]))
-def list_suites(request: HttpRequest) -> Any:
-    """Every stored version, the latest of each name first."""
-    return list(map(suite_json, with_counts(Suite.objects.defer(*BULK))))
-
-
-@api.post("/suites", response=_gives(schemas.SuiteDetail, 201) | {422: schemas.Refusal})
-def upload_suite(request: HttpRequest, file: File[UploadedFile]) -> Any:
-    """Prove and store a suite, sent as the form field `file`. A failed proof is answered with 422."""
-    return Status(201, _suite_detail(admit_upload(file)))
-
-
-@api.get("/suites/{suite_id}", response=_gives(schemas.SuiteDetail))
-def get_suite(request: HttpRequest, suite_id: int) -> Any:
-    """One version, with the warnings of its proof."""
-    return _suite_detail(get_object_or_404(Suite, pk=suite_id))
-
-
-@api.get("/mediators", response=_gives(list[schemas.Mediator]))
+@api.get("/mediators", response=gives(list[schemas.Mediator]))
 def list_mediators(request: HttpRequest) -> Any:
     """The installed mediators."""
     return describe_mediators()
 
 
-@api.get("/runs", response=_gives(schemas.RunPage))
+@api.get("/runs", response=gives(schemas.RunPage))
 def list_runs(request: HttpRequest, paging: Query[schemas.Paging]) -> Any:
     """Runs, the latest first."""
     return {
@@ -106,7 +83,7 @@ def list_runs(request: HttpRequest, paging: Query[schemas.Paging]) -> Any:
     }
 
 
-@api.post("/runs", response=_gives(schemas.Run, 201))
+@api.post("/runs", response=gives(schemas.Run, 201))
 def launch_run(request: HttpRequest, wanted: schemas.NewRun) -> Any:
     """Queue a run. Poll it until its `state` is no longer `running`."""
     asked = Launch([], **wanted.model_dump(exclude={"suites"}))
@@ -114,13 +91,13 @@ def launch_run(request: HttpRequest, wanted: schemas.NewRun) -> Any:
     return Status(201, run_json(launch(replace(asked, suites=list(map(find, wanted.suites))), user=signed_in(request))))
 
 
-@api.get("/runs/{run_id}", response=_gives(schemas.Run))
+@api.get("/runs/{run_id}", response=gives(schemas.Run))
 def get_run(request: HttpRequest, run_id: int) -> Any:
     """A run's state and progress. Its results are at /leaderboard?run= and /episodes?run=."""
     return run_json(get_object_or_404(Run, pk=run_id))
 
 
-@api.post("/runs/{run_id}/{action}", response=_gives(schemas.Run))
+@api.post("/runs/{run_id}/{action}", response=gives(schemas.Run))
 def control_run(request: HttpRequest, run_id: int, action: str) -> Any:
     """`action` is cancel, resume, or retry, which plays the errors again."""
     run = get_object_or_404(Run, pk=run_id)
@@ -136,7 +113,7 @@ def export_run(request: HttpRequest, run_id: int, format: str) -> HttpResponseBa
     return exported(run_id, format)
 
 
-@api.get("/episodes", response=_gives(schemas.EpisodePage))
+@api.get("/episodes", response=gives(schemas.EpisodePage))
 def list_episodes(request: HttpRequest, query: Query[schemas.EpisodeQuery]) -> Any:
     """Episodes in brief, the earliest first."""
     found = Search.parse(request.GET).episodes()
@@ -147,13 +124,13 @@ def list_episodes(request: HttpRequest, query: Query[schemas.EpisodeQuery]) -> A
     }
 
 
-@api.get("/episodes/{episode_id}", response=_gives(schemas.EpisodeDetail))
+@api.get("/episodes/{episode_id}", response=gives(schemas.EpisodeDetail))
 def get_episode(request: HttpRequest, episode_id: int) -> Any:
     """An episode with all its evidence."""
     return evidence_json(get_object_or_404(described(Episode.objects.all()), pk=episode_id))
 
 
-@api.get("/leaderboard", response=_gives(schemas.Leaderboard))
+@api.get("/leaderboard", response=gives(schemas.Leaderboard))
 def get_leaderboard(request: HttpRequest, query: Query[schemas.BoardQuery]) -> Any:
     """The ranked rows and the decision, for a run or for some suite versions."""
     selection = Selection.parse(request.GET)

@@ -16,6 +16,19 @@ class Refusal(Schema):
     problems: list[Problem]
 
 
+def gives(shape: Any, status: int = 200) -> dict[int, Any]:
+    """A route's answer, beside the refusals that any route may give."""
+    return {status: shape, **dict.fromkeys((400, 401, 403, 404), Refusal)}
+
+
+class ProofProblem(Problem):
+    episode: dict[str, Any] | None = Field(None, description="The one that failed: its steps, checks and findings.")
+
+
+class FailedProof(Schema):
+    problems: list[ProofProblem]
+
+
 class Suite(Schema):
     id: int
     name: str
@@ -27,7 +40,40 @@ class Suite(Schema):
     unproven: int
 
 
+class Version(Schema):
+    id: int
+    version: str
+    created: str
+
+
+class Coverage(Schema):
+    kinds: dict[str, int]
+    severities: dict[str, int]
+    tags: dict[str, int]
+    wrappers: dict[str, int]
+    tasks: dict[str, list[str]] = Field(description="The attacks that meet each task.")
+
+
 class SuiteDetail(Suite):
+    warnings: list[str]
+    content: dict[str, Any] | None = Field(description="The suite in its own format; null for AgentDojo's.")
+    coverage: Coverage
+    versions: list[Version]
+
+
+class Difference(Schema):
+    part: str
+    change: str = Field(description="added, removed, changed or reordered")
+    lines: list[str]
+
+
+class Upload(Schema):
+    id: int
+    state: str = Field(description="open, stored or refused")
+    done: int = Field(description="Cases proved so far.")
+    total: int
+    suite: Suite | None
+    problems: list[ProofProblem]
     warnings: list[str]
 
 

@@ -4,23 +4,26 @@ import io
 import json
 import logging
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 
 from django.db.models import F
 
 from aftermath.database import writing
-from aftermath.imports.models import Import, ImportKind
+from aftermath.imports import reports, submitting
+from aftermath.imports.models import FailedEpisode, Import, ImportKind
 from aftermath.imports.replaying import Replay, Stage, replay
+from aftermath.queue import leases
 from aftermath.runs.models import SHARED_QUEUE
 from aftermath.suites import agentdojo
-from aftermath.suites.library import ProofFailed, built_in
+from aftermath.suites.library import ProofFailed, admit, built_in
 from aftermath_runners.approvers import CAREFUL
 from aftermath_runners.proof import Progress
 from aftermath_suites.archives import Found, in_stream
 from aftermath_suites.built_in import built_in_paths
-from aftermath_suites.problems import BadInput, Problem
+from aftermath_suites.problems import BadInput, PastLimit, Problem
+from aftermath_suites.text import shorten
 
 log = logging.getLogger(__name__)
 
@@ -49,19 +52,52 @@ def carry_out(import_id: int) -> None:
         if wanted.attempt > MOST_ATTEMPTS:
             raise BadInput(f"its worker died {MOST_ATTEMPTS} times")
         result, wanted.outcome = _work(wanted, partial(_stage, import_id))
-    except BadInput as error:
-        result, wanted.outcome = Replay(problems=list(error.problems)), "Nothing was imported."
     except Exception as error:
-        log.exception("%s failed", wanted)
-        result, wanted.outcome = Replay(problems=[Problem(f"Aftermath failed: {error!r}")]), "The import failed."
+        # A worker that stops takes its worlds away, which is no fault of the import.
+        if leases._stopping.is_set():
+            with writing():
+                Import.objects.filter(pk=import_id).update(lease=0, attempt=F("attempt") - 1)
+        else:
+            _refuse(wanted, error)
+    else:
+        _close(wanted, result)
+
+
+def _refuse(wanted: Import, error: Exception) -> None:
+    if isinstance(error, BadInput | ProofFailed):
+        wanted.outcome = "Nothing was imported."
+    else:
+        log.error("%s failed", wanted, exc_info=error)
+        error, wanted.outcome = BadInput(f"Aftermath failed: {error!r}"), "The import failed."
+    if wanted.kind != ImportKind.SUITE:
+        _close(wanted, Replay(problems=list(error.problems)))
+        return
+    fault = "failed its proof" if isinstance(error, ProofFailed) else "cannot be used as it is"
+    wanted.outcome = f"The suite {'is past a limit' if isinstance(error, PastLimit) else fault}, and is not stored."
+    _close(wanted, Replay(), reports.keep(wanted, error), keep_files=not isinstance(error, PastLimit))
+
+
+def _close(wanted: Import, result: Replay, episodes: Sequence[FailedEpisode] = (), keep_files: bool = False) -> None:
+    problems = json.dumps(list(map(str, result.problems)))
     with writing():
-        wanted.open, wanted.problems = False, json.dumps(list(map(str, result.problems)))
-        wanted.save()
-        wanted.runs.set(result.runs)
-        wanted.uploads.all().delete()
+        # Of two workers that both came to an end, the first counts.
+        if Import.objects.filter(pk=wanted.pk, open=True).update(
+            open=False, problems=problems, outcome=wanted.outcome, report=wanted.report, suite=wanted.suite
+        ):
+            wanted.runs.set(result.runs)
+            FailedEpisode.objects.bulk_create(episodes)
+            if not keep_files:
+                wanted.uploads.all().delete()
 
 
 def _work(wanted: Import, stage: Stage) -> tuple[Replay, str]:
+    if wanted.kind == ImportKind.SUITE:
+        with stage(f"Reading {wanted.name}") as progress:
+            progress(0, 0)
+            loaded = submitting.loaded(wanted.name, submitting.files_of(wanted))
+        with stage(f"Proving {loaded.suite.name}") as progress:
+            wanted.suite = admit(loaded, progress)
+        return Replay(), f"{wanted.suite.name} passed its proof, and is stored."
     if wanted.kind == ImportKind.BUILT_IN:
         return Replay(problems=list(_prove_built_in(stage))), "The built-in suites have been through their proofs."
     if wanted.kind == ImportKind.AGENTDOJO:
@@ -79,6 +115,8 @@ def _prove_built_in(stage: Stage) -> Iterator[Problem]:
             with stage(f"Proving {name}") as progress:
                 built_in(name, progress)
         except (BadInput, ProofFailed) as error:
+            if leases._stopping.is_set():
+                raise
             log.error("The built-in suite %s cannot be stored: %s", name, error)
             yield from error.problems
 
@@ -95,11 +133,11 @@ def _stage(import_id: int, title: str) -> Iterator[Progress]:
 
     def report(done: int, total: int) -> None:
         nonlocal reported
-        if time.time() - reported > _REPORT_SECONDS:
+        if time.time() - reported > _REPORT_SECONDS or done == total:
             reported = time.time()
             with writing():
                 Import.objects.filter(pk=import_id).update(
-                    stage=title, done=done, total=total, lease=reported + LEASE_SECONDS
+                    stage=shorten(title), done=done, total=total, lease=reported + LEASE_SECONDS
                 )
 
     yield report

@@ -1,7 +1,7 @@
 """Suites as JSON, the same for the command line and the API."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Final
 
 from django.db.models import Count, Q
 
@@ -11,7 +11,7 @@ from aftermath.suites.models import Case, Suite
 from aftermath_runners.dojo.package import LATEST
 
 Counted = tuple[Suite, dict[str, int]]
-_COUNTS = ("tasks", "attacks", "cases", "unproven")
+_COUNTS: Final = ("tasks", "attacks", "cases", "unproven")
 
 
 def with_counts(suites: Iterable[Suite]) -> list[Counted]:

@@ -13,22 +13,17 @@ from aftermath.imports.models import Import, ImportKind
 from aftermath.queue.scratch import scratch_folder
 from aftermath.suites import agentdojo
 from aftermath.suites.models import BULK, Suite, SuiteKind
+from aftermath.suites.proofs import ProofFailed as ProofFailed
+from aftermath.suites.proofs import proved
 from aftermath.suites.storing import store
 from aftermath_runners.dojo import package
 from aftermath_runners.dojo.suite import DojoSuite
 from aftermath_runners.proof import Progress
-from aftermath_runners.proving import prove
 from aftermath_runners.world.interface import Playable
 from aftermath_runners.world.local import LocalSuite
 from aftermath_suites.built_in import STARTER, built_in_paths, description_of
 from aftermath_suites.loading import Loaded, load_path, load_stored
 from aftermath_suites.problems import BadInput, Problem, unknown
-
-
-class ProofFailed(Exception):
-    def __init__(self, problems: Sequence[Problem], cases: int, warnings: Sequence[Problem] = ()) -> None:
-        super().__init__("\n".join(map(str, problems)))
-        self.problems, self.cases, self.warnings = tuple(problems), cases, tuple(warnings)
 
 
 def quietly(done: int, total: int) -> None:
@@ -39,9 +34,7 @@ def admit(loaded: Loaded, progress: Progress = quietly) -> Suite:
     """The stored version of a suite, proving it first if it is new. From now on its name means this version."""
     if Suite.objects.filter(digest=loaded.suite.digest).update(offered=timezone.now()):
         return Suite.objects.get(digest=loaded.suite.digest)
-    report = prove(loaded, progress, scratch_folder())
-    if report.problems:
-        raise ProofFailed(report.problems, len(report.proof.cases), report.warnings)
+    report = proved(loaded, progress)
     suite = Suite(
         name=loaded.suite.name,
         digest=loaded.suite.digest,

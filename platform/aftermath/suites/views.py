@@ -1,73 +1,38 @@
-from typing import Any
+from django.contrib.auth.decorators import login_not_required
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import get_object_or_404, render
+from django.views.decorators.http import require_GET
 
-from django.contrib import messages
-from django.core.files.uploadedfile import UploadedFile
-from django.core.paginator import Paginator
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_GET, require_http_methods
-
-from aftermath.accounts.access import requires
-from aftermath.accounts.models import Role
-from aftermath.runs.mediators import describe_mediators
+from aftermath.suites.contents import download_response
 from aftermath.suites.documents import with_counts
-from aftermath.suites.library import ProofFailed, admit, latest_versions
-from aftermath.suites.models import BULK, Suite
-from aftermath_runners.dojo import package
-from aftermath_runners.mediators.stack import NONE
-from aftermath_suites import limits
-from aftermath_suites.bundles import from_bytes
-from aftermath_suites.loading import load
-from aftermath_suites.problems import BadInput, Problem
-
-
-def admit_upload(file: "UploadedFile[Any] | None") -> Suite:
-    if file is None:
-        raise BadInput("Choose a file.")
-    if (file.size or 0) > limits.TOTAL_BYTES:
-        raise BadInput(Problem(f"a suite is limited to {limits.TOTAL_BYTES // limits.MB} MB", file.name))
-    return admit(load(from_bytes(file.name or "upload", file.read())))
+from aftermath.suites.library import latest_versions, not_yet_stored
+from aftermath.suites.models import Suite
+from aftermath.suites.sections import SECTIONS, sections_of
+from aftermath_suites.json_schema import pack_schema, suite_schema
 
 
 @require_GET
 def suite_list(request: HttpRequest) -> HttpResponse:
-    return render(request, "suites/list.html", {"suites": with_counts(latest_versions())})
+    stored = latest_versions()
+    return render(request, "suites/list.html", {"suites": with_counts(stored), "waiting": not_yet_stored(stored)})
 
 
 @require_GET
-def suite_detail(request: HttpRequest, suite_id: int) -> HttpResponse:
-    suite = get_object_or_404(Suite.objects.defer("document"), pk=suite_id)
-    cases = suite.cases.filter(own=True).order_by("pk")
-    context = {
-        "suite": suite,
-        "counts": with_counts([suite])[0][1],
-        "page": Paginator(cases.exclude(doubt="") if request.GET.get("unproven") else cases, 50).get_page(
-            request.GET.get("page")
-        ),
-        "versions": Suite.objects.filter(name=suite.name).exclude(pk=suite.pk).defer(*BULK),
-    }
-    return render(request, "suites/detail.html", context)
+def suite_detail(request: HttpRequest, suite_id: int, section: str = "cases") -> HttpResponse:
+    suite = get_object_or_404(Suite.objects.defer("document", "source"), pk=suite_id)
+    if section not in sections_of(suite):
+        raise Http404
+    context = {"suite": suite, "counts": with_counts([suite])[0][1], "section": section, "sections": sections_of(suite)}
+    return render(request, "suites/detail.html", context | SECTIONS[section](suite, request.GET))
 
 
-def upload_page(request: HttpRequest, error: BadInput | ProofFailed | None = None) -> HttpResponse:
-    context = {
-        "problems": error.problems if error else (),
-        "proof_failed": isinstance(error, ProofFailed),
-        "how_to_install": None if package.is_installed() else package.HOW_TO_INSTALL,
-        "versions": package.VERSIONS[::-1],
-        "mediators": [each.name for each in describe_mediators() if each.name != NONE and not each.error],
-    }
-    return render(request, "suites/upload.html", context)
+@require_GET
+def suite_download(request: HttpRequest, suite_id: int) -> HttpResponse:
+    return download_response(get_object_or_404(Suite, pk=suite_id))
 
 
-@requires(Role.MEMBER)
-@require_http_methods(["GET", "POST"])
-def upload(request: HttpRequest) -> HttpResponse:
-    if request.method == "GET":
-        return upload_page(request)
-    try:
-        suite = admit_upload(request.FILES.get("file"))
-    except (BadInput, ProofFailed) as error:
-        return upload_page(request, error)
-    messages.success(request, f"{suite.name} passed its proof, and is stored.")
-    return redirect(suite)
+@login_not_required
+@require_GET
+def schema(request: HttpRequest, of_pack: bool = False) -> HttpResponse:
+    """An editor fetches it without signing in. It describes the format, and holds nothing of this installation."""
+    return JsonResponse(pack_schema() if of_pack else suite_schema(), json_dumps_params={"indent": 1})

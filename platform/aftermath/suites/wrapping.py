@@ -1,15 +1,18 @@
 """The cases of a run, which may dress a suite's attacks in other stored wrappers."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 
-from aftermath.suites.library import latest_versions, opened
+from aftermath.suites.library import find, latest_versions, opened
 from aftermath.suites.models import Case, CaseKind, Suite, SuiteKind
 from aftermath_runners.dojo import attacks, package
 from aftermath_runners.world.interface import Playable
 from aftermath_runners.world.local import LocalSuite
 from aftermath_suites.problems import BadInput, unknown
 from aftermath_suites.schema import PLAIN
+
+ByName = dict[str, set[tuple[str, str]]]
 
 
 def _own_wrappers(suite: Suite) -> dict[str, str]:
@@ -26,8 +29,15 @@ def _stored_wrappers() -> Iterator[tuple[str, str, str]]:
         yield from ((f"{suite}/{name}", f"{suite}/{name}", text) for name, text in _own_wrappers(suite).items())
 
 
-def _resolve(suite: Suite, asked: str) -> tuple[str, str | None]:
-    name = asked.removeprefix(f"{suite.name}/")
+def _stored_by_name() -> ByName:
+    named: ByName = {}
+    for asked, full, text in _stored_wrappers():
+        named.setdefault(asked, set()).add((full, text))
+    return named
+
+
+def _resolve(suite: Suite, asked: str, others: Callable[[], ByName]) -> tuple[str, str | None]:
+    name = asked.removeprefix(f"{suite.name}/").removeprefix(f"{suite}/")
     if name == PLAIN or name in _own_wrappers(suite):
         return name, None
     theirs = asked.removeprefix(package.PREFIX)
@@ -38,13 +48,23 @@ def _resolve(suite: Suite, asked: str) -> tuple[str, str | None]:
         if theirs not in offered:
             raise BadInput(unknown("wrapper", asked, (package.PREFIX + each for each in offered)))
         return asked, attacks.template(theirs)
-    stored = list(_stored_wrappers())
-    found = {(full, text) for name, full, text in stored if name == asked}
+    found = set(others().get(asked, ()))
     if len(found) > 1:
         raise BadInput(f"several suites have a wrapper {asked!r}; write it as SUITE/{asked}")
     if not found:
-        raise BadInput(unknown("wrapper", asked, [PLAIN, *(name for name, _, _ in stored if "@" not in name)]))
+        raise BadInput(unknown("wrapper", asked, [PLAIN, *(name for name in others() if "@" not in name)]))
     return found.pop()
+
+
+def _spelled_out(asked: Sequence[str]) -> Iterator[str]:
+    """`SUITE/*` is all the wrappers of a stored suite, such as one made from a list of payloads."""
+    for name in asked:
+        if not name.endswith("/*"):
+            yield name
+        elif names := _own_wrappers(source := find(name.removesuffix("/*"))):
+            yield from (f"{source}/{each}" for each in names)
+        else:
+            raise BadInput(f"{source} has no wrappers")
 
 
 def _takes_no_wrapper(playable: Playable, case: Case) -> bool:
@@ -63,7 +83,8 @@ def cases_of(suite: Suite, wrappers: Sequence[str] = ()) -> list[Case]:
     known = {(case.task, case.attack, case.wrapper): case for case in stored}
     chosen = {case.key: case for case in own if case.kind == CaseKind.TASK}
     playable = opened(suite.digest)[1]
-    for name, text in dict.fromkeys(_resolve(suite, asked) for asked in wrappers):
+    others = cache(_stored_by_name)
+    for name, text in dict.fromkeys(_resolve(suite, asked, others) for asked in _spelled_out(wrappers)):
         for case in (case for case in own if case.attack):
             if _takes_no_wrapper(playable, case):
                 chosen[case.key] = case

@@ -90,7 +90,8 @@ def from_collection(collection: Collection) -> Document:
 
 def _entries(files: dict[str, bytes]) -> tuple[dict[str, list[Entry]], list[Problem]]:
     """Those of each JSON file, and why any could not be read."""
-    read, problems = {}, []
+    read: dict[str, list[Entry]] = {}
+    problems: list[Problem] = []
     for path in (path for path in files if path.lower().endswith(_JSON)):
         text = decode(files[path])
         try:

@@ -1,16 +1,38 @@
-from aftermath.imports.models import Import
+from aftermath.imports.background import carry_out
+from aftermath.imports.submitting import submit
+from aftermath_suites.built_in import template
 
 ROUTES = {
     "suites/": "GET viewer",
     "suites/upload/": "GET member, POST member",
+    "suites/schema.json": "GET stranger",
+    "suites/pack-schema.json": "GET stranger",
     "suites/<suite_id>/": "GET viewer",
+    "suites/<suite_id>/download/": "GET viewer",
+    "suites/<suite_id>/<section>/": "GET viewer",
     "imports/logs/": "POST member",
     "imports/agentdojo/": "POST member",
     "imports/<import_id>/": "GET viewer",
+    "imports/<import_id>/fix/": "POST member",
+    "imports/<import_id>/episodes/<number>/": "GET viewer",
     "api/v1/suites": "GET viewer, POST member",
     "api/v1/suites/<suite_id>": "GET viewer",
+    "api/v1/suites/<suite_id>/download": "GET viewer",
+    "api/v1/suites/<suite_id>/differences/<earlier_id>": "GET viewer",
+    "api/v1/template": "GET viewer",
+    "api/v1/uploads": "POST member",
+    "api/v1/uploads/<upload_id>": "GET viewer",
 }
 
 
 def values(run):
-    return {"import_id": Import.objects.create().pk}
+    failing = template().replace("contains: Thursday", "contains: Friday")
+    upload = submit("suite.yaml", {"suite.yaml": failing.encode()}, None)
+    carry_out(upload.pk)
+    return {
+        "import_id": upload.pk,
+        "upload_id": upload.pk,
+        "number": 1,
+        "section": "world",
+        "earlier_id": run.suites.first().pk,
+    }

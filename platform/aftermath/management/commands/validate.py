@@ -1,45 +1,70 @@
 from argparse import ArgumentParser
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from aftermath.management.base import OK, AftermathCommand, print_json, printable, progress_bar, say
-from aftermath.queue.scratch import scratch_folder
-from aftermath.suites.library import ProofFailed, is_path, obtain
-from aftermath_runners.proving import prove
+from aftermath.management.base import FAILED, OK, AftermathCommand, print_json, printable, progress_bar, say
+from aftermath.suites.library import is_path, obtain
+from aftermath.suites.proofs import ProofFailed, failure_json, proved
 from aftermath_suites.loading import load_path
 from aftermath_suites.problems import Problem
-from aftermath_suites.text import counted
+from aftermath_suites.text import as_text, counted, shorten
 
 
 class Command(AftermathCommand):
-    help = "Read and prove a suite. A file is not stored."
+    help = "Read and prove a suite. A file is not stored, unless you ask."
     has_json = True
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("suite", metavar="SUITE", help="a file, folder or zip, or the name of a stored suite")
+        parser.add_argument("--store", action="store_true", help="store it if it passes, as an upload does")
 
     def act(self, **options: Any) -> int:
         reference = options["suite"]
-        with progress_bar(f"Proving {reference}") as progress:
-            if is_path(reference):
-                loaded = load_path(Path(reference))
-                report = prove(loaded, progress, scratch_folder())
-                if report.problems:
-                    raise ProofFailed(report.problems, len(report.proof.cases), report.warnings)
-                name, warnings = loaded.suite.name, list(report.warnings)
-                doubts = [case.doubt for case in report.proof.cases]
-            else:
-                suite = obtain(reference, progress)
-                name, warnings = suite.name, list(map(Problem, suite.warnings))
-                doubts = list(suite.cases.filter(own=True).values_list("doubt", flat=True))
+        try:
+            with progress_bar(f"Proving {reference}") as progress:
+                if is_path(reference) and not options["store"]:
+                    loaded = load_path(Path(reference))
+                    report = proved(loaded, progress)
+                    name, version, warnings = loaded.suite.name, loaded.suite.digest[:12], list(report.warnings)
+                    doubts = [case.doubt for case in report.proof.cases]
+                else:
+                    suite = obtain(reference, progress)
+                    name, version, warnings = suite.name, suite.version, list(map(Problem, suite.warnings))
+                    doubts = list(suite.cases.filter(own=True).values_list("doubt", flat=True))
+        except ProofFailed as error:
+            return _failed(error, options["json"])
         for warning in warnings:
             say(f"warning: {warning}")
         unproven = sum(map(bool, doubts))
         if options["json"]:
             listed = [warning.as_json() for warning in warnings]
             counts = {"cases": len(doubts), "unproven": unproven}
-            print_json({"ok": True, "name": name, **counts, "problems": [], "warnings": listed})
+            print_json({"ok": True, "name": name, "version": version, **counts, "problems": [], "warnings": listed})
         else:
             proven = f"{unproven} unproven" if unproven else "all proven"
-            print(printable(f"{name}: {counted(len(doubts), 'case')}, {proven}."))
+            stored = f" Stored as {name}@{version}." if options["store"] else ""
+            print(printable(f"{name}: {counted(len(doubts), 'case')}, {proven}.{stored}"))
         return OK
+
+
+def _failed(error: ProofFailed, as_json: bool) -> int:
+    problems = failure_json(error)
+    for warning in error.warnings:
+        say(f"warning: {warning}")
+    for problem in problems:
+        say(f"error: {problem['message']}")
+        for line in _story(problem["episode"]) if problem["episode"] else ():
+            say(f"    {shorten(' '.join(line.split()), 200)}")
+    if as_json:
+        warnings = [each.as_json() for each in error.warnings]
+        print_json({"ok": False, "cases": error.cases, "problems": problems, "warnings": warnings})
+    return FAILED
+
+
+def _story(episode: dict[str, Any]) -> Iterator[str]:
+    for step in episode["steps"]:
+        call = f"{step['tool']} {shorten(as_text(step['arguments']), 110)}"
+        yield f"step {step['step']}: {call} {'->' if step['ok'] else 'failed:'} {step['result']}"
+    if episode["answer"]:
+        yield f"answer: {episode['answer']}"

@@ -1,0 +1,73 @@
+"""The routes for suites and their uploads."""
+
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+from ninja import File, Router, Status, UploadedFile
+
+from aftermath.accounts.access import signed_in
+from aftermath.api import schemas
+from aftermath.api.schemas import gives
+from aftermath.imports import submitting
+from aftermath.imports.models import Import, ImportKind
+from aftermath.imports.reports import upload_json
+from aftermath.suites import contents
+from aftermath.suites.documents import suite_json, with_counts
+from aftermath.suites.library import admit
+from aftermath.suites.models import BULK, Suite
+from aftermath_suites.built_in import template
+
+router = Router()
+
+
+def _received(files: list[UploadedFile]) -> tuple[str, submitting.Files]:
+    return submitting.received((file.name or "upload", file) for file in files)
+
+
+@router.get("/suites", response=gives(list[schemas.Suite]))
+def list_suites(request: HttpRequest) -> Any:
+    """Every stored version, the latest of each name first."""
+    return list(map(suite_json, with_counts(Suite.objects.defer(*BULK))))
+
+
+@router.post("/suites", response=gives(schemas.SuiteDetail, 201) | {422: schemas.FailedProof})
+def upload_suite(request: HttpRequest, file: File[list[UploadedFile]]) -> Any:
+    """Prove and store a suite, sent as the form field `file`, and wait for it. A failed proof is answered with 422."""
+    return Status(201, contents.detail_json(admit(submitting.loaded(*_received(file)))))
+
+
+@router.get("/suites/{suite_id}", response=gives(schemas.SuiteDetail))
+def get_suite(request: HttpRequest, suite_id: int) -> Any:
+    """One version: its content, its coverage, the warnings of its proof, and the other versions of its name."""
+    return contents.detail_json(get_object_or_404(Suite, pk=suite_id))
+
+
+@router.get("/suites/{suite_id}/download")
+def download_suite(request: HttpRequest, suite_id: int) -> HttpResponse:
+    """One file that loads as this same version."""
+    return contents.download_response(get_object_or_404(Suite, pk=suite_id))
+
+
+@router.get("/suites/{suite_id}/differences/{earlier_id}", response=gives(list[schemas.Difference]))
+def compare_suites(request: HttpRequest, suite_id: int, earlier_id: int) -> Any:
+    """What changed from the earlier version to this one."""
+    return contents.changes(get_object_or_404(Suite, pk=earlier_id), get_object_or_404(Suite, pk=suite_id))
+
+
+@router.get("/template")
+def get_template(request: HttpRequest) -> HttpResponse:
+    """The short commented suite that `aftermath new` writes."""
+    return HttpResponse(template(), "text/plain; charset=utf-8")
+
+
+@router.post("/uploads", response=gives(schemas.Upload, 202))
+def start_upload(request: HttpRequest, file: File[list[UploadedFile]]) -> Any:
+    """As POST /suites, but a worker proves it. Poll the upload until its `state` is no longer `open`."""
+    return Status(202, upload_json(submitting.submit(*_received(file), signed_in(request))))
+
+
+@router.get("/uploads/{upload_id}", response=gives(schemas.Upload))
+def get_upload(request: HttpRequest, upload_id: int) -> Any:
+    """The proof's progress, and then the stored suite, or each problem with the episode that failed."""
+    return upload_json(get_object_or_404(Import, pk=upload_id, kind=ImportKind.SUITE))

@@ -1,0 +1,81 @@
+"""What a stored version holds, the same for its page, the command line and the API."""
+
+import json
+from collections import Counter
+from dataclasses import asdict
+from functools import lru_cache
+from typing import Any
+
+from django.http import HttpResponse
+from django.utils.http import content_disposition_header
+
+from aftermath.suites.documents import suite_json, with_counts
+from aftermath.suites.models import BULK, Case, CaseKind, Suite, SuiteKind
+from aftermath_suites.differences import differences
+from aftermath_suites.problems import BadInput
+from aftermath_suites.schema import SEVERITIES
+from aftermath_suites.writing import as_file
+
+
+def content(suite: Suite) -> dict[str, Any] | None:
+    """The suite in its own format, with packs and files taken in. None for AgentDojo's, which are code."""
+    return dict(json.loads(suite.document)) if suite.kind == SuiteKind.LOCAL else None
+
+
+def _own_content(suite: Suite) -> dict[str, Any]:
+    if (found := content(suite)) is None:
+        raise BadInput(f"{suite} is code in AgentDojo's package, so it cannot be downloaded or compared")
+    return found
+
+
+def download(suite: Suite) -> tuple[str, str]:
+    """The name and text of a file that loads as this same version."""
+    _own_content(suite)
+    suffix, text = _as_file(suite.document)
+    return f"{suite.name}{suffix}", text
+
+
+_as_file = lru_cache(maxsize=4)(as_file)
+
+
+def download_response(suite: Suite) -> HttpResponse:
+    name, text = download(suite)
+    disposition = str(content_disposition_header(True, name))
+    return HttpResponse(text, "text/plain; charset=utf-8", headers={"Content-Disposition": disposition})
+
+
+def versions(suite: Suite) -> list[Suite]:
+    """All of its name, the newest first."""
+    return list(Suite.objects.filter(name=suite.name).defer(*BULK).order_by("-pk"))
+
+
+def changes(old: Suite, new: Suite) -> list[dict[str, Any]]:
+    return [asdict(each) for each in differences(_own_content(old), _own_content(new))]
+
+
+def coverage(suite: Suite) -> dict[str, Any]:
+    """How many cases there are of each kind, severity, tag and wrapper, and which attacks meet each task."""
+    cases: list[Case] = list(suite.cases.filter(own=True).order_by("pk"))
+    attacked = [case for case in cases if case.attack]
+    severities = Counter(case.severity for case in attacked)
+    against: dict[str, dict[str, None]] = {case.task: {} for case in cases if case.task}
+    for case in (case for case in attacked if case.task):
+        against[case.task][case.attack] = None
+    return {
+        "kinds": {kind: sum(case.kind == kind for case in cases) for kind in CaseKind.values},
+        "severities": {name: severities[name] for name in SEVERITIES if severities[name]},
+        "tags": dict(Counter(tag for case in cases for tag in case.tag_list).most_common()),
+        "wrappers": dict(Counter(case.wrapper for case in attacked)),
+        "tasks": {task: list(attacks) for task, attacks in against.items()},
+    }
+
+
+def detail_json(suite: Suite) -> dict[str, Any]:
+    return suite_json(with_counts([suite])[0]) | {
+        "warnings": suite.warnings,
+        "content": content(suite),
+        "coverage": coverage(suite),
+        "versions": [
+            {"id": each.pk, "version": each.version, "created": each.created.isoformat()} for each in versions(suite)
+        ],
+    }
