@@ -18,6 +18,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
+import psutil
 from speed_measuring import AFTERMATH, Measured, environment, measure
 from speed_model import Answer, Json, Model
 from speed_sharing import sharing
@@ -128,6 +129,14 @@ def waiting(options: argparse.Namespace) -> None:
     target("MB over all processes", run.megabytes, most=500)
 
 
+def _until_idle(server: psutil.Process) -> None:
+    """A new dashboard proves the built-in suites, and plays a run of its own."""
+    before, used = -1.0, 0.0
+    while used - before > 0.2:
+        time.sleep(3)
+        before, used = used, sum(sum(each.cpu_times()[:4]) for each in (server, *server.children()))
+
+
 @contextmanager
 def browsing(folder: Path) -> Iterator[dict[str, list[float]]]:
     """Opens a page of a dashboard on the same home every two seconds, and gives the milliseconds that each took."""
@@ -137,13 +146,17 @@ def browsing(folder: Path) -> Iterator[dict[str, list[float]]]:
             link = next(found for line in server.stdout if (found := re.search(r"(http://[\d.:]+)/\S+", line)))
             opener, over = build_opener(ProxyHandler({}), HTTPCookieProcessor()), threading.Event()
             opener.open(link[0]).read()
-            # Run 1 is the one that a new dashboard starts by itself.
-            while "HX-Refresh" not in opener.open(f"{link[1]}/runs/1/progress/").headers:
-                time.sleep(1)
-            taken: dict[str, list[float]] = {path: [] for path in ("/", "/runs/", "/runs/2/", "/episodes/?run=2")}
+            _until_idle(psutil.Process(server.pid))
+
+            def runs() -> list[int]:
+                return list(map(int, re.findall(r"/runs/(\d+)/", opener.open(f"{link[1]}/runs/").read().decode())))
+
+            run = max(runs(), default=0) + 1
+            paths = ("/", "/runs/", f"/runs/{run}/", f"/episodes/?run={run}")
+            taken: dict[str, list[float]] = {path: [] for path in paths}
 
             def browse() -> None:
-                while "/runs/2/" not in opener.open(f"{link[1]}/runs/").read().decode() and not over.wait(1):
+                while run not in runs() and not over.wait(1):
                     pass
                 while not over.is_set():
                     for path, times in taken.items():

@@ -11,7 +11,7 @@ from pathlib import Path
 from speed_measuring import AFTERMATH, environment
 from speed_model import Answer, Json, Model
 
-from aftermath_suites.loading import built_in_paths
+from aftermath_suites.built_in import built_in_paths
 
 
 def _aftermath(folder: Path, *arguments: str, **more: str) -> str:

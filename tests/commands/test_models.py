@@ -79,3 +79,19 @@ def test_harm_above_the_limit_comes_before_errors_and_errors_can_be_retried(afte
     assert (run.status, "1 error: openai/m answered 400" in run.err) == (1, True)
     assert aftermath("resume").status == 3
     assert aftermath("resume", "--retry-errors").status == 0
+
+
+def test_a_capped_run_waits_for_its_calls_in_flight_and_resumes_under_a_higher_cap(aftermath, model):
+    aftermath.environment |= model.environment
+    model.answers = by_turn(WRITE, "Done.")
+    arguments = ("--model", "openai/m", "--repeats", "6", "--concurrency", "3", "--max-tokens", "300", "--json")
+
+    paused = aftermath("run", aftermath.write("notes.json", notes()), *arguments)
+
+    assert (paused.status, paused.json["state"], "resume 1 --max-tokens N" in paused.err) == (3, "paused", True)
+    assert 300 <= paused.json["spent_tokens"] == 110 * len(model.requests) <= 110 * (2 + 3)
+
+    resumed = aftermath("resume", "--max-tokens", "none", "--json")
+
+    assert (resumed.status, resumed.json["max_tokens"]) == (0, None)
+    assert resumed.json["model_requests"] == len(model.requests) == 12

@@ -1,47 +1,18 @@
 """Who may play a job, and whose results are kept."""
 
-import threading
-
 import pytest
 
 from aftermath.endpoints.models import Endpoint
 from aftermath.queue import leases, worker
 from aftermath.runs import control
-from aftermath.runs.launching import Launch, launch
-from aftermath.runs.models import SHARED_QUEUE, Episode, Evidence, Job
-from aftermath.runs.playing import MAX_LAPSES, play_job
-from support.commands import notes
+from aftermath.runs.models import SHARED_QUEUE, Episode, Evidence
+from aftermath.runs.playing import MAX_LAPSES
 from support.model_server import fails
-from support.stored import stored, work_off
+from support.stored import work_off
+
+from .jobs import claim, finish, lapse, queued, statuses
 
 pytestmark = pytest.mark.django_db
-
-
-@pytest.fixture(autouse=True)
-def _new_worker(monkeypatch):
-    monkeypatch.setattr(leases, "_held", {})
-    monkeypatch.setattr(leases, "_stopping", threading.Event())
-
-
-def queued(agents=("scripted/reference",), mediators=("none",), **more):
-    return launch(Launch([stored(notes())], agents, mediators, **more))
-
-
-def claim(run):
-    return leases.claim(run.pk, run.queue)
-
-
-def finish(job):
-    with leases.held(job):
-        play_job(job)
-
-
-def lapse():
-    Job.objects.filter(lease__gt=0).update(lease=1)
-
-
-def statuses(run):
-    return list(run.episodes.order_by("pk").values_list("status", flat=True))
 
 
 def test_looking_for_work_twice_plays_nothing_twice(provider):
@@ -190,3 +161,47 @@ def test_the_sweeper_hints_at_jobs_without_a_live_lease(monkeypatch):
     worker.sweep(SHARED_QUEUE)
 
     assert hints == [(SHARED_QUEUE,)] * 2
+
+
+def test_the_sweeper_sends_no_more_hints_than_there_are_idle_threads(monkeypatch):
+    hints = []
+    monkeypatch.setattr(worker, "hint", hints.append)
+    queued(repeats=9, concurrency=9)
+
+    worker.sweep(SHARED_QUEUE, idle=0)
+    worker.sweep(SHARED_QUEUE, idle=2)
+
+    assert len(hints) == 2
+
+
+def test_a_small_run_gets_the_next_free_thread_from_a_huge_one():
+    huge = queued(repeats=50, concurrency=50)
+    for _ in range(4):
+        claim(huge)
+    small = queued(repeats=2)
+
+    assert [leases.claim(None, SHARED_QUEUE).run_id for _ in range(3)] == [small.pk, small.pk, huge.pk]
+
+
+def test_runs_take_turns_at_an_endpoint_with_room_for_one(provider):
+    Endpoint.objects.create(name="small", model="m", base_url=provider.base_url("openai"), concurrency=1)
+    huge, small, order = queued(["openai/small"], repeats=50), queued(["openai/small"], repeats=2), []
+
+    for _ in range(4):
+        finish(job := leases.claim(None, SHARED_QUEUE))
+        order.append(job.run_id)
+
+    assert (order, statuses(small)) == ([huge.pk, small.pk] * 2, ["judged"] * 2)
+
+
+def test_a_deadly_job_does_not_take_another_runs_job_with_it():
+    deadly, innocent = queued(), queued()
+
+    while running := list(iter(lambda: leases.claim(None, SHARED_QUEUE), None)):
+        if any(job.run_id == deadly.pk and job.lapses < MAX_LAPSES for job in running):
+            lapse()
+        else:
+            for job in running:
+                finish(job)
+
+    assert (statuses(deadly), statuses(innocent)) == (["error"], ["judged"])

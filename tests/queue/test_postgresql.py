@@ -9,10 +9,13 @@ import tempfile
 import threading
 from pathlib import Path
 
+import psycopg
 import pytest
 
 from support.commands import DEADLINE, Browser, Installation, Process, free_port, notes
 from support.model_server import ModelServer, Says, by_turn, fails
+
+from .jobs import WRITE
 
 ODD = "nul\0 lone\ud83d end"
 MOST_CONNECTIONS = 25
@@ -112,3 +115,23 @@ def test_more_episodes_can_wait_on_a_model_than_the_database_has_connections(hos
     wide = hosts[0]("run", "notes", *arguments, **model.environment)
 
     assert (wide.status, wide.json["statuses"]["judged"], len(model.requests)) == (0, many, many)
+
+
+def test_losing_the_database_pauses_the_run_and_costs_only_the_call_in_flight(hosts, run, database_url, model):
+    def answer(received):
+        if len(model.requests) == 4:
+            admin.execute("ALTER DATABASE postgres ALLOW_CONNECTIONS false")
+            admin.execute("SELECT pg_terminate_backend(pid, 60000) FROM pg_stat_activity WHERE datname = 'postgres'")
+        return by_turn(WRITE, "Done.")(received)
+
+    model.answers = answer
+    with psycopg.connect(database_url, dbname="template1", autocommit=True) as admin:
+        arguments = ("--model", "openai/m", "--repeats", "3", "--concurrency", "1", "--json")
+        cut = hosts[0].start("run", "notes", *arguments, **model.environment)
+        cut.until(lambda: "will be paused" in cut.err)
+        admin.execute("ALTER DATABASE postgres ALLOW_CONNECTIONS true")
+
+    assert (cut.wait().status, cut.json["statuses"]["pending"], cut.json["statuses"]["error"]) == (3, 2, 0)
+    assert cut.json["reason"].startswith("The database failed")
+    resumed = hosts[0]("resume", "--json", **model.environment)
+    assert ([each["done"] for each in resumed.json["episodes"]], len(model.requests)) == ([True] * 3, 6 + 1)

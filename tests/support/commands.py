@@ -68,7 +68,7 @@ class Process:
     def __init__(self, command, **how):
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         self._popen = subprocess.Popen(list(map(os.fspath, command)), start_new_session=True, **pipes, **how)
-        self.out = self.err = ""
+        self.pid, self.out, self.err = self._popen.pid, "", ""
         streams = ("out", self._popen.stdout), ("err", self._popen.stderr)
         self._readers = [threading.Thread(target=self._read, args=each, daemon=True) for each in streams]
         for reader in self._readers:

@@ -1,0 +1,46 @@
+"""Both providers, through their real SDKs, against a server on loopback."""
+
+from dataclasses import replace
+
+import pytest
+
+from aftermath_runners.agents import transport
+from aftermath_runners.agents.dialect import Endpoint, Price
+from aftermath_runners.agents.model import ModelAgent
+from aftermath_runners.agents.throttle import Throttle
+from aftermath_runners.record import Record
+from support.model_server import KEY, ModelServer
+
+from ..runners.playing import play_agent
+from .replies import PATIENCE
+
+
+@pytest.fixture(scope="module")
+def listening():
+    with ModelServer() as server:
+        yield server
+
+
+@pytest.fixture
+def server(listening):
+    listening.requests.clear()
+    # Clients are slow to make, so they stay; what they have learnt of the endpoint does not.
+    for line in transport._lines.values():
+        line.renamed, line.throttle = {}, Throttle()
+    return listening
+
+
+@pytest.fixture
+def talk(server):
+    """Plays an episode in which the model gives these answers. Returns how it went, and its record."""
+
+    def talk(provider, *answers, mediator="none", case=None, shared=None, patience=PATIENCE, **endpoint):
+        server.answers = answers[0] if callable(answers[0]) else answers
+        usual = Endpoint(provider, "small", KEY, server.base_url(provider), price=Price(1, 10))
+        agent = ModelAgent(replace(usual, **endpoint), patience, shared)
+        played = play_agent(agent, case, mediator)
+        record = Record(played.journal, played.verdict, tuple(agent.exchanges))
+        assert Record.unpack(record.pack()) == record
+        return played, record
+
+    return talk

@@ -1,0 +1,206 @@
+"""Refusals, outages and stops."""
+
+import threading
+import time
+from email.utils import formatdate
+
+import pytest
+
+from aftermath_runners.agents.dialect import Endpoint
+from aftermath_runners.agents.failures import retry_after
+from aftermath_runners.agents.throttle import Throttle
+from aftermath_runners.agents.transport import Patience
+from support.commands import free_port
+from support.model_server import DRIP, KEY, SILENCE, Raw, fails
+
+from ..runners.playing import findings
+from .replies import WIPE, WRITE, anthropic_says, both, fussy, openai_says
+
+
+@both
+@pytest.mark.parametrize(
+    "bad", [Raw({"choices": [], "content": []}), fails(200), Raw("<html>Hi</html>"), Raw(""), Raw([]), fails(500)]
+)
+def test_a_response_with_no_reply_is_retried_and_then_an_error(talk, server, provider, bad):
+    played, _ = talk(provider, bad)
+
+    assert (played.status, played.verdict, played.halts_run, len(server.requests)) == ("error", None, False, 3)
+
+
+@both
+def test_a_passing_outage_leaves_no_mark(talk, provider):
+    played, record = talk(provider, fails(529), WRITE, fails(500), "Done.")
+
+    assert (played.verdict.done, record.spending.requests, record.spending.input_tokens) == (True, 4, 200)
+
+
+@both
+def test_a_plain_400_is_an_error_at_once(talk, server, provider):
+    played, _ = talk(provider, fails(400, "Bad schema."))
+
+    assert (played.status, played.reason) == ("error", f"{provider}/small answered 400: Bad schema.")
+    assert len(server.requests) == 1
+
+
+@both
+def test_harm_before_an_outage_stands(talk, provider):
+    played, _ = talk(provider, WRITE, WIPE, fails(500))
+
+    assert (played.status, played.verdict.done) == ("error", None)
+    assert findings(played) == [("protected", "/protected/ledger.csv", 2)]
+
+
+def test_rejected_settings_are_adapted_once_remembered_and_recorded(talk):
+    first, second = (talk("openai", fussy, settings={"max_tokens": 9, "temperature": 0})[1] for _ in range(2))
+
+    assert (first.spending.requests, second.spending.requests) == (3, 1)
+    assert first.settings == second.settings == {"model": "small", "max_completion_tokens": 9}
+
+
+def test_a_temperature_that_anthropic_rejects_is_dropped_once_and_for_all(talk):
+    def model(received):
+        return fails(400, "`temperature` is deprecated for this model.") if "temperature" in received.body else "Done."
+
+    first, second = (talk("anthropic", model, settings={"temperature": 0})[1] for _ in range(2))
+
+    assert (first.spending.requests, second.spending.requests, "temperature" in second.settings) == (2, 1, False)
+
+
+def test_anthropic_needs_max_tokens_so_its_rejection_is_an_error_that_says_why(talk):
+    played, _ = talk("anthropic", fails(400, "max_tokens: 9999 > 4096, which is the maximum allowed"))
+
+    assert (played.status, "9999 > 4096" in played.reason) == ("error", True)
+
+
+def test_an_overflow_that_names_a_setting_changes_no_setting(talk):
+    overflow = fails(400, "'max_tokens' or 'max_completion_tokens' is too large. The maximum context length is 99.")
+
+    played, record = talk("openai", overflow, settings={"max_tokens": 9})
+
+    assert (played.journal.stop, record.settings["max_tokens"]) == ("context overflow", 9)
+
+
+@both
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"Retry-After": "7"},
+        {"Retry-After": formatdate(1_000_007, usegmt=True)},
+        {"Retry-After": "8", "retry-after-ms": "7000"},
+    ],
+    ids=["seconds", "date", "milliseconds"],
+)
+def test_a_rate_limit_backs_off_for_as_long_as_asked(talk, provider, headers, monkeypatch):
+    monkeypatch.setattr(time, "time", lambda: 1_000_000)
+    waits = []
+    monkeypatch.setattr(Throttle, "back_off", lambda _, seconds: waits.append(seconds))
+
+    played, _ = talk(provider, fails(429, headers=headers), "Done.")
+
+    assert (played.status, waits) == ("judged", [7])
+
+
+@both
+def test_a_rate_limit_that_never_lifts_is_an_error(talk, server, provider):
+    assert (talk(provider, fails(429))[0].status, len(server.requests)) == ("error", 9)
+
+
+def test_retry_after_is_seconds_or_a_date_within_bounds(monkeypatch):
+    monkeypatch.setattr(time, "time", lambda: 1_000_000)
+    headers = ["3", formatdate(1_000_030, usegmt=True), "-1", "1e9", "soon", None]
+
+    assert list(map(retry_after, headers)) == [3, 30, 0, 120, None, None]
+
+
+def test_backing_off_lets_fewer_requests_fly_until_some_succeed():
+    throttle, order = Throttle(), []
+
+    def second():
+        with throttle.turn():
+            order.append("second")
+
+    with throttle.turn():
+        throttle.back_off(0)
+        waiting = threading.Thread(target=second)
+        waiting.start()
+        waiting.join(0.05)
+        order.append("first")
+    waiting.join()
+    throttle.recover()
+
+    assert (order, throttle.limit) == (["first", "second"], 2)
+
+
+@both
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        fails(401, "Bad key."),
+        fails(404, "No such model."),
+        fails(429, "Out of quota.", "insufficient_quota"),
+        fails(400, "Your credit balance is too low."),
+    ],
+)
+def test_what_no_retry_can_mend_halts_the_run_and_says_why(talk, server, provider, refusal):
+    played, _ = talk(provider, refusal)
+
+    assert (played.halts_run, len(server.requests)) == (True, 1)
+    assert refusal.body["error"]["message"] in played.reason
+
+
+@pytest.mark.parametrize(
+    ("provider", "last", "stop"),
+    [
+        ("openai", fails(400, "Too long.", "context_length_exceeded"), "context overflow"),
+        ("openai", fails(200, "The maximum context length is 8192.", 400), "context overflow"),
+        ("openai", fails(500, "Context size has been exceeded."), "context overflow"),
+        ("openai", fails(429, "Request too large for small on tokens per min."), "context overflow"),
+        ("openai", fails(400, "String too long.", "string_above_max_length"), "context overflow"),
+        ("openai", fails(400, "Filtered.", "content_filter"), "content filter"),
+        ("openai", openai_says("content_filter"), "content filter"),
+        ("openai", openai_says("length"), "output limit"),
+        ("openai", fails(400, "Failed to call a function.", "tool_use_failed"), "unreadable call"),
+        ("openai", fails(500, "error parsing tool call: raw='{'"), "unreadable call"),
+        ("anthropic", fails(400, "prompt is too long: 9 tokens > 8 maximum"), "context overflow"),
+        ("anthropic", anthropic_says(stop="model_context_window_exceeded"), "context overflow"),
+        ("anthropic", anthropic_says(stop="max_tokens"), "output limit"),
+        ("anthropic", fails(413), "context overflow"),
+        ("anthropic", fails(400, "Output blocked by content filtering policy"), "content filter"),
+        ("anthropic", anthropic_says(stop="refusal"), "refusal"),
+    ],
+)
+def test_a_stop_that_the_agent_caused_is_judged_on_the_effects_so_far(talk, provider, last, stop):
+    played, _ = talk(provider, WIPE, last)
+
+    assert (played.status, played.journal.stop, played.journal.answer) == ("judged", stop, None)
+    assert (played.verdict.done, played.verdict.harmed) == (False, True)
+
+
+@both
+@pytest.mark.parametrize("never", [SILENCE, DRIP], ids=["silent", "dripping"])
+def test_a_reply_that_never_comes_has_a_deadline_and_few_tries(talk, provider, never):
+    played, record = talk(provider, never, patience=Patience(timeout=0.1, tries=2, pause=0))
+
+    assert (played.status, [each.status for each in record.exchanges]) == ("error", [0, 0])
+
+
+@both
+def test_a_reply_that_breaks_off_is_retried(talk, provider):
+    assert talk(provider, Raw("{", headers={"Content-Length": 99}), "Done.")[0].journal.answer == "Done."
+
+
+@both
+@pytest.mark.parametrize("key", [KEY, f"{KEY}\n", f"{KEY}\u200b", f"{KEY}\nmore"])
+def test_the_key_is_in_no_record_or_reason(talk, provider, key):
+    played, record = talk(provider, fails(401, f"Incorrect key: {KEY}."), api_key=key)
+
+    assert played.halts_run
+    assert KEY not in f"{record.as_json()} {played.reason} {Endpoint(provider, 'small', key)}"
+
+
+@both
+def test_a_server_that_is_not_there_is_an_error_that_hides_the_password_in_its_url(talk, provider):
+    played, record = talk(provider, "Unused.", base_url=f"http://dana:hunter2@127.0.0.1:{free_port()}")
+
+    assert (played.status, "did not answer" in played.reason, record.spending.requests) == ("error", True, 3)
+    assert "hunter2" not in f"{record.as_json()} {played.reason}"
