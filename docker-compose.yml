@@ -19,9 +19,8 @@ x-aftermath: &aftermath
   build: .
   init: true
   environment: *settings
-  tmpfs: [/tmp]
-  # Each container gets a home of its own, which holds nothing that must last.
-  volumes: [/var/lib/aftermath]
+  # Each container gets its own, and nothing in them must last. Worlds are in /tmp, where a tmpfs would be noexec.
+  volumes: [/var/lib/aftermath, /tmp]
   networks: [inside, outside]
   depends_on:
     postgres: {condition: service_healthy}
@@ -32,8 +31,6 @@ services:
     <<: *aftermath
     command: [aftermath, serve, --dashboard-only, --host, 0.0.0.0, --port, "8000"]
     ports: ["127.0.0.1:8000:8000"]
-    depends_on:
-      worker: {condition: service_healthy}
     healthcheck:
       test: [CMD, curl, --fail, --silent, --noproxy, "*", "http://127.0.0.1:8000/healthz"]
       interval: 10s
@@ -42,8 +39,7 @@ services:
 
   worker:
     <<: *aftermath
-    # Workers prove the built-in suites, because only they can run the cases that need the jail.
-    command: [sh, -c, "aftermath suites >/dev/null && exec aftermath worker"]
+    command: [aftermath, worker]
     deploy:
       replicas: 2
     environment:
@@ -66,7 +62,7 @@ services:
       test: [CMD, aftermath, health, worker]
       interval: 30s
       timeout: 30s
-      start_period: 10m
+      start_period: 1m
 
   sweeper:
     <<: *aftermath

@@ -6,6 +6,7 @@ import json
 import lzma
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from django.contrib.sessions.models import Session
@@ -15,6 +16,7 @@ from django.db.migrations.recorder import MigrationRecorder
 
 from aftermath.accounts.models import User
 from aftermath.endpoints.models import Endpoint
+from aftermath.imports.models import Import
 from aftermath.operations.backup import back_up
 from aftermath.operations.restore import restore
 from aftermath.runs.models import Episode, Run
@@ -133,16 +135,20 @@ def test_a_bad_backup_is_refused_and_leaves_the_database_as_it_was(transactional
 
 
 def test_a_backup_of_older_tables_is_migrated(transactional_db):
-    """As if the release that made it had had no endpoints yet."""
-    header, *lines = map(json.loads, gzip.decompress(backup_of_a_run()).splitlines())
-    older = [each for each in header["migrations"] if each[0] != "endpoints"]
-    endpoint = after_heading(lines, "endpoints_endpoint")
-    lines = [*lines[: endpoint - 1], *lines[endpoint + 1 : -1], {"rows": lines[-1]["rows"] - 1}]
-    empty()
+    """backup-1.gz was made from the tables of 0.1.0, and never changes."""
+    data = (Path(__file__).parent / "backup-1.gz").read_bytes()
+    tables = connection.introspection.table_names()
+    with pytest.raises(BadInput, match="damaged"):
+        restore(io.BytesIO(data[:-100]))
+    assert connection.introspection.table_names() == tables
 
-    restore(io.BytesIO(packed([header | {"migrations": older}, *lines])))
+    restore(io.BytesIO(data))
 
-    assert (Episode.objects.count(), Endpoint.objects.count()) == (12, 0)
+    assert (connection.introspection.table_names(), Import.objects.get().kind) == (tables, "agentdojo")
+    assert [each.record.verdict.harmed for each in Episode.objects.order_by("pk")] == [
+        each.harmed for each in Episode.objects.order_by("pk")
+    ]
+    assert Episode.objects.filter(harmed=True).exists()
 
 
 def test_tables_of_a_later_release_are_not_silently_left_out(transactional_db):

@@ -12,10 +12,11 @@ from prometheus_client.parser import text_string_to_metric_families
 from aftermath.accounts.models import Token, User
 from aftermath.operations import fleet
 from aftermath.operations.logs import JsonLines
-from aftermath.operations.sweeping import Changes
+from aftermath.operations.sweeping import Changes, Sweeper
 from aftermath.runs.control import pause
 from aftermath.runs.launching import Launch, launch
 from aftermath.runs.models import SHARED_QUEUE, Job, Run, Worker
+from support.commands import eventually
 from support.stored import played, stored
 
 pytestmark = pytest.mark.django_db
@@ -93,6 +94,31 @@ def test_the_sweeper_logs_each_change_once(caplog):
         ("WARNING", f"{run} is paused"),
         ("WARNING", "The worker a.test:1 is silent"),
     ]
+
+
+def test_the_sweeper_sends_hints_only_while_a_worker_could_take_them(settings):
+    def messages():
+        return set((settings.HOME / "queue").glob("*.msg"))
+
+    queued()
+    sweeper, before = Sweeper(), messages()
+    sweeper.once()
+    alone = messages() - before
+    seen("a.test:1", -HOUR)
+    sweeper.once()
+
+    assert (alone, len(messages() - before)) == (set(), 1)
+
+
+def test_the_sweeper_pauses_the_run_of_a_command_that_died(settings):
+    settings.LEASE_SECONDS = 0.01
+    Run.objects.filter(pk=queued().pk).update(queue="own-1")
+    seen("a.test:1", HOUR, "own-1")
+    sweeper = Sweeper()
+
+    eventually(lambda: sweeper.once() or Run.objects.get().state == "paused")
+
+    assert "interrupted" in Run.objects.get().reason
 
 
 def test_a_log_record_is_one_line_whatever_it_holds():

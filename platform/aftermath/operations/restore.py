@@ -27,12 +27,13 @@ def restore(source: BinaryIO) -> tuple[Header, int]:
         raise BadInput(f"the backup has tables that this release does not know; restore it with {header.version}")
     # SQLite can alter tables in a transaction only if its foreign keys were switched off before that began.
     with connection.constraint_checks_disabled(), transaction.atomic():
-        _drop_if_unused(tables_of(loader.project_state()))
-        # The tables are made as the backup knew them, so that later migrations convert its rows as they would have.
-        executor = MigrationExecutor(connection)
-        wanted = executor.migration_plan(loader.graph.leaf_nodes(), clean_start=True)
-        plan = [step for step in wanted if (step[0].app_label, step[0].name) in header.migrations]
-        tables = tables_of(executor.migrate(header.migrations, plan))
+        tables = tables_of(loader.project_state())
+        _require_unused(tables)
+        if set(header.migrations) == set(loader.disk_migrations):
+            for name in _FILLED_BY_MIGRATING:
+                connection.cursor().execute(f"DELETE FROM {name}")
+        else:
+            tables = _remake(tables, header.migrations)
         if connection.vendor == "postgresql":
             # Migrations leave some keys checked at once, and a row may come before the one that it refers to.
             connection.cursor().execute("SET CONSTRAINTS ALL DEFERRED")
@@ -47,17 +48,24 @@ def restore(source: BinaryIO) -> tuple[Header, int]:
     return header, count
 
 
-def _drop_if_unused(tables: dict[str, type[Model]]) -> None:
-    names = list(map(connection.ops.quote_name, tables))
-    postgresql = connection.vendor == "postgresql"
-    if postgresql:
-        connection.cursor().execute(f"LOCK TABLE {', '.join(names)}")
+def _require_unused(tables: dict[str, type[Model]]) -> None:
+    if connection.vendor == "postgresql":
+        connection.cursor().execute(f"LOCK TABLE {', '.join(map(connection.ops.quote_name, tables))}")
     used = [name for name, model in tables.items() if name not in _FILLED_BY_MIGRATING and model._base_manager.exists()]
     if used:
         raise BadInput(f"this database is in use ({min(used)} has rows); restore into a new home or a new database")
-    for name in names:
-        connection.cursor().execute(f"DROP TABLE {name}{' CASCADE' if postgresql else ''}")
+
+
+def _remake(tables: dict[str, type[Model]], migrations: list[tuple[str, str]]) -> dict[str, type[Model]]:
+    """The tables as an older backup knew them, so that later migrations convert its rows as they would have."""
+    cascade = " CASCADE" if connection.vendor == "postgresql" else ""
+    for name in tables:
+        connection.cursor().execute(f"DROP TABLE {connection.ops.quote_name(name)}{cascade}")
     MigrationRecorder(connection).flush()
+    executor = MigrationExecutor(connection)
+    steps = executor.migration_plan(executor.loader.graph.leaf_nodes())
+    plan = [step for step in steps if (step[0].app_label, step[0].name) in migrations]
+    return tables_of(executor.migrate(migrations, plan))
 
 
 def _load(tables: dict[str, type[Model]], lines: Iterator[Line]) -> int:

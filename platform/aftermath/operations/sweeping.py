@@ -12,7 +12,6 @@ from django.db.models import Max, Q
 from aftermath.database import writing
 from aftermath.operations import fleet
 from aftermath.queue.worker import Orphans, sweep
-from aftermath.runs.control import has_workers
 from aftermath.runs.models import SHARED_QUEUE, Run, RunState, Worker
 
 log = logging.getLogger(__name__)
@@ -47,25 +46,30 @@ class Changes:
         self._workers = workers
 
 
-def keep_sweeping() -> None:
-    """Until interrupted. It outlasts the loss of the database or the broker."""
-    name, orphans, changes = f"{socket.gethostname()}:{os.getpid()}", Orphans(), Changes()
-    try:
-        while True:
-            try:
-                orphans.pause()
-                changes.log()
-                # With nobody to take them, hints would pile up in the broker.
-                if has_workers(SHARED_QUEUE):
-                    sweep(SHARED_QUEUE)
-                # Last, so that a sweeper that cannot do its work does not pass for healthy.
-                with writing():
-                    Worker.objects.update_or_create(name=name, defaults={"queue": fleet.SWEEPER, "seen": time.time()})
-            except Exception as error:
-                log.warning("Trying again after %r", error)
-                connection.close()
-            time.sleep(min(1, settings.LEASE_SECONDS / 5))
-    finally:
-        # The interruption may have come in the middle of a query.
-        connection.close()
-        Worker.objects.filter(name=name).delete()
+class Sweeper:
+    def __init__(self) -> None:
+        self._name, self._orphans, self._changes = f"{socket.gethostname()}:{os.getpid()}", Orphans(), Changes()
+
+    def once(self) -> None:
+        self._orphans.pause()
+        self._changes.log()
+        # One hint for each worker, since those that nobody takes would pile up in the broker.
+        if workers := sum(each.alive and each.role == fleet.WORKER for each in fleet.members()):
+            sweep(SHARED_QUEUE, workers)
+        # Last, so that a sweeper that cannot do its work does not pass for healthy.
+        with writing():
+            Worker.objects.update_or_create(name=self._name, defaults={"queue": fleet.SWEEPER, "seen": time.time()})
+
+    def until_interrupted(self) -> None:
+        try:
+            while True:
+                try:
+                    self.once()
+                except Exception as error:  # The database or the broker may come back.
+                    log.warning("Trying again after %r", error)
+                    connection.close()
+                time.sleep(min(1, settings.LEASE_SECONDS / 5))
+        finally:
+            # The interruption may have come in the middle of a query.
+            connection.close()
+            Worker.objects.filter(name=self._name).delete()

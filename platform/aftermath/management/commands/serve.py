@@ -55,6 +55,7 @@ class Command(AftermathCommand):
         check_broker()
         server = _listen(options["host"], options["port"])
         if options["dashboard_only"]:
+            load_built_in()
             connection.close()
             log.info("The dashboard is ready", extra={"port": int(server.effective_port)})
             with suppress(KeyboardInterrupt):

@@ -2,7 +2,7 @@ from contextlib import suppress
 from typing import Any
 
 from aftermath.management.base import OK, AftermathCommand
-from aftermath.operations.sweeping import keep_sweeping
+from aftermath.operations.sweeping import Sweeper
 from aftermath.queue.local import check_broker
 
 
@@ -12,5 +12,5 @@ class Command(AftermathCommand):
     def act(self, **options: Any) -> int:
         check_broker()
         with suppress(KeyboardInterrupt):
-            keep_sweeping()
+            Sweeper().until_interrupted()
         return OK
