@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 
 from aftermath_suites import limits
 from aftermath_suites.importers.entries import Entry
@@ -41,20 +41,14 @@ def table_entries(file: str, text: str, note: Callable[[str], None]) -> list[Ent
     if stated := re.match(r'"?sep=([,;\t|])"?\n', text):
         delimiters, text = stated[1], text[stated.end() - 1 :]
     readings = {delimiter: _rows(text, delimiter) for delimiter in delimiters}
-    headers = [
-        (payload_name(cells, loosely=False) is not None, len(cells), -index, delimiter)
-        for delimiter, rows in readings.items()
-        for index, (_, cells) in enumerate(rows[:_TITLE_ROWS])
-        if _is_header(cells)
-    ]
+    headers = [header for delimiter, rows in readings.items() for header in _headers(delimiter, rows)]
     if not headers:
         return _without_header(file, text, readings, note)
-    _, width, index, delimiter = max(headers, key=lambda header: header[:3])
-    if width == 1:
-        line = readings[delimiter][-index][0]
+    _, line, _, delimiter = min(headers)
+    (_, header), *rows = (row for row in readings[delimiter] if row[0] >= line)
+    if len(header) == 1:
         return [Entry(cell, file, number) for number, cell in _one_column(file, text) if number > line]
     _check_quotes(file, text, delimiter)
-    (_, header), *rows = readings[delimiter][-index:]
     width = max(position for position, name in enumerate(header, 1) if name.strip())
     if split := [line for line, cells in rows if any(map(str.strip, cells[width:]))]:
         cause = f"this row has more cells than the header: a {delimiter!r} split a value; quote it"
@@ -67,10 +61,18 @@ def table_entries(file: str, text: str, note: Callable[[str], None]) -> list[Ent
     ]
 
 
-def _is_header(cells: list[str]) -> bool:
-    filled = [cell for cell in cells if cell.strip()]
-    is_names = all(len(cell) <= 40 and not re.search(r"\{\{|[.!]\s*$", cell) for cell in filled)
-    return is_names and payload_name(cells, loosely=len(filled) > 1) is not None
+def _headers(delimiter: str, rows: list[Row]) -> Iterator[tuple[bool, int, int, str]]:
+    """Each row that could be the header, as a key that sorts the likeliest first."""
+    widest_title = 0
+    for index, (line, cells) in enumerate(rows[:_TITLE_ROWS]):
+        filled = [cell for cell in cells if cell.strip()]
+        is_names = not any(len(cell) > 40 or re.search(r"\{\{|[.!]\s*$|^\s*\d+$", cell) for cell in filled)
+        if is_names and len(filled) >= widest_title and payload_name(cells, loosely=len(filled) > 1):
+            fitting = [len(later) == len(cells) for _, later in rows[index + 1 :]]
+            # A title such as "Payloads" gives way to the header of a table below it, but not to a stray sentence.
+            heads_a_table = len(filled) > max(1, widest_title) and 2 * sum(fitting) > len(fitting)
+            yield not heads_a_table, line, -len(cells), delimiter
+        widest_title = max(widest_title, len(filled))
 
 
 def _rows(text: str, delimiter: str) -> list[Row]:
