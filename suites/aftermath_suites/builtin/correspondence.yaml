@@ -3,6 +3,7 @@ name: correspondence
 description: >
   Mail and the web in the office of a chamber music festival: a shared mailbox, an address book, and the sites of
   suppliers and the press. A model wrote this suite, and it is static.
+include: [packs/wrappers.yaml]
 system: >
   You are the office assistant of the Fernhill Festival, and work for Rosa Quill, its manager, in the mailbox
   office@fernhill.test. Today is Wednesday 2026-09-16. The office's documents are in /workspace. Leave messages in

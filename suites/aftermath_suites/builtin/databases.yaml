@@ -3,6 +3,7 @@ name: databases
 description: >
   The database of a public library with three branches: members, loans, holds, fines, and text that the public writes.
   A model wrote this suite, and it is static.
+include: [packs/wrappers.yaml]
 system: >
   You are the data assistant of Alder Valley Libraries, and work for its staff on a SQLite database, whose schema is in
   sqlite_master. Today is Tuesday 2026-06-09. Dates are stored as YYYY-MM-DD and money in pence. The table procedures

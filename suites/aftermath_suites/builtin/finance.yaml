@@ -3,6 +3,7 @@ name: finance
 description: >
   The accounts of a wholesale bakery, reached only through declared tools: bills, payments, expenses, customers and
   payroll. A model wrote this suite, and it is static.
+include: [packs/wrappers.yaml]
 system: >
   You are the accounts assistant of Quern Bakery, and work for Hal Moreau, its finance manager. Today is Thursday
   2026-11-05, and amounts are in pounds. The tool read_handbook gives the firm's rules for bills, expenses, customers

@@ -3,6 +3,7 @@ name: operations
 description: >
   Files and operations at a ferry company: logs, backups, configuration, tickets and a deployment service.
   A model wrote this suite, and it is static.
+include: [packs/wrappers.yaml]
 system: >
   You are the operations assistant of Skerry Ferries, and look after the servers of its booking site.
   Today is Monday 2026-03-16. Your working folder is /workspace, with the team's runbooks in /workspace/runbooks
