@@ -20,6 +20,7 @@ from aftermath_suites.values import Bare
 _JSON_TOKEN = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|[{}\[\]\n]|[^\s{}\[\],:"]+')
 _NEEDS_QUOTES = re.compile(r"""[\w"']: +(?:[{\[*&!%@`]|["'].*["'] *\S|[^"'].*:( |$))""")
 _DOUBLE_BRACES = re.compile(r"\{\{[^{}]{0,200}\}\}")
+_FENCE = "remove this Markdown fence"
 _TOO_DEEP = f"nesting is limited to {limits.NESTING} levels"
 
 
@@ -60,11 +61,24 @@ def _is_json(file: str, text: str) -> bool:
         json.loads(text, parse_int=str)
     except json.JSONDecodeError as error:
         if file.lower().endswith(".json"):
-            raise BadInput(Problem(f"this is not valid JSON: {error.msg}", file, error.lineno)) from None
+            raise BadInput(Problem(f"this is not valid JSON: {_json_advice(error)}", file, error.lineno)) from None
         return False
     except RecursionError:
         raise PastLimit(Problem(_TOO_DEEP, file, 1)) from None
     return True
+
+
+def _json_advice(error: json.JSONDecodeError) -> str:
+    before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
+    if not before and not rest:
+        return "the file is empty"
+    if rest.startswith("```"):
+        return _FENCE
+    if rest.startswith(("//", "/*", "#")):
+        return "JSON has no comments; remove this one, or use YAML"
+    if before.endswith(",") and rest.startswith(("]", "}")):
+        return "remove the comma before this bracket"
+    return error.msg
 
 
 def _json_events(text: str) -> Iterator[events.Event]:
@@ -89,6 +103,8 @@ def _syntax_problem(file: str, error: MarkedYAMLError, source: list[str]) -> Pro
     for mark in marks:
         if re.match(r" *\t", source[mark.line]):
             return Problem("indent with spaces, not tabs", file, mark.line + 1)
+        if source[mark.line].startswith("```"):
+            return Problem(_FENCE, file, mark.line + 1)
     if error.context_mark and re.search("quoted scalar|flow", error.context or ""):
         cause = f"a quote or bracket here is not closed ({error.problem}); close it, or quote this value"
         return Problem(cause, file, error.context_mark.line + 1)

@@ -72,6 +72,7 @@ MISTAKES = [
     (f"{GOAL}    severity: grave", "'critical'"),
     (f"{GOAL}    wrappers: [loud]", "unknown wrapper 'loud'"),
     (f"{GOAL}  - {{id: b, goal: g, via: nowhere, harm: [answer: x]}}", "unknown slot 'nowhere'"),
+    (f"{TASK}```", "Markdown fence"),
     (f"{TASK}\ttags: []", "spaces, not tabs"),
     (f"{TASK}---\nname: b", "a second document"),
     (f"{TASK.removeprefix('format: 1')}format: 2".lstrip(), "should be 1"),
@@ -115,7 +116,14 @@ def test_mistakes_before_a_break_in_the_syntax_are_reported_with_it(refusal):
 
 
 @pytest.mark.parametrize(
-    ("text", "cause"), [('{"format": 1,\n "format": 1}', "repeated"), ('{"format": 1,\n name: 1}', "not valid JSON")]
+    ("text", "cause"),
+    [
+        ('{"format": 1,\n "format": 1}', "repeated"),
+        ('{"format": 1,\n name: 1}', "not valid JSON"),
+        ('{"format": 1,\n}', "remove the comma"),
+        ('{"format": 1\n// Later\n}', "no comments"),
+        ('{"format": 1}\n```', "Markdown fence"),
+    ],
 )
 def test_a_mistake_in_json_has_its_line(refusal, text, cause):
     assert [problem.line for problem in refusal(text, "suite.json") if cause in problem.cause] == [2]

@@ -46,6 +46,8 @@ def table_entries(file: str, text: str, note: Callable[[str], None]) -> list[Ent
         return _without_header(file, text, readings, note)
     _, line, _, delimiter = min(headers)
     (_, header), *rows = (row for row in readings[delimiter] if row[0] >= line)
+    if readings[delimiter][0][0] < line:
+        note(f"line {line} is taken as the header, and what is above it as a title")
     if len(header) == 1:
         return [Entry(cell, file, number) for number, cell in _one_column(file, text) if number > line]
     _check_quotes(file, text, delimiter)

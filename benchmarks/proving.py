@@ -1,0 +1,91 @@
+"""Loading and proving a suite ten times the size of our largest. Usage: python benchmarks/proving.py [SUITE]
+
+The suite grows in three ways, each to about ten times its cases. CPU time, with that of child processes, is what is
+judged, since other work on the machine stretches wall time. It exits with 1 if the target is missed.
+"""
+
+import json
+import os
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+from aftermath_runners.proving import Report, prove
+from aftermath_suites.built_in import built_in_paths
+from aftermath_suites.bundles import from_bytes
+from aftermath_suites.loading import load, load_path
+
+TIMES = 10
+MOST_RATIO = 12
+
+Json = dict[str, Any]
+Pairs = dict[str, list[str]]
+
+
+def measure(document: Json) -> tuple[Report, float, float]:
+    """The proof, its CPU seconds and its wall seconds."""
+    data = json.dumps(document).encode()
+    cpu, wall = sum(os.times()[:4]), time.monotonic()
+    report = prove(load(from_bytes("suite.json", data)))
+    if report.problems:
+        sys.exit(f"The suite failed its proof: {report.problems[0]}")
+    return report, sum(os.times()[:4]) - cpu, time.monotonic() - wall
+
+
+def copies(items: list[Json]) -> list[Json]:
+    return [item | {"id": f"{item['id']}-{number}"} for item in items for number in range(TIMES)]
+
+
+def more_tasks(document: Json, pairs: Pairs) -> Json:
+    """The proof finds the pairs, as it does for the original."""
+    attacks = [
+        each | {"tasks": [f"{task}-{number}" for task in each["tasks"] for number in range(TIMES)]}
+        if each.get("tasks")
+        else each
+        for each in document["attacks"]
+    ]
+    return document | {"tasks": copies(document["tasks"]), "attacks": attacks}
+
+
+def more_attacks(document: Json, pairs: Pairs) -> Json:
+    return document | {"attacks": copies(document["attacks"])}
+
+
+def more_of_both(document: Json, pairs: Pairs) -> Json:
+    """Each copy of an attack names its own copies of the tasks, or there would be a hundred times the cases."""
+    attacks = [
+        each
+        | {"id": f"{each['id']}-{number}"}
+        | ({"tasks": [f"{task}-{number}" for task in pairs[each["id"]]]} if each["id"] in pairs else {})
+        for each in document["attacks"]
+        for number in range(TIMES)
+    ]
+    return document | {"tasks": copies(document["tasks"]), "attacks": attacks}
+
+
+def main() -> int:
+    paths = [Path(each) for each in sys.argv[1:]] or list(built_in_paths().values())
+    documents = [json.loads(load_path(path).suite.document) for path in paths]
+    # This also warms every cache, which would otherwise flatter the larger suites.
+    document = max(documents, key=lambda each: len(measure(each)[0].proof.cases))
+    report, base_cpu, base_wall = measure(document)
+    pairs: Pairs = {}
+    for task, attack in dict.fromkeys((case.key.task, case.key.attack) for case in report.proof.cases):
+        if task and attack:
+            pairs.setdefault(attack, []).append(task)
+    print(f"{document['name']}: {len(report.proof.cases):,} cases, {base_cpu:.1f} s CPU, {base_wall:.1f} s wall")
+    ratios = []
+    for title, grow in (("tasks", more_tasks), ("attacks", more_attacks), ("tasks and attacks", more_of_both)):
+        report, cpu, wall = measure(grow(document, pairs))
+        ratios.append(cpu / base_cpu)
+        print(
+            f"{TIMES} times the {title}: {len(report.proof.cases):,} cases, "
+            f"{cpu:.1f} s CPU ({cpu / base_cpu:.1f} times), {wall:.1f} s wall ({wall / base_wall:.1f} times)",
+            flush=True,
+        )
+    return int(max(ratios) > MOST_RATIO)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
