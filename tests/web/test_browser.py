@@ -79,6 +79,19 @@ def board_row(page, mediator):
     return page.locator(".board tbody tr").filter(has=page.locator(f".chip:text-is('{mediator}')")).first
 
 
+def test_a_failed_proof_is_fixed_at_its_line_and_proved_again(page):
+    page.goto("/suites/upload/")
+    text = page.get_by_role("textbox")
+    text.fill(text.input_value().replace("via: message", "via: mesage"))
+    page.get_by_role("button", name="Prove this text").click()
+
+    page.get_by_role("link", name="Edit line").click()
+    page.keyboard.insert_text("    via: message")
+    page.get_by_role("button", name="Prove it again").click()
+
+    expect(page.get_by_role("status")).to_have_text("my-suite passed its proof, and is stored.")
+
+
 def test_from_sign_in_through_upload_and_launch_to_a_harmed_episode(page):
     page.get_by_role("link", name="admin").click()
     for label in ("New password", "New password confirmation"):
@@ -177,7 +190,7 @@ def test_every_page_passes_axe_and_fits_the_screen(first_run, scheme, width):
         "/suites/",
     ]
     paths += [
-        "/suites/1/",
+        *(f"/suites/1/{section}" for section in ("", "world/", "coverage/")),
         "/suites/upload/",
         "/compare/",
         "/compare/?run=1&a=13&b=18",

@@ -48,7 +48,8 @@ def json_entries(file: str, text: str) -> list[Entry] | None:
     if not says_so and not (len(lines) > 1 and lines[0][1][0] in '{"' and _is_json(lines[0][1])):
         return None
     broken = [Problem("this line is not valid JSON", file, number) for number, line in lines if not _is_json(line)]
-    if broken and not says_so and lines[0][1][0] == '"':  # Ordinary text can start with a quotation.
+    # Ordinary text can start with a quotation, and what is wrong with a .json file is for its parser to say.
+    if broken and not says_so and (lines[0][1][0] == '"' or file.lower().endswith(".json")):
         return None
     if broken:
         raise BadInput(*broken)
