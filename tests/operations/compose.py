@@ -5,6 +5,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -21,8 +22,9 @@ SECRETS = {"POSTGRES_PASSWORD": "0123456789abcdef", "AFTERMATH_SECRET_KEY": "for
 def read_compose(program, **variables):
     """`docker-compose config`, with no .env file and only these variables."""
     compose = shutil.which("docker-compose") or program(f"{sys.prefix}/compose/bin/docker-compose")
-    command = [compose, "--env-file", os.devnull, "--file", "docker-compose.yml", "config"]
-    return subprocess.run(command, cwd=ROOT, env={"PATH": os.defpath, **variables}, capture_output=True, text=True)
+    with tempfile.NamedTemporaryFile() as empty:
+        command = [compose, "--env-file", empty.name, "--file", "docker-compose.yml", "config"]
+        return subprocess.run(command, cwd=ROOT, env={"PATH": os.defpath, **variables}, capture_output=True, text=True)
 
 
 def services(program, **variables):

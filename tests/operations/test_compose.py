@@ -68,8 +68,8 @@ def test_only_the_dashboard_is_published_and_only_on_loopback(described):
 
 @pytest.mark.parametrize(("also_refused", "works"), [([], True), (["mount"], False)])
 def test_bubblewrap_makes_its_namespaces_under_the_workers_filter(described, program, also_refused, works):
-    path = next(each for each in described["worker"]["security_opt"] if each.startswith("seccomp="))
-    profile = json.loads((ROOT / path.removeprefix("seccomp=")).read_text())
+    path = next(each for each in described["worker"]["security_opt"] if each.startswith("seccomp"))
+    profile = json.loads((ROOT / re.split("[=:]", path)[1]).read_text())
     profile["syscalls"][0]["names"] += also_refused
     jail = [program("bwrap"), "--unshare-all", "--unshare-user", "--ro-bind", "/", "/", "--proc", "/proc"]
     command = [sys.executable, "-c", CONFINED, json.dumps(profile), *jail, "cat", "/proc/self/status"]
