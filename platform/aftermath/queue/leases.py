@@ -14,6 +14,7 @@ from django.db import connection
 from aftermath.database import FAILURES, change, failure_reason, select, writing
 from aftermath.runs.control import finish_if_done, pause
 from aftermath.runs.models import Job, Run, RunState
+from aftermath.runs.rows import load
 
 log = logging.getLogger(__name__)
 
@@ -55,11 +56,8 @@ class Load:
         room = min(most, concurrency - self.by_run[run_id])
         if room <= 0 or run_id in self._suspect_runs:
             return []
-        jobs = Job.objects.raw(
-            "SELECT * FROM runs_job WHERE run_id = %s AND open = %s AND lease <= %s"
-            f"{' AND agent <> %s' * len(self._full)} ORDER BY lease, id LIMIT %s",
-            [run_id, True, self._now, *self._full, room],
-        )
+        free = f"run_id = %s AND open = %s AND lease <= %s{' AND agent <> %s' * len(self._full)}"
+        jobs = load(Job, f"{free} ORDER BY lease, id LIMIT %s", run_id, True, self._now, *self._full, room)
         alone = not (self.by_run[run_id] or self._suspect_runs)
         return [job for job in jobs if alone or _lapses(job) < SUSPECT_LAPSES]
 
@@ -85,9 +83,9 @@ def claim(run_id: int | None, queue: str) -> Job | None:
 
 def _take(only: int | None, queue: str) -> Job | None:
     running = select("SELECT id, concurrency FROM runs_run WHERE state = %s AND queue = %s", RunState.RUNNING, queue)
-    runs, load = {run_id: most for run_id, most in running if only in (None, run_id)}, Load()
-    for run_id in sorted(runs, key=lambda each: (load.by_run[each], _served.get(each, 0), each)):
-        for job in load.claimable(run_id, runs[run_id], 1):
+    runs, busy = {run_id: most for run_id, most in running if only in (None, run_id)}, Load()
+    for run_id in sorted(runs, key=lambda each: (busy.by_run[each], _served.get(each, 0), each)):
+        for job in busy.claimable(run_id, runs[run_id], 1):
             taken = job.attempt + 1, time.time() + settings.LEASE_SECONDS, _lapses(job)
             unchanged = "id = %s AND attempt = %s AND lease = %s AND open"
             update = f"UPDATE runs_job SET attempt = %s, lease = %s, lapses = %s WHERE {unchanged}"

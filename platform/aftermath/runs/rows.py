@@ -31,7 +31,7 @@ def _reading(model: type[Model], only: tuple[str, ...]) -> tuple[str, list[str],
     return f"SELECT {columns} FROM {model._meta.db_table}", names, [kinds[name] == "BooleanField" for name in names]
 
 
-def _load(model: type[M], column: str, value: int, only: tuple[str, ...] = ()) -> list[M]:
+def load(model: type[M], where: str, *values: Any, only: tuple[str, ...] = ()) -> list[M]:
     sql, names, flags = _reading(model, only)
     return [
         model.from_db(
@@ -39,18 +39,18 @@ def _load(model: type[M], column: str, value: int, only: tuple[str, ...] = ()) -
             names,
             [bool(each) if flag and each is not None else each for each, flag in zip(row, flags, strict=True)],
         )
-        for row in select(f"{sql} WHERE {column} = %s ORDER BY id", value)
+        for row in select(f"{sql} WHERE {where}", *values)
     ]
 
 
 def episodes_of(job: Job) -> list[Episode]:
     """Each with its run, its configuration, and its case with that suite's digest."""
-    episodes = _load(Episode, "job_id", job.pk)
-    (run,), (case,) = _load(Run, "id", job.run_id), _load(Case, "id", episodes[0].case_id)
-    (case.suite,) = _load(Suite, "id", case.suite_id, ("id", "digest"))
+    episodes = load(Episode, "job_id = %s ORDER BY id", job.pk)
+    (run,), (case,) = load(Run, "id = %s", job.run_id), load(Case, "id = %s", episodes[0].case_id)
+    (case.suite,) = load(Suite, "id = %s", case.suite_id, only=("id", "digest"))
     for episode in episodes:
         episode.run, episode.case = run, case
-        (episode.configuration,) = _load(Configuration, "id", episode.configuration_id)
+        (episode.configuration,) = load(Configuration, "id = %s", episode.configuration_id)
     return episodes
 
 
