@@ -202,3 +202,14 @@ def test_listing_proves_nothing_and_finding_proves_only_the_one_named(three_buil
     library.find("b")
 
     assert names() == ["b"]
+
+
+def test_a_built_in_suite_never_takes_the_name_of_an_upload(three_built_in, member):
+    upload(member, template("b").replace("Thursday", "Monday"))
+    mine = Suite.objects.get()
+    assert library.find("b") == mine
+
+    library.load_built_in()
+    work()
+
+    assert (library.find("b"), names().count("b")) == (mine, 2)

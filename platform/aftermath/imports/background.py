@@ -15,7 +15,7 @@ from aftermath.imports import reports, submitting
 from aftermath.imports.models import FailedEpisode, Import, ImportKind
 from aftermath.imports.replaying import Replay, Stage, replay
 from aftermath.queue import leases
-from aftermath.runs.models import SHARED_QUEUE
+from aftermath.runs.models import SHARED_QUEUE, Run, RunState
 from aftermath.suites import agentdojo
 from aftermath.suites.library import ProofFailed, admit, built_in
 from aftermath_runners.approvers import CAREFUL
@@ -113,12 +113,27 @@ def _prove_built_in(stage: Stage) -> Iterator[Problem]:
     for name in built_in_paths():
         try:
             with stage(f"Proving {name}") as progress:
-                built_in(name, progress)
+                built_in(name, _giving_way(progress))
         except (BadInput, ProofFailed) as error:
             if leases._stopping.is_set():
                 raise
             log.error("The built-in suite %s cannot be stored: %s", name, error)
             yield from error.problems
+
+
+def _giving_way(progress: Progress) -> Progress:
+    """Nobody waits for these proofs, so while a run shares the worker they take only a quarter of its time."""
+    resumed = time.thread_time()
+
+    def report(done: int, total: int) -> None:
+        nonlocal resumed
+        progress(done, total)
+        if (worked := time.thread_time() - resumed) > _REPORT_SECONDS / 2:
+            if Run.objects.filter(state=RunState.RUNNING).exists():
+                time.sleep(min(3 * worked, LEASE_SECONDS / 10))
+            resumed = time.thread_time()
+
+    return report
 
 
 def _files(wanted: Import) -> Iterator[Found]:

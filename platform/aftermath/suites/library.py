@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
+from datetime import timedelta
 from functools import lru_cache
 from pathlib import Path
 
@@ -34,21 +35,35 @@ def admit(loaded: Loaded, progress: Progress = quietly) -> Suite:
     """The stored version of a suite, proving it first if it is new. From now on its name means this version."""
     if Suite.objects.filter(digest=loaded.suite.digest).update(offered=timezone.now()):
         return Suite.objects.get(digest=loaded.suite.digest)
-    report = proved(loaded, progress)
-    suite = Suite(
+    return store(_row(loaded, uploaded=True), proved(loaded, progress).proof)
+
+
+def _row(loaded: Loaded, uploaded: bool) -> Suite:
+    return Suite(
         name=loaded.suite.name,
         digest=loaded.suite.digest,
         description=column_text(loaded.suite.description.strip()),
         document=loaded.suite.document,
         source=column_text(loaded.source),
+        uploaded=uploaded,
     )
-    return store(suite, report.proof)
+
+
+def _users_own(name: str) -> Suite | None:
+    """The version that a name means, if it is one that somebody uploaded."""
+    meant = Suite.objects.filter(name=name).defer(*BULK).first()
+    return meant if meant and meant.uploaded else None
 
 
 def built_in(name: str, progress: Progress = quietly) -> Suite:
-    """This release's version of one of its own suites, proved first if it is not stored yet."""
+    """This release's version of one of its own suites, proved first if it is new. It takes no name from an upload."""
     loaded = load_path(built_in_paths()[name])
-    return Suite.objects.filter(digest=loaded.suite.digest).first() or admit(loaded, progress)
+    if stored := Suite.objects.filter(digest=loaded.suite.digest).first():
+        return stored
+    proof, row = proved(loaded, progress).proof, _row(loaded, uploaded=False)
+    if theirs := _users_own(name):
+        row.offered = theirs.offered - timedelta(seconds=1)
+    return store(row, proof)
 
 
 def load_built_in(progress: Progress = quietly) -> list[Suite]:
@@ -85,7 +100,7 @@ def find(reference: str, progress: Progress = quietly) -> Suite:
         raise BadInput(
             f"{reference} is not stored yet; add it on the upload page, or with `aftermath validate {reference}`"
         )
-    if name in built_in_paths() and not version:
+    if name in built_in_paths() and not version and not _users_own(name):
         built_in(name, progress)
     versions = Suite.objects.filter(name=name)
     if found := list(versions.filter(digest__startswith=version)[: 2 if version else 1]):

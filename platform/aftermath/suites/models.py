@@ -27,6 +27,7 @@ class Suite(models.Model):
     document = models.TextField()
     proof = models.TextField()
     source = models.TextField(blank=True)
+    uploaded = models.BooleanField(default=False)
     created = models.DateTimeField(auto_now_add=True)
     offered = models.DateTimeField(default=timezone.now)
 
