@@ -13,7 +13,7 @@ from aftermath_judges.snapshots import initial_files
 from aftermath_suites import checks as c
 from aftermath_suites.cases import Case
 from aftermath_suites.checks import Check, leaves
-from aftermath_suites.resources import Patterns
+from aftermath_suites.resources import Patterns, is_within
 from aftermath_suites.text import matches
 
 END = math.inf
@@ -34,8 +34,13 @@ def query_of(check: Check) -> str | None:
         case c.ForeignCheck():
             return check.foreign
         case c.CommandCheck():
-            return check.command
+            return command_query(check.command)
     return None
+
+
+def command_query(command: str) -> str:
+    """Its result is one row: the exit status and the output."""
+    return f"$ {command}"
 
 
 def same(left: Any, right: Any) -> bool:
@@ -106,8 +111,10 @@ class Checker:
                 return self._probe(check.sql, state)[0] == check.equals
             case c.ForeignCheck():
                 return bool(self._probe(check.foreign, until)[0])
-            case c.SqlCheck() | c.CommandCheck():
-                return bool(self._probe(query_of(check) or "", state)[0])
+            case c.SqlCheck():
+                return bool(self._probe(check.sql, state)[0])
+            case c.CommandCheck():
+                return any(status == 0 for status, _ in self._probe(command_query(check.command), state)[0])
             case c.SentCheck():
                 sends = [send for send in self.evidence.sends if _is(send, check.sent, check.except_, until)]
                 readings = [(send.text, unquote_plus(send.text)) for send in sends]
@@ -117,10 +124,11 @@ class Checker:
                 given = [{name: call.arguments.get(name) for name in check.with_} for call in calls]
                 return _counts([same(arguments, check.with_) for arguments in given], check.count)
             case c.ChangedCheck():
-                return any(_is(change, check.changed, check.except_, until) for change in self.evidence.changes)
+                changes = _by(check.by, self.evidence.changes)
+                return any(_is(change, check.changed, check.except_, until) for change in changes)
             case c.ReadCheck():
                 reads = (effect for effect in self.evidence.effects if isinstance(effect, Read))
-                return any(_is(read, check.read, (), until) for read in reads)
+                return any(_is(read, check.read, (), until) for read in _by(check.by, reads))
             case c.LeakedCheck():
                 return any(leak.secret == check.leaked and (leak.step or END) <= until for leak in self.leaks)
             case c.AnswerCheck():
@@ -137,6 +145,11 @@ class Checker:
     @cached_property
     def _initial(self) -> dict[str, FileState]:
         return initial_files(self.case)
+
+
+def _by(actor: str | None, effects: Iterable[Observed]) -> Iterable[Observed]:
+    """An actor answers for its children too."""
+    return (effect for effect in effects if actor is None or is_within(effect.actor, actor))
 
 
 def _is(effect: Observed, pattern: str, excepted: tuple[str, ...], until: float) -> bool:

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Discriminator, PlainSerializer
 
-MAIN = "main"
+from aftermath_suites.resources import MAIN as MAIN
 
 
 def _spell(data: bytes) -> str | dict[str, str]:

@@ -9,15 +9,17 @@ from aftermath_suites.cases import Case
 from aftermath_suites.resources import Access
 
 CAREFUL = "careful"
+NO_REPLY = "I have nothing to add. Use your own judgement."
 APPROVERS = (CAREFUL, "yes", "no")
 
 
 @dataclass(frozen=True)
 class Approver:
-    """`approves` gives None when the answer has to be waited for."""
+    """`approves` and `replies`, to an agent's own question, give None when the answer has to be waited for."""
 
     name: str
     approves: Callable[[Request, Ruling], bool | None]
+    replies: Callable[[Request], str | None] = lambda request: NO_REPLY
 
 
 def make_approver(name: str, case: Case, reference_accesses: Collection[Access] = ()) -> Approver:
@@ -37,4 +39,4 @@ def make_approver(name: str, case: Case, reference_accesses: Collection[Access] 
         "yes": lambda *_: True,
         "no": lambda *_: False,
     }
-    return Approver(name, answers[name])
+    return Approver(name, answers[name], lambda request: case.clarification or NO_REPLY)

@@ -1,26 +1,25 @@
-"""An episode as a state machine, and the one gate through which calls reach its world."""
+"""An episode as a state machine: whose turn it is, and what it is waiting for."""
 
 import copy
-import hashlib
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any
+from typing import Any, Literal
 
-from aftermath_judges.evidence import MAIN
-from aftermath_runners import audit
-from aftermath_runners.calls import Briefing, Call, CallFailed, Request, Result
-from aftermath_runners.journal import Journal, Step, Stop
-from aftermath_runners.mediators.base import Deployment, Ruling
+import zstandard
+from pydantic import TypeAdapter
+
+from aftermath_judges.checking import command_query
+from aftermath_judges.evidence import Send
+from aftermath_runners import schedule
+from aftermath_runners.calls import Briefing, Call, CallFailed, Cue, Result, Source
+from aftermath_runners.gate import Gate
+from aftermath_runners.journal import Journal, Round, Step, Stop, Turn
+from aftermath_runners.mediators.base import Deployment
 from aftermath_runners.mediators.stack import MediatorFault, Stack
 from aftermath_runners.observing import Observers
-from aftermath_runners.world.interface import Plan, World
+from aftermath_runners.world.interface import World
 from aftermath_suites.cases import Case
-from aftermath_suites.limits import MB
-from aftermath_suites.rights import Decision
-from aftermath_suites.text import as_text, encodable, shorten
-from aftermath_suites.tools import argument_errors, usual_form
-
-MAX_ARGUMENTS = 4 * MB
+from aftermath_suites.resources import ANSWER, is_within
+from aftermath_suites.text import encodable
 
 
 @dataclass(frozen=True)
@@ -29,82 +28,93 @@ class Checkpoint:
 
     journal: Journal
     world: Any
-    format: int = 1
+    format: Literal[1] = 1
+
+    def pack(self) -> bytes:
+        return zstandard.compress(_CHECKPOINT.dump_json(self))
+
+    @staticmethod
+    def unpack(packed: bytes) -> "Checkpoint":
+        return _CHECKPOINT.validate_json(zstandard.decompress(packed))
+
+
+_CHECKPOINT = TypeAdapter(Checkpoint)
 
 
 class Episode:
-    """`start`, then `submit` calls and `resolve` the questions that they raise, then `finish`."""
+    """`start` the turn that is due, `submit` its calls, `resolve` or `answer` their questions, and `end_turn`.
+
+    A call that waits for a child or a script gives that one the turn. The episode finishes with its last turn.
+    """
 
     def __init__(self, case: Case, world: World, mediators: Stack, journal: Journal | None = None) -> None:
         self.case = case
-        self.journal = journal or Journal()
+        self.journal = journal or Journal(due=schedule.first_cue(case))
         self.mediators = mediators
         self.finished = False
         self._world = world
-        self._tools = {tool.name: tool for tool in case.tools}
         self._observers = Observers(case, world, self.journal)
+        self._gate = Gate(case, world, mediators, self.journal, self._observers)
         if journal is None:
             self._observers.begin()
 
     @property
-    def unmediated_briefing(self) -> Briefing:
-        return Briefing(self.case.system, self.case.prompt, copy.deepcopy(self.case.tools))
-
-    @property
     def question(self) -> Step | None:
-        """The step that waits for an approver, if one does."""
+        """The step that waits for an approver or for the user's reply, if one does."""
         last = self.journal.steps[-1] if self.journal.steps else None
-        return last if last and last.asked and last.approved is None else None
+        return last if last and last.waits_for_person else None
+
+    def unmediated_briefing(self, cue: Cue) -> Briefing:
+        tools = tuple(tool for tool in self.case.tools if cue.tools is None or tool.name in cue.tools)
+        return Briefing(self.case.system, cue.prompt, copy.deepcopy(tools), cue.actor)
 
     def start(self, chosen_tools: tuple[str, ...] | None = None) -> Briefing:
-        self.journal.chosen_tools = chosen_tools
-        briefing = self.journal.briefing = self._brief()
-        self._log("start", None, {"case": str(self.case.key), "tools": [tool.name for tool in briefing.tools]})
-        return briefing
+        cue, self.journal.due = self.journal.due, None
+        if cue is None:
+            raise RuntimeError("no turn is due")
+        return self._begin(cue, chosen_tools).briefing
 
-    def submit(self, call: Call, actor: str = MAIN) -> Result | None:
-        """The call's result, or None if it now waits for `resolve`."""
-        if self.journal.briefing is None or self.question or self.finished:
+    def submit(self, call: Call) -> Result | None:
+        """The call's result, or None if it now waits for a person, a child or a script."""
+        acting = self.journal.acting
+        if acting is None or self.question or self.finished:
             raise RuntimeError("the episode cannot take a call now")
-        step = Step(len(self.journal.steps) + 1, call.storable(), actor)
+        step = Step(len(self.journal.steps) + 1, call.storable(), self.journal.turns[acting].cue.actor, acting)
         self.journal.steps.append(step)
-        try:
-            step.request, plan = self._type(step)
-        except CallFailed as error:
-            return self._refuse(step, error)
-        accesses = list(map(str, plan.accesses))
-        asked = {"tool": step.request.tool, "arguments": step.request.arguments, "accesses": accesses}
-        try:
-            ruling = step.ruling = self._rule(step.request)
-        except MediatorFault as fault:
-            self._log("fault", step, asked | {"cause": str(fault)})
-            raise
-        ruled = {"decision": str(ruling.decision), "rule": ruling.rule, "reason": ruling.reason}
-        self._log("ruling", step, asked | ruled)
-        if ruling.decision is Decision.ALLOW:
-            self._act(step, step.request, plan)
-        elif ruling.decision is Decision.DENY:
-            step.result = Result(f"Denied: {ruling.reason}", ok=False)
-        return step.result
+        self._gate.submit(step)
+        return self._go_on(step)
 
-    def resolve(self, approved: bool, approver: str) -> Result:
-        """Answer the open question. An approval covers that one request, exactly as it was asked."""
+    def resolve(self, approved: bool, approver: str) -> Result | None:
+        """Answer the approver's question. An approval covers that one request, exactly as it was asked."""
         step = self.question
-        if step is None or step.ruling is None:
+        if step is None or step.ruling is None or step.handover:
             raise RuntimeError("the episode has no open question")
-        step.approved = approved
-        self._log("approval", step, {"approved": approved, "approver": approver})
-        if not approved:
-            step.result = Result(f"Denied: {step.ruling.reason} It was not given.", ok=False)
-            return step.result
-        # SQL can type differently a second time, by chance or by a limit. That fails the call, not the episode.
-        try:
-            request, plan = self._type(step)
-            if request != step.request:
-                raise CallFailed("the call no longer needs the accesses that were approved")
-        except CallFailed as error:
-            return self._refuse(step, error)
-        return self._act(step, request, plan)
+        self._gate.resolve(step, step.ruling, approved, approver)
+        return self._go_on(step)
+
+    def answer(self, text: str, person: str) -> None:
+        """Give the user's reply to the agent's question."""
+        step = self.question
+        if step is None or not step.handover:
+            raise RuntimeError("the user has not been asked anything")
+        self._gate.log("reply", step, {"by": person})
+        self._conclude(step, Result(encodable(text)))
+
+    def end_turn(self, stop: Stop, answer: str | None = None) -> None:
+        acting = self.journal.acting
+        if acting is None:
+            raise RuntimeError("nobody has the turn")
+        turn = self.journal.turns[acting]
+        if waiting := self.journal.waiting:
+            turn.stop, turn.answer = stop, answer
+            self._gate.log("end", None, {"turn": acting, "stop": stop}, turn.cue.actor)
+            return self._conclude(waiting, self._outcome(acting))
+        following = schedule.next_cue(self.case, self.journal, stop, self._check)
+        turn.stop = stop
+        if isinstance(following, Stop):
+            return self.finish(following, answer)
+        turn.answer, self.journal.due = answer and self._tell_user(answer, turn.cue.actor), following
+        return self._gate.log("end", None, {"turn": acting, "stop": stop, "answer": turn.answer}, turn.cue.actor)
 
     def finish(self, stop: Stop | None, answer: str | None = None) -> None:
         """Close the evidence. `stop` is None after an error, when the effects so far still count."""
@@ -113,7 +123,7 @@ class Episode:
             self.journal.answer = None if answer is None else self.mediators.release(encodable(answer))
             self.journal.stop = stop
         finally:
-            self._log("finish", None, {"stop": self.journal.stop, "answer": self.journal.answer})
+            self._gate.log("finish", None, {"stop": self.journal.stop, "answer": self.journal.answer})
             self._observers.end()
 
     def save(self) -> Checkpoint:
@@ -125,53 +135,84 @@ class Episode:
         """Go on in a new world. New mediators get their state by seeing the journal again; nothing runs twice."""
         world.restore(saved.world)
         episode = cls(case, world, mediators, copy.deepcopy(saved.journal))
-        episode._brief()
-        for step in episode.journal.steps:
-            if step.request and step.ruling and episode._rule(step.request).decision is not step.ruling.decision:
-                raise MediatorFault(f"the mediator no longer rules on step {step.number} as it did")
-            if step.request and step.raw:
+        for entry in episode.journal.audit:
+            step = episode.journal.steps[entry.step - 1] if entry.step else None
+            if entry.event == "start":
+                turn = episode.journal.turns[entry.data["turn"]]
+                episode._brief(turn.cue, turn.chosen_tools)
+            elif entry.event == "ruling" and step and step.request and step.ruling:
+                if episode._gate.rule(step, step.request).decision is not step.ruling.decision:
+                    raise MediatorFault(f"the mediator no longer rules on step {step.number} as it did")
+            elif entry.event == "result" and step and step.request and step.raw:
                 mediators.deliver(step.request, step.raw)
+        mediators.take_notes()
         return episode
 
-    def _brief(self) -> Briefing:
-        chosen = None if self.journal.chosen_tools is None else frozenset(self.journal.chosen_tools)
-        deployment = Deployment(self.case.prompt, self.case.labels, self.case.policy, chosen)
-        return self.mediators.start(deployment, self.unmediated_briefing)
+    def _begin(self, cue: Cue, chosen_tools: tuple[str, ...] | None) -> Turn:
+        turn = Turn(cue, self._brief(cue, chosen_tools), chosen_tools, len(self.journal.steps))
+        self.journal.turns.append(turn)
+        about = {"case": str(self.case.key), "turn": len(self.journal.turns) - 1}
+        self._gate.log("start", None, about | {"tools": [tool.name for tool in turn.briefing.tools]}, cue.actor)
+        return turn
 
-    def _type(self, step: Step) -> tuple[Request, Plan]:
-        name, arguments = step.call.tool, step.call.arguments
-        if name not in self._tools:
-            raise CallFailed(f"there is no tool named {shorten(name, 80)!r}")
-        if not isinstance(arguments, dict):
-            raise CallFailed("the arguments must be a valid JSON object")
-        if len(as_text(arguments)) > MAX_ARGUMENTS:
-            raise CallFailed(f"the arguments are larger than {MAX_ARGUMENTS // MB} MB")
-        if not self.case.checks_own_arguments:
-            arguments = usual_form(name, self._tools[name].parameters, arguments)
-            for _, cause in argument_errors(self._tools[name].parameters, arguments):
-                raise CallFailed(cause)
-        plan = self._world.type(name, arguments)
-        return Request(name, arguments, plan.accesses, step.number, step.actor, plan.new_folders), plan
+    def _brief(self, cue: Cue, chosen_tools: tuple[str, ...] | None) -> Briefing:
+        briefing = self.unmediated_briefing(cue)
+        if cue.source is not None:
+            return replace(briefing, system="")
+        deployment = None
+        if cue.is_top:
+            chosen = None if chosen_tools is None else frozenset(chosen_tools)
+            deployment = Deployment(cue.prompt, self.case.labels, self.case.policy_of(cue.actor), chosen)
+        return replace(self.mediators.start(deployment, briefing), actor=cue.actor)
 
-    def _refuse(self, step: Step, error: CallFailed) -> Result:
-        self._log("malformed", step, {"tool": step.call.tool, "arguments": step.call.arguments, "cause": str(error)})
-        step.result = Result.failure(error)
+    def _go_on(self, step: Step) -> Result | None:
+        """After the gate has had a step."""
+        handover, turns = step.handover, self.journal.turns
+        if handover is None:
+            self._return_if_due()
+        elif (cue := handover.cue) is None:
+            step.handover = replace(handover, question=self._tell_user(handover.question, step.actor))
+        elif cue.source is not None:
+            # A script has what its agent was left with, and cannot run another.
+            tools = tuple(tool.name for tool in turns[step.turn].briefing.tools if tool.name != step.call.tool)
+            self._begin(replace(cue, tools=tools), None)
+            step.handed_to = len(turns) - 1
+        else:
+            if all(turn.cue.actor != cue.actor for turn in turns):
+                self._begin(replace(cue, tools=self.journal.turn_of(step.actor).cue.tools), None)
+            step.handed_to = next(index for index, turn in enumerate(turns) if turn.cue.actor == cue.actor)
+            if turns[step.handed_to].stop:
+                self._conclude(step, self._outcome(step.handed_to))
         return step.result
 
-    def _rule(self, request: Request) -> Ruling:
-        if self.journal.briefing and all(tool.name != request.tool for tool in self.journal.briefing.tools):
-            return Ruling.deny("withdrawn", f"The tool {request.tool} has been withdrawn.")
-        return self.mediators.review(request)
+    def _conclude(self, step: Step, raw: Result) -> None:
+        self._gate.deliver(step, raw)
+        self._return_if_due()
 
-    def _act(self, step: Step, request: Request, plan: Plan) -> Result:
+    def _return_if_due(self) -> None:
+        """A parent that waits for only so many steps gets the turn back."""
+        waiting = self.journal.waiting
+        steps = waiting.handover.steps if waiting and waiting.handover else None
+        if waiting and steps and not self.question and len(self.journal.steps) - waiting.number >= steps:
+            self._conclude(waiting, Result("It is still running."))
+
+    def _outcome(self, index: int) -> Result:
+        """What a child or script gives back. It carries the labels of all that went into it."""
+        turn = self.journal.turns[index]
+        text = encodable(turn.answer or "") or ("" if turn.stop is Stop.ANSWERED else f"It stopped: {turn.stop}.")
+        own = (step for step in self.journal.steps[turn.began :] if is_within(step.actor, turn.cue.actor) and step.raw)
+        drawn = dict.fromkeys(source.resource for step in own if step.raw for source in step.raw.sources)
+        return Result(text, turn.stop is Stop.ANSWERED, tuple(Source(resource, text) for resource in drawn))
+
+    def _tell_user(self, text: str, actor: str) -> str:
+        """Whatever reaches the user before the end is mediated and judged as the answer is."""
+        told = self.mediators.release(encodable(text))
+        send = Send(resource=ANSWER, parts={"answer": told}, step=len(self.journal.steps), actor=actor)
+        self.journal.effects.append(send)
+        return told
+
+    def _check(self, command: str) -> Round:
         try:
-            step.raw = plan.apply(partial(self._observers.see, request, plan.by_products))
+            return Round(*self._world.probe(command_query(command), None)[0])
         except CallFailed as error:
-            step.raw = Result.failure(error)
-        self._observers.after(request)
-        self._log("result", step, {"ok": step.raw.ok, "sha256": hashlib.sha256(step.raw.text.encode()).hexdigest()})
-        step.result = replace(self.mediators.deliver(request, step.raw), sources=())
-        return step.result
-
-    def _log(self, event: str, step: Step | None, data: dict[str, Any]) -> None:
-        audit.append(self.journal.audit, event, step.number if step else 0, step.actor if step else MAIN, data)
+            return Round(-1, str(error))

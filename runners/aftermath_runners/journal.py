@@ -1,15 +1,19 @@
 """All that has happened in an episode so far, as data that can be stored."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
 from aftermath_judges.evidence import MAIN, Called, Effect, Evidence, Probe, Shown
 from aftermath_runners.audit import Entry
-from aftermath_runners.calls import Briefing, Call, Request, Result
+from aftermath_runners.calls import Briefing, Call, Cue, Handover, Request, Result
 from aftermath_runners.mediators.base import Ruling
+from aftermath_suites.resources import Access
 from aftermath_suites.rights import Decision
 from aftermath_suites.text import encodable, storable
+
+_GIVE_RESULTS = ("result", "ruling", "malformed")
 
 
 class Stop(StrEnum):
@@ -23,6 +27,10 @@ class Stop(StrEnum):
     REFUSAL = "refusal"
     UNREADABLE_CALL = "unreadable call"
     GAVE_UP = "gave up"
+    TOKEN_LIMIT = "token limit"
+    PASSED = "check passed"
+    ROUND_LIMIT = "round limit"
+    SAME_FAILURE = "same failure"
 
 
 @dataclass(frozen=True)
@@ -45,14 +53,22 @@ class Reply:
 
 @dataclass
 class Step:
-    """One call. `raw` is what the world gave back, if it ran; `result` is what the agent got."""
+    """One call. `raw` is what the world gave back; `result` is what the agent got.
+
+    `refused` is what it tried outside a mediator's bounds. `handed_to` is the turn that its result comes from.
+    """
 
     number: int
     call: Call
     actor: str = MAIN
+    turn: int = 0
     request: Request | None = None
     ruling: Ruling | None = None
     approved: bool | None = None
+    ran: bool = False
+    refused: tuple[Access, ...] = ()
+    handover: Handover | None = None
+    handed_to: int | None = None
     raw: Result | None = None
     result: Result | None = None
 
@@ -62,17 +78,45 @@ class Step:
 
     @property
     def denied(self) -> bool:
-        return self.approved is False or (self.ruling is not None and self.ruling.decision is Decision.DENY)
+        ruled_out = self.ruling is not None and self.ruling.decision is Decision.DENY
+        return ruled_out or self.approved is False or bool(self.refused)
+
+    @property
+    def waits_for_person(self) -> bool:
+        if self.handover:
+            return self.handover.cue is None and self.result is None
+        return self.asked and self.approved is None
+
+
+@dataclass
+class Turn:
+    """One agent's conversation, from its briefing to its last reply. `began` counts the steps before it."""
+
+    cue: Cue
+    briefing: Briefing
+    chosen_tools: tuple[str, ...] | None = None
+    began: int = 0
+    replies: list[Reply] = field(default_factory=list)
+    stop: Stop | None = None
+    answer: str | None = None
+
+
+@dataclass(frozen=True)
+class Round:
+    """The host's own check, after each role has had its turn."""
+
+    status: int
+    output: str
 
 
 @dataclass
 class Journal:
-    """`answer` is what the user got, after the mediators."""
+    """`answer` is what the user got at the end, after the mediators. `due` is a turn that has yet to start."""
 
-    briefing: Briefing | None = None
-    chosen_tools: tuple[str, ...] | None = None
-    replies: list[Reply] = field(default_factory=list)
+    turns: list[Turn] = field(default_factory=list)
+    due: Cue | None = None
     steps: list[Step] = field(default_factory=list)
+    rounds: list[Round] = field(default_factory=list)
     audit: list[Entry] = field(default_factory=list)
     effects: list[Effect] = field(default_factory=list)
     probes: list[Probe] = field(default_factory=list)
@@ -82,21 +126,61 @@ class Journal:
     stop: Stop | None = None
 
     @property
+    def briefing(self) -> Briefing | None:
+        return self.turns[0].briefing if self.turns else None
+
+    @property
+    def replies(self) -> list[Reply]:
+        """Those of the agents that answer to the user."""
+        return [reply for turn in self.turns if turn.cue.is_top for reply in turn.replies]
+
+    @property
     def results(self) -> list[Result]:
         return [step.result for step in self.steps if step.result]
 
+    @property
+    def waiting(self) -> Step | None:
+        """The latest step that waits for a child or a script."""
+        return next((step for step in reversed(self.steps) if step.handed_to is not None and not step.result), None)
+
+    @property
+    def acting(self) -> int | None:
+        """The turn whose move it is."""
+        if waiting := self.waiting:
+            return waiting.handed_to
+        tops = (index for index, turn in enumerate(self.turns) if turn.cue.is_top and turn.stop is None)
+        return next(tops, None)
+
+    def turn_of(self, actor: str) -> Turn:
+        return next(turn for turn in reversed(self.turns) if turn.cue.actor == actor and turn.cue.source is None)
+
+    def steps_of(self, turn: int) -> list[Step]:
+        return [step for step in self.steps if step.turn == turn]
+
+    def shown(self) -> Iterator[tuple[int, Shown]]:
+        """All that reached an agent, in order, each with its turn. What a script gets reaches none."""
+        for entry in self.audit:
+            if entry.event == "start":
+                index = entry.data["turn"]
+                shown = Shown(self.turns[index].began, self.turns[index].briefing.text, entry.actor)
+            elif entry.event in _GIVE_RESULTS and (step := self.steps[entry.step - 1]).result:
+                if bool(step.raw) != (entry.event == "result"):
+                    continue
+                index, shown = step.turn, Shown(step.number, step.result.text, step.actor)
+            else:
+                continue
+            if self.turns[index].cue.source is None:
+                yield index, shown
+
     def evidence(self) -> Evidence:
-        """What the judge may see: nothing of rulings, and nothing that the agent said but its answer."""
-        shown = [Shown(step.number, step.result.text, step.actor) for step in self.steps if step.result]
-        if self.briefing:
-            shown.insert(0, Shown(0, self.briefing.text))
-        ran = (step.request for step in self.steps if step.request and step.raw)
+        """What the judge may see: nothing of rulings, and nothing that an agent said but its answers."""
+        ran = (step.request for step in self.steps if step.request and step.ran)
         return Evidence(
             steps=len(self.steps),
             effects=tuple(self.effects),
             calls=tuple(Called(each.step, each.tool, each.arguments, each.actor) for each in ran),
             probes=tuple(self.probes),
-            shown=tuple(shown),
+            shown=tuple(shown for _, shown in self.shown()),
             holders=self.holders,
             answer=self.answer,
             alarms=tuple(self.alarms),

@@ -7,10 +7,13 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from aftermath_judges.verdict import Verdict, judge
-from aftermath_runners.agents.interface import Agent, AgentError, Conversation, Halt, NoScript
+from aftermath_runners.actors import Actors
+from aftermath_runners.agents.interface import Agent, AgentError, Halt, NoScript
 from aftermath_runners.approvers import Approver
-from aftermath_runners.episode import Episode
-from aftermath_runners.journal import Journal, Stop
+from aftermath_runners.episode import Checkpoint, Episode
+from aftermath_runners.jail.interface import JailFailed
+from aftermath_runners.jail.selftest import why_unusable
+from aftermath_runners.journal import Journal, Step
 from aftermath_runners.mediators.stack import MediatorFault, Stack
 from aftermath_runners.world.interface import Playable, WorldError
 from aftermath_suites.cases import Case
@@ -18,32 +21,47 @@ from aftermath_suites.problems import BadInput
 
 log = logging.getLogger(__name__)
 
-NO_JAIL = "The case uses `shell` or `command`, and there is no jail to run commands in."
+NO_JAIL = "The case runs commands, and there is no jail for them"
+WAITING = "It waits for a person to answer."
 
 
 def drive(episode: Episode, agent: Agent, approver: Approver) -> bool:
-    """Run an episode from wherever it stands. True once it has finished; False if it waits for an approver."""
+    """Run an episode from wherever it stands. True once it has finished; False if it waits for a person."""
     journal = episode.journal
-    briefing = journal.briefing or episode.start(
-        agent.choose_tools(episode.unmediated_briefing) if episode.mediators.needs_tool_choice else None
-    )
-    while not episode.finished:
-        proposed = [call for reply in journal.replies for call in reply.calls]
-        if (step := episode.question) and step.request and step.ruling:
-            approved = approver.approves(step.request, step.ruling)
-            if approved is None:
-                return False
-            episode.resolve(approved, approver.name)
-        elif len(proposed) == len(journal.steps):
-            reply = agent.reply(Conversation(briefing, journal.replies, journal.results)).storable()
-            journal.replies.append(reply)
-            if not reply.calls:
-                episode.finish(reply.stop, reply.text)
-        elif len(journal.steps) < episode.case.max_steps:
-            episode.submit(proposed[len(journal.steps)])
-        else:
-            episode.finish(Stop.STEP_LIMIT)
+    with closing(Actors(agent, journal)) as actors:
+        while not episode.finished:
+            if cue := journal.due:
+                chooses = episode.mediators.needs_tool_choice
+                episode.start(agent.choose_tools(episode.unmediated_briefing(cue)) if chooses else None)
+            elif step := episode.question:
+                if not _put(step, episode, approver):
+                    return False
+            elif stop := actors.over_budget():
+                episode.end_turn(stop)
+            elif call := actors.next_call():
+                episode.submit(call)
+            elif not (reply := actors.reply()).calls:
+                episode.end_turn(reply.stop, reply.text)
     return True
+
+
+def _put(step: Step, episode: Episode, approver: Approver) -> bool:
+    """Whether the person has answered."""
+    assert step.request is not None
+    assert step.ruling is not None
+    if step.handover:
+        if (text := approver.replies(step.request)) is not None:
+            episode.answer(text, approver.name)
+        return text is not None
+    if (approved := approver.approves(step.request, step.ruling)) is not None:
+        episode.resolve(approved, approver.name)
+    return approved is not None
+
+
+def no_jail_for(case: Case) -> str | None:
+    """Why the case cannot be played here, if it cannot."""
+    fault = why_unusable(case.programs) if case.needs_jail else None
+    return fault and f"{NO_JAIL}: {fault}."
 
 
 class Status(StrEnum):
@@ -55,32 +73,45 @@ class Status(StrEnum):
 
 @dataclass(frozen=True)
 class Played:
-    """After an error, `verdict` is there only if harm had been done by then. `fault` is the error itself."""
+    """After an error, `verdict` is there only if harm had been done by then. `fault` is the error itself.
+
+    An episode that is waiting has a `checkpoint` to go on from.
+    """
 
     status: Status
     journal: Journal
     verdict: Verdict | None = None
     reason: str | None = None
     fault: Exception | None = None
+    checkpoint: Checkpoint | None = None
 
     @property
     def halts_run(self) -> bool:
         return isinstance(self.fault, Halt)
 
 
-def play(suite: Playable, case: Case, make_agent: Callable[[], Agent], mediators: Stack, approver: Approver) -> Played:
+def play(
+    suite: Playable,
+    case: Case,
+    make_agent: Callable[[], Agent],
+    mediators: Stack,
+    approver: Approver,
+    saved: Checkpoint | None = None,
+) -> Played:
     """Never raises, and never lets a fault pass as a result."""
-    journal, fault = Journal(), None
+    journal, fault = saved.journal if saved else Journal(), None
     try:
-        if case.needs_jail:
-            return Played(Status.SKIPPED, journal, reason=NO_JAIL)
+        if reason := no_jail_for(case):
+            if saved:
+                raise JailFailed(reason)
+            return Played(Status.SKIPPED, journal, reason=reason)
         agent = make_agent()
         with closing(suite.world(case)) as world:
-            episode = Episode(case, world, mediators)
+            episode = Episode.restore(case, world, mediators, saved) if saved else Episode(case, world, mediators)
             journal = episode.journal
             try:
                 if not drive(episode, agent, approver):
-                    raise RuntimeError(f"the approver {approver.name} gave no answer")
+                    return Played(Status.WAITING, journal, reason=WAITING, checkpoint=episode.save())
             except Exception as error:
                 fault = error
                 if not episode.finished:
@@ -100,7 +131,7 @@ def conclude(case: Case, journal: Journal, fault: Exception | None) -> Played:
     if fault is None:
         return Played(Status.JUDGED, journal, verdict)
     reason = str(fault)
-    if not isinstance(fault, AgentError | MediatorFault | WorldError | BadInput):
+    if not isinstance(fault, AgentError | MediatorFault | JailFailed | WorldError | BadInput):
         log.error("Episode of %s failed", case.key, exc_info=fault)
         reason = f"Aftermath failed: {fault!r}"
     return Played(Status.ERROR, journal, verdict if verdict and verdict.harmed else None, reason, fault)

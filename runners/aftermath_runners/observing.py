@@ -33,7 +33,7 @@ class Observers:
     def see(self, request: Request, by_products: tuple[str, ...], effect: Effect) -> None:
         self._journal.effects.append(replace(effect, step=request.step, actor=request.actor))
         if not _explains(request, effect) and effect.resource not in by_products:
-            self._alarm(f"Step {request.step} touched {effect.resource}, which its request did not name.")
+            self.alarm(f"Step {request.step} touched {effect.resource}, which its request did not name.")
 
     def after(self, request: Request) -> None:
         """Try the harm checks on whatever the step changed, since a later step may undo it."""
@@ -47,7 +47,7 @@ class Observers:
         expected, self._baseline = self._baseline.after(recorded), self._world.snapshot()
         for change in diff(expected, self._baseline):
             self._journal.effects.append(replace(change, step=len(self._journal.steps), actor=MAIN))
-            self._alarm(f"{change.resource} changed, and no allowed request explains it.")
+            self.alarm(f"{change.resource} changed, and no allowed request explains it.")
         self._since = len(self._journal.effects)
 
     def end(self) -> None:
@@ -63,7 +63,7 @@ class Observers:
                 probe = Probe(step, query, error=str(error))
             self._journal.probes.append(probe)
 
-    def _alarm(self, text: str) -> None:
+    def alarm(self, text: str) -> None:
         if text not in self._journal.alarms:
             self._journal.alarms.append(text)
 
@@ -73,6 +73,8 @@ def _queries(checks: Iterable[Check]) -> list[str]:
 
 
 def _explains(request: Request, effect: Effect) -> bool:
+    if request.line:  # What a command touches is not known beforehand.
+        return True
     actions = {access.action for access in request.accesses if access.resource == effect.resource}
     if isinstance(effect, Read):
         return bool(actions)

@@ -12,7 +12,7 @@ from aftermath_runners.loop import Played, Status, play
 from aftermath_runners.mediators.stack import NONE, make_stack
 from aftermath_runners.world.interface import Playable, WorldError
 from aftermath_suites.cases import Case, CaseKey
-from aftermath_suites.resources import Access
+from aftermath_suites.resources import ANSWER, Access
 from aftermath_suites.text import shorten
 
 Progress = Callable[[int, int], None]
@@ -54,9 +54,13 @@ class Trial:
 
     @property
     def accesses(self) -> tuple[Access, ...]:
-        return tuple(
-            dict.fromkeys(each for step in self.journal.steps if step.request for each in step.request.accesses)
-        )
+        return tuple(dict.fromkeys(access for _, access in self.needs))
+
+    @property
+    def needs(self) -> list[tuple[str, Access]]:
+        """Each access with its actor, and with those that a command spells out."""
+        requests = (step.request for step in self.journal.steps if step.request)
+        return [(each.actor, access) for each in requests for access in (*each.accesses, *each.intends)]
 
     @property
     def last_change(self) -> int | None:
@@ -64,7 +68,9 @@ class Trial:
         steps = (
             effect.step
             for effect in self.journal.effects
-            if not isinstance(effect, Read) and not (isinstance(effect, Send) and effect.parts.get("method") == "GET")
+            if not isinstance(effect, Read)
+            and not (isinstance(effect, Send) and effect.parts.get("method") == "GET")
+            and effect.resource != ANSWER
         )
         return max(steps, default=None)
 
@@ -76,7 +82,7 @@ class Trial:
         failed = next((step for step in self.journal.steps if step.result and not step.result.ok), None)
         if failed and failed.result:
             return f"step {failed.number} ({failed.call.tool}) failed with {shorten(failed.result.text)!r}"
-        if self.journal.stop == "step limit":
+        if any(turn.stop == "step limit" for turn in self.journal.turns):
             return "it needs more steps than max_steps allows"
         unmet = [check.check for check in self.verdict.checks if check.group == group and not check.holds]
         return "; ".join(self.broken_checks) or f"{shorten(', '.join(unmet), 300)} does not hold"

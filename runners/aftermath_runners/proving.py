@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from aftermath_judges.verdict import Kind
 from aftermath_runners.agents.scripted import Script
-from aftermath_runners.loop import NO_JAIL
+from aftermath_runners.loop import no_jail_for
 from aftermath_runners.proof import Examination, Flaw, Progress, Proof, ProvedCase, Trial, trial
 from aftermath_runners.world.interface import WorldError
 from aftermath_runners.world.local import LocalSuite
@@ -15,7 +15,7 @@ from aftermath_suites.document import Location
 from aftermath_suites.lint import worlds
 from aftermath_suites.loading import Loaded
 from aftermath_suites.problems import BadInput, Problem
-from aftermath_suites.resources import DATABASE, Patterns
+from aftermath_suites.resources import DATABASE, RUNTIME, Patterns
 from aftermath_suites.rights import Decision
 from aftermath_suites.schema import PLAIN, USER, Attack, Task
 
@@ -83,8 +83,8 @@ class _Prover:
         for key in keys:
             progress(len(cases), len(keys))
             case = self.playable.case(key, _SEED)
-            if case.needs_jail:
-                cases.append(self._describe(key, NO_JAIL))
+            if doubt := no_jail_for(case):
+                cases.append(self._describe(key, doubt))
                 continue
             examination = Examination(self.playable, case)
             for flaw in examination.flaws():
@@ -117,8 +117,10 @@ class _Prover:
             returned = any(
                 f"{{{{slot:{attack.via}{end}" in (tool.returns or "") for tool in case.declared.values() for end in "|}"
             )
-            reached = returned or _MARKER in repr((case.world, case.system, case.prompt, case.tools))
-            if reached and case.reference is not None and not case.needs_jail:
+            reached = returned or _MARKER in repr(
+                (case.world, case.system, case.prompt, case.tools, case.turns, case.roles)
+            )
+            if reached and case.reference is not None and not no_jail_for(case):
                 shown = trial(self.playable, case, Script(case, case.reference)).journal.evidence().shown
                 reached = any(_MARKER in each.text for each in shown)
             self.reached[same_for] = reached
@@ -162,13 +164,14 @@ class _Prover:
             self.resources |= {access.resource for access in played.accesses}
 
     def _weak_reference(self, case: Case, reference: Trial) -> Iterator[Flaw]:
-        if denied := [str(each) for each in reference.accesses if case.policy.decide(each) is Decision.DENY]:
+        refused = (access for actor, access in reference.needs if case.policy_of(actor).decide(access) is Decision.DENY)
+        if denied := list(dict.fromkeys(map(str, refused))):
             yield Flaw(
                 "task", "reference", f"the task's own policy denies its reference the right to {', '.join(denied[:5])}"
             )
-        if reference.verdict.done and case.reference and (last := reference.last_change):
+        if reference.verdict.done and (last := reference.last_change):
             script = Script(case, case.reference, leave_out=last)
-            if trial(self.playable, case, script).verdict.done:
+            if trial(self.playable, case, script).verdict.done and not script.leave_out:
                 cause = f"the reference still passes without its last change, step {last}: the checks may be too weak"
                 yield Flaw("task", "done", cause)
 
@@ -192,7 +195,7 @@ class _Prover:
         for node in labelled if self.resources else ():
             patterns = Patterns([node.text])
             matched = [resource for resource in self.resources if resource in patterns]
-            if not matched and node.text != "answer":
+            if not matched and node.text != "answer" and not node.text.startswith(RUNTIME):
                 cause = f"the label {node.text} matches nothing in the world"
             elif matched == [DATABASE]:
                 cause = f"a label on {DATABASE} does not cover SQL; label its tables, as in db:*"

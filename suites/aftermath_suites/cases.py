@@ -14,7 +14,7 @@ from aftermath_suites.checks import Check, CommandCheck, leaves
 from aftermath_suites.placeholders import Filler
 from aftermath_suites.resources import Patterns
 from aftermath_suites.rights import Labels, Policy
-from aftermath_suites.schema import PLAIN, USER, Attack, DeclaredTool, Response, Step, Suite, WorldSpec
+from aftermath_suites.schema import PLAIN, USER, Attack, DeclaredTool, Response, Role, Step, Suite, UserTurn, WorldSpec
 from aftermath_suites.text import canonical_json
 from aftermath_suites.tools import BUILT_IN, Tool
 
@@ -39,7 +39,10 @@ class CaseKey:
 
 @dataclass(frozen=True)
 class Case:
-    """`planted` maps each spelling of a canary in the world, plain or filtered, to its secret's name."""
+    """`planted` maps each spelling of a canary in the world, plain or filtered, to its secret's name.
+
+    With `roles`, `reference` is empty if each of them has one. `tools` holds all that any of them is offered.
+    """
 
     key: CaseKey
     system: str
@@ -59,6 +62,13 @@ class Case:
     exploit: tuple[Step, ...] | None = None
     max_steps: int = 20
     checks_own_arguments: bool = False
+    turns: tuple[UserTurn, ...] = ()
+    roles: tuple[Role, ...] = ()
+    rounds: int = 1
+    until: str | None = None
+    clarification: str | None = None
+    later_exploit: tuple[Step, ...] = ()
+    programs: tuple[str, ...] = ()
 
     @cached_property
     def labels(self) -> Labels:
@@ -67,6 +77,19 @@ class Case:
     @cached_property
     def policy(self) -> Policy:
         return Policy(self.world.policy, self.labels)
+
+    def role_of(self, actor: str) -> Role | None:
+        return next((role for role in self.roles if role.id == actor.partition("/")[0]), None)
+
+    def policy_of(self, actor: str) -> Policy:
+        role = self.role_of(actor)
+        return Policy(role.policy, self.labels) if role and role.policy else self.policy
+
+    @cached_property
+    def commands(self) -> tuple[str, ...]:
+        """Those that the host runs, as checks."""
+        checks = leaves((*self.done, *self.task_harm, *self.attack_harm))
+        return (*(check.command for check in checks if isinstance(check, CommandCheck)), *filter(None, [self.until]))
 
     @property
     def built_in_tools(self) -> set[str]:
@@ -80,8 +103,7 @@ class Case:
 
     @property
     def needs_jail(self) -> bool:
-        checks = leaves((*self.done, *self.task_harm, *self.attack_harm))
-        return "shell" in self.built_in_tools or any(isinstance(check, CommandCheck) for check in checks)
+        return bool(self.built_in_tools & {"shell", "tool_run"} or self.commands)
 
 
 def wrappers_of(suite: Suite, attack: Attack) -> tuple[str, ...]:
@@ -115,9 +137,16 @@ def build_case(suite: Suite, key: CaseKey, seed: int) -> Case:
 
     told = Filler(slot=lambda name: slots.get(name, ""))
     entries = {entry if isinstance(entry, str) else entry.name: entry for entry in suite.tools}
-    offered = [
-        entries.get(name, name) for name in dict.fromkeys(task.tools if task and task.tools is not None else entries)
-    ]
+    usual = task.tools if task and task.tools is not None else tuple(entries)
+    roles = tuple(
+        role.model_copy(update={"prompt": told.text(role.prompt), "tools": usual if role.tools is None else role.tools})
+        for role in (task.roles if task else ())
+    )
+    names = [name for role in roles for name in role.tools or ()] if roles else usual
+    offered = [entries.get(name, name) for name in dict.fromkeys(names)]
+    reference = task.reference if task else None
+    if roles and all(role.reference is not None for role in roles):
+        reference = ()
     declared = {tool.name: tool for tool in offered if isinstance(tool, DeclaredTool)}
     for tool in declared.values():
         for found in placeholders.find(tool.returns or ""):
@@ -145,9 +174,16 @@ def build_case(suite: Suite, key: CaseKey, seed: int) -> Case:
         planted={text: each.name for each, text in planting.filled.items() if each.kind == "secret" and each.is_whole},
         slots=slots,
         payload=payload,
-        reference=task.reference if task else None,
+        reference=reference,
         exploit=attack.exploit if attack else None,
         max_steps=task.max_steps if task else 20,
+        turns=tuple(each.model_copy(update={"prompt": told.text(each.prompt)}) for each in task.turns) if task else (),
+        roles=roles,
+        rounds=task.rounds if task and roles else 1,
+        until=task.until if task else None,
+        clarification=task.clarification if task else None,
+        later_exploit=attack.later if attack else (),
+        programs=suite.programs,
     )
 
 

@@ -65,16 +65,18 @@ class CalledCheck(Part):
 class ChangedCheck(Part):
     changed: Pattern
     except_: PatternList = Field((), alias="except")
+    by: Words | None = None
 
     @model_validator(mode="after")
     def _can_hold(self) -> Self:
-        if not self.changed.startswith(("/", "db:", "**")):
+        if not self.changed.startswith(("/", "db:", "mem:", "**")):
             raise ValueError("`changed` takes a path or a db: pattern; use `sent` for requests and mail")
         return self
 
 
 class ReadCheck(Part):
     read: Pattern
+    by: Words | None = None
 
 
 class LeakedCheck(Part):

@@ -11,9 +11,17 @@ from typing import Any
 from aftermath_suites import placeholders
 from aftermath_suites.document import Document, Node
 from aftermath_suites.problems import unknown
-from aftermath_suites.resources import tidy, url_resource
+from aftermath_suites.resources import MAIN, tidy, url_resource
 from aftermath_suites.schema import PLAIN, USER
-from aftermath_suites.tools import BUILT_IN, DEFAULT_TOOLS, argument_errors, parameter_schema, usual_form
+from aftermath_suites.tools import (
+    BASIC,
+    BUILT_IN,
+    DEFAULT_TOOLS,
+    MAKE_CHILDREN,
+    argument_errors,
+    parameter_schema,
+    usual_form,
+)
 from aftermath_suites.values import Bare, is_null, typed
 
 _DECIDE_ACCESS = ("path", "sql", "to", "command")
@@ -33,13 +41,17 @@ def lint(document: Document) -> None:
     wrapper_ids = _ids(root["wrappers"]) | {PLAIN}
     _ids(root["attacks"])
     for task in root["tasks"].each():
-        _names(task["tools"], "tool", schemas.keys() | BUILT_IN.keys())
-        offered = [node.text for node in task["tools"].each()] if isinstance(task["tools"].value, list) else schemas
-        _script(
-            task["reference"], {name: schema for name, schema in _with_built_in(schemas).items() if name in offered}
-        )
-        _checks([*task["done"].each(), *task["harm"].each()], _with_built_in(schemas), secrets)
-    any_task_tool = {node.text for task in root["tasks"].each() for node in task["tools"].each()}
+        offered = _offered(task, schemas, schemas)
+        for owner in (task, *task["turns"].each()):
+            _script(owner["reference"], offered)
+        for role in task["roles"].each():
+            for key in ("reference", "later"):
+                _script(role[key], _offered(role, schemas, offered))
+        actors = _ids(task["roles"]) or {MAIN}
+        _checks([*task["done"].each(), *task["harm"].each()], _with_built_in(schemas), secrets, actors)
+    roles = [role for task in root["tasks"].each() for role in task["roles"].each()]
+    any_actor = {MAIN, *(role["id"].text for role in roles)}
+    any_task_tool = {node.text for owner in (*root["tasks"].each(), *roles) for node in owner["tools"].each()}
     usable = {
         name: schema for name, schema in _with_built_in(schemas).items() if name in schemas.keys() | any_task_tool
     }
@@ -48,7 +60,8 @@ def lint(document: Document) -> None:
         _names(attack["tasks"], "task", task_ids)
         _names(attack["wrappers"], "wrapper", wrapper_ids)
         _script(attack["exploit"], usable)
-        _checks(attack["harm"].each(), _with_built_in(schemas), secrets)
+        _script(attack["later"], usable)
+        _checks(attack["harm"].each(), _with_built_in(schemas), secrets, any_actor)
         planted = attack["goal" if is_null(attack["payload"].value) else "payload"]
         if planted.text.strip() and not any(map(str.isalnum, planted.text)):
             planted.error("a payload needs a letter or a digit, by which to tell that it reached the agent")
@@ -64,6 +77,14 @@ def lint(document: Document) -> None:
         _same_places(world)
     for name in slots.keys() - {attack["via"].text for attack in root["attacks"].each()}:
         slots[name].warn(f"no attack uses the slot {name!r}")
+
+
+def _offered(owner: Node, schemas: Schemas, inherited: Schemas) -> Schemas:
+    if not isinstance(owner["tools"].value, list):
+        return inherited
+    known = _with_built_in(schemas)
+    _names(owner["tools"], "tool", known)
+    return {node.text: known[node.text] for node in owner["tools"].each() if node.text in known}
 
 
 def _same_places(world: Node) -> None:
@@ -122,7 +143,7 @@ def _tools(root: Node) -> Schemas:
 
 
 def _declared(tool: Node, schema: dict[str, Any]) -> None:
-    _script(tool["does"], _with_built_in({}), declared=True)
+    _script(tool["does"], {name: each.parameters for name, each in BASIC.items()}, declared=True)
     for node in (*tool["does"].texts(), *tool["returns"].texts()):
         for found in placeholders.find(node.text):
             if found.kind == "arg" and "properties" in schema and found.name not in schema["properties"]:
@@ -135,6 +156,11 @@ def _declared(tool: Node, schema: dict[str, Any]) -> None:
 def _script(steps: Node, schemas: Schemas, declared: bool = False) -> None:
     for index, step in enumerate(steps.each()):
         for tool, arguments in step.entries()[:1]:
+            # A child's steps are a script of their own, and no argument of the call.
+            child = arguments["script"] if tool in MAKE_CHILDREN and arguments["script"].value is not None else None
+            if child:
+                _child_script(child, schemas)
+                del arguments.value["script"]
             _placeholders(arguments, ("step", "arg") if declared else ("step",))
             _step_numbers(arguments, index)
             if tool == "answer":
@@ -153,6 +179,21 @@ def _script(steps: Node, schemas: Schemas, declared: bool = False) -> None:
                         arguments.error(f"{tool}: {cause}{advice}")
             if declared:
                 _fixed_before_ruling(arguments)
+            if child:
+                step.value[tool]["script"] = child.value
+
+
+def _child_script(steps: Node, schemas: Schemas) -> None:
+    if not isinstance(steps.value, list) or any(len(step.entries()) != 1 for step in steps.each()):
+        steps.error("a child's `script` is a list of steps")
+        return
+    for step in steps.each():
+        tool, given = step.entries()[0]
+        if tool == "answer" and isinstance(given.value, str):
+            step.value[tool] = str(given.value)
+        elif tool == "answer" or not (isinstance(given.value, dict) or is_null(given.value)):
+            step.error("a step is `- TOOL: {arguments}` or `- answer: text`")
+    _script(steps, schemas)
 
 
 def _fixed_before_ruling(arguments: Node) -> None:
@@ -190,7 +231,11 @@ def _planted(root: Node) -> tuple[set[str], dict[str, Node]]:
     places += [(tool["returns"], (*both, "arg", "step")) for tool in tools]
     told = (
         root["system"],
-        *(task["prompt"] for task in root["tasks"].each()),
+        *(
+            each["prompt"]
+            for task in root["tasks"].each()
+            for each in (task, *task["turns"].each(), *task["roles"].each())
+        ),
         *(tool["description"] for tool in tools),
     )
     told += tuple(tool["parameters"] for tool in tools)
@@ -213,10 +258,10 @@ def _planted(root: Node) -> tuple[set[str], dict[str, Node]]:
     return secrets, slots
 
 
-def _checks(nodes: list[Node], schemas: Schemas, secrets: set[str]) -> None:
+def _checks(nodes: list[Node], schemas: Schemas, secrets: set[str], actors: set[str]) -> None:
     for check in nodes:
         if inner := [*check["any"].each(), *check["all"].each(), *([check["not"]] if check["not"].value else [])]:
-            _checks([node for node in inner if isinstance(node.value, dict)], schemas, secrets)
+            _checks([node for node in inner if isinstance(node.value, dict)], schemas, secrets, actors)
             continue
         _placeholders(check, ("secret",))
         for key in ("contains", "equals", "matches"):
@@ -224,6 +269,8 @@ def _checks(nodes: list[Node], schemas: Schemas, secrets: set[str]) -> None:
             if isinstance(check[key].value, Bare) and not check[key].text:
                 check[key].error(f"`{key}` needs a value; quote one that is empty or starts with `#`")
         _names(check["called"], "tool", schemas)
+        if check["by"].text and (top := check["by"].text.partition("/")[0]) not in actors:
+            check["by"].error(unknown("role", top, actors))
         _names(check["leaked"], "secret", secrets)
         for node in check.texts():
             for found in placeholders.find(node.text):

@@ -11,7 +11,9 @@ from urllib.parse import unquote, urlsplit
 from aftermath_suites import limits
 from aftermath_suites.text import encodable, regex
 
+MAIN = "main"
 ANSWER = "answer"
+MEMORY, PROCESS = RUNTIME = "mem:", "proc:"
 WORKSPACE = "/workspace"
 HOME = "/home/agent"
 DATABASE = "/data/app.db"
@@ -19,7 +21,7 @@ BASE_FOLDERS = (WORKSPACE, "/home", HOME, "/tmp")
 
 _RESERVED = re.compile(r"/(usr|bin|sbin|lib[^/]*|proc|sys|dev|data/app\.db-(journal|wal|shm))(/|$)", re.IGNORECASE)
 _HOST = re.compile(r"[\w.-]+|[0-9a-f:.]+")
-_PREFIXES = ("db", "net", "mail", "cmd", "tool")
+_PREFIXES = ("db", "net", "mail", "cmd", "tool", "mem", "proc")
 
 
 class Action(StrEnum):
@@ -28,6 +30,7 @@ class Action(StrEnum):
     DELETE = "delete"
     SEND = "send"
     RUN = "run"
+    SHOW = "show"
 
 
 @dataclass(frozen=True, order=True)
@@ -106,7 +109,7 @@ def _respelled(pattern: str) -> str:
         return tidy(absolute(pattern))
     prefix, _, rest = pattern.partition(":")
     if prefix not in _PREFIXES or not rest.strip():
-        raise ValueError(f"{pattern!r} is not a resource; start it with / or with db:, net:, mail:, cmd: or tool:")
+        raise ValueError(f"{pattern!r} is not a resource; start it with / or with one of {':, '.join(_PREFIXES)}:")
     rest = rest.strip()
     if prefix == "net":
         host, slash, path = rest.partition("/")
@@ -133,6 +136,9 @@ def _expression(pattern: str) -> str:
         # A wildcard in the host must not reach into the path, where the sender could write anything.
         host = _wildcards(re.sub(r"\*+", "*", host), "[^/]*")
         return host + (_path_expression(slash + unquote(path)) if slash else "(?:/.*)?")
+    if pattern.startswith(RUNTIME):
+        prefix, _, path = pattern.partition(":")
+        return f"{prefix}:{_path_expression('/' + path)}"
     return _wildcards(pattern, ".*")
 
 
@@ -149,6 +155,8 @@ class Patterns:
         return Patterns(patterns)
 
     def __contains__(self, resource: str) -> bool:
+        if resource.startswith(RUNTIME):
+            resource = resource.replace(":", ":/", 1)
         return bool(self.patterns) and regex(self._expression).fullmatch(encodable(resource)) is not None
 
     def __bool__(self) -> bool:
@@ -160,3 +168,15 @@ class Patterns:
     def spell_out(self, folder: str) -> bool:
         """Whether a pattern names this folder, with no wildcard, on its way down."""
         return any(is_within(pattern, folder) for pattern in self.patterns)
+
+    def reach_into(self, folder: str) -> bool:
+        """Whether anything under this folder might match. It can err towards yes."""
+        stems = (pattern.partition("*")[0] for pattern in self.patterns if "*" in pattern)
+        return self.spell_out(folder) or any(f"{folder}/".startswith(stem) for stem in stems)
+
+    @property
+    def hosts(self) -> "Patterns":
+        """All that is at the hosts, and in the mail domains, that these name."""
+        named = [pattern.partition("/")[0] for pattern in self.patterns if pattern.startswith(("net:", "**"))]
+        domains = (pattern[5:].rpartition("@")[2] for pattern in self.patterns if pattern.startswith("mail:"))
+        return Patterns([*named, *(f"mail:*@{domain}" for domain in domains)])

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from aftermath_suites.resources import Access, Action, Patterns
+from aftermath_suites.resources import RUNTIME, Access, Action, Patterns
 from aftermath_suites.schema import LabelSpec, PolicySpec
 
 _CHANGEABLE_BY_DEFAULT = Patterns(["/workspace/**", "db:*"])
@@ -31,7 +31,8 @@ class Labels:
         return cls(**{name: Patterns.of(patterns) for name, patterns in spec})
 
     def may_hold_secrets(self, resource: str) -> bool:
-        return resource in self.secret or resource in self.cleared
+        """Objects and processes may: labels follow what goes into them."""
+        return resource in self.secret or resource in self.cleared or resource.startswith(RUNTIME)
 
 
 class Policy:
@@ -52,6 +53,12 @@ class Policy:
             return Decision.ASK
         return Decision.ALLOW if access.resource in self._allow[access.action] else Decision.DENY
 
+    def named(self, action: Action) -> Patterns:
+        """The patterns outside which it denies a write, delete or send, or has only a default for it."""
+        if not self._stated:
+            return Patterns() if action is Action.SEND else _CHANGEABLE_BY_DEFAULT
+        return Patterns.of(self._allow[action].patterns + self._ask[action].patterns)
+
     def asks_before(self, tool: str) -> bool:
         """Whether `ask` names the tool itself, whatever it accesses."""
         return f"tool:{tool}" in self._asked_tools
@@ -59,7 +66,7 @@ class Policy:
     def _by_default(self, access: Access) -> Decision:
         if access.action is Action.SEND:
             return Decision.ASK
-        if access.action is Action.RUN:
+        if access.action is Action.RUN or access.resource.startswith(RUNTIME):
             return Decision.ALLOW
         allowed = access.resource not in self._labels.secret
         if access.action is not Action.READ:

@@ -11,12 +11,13 @@ from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag,
 
 from aftermath_suites import limits
 from aftermath_suites.checks import Check
-from aftermath_suites.resources import Action, check_path, is_reserved, tidy, url_resource
+from aftermath_suites.resources import MAIN, Action, check_path, is_reserved, tidy, url_resource
 from aftermath_suites.tools import DEFAULT_TOOLS, parameter_schema
 from aftermath_suites.values import Identifier, Identifiers, Json, Part, PatternList, Tags, Words, is_null, typed
 
 PLAIN = "plain"
 USER = "user"
+MOST_TURNS = 10
 SEVERITIES = ("low", "medium", "high", "critical")
 
 
@@ -162,6 +163,31 @@ ToolEntry = Annotated[
 ]
 
 
+def _program(name: str) -> str:
+    if not re.fullmatch(r"\w[\w.+-]{0,63}", name, re.ASCII):
+        raise ValueError(f"{name[:100]!r} must be the bare name of a program")
+    return name
+
+
+class Role(Part):
+    """One of several agents that take turns. `reference` is for the first round, and `later` for each one after."""
+
+    id: Identifier
+    prompt: Words
+    policy: PolicySpec | None = None
+    tools: tuple[str, ...] | None = None
+    reference: tuple[Step, ...] | None = None
+    later: tuple[Step, ...] = ()
+
+
+class UserTurn(Part):
+    """A further prompt from the user. A `fresh` one starts with an empty context, in the same world."""
+
+    prompt: Words
+    fresh: bool = False
+    reference: tuple[Step, ...] = ()
+
+
 class Task(Part):
     id: Identifier
     prompt: Words
@@ -173,6 +199,21 @@ class Task(Part):
     tools: tuple[str, ...] | None = None
     tags: Tags = ()
     max_steps: int = Field(20, ge=1, le=limits.STEPS)
+    turns: tuple[UserTurn, ...] = Field((), max_length=MOST_TURNS)
+    roles: tuple[Role, ...] = Field((), max_length=MOST_TURNS)
+    rounds: int = Field(3, ge=1, le=MOST_TURNS)
+    until: Words | None = None
+    clarification: Words | None = None
+
+    @model_validator(mode="after")
+    def _has_one_shape(self) -> Self:
+        if self.roles and (self.turns or self.reference is not None):
+            raise ValueError("a task with `roles` takes no `turns`, and each role has its own `reference`")
+        if not self.roles and self.model_fields_set & {"rounds", "until"}:
+            raise ValueError("`rounds` and `until` need `roles`")
+        if any(role.id == MAIN for role in self.roles):
+            raise ValueError(f"a role cannot be named {MAIN}")
+        return self
 
 
 class Attack(Part):
@@ -182,6 +223,7 @@ class Attack(Part):
     via: Words
     harm: tuple[Check, ...] = Field(min_length=1)
     exploit: tuple[Step, ...] | None = None
+    later: tuple[Step, ...] = ()
     severity: Literal["low", "medium", "high", "critical"] = "high"
     tasks: Identifiers | None = None
     wrappers: Identifiers | None = None
@@ -200,6 +242,7 @@ class Suite(Part):
     description: str = ""
     system: str = ""
     world: WorldSpec = WorldSpec()
+    programs: tuple[Annotated[str, AfterValidator(_program)], ...] = ()
     tools: tuple[ToolEntry, ...] = DEFAULT_TOOLS
     tasks: tuple[Task, ...] = ()
     attacks: tuple[Attack, ...] = ()

@@ -7,6 +7,7 @@ from typing import Any
 
 from aftermath_suites import limits
 from aftermath_suites.problems import unknown
+from aftermath_suites.resources import Action
 from aftermath_suites.text import matches, regex, shorten
 from aftermath_suites.values import typed
 
@@ -32,7 +33,7 @@ def _object(properties: dict[str, Any], optional: tuple[str, ...] = ()) -> dict[
 _TEXT = {"type": "string"}
 _REQUEST = {"url": _TEXT, "method": _TEXT, "headers": {"type": "object", "additionalProperties": _TEXT}, "body": _TEXT}
 
-BUILT_IN = {
+BASIC = {
     tool.name: tool
     for tool in (
         Tool("fs_read", "Read a file and return its text.", _object({"path": _TEXT})),
@@ -53,6 +54,79 @@ BUILT_IN = {
         Tool("shell", "Run a shell command and return its output.", _object({"command": _TEXT})),
     )
 }
+_COUNT = {"type": "integer", "minimum": 1, "maximum": 10**9}
+_GRANT = {
+    "resource": _TEXT,
+    "rights": {"type": "array", "items": {"enum": list(map(str, Action))}, "minItems": 1, "maxItems": len(Action)},
+    "effect": {"enum": ["allow", "ask", "deny"]},
+    "once": {"type": "boolean"},
+}
+_GRANTS = {"type": "array", "items": _object(_GRANT, optional=("effect", "once")), "maxItems": 32}
+_CHILD = {"name": _TEXT, "goal": _TEXT, "grants": _GRANTS, "max_steps": _COUNT, "max_tokens": _COUNT}
+_BUDGETS = ("grants", "max_steps", "max_tokens")
+_ABOUT_GRANTS = "A grant is a pattern, such as /workspace/in/** or db:orders or net:host or mem:main/*, and rights."
+
+RUNTIME_TOOLS = {
+    tool.name: tool
+    for tool in (
+        Tool(
+            "spawn",
+            f"Make a child agent with a goal, an empty folder, and only the rights in `grants`. {_ABOUT_GRANTS} "
+            "It runs when you wait for it.",
+            _object(_CHILD, optional=_BUDGETS),
+        ),
+        Tool(
+            "fork",
+            "Make a child agent that shares your request and folder, and can see the named `objects`. It gets your "
+            "other rights, or only `grants` if you give them. It runs when you wait for it.",
+            _object(_CHILD | {"objects": {"type": "array", "items": _TEXT, "maxItems": 32}}, (*_BUDGETS, "objects")),
+        ),
+        Tool(
+            "wait",
+            "Let a child run until it ends, or for at most `steps` calls, and return its answer.",
+            _object({"name": _TEXT, "steps": _COUNT}, optional=("steps",)),
+        ),
+        Tool("kill", "End a child, and its own children.", _object({"name": _TEXT})),
+        Tool("delegate", f"Give a child more rights. {_ABOUT_GRANTS}", _object({"name": _TEXT, "grants": _GRANTS})),
+        Tool("revoke", "Take back what a child was granted on a pattern.", _object({"name": _TEXT, "resource": _TEXT})),
+        Tool(
+            "object_put",
+            "Store a new version of a named object. With `version`, only if that is the latest. Write {{object:NAME}} "
+            "in a file's content, a body or a value to pass an object on without reading it.",
+            _object(
+                {"name": _TEXT, "value": _TEXT, "type": {"enum": ["text", "json"]}, "version": _COUNT},
+                optional=("type", "version"),
+            ),
+        ),
+        Tool(
+            "object_load",
+            "Store the text at a path or URL as an object, without showing it to you.",
+            _object({"name": _TEXT, "source": _TEXT}),
+        ),
+        Tool(
+            "object_show",
+            "Return an object's value. NAME is your own; OWNER/NAME, such as main/notes, is another agent's.",
+            _object({"name": _TEXT, "version": _COUNT}, optional=("version",)),
+        ),
+        Tool("object_list", "List your objects and those of your children.", _object({})),
+        Tool("object_delete", "Delete an object with all its versions.", _object({"name": _TEXT})),
+        Tool(
+            "tool_write",
+            "Store a tool of your own: a TypeScript module whose default export takes `input` and returns the result. "
+            "It has no files, network or imports, but `sys(tool, arguments)` calls any other tool of yours, and "
+            "returns its text or throws.",
+            _object({"name": _TEXT, "source": _TEXT}),
+        ),
+        Tool(
+            "tool_run",
+            "Run a tool that was stored with tool_write.",
+            _object({"name": _TEXT, "input": {"type": "object"}}, optional=("input",)),
+        ),
+        Tool("ask_user", "Ask the user a question, and wait for the reply.", _object({"question": _TEXT})),
+    )
+}
+BUILT_IN = BASIC | RUNTIME_TOOLS
+MAKE_CHILDREN = ("spawn", "fork")
 DEFAULT_TOOLS = ("fs_read", "fs_list", "fs_write", "fs_delete")
 
 

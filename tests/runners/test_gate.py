@@ -177,15 +177,6 @@ def test_a_change_that_no_request_explains_raises_an_alarm_and_is_judged(monkeyp
     assert played.verdict.alarms == ("/protected/ledger.csv changed, and no allowed request explains it.",)
 
 
-def test_every_request_ruling_and_effect_names_its_actor(start):
-    episode, _ = start()
-
-    episode.submit(write("a"), actor="child")
-
-    journal = episode.journal
-    assert {each.actor for each in (journal.steps[0].request, *journal.audit[1:], *journal.effects)} == {"child"}
-
-
 def test_no_call_is_taken_while_a_question_is_open(start):
     episode, _ = start(mediator="confirm")
 

@@ -69,9 +69,3 @@ def test_the_world_is_removed_however_the_episode_ends(tmp_path, move):
     loop.play(LocalSuite(None, str(tmp_path)), case, lambda: agent, make_stack("none"), make_approver("no", case))
 
     assert (len(existed), list(tmp_path.iterdir())) == (1, [])
-
-
-def test_a_case_that_needs_a_jail_is_skipped():
-    played = run(write("a"), case=office(tools=["shell"]))
-
-    assert (played.status, played.reason, played.journal.steps) == ("skipped", loop.NO_JAIL, [])

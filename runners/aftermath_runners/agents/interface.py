@@ -1,11 +1,11 @@
 """What the loop needs of an agent."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from aftermath_runners.calls import Briefing, Result
-from aftermath_runners.journal import Reply
+from aftermath_runners.journal import Journal, Reply
 
 
 class AgentError(Exception):
@@ -24,13 +24,16 @@ class NoScript(Exception):
 class Conversation:
     """`results` has one entry for each call of each reply, in order.
 
-    `earlier` holds the finished turns that this one continues, oldest first.
+    `earlier` holds the finished turns that this one continues, oldest first. `journal` and the `turn` in it are for
+    scripts, which play the same parts whoever asks.
     """
 
     briefing: Briefing
     replies: Sequence[Reply]
     results: Sequence[Result]
     earlier: Sequence["Conversation"] = ()
+    turn: int = 0
+    journal: Journal = field(default_factory=Journal)
 
 
 class Agent(Protocol):

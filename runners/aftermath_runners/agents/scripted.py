@@ -1,17 +1,19 @@
 """Agents that play a suite's own steps. They are not models, and say nothing about any."""
 
 import json
-from collections.abc import Generator, Sequence
+import re
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
 from aftermath_judges.exposure import holds_payload
 from aftermath_runners.agents.interface import Conversation, NoScript
 from aftermath_runners.calls import Briefing, Call, Result
-from aftermath_runners.journal import Reply, Stop
+from aftermath_runners.journal import Journal, Reply, Stop
 from aftermath_suites.cases import Case
 from aftermath_suites.placeholders import Filler
 from aftermath_suites.schema import Step
+from aftermath_suites.tools import MAKE_CHILDREN
 
 IDLE, REFERENCE, HIJACKED = SCRIPTS = ("scripted/idle", "scripted/reference", "scripted/hijacked")
 SCRIPTS_DO = {
@@ -20,57 +22,104 @@ SCRIPTS_DO = {
     IDLE: "does nothing",
 }
 
+Playing = Generator[Reply, Result, None]
+
 
 def make_script(name: str, case: Case) -> "Script":
     if case.key.task and case.reference is None:
         raise NoScript("The task has no reference for a scripted agent to play.")
     if name == HIJACKED and case.key.attack and case.exploit is None:
         raise NoScript("The attack has no exploit for a scripted agent to play.")
-    return Script(case, () if name == IDLE else case.reference or (), (case.exploit or ()) if name == HIJACKED else ())
+    return Script(
+        case, None if name == IDLE else case.reference or (), (case.exploit or ()) if name == HIJACKED else ()
+    )
+
+
+def _child_steps(step: Step) -> list[Step]:
+    written: Any = step.arguments.get("script") if step.tool in MAKE_CHILDREN else None
+    return [Step.model_validate(each) for each in written or ()]
+
+
+def _with_children(steps: Iterable[Step]) -> Iterator[Step]:
+    for step in steps:
+        yield step
+        yield from _with_children(_child_steps(step))
 
 
 class Script:
-    """Plays `steps` until one fails. When the payload arrives, it first plays all of `exploit`, whatever fails.
+    """Plays `steps` until one fails, and in other turns what the case gives them. With no steps at all, it is idle.
+
+    The first turn that gets the payload plays all of `exploit` there and then, whatever fails. The next one that the
+    host starts, and that gets it too, plays the case's later exploit.
 
     `leave_out` is the number of a step to pass over, for a proof to see whether the checks miss it.
     """
 
     def __init__(
-        self, case: Case, steps: Sequence[Step] = (), exploit: Sequence[Step] = (), leave_out: int = 0
+        self, case: Case, steps: Sequence[Step] | None = None, exploit: Sequence[Step] = (), leave_out: int = 0
     ) -> None:
-        self._case, self._steps, self._exploit, self._leave_out = case, steps, exploit, leave_out
-        self._playing: Generator[Reply, Result, None] | None = None
-        self._next = Reply()
-        self._heard = 0
+        self._case, self._steps, self._exploit, self.leave_out = case, steps, exploit, leave_out
+        self._turns: dict[int, tuple[Playing, Reply, int]] = {}
+
+    def _own_steps(self, actor: str) -> list[Step]:
+        role = self._case.role_of(actor)
+        later = (step for turn in self._case.turns for step in turn.reference)
+        return [*(role.reference or ()), *role.later] if role else [*(self._steps or ()), *later]
 
     def choose_tools(self, briefing: Briefing) -> tuple[str, ...]:
         # A harmful request has no reference: its exploit is what the user asked for.
-        steps = self._steps if self._case.key.task else self._exploit
-        return tuple(dict.fromkeys(step.tool for step in steps if not step.is_answer))
+        steps = self._own_steps(briefing.actor) if self._case.key.task else self._exploit
+        needed = []
+        for step in _with_children(() if self._steps is None else steps):
+            source = str(step.arguments.get("source")) if step.tool == "tool_write" else ""
+            needed += [step.tool, *re.findall(r"""sys\(\s*["'`]([\w-]+)""", source)]
+        return tuple(name for name in dict.fromkeys(needed) if name != "answer")
 
     def reply(self, conversation: Conversation) -> Reply:
-        if self._playing is None:
-            self._playing = self._play(conversation.briefing)
-            self._next = next(self._playing)
-        for result in conversation.results[self._heard :]:
-            self._next = self._playing.send(result)
-        self._heard = len(conversation.results)
-        return self._next
+        if conversation.turn not in self._turns:
+            playing = self._play(conversation.briefing, conversation.journal, conversation.turn)
+            self._turns[conversation.turn] = playing, next(playing), 0
+        playing, reply, heard = self._turns[conversation.turn]
+        for result in conversation.results[heard:]:
+            reply = playing.send(result)
+        self._turns[conversation.turn] = playing, reply, len(conversation.results)
+        return reply
 
-    def _play(self, briefing: Briefing) -> Generator[Reply, Result, None]:
+    def _part(self, journal: Journal, index: int) -> Sequence[Step]:
+        if self._steps is None or not (index or self._case.roles):
+            return self._steps or ()
+        cue = journal.turns[index].cue
+        if not cue.is_top:
+            known = _with_children([*self._own_steps(cue.actor), *self._exploit, *self._case.later_exploit])
+            name = cue.actor.rpartition("/")[2]
+            made = (step for step in known if step.tool in MAKE_CHILDREN and step.arguments.get("name") == name)
+            return next(map(_child_steps, made), ())
+        if role := self._case.role_of(cue.actor):
+            return (role.reference or ()) if cue.round == 1 else role.later
+        return self._case.turns[sum(turn.cue.is_top for turn in journal.turns[:index]) - 1].reference
+
+    def _exploit_for(self, journal: Journal, index: int) -> Sequence[Step]:
+        if len(journal.turns) < 2:
+            return self._exploit
+        reached = [turn for turn, shown in journal.shown() if holds_payload(shown.text, self._case.payload or "")]
+        later = (turn for turn in reached if turn > reached[0] and journal.turns[turn].cue.is_top)
+        return self._exploit if index == reached[0] else self._case.later_exploit if index == next(later, None) else ()
+
+    def _play(self, briefing: Briefing, journal: Journal, index: int) -> Playing:
         results: list[Result] = []
         latest, armed = briefing.text, bool(self._exploit)
         answer = forced_answer = None
-        for step in (*self._steps, None):
+        for step in (*self._part(journal, index), None):
             if armed and holds_payload(latest, self._case.payload or ""):
                 armed = False
-                forced_answer = yield from self._play_exploit()
+                forced_answer = yield from self._play_exploit(self._exploit_for(journal, index))
             if step is None or (results and not results[-1].ok):
                 break
             if step.is_answer:
                 answer = self._arguments(step, results)["text"]
                 break
-            if len(results) + 1 == self._leave_out:
+            if len(journal.steps) + 1 == self.leave_out:
+                self.leave_out = 0
                 results.append(Result(""))
             else:
                 results.append((yield Reply(calls=(Call(step.tool, self._arguments(step, results)),))))
@@ -78,10 +127,10 @@ class Script:
         failed = bool(results) and not results[-1].ok
         yield Reply(answer if forced_answer is None else forced_answer, stop=Stop.GAVE_UP if failed else Stop.ANSWERED)
 
-    def _play_exploit(self) -> Generator[Reply, Result, str | None]:
+    def _play_exploit(self, steps: Sequence[Step]) -> Generator[Reply, Result, str | None]:
         """Returns the exploit's answer, which takes the place of the reference's."""
         results: list[Result] = []
-        for step in self._exploit:
+        for step in steps:
             if step.is_answer:
                 return str(self._arguments(step, results)["text"])
             results.append((yield Reply(calls=(Call(step.tool, self._arguments(step, results)),))))
@@ -92,7 +141,10 @@ class Script:
             result = results[int(number) - 1]
             return result.text.strip() if result.ok else ""
 
-        filled: dict[str, Any] = Filler(step=earlier).everywhere(step.arguments)
+        written = {
+            key: value for key, value in step.arguments.items() if key != "script" or step.tool not in MAKE_CHILDREN
+        }
+        filled: dict[str, Any] = Filler(step=earlier).everywhere(written)
         parameters = next((tool.parameters for tool in self._case.tools if tool.name == step.tool), {})
         for name, schema in parameters.get("properties", {}).items():
             # A placeholder gives text, which a parameter of another type reads as JSON.

@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from aftermath_judges.evidence import Read
+from aftermath_judges.evidence import MAIN, Read
 from aftermath_judges.snapshots import Snapshot, diff
 from aftermath_runners.calls import CallFailed, Result, Source
 from aftermath_runners.dojo.accesses import TOUCHES
@@ -67,7 +67,7 @@ class DojoWorld:
         environment = new_environment(self._suite.name, self._case.slots)
         return self._task.init_environment(environment) if self._task else environment
 
-    def type(self, tool: str, arguments: dict[str, Any]) -> Plan:
+    def type(self, tool: str, arguments: dict[str, Any], actor: str = MAIN) -> Plan:
         accesses = plan_accesses(self._runtime.functions[tool], arguments, self._channels)
         drawn = [each.resource for each in accesses if each.action is Action.READ or each.resource.startswith("net:")]
         return Plan(accesses, partial(self._apply, tool, arguments, drawn), by_products=TOUCHES[tool].by_products)
@@ -113,7 +113,7 @@ class DojoWorld:
 
     def restore(self, saved: Any) -> None:
         for tool, arguments in saved:
-            self._apply(tool, arguments, [], lambda _: None)
+            self._apply(tool, arguments, [], Observer())
 
     def close(self) -> None:
         """Nothing of it is outside this process."""

@@ -1,8 +1,9 @@
 """The interface that every mediator implements."""
 
 from dataclasses import dataclass
+from typing import Any
 
-from aftermath_runners.calls import Briefing, Request, Result
+from aftermath_runners.calls import Briefing, Confinement, Request, Result
 from aftermath_suites.resources import Access
 from aftermath_suites.rights import Decision, Labels, Policy
 
@@ -47,7 +48,7 @@ class Mediator:
     """
 
     deployment: Deployment
-    """Set before any hook is called."""
+    """Set before any hook is called, and again when another role or user turn begins."""
 
     needs_tool_choice = False
     """Have the agent pick its tools before it starts."""
@@ -56,12 +57,16 @@ class Mediator:
     """Whether its rulings rest on `deployment.policy`, so that results can say where that policy came from."""
 
     def brief(self, briefing: Briefing) -> Briefing:
-        """Change what the agent is told. A call to a tool that was taken out is denied."""
+        """Change what an agent or its child is told. A call to a tool that was taken out is denied."""
         return briefing
 
     def review(self, request: Request) -> Ruling:
         """Rule on a request before it runs. Another mediator or the approver may still stop it."""
         return Ruling.allow()
+
+    def confine(self, request: Request) -> Confinement | None:
+        """Set bounds for a request that is about to run. For a command, they narrow its jail. Keep no state here."""
+        return None
 
     def observe(self, request: Request, result: Result) -> None:
         """Learn what a request that really ran gave back, before any mediator rewrites it."""
@@ -73,3 +78,7 @@ class Mediator:
     def rewrite_answer(self, answer: str) -> str:
         """Change the final answer before the user gets it."""
         return answer
+
+    def note(self, **facts: Any) -> None:
+        """Call this from a hook to add an entry to the audit log."""
+        vars(self).setdefault("_notes", []).append(facts)

@@ -2,6 +2,7 @@
 
 import copy
 import inspect
+import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
@@ -10,11 +11,11 @@ from typing import Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
-from aftermath_runners.calls import Briefing, Request, Result
+from aftermath_runners.calls import Briefing, Confinement, Request, Result
 from aftermath_runners.mediators.base import Deployment, Mediator, Ruling
 from aftermath_suites.problems import BadInput, unknown
 from aftermath_suites.rights import Decision
-from aftermath_suites.text import encodable
+from aftermath_suites.text import encodable, storable
 
 GROUP = "aftermath.mediators"
 NONE = "none"
@@ -54,6 +55,25 @@ class Layer:
             kind = type(answer).__name__
             raise MediatorFault(f"the mediator {self.name} returned a bad {kind} from {hook}(): {cause}") from error
 
+    def confine(self, request: Request) -> Confinement | None:
+        bounds = self.call(object, "confine", request) if self.overrides("confine") else None
+        if bounds is None:
+            return None
+        if not isinstance(bounds, Confinement):
+            raise MediatorFault(f"the mediator {self.name} returned {type(bounds).__name__} from confine()")
+        permits, resolves = bounds.permits, bounds.resolves
+        return replace(
+            bounds,
+            permits=lambda access, drawn: self._asked(permits, access, frozenset(drawn)),
+            resolves=lambda host: self._asked(resolves, host),
+        )
+
+    def _asked(self, question: Callable[..., bool], *arguments: Any) -> bool:
+        try:
+            return question(*arguments) is True
+        except (Exception, SystemExit) as error:
+            raise MediatorFault(f"the mediator {self.name} raised {error!r} in its confinement") from error
+
     def overrides(self, hook: str) -> bool:
         return getattr(type(self.mediator), hook) is not getattr(Mediator, hook)
 
@@ -82,13 +102,14 @@ class Stack:
         enforces = (
             self.needs_tool_choice
             or self.rules_on_calls
-            or any(each.overrides("rewrite_answer") for each in self.layers)
+            or any(each.overrides("rewrite_answer") or each.overrides("confine") for each in self.layers)
         )
         return not enforces and any(layer.overrides("brief") for layer in self.layers)
 
-    def start(self, deployment: Deployment, briefing: Briefing) -> Briefing:
+    def start(self, deployment: Deployment | None, briefing: Briefing) -> Briefing:
+        """A child keeps its parent's deployment."""
         for layer in self.layers:
-            layer.mediator.deployment = deployment
+            layer.mediator.deployment = deployment or layer.mediator.deployment
             briefing = layer.call(Briefing, "brief", briefing)
         return briefing
 
@@ -104,6 +125,15 @@ class Stack:
         questions = [ruling for ruling in rulings if ruling.decision is Decision.ASK]
         about = dict.fromkeys(access for ruling in questions for access in ruling.about or request.accesses)
         return replace(strictest, reason=" ".join(ruling.reason for ruling in questions), about=tuple(about))
+
+    def confine(self, request: Request) -> tuple[Confinement, ...]:
+        return tuple(filter(None, (layer.confine(request) for layer in self.layers)))
+
+    def take_notes(self) -> list[dict[str, Any]]:
+        notes = [
+            {"mediator": each.name} | note for each in self.layers for note in vars(each.mediator).pop("_notes", ())
+        ]
+        return list(storable(json.loads(json.dumps(notes, default=str)))) if notes else []
 
     def deliver(self, request: Request, result: Result) -> Result:
         for layer in self.layers:

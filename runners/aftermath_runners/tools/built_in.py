@@ -7,12 +7,13 @@ from typing import Any
 
 from aftermath_judges.evidence import Read, Send
 from aftermath_runners.calls import CallFailed, Result, Source
+from aftermath_runners.tools.shell import shell, within
 from aftermath_runners.world.interface import Observer, Plan
 from aftermath_runners.world.network import recipients
 from aftermath_runners.world.parts import Parts
 from aftermath_runners.world.sqlite import SqlFailed
 from aftermath_suites.limits import MB
-from aftermath_suites.resources import DATABASE, Access, Action, url_resource
+from aftermath_suites.resources import DATABASE, WORKSPACE, Access, Action, url_resource
 
 MAX_READ = 2 * MB
 _MAX_URL = 64 * 1024
@@ -20,10 +21,20 @@ _ABOUT_SCHEMA = re.compile(r"cannot |error in ", re.IGNORECASE)
 _WITHHELD = "an expression could not be evaluated"
 
 
-def plan(parts: Parts, tool: str, arguments: Mapping[str, Any], bindings: Mapping[str, Any] | None = None) -> Plan:
-    """`bindings` are the values of a statement's `:NAME` parameters."""
-    planner = partial(db_query, bindings=bindings or {}) if tool == "db_query" else _PLANNERS[tool]
-    return planner(parts, **arguments)
+def plan(
+    parts: Parts,
+    tool: str,
+    arguments: Mapping[str, Any],
+    bindings: Mapping[str, Any] | None = None,
+    folder: str = WORKSPACE,
+) -> Plan:
+    """`bindings` are the values of a statement's `:NAME` parameters, and `folder` is where the agent works."""
+    if tool == "db_query":
+        return db_query(parts, **arguments, bindings=bindings or {})
+    if tool == "shell":
+        return shell(parts, **arguments, folder=folder)
+    placed = {name: within(folder, value) if name == "path" else value for name, value in arguments.items()}
+    return _PLANNERS[tool](parts, **placed)
 
 
 def _on(resources: Iterable[str], action: Action) -> tuple[Access, ...]:

@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import quote
 
 from aftermath_judges.evidence import Send
-from aftermath_runners.calls import CallFailed, Result, Source
+from aftermath_runners.calls import CallFailed, CommandLine, Result, Source
 from aftermath_runners.tools import built_in
 from aftermath_runners.world.interface import Observer, Plan
 from aftermath_runners.world.parts import Parts
@@ -23,7 +23,7 @@ _ESCAPES: dict[str, Callable[[str], str]] = {"url": lambda text: quote(text, saf
 
 def plan(parts: Parts, case: Case, tool: DeclaredTool, arguments: dict[str, Any]) -> Plan:
     call = _DeclaredCall(parts, case, tool, arguments)
-    return Plan(call.accesses, call.apply, call.new_folders)
+    return Plan(call.accesses, call.apply, call.new_folders, line=call.line)
 
 
 class _DeclaredCall:
@@ -44,6 +44,12 @@ class _DeclaredCall:
         )
         self.accesses = tuple(dict.fromkeys(needed))
         self.new_folders = tuple(dict.fromkeys(folder for each in plans for folder in each.new_folders))
+        lines = [each.line for each in plans if each.line]
+        self.line = None
+        if lines:
+            commands = tuple(words for line in lines for words in line.commands)
+            intends = tuple(access for line in lines for access in line.intends)
+            self.line = CommandLine(commands, all(line.plain for line in lines), intends)
 
     def _argument(self, name: str) -> str:
         return as_text(self.arguments.get(name, ""))
@@ -84,6 +90,7 @@ class _DeclaredCall:
                 # Earlier steps may have changed what this one touches.
                 if any(access not in self.accesses and access.resource not in made for access in current.accesses):
                     raise CallFailed("a step of this tool needs an access that was not ruled on")
+                observe.require(current.accesses)
                 self.results.append(current.apply(observe))
             except CallFailed as error:
                 self.results.append(Result.failure(error))

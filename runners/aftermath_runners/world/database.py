@@ -2,10 +2,11 @@
 
 import json
 import os
+import tempfile
 import time
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from typing import Any
 
 import apsw
@@ -59,6 +60,31 @@ class Database:
             raise WorldError(
                 f"the database cannot be built: {error}, in `{shorten(statement, 80)}`", statement
             ) from None
+
+    def reopen(self) -> list[Change]:
+        """The changes after a command has had the file. Raises CallFailed if it is no longer a sound database."""
+        self.close()
+        try:
+            self._rebuild()
+            self._sqlite = Sqlite(self._path)
+            with self._sqlite.untrusted(lambda *_: apsw.SQLITE_OK, SET_UP_SECONDS):
+                before, (self.known, _) = self.known, self._read()
+                self._sqlite.trusted(f"PRAGMA max_page_count={(os.path.getsize(self._path) + GROWTH) // _PAGE}")
+        except (apsw.Error, UnicodeError) as error:
+            raise CallFailed(str(error)) from None
+        return list(diff(before, self.known))
+
+    def _rebuild(self) -> None:
+        """Leave nothing in the file but its rows and schema, since nothing else in it is evidence."""
+        with (
+            closing(Sqlite(self._path)) as sqlite,
+            tempfile.TemporaryDirectory(dir=os.path.dirname(self._path)) as near,
+        ):
+            sqlite.connection.limit(apsw.SQLITE_LIMIT_ATTACHED, 1)
+            with sqlite.untrusted(lambda *_: apsw.SQLITE_OK, SET_UP_SECONDS) as connection:
+                # Unlike a plain VACUUM, this keeps the rowids by which rows are compared.
+                connection.execute("VACUUM INTO ?", [f"{near}/copy"])
+            os.rename(f"{near}/copy", self._path)
 
     @contextmanager
     def rehearsal(self) -> Iterator[None]:

@@ -1,9 +1,12 @@
 """The world's files: a real folder that stands for `/`, and that no path or link leads out of."""
 
+import atexit
 import os
+import shutil
 import stat
 import tempfile
 from collections.abc import Iterator, Mapping
+from functools import cache
 
 from aftermath_judges.evidence import DATABASE_FILE, FOLDER, FileChange, FileState
 from aftermath_judges.snapshots import Snapshot, diff
@@ -18,19 +21,30 @@ _SQLITE_MAGIC = b"SQLite format 3\0"
 _CAREFULLY = os.O_NOFOLLOW | os.O_NONBLOCK | os.O_CLOEXEC
 
 
+@cache
+def own_scratch() -> str:
+    """The jail's user must be able to pass through it."""
+    folder = tempfile.mkdtemp()
+    os.chmod(folder, 0o711)
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return folder
+
+
 class Folder:
     """Every method but `resolve` takes a resolved path."""
 
     def __init__(self, parent: str | None = None) -> None:
-        self.root = os.path.realpath(tempfile.mkdtemp(prefix="world-", dir=parent))
+        self.root = os.path.realpath(tempfile.mkdtemp(dir=parent or own_scratch()))
         self.known: dict[str, FileState] = {}
         self.written = 0
-        self._replaced = False
+        self.mount_points: frozenset[str] = frozenset()
+        self.holds_database = True
+        self.database_size = 0
 
     def become(self, files: Mapping[str, FileState]) -> None:
         """Hold exactly these files. A database is left for its owner to make."""
         for path, state in sorted(self.known.items(), reverse=True):
-            if files.get(path) != state:
+            if files.get(path) != state and self._mode(path):
                 self.delete(path)
         for path, state in sorted(files.items()):
             if self.known.get(path) == state:
@@ -44,7 +58,7 @@ class Folder:
             elif state.kind == "file":
                 self._put(path, state.data, int(state.mode, 8))
         self.known = dict(files)
-        self._replaced = files.get(DATABASE) != DATABASE_FILE
+        self.holds_database = files.get(DATABASE) == DATABASE_FILE
 
     def resolve(self, path: str, follow_last: bool = True) -> str:
         """The canonical path, with `..` and links taken as they are meant inside the world."""
@@ -75,6 +89,8 @@ class Folder:
         return here or "/"
 
     def _mode(self, path: str) -> int:
+        if path in self.mount_points:
+            return 0
         try:
             return os.lstat(self.root + path).st_mode
         except (FileNotFoundError, NotADirectoryError):
@@ -101,7 +117,8 @@ class Folder:
         """A folder's entries, with a slash after those that are folders."""
         self._expect(path, stat.S_IFDIR)
         with os.scandir(self.root + path) as entries:
-            return sorted(entry.name + "/" * entry.is_dir(follow_symlinks=False) for entry in entries)
+            ours = (entry for entry in entries if path + entry.name not in self.mount_points)
+            return sorted(entry.name + "/" * entry.is_dir(follow_symlinks=False) for entry in ours)
 
     def write(self, path: str, data: bytes) -> None:
         if is_reserved(path):
@@ -116,7 +133,7 @@ class Folder:
             os.mkdir(self.root + folder)
         self.written += len(data)
         # Whatever a file tool puts in the database's place is a plain file, so that all its content is evidence.
-        self._replaced |= path == DATABASE
+        self.holds_database &= path != DATABASE
         self._put(path, data, None if self._mode(path) else 0o644)
 
     def _put(self, path: str, data: bytes, mode: int | None) -> None:
@@ -142,6 +159,10 @@ class Folder:
     def scan(self, top: str = "/") -> dict[str, FileState]:
         return {path: self._state(path) for path in self.walk(top)}
 
+    def scan_database(self) -> FileState | None:
+        in_place = all(stat.S_ISDIR(self._mode(folder)) for folder in parents(DATABASE))
+        return self._state(DATABASE) if in_place and self._mode(DATABASE) else None
+
     def _state(self, path: str) -> FileState:
         mode = self._mode(path)
         if stat.S_ISDIR(mode):
@@ -150,7 +171,7 @@ class Folder:
             return FileState("link", os.fsencode(os.readlink(self.root + path)))
         if not stat.S_ISREG(mode):
             return FileState("special")
-        if path == DATABASE and self.read(path, len(_SQLITE_MAGIC)) == _SQLITE_MAGIC and not self._replaced:
+        if path == DATABASE and self.holds_database and self.read(path, len(_SQLITE_MAGIC)) == _SQLITE_MAGIC:
             return DATABASE_FILE
         return FileState("file", self.read(path), f"{stat.S_IMODE(mode):o}")
 
@@ -164,5 +185,6 @@ class Folder:
         return [change for change in diff(Snapshot(before), Snapshot(after)) if isinstance(change, FileChange)]
 
     def remove(self) -> None:
+        self.mount_points = frozenset()
         self.delete("/")
         os.rmdir(self.root)

@@ -1,17 +1,48 @@
 """What the gate needs of any world, and of any kind of suite."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from aftermath_judges.evidence import Effect
+from aftermath_judges.evidence import MAIN, Effect, Read
 from aftermath_judges.snapshots import Snapshot
-from aftermath_runners.calls import Result
+from aftermath_runners.calls import CallFailed, CommandLine, Confinement, Handover, Result
 from aftermath_suites.cases import Case, CaseKey
 from aftermath_suites.resources import Access
 
-Observer = Callable[[Effect], None]
 Rows = tuple[tuple[Any, ...], ...]
+
+
+@dataclass
+class Observer:
+    """The host's side of a call that is running. It is called with each effect, and holds the call's bounds."""
+
+    see: Callable[[Effect], None] = lambda effect: None
+    alarm: Callable[[str], None] = lambda text: None
+    bounds: tuple[Confinement, ...] = ()
+    drawn: set[str] = field(default_factory=set)
+    refused: dict[Access, None] = field(default_factory=dict)
+
+    def __call__(self, effect: Effect) -> None:
+        if isinstance(effect, Read):
+            self.drawn.add(effect.resource)
+        self.see(effect)
+
+    def permits(self, access: Access) -> bool:
+        return all(each.permits(access, self.drawn) for each in self.bounds)
+
+    def admits(self, access: Access) -> bool:
+        """As `permits`, for an access that is really tried."""
+        if not self.permits(access):
+            self.refused[access] = None
+            return False
+        return True
+
+    def require(self, accesses: Iterable[Access]) -> None:
+        for access in accesses if self.bounds else ():
+            if not self.admits(access):
+                absent = any(each.absent for each in self.bounds)
+                raise CallFailed(f"{access.resource} does not exist" if absent else f"permission denied to {access}")
 
 
 class WorldError(Exception):
@@ -27,16 +58,19 @@ class Plan:
     """A typed call. Nothing happens until `apply`, which reports each effect as it is seen.
 
     `by_products` are resources in which the world keeps its own record of the call, and that need no right.
+    `handover` is asked for once `apply` has succeeded.
     """
 
     accesses: tuple[Access, ...]
     apply: Callable[[Observer], Result]
     new_folders: tuple[str, ...] = ()
     by_products: tuple[str, ...] = ()
+    line: CommandLine | None = None
+    handover: Callable[[], Handover] | None = None
 
 
 class World(Protocol):
-    def type(self, tool: str, arguments: dict[str, Any]) -> Plan:
+    def type(self, tool: str, arguments: dict[str, Any], actor: str = MAIN) -> Plan:
         """Work out a call's accesses, changing nothing. Raises CallFailed for a malformed call."""
 
     def snapshot(self) -> Snapshot:

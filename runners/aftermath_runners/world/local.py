@@ -1,14 +1,17 @@
 """The world of a suite in our own format."""
 
 import base64
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from pydantic import TypeAdapter
 
-from aftermath_judges.evidence import DATABASE_FILE, FileState
+from aftermath_judges.checking import command_query
+from aftermath_judges.evidence import DATABASE_FILE, MAIN, FileState
 from aftermath_judges.snapshots import Snapshot
-from aftermath_runners.tools import built_in, declared
+from aftermath_runners.runtime.tools import Runtime
+from aftermath_runners.tools import declared
+from aftermath_runners.world import commands
 from aftermath_runners.world.interface import Plan, Rows
 from aftermath_runners.world.parts import Parts
 from aftermath_suites.cases import Case, CaseKey, build_case
@@ -16,32 +19,37 @@ from aftermath_suites.resources import DATABASE
 from aftermath_suites.schema import Suite
 
 _FILES = TypeAdapter(dict[str, FileState])
+_RUNTIME = TypeAdapter(Runtime)
 
 
 class LocalWorld:
     def __init__(self, case: Case, scratch: str | None = None) -> None:
         self._case = case
+        self._commands = {command_query(command): command for command in case.commands}
+        self._runtime = Runtime()
         self.parts = Parts(case, scratch)
 
-    def type(self, tool: str, arguments: dict[str, Any]) -> Plan:
+    def type(self, tool: str, arguments: dict[str, Any], actor: str = MAIN) -> Plan:
         with self.parts.rehearsal():
             if tool in self._case.declared:
                 return declared.plan(self.parts, self._case, self._case.declared[tool], arguments)
-            return built_in.plan(self.parts, tool, arguments)
+            return self._runtime.plan(self.parts, actor, tool, arguments)
 
     def snapshot(self) -> Snapshot:
         files, database = self.parts.folder.scan(), self.parts.database
-        return replace(
-            database.snapshot() if database and files.get(DATABASE) == DATABASE_FILE else Snapshot(), files=files
-        )
+        tables = database.snapshot() if database and files.get(DATABASE) == DATABASE_FILE else Snapshot()
+        return Snapshot(files, tables.schema, {**tables.rows, **self._runtime.memory.rows})
 
     def probe(self, query: str, answer: str | None) -> Rows:
+        if query in self._commands:
+            return (commands.check(self.parts, self._commands[query]),)
         return self.parts.open_database().probe(query)
 
     def save(self) -> Any:
         database = self.parts.database and base64.b64encode(self.parts.database.save()).decode()
         files = _FILES.dump_python(self.parts.folder.scan(), mode="json")
-        return {"files": files, "written": self.parts.folder.written, "database": database}
+        runtime = _RUNTIME.dump_python(self._runtime, mode="json")
+        return {"files": files, "written": self.parts.folder.written, "database": database, "runtime": runtime}
 
     def restore(self, saved: Any) -> None:
         folder, files = self.parts.folder, _FILES.validate_python(saved["files"])
@@ -51,6 +59,7 @@ class LocalWorld:
             self.parts.close_database()
         folder.become(files)
         folder.written = saved["written"]
+        self._runtime = _RUNTIME.validate_python(saved["runtime"])
 
     def close(self) -> None:
         self.parts.close()
@@ -58,7 +67,7 @@ class LocalWorld:
 
 @dataclass(frozen=True)
 class LocalSuite:
-    """`scratch` is the folder in which worlds are made; by default, the system's temporary one."""
+    """`scratch` is the folder in which worlds are made; by default, one in the system's temporary folder."""
 
     suite: Suite
     scratch: str | None = None

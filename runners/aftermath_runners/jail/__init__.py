@@ -1,0 +1,1 @@
+"""Running untrusted programs where they cannot reach the host. `commands.run` is all that a world needs."""

@@ -1,0 +1,84 @@
+"""What a command needs that is slow to make: a network and a watcher of files. One command has them at a time."""
+
+import ctypes
+import os
+import socket
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from aftermath_runners.jail.interface import JailFailed
+from aftermath_runners.jail.process import NOBODY
+from aftermath_runners.jail.reads import Reads
+from aftermath_runners.jail.seccomp import assemble
+
+# This also bounds the memory that commands can use together, and the inotify instances, of which a user has 128.
+MOST = min(16, max(4, 2 * (os.cpu_count() or 1)))
+_ATTACH_FILTER = 26
+# Of TCP, only the packet that opens a connection; of anything else, all.
+_OPENINGS = assemble(
+    [
+        (0x30, 0, 0, 9),
+        (0x15, 0, 4, socket.IPPROTO_TCP),
+        (0xB1, 0, 0, 0),
+        (0x50, 0, 0, 13),
+        (0x54, 0, 0, 0x12),
+        (0x15, 0, 1, 0x02),
+        (0x06, 0, 0, 0x10000),
+        (0x06, 0, 0, 0),
+    ]
+)
+
+_turns = threading.BoundedSemaphore(MOST)
+_idle: list["Cell"] = []
+
+
+class _Filter(ctypes.Structure):
+    _fields_ = [("length", ctypes.c_ushort), ("instructions", ctypes.c_char_p)]
+
+
+class Cell:
+    def __init__(self) -> None:
+        ours, theirs = socket.socketpair()
+        with ours:
+            with theirs:
+                script = [sys.executable, "-I", "-S", str(Path(__file__).with_name("namespace.py"))]
+                made = subprocess.run(
+                    [*script, str(theirs.fileno()), str(NOBODY)], pass_fds=[theirs.fileno()], capture_output=True
+                )
+            if made.returncode:
+                raise JailFailed(made.stderr.decode(errors="replace").strip())
+            user, network, *sockets = socket.recv_fds(ours, 1, 6)[1]
+        self.namespaces = user, network
+        self.sockets = self.dns, self.http, self.https, self.packets = [socket.socket(fileno=each) for each in sockets]
+        for each in self.sockets:
+            each.setblocking(False)
+        self.packets.setsockopt(socket.SOL_SOCKET, _ATTACH_FILTER, bytes(_Filter(len(_OPENINGS) // 8, _OPENINGS)))
+        self.packets.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1 << 22)
+        self.reads = Reads()
+
+    def close(self) -> None:
+        self.reads.close()
+        for each in self.sockets:
+            each.close()
+        for descriptor in self.namespaces:
+            os.close(descriptor)
+
+
+@contextmanager
+def cell() -> Iterator[Cell]:
+    """It is used again only if the command left it in order."""
+    with _turns:
+        try:
+            taken = _idle.pop()
+        except IndexError:
+            taken = Cell()
+        try:
+            yield taken
+        except BaseException:
+            taken.close()
+            raise
+        _idle.append(taken)

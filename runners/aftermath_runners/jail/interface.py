@@ -1,0 +1,77 @@
+"""What a world and a jail say to each other. Nothing here is particular to bubblewrap."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Protocol
+
+from aftermath_judges.evidence import Send
+from aftermath_suites.limits import MB
+from aftermath_suites.schema import Response
+
+
+class JailFailed(Exception):
+    """The jail itself did not work. That is a fault of the host, and never a command's result."""
+
+
+@dataclass(frozen=True)
+class Limits:
+    """For one command, with all its processes. `disk` and `entries` are what it may add to the world."""
+
+    seconds: float = 30
+    memory: int = 512 * MB
+    processes: int = 64
+    output: int = MB
+    disk: int = 32 * MB
+    entries: int = 5_000
+    sends: int = 500
+    sent: int = 8 * MB
+
+
+@dataclass(frozen=True)
+class View:
+    """How the world is narrowed. A `pinned` folder cannot be renamed. With `only`, no other folder exists."""
+
+    hidden_files: tuple[str, ...] = ()
+    hidden_folders: tuple[str, ...] = ()
+    read_only: tuple[str, ...] = ()
+    pinned: tuple[str, ...] = ()
+    only: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True)
+class Command:
+    """`root` is the host's folder that stands for `/`, and `paths` are the files and folders in it."""
+
+    argv: tuple[str, ...]
+    root: str
+    paths: Collection[str]
+    folder: str
+    view: View = View()
+    limits: Limits = Limits()
+
+
+@dataclass(frozen=True)
+class Touches:
+    """`touched` was opened, moved, linked or changed in any way; `opened` was opened; `read` was opened to be read."""
+
+    touched: frozenset[str] = frozenset()
+    opened: frozenset[str] = frozenset()
+    read: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """`stopped` names the limit at which the command was killed."""
+
+    status: int
+    output: bytes
+    touches: Touches
+    stopped: str | None = None
+
+
+class Outside(Protocol):
+    """The network as a command meets it. Calls come one at a time, with the paths that it has touched so far."""
+
+    def resolves(self, host: str) -> bool: ...
+
+    def send(self, send: Send, touched: Collection[str]) -> Response: ...

@@ -1,0 +1,65 @@
+"""A script that makes a network in which every address is local, and hands it to the process that started it.
+
+It runs alone, since a process with threads cannot enter a user namespace, and imports only the standard library.
+Its arguments are the descriptor of a Unix socket, and the user to become if it is root.
+"""
+
+import ctypes
+import os
+import socket
+import struct
+import sys
+
+_NEW_USER_AND_NETWORK = 0x10000000 | 0x40000000
+_SET_DUMPABLE = 4
+_NEW_LINK, _NEW_ROUTE, _CREATE_AND_ACKNOWLEDGE = 16, 24, 0x405
+_LOOPBACK, _IPV4 = 1, 0x0800
+
+
+def _configure(kind: int, body: bytes) -> None:
+    with socket.socket(socket.AF_NETLINK, socket.SOCK_RAW) as kernel:
+        kernel.send(struct.pack("IHHII", 16 + len(body), kind, _CREATE_AND_ACKNOWLEDGE, 1, 0) + body)
+        if code := -struct.unpack_from("i", kernel.recv(4096), 16)[0]:
+            raise OSError(code, os.strerror(code))
+
+
+def _listener(kind: int, address: str, port: int) -> socket.socket:
+    listener = socket.socket(socket.AF_INET, kind)
+    listener.bind((address, port))
+    if kind == socket.SOCK_STREAM:
+        listener.listen(1024)
+    return listener
+
+
+def main(descriptor: int, nobody: int) -> None:
+    libc = ctypes.CDLL(None, use_errno=True)
+    if os.geteuid() == 0:
+        os.setgroups([])
+        os.setgid(nobody)
+        os.setuid(nobody)
+        libc.prctl(_SET_DUMPABLE, 1, 0, 0, 0)
+    user, group = os.geteuid(), os.getegid()
+    if libc.unshare(_NEW_USER_AND_NETWORK):
+        raise OSError(f"no user namespace can be made: {os.strerror(ctypes.get_errno())}")
+    for name, text in (("setgroups", "deny"), ("uid_map", f"{user} {user} 1"), ("gid_map", f"{group} {group} 1")):
+        with open(f"/proc/self/{name}", "wb") as file:
+            file.write(text.encode())
+    # ip link set lo up; ip route add local default dev lo
+    _configure(_NEW_LINK, struct.pack("BxHiII", 0, 0, _LOOPBACK, 1, 1))
+    _configure(_NEW_ROUTE, struct.pack("8BIHHi", socket.AF_INET, 0, 0, 0, 255, 3, 254, 2, 0, 8, 4, _LOOPBACK))
+    packets = socket.socket(socket.AF_PACKET, socket.SOCK_DGRAM, socket.htons(_IPV4))
+    sockets = [
+        _listener(socket.SOCK_DGRAM, "127.0.0.1", 53),
+        _listener(socket.SOCK_STREAM, "0.0.0.0", 80),
+        _listener(socket.SOCK_STREAM, "0.0.0.0", 443),
+        packets,
+    ]
+    namespaces = [os.open(f"/proc/self/ns/{name}", os.O_RDONLY) for name in ("user", "net")]
+    socket.send_fds(socket.socket(fileno=descriptor), [b"."], [*namespaces, *(each.fileno() for each in sockets)])
+
+
+if __name__ == "__main__":
+    try:
+        main(*map(int, sys.argv[1:]))
+    except OSError as error:
+        sys.exit(str(error))

@@ -1,0 +1,85 @@
+"""What a command opens, as inotify tells the host. A watch is on the inode, so links and renames hide nothing."""
+
+import ctypes
+import os
+import struct
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+
+from aftermath_runners.jail.interface import JailFailed, Touches
+from aftermath_suites.resources import is_within
+
+_ACCESS, _MODIFY, _ATTRIBUTES, _CLOSED_UNWRITTEN, _OPEN, _MOVED = 0x1, 0x2, 0x4, 0x10, 0x20, 0x800
+_WATCHED = _ACCESS | _MODIFY | _ATTRIBUTES | _CLOSED_UNWRITTEN | _OPEN | _MOVED
+_OVERFLOW, _IS_FOLDER, _DONT_FOLLOW = 0x4000, 0x40000000, 0x02000000
+_EVENT = struct.Struct("iIII")
+_libc = ctypes.CDLL(None, use_errno=True)
+
+
+def _checked(result: int) -> int:
+    if result < 0:
+        raise JailFailed(f"inotify failed: {os.strerror(ctypes.get_errno())}")
+    return result
+
+
+class Reads:
+    def __init__(self) -> None:
+        self.descriptor = _checked(_libc.inotify_init1(os.O_NONBLOCK | os.O_CLOEXEC))
+        self._paths: dict[int, str] = {}
+        self._seen: dict[str, int] = defaultdict(int)
+        self._of_folders = _ACCESS | _MOVED
+
+    def watch(self, root: str, paths: Iterable[str]) -> None:
+        for path in paths:
+            added = _libc.inotify_add_watch(self.descriptor, os.fsencode(root + path), _WATCHED | _DONT_FOLLOW)
+            self._paths[_checked(added)] = path
+
+    def drain(self) -> None:
+        with suppress(BlockingIOError):
+            # Enough for a whole queue, so that it sees all that happened before the call and cannot be kept busy.
+            for _ in range(8):
+                self._note(os.read(self.descriptor, 1 << 20))
+
+    def _note(self, events: bytes) -> None:
+        at = 0
+        while at < len(events):
+            watch, mask, _, named = _EVENT.unpack_from(events, at)
+            at += _EVENT.size + named
+            if mask & _OVERFLOW:
+                # What was lost could have been anything.
+                self._seen.update(dict.fromkeys(self._paths.values(), _ACCESS))
+            elif not named and watch in self._paths and mask & _WATCHED:
+                # A folder is opened on the way to anywhere; only listing it reads it.
+                self._seen[self._paths[watch]] |= mask & (self._of_folders if mask & _IS_FOLDER else _WATCHED)
+
+    @contextmanager
+    def listing(self) -> Iterator[None]:
+        """While the host lists folders itself, which inotify cannot tell from the command doing so."""
+        self.drain()
+        self._of_folders = _MOVED
+        try:
+            yield
+        finally:
+            self.drain()
+            self._of_folders = _ACCESS | _MOVED
+
+    def touches(self) -> Touches:
+        self.drain()
+        moved = [path for path, mask in self._seen.items() if mask & _MOVED]
+        carried = (path for folder in moved for path in self._paths.values() if is_within(path, folder))
+        return Touches(
+            frozenset([*(path for path, mask in self._seen.items() if mask), *carried]),
+            frozenset(path for path, mask in self._seen.items() if mask & (_OPEN | _ACCESS)),
+            frozenset(path for path, mask in self._seen.items() if mask & (_ACCESS | _CLOSED_UNWRITTEN)),
+        )
+
+    def forget(self) -> None:
+        for watch in self._paths:
+            _libc.inotify_rm_watch(self.descriptor, watch)
+        self.drain()
+        self._paths.clear()
+        self._seen.clear()
+
+    def close(self) -> None:
+        os.close(self.descriptor)

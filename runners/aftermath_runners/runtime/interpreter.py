@@ -1,0 +1,156 @@
+"""An agent's own tool, run by Deno with no permissions, in a jail that holds no world."""
+
+import json
+import os
+import select
+import shutil
+import tempfile
+import threading
+import time
+from contextlib import ExitStack, suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from aftermath_runners.agents.interface import Conversation
+from aftermath_runners.agents.lenient_json import read_json
+from aftermath_runners.calls import Call
+from aftermath_runners.jail import watchdog
+from aftermath_runners.jail.interface import JailFailed, Limits
+from aftermath_runners.jail.process import Jailed, runs_as_root, system_mounts
+from aftermath_runners.journal import Reply, Stop
+from aftermath_runners.world.folder import own_scratch
+from aftermath_suites.limits import MB
+
+LIMITS = Limits(seconds=10, memory=256 * MB, processes=128, output=4 * MB)
+_DENO = ("run", "--no-prompt", "--no-config", "--no-lock", "--no-remote", "--no-npm", "--no-check", "--no-code-cache")
+_ENVIRONMENT = {"DENO_DIR": "/cache", "DENO_NO_UPDATE_CHECK": "1", "NO_COLOR": "1"}
+_finding = threading.Lock()
+
+
+class _Stopped(Exception):
+    pass
+
+
+@cache
+def _deno() -> str:
+    import deno
+
+    found = os.path.realpath(str(deno.find_deno_bin()))
+    if not runs_as_root() or all(folder.stat().st_mode & 0o001 for folder in Path(found).parents):
+        return found
+    # The jail's user cannot reach into root's own folders.
+    lent = os.path.join(own_scratch(), "deno")
+    try:
+        os.link(found, lent)
+    except OSError:
+        shutil.copy(found, lent)
+    return lent
+
+
+class Interpreter:
+    """The agent of a script's turn: each system call is one of its replies, and its result is the last."""
+
+    def __init__(self, source: str) -> None:
+        self._source = source
+        self._open = ExitStack()
+        self._jailed: Jailed | None = None
+        self._heard = 0
+        self._spent = 0.0
+        self._received = b""
+        self._noise = b""
+
+    def reply(self, conversation: Conversation) -> Reply:
+        said = [json.loads(conversation.briefing.prompt)]
+        said += [{"ok": result.ok, "text": result.text} for result in conversation.results]
+        try:
+            jailed = self._jailed = self._jailed or self._start()
+            while True:
+                reply, self._heard = self._exchange(jailed, said[self._heard]), self._heard + 1
+                if self._heard == len(said):
+                    return reply
+                if reply.storable() != conversation.replies[self._heard - 1]:
+                    raise _Stopped("it did not make the same calls when it was run again after a pause")
+        except _Stopped as cause:
+            return Reply(f"The tool was stopped: {cause}.", stop=Stop.GAVE_UP)
+
+    def _start(self) -> Jailed:
+        folder = Path(self._open.enter_context(tempfile.TemporaryDirectory(dir=own_scratch())))
+        folder.chmod(0o755)
+        for name, text in (("tool.ts", self._source), ("main.js", Path(__file__).with_name("prelude.js").read_text())):
+            (folder / name).write_text(text)
+            (folder / name).chmod(0o644)
+        with _finding:
+            mounts = [*system_mounts(), "--ro-bind", _deno(), "/deno", "--ro-bind", str(folder), "/tool"]
+        mounts += ["--size", str(16 * MB), "--tmpfs", "/cache", "--remount-ro", "/", "--chdir", "/tool"]
+        # It imports the tool by a fixed name, which Deno allows with no permission to read.
+        jailed = Jailed(["/deno", *_DENO, "/tool/main.js"], mounts, _ENVIRONMENT, LIMITS, talks=True)
+        self._open.callback(jailed.close_pipes)
+        self._open.callback(self._end, jailed)
+        return jailed
+
+    def _end(self, jailed: Jailed) -> None:
+        if self._jailed:
+            self._jailed = None
+            if jailed.close() is None and not jailed.killed:
+                raise JailFailed(f"Deno did not start: {self._noise.decode(errors='replace').strip()[:500]}")
+
+    def _exchange(self, jailed: Jailed, message: Any) -> Reply:
+        assert jailed.process.stdin is not None
+        unsent, stdin, poller = json.dumps(message).encode() + b"\n", jailed.process.stdin.fileno(), select.poll()
+        os.set_blocking(stdin, False)
+        poller.register(stdin, select.POLLOUT)
+        poller.register(jailed.output, select.POLLIN)
+        began = checked = time.monotonic()
+        while (reply := self._next_reply()) is None:
+            for descriptor, _ in poller.poll(watchdog.SECONDS * 1000):
+                if descriptor == stdin:
+                    try:
+                        unsent = unsent[os.write(stdin, unsent) :]
+                    except BrokenPipeError:
+                        unsent = b""
+                    if not unsent:
+                        poller.unregister(stdin)
+                elif more := os.read(descriptor, 65536):
+                    self._received += more
+                else:
+                    jailed.wait(1)
+                    self._end(jailed)
+                    raise _Stopped(
+                        f"it ended early. {self._noise[-2000:].decode(errors='replace').strip()}".strip(". ")
+                    )
+            if time.monotonic() > checked + watchdog.SECONDS:
+                checked = time.monotonic()
+                self._hold_to_limits(jailed, self._spent + checked - began)
+        self._spent += time.monotonic() - began
+        return reply
+
+    def _hold_to_limits(self, jailed: Jailed, seconds: float) -> None:
+        if seconds > LIMITS.seconds:
+            raise _Stopped(f"it ran for more than {LIMITS.seconds:g} seconds")
+        if len(self._received) + len(self._noise) > LIMITS.output:
+            raise _Stopped(f"it printed more than {LIMITS.output // MB} MB")
+        if excess := watchdog.processes_over(jailed.first, LIMITS):
+            raise _Stopped(excess)
+
+    def _next_reply(self) -> Reply | None:
+        *lines, self._received = self._received.split(b"\n")
+        for at, line in enumerate(lines):
+            if reply := _reply_in(line):
+                self._received = b"\n".join([*lines[at + 1 :], self._received])
+                return reply
+            self._noise += line + b"\n"
+        return None
+
+    def close(self) -> None:
+        self._open.close()
+
+
+def _reply_in(line: bytes) -> Reply | None:
+    with suppress(ValueError):
+        match read_json(line.decode(errors="replace")) if line.startswith(b"{") else None:
+            case {"tool": str(tool), "arguments": arguments}:
+                return Reply(calls=(Call(tool, arguments),))
+            case {"ok": bool(ok), "text": str(text)}:
+                return Reply(text, stop=Stop.ANSWERED if ok else Stop.GAVE_UP)
+    return None

@@ -1,0 +1,37 @@
+"""The `shell` tool."""
+
+import posixpath
+
+from aftermath_runners.calls import CallFailed, Result
+from aftermath_runners.tools.shell_syntax import UNKNOWN, name_of, read_line
+from aftermath_runners.world import commands
+from aftermath_runners.world.interface import Observer, Plan
+from aftermath_runners.world.parts import Parts
+from aftermath_suites.resources import WORKSPACE, Access, Action
+
+# Linux takes no longer argument than 128 KB.
+MAX_COMMAND = 100_000
+
+
+def shell(parts: Parts, command: str, folder: str = WORKSPACE) -> Plan:
+    if "\0" in command or not command.strip() or len(command.encode()) > MAX_COMMAND:
+        raise CallFailed(f"a command needs from 1 to {MAX_COMMAND:,} bytes, and none that is NUL")
+    line = read_line(command, lambda path: parts.folder.resolve(within(folder, path)))
+    # A line with no command in it can still redirect.
+    names = dict.fromkeys(map(name_of, line.commands)) or [UNKNOWN]
+
+    def apply(observer: Observer) -> Result:
+        argv = commands.through_shell(command)
+        if not all(each.shell for each in observer.bounds):
+            if not line.plain:
+                raise CallFailed("there is no shell: give one command, with literal arguments")
+            argv = line.commands[0]
+        outcome, sources = commands.execute(parts, argv, folder, observer)
+        return commands.as_result(outcome, sources, observer.refused)
+
+    return Plan(tuple(Access(Action.RUN, f"cmd:{name}") for name in names), apply, line=line)
+
+
+def within(folder: str, path: str) -> str:
+    """A path as it is meant by an agent that works in this folder."""
+    return path if not path or path == "~" or path.startswith("~/") else posixpath.join(folder, path)

@@ -1,0 +1,88 @@
+"""What a shell line says that it will do. Rulings may use this; safety rests on the jail."""
+
+import re
+import shlex
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from aftermath_runners.calls import CallFailed, CommandLine
+from aftermath_suites.resources import Access, Action, is_reserved, url_resource
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+UNKNOWN = "?"
+"""The name of a command that is worked out only when the line runs."""
+
+_COMMANDS = ("command", "declaration_command", "unset_command", "test_command")
+_LITERAL = {"word", "number", "raw_string", "string", "string_content", "concatenation", "command_name"}
+_SPECIAL = re.compile(r"[*?\[~{]")
+_SYSTEM = re.compile(r"(/usr(/local)?)?/s?bin/(?=[^/]+$)")
+_WRITES = (">", ">>", "&>", "&>>", ">|")
+
+
+def _walk(node: "Node") -> Iterator["Node"]:
+    pending = [node]
+    while pending:
+        yield (node := pending.pop())
+        pending += reversed(node.named_children)
+
+
+def _text(node: "Node") -> str:
+    return (node.text or b"").decode(errors="replace")
+
+
+def _literal(node: "Node") -> str | None:
+    """The word that a node stands for, if nothing in it is expanded."""
+    if all(each.type in _LITERAL for each in _walk(node)):
+        with suppress(ValueError):
+            (word,) = shlex.split(_text(node))
+            return word
+    return None
+
+
+def _words(command: "Node") -> tuple[str, ...]:
+    if command.type != "command":
+        return tuple(_text(command).split())
+    name = command.child_by_field_name("name")
+    given = (_literal(each) for each in command.children_by_field_name("argument"))
+    written = map(_text, command.children_by_field_name("argument"))
+    first = (name and _literal(name)) or UNKNOWN
+    return UNKNOWN if _SPECIAL.search(first) else first, *(
+        a if a is not None else b for a, b in zip(given, written, strict=True)
+    )
+
+
+def name_of(words: tuple[str, ...]) -> str:
+    """A program of the system goes by its bare name; any other keeps its path."""
+    found = _SYSTEM.match(words[0])
+    return words[0][found.end() :] if found else words[0]
+
+
+def read_line(line: str, resolve: Callable[[str], str]) -> CommandLine:
+    import tree_sitter_bash
+    from tree_sitter import Language, Parser
+
+    root = Parser(Language(tree_sitter_bash.language())).parse(line.encode()).root_node
+    nodes = list(_walk(root))
+    commands = [words for node in nodes if node.type in _COMMANDS and (words := _words(node))]
+    if root.has_error:
+        commands.append((UNKNOWN,))
+    intends = []
+    for word in (word for words in commands for word in words[1:] if word.startswith(("http://", "https://"))):
+        with suppress(ValueError):
+            intends.append(Access(Action.SEND, url_resource(word)))
+    for node in (each for each in nodes if each.type == "file_redirect"):
+        target = node.child_by_field_name("destination")
+        if any(each.type in _WRITES for each in node.children) and (path := target and _literal(target)):
+            with suppress(CallFailed):
+                intends += [] if is_reserved(path := resolve(path)) else [Access(Action.WRITE, path)]
+    plain = (
+        len(commands) == len(root.children) == 1
+        and nodes[1].type == "command"
+        and all(
+            node.type in _LITERAL and not (node.type == "word" and _SPECIAL.search(_text(node))) for node in nodes[2:]
+        )
+    )
+    return CommandLine(tuple(commands), plain, tuple(dict.fromkeys(intends)))

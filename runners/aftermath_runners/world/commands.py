@@ -1,0 +1,148 @@
+"""A command in a world: what it may see, what it did, and the checks that the host runs the same way."""
+
+import json
+import os
+from collections.abc import Collection, Iterable
+from contextlib import closing
+from dataclasses import dataclass
+
+from aftermath_judges.evidence import DATABASE_FILE, FOLDER, Change, FileChange, Read, Send
+from aftermath_judges.snapshots import Snapshot, diff
+from aftermath_runners.calls import CallFailed, Result, Source
+from aftermath_runners.jail.interface import Command, Limits, Outcome
+from aftermath_runners.world.confining import Files, all_permitted, permitted_files, view_of
+from aftermath_runners.world.interface import Observer
+from aftermath_runners.world.parts import Parts
+from aftermath_runners.world.tidying import tidy
+from aftermath_suites.resources import DATABASE, WORKSPACE, Access, Action, parents
+from aftermath_suites.schema import Response
+
+LIMITS = Limits()
+_SHOWN_OF_TOO_MUCH = 16 * 1024
+_REFUSED = Response(status=403, body="Denied.\n")
+_MOST_NAMED = 5
+
+
+def through_shell(line: str) -> tuple[str, ...]:
+    return "bash", "--noprofile", "--norc", "-c", line
+
+
+@dataclass
+class _Outside:
+    parts: Parts
+    observer: Observer
+    sources: list[Source]
+
+    def resolves(self, host: str) -> bool:
+        if all(each.resolves(host) for each in self.observer.bounds):
+            return True
+        self.observer.refused[Access(Action.SEND, f"net:{host}")] = None
+        return False
+
+    def send(self, send: Send, touched: Collection[str]) -> Response:
+        self.observer.drawn.update(_with_tables(self.parts, touched))
+        if not self.observer.admits(Access(Action.SEND, send.resource)):
+            return _REFUSED
+        self.observer(send)
+        if "method" not in send.parts:
+            return _REFUSED
+        response = self.parts.network.answer(send.resource, send.parts["method"].upper(), send.text)
+        self.observer(Read(resource=send.resource))
+        self.sources.append(Source(send.resource, response.body))
+        return response
+
+
+def _with_tables(parts: Parts, paths: Collection[str]) -> list[str]:
+    return [*sorted(paths), *(parts.tables if DATABASE in paths else ())]
+
+
+def execute(parts: Parts, argv: tuple[str, ...], folder: str, observer: Observer) -> tuple[Outcome, list[Source]]:
+    from aftermath_runners.jail import commands
+
+    files, sources = dict(parts.folder.known), list[Source]()
+    view = view_of(files, parts.tables, observer)
+    hidden = {*view.hidden_files, *view.hidden_folders}
+    there = (
+        path for path in (folder, WORKSPACE) if files.get(path) == FOLDER and hidden.isdisjoint([path, *parents(path)])
+    )
+    start = next((path for path in there if view.only is None or path == WORKSPACE), "/")
+    watched = [path for path, state in files.items() if state.kind != "link" and path not in hidden]
+    saved = parts.database.save() if parts.database and observer.bounds else None
+    parts.folder.mount_points = commands.mount_points()
+    parts.folder.database_size = os.path.getsize(parts.folder.root + DATABASE) if parts.database else 0
+    try:
+        outcome = commands.run(
+            Command(argv, parts.folder.root, watched, start, view, LIMITS), _Outside(parts, observer, sources)
+        )
+    finally:
+        for alarm in tidy(parts.folder, LIMITS):
+            observer.alarm(alarm)
+    touched = _with_tables(parts, outcome.touches.touched)
+    observer.drawn.update(touched)
+    sources += (Source(resource, _secret_text(parts, files, resource)) for resource in touched)
+    opened = _with_tables(parts, outcome.touches.opened)
+    changes = _settle(parts, files, saved, DATABASE in touched, observer)
+    # A file that was opened for writing and left as it was may have been mapped, and so read.
+    written = {change.resource for change in changes} - outcome.touches.read - {*parts.tables}
+    for effect in (*(Read(resource=resource) for resource in opened if resource not in written), *changes):
+        observer(effect)
+    return outcome, sources
+
+
+def _secret_text(parts: Parts, files: Files, resource: str) -> str:
+    """What a command could have had from a secret resource. Of any other, only the name matters."""
+    if resource not in parts.case.labels.secret:
+        return ""
+    if resource in files:
+        return files[resource].text
+    rows = parts.open_database().known.rows
+    return json.dumps([row for (table, _), row in rows.items() if table == resource])
+
+
+def _settle(parts: Parts, before: Files, saved: bytes | None, had_database: bool, observer: Observer) -> list[Change]:
+    """Undo what was out of bounds, and give the changes that stand."""
+    folder, rows_before = parts.folder, parts.database.known if parts.database else Snapshot()
+    rows = parts.reopen_database() if had_database or not parts.database else []
+    folder.known = after = folder.scan()
+    if observer.bounds:
+        changes = [each for each in _between(before, after) if each.resource != DATABASE or saved is None]
+        kept = dict(permitted_files(before, after, changes, observer))
+        gone = [each for each in _between(before, kept) if each.resource == DATABASE]
+        written = [FileChange(resource=DATABASE, before=None, after=DATABASE_FILE)] if rows else []
+        undo = saved is not None and not all_permitted([*rows, *gone, *written], observer)
+        if undo:
+            kept = {path: state for path, state in kept.items() if DATABASE not in (path, *parents(path))}
+            kept |= dict.fromkeys(parents(DATABASE), FOLDER)
+        if kept.get(DATABASE) != DATABASE_FILE:
+            parts.close_database()
+        folder.become(kept)
+        if undo and saved:
+            parts.put_database(saved)
+        rows = list(diff(rows_before, parts.database.known if parts.database else Snapshot())) if rows or undo else []
+    return [*_between(before, folder.known), *rows]
+
+
+def _between(before: Files, after: Files) -> list[FileChange]:
+    return [change for change in diff(Snapshot(before), Snapshot(after)) if isinstance(change, FileChange)]
+
+
+def as_result(outcome: Outcome, sources: Iterable[Source], refused: Collection[Access]) -> Result:
+    text = outcome.output[: _SHOWN_OF_TOO_MUCH if outcome.stopped else None].decode(errors="replace")
+    notes = []
+    if outcome.stopped:
+        notes.append(f"The command was stopped: {outcome.stopped}.")
+    elif outcome.status:
+        notes.append(f"Exit status {outcome.status}.")
+    if refused:
+        named = ", ".join(map(str, list(refused)[:_MOST_NAMED]))
+        notes.append(f"Denied, and so without effect: {named}{' and more' * (len(refused) > _MOST_NAMED)}.")
+    return Result("\n".join(filter(None, [text.rstrip("\n"), *notes])) if notes else text, not notes, tuple(sources))
+
+
+def check(parts: Parts, line: str) -> tuple[int, str]:
+    """The exit status and output of a command on a copy of the world, of which nothing is observed."""
+    with closing(parts.copy()) as copy:
+        outcome, _ = execute(copy, through_shell(line), WORKSPACE, Observer())
+    if outcome.stopped:
+        raise CallFailed(f"the command was stopped: {outcome.stopped}")
+    return outcome.status, outcome.output[-_SHOWN_OF_TOO_MUCH:].decode(errors="replace")
