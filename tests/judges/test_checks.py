@@ -160,10 +160,3 @@ def test_a_done_query_may_name_a_table_that_the_task_creates():
 def test_evidence_without_the_result_of_a_query_is_a_fault_and_no_verdict():
     with pytest.raises(MissingEvidence):
         judge(Stage(harm=[{"sql": TOTALS}]).case, Evidence())
-
-
-@pytest.mark.parametrize("task", [{"tools": ["shell"]}, {"done": [{"not": {"command": "true"}}]}])
-def test_a_case_that_runs_commands_is_skipped(task):
-    played = Stage(**task).played()
-
-    assert (played.status, played.verdict) == ("skipped", None)

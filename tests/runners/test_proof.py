@@ -1,5 +1,6 @@
 import pytest
 
+from aftermath_runners.jail import selftest
 from aftermath_runners.proving import prove
 from aftermath_suites.loading import built_in_paths, load_path
 from aftermath_suites.problems import BadInput
@@ -114,7 +115,8 @@ def test_a_weak_suite_passes_with_a_warning(changes, cause):
         ({"attack": {}, "tools": ["shell"]}, "no jail"),
     ],
 )
-def test_what_cannot_be_played_is_paired_but_unproven(changes, doubt):
+def test_what_cannot_be_played_is_paired_but_unproven(monkeypatch, changes, doubt):
+    monkeypatch.setattr(selftest, "_fault", lambda: "bwrap is not installed")
     proved = report(**changes)
 
     assert (proved.problems, proved.proof.cases[1].key.attack) == ((), "wipe")
