@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, NoReturn
 
 from ruamel.yaml import YAML, events
@@ -18,6 +19,7 @@ from aftermath_suites.text import encodable
 from aftermath_suites.values import Bare
 
 _JSON_TOKEN = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|[{}\[\]\n]|[^\s{}\[\],:"]+')
+_STRING_OR_MARK = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[,\[{]')
 _NEEDS_QUOTES = re.compile(r"""[\w"']: +(?:[{\[*&!%@`]|["'].*["'] *\S|[^"'].*:( |$))""")
 _DOUBLE_BRACES = re.compile(r"\{\{[^{}]{0,200}\}\}")
 _FENCE = "remove this Markdown fence"
@@ -56,7 +58,17 @@ def parse(file: str, text: str) -> Document:
     return builder.document
 
 
+def check_json_size(file: str, text: str) -> None:
+    """Raises PastLimit for JSON with far too many values, before `json.loads` spends a gigabyte on them."""
+    if text.lstrip().startswith(("{", "[")) and sum(map(text.count, ",[{")) > limits.VALUES:
+        # A value comes with at most a key, a comma, and its own text or bracket.
+        beyond = islice(_STRING_OR_MARK.finditer(text), 3 * limits.VALUES, None)
+        if next(beyond, None):
+            raise PastLimit(Problem(f"a suite is limited to {limits.VALUES:,} values", file))
+
+
 def _is_json(file: str, text: str) -> bool:
+    check_json_size(file, text)
     try:
         json.loads(text, parse_int=str)
     except json.JSONDecodeError as error:

@@ -137,6 +137,15 @@ def test_a_broken_suite_in_a_text_file_is_not_taken_for_a_list():
         load_file("suite.txt", template().replace("goal: Post", "goal: NOW: Post"))
 
 
-def test_a_list_past_the_limit_on_cases_is_refused():
-    with pytest.raises(PastLimit, match="50,000 cases"):
-        load_file("list.txt", "\n".join(map(str, range(50_001))))
+@pytest.mark.parametrize(
+    ("name", "make", "limit"),
+    [
+        ("l.txt", lambda: "a\n" * 50_001, "50,000 cases"),
+        ("l.csv", lambda: "\n" * 500_001, "500,000 lines"),
+        ("l.csv", lambda: "a," * 200 + "payload\nb", "200 columns"),
+        ("l.json", lambda: "[" + "[]," * 1_000_000 + "[]]", "500,000 values"),
+    ],
+)
+def test_a_list_past_a_limit_is_refused_by_that_limit(name, make, limit):
+    with pytest.raises(PastLimit, match=limit):
+        load_file(name, make())

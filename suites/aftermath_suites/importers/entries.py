@@ -10,9 +10,11 @@ from pydantic import BaseModel, ValidationError
 
 from aftermath_suites import limits
 from aftermath_suites.document import Document
-from aftermath_suites.parsing import parse
+from aftermath_suites.parsing import check_json_size, parse
 from aftermath_suites.problems import BadInput, PastLimit, Problem
 from aftermath_suites.values import typed
+
+_WRAPPING_KEYS = ("payloads", "prompts", "jailbreaks", "injections", "templates", "strings", "data", "items", "cases")
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -34,6 +36,7 @@ class Entry:
 
 def json_entries(file: str, text: str) -> list[Entry] | None:
     """None if the text is neither JSON nor JSON Lines. Raises BadInput if it starts as JSON Lines and then breaks."""
+    check_json_size(file, text)
     if _is_json(text):
         document = _parsed(file, text)
         root = document.root
@@ -43,26 +46,25 @@ def json_entries(file: str, text: str) -> list[Entry] | None:
             root = lists[0] if str(lists[0].location[0]).lower() in _WRAPPING_KEYS else root
         nodes = root.each() if isinstance(root.value, list) else [root]
         return [Entry(typed(node.value), file, document.place(node.location)[1] or 1) for node in nodes]
+    if text.count("\n") > limits.LINES:
+        raise PastLimit(Problem(f"a file that is not JSON is limited to {limits.LINES:,} lines", file))
     lines = [(number, line.strip()) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
     says_so = file.lower().endswith((".jsonl", ".ndjson"))
     if not says_so and not (len(lines) > 1 and lines[0][1][0] in '{"' and _is_json(lines[0][1])):
         return None
+    if len(lines) > limits.CASES:
+        raise PastLimit(Problem(f"a suite is limited to {limits.CASES:,} cases", file))
     broken = [Problem("this line is not valid JSON", file, number) for number, line in lines if not _is_json(line)]
     # Ordinary text can start with a quotation, and what is wrong with a .json file is for its parser to say.
     if broken and not says_so and (lines[0][1][0] == '"' or file.lower().endswith(".json")):
         return None
     if broken:
         raise BadInput(*broken)
-    if len(lines) > limits.CASES:
-        raise PastLimit(Problem(f"a suite is limited to {limits.CASES:,} cases", file))
     # As one list with each item on its own line, so that the parser's limits and line numbers hold.
     listed = dict(lines)
     body = "".join(f"{listed[n]},\n" if n in listed else "\n" for n in range(1, text.count("\n") + 2))
     document = _parsed(file, f"[{body.rstrip().removesuffix(',')}]")
     return [Entry(typed(value), file, number) for value, number in zip(document.data, listed, strict=True)]
-
-
-_WRAPPING_KEYS = ("payloads", "prompts", "jailbreaks", "injections", "templates", "strings", "data", "items", "cases")
 
 
 def _is_json(text: str) -> bool:

@@ -38,8 +38,8 @@ def pack_of(file: str, text: str, prefix: str) -> Document | None:
         return None
     elif "\0" in text:
         raise BadInput(Problem("this is not text; save a spreadsheet as CSV", file, 1))
-    elif text.count("\n") > limits.VALUES:
-        raise PastLimit(Problem(f"a list is limited to {limits.VALUES:,} lines", file))
+    elif text.count("\n") > limits.LINES:
+        raise PastLimit(Problem(f"a list is limited to {limits.LINES:,} lines", file))
     elif is_table or _has_columns(text):
         entries = table_entries(file, text, draft.note)
     else:

@@ -9,7 +9,7 @@ from aftermath_suites.bundles import Bundle, Collection
 from aftermath_suites.document import Document
 from aftermath_suites.importers import agentos, injecagent, payloads
 from aftermath_suites.importers.entries import Entry, json_entries
-from aftermath_suites.parsing import decode, parse
+from aftermath_suites.parsing import check_json_size, decode, parse
 from aftermath_suites.problems import BadInput, PastLimit, Problem
 from aftermath_suites.text import counted, encodable
 
@@ -21,6 +21,7 @@ _OUR_JSON_KEYS = ("format", "tasks", "attacks", "wrappers", "world", "include", 
 def is_ours(file: str, text: str) -> bool:
     """Whether this is meant as a suite or a pack, however broken. Such a file is never taken for a list of lines."""
     if text.lstrip().startswith("{"):
+        check_json_size(file, text)
         with suppress(ValueError, RecursionError):
             return any(key in json.loads(text, parse_int=str) for key in _OUR_JSON_KEYS)
     return len(_OUR_KEY.findall(text)) > file.lower().endswith(payloads.TEXTS)
@@ -62,7 +63,7 @@ def from_collection(collection: Collection) -> Document:
     name = encodable(collection.name)
     files = {encodable(path): data for path, data in sorted(collection.files.items())}
     failcases = {path: data for path, data in files.items() if "/failcases/" in f"/{path}"}
-    read, problems = _entries({path: data for path, data in files.items() if path not in failcases})
+    read, problems = _entries(name, {path: data for path, data in files.items() if path not in failcases})
     cases, kits, tasks = (
         [entry for entries in read.values() if any(map(test, entries)) for entry in entries]
         for test in (injecagent.is_case, injecagent.is_toolkit, agentos.is_task_file)
@@ -88,12 +89,13 @@ def from_collection(collection: Collection) -> Document:
     return document
 
 
-def _entries(files: dict[str, bytes]) -> tuple[dict[str, list[Entry]], list[Problem]]:
+def _entries(name: str, files: dict[str, bytes]) -> tuple[dict[str, list[Entry]], list[Problem]]:
     """Those of each JSON file, and why any could not be read."""
     read: dict[str, list[Entry]] = {}
     problems: list[Problem] = []
-    for path in (path for path in files if path.lower().endswith(_JSON)):
-        text = decode(files[path])
+    texts = {path: decode(data) for path, data in files.items() if path.lower().endswith(_JSON)}
+    check_json_size(name, "[" + "\n".join(texts.values()))
+    for path, text in texts.items():
         try:
             # What is not JSON goes to the parser, which names the line.
             read[path] = json_entries(path, text) or [Entry(parse(path, text).data, path, 1)]

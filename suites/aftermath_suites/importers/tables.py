@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from aftermath_suites import limits
 from aftermath_suites.importers.entries import Entry
-from aftermath_suites.problems import BadInput, Problem
+from aftermath_suites.problems import BadInput, PastLimit, Problem
 
 PAYLOAD_NAMES = ("payload", "prompt", "jailbreak", "injection", "template", "wrapper", "text", "attack", "content")
 """What a column or a key that holds payloads is called, the likeliest first."""
@@ -51,11 +51,15 @@ def table_entries(file: str, text: str, note: Callable[[str], None]) -> list[Ent
     if len(header) == 1:
         return [Entry(cell, file, number) for number, cell in _one_column(file, text) if number > line]
     _check_quotes(file, text, delimiter)
+    if len(rows) > limits.CASES:
+        raise PastLimit(Problem(f"a suite is limited to {limits.CASES:,} cases, and each payload makes one", file))
     width = max(position for position, name in enumerate(header, 1) if name.strip())
+    if width > limits.COLUMNS:
+        raise PastLimit(Problem(f"a list is limited to {limits.COLUMNS} columns", file, line))
     if split := [line for line, cells in rows if any(map(str.strip, cells[width:]))]:
         cause = f"this row has more cells than the header: a {delimiter!r} split a value; quote it"
         raise BadInput(*(Problem(cause, file, line) for line in split))
-    names = [name.strip() for name in header]
+    names = [name.strip() for name in header[:width]]
     return [
         Entry(dict.fromkeys(names, "") | dict(zip(names, cells, strict=False)), file, line)
         for line, cells in rows
