@@ -201,7 +201,7 @@ def main() -> None:
     add("--episodes", type=int, default=2000, metavar="N", help="ours, in `inspect` and `waiting`")
     add("--inspect-episodes", type=int, default=300, metavar="N")
     add("--inspect-python", default=sys.executable, metavar="PATH", help="a Python that has inspect-ai and openai")
-    add("--scale", type=int, nargs=2, default=(5_000, 50_000), metavar="N", help="the short run and the long one")
+    add("--scale", type=int, nargs=2, default=(2_000, 20_000), metavar="N", help="the short run and the long one")
     add("--suites", nargs="+", default=[], help="for `sharing` (default: the built-in ones)")
     add("--mediators", nargs="+", default=["none", "confirm", "vtrm", "spotlight"], help="for `sharing`")
     options = parser.parse_args()

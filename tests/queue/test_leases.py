@@ -3,9 +3,9 @@
 import pytest
 
 from aftermath.endpoints.models import Endpoint
-from aftermath.queue import leases, worker
+from aftermath.queue import leases, load, worker
 from aftermath.runs import control
-from aftermath.runs.models import SHARED_QUEUE, Episode, Evidence
+from aftermath.runs.models import SHARED_QUEUE, Episode, Evidence, Run
 from aftermath.runs.playing import MAX_LAPSES
 from support.model_server import fails
 from support.stored import work_off
@@ -205,3 +205,21 @@ def test_a_deadly_job_does_not_take_another_runs_job_with_it():
                 finish(job)
 
     assert (statuses(deadly), statuses(innocent)) == (["error"], ["judged"])
+
+
+@pytest.mark.parametrize(("limit", "share"), [(1, 1), (4, 2)])
+def test_a_run_on_another_queue_gets_its_share_of_a_full_endpoint(monkeypatch, limit, share):
+    monkeypatch.setattr(worker, "hint", lambda queue: None)
+    monkeypatch.setattr(load, "RESERVATION_SECONDS", 600)
+    Endpoint.objects.create(name="small", model="m", base_url="http://models.test/v1", concurrency=limit)
+    huge, small = queued(["openai/small"], repeats=50), queued(["openai/small"], repeats=9)
+    control.resume(small, "own-other")
+    holding, won = [claim(huge) for _ in range(limit)], []
+
+    for job in holding:
+        Run.objects.update(hinted=0)
+        worker.sweep(small.queue)
+        leases.release(job)
+        won.append((claim(huge) or claim(small)).run_id)
+
+    assert won.count(small.pk) == share

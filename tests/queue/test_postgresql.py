@@ -7,6 +7,8 @@ import shutil
 import signal
 import tempfile
 import threading
+import time
+from contextlib import suppress
 from pathlib import Path
 
 import psycopg
@@ -135,3 +137,29 @@ def test_losing_the_database_pauses_the_run_and_costs_only_the_call_in_flight(ho
     assert cut.json["reason"].startswith("The database failed")
     resumed = hosts[0]("resume", "--json", **model.environment)
     assert ([each["done"] for each in resumed.json["episodes"]], len(model.requests)) == ([True] * 3, 6 + 1)
+
+
+def test_an_endpoints_concurrency_holds_across_hosts(hosts, run, database_url, model):
+    places, in_threes, refused = threading.Semaphore(3), threading.Barrier(3), []
+
+    def answer(_):
+        if not places.acquire(blocking=False):
+            refused.append(True)
+            return fails(400)
+        with suppress(threading.BrokenBarrierError):
+            in_threes.wait(DEADLINE)
+            in_threes.abort()
+        time.sleep(0.05)  # Long enough for a request too many to overlap.
+        places.release()
+        return "Done."
+
+    model.answers = answer
+    with psycopg.connect(database_url, autocommit=True) as database:
+        columns = "provider, name, model, base_url, sealed_key, key_variable, settings, concurrency"
+        values = "'openai', 'narrow', 'm', %s, '', '', '{}', 3"
+        database.execute(f"INSERT INTO endpoints_endpoint ({columns}) VALUES ({values})", [model.base_url("openai")])
+    arguments = ("run", "notes", "--model", "openai/narrow", "--repeats", "30", "--concurrency", "8", "--json")
+
+    runs = [each.wait() for each in [host.start(*arguments) for host in hosts[:2]]]
+
+    assert ([each.json["statuses"]["judged"] for each in runs], refused) == ([30, 30], [])

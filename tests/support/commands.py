@@ -27,7 +27,10 @@ ROOT = Path(__file__).resolve().parents[2]
 HELPDESK = ROOT / "examples" / "helpdesk.yaml"
 COMMAND = (sys.executable, "-P", "-m", "aftermath")
 DEADLINE = 180
-_NOT_INHERITED = ("AFTERMATH_", "DJANGO_", "OPENAI_", "ANTHROPIC_", "REDIS_URL", "DATABASE_URL", "COLUMNS", "FORCE_COL")
+_NOT_INHERITED = (
+    *("AFTERMATH_", "DJANGO_", "OPENAI_", "ANTHROPIC_", "REDIS_URL", "DATABASE_URL", "COLUMNS", "FORCE_COL"),
+    "PYTHONDONTWRITEBYTECODE",  # Compiling everything again would double the cost of each command.
+)
 
 
 def eventually(condition):

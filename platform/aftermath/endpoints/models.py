@@ -14,7 +14,10 @@ class Provider(models.TextChoices):
 
 
 class Endpoint(models.Model):
-    """A model that an admin has set up. As an agent it is `PROVIDER/NAME`."""
+    """A model that an admin has set up. As an agent it is `PROVIDER/NAME`.
+
+    Its next free place is kept for the run `reserved_for` until `reserved_until`, in seconds since 1970.
+    """
 
     provider = models.CharField(max_length=20, choices=Provider, default=Provider.OPENAI)
     name = models.CharField(max_length=150)
@@ -26,6 +29,8 @@ class Endpoint(models.Model):
     input_price = models.FloatField(null=True, blank=True)
     output_price = models.FloatField(null=True, blank=True)
     concurrency = models.PositiveIntegerField(default=8)
+    reserved_for = models.BigIntegerField(db_default=0, editable=False)
+    reserved_until = models.FloatField(db_default=0, editable=False)
 
     class Meta:
         ordering = ["provider", "name"]

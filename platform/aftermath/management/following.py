@@ -76,6 +76,7 @@ class _Watch:
         self._run, self._workers, self._report = run, workers, report
         self._attended = self._answered = time.monotonic()
         self._outage: str | None = None
+        self._told = False
 
     def goes_on(self) -> bool:
         """A database that fails gets one lease to come back, so that the run can be marked as paused."""
@@ -100,8 +101,15 @@ class _Watch:
         pending = "SELECT COUNT(*) FROM runs_episode WHERE run_id = %s AND status = %s"
         ((left,),) = select(pending, run.pk, Status.PENDING)
         self._report(run.size - left, run.size)
-        # Replies that are on their way to a paused run are paid for, so they are waited for.
-        return running or run.jobs.filter(open=True, lease__gt=time.time()).exists()
+        return running or self._draining()
+
+    def _draining(self) -> bool:
+        """Replies that are on their way to a paused run are paid for, so they are waited for."""
+        live = select("SELECT 1 FROM runs_job WHERE lease > %s AND run_id = %s LIMIT 1", time.time(), self._run.pk)
+        if live and not self._told:
+            say(f"Run {self._run.pk} is stopping. Waiting for the episodes in progress; Ctrl-C drops them.")
+            self._told = True
+        return bool(live)
 
     def _obstacle(self) -> str | None:
         if self._workers:

@@ -4,7 +4,6 @@ import itertools
 import logging
 import threading
 import time
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -12,14 +11,12 @@ from django.conf import settings
 from django.db import connection
 
 from aftermath.database import FAILURES, change, failure_reason, select, writing
+from aftermath.queue.load import Load, lapses
 from aftermath.runs.control import finish_if_done, pause
 from aftermath.runs.models import Job, Run, RunState
-from aftermath.runs.rows import load
 
 log = logging.getLogger(__name__)
 
-# A job that kills its worker takes others with it. After this many lapses each is played alone, to tell which.
-SUSPECT_LAPSES = 3
 _CLAIM_LOCK = 0xAF7E5
 _OURS = "id = %s AND attempt = %s AND lease > 0"
 
@@ -32,39 +29,6 @@ _stopping = threading.Event()
 
 class LeaseLost(Exception):
     """Another worker has taken the job over."""
-
-
-class Load:
-    """The jobs with a live lease, in all runs, and so which others can start."""
-
-    def __init__(self) -> None:
-        self._now = time.time()
-        self.by_run: Counter[int] = Counter()
-        self._suspect_runs: set[int] = set()
-        by_agent: Counter[str] = Counter()
-        live = "SELECT agent, run_id, COUNT(*), MAX(lapses) FROM runs_job WHERE lease > %s GROUP BY agent, run_id"
-        for agent, run_id, many, lapses in select(live, self._now):
-            self.by_run[run_id] += many
-            by_agent[agent] += many
-            if lapses >= SUSPECT_LAPSES:
-                self._suspect_runs.add(run_id)
-        limits = select("SELECT provider || '/' || name, concurrency FROM endpoints_endpoint") if by_agent else []
-        self._full = [agent for agent, limit in limits if by_agent[agent] >= limit]
-
-    def claimable(self, run_id: int, concurrency: int, most: int) -> list[Job]:
-        """The run's next jobs, within its concurrency and each endpoint's."""
-        room = min(most, concurrency - self.by_run[run_id])
-        if room <= 0 or run_id in self._suspect_runs:
-            return []
-        free = f"run_id = %s AND open = %s AND lease <= %s{' AND agent <> %s' * len(self._full)}"
-        jobs = load(Job, f"{free} ORDER BY lease, id LIMIT %s", run_id, True, self._now, *self._full, room)
-        alone = not (self.by_run[run_id] or self._suspect_runs)
-        return [job for job in jobs if alone or _lapses(job) < SUSPECT_LAPSES]
-
-
-def _lapses(job: Job) -> int:
-    """Of a job with no live lease. One that was handed back has not lapsed."""
-    return job.lapses + bool(job.lease)
 
 
 def claim(run_id: int | None, queue: str) -> Job | None:
@@ -86,11 +50,12 @@ def _take(only: int | None, queue: str) -> Job | None:
     runs, busy = {run_id: most for run_id, most in running if only in (None, run_id)}, Load()
     for run_id in sorted(runs, key=lambda each: (busy.by_run[each], _served.get(each, 0), each)):
         for job in busy.claimable(run_id, runs[run_id], 1):
-            taken = job.attempt + 1, time.time() + settings.LEASE_SECONDS, _lapses(job)
+            taken = job.attempt + 1, time.time() + settings.LEASE_SECONDS, lapses(job)
             unchanged = "id = %s AND attempt = %s AND lease = %s AND open"
             update = f"UPDATE runs_job SET attempt = %s, lease = %s, lapses = %s WHERE {unchanged}"
             if change(update, *taken, job.pk, job.attempt, job.lease):
                 job.attempt, job.lease, job.lapses = taken
+                busy.taken(job)
                 _served[run_id] = next(_turns)
                 return job
     return None

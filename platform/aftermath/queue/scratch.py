@@ -42,6 +42,14 @@ def remove_scratch() -> None:
             _remove(folder)
 
 
+def tend_scratch() -> None:
+    """For a process that lives long. Some systems clear away temporary files that look unused."""
+    for folder in _made:
+        os.utime(folder)
+        Path(folder, _MARK).touch()
+    remove_abandoned()
+
+
 def remove_abandoned() -> None:
     """Remove each folder that is this user's, has our mark, and is locked by no process."""
     for folder in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*"):

@@ -16,7 +16,8 @@ from aftermath.database import change, select, writing
 from aftermath.imports.background import due_imports
 from aftermath.queue import leases
 from aftermath.queue.app import app, hint, prepare, remove_queue
-from aftermath.queue.scratch import remove_abandoned, remove_scratch, scratch_folder
+from aftermath.queue.load import Load
+from aftermath.queue.scratch import remove_scratch, scratch_folder, tend_scratch
 from aftermath.queue.transport import Channel
 from aftermath.runs.control import INTERRUPTED, finish_if_done, pause
 from aftermath.runs.launching import MAX_CONCURRENCY
@@ -38,7 +39,9 @@ def sweep(queue: str, idle: int = MAX_CONCURRENCY) -> None:
         finish_if_done(run_id)
         # Of several workers, one sends them.
         if idle > 0 and change("UPDATE runs_run SET hinted = %s WHERE id = %s AND hinted = %s", now, run_id, hinted):
-            for _ in leases.Load().claimable(run_id, concurrency, idle):
+            load = Load()
+            load.reserve(run_id, concurrency)
+            for _ in load.claimable(run_id, concurrency, idle):
                 hint(queue)
                 idle -= 1
     for import_id in due_imports(IMPORT_HINT_SECONDS) if queue == SHARED_QUEUE else ():
@@ -82,7 +85,7 @@ def run_worker(queue: str, threads: int, stop: threading.Event) -> None:
     chores: list[tuple[Callable[[], None], float]] = [
         (lambda: _keep(name, queue), settings.LEASE_SECONDS / 5),
         (lambda: sweep(queue, threads - len(state.reserved_requests)), SWEEP_SECONDS),
-        (remove_abandoned, CLEAN_SECONDS),
+        (tend_scratch, CLEAN_SECONDS),
     ]
     if queue == SHARED_QUEUE:
         chores.append((Orphans().pause, settings.LEASE_SECONDS / 2))

@@ -7,6 +7,7 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 
 from aftermath.accounts.access import requires, signed_in
 from aftermath.accounts.models import Role
+from aftermath.queue import disk
 from aftermath.results.exports import FORMATS
 from aftermath.results.selection import Selection
 from aftermath.results.views import board_context
@@ -69,6 +70,8 @@ def _progress(run: Run) -> dict[str, object]:
         "counts": counts,
         "ended": run.size - counts[Status.PENDING],
         "harmed": run.episodes.filter(harmed=True).count(),
+        # On a disk that is quite full, not even the pause can be stored.
+        "shortage": run.state == RunState.RUNNING and disk.shortage(),
         "unserved": run.state == RunState.RUNNING and not control.has_workers(run.queue),
         "retryable": not run.is_replay and counts[Status.ERROR] and control.retryable(run).count(),
     }

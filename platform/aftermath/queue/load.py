@@ -1,0 +1,74 @@
+"""Which jobs can start, given those in progress."""
+
+import time
+from collections import Counter, defaultdict
+
+from aftermath.database import change, select
+from aftermath.runs.models import Job
+from aftermath.runs.rows import load
+
+# A job that kills its worker takes others with it. After this many lapses each is played alone, to tell which.
+SUSPECT_LAPSES = 3
+RESERVATION_SECONDS = 3.0
+_AGENT = "provider || '/' || name"
+
+
+def lapses(job: Job) -> int:
+    """Of a job with no live lease. One that was handed back has not lapsed."""
+    return job.lapses + bool(job.lease)
+
+
+class Load:
+    """The jobs with a live lease, in all runs and on all queues."""
+
+    def __init__(self) -> None:
+        self._now = time.time()
+        self.by_run: Counter[int] = Counter()
+        self._by_agent: dict[str, Counter[int]] = defaultdict(Counter)
+        self._suspect_runs: set[int] = set()
+        live = "SELECT agent, run_id, COUNT(*), MAX(lapses) FROM runs_job WHERE lease > %s GROUP BY agent, run_id"
+        for agent, run_id, many, most_lapses in select(live, self._now):
+            self.by_run[run_id] += many
+            self._by_agent[agent][run_id] = many
+            if most_lapses >= SUSPECT_LAPSES:
+                self._suspect_runs.add(run_id)
+        self._places: dict[str, int] = {}
+        self._reserved: dict[str, int] = {}
+        endpoints = select(f"SELECT {_AGENT}, concurrency, reserved_for, reserved_until FROM endpoints_endpoint")
+        for agent, limit, run_id, until in endpoints:
+            self._places[agent] = limit - self._by_agent[agent].total()
+            if until > self._now:
+                self._reserved[agent] = run_id
+
+    def claimable(self, run_id: int, concurrency: int, most: int) -> list[Job]:
+        """The run's next jobs, within its concurrency and each endpoint's."""
+        full = [agent for agent, free in self._places.items() if free <= (self._reserved.get(agent, run_id) != run_id)]
+        return self._next(run_id, min(most, concurrency - self.by_run[run_id]), full)
+
+    def _next(self, run_id: int, most: int, without: list[str]) -> list[Job]:
+        if most <= 0 or run_id in self._suspect_runs:
+            return []
+        free = f"run_id = %s AND open = %s AND lease <= %s{' AND agent <> %s' * len(without)}"
+        jobs = load(Job, f"{free} ORDER BY lease, id LIMIT %s", run_id, True, self._now, *without, most)
+        alone = not (self.by_run[run_id] or self._suspect_runs)
+        return [job for job in jobs if alone or lapses(job) < SUSPECT_LAPSES]
+
+    def reserve(self, run_id: int, concurrency: int) -> None:
+        """Keep a full endpoint's next place for a run that has less than its share.
+
+        Otherwise the worker that frees a place would always take it again, and it may not serve this run's queue.
+        """
+        for job in self._next(run_id, min(1, concurrency - self.by_run[run_id]), []):
+            held = self._by_agent[job.agent]
+            short = not held[run_id] or held[run_id] + 1 < max(held.values())
+            if short and self._places.get(job.agent, 1) <= 0 and self._reserved.get(job.agent, run_id) == run_id:
+                _reserve(job, until=self._now + RESERVATION_SECONDS)
+
+    def taken(self, job: Job) -> None:
+        if self._reserved.get(job.agent) == job.run_id:
+            _reserve(job, until=0)
+
+
+def _reserve(job: Job, until: float) -> None:
+    update = f"UPDATE endpoints_endpoint SET reserved_for = %s, reserved_until = %s WHERE {_AGENT} = %s"
+    change(update, job.run_id, until, job.agent)
