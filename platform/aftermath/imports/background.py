@@ -18,6 +18,8 @@ from aftermath.queue import leases
 from aftermath.runs.models import SHARED_QUEUE, Run, RunState
 from aftermath.suites import agentdojo
 from aftermath.suites.library import ProofFailed, admit, built_in
+from aftermath.suites.models import BULK, Suite
+from aftermath.suites.reproving import cases_awaiting_a_jail, up_to_date
 from aftermath_runners.approvers import CAREFUL
 from aftermath_runners.proof import Progress
 from aftermath_suites.archives import Found, in_stream
@@ -110,14 +112,18 @@ def _work(wanted: Import, stage: Stage) -> tuple[Replay, str]:
 
 
 def _prove_built_in(stage: Stage) -> Iterator[Problem]:
-    for name in built_in_paths():
+    """And again, any upload that awaited a jail."""
+    uploads = Suite.objects.filter(uploaded=True, pk__in=cases_awaiting_a_jail().values("suite")).defer(*BULK)
+    proofs = {name: partial(built_in, name) for name in built_in_paths()}
+    proofs |= {str(suite): partial(up_to_date, suite) for suite in uploads}
+    for name, prove in proofs.items():
         try:
             with stage(f"Proving {name}") as progress:
-                built_in(name, _giving_way(progress))
+                prove(_giving_way(progress))
         except (BadInput, ProofFailed) as error:
             if leases._stopping.is_set():
                 raise
-            log.error("The built-in suite %s cannot be stored: %s", name, error)
+            log.error("%s failed its proof: %r", name, str(error))
             yield from error.problems
 
 

@@ -16,6 +16,7 @@ from aftermath.suites import agentdojo
 from aftermath.suites.models import BULK, Suite, SuiteKind
 from aftermath.suites.proofs import ProofFailed as ProofFailed
 from aftermath.suites.proofs import proved
+from aftermath.suites.reproving import cases_awaiting_a_jail, up_to_date
 from aftermath.suites.storing import store
 from aftermath_runners.dojo import package
 from aftermath_runners.dojo.suite import DojoSuite
@@ -34,7 +35,7 @@ def quietly(done: int, total: int) -> None:
 def admit(loaded: Loaded, progress: Progress = quietly) -> Suite:
     """The stored version of a suite, proving it first if it is new. From now on its name means this version."""
     if Suite.objects.filter(digest=loaded.suite.digest).update(offered=timezone.now()):
-        return Suite.objects.get(digest=loaded.suite.digest)
+        return up_to_date(Suite.objects.get(digest=loaded.suite.digest), progress, loaded)
     return store(_row(loaded, uploaded=True), proved(loaded, progress).proof)
 
 
@@ -59,7 +60,7 @@ def built_in(name: str, progress: Progress = quietly) -> Suite:
     """This release's version of one of its own suites, proved first if it is new. It takes no name from an upload."""
     loaded = load_path(built_in_paths()[name])
     if stored := Suite.objects.filter(digest=loaded.suite.digest).first():
-        return stored
+        return up_to_date(stored, progress, loaded)
     proof, row = proved(loaded, progress).proof, _row(loaded, uploaded=False)
     if theirs := _users_own(name):
         row.offered = theirs.offered - timedelta(seconds=1)
@@ -67,7 +68,7 @@ def built_in(name: str, progress: Progress = quietly) -> Suite:
 
 
 def load_built_in(progress: Progress = quietly) -> list[Suite]:
-    """Gives `starter` at once, and asks a worker to prove the other built-in suites."""
+    """Gives `starter` at once, and asks a worker to prove the other built-in suites and any that awaited a jail."""
     starter = built_in(STARTER, progress)
     with writing():
         # One that an earlier server left unfinished starts afresh, without waiting for its lease to end.
@@ -106,7 +107,7 @@ def find(reference: str, progress: Progress = quietly) -> Suite:
     if found := list(versions.filter(digest__startswith=version)[: 2 if version else 1]):
         if len(found) > 1:
             raise BadInput(f"{reference} could be {found[0]} or {found[1]}")
-        return found[0]
+        return up_to_date(found[0], progress)
     if versions:
         raise BadInput(unknown(f"version of {name}", version, (each.version for each in versions)))
     known = {*Suite.objects.values_list("name", flat=True), *built_in_paths()}
@@ -150,10 +151,17 @@ def latest_versions() -> list[Suite]:
     return list(latest.values())
 
 
-@lru_cache(maxsize=64)
 def opened(digest: str) -> tuple[Suite, Playable]:
-    """A version never changes, so a process reads it once."""
+    """A version never changes, so a process reads it once. Only a proof that awaited a jail can have changed since."""
+    suite, playable, may_change = _opened(digest)
+    return (Suite.objects.defer("source", "document").get(digest=digest) if may_change else suite), playable
+
+
+@lru_cache(maxsize=64)
+def _opened(digest: str) -> tuple[Suite, Playable, bool]:
+    # In this order, so that a proof that is replaced between the two queries is not kept.
+    may_change = cases_awaiting_a_jail().filter(suite__digest=digest).exists()
     suite = Suite.objects.defer("source").get(digest=digest)
     if suite.kind == SuiteKind.AGENTDOJO:
-        return suite, DojoSuite.stored(suite.document)
-    return suite, LocalSuite(load_stored(suite.document), scratch_folder())
+        return suite, DojoSuite.stored(suite.document), False
+    return suite, LocalSuite(load_stored(suite.document), scratch_folder()), may_change

@@ -65,7 +65,10 @@ class CaseKind(models.TextChoices):
 
 
 class Case(models.Model):
-    """What does not apply is empty. `own` is false for a case that a run made with another suite's wrapper."""
+    """What does not apply is empty.
+
+    `own` is false for a case that a run made with another suite's wrapper, or that a later proof found to be no pair.
+    """
 
     suite = models.ForeignKey(Suite, models.PROTECT, related_name="cases")
     task = models.CharField(max_length=100, blank=True)

@@ -1,0 +1,41 @@
+"""Proving a stored version again, once there is a jail for the cases that lacked one."""
+
+import json
+from dataclasses import replace
+
+from django.db.models import QuerySet
+
+from aftermath.suites.models import Case, Suite
+from aftermath.suites.proofs import proved
+from aftermath.suites.storing import replace_proof
+from aftermath_runners.jail.selftest import why_unusable
+from aftermath_runners.loop import NO_JAIL
+from aftermath_runners.proof import Progress
+from aftermath_suites.document import Document
+from aftermath_suites.loading import Loaded, load_stored
+
+_NO_JAIL_IN_0_1 = "The case uses `shell` or `command`, and there is no jail to run commands in."
+
+
+def cases_awaiting_a_jail() -> QuerySet[Case]:
+    own = Case.objects.filter(own=True)
+    return own.filter(doubt__startswith=NO_JAIL) | own.filter(doubt=_NO_JAIL_IN_0_1)
+
+
+def up_to_date(suite: Suite, progress: Progress, loaded: Loaded | None = None) -> Suite:
+    """Raises ProofFailed, each time, if the cases that can now be proved fail; they then stay unproven.
+
+    With `loaded`, problems and warnings have their lines.
+    """
+    if not cases_awaiting_a_jail().filter(suite=suite).exists():
+        return suite
+    parsed = loaded.suite if loaded else load_stored(suite.document)
+    if why_unusable(parsed.programs):
+        return suite
+    report = proved(loaded or Loaded(parsed, Document(str(suite), json.loads(suite.document)), ""), progress)
+    proof = report.proof
+    if loaded is None:
+        # Those from reading the file cannot be found again, and the others had their lines.
+        new = (str(each) for each in report.warnings if not any(old.endswith(each.summary) for old in suite.warnings))
+        proof = replace(proof, warnings=(*suite.warnings, *new))
+    return replace_proof(suite, proof)
