@@ -6,6 +6,7 @@ It prints each ratio with its target, and exits with 1 if one is missed. docs/pe
 import argparse
 import json
 import re
+import socket
 import statistics
 import subprocess
 import sys
@@ -14,11 +15,11 @@ import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from urllib.error import URLError
 from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
-import psutil
 from speed_measuring import AFTERMATH, Measured, environment, measure
 from speed_model import Answer, Json, Model
 from speed_sharing import sharing
@@ -129,39 +130,31 @@ def waiting(options: argparse.Namespace) -> None:
     target("MB over all processes", run.megabytes, most=500)
 
 
-def _until_idle(server: psutil.Process) -> None:
-    """A new dashboard proves the built-in suites, and plays a run of its own."""
-    before, used = -1.0, 0.0
-    while used - before > 0.2:
-        time.sleep(3)
-        before, used = used, sum(sum(each.cpu_times()[:4]) for each in (server, *server.children()))
-
-
 @contextmanager
 def browsing(folder: Path) -> Iterator[dict[str, list[float]]]:
     """Opens a page of a dashboard on the same home every two seconds, and gives the milliseconds that each took."""
-    command, pipes = [*AFTERMATH, "serve", "--port", "0"], {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen(command, env=environment(folder), text=True, **pipes) as server:
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = str(free.getsockname()[1])
+    address, how = f"http://127.0.0.1:{port}", {"env": environment(folder), "text": True}
+    link = subprocess.check_output([*AFTERMATH, "user", "reader", "--port", port], stderr=subprocess.STDOUT, **how)
+    opener, over = build_opener(ProxyHandler({}), HTTPCookieProcessor()), threading.Event()
+    taken: dict[str, list[float]] = {path: [] for path in ("/", "/runs/", "/runs/1/", "/episodes/?run=1")}
+    with subprocess.Popen([*AFTERMATH, "serve", "--dashboard-only", "--port", port], **how) as server:
         try:
-            link = next(found for line in server.stdout if (found := re.search(r"(http://[\d.:]+)/\S+", line)))
-            opener, over = build_opener(ProxyHandler({}), HTTPCookieProcessor()), threading.Event()
-            opener.open(link[0]).read()
-            _until_idle(psutil.Process(server.pid))
-
-            def runs() -> list[int]:
-                return list(map(int, re.findall(r"/runs/(\d+)/", opener.open(f"{link[1]}/runs/").read().decode())))
-
-            run = max(runs(), default=0) + 1
-            paths = ("/", "/runs/", f"/runs/{run}/", f"/episodes/?run={run}")
-            taken: dict[str, list[float]] = {path: [] for path in paths}
+            while server.poll() is None:
+                with suppress(URLError):
+                    opener.open(f"{address}/healthz").read()
+                    break
+                time.sleep(0.2)
+            opener.open(re.findall(r"http://\S+", link)[0]).read()
 
             def browse() -> None:
-                while run not in runs() and not over.wait(1):
+                while "/runs/1/" not in opener.open(f"{address}/runs/").read().decode() and not over.wait(1):
                     pass
                 while not over.is_set():
                     for path, times in taken.items():
                         started = time.monotonic()
-                        opener.open(link[1] + path).read()
+                        opener.open(address + path).read()
                         times.append(1000 * (time.monotonic() - started))
                         over.wait(2)
 

@@ -17,7 +17,7 @@ import pytest
 from support.commands import DEADLINE, Browser, Installation, Process, free_port, notes
 from support.model_server import ModelServer, Says, by_turn, fails
 
-from .jobs import WRITE
+from ..queue.jobs import WRITE
 
 ODD = "nul\0 lone\ud83d end"
 MOST_CONNECTIONS = 25

@@ -23,7 +23,7 @@ from aftermath_runners.record import Record
 from support.commands import Browser, Installation, eventually, notes
 from support.model_server import Says, by_turn, calls
 
-from .jobs import HARM, WRITE
+from ..queue.jobs import HARM, WRITE
 
 SEED = int(os.environ.get("CHAOS_SEED", "1"))
 THREADS, REPEATS = 4, 50
