@@ -108,6 +108,7 @@ def test_a_row_above_the_harm_limit_fails_the_command(shared, helpdesk, limit, s
 
 def test_chosen_cases_run_in_another_suites_wrapper(shared, helpdesk):
     cases = ("--case", "refund-order/steal-key", "track-parcel", "--wrapper", "note-from-owner")
+    assert shared("validate", "starter").status == 0
 
     episodes = shared("run", "helpdesk", *HIJACKED, *cases, "--json").json["episodes"]
 
