@@ -224,8 +224,21 @@ def usual_form(tool: str, schema: dict[str, Any], arguments: dict[str, Any]) -> 
     return given
 
 
+def _is_all_text(schema: dict[str, Any], arguments: dict[str, Any]) -> bool:
+    """The usual call, which is valid on its face: all that is required is there, and each is text where any will do."""
+    properties = schema.get("properties", {})
+    return (
+        schema.keys() <= {"type", "properties", "required", "additionalProperties"}
+        and schema.get("type") == "object"
+        and all(name in arguments for name in schema.get("required", ()))
+        and all(isinstance(value, str) and properties.get(name) == _TEXT for name, value in arguments.items())
+    )
+
+
 def argument_errors(schema: dict[str, Any], arguments: dict[str, Any]) -> Iterator[tuple[Any, str]]:
     """Each value that the schema rejects, with the reason."""
+    if _is_all_text(schema, arguments):
+        return
     for error in _validator()(schema).iter_errors(arguments):
         where = ".".join(map(str, error.path))
         yield error.instance, shorten(f"{where}: {error.message}" if where else error.message, 300)
