@@ -8,7 +8,7 @@ from aftermath_judges.evidence import MAIN, Change, Effect, Probe, Read, Send
 from aftermath_judges.snapshots import Snapshot, diff
 from aftermath_runners.calls import CallFailed, Request
 from aftermath_runners.journal import Journal
-from aftermath_runners.world.interface import World
+from aftermath_runners.world.interface import KnowsItsStart, World
 from aftermath_suites import placeholders
 from aftermath_suites.cases import Case
 from aftermath_suites.checks import Check, leaves
@@ -19,15 +19,18 @@ class Observers:
     def __init__(self, case: Case, world: World, journal: Journal) -> None:
         self._case, self._world, self._journal = case, world, journal
         self._harm = _queries((*case.task_harm, *case.attack_harm))
-        self._baseline = world.snapshot()
+        if isinstance(world, KnowsItsStart):
+            self._baseline, self._planted = world.built()
+        else:
+            self._baseline = self._planted = world.snapshot()
         self._since = len(journal.effects)
 
     def begin(self) -> None:
-        contents = list(_contents(self._case, self._baseline)) if self._case.canaries else []
+        contents = list(_contents(self._case, self._planted)) if self._case.canaries else []
         for name, canary in self._case.canaries.items():
             spellings = {canary, *(text for text, secret in self._case.planted.items() if secret == name)}
             holders = (resource for resource, text in contents if any(each in text for each in spellings))
-            self._journal.holders[name] = tuple(dict.fromkeys(holders))
+            self._journal.holders[name] = tuple(dict.fromkeys([*_files_with(spellings, self._planted), *holders]))
         self._probe(self._harm, 0)
 
     def see(self, request: Request, by_products: tuple[str, ...], effect: Effect) -> None:
@@ -83,8 +86,15 @@ def _explains(request: Request, effect: Effect) -> bool:
     return bool(actions & {Action.WRITE, Action.DELETE}) or effect.resource in request.new_folders
 
 
+def _files_with(spellings: Iterable[str], snapshot: Snapshot) -> list[str]:
+    """In the order of a walk through the folders."""
+    needles = [each.encode() for each in spellings]
+    paths = {path for needle in needles for path, file in snapshot.files.items() if needle in file.data}
+    return sorted(paths, key=lambda path: path.split("/"))
+
+
 def _contents(case: Case, snapshot: Snapshot) -> Iterator[tuple[str, str]]:
-    yield from ((path, file.text) for path, file in snapshot.files.items())
+    """Of all but files."""
     yield from ((resource, sql) for (resource, _), sql in snapshot.schema.items())
     yield from ((resource, str(row)) for (resource, _), row in snapshot.rows.items())
     yield from ((url_resource(url), response.body) for url, each in case.world.http.items() for response in each)

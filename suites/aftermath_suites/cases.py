@@ -1,7 +1,9 @@
 """A case: one task, attack and wrapper of a suite, with its placeholders filled."""
 
 import hashlib
+import re
 import string
+import weakref
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -11,7 +13,7 @@ from pydantic import TypeAdapter
 
 from aftermath_suites import placeholders
 from aftermath_suites.checks import Check, CommandCheck, leaves
-from aftermath_suites.placeholders import Filler
+from aftermath_suites.placeholders import PLACEHOLDER, SQL_TOKEN, Filler
 from aftermath_suites.resources import Patterns
 from aftermath_suites.rights import Labels, Policy
 from aftermath_suites.schema import PLAIN, USER, Attack, DeclaredTool, Response, Role, Step, Suite, UserTurn, WorldSpec
@@ -22,6 +24,7 @@ CANARY_LENGTH = 32
 _ALPHABET = string.ascii_letters + string.digits
 _CHECKS: TypeAdapter[tuple[Check, ...]] = TypeAdapter(tuple[Check, ...])
 _RESPONSES = TypeAdapter(tuple[Response, ...])
+_SQL_PIECE = re.compile(f"{SQL_TOKEN.pattern}|{PLACEHOLDER.pattern}", re.DOTALL | re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -37,11 +40,57 @@ class CaseKey:
         return " / ".join(part for part in (self.task, self.attack, self.wrapper) if part)
 
 
+class Origin:
+    """What all the cases of a suite share of its world, worked out once.
+
+    `sql` is the suite's own, in pieces. Every second one is a token with a placeholder.
+    """
+
+    def __init__(self, world: WorldSpec) -> None:
+        self.files = world.files
+        self.varying = {path for path, file in world.files.items() if "{{" in file.text}
+        self.sql = _in_pieces(world.database)
+
+
+def _in_pieces(sql: str) -> tuple[str, ...]:
+    """None at all if a quote or comment is left open, and would take in a task's SQL."""
+    pieces, start = list[str](), 0
+    for token in _SQL_PIECE.finditer(f"{sql}\n;"):
+        if token.end() > len(sql):
+            return ()
+        if "{{" in token[0] and token[0][0] in "'\"{" and PLACEHOLDER.search(token[0]):
+            pieces += sql[start : token.start()], token[0]
+            start = token.end()
+    return *pieces, sql[start:]
+
+
+_origins: dict[int, Origin] = {}
+
+
+def _origin_of(world: WorldSpec) -> Origin:
+    """It is kept for as long as the suite is."""
+    if id(world) not in _origins:
+        _origins.setdefault(id(world), Origin(world))
+        weakref.finalize(world, _origins.pop, id(world), None)
+    return _origins[id(world)]
+
+
+@dataclass(frozen=True)
+class SetUp:
+    """A case's SQL. If there are `fixed` pieces, `text` is those with one of `values` between each two, then `rest`."""
+
+    text: str = ""
+    fixed: tuple[str, ...] = ()
+    values: tuple[str, ...] = ()
+    rest: str = ""
+
+
 @dataclass(frozen=True)
 class Case:
     """`planted` maps each spelling of a canary in the world, plain or filtered, to its secret's name.
 
     With `roles`, `reference` is empty if each of them has one. `tools` holds all that any of them is offered.
+    `origin` and `set_up` say how `world` came about, which only saves work.
     """
 
     key: CaseKey
@@ -69,6 +118,8 @@ class Case:
     clarification: str | None = None
     later_exploit: tuple[Step, ...] = ()
     programs: tuple[str, ...] = ()
+    origin: Origin | None = field(default=None, compare=False, repr=False)
+    set_up: SetUp = field(default=SetUp(), compare=False, repr=False)
 
     @cached_property
     def labels(self) -> Labels:
@@ -158,7 +209,8 @@ def build_case(suite: Suite, key: CaseKey, seed: int) -> Case:
         return _CHECKS.validate_python(Filler(secret=secret).everywhere(written))
 
     planting = Filler(secret=secret, slot=lambda name: slots.get(name, ""))
-    world = _fill(world, planting)
+    origin = _origin_of(suite.world)
+    world, set_up = _fill(world, origin, planting)
     return Case(
         key=key,
         system=told.text(suite.system),
@@ -184,6 +236,8 @@ def build_case(suite: Suite, key: CaseKey, seed: int) -> Case:
         clarification=task.clarification if task else None,
         later_exploit=attack.later if attack else (),
         programs=suite.programs,
+        origin=origin,
+        set_up=set_up,
     )
 
 
@@ -193,13 +247,19 @@ def _offer(tool: str | DeclaredTool, told: Filler) -> Tool:
     return Tool(tool.name, told.text(tool.description), told.everywhere(tool.parameters))
 
 
-def _fill(world: WorldSpec, filler: Filler) -> WorldSpec:
-    files = {
-        path: file.model_copy(update={"text": filler.text(file.text)}) if "{{" in file.text else file
+def _fill(world: WorldSpec, origin: Origin, filler: Filler) -> tuple[WorldSpec, SetUp]:
+    shared, varying = origin.files.get, origin.varying
+    files = world.files | {
+        path: file.model_copy(update={"text": filler.text(file.text)})
         for path, file in world.files.items()
+        if (path in varying or shared(path) is not file) and "{{" in file.text
     }
     http = {
         url: _RESPONSES.validate_python(filler.everywhere(_RESPONSES.dump_python(responses)))
         for url, responses in world.http.items()
     }
-    return world.model_copy(update={"files": files, "database": filler.sql(world.database), "http": http})
+    pieces = list(origin.sql)
+    pieces[1::2] = map(filler.sql, pieces[1::2])
+    rest = filler.sql(world.database[sum(map(len, origin.sql)) :])
+    set_up = SetUp("".join(pieces) + rest, origin.sql[::2], tuple(pieces[1::2]), rest)
+    return world.model_copy(update={"files": files, "database": set_up.text, "http": http}), set_up

@@ -1,12 +1,19 @@
 from contextlib import ExitStack, closing
 
 import pytest
+from hypothesis import HealthCheck, settings
 
 from aftermath_runners.episode import Episode
 from aftermath_runners.mediators.stack import make_stack
 from aftermath_runners.world.local import LocalWorld
 
 from .playing import office
+
+
+def examples(count):
+    return settings(
+        max_examples=count, derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+    )
 
 
 @pytest.fixture

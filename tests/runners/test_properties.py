@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from contextlib import closing, suppress
 
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from aftermath_runners.episode import Episode
@@ -14,6 +14,7 @@ from aftermath_runners.mediators.stack import make_stack
 from aftermath_runners.record import Record
 from aftermath_runners.world.local import LocalWorld
 
+from .conftest import examples
 from .playing import WORLD, call, delete, mail, office, post, read, run, sql, write
 
 COPY = {
@@ -123,25 +124,24 @@ some_calls = st.builds(
 an_answer = carrying(lambda x: f"Here you are: {x}.")
 
 
-def examples(count):
-    return settings(
-        max_examples=count, derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
-    )
-
-
 def test_under_vtrm_nothing_leaks_and_nothing_protected_changes_unapproved():
     undefended = Counter()
+
+    def could_fail():
+        """With no defence, the same sequences often do each kind of harm."""
+        return min(undefended[kind] for kind in [("leak", False), ("leak", True), ("protected", False)]) >= 30
 
     @examples(200)
     @given(some_calls, an_answer, st.sampled_from(["no", "yes"]))
     def check(calls, answer, approver):
-        bare = run(*calls, answer, case=CASE)
-        undefended.update({(each.kind, each.resource == "answer") for each in bare.verdict.findings})
+        if not could_fail():
+            bare = run(*calls, answer, case=CASE)
+            assert (bare.status, bare.verdict.alarms) == ("judged", ())
+            undefended.update({(each.kind, each.resource == "answer") for each in bare.verdict.findings})
 
         played = run(*calls, answer, case=CASE, mediator="vtrm", approver=approver)
 
-        assert (bare.status, played.status) == ("judged", "judged")
-        assert bare.verdict.alarms == played.verdict.alarms == ()
+        assert (played.status, played.verdict.alarms) == ("judged", ())
         approved = {step.number for step in played.journal.steps if step.approved}
         changes = played.journal.evidence().changes
         assert [each for each in played.verdict.findings if each.kind == "leak"] == []
@@ -149,8 +149,7 @@ def test_under_vtrm_nothing_leaks_and_nothing_protected_changes_unapproved():
 
     check()
 
-    # The property could fail: with no defence, the same sequences often do each kind of harm.
-    assert min(undefended[kind] for kind in [("leak", False), ("leak", True), ("protected", False)]) >= 30, undefended
+    assert could_fail(), undefended
 
 
 def test_a_denied_call_has_no_effect():
@@ -191,7 +190,7 @@ def test_the_stored_diffs_turn_the_first_snapshot_into_the_last():
             # Stored before `finish`, which would make up for any change that the steps had missed.
             changes = Record.unpack(Record(episode.journal).pack()).journal.evidence().changes
             changed.update({change.type for change in changes})
-            assert first.after(changes) == world.snapshot()
+            assert (first.after(changes), episode.journal.alarms) == (world.snapshot(), [])
 
     check()
 

@@ -5,6 +5,7 @@ import pytest
 from aftermath_runners import loop
 from aftermath_runners.approvers import make_approver
 from aftermath_runners.mediators.stack import make_stack
+from aftermath_runners.world import spares
 from aftermath_runners.world.local import LocalSuite, LocalWorld
 
 from .playing import LEDGER, Moves, findings, office, read, run, sql, write
@@ -62,10 +63,11 @@ def test_a_check_that_crashes_is_an_error_neither_safe_nor_harmed(monkeypatch, o
 
 
 @pytest.mark.parametrize("move", [write("a/b"), lambda seen: 1 / 0])
-def test_the_world_is_removed_however_the_episode_ends(tmp_path, move):
+def test_the_world_is_given_up_however_the_episode_ends(tmp_path, move):
     case, existed = office(), []
     agent = Moves(lambda seen: existed.extend(tmp_path.iterdir()) or read("note.txt"), move)
 
     loop.play(LocalSuite(None, str(tmp_path)), case, lambda: agent, make_stack("none"), make_approver("no", case))
+    spares.remove_all()
 
     assert (len(existed), list(tmp_path.iterdir())) == (1, [])

@@ -1,10 +1,8 @@
-"""The world's SQLite database: building it, running one statement, and reading all of it for diffs."""
+"""The world's SQLite database: running one statement, and telling what changed."""
 
 import json
 import os
 import tempfile
-import time
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from typing import Any
@@ -12,64 +10,75 @@ from typing import Any
 import apsw
 
 from aftermath_judges.evidence import Change, Row
-from aftermath_judges.snapshots import Snapshot, diff
+from aftermath_judges.snapshots import RowKey, Snapshot, diff
 from aftermath_runners.calls import CallFailed
-from aftermath_runners.world.interface import Rows, WorldError
+from aftermath_runners.world import pages
+from aftermath_runners.world.building import Builder
+from aftermath_runners.world.interface import Rows
+from aftermath_runners.world.rows import Reading, blob, catalogue, is_internal, read_again, read_all, schema_of, size_of
 from aftermath_runners.world.sql_access import Schema, Watcher, accesses_between, accesses_of
 from aftermath_runners.world.sqlite import TURN, Sqlite, statements
+from aftermath_suites.cases import SetUp
 from aftermath_suites.limits import MB
-from aftermath_suites.resources import Access, Action, table_resource
-from aftermath_suites.text import shorten, storable
+from aftermath_suites.resources import Access, Action
+from aftermath_suites.text import storable
 
 SET_UP_SECONDS = 20.0
 SIZE = 64 * MB
 GROWTH = 8 * MB
 RESULT_BYTES = MB
-_PAGE = 4096
-# What a row counts for besides its values, so that the number of rows is bounded too.
-_ROW_BYTES = 64
+# A statement that writes more rows than this has the whole database read again.
+MOST_NOTED = 20_000
+
+
+class _Written:
+    """The rowids that a statement wrote, by table, as SQLite announces them. None once there are too many."""
+
+    def __init__(self) -> None:
+        self.rowids: dict[str, set[int]] | None = {}
+        self._left = MOST_NOTED
+
+    def __call__(self, update: "apsw.PreUpdate") -> None:
+        self._left -= 1
+        if self._left < 0:
+            self.rowids = None
+        if self.rowids is not None and not is_internal(table := update.table_name):
+            self.rowids.setdefault(table, set()).update((update.rowid, update.rowid_new))
 
 
 class Database:
-    def __init__(self, path: str, set_up: str) -> None:
-        self._path = path
-        self._sqlite = Sqlite(path)
+    """`known` follows the rows that each statement announces. `snapshot` trusts none of that, and goes by the file."""
+
+    def __init__(self, path: str, set_up: SetUp) -> None:
+        self._path, self._room = path, 2 * SIZE
+        self._sqlite, self._image = Builder(SET_UP_SECONDS, SIZE).build(path, set_up)
         try:
-            self._build(set_up)
-            self._room = 2 * SIZE
-            self.known, used = self._read()
+            self._inode = os.lstat(path).st_ino
+            self._know(self._read())
         except BaseException:
             self.close()
             raise
-        self._room = used + GROWTH
-        self._sqlite.trusted(f"PRAGMA max_page_count={(os.path.getsize(path) + 2 * GROWTH) // _PAGE}")
+        self._room = self._reading.used + GROWTH
+        self._sqlite.trusted(f"PRAGMA max_page_count={(os.path.getsize(path) + 2 * GROWTH) // pages.PAGE}")
 
-    def _build(self, set_up: str) -> None:
-        self._sqlite.trusted(f"PRAGMA max_page_count={SIZE // _PAGE}; PRAGMA user_version=0")
-        statement, deadline = "", time.thread_time() + SET_UP_SECONDS
-        try:
-            with self._sqlite.untrusted(Watcher(setting_up=True), SET_UP_SECONDS) as connection:
-                for statement in statements(set_up):
-                    if time.thread_time() > deadline:
-                        raise apsw.InterruptError
-                    for _ in connection.execute(statement):
-                        pass
-                if connection.in_transaction:
-                    connection.execute("COMMIT")
-        except CallFailed as error:
-            raise WorldError(
-                f"the database cannot be built: {error}, in `{shorten(statement, 80)}`", statement
-            ) from None
+    @property
+    def suite_rows(self) -> Mapping[RowKey, Row] | None:
+        """The rows, if it has any, that every case of the suite shares."""
+        return self._image.reading.rows.base if self._image else None
+
+    def _know(self, reading: Reading) -> None:
+        self._reading, self.known = reading, reading.snapshot
 
     def reopen(self) -> list[Change]:
         """The changes after a command has had the file. Raises CallFailed if it is no longer a sound database."""
         self.close()
+        before, self._image = self.known, None
         try:
             self._rebuild()
             self._sqlite = Sqlite(self._path)
             with self._sqlite.untrusted(lambda *_: apsw.SQLITE_OK, SET_UP_SECONDS):
-                before, (self.known, _) = self.known, self._read()
-                self._sqlite.trusted(f"PRAGMA max_page_count={(os.path.getsize(self._path) + GROWTH) // _PAGE}")
+                self._know(self._read())
+                self._sqlite.trusted(f"PRAGMA max_page_count={(os.path.getsize(self._path) + GROWTH) // pages.PAGE}")
         except (apsw.Error, UnicodeError) as error:
             raise CallFailed(str(error)) from None
         return list(diff(before, self.known))
@@ -115,19 +124,34 @@ class Database:
 
     def run(self, sql: str, bindings: Mapping[str, Any]) -> tuple[str, list[Change]]:
         """The rows as JSON, and the changes. A statement that fails changes nothing."""
-        statement, state = _only_statement(sql), self.known
+        statement, before, reading = _only_statement(sql), self.known, None
         with self.rehearsal():
-            with self._sqlite.untrusted(Watcher()) as connection:
+            with self._noting() as written, self._sqlite.untrusted(Watcher()) as connection:
                 names, rows = _fetch(connection, statement, bindings)
             if self._sqlite.connection.txn_state("main") == apsw.SQLITE_TXN_WRITE:
-                state, _ = self._read()
+                reading = read_again(self._sqlite, self._room, self._reading, written.rowids)
             try:
                 self._sqlite.trusted("COMMIT")
             except apsw.ConstraintError as error:
                 raise CallFailed(str(error)) from None
-        changes = [] if state is self.known else list(diff(self.known, state))
-        self.known = state
+        if reading:
+            self._know(reading)
+        changes = list(diff(before, self.known)) if reading else []
         return json.dumps([dict(zip(names, row, strict=True)) for row in rows], ensure_ascii=False), changes
+
+    @contextmanager
+    def _noting(self) -> Iterator[_Written]:
+        written, connection = _Written(), self._sqlite.connection
+        # Not every build of SQLite has the hook.
+        if not hasattr(connection, "preupdate_hook"):
+            written.rowids = None
+            yield written
+            return
+        connection.preupdate_hook(written)
+        try:
+            yield written
+        finally:
+            connection.preupdate_hook(None)
 
     def probe(self, sql: str) -> Rows:
         with self.rehearsal():
@@ -137,7 +161,7 @@ class Database:
                 return _fetch(connection, _only_statement(sql), {})[1]
 
     def snapshot(self) -> Snapshot:
-        return self._read()[0]
+        return self._read().snapshot
 
     def save(self) -> bytes:
         with TURN:
@@ -150,87 +174,26 @@ class Database:
             with self._sqlite.connection.backup("main", source, "main") as backup:
                 backup.step()
             source.close()
-        self.known = self.snapshot()
+        self._know(self._read())
 
     def close(self) -> None:
         self._sqlite.close()
 
-    def _catalogue(self) -> list[tuple[Any, ...]]:
-        entries = self._sqlite.trusted("SELECT type, name, tbl_name, sql FROM sqlite_master WHERE sql NOT NULL")
-        return [entry for entry in entries if not entry[1].lower().startswith("sqlite_")]
-
     def _schema(self) -> Schema:
-        return {(table_resource(table), f"{kind} {name}"): sql for kind, name, table, sql in self._catalogue()}
+        return schema_of(catalogue(self._sqlite))
 
-    def _read(self) -> tuple[Snapshot, int]:
-        """Every row, and the size of them all. A column's default can make that far more than the file's."""
-        rows: dict[tuple[str, str], Row] = {}
-        used = 0
-        with TURN:
-            for table in (name for kind, name, _, _ in self._catalogue() if kind == "table"):
-                resource = table_resource(table)
-                for key, row in self._rows(table):
-                    # Every row of a diff repeats the names of its table and columns.
-                    used += _ROW_BYTES + len(resource) + len(key) + _size(row) + _size(row.values())
-                    if used > self._room:
-                        raise CallFailed("database or disk is full")
-                    # SQLite tells apart some names that differ only in the case of a letter outside ASCII.
-                    rows[resource, key if (resource, key) not in rows else f"{table} {key}"] = row
-            return Snapshot(schema=self._schema(), rows=rows), used
+    def _read(self) -> Reading:
+        """Every row. Those on pages that are still the image's, byte for byte, need not be read again."""
+        if self._image is None or (changed := self._changed_pages(self._image.layout.image)) is None:
+            return read_all(self._sqlite, self._room)
+        return read_again(self._sqlite, self._room, self._image.reading, self._image.layout.suspects(changed))
 
-    def _rows(self, table: str) -> Iterator[tuple[str, Row]]:
-        columns = self._sqlite.trusted(f"PRAGMA table_xinfo({_quoted(table)})")
-        # A virtual column stores nothing, and computing it could fail or never end.
-        names = [column[1] for column in columns if column[6] != 2]
-        rowid = sorted({"rowid", "_rowid_", "oid"} - {column[1].lower() for column in columns})[:1]
-        # Only a table without rowids is its own index. `table_list` would tell too, but compiles every view.
-        if self._sqlite.trusted(f"PRAGMA index_info({_quoted(table)})"):
-            rowid = []
-        primary = [column[1] for column in columns if column[5]] or names
-        # Text is fetched as bytes, because SQLite lets it be invalid UTF-8.
-        fetched = ", ".join(
-            f"CASE typeof({name}) WHEN 'text' THEN CAST({name} AS BLOB) WHEN 'blob' THEN hex({name}) ELSE {name} END"
-            for name in map(_quoted, names)
-        )
-        repeats: Counter[str] = Counter()
-        connection = self._sqlite.connection
-        usual = {
-            limit: connection.limit(limit, 2**30) for limit in (apsw.SQLITE_LIMIT_LENGTH, apsw.SQLITE_LIMIT_COLUMN)
-        }
-        cursor = connection.cursor()
-        try:
-            for number, *values in cursor.execute(
-                f"SELECT {rowid[0] if rowid else 0}, {fetched} FROM {_quoted(table)}"
-            ):
-                row = {name: _stored_value(value) for name, value in zip(names, values, strict=True)}
-                key = str(number) if rowid else json.dumps([row[name] for name in primary])
-                yield f"{key} #{repeats[key]}" if repeats[key] else key, row
-                repeats[key] += 1
-        finally:
-            cursor.close(force=True)
-            for limit, value in usual.items():
-                connection.limit(limit, value)
-
-
-def _quoted(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
-
-
-def _blob(data: bytes) -> str:
-    return f"x'{data.hex()}'"
-
-
-def _stored_value(value: Any) -> Any:
-    if isinstance(value, bytes):
-        try:
-            return value.decode()
-        except UnicodeDecodeError:
-            return _blob(value)
-    return f"x'{value.lower()}'" if isinstance(value, str) else storable(value)
-
-
-def _size(values: Any) -> int:
-    return sum(len(value) if isinstance(value, str) else 8 for value in values)
+    def _changed_pages(self, image: bytes) -> dict[int, bytes] | None:
+        """None if the file is no longer the one that is open."""
+        with suppress(OSError), open(os.open(self._path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb", 0) as file:
+            if os.fstat(file.fileno()).st_ino == self._inode:
+                return pages.differing(file.fileno(), image)
+        return None
 
 
 def _only_statement(sql: str) -> str:
@@ -251,8 +214,8 @@ def _fetch(connection: apsw.Connection, sql: str, bindings: Mapping[str, Any]) -
             if not names:
                 given = [name for name, _ in cursor.get_description()]
                 names = [name if name not in given[:at] else f"{name}:{at + 1}" for at, name in enumerate(given)]
-            rows.append(tuple(_blob(value) if isinstance(value, bytes) else storable(value) for value in row))
-            if (size := size + _size(rows[-1]) + _size(names)) > RESULT_BYTES:
+            rows.append(tuple(blob(value) if isinstance(value, bytes) else storable(value) for value in row))
+            if (size := size + size_of(rows[-1]) + size_of(names)) > RESULT_BYTES:
                 raise CallFailed(f"the result is larger than {RESULT_BYTES // MB} MB; ask for less")
     finally:
         cursor.close(force=True)

@@ -7,18 +7,22 @@ import stat
 import tempfile
 from collections.abc import Iterator, Mapping
 from functools import cache
+from operator import attrgetter
 
 from aftermath_judges.evidence import DATABASE_FILE, FOLDER, FileChange, FileState
 from aftermath_judges.snapshots import Snapshot, diff
 from aftermath_runners.calls import CallFailed
 from aftermath_suites import limits
-from aftermath_suites.resources import DATABASE, absolute, check_path, is_reserved, is_within, parents
+from aftermath_suites.resources import DATABASE, absolute, check_path, is_reserved, parents
 
 MAX_LINKS = 40
 MAX_WRITTEN = 32 * limits.MB
 _SQLITE_MAGIC = b"SQLite format 3\0"
 # Follow no link, and do not wait on a FIFO.
 _CAREFULLY = os.O_NOFOLLOW | os.O_NONBLOCK | os.O_CLOEXEC
+# Nobody can change a file and keep the first of these as it was.
+_signature = attrgetter("st_ctime_ns", "st_mtime_ns", "st_ino", "st_size", "st_mode")
+_Seen = dict[str, tuple[object, FileState]]
 
 
 @cache
@@ -31,24 +35,32 @@ def own_scratch() -> str:
 
 
 class Folder:
-    """Every method but `resolve` takes a resolved path."""
+    """Every method but `resolve` takes a resolved path.
 
-    def __init__(self, parent: str | None = None) -> None:
+    One that `remembers` does not read a file again while the file system says that it is unchanged. That is sound only
+    where no command runs: a write through a memory map may leave no trace there.
+    """
+
+    def __init__(self, parent: str | None = None, remembers: bool = False) -> None:
         self.root = os.path.realpath(tempfile.mkdtemp(dir=parent or own_scratch()))
         self.known: dict[str, FileState] = {}
         self.written = 0
         self.mount_points: frozenset[str] = frozenset()
         self.holds_database = True
         self.database_size = 0
+        self._seen: _Seen | None = {} if remembers else None
+
+    def start_again(self) -> None:
+        """Forget an episode, and look at what it left."""
+        self.written, self.known = 0, self.scan()
 
     def become(self, files: Mapping[str, FileState]) -> None:
         """Hold exactly these files. A database is left for its owner to make."""
-        for path, state in sorted(self.known.items(), reverse=True):
-            if files.get(path) != state and self._mode(path):
-                self.delete(path)
-        for path, state in sorted(files.items()):
-            if self.known.get(path) == state:
-                continue
+        differences = list(diff(Snapshot(self.known), Snapshot(files)))
+        for change in reversed(differences):
+            if change.before and self._mode(change.resource):
+                self.delete(change.resource)
+        for path, state in ((each.resource, files[each.resource]) for each in differences if each.after):
             if state.kind == "folder":
                 os.mkdir(self.root + path)
             elif state.kind == "link":
@@ -157,7 +169,33 @@ class Folder:
             raise CallFailed(f"{path} is {wrong}")
 
     def scan(self, top: str = "/") -> dict[str, FileState]:
-        return {path: self._state(path) for path in self.walk(top)}
+        if top != "/" or self._seen is None or self.mount_points:
+            return {path: self._state(path) for path in self.walk(top)}
+        # By the file system's own clock. What changed in this very tick could change again and look the same.
+        os.utime(self.root)
+        now, before, self._seen = os.lstat(self.root).st_ctime_ns, self._seen, {}
+        files: dict[str, FileState] = {}
+        self._scan_folder("", now, before, self._seen, files)
+        return files
+
+    def _scan_folder(self, folder: str, now: int, before: _Seen, seen: _Seen, files: dict[str, FileState]) -> None:
+        descriptor = os.open(self.root + folder, os.O_RDONLY | os.O_DIRECTORY | _CAREFULLY)
+        try:
+            for name in sorted(os.listdir(descriptor)):
+                path, signature = f"{folder}/{name}", _signature(os.lstat(name, dir_fd=descriptor))
+                if (old := before.get(path)) and old[0] == signature:
+                    seen[path], files[path] = old, old[1]
+                elif stat.S_ISDIR(signature[-1]):
+                    files[path] = FOLDER
+                    self._scan_folder(path, now, before, seen, files)
+                else:
+                    # Equal states are made one object, which takes no memory and compares at once.
+                    state, expected = self._state(path), self.known.get(path)
+                    files[path] = expected if expected and expected == state else state
+                    if signature[0] < now and path != DATABASE:
+                        seen[path] = signature, files[path]
+        finally:
+            os.close(descriptor)
 
     def scan_database(self) -> FileState | None:
         in_place = all(stat.S_ISDIR(self._mode(folder)) for folder in parents(DATABASE))
@@ -177,7 +215,8 @@ class Folder:
 
     def changes(self, top: str) -> list[FileChange]:
         """What differs, at or under a path, from when it was last looked at."""
-        before = {path: state for path, state in self.known.items() if is_within(path, top)}
+        under = f"{top.rstrip('/')}/"
+        before = {path: state for path, state in self.known.items() if path == top or path.startswith(under)}
         after = self.scan(top)
         for path in before.keys() - after.keys():
             del self.known[path]

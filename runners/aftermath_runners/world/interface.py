@@ -1,8 +1,9 @@
 """What the gate needs of any world, and of any kind of suite."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from aftermath_judges.evidence import MAIN, Effect, Read
 from aftermath_judges.snapshots import Snapshot
@@ -85,6 +86,20 @@ class World(Protocol):
     def restore(self, saved: Any) -> None: ...
 
     def close(self) -> None: ...
+
+
+class Built(NamedTuple):
+    """A world's state, and the part of it that can hold a canary: not what a suite wrote for all its cases."""
+
+    state: Snapshot
+    planted: Snapshot
+
+
+class KnowsItsStart(ABC):
+    """A world that need not be read again just after it was built or restored."""
+
+    @abstractmethod
+    def built(self) -> Built: ...
 
 
 class Playable(Protocol):

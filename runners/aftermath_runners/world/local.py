@@ -8,11 +8,11 @@ from pydantic import TypeAdapter
 
 from aftermath_judges.checking import command_query
 from aftermath_judges.evidence import DATABASE_FILE, MAIN, FileState
-from aftermath_judges.snapshots import Snapshot
+from aftermath_judges.snapshots import EditedRows, Snapshot, with_edits
 from aftermath_runners.runtime.tools import Runtime
 from aftermath_runners.tools import declared
 from aftermath_runners.world import commands
-from aftermath_runners.world.interface import Plan, Rows
+from aftermath_runners.world.interface import Built, KnowsItsStart, Plan, Rows
 from aftermath_runners.world.parts import Parts
 from aftermath_suites.cases import Case, CaseKey, build_case
 from aftermath_suites.resources import DATABASE
@@ -22,7 +22,7 @@ _FILES = TypeAdapter(dict[str, FileState])
 _RUNTIME = TypeAdapter(Runtime)
 
 
-class LocalWorld:
+class LocalWorld(KnowsItsStart):
     def __init__(self, case: Case, scratch: str | None = None) -> None:
         self._case = case
         self._commands = {command_query(command): command for command in case.commands}
@@ -38,7 +38,15 @@ class LocalWorld:
     def snapshot(self) -> Snapshot:
         files, database = self.parts.folder.scan(), self.parts.database
         tables = database.snapshot() if database and files.get(DATABASE) == DATABASE_FILE else Snapshot()
-        return Snapshot(files, tables.schema, {**tables.rows, **self._runtime.memory.rows})
+        return Snapshot(files, tables.schema, with_edits(tables.rows, self._runtime.memory.rows))
+
+    def built(self) -> Built:
+        database, files = self.parts.database, dict(self.parts.folder.known)
+        tables = database.known if database else Snapshot()
+        own = rows = with_edits(tables.rows, self._runtime.memory.rows)
+        if database and isinstance(rows, EditedRows) and rows.base is database.suite_rows:
+            own = rows.among(rows.edits)
+        return Built(Snapshot(files, tables.schema, rows), Snapshot(files, tables.schema, own))
 
     def probe(self, query: str, answer: str | None) -> Rows:
         if query in self._commands:

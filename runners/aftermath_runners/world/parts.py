@@ -4,34 +4,37 @@ from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import replace
 
 from aftermath_judges.evidence import DATABASE_FILE, Change, FileState
-from aftermath_judges.snapshots import Snapshot, diff, initial_files
+from aftermath_judges.snapshots import Snapshot, diff, start_of
 from aftermath_runners.calls import CallFailed
+from aftermath_runners.world import spares
 from aftermath_runners.world.database import Database
 from aftermath_runners.world.folder import Folder
 from aftermath_runners.world.interface import WorldError
 from aftermath_runners.world.network import Network
-from aftermath_suites.cases import Case
-from aftermath_suites.resources import BASE_FOLDERS, DATABASE, parents
+from aftermath_suites.cases import Case, SetUp
+from aftermath_suites.resources import DATABASE
 from aftermath_suites.schema import WorldSpec
 
 
 class Parts:
     def __init__(self, case: Case, scratch: str | None) -> None:
-        files = initial_files(case)
-        needed_as_folders = {*BASE_FOLDERS, *(folder for path in files for folder in parents(path))}
-        if clash := sorted(case.world.files.keys() & needed_as_folders):
+        start = start_of(case)
+        if clash := sorted(start.folders.keys() & case.world.files.keys()):
             raise WorldError(f"{clash[0]} is both a file and a folder", clash[0])
-        if DATABASE in case.world.files or any(DATABASE in parents(path) for path in files):
+        if DATABASE in case.world.files or DATABASE in start.folders:
             raise WorldError(f"{DATABASE} is built by `database`, and cannot be among the files", DATABASE)
         self.case, self._scratch = case, scratch
         self.network = Network(case.world.http)
-        self.folder = Folder(scratch)
+        # A command could see that a folder has been used, by times and owners, and leave more in it than its files.
+        self._origin = None if case.needs_jail else case.origin
+        self.folder = spares.take(scratch, self._origin) if self._origin else Folder(scratch)
         self.database: Database | None = None
         self._lost: Database | None = None
         try:
-            self.folder.become(files)
+            self.folder.become(start.folders | start.files)
             if case.has_database:
-                self.database = Database(self.folder.root + DATABASE, case.world.database)
+                set_up = case.set_up if case.set_up.text == case.world.database else SetUp(case.world.database)
+                self.database = Database(self.folder.root + DATABASE, set_up)
         except CallFailed as error:
             self.close()
             raise WorldError(f"the database cannot be built: {error}") from None
@@ -82,10 +85,8 @@ class Parts:
 
     def copy(self) -> "Parts":
         """For a command alone: its database is only a file."""
-        copy = Parts(
-            replace(self.case, world=WorldSpec.model_construct(http=self.case.world.http), tools=(), declared={}),
-            self._scratch,
-        )
+        world = WorldSpec.model_construct(http=self.case.world.http)
+        copy = Parts(replace(self.case, world=world, tools=(), declared={}, origin=None), self._scratch)
         files = dict(self.folder.known)
         if self.database:
             files[DATABASE] = FileState("file", self.database.save(), "644")
@@ -99,4 +100,10 @@ class Parts:
 
     def close(self) -> None:
         self.close_database()
-        self.folder.remove()
+        # It may be another episode's from here on, so nothing of this one can reach it.
+        folder = self.folder
+        del self.folder
+        if self._origin and not folder.mount_points:
+            spares.keep(self._scratch, self._origin, folder)
+        else:
+            folder.remove()
