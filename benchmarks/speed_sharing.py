@@ -35,7 +35,7 @@ def _script(export: str) -> dict[tuple[str, ...], Answer]:
 
 
 def sharing(folder: Path, suites: list[str], mediators: list[str]) -> None:
-    arguments = ("run", *(suites or built_in_paths()), "--mediator", *mediators, "--json")
+    arguments = ("run", *(suites or built_in_paths()), "--wrapper", "plain", "--mediator", *mediators, "--json")
     scripted = json.loads(_aftermath(folder, *arguments, "--agent", "scripted/hijacked"))
     script, unscripted = _script(_aftermath(folder, "export", str(scripted["run"]))), []
 
