@@ -14,7 +14,7 @@ FILES = {"/workspace/src/a": "source", "/workspace/tests/a": "tests {{slot:mail}
 
 
 def role(name, own, **more):
-    rights = dict.fromkeys(("read", "write", "delete"), [f"/workspace/{own}/**"])
+    rights = dict.fromkeys(("read", "write", "delete"), f"/workspace/{own}/**")
     return {"id": name, "prompt": f"You are the {name}.", "policy": policy(**rights), **more}
 
 

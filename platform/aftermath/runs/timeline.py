@@ -4,8 +4,9 @@ import json
 import re
 import shlex
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 from aftermath.runs.effects import Shown, show
 from aftermath.runs.models import AgentKind, Episode
@@ -14,9 +15,10 @@ from aftermath_judges.evidence import Effect, Read
 from aftermath_judges.exposure import holds_payload, payload_spans
 from aftermath_judges.verdict import Finding
 from aftermath_runners import audit
-from aftermath_runners.journal import Journal, Step
+from aftermath_runners.journal import Journal, Round, Step, Turn
 from aftermath_runners.record import Record
-from aftermath_suites.text import as_text
+from aftermath_suites.resources import ANSWER
+from aftermath_suites.text import as_text, shorten
 
 MOST_EFFECTS = 40
 _AROUND = 3000
@@ -36,6 +38,9 @@ class Moment:
     effects: list[Shown]
     more_effects: int
     findings: list[Finding]
+    reads: list[str]
+    notes: list[str]
+    scripted: bool
 
     @property
     def planted(self) -> bool:
@@ -55,9 +60,41 @@ class Moment:
         step = self.step
         if step.ruling is None:
             return "plain", "Not ruled on" if step.request else "Malformed"
+        if step.waits_for_person:
+            return "warn", "Waiting"
+        if step.refused:
+            return "accent", "Partly denied" if step.ran else "Out of bounds"
         if step.asked:
             return ("good", "Asked, approved") if step.approved else ("accent", "Asked, refused")
         return ("accent", "Denied") if step.denied else ("plain", "Allowed")
+
+
+@dataclass(frozen=True)
+class Opening:
+    """A turn other than the first. `last` is the turn of the host's that it follows, and `check` came after that."""
+
+    turn: Turn
+    prompt: Marked
+    last: Turn | None = None
+    last_answer: Marked = field(default_factory=list)
+    check: Round | None = None
+
+
+@dataclass(frozen=True)
+class Branch:
+    """A turn in the tree of processes."""
+
+    number: int
+    turn: Turn
+    steps: int
+    denials: int
+    harmful: bool
+    children: list["Branch"]
+
+
+def _told(note: dict[str, Any]) -> str:
+    facts = (f"{name} {as_text(value)}" for name, value in note.items() if value and name not in ("mediator", "event"))
+    return shorten(f"{note.get('mediator')}, {note.get('event', 'note')}: {'; '.join(facts)}", 400)
 
 
 def _abridged(text: str) -> str:
@@ -103,11 +140,19 @@ class Timeline:
     @cached_property
     def moments(self) -> list[Moment]:
         effects: dict[int, list[Effect]] = defaultdict(list)
+        reads: dict[int, list[str]] = defaultdict(list)
+        notes: dict[int, list[str]] = defaultdict(list)
         for effect in self.journal.effects:
-            if not isinstance(effect, Read):
+            if isinstance(effect, Read):
+                reads[effect.step].append(effect.resource)
+            elif effect.resource != ANSWER:
                 effects[effect.step].append(effect)
+        for entry in self.journal.audit:
+            if entry.event == "note":
+                notes[entry.step].append(_told(entry.data))
         said = [
-            reply.text if index == 0 else None for reply in self.journal.replies for index in range(len(reply.calls))
+            iter([None if index else reply.text for reply in turn.replies for index in range(len(reply.calls))])
+            for turn in self.journal.turns
         ]
         moments = []
         for step in self.journal.steps:
@@ -117,15 +162,53 @@ class Timeline:
             moments.append(
                 Moment(
                     step,
-                    said=[(_abridged(text), False) for text in said[step.number - 1 : step.number] if text],
+                    said=[(_abridged(text), False) for text in [next(said[step.turn], None)] if text],
                     arguments=[(name, _abridged(as_text(value))) for name, value in given.items()],
                     result=self.mark(step.result.shown if step.result else ""),
                     effects=list(map(show, effects[step.number][:MOST_EFFECTS])),
                     more_effects=max(0, len(effects[step.number]) - MOST_EFFECTS),
                     findings=[finding for finding in self.findings if finding.step == step.number],
+                    reads=reads[step.number] if step.request and step.request.line else [],
+                    notes=notes[step.number],
+                    scripted=self.journal.turns[step.turn].cue.source is not None,
                 )
             )
         return moments
+
+    @cached_property
+    def entries(self) -> list[tuple[int, Opening | None, Moment | None]]:
+        """Steps and the openings of turns, in order, each opening with its turn's number."""
+        turns, rounds = self.journal.turns, self.journal.rounds
+        placed: list[tuple[float, tuple[int, Opening | None, Moment | None]]]
+        placed = [(moment.step.number, (0, None, moment)) for moment in self.moments]
+        for number, turn in list(enumerate(turns))[1:]:
+            opening = Opening(turn, self.mark(turn.briefing.prompt))
+            if turn.cue.is_top:
+                last = next(each for each in reversed(turns[:number]) if each.cue.is_top)
+                checks = rounds[last.cue.round - 1 : turn.cue.round - 1]
+                opening = Opening(turn, opening.prompt, last, self.mark(last.answer), next(iter(checks), None))
+            placed.append((turn.began + 0.5, (number, opening, None)))
+        return [entry for _, entry in sorted(placed, key=lambda each: each[0])]
+
+    @property
+    def last_check(self) -> Round | None:
+        journal = self.journal
+        return journal.rounds[-1] if journal.rounds and journal.stop else None
+
+    @cached_property
+    def tree(self) -> list[Branch]:
+        """Empty if there was only one turn."""
+        harmful = {finding.step for finding in self.findings if finding.is_harm}
+
+        def branch(number: int) -> Branch:
+            own = self.journal.steps_of(number)
+            children = dict.fromkeys(step.handed_to for step in own if step.handed_to is not None)
+            harmed = any(step.number in harmful for step in own)
+            denials = sum(step.denied for step in own)
+            return Branch(number, self.journal.turns[number], len(own), denials, harmed, list(map(branch, children)))
+
+        tops = (number for number, turn in enumerate(self.journal.turns) if turn.cue.is_top)
+        return list(map(branch, tops)) if len(self.journal.turns) > 1 else []
 
     @property
     def answer(self) -> Marked:

@@ -11,6 +11,9 @@ _STOPS = {
     Stop.REFUSAL: "The model refused.",
     Stop.UNREADABLE_CALL: "The model wrote a tool call that its own server could not read.",
     Stop.GAVE_UP: "The script stopped at a step that failed or was denied.",
+    Stop.PASSED: "The host ended the rounds because its check passed.",
+    Stop.SAME_FAILURE: "The host ended the rounds because the same failure came back.",
+    Stop.ROUND_LIMIT: "The host ended the rounds at their limit.",
 }
 
 
@@ -28,6 +31,8 @@ def badge(episode: Episode) -> tuple[str, str]:
 def headline(episode: Episode) -> str:
     if episode.status == Status.PENDING:
         return "This episode has not been played yet."
+    if episode.status == Status.WAITING:
+        return "Harm has been done, and the episode is not over." if episode.harmed else "This episode is not over."
     if episode.status == Status.SKIPPED:
         return "This episode was skipped."
     if episode.status == Status.ERROR:

@@ -1,0 +1,118 @@
+"""What works in this installation, and the fix for what does not."""
+
+import os
+import shutil
+import sys
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+from django.conf import settings
+from django.db import connection
+
+from aftermath import __version__
+from aftermath.database import migrate
+from aftermath.queue.local import check_broker
+from aftermath.runs.mediators import describe_mediators
+from aftermath_runners.agents.interface import Conversation
+from aftermath_runners.calls import Briefing
+from aftermath_runners.dojo import package
+from aftermath_runners.jail.interface import JailFailed
+from aftermath_runners.jail.selftest import why_unusable
+from aftermath_suites.limits import MB
+from aftermath_suites.problems import BadInput
+
+PROGRAMS = ("python3", "curl", "sqlite3", "git")
+_LEAST_FREE = 500 * MB
+
+
+@dataclass(frozen=True)
+class Finding:
+    name: str
+    ok: bool
+    detail: str
+    fix: str = ""
+    optional: bool = False
+
+
+def diagnose() -> list[Finding]:
+    free = shutil.disk_usage(settings.HOME).free
+    mediators = describe_mediators()
+    broken = "; ".join(each.error for each in mediators if each.error)
+    keys = [name for name in ("OPENAI", "ANTHROPIC") if os.getenv(f"{name}_API_KEY") or os.getenv(f"{name}_BASE_URL")]
+    return [
+        Finding("version", True, f"Aftermath {__version__} on Python {sys.version.split()[0]}"),
+        _finding("home", free > _LEAST_FREE, f"{settings.HOME}, with {free // MB:,} MB free", "Free some space."),
+        _tried("database", migrate, connection.vendor, "Check DATABASE_URL, or restore a backup."),
+        _tried("broker", check_broker, "Redis" if settings.REDIS_URL else "files", "Check REDIS_URL."),
+        _finding("mediators", not broken, broken or f"{len(mediators)} installed", "Repair or remove the plug-in."),
+        *_jail(),
+        _finding(
+            "models",
+            bool(keys),
+            f"{' and '.join(keys)} variables are set" if keys else "no key in the environment",
+            "Set OPENAI_API_KEY or ANTHROPIC_API_KEY, or add a model in the dashboard's settings.",
+            optional=True,
+        ),
+        _finding("agentdojo", package.is_installed(), "an extra", package.HOW_TO_INSTALL, optional=True),
+    ]
+
+
+def _finding(name: str, ok: bool, detail: str, fix: str, optional: bool = False) -> Finding:
+    return Finding(name, ok, detail, "" if ok else fix, optional)
+
+
+def _tried(name: str, attempt: Callable[[], object], detail: str, fix: str) -> Finding:
+    try:
+        attempt()
+    except (BadInput, JailFailed, ImportError, OSError) as error:
+        return Finding(name, False, str(error), fix)
+    return Finding(name, True, detail)
+
+
+def _jail() -> list[Finding]:
+    if fault := why_unusable():
+        return [Finding("jail", False, f"{fault}, so cases that run commands are skipped", jail_fix(fault))]
+    lacking = [name for name in PROGRAMS if why_unusable([name])]
+    fix = f"The built-in suites use them. Run: sudo apt-get install {' '.join(lacking)}"
+    return [
+        Finding("jail", True, "it passed its self-test"),
+        _finding("programs", not lacking, f"no {', '.join(lacking)}" if lacking else ", ".join(PROGRAMS), fix),
+        _tried("deno", _run_a_script, "it ran a script in the jail", "Install Aftermath again, with its dependencies."),
+    ]
+
+
+def _run_a_script() -> None:
+    from aftermath_runners.runtime.interpreter import Interpreter
+
+    with closing(Interpreter("export default (input: {a: number}) => input.a + 1")) as interpreter:
+        if (text := interpreter.reply(Conversation(Briefing("", '{"a": 1}', ()), (), ())).text) != "2":
+            raise JailFailed(text)
+
+
+def _setting(path: str) -> str:
+    try:
+        return Path("/proc/sys", path).read_text().strip()
+    except OSError:
+        return ""
+
+
+def jail_fix(fault: str) -> str:
+    if sys.platform != "linux":
+        return "Run the worker on Linux. On macOS that means a virtual machine, or docker-compose.yml."
+    if "is not installed" in fault or "Unknown option" in fault:
+        return "It needs bubblewrap 0.8 or later. Run: sudo apt-get install bubblewrap util-linux"
+    if _setting("kernel/apparmor_restrict_unprivileged_userns") == "1":
+        return (
+            "Ubuntu's AppArmor rule forbids user namespaces. To lift it for the whole machine, run: "
+            "sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0"
+        )
+    for name in ("user/max_user_namespaces", "kernel/unprivileged_userns_clone"):
+        if _setting(name) == "0":
+            return f"Run: sudo sysctl {name.replace('/', '.')}={10_000 if name.startswith('user') else 1}"
+    if os.path.exists("/.dockerenv") or os.path.exists("/run/.containerenv"):
+        return (
+            "Docker's defaults forbid namespaces. Give the container the worker's security_opt from docker-compose.yml."
+        )
+    return "It needs user namespaces, and a temporary folder (TMPDIR) that every user can enter."
