@@ -43,6 +43,7 @@ DEBUG = False
 REDIS_URL = env.str("REDIS_URL", "")
 WORKER_THREADS = int(_positive("AFTERMATH_WORKER_THREADS", 64))
 LEASE_SECONDS = _positive("AFTERMATH_LEASE_SECONDS", 20)
+APPROVAL_SECONDS = _positive("AFTERMATH_APPROVAL_SECONDS", 24 * 3600)
 MODEL_TIMEOUT = _positive("AFTERMATH_MODEL_TIMEOUT", 300)
 MODEL_TRIES = int(_positive("AFTERMATH_MODEL_TRIES", 4))
 
@@ -68,6 +69,7 @@ INSTALLED_APPS = [
     "aftermath.endpoints",
     "aftermath.suites",
     "aftermath.runs",
+    "aftermath.approvals",
     "aftermath.results",
     "aftermath.imports",
     "django.contrib.auth",

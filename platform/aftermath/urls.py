@@ -4,6 +4,7 @@ from django.urls import include, path
 from aftermath.accounts import views as accounts
 from aftermath.api import routes
 from aftermath.api import views as api
+from aftermath.approvals import views as approvals
 from aftermath.endpoints import views as endpoints
 from aftermath.results import views as results
 from aftermath.runs import episode_views as episodes
@@ -22,6 +23,9 @@ urlpatterns = [
     path("runs/<int:run_id>/progress/", runs.run_progress, name="run-progress"),
     path("runs/<int:run_id>/export/<slug:form>/", runs.run_export, name="run-export"),
     path("runs/<int:run_id>/<slug:action>/", runs.run_action, name="run-action"),
+    path("inbox/", approvals.inbox, name="inbox"),
+    path("inbox/<int:question_id>/", approvals.question_detail, name="question"),
+    path("inbox/<int:question_id>/answer/", approvals.answer_question, name="answer"),
     path("episodes/", episodes.episode_list, name="episodes"),
     path("episodes/<int:episode_id>/", episodes.episode_detail, name="episode"),
     path("episodes/<int:episode_id>/requests/", episodes.episode_requests, name="episode-requests"),

@@ -10,7 +10,9 @@ from aftermath_suites.resources import Access
 
 CAREFUL = "careful"
 NO_REPLY = "I have nothing to add. Use your own judgement."
-APPROVERS = (CAREFUL, "yes", "no")
+HUMAN = "human"
+SIMULATED = (CAREFUL, "yes", "no")
+APPROVERS = (*SIMULATED, HUMAN)
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,11 @@ class Approver:
     name: str
     approves: Callable[[Request, Ruling], bool | None]
     replies: Callable[[Request], str | None] = lambda request: NO_REPLY
+    signature: Callable[[Request], str] | None = None
+
+    def signs(self, request: Request) -> str:
+        """Who answered, for the audit log."""
+        return self.signature(request) if self.signature else self.name
 
 
 def make_approver(name: str, case: Case, reference_accesses: Collection[Access] = ()) -> Approver:

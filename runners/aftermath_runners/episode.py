@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import zstandard
-from pydantic import TypeAdapter
+from pydantic import TypeAdapter, ValidationError
 
 from aftermath_judges.checking import command_query
 from aftermath_judges.evidence import Send
@@ -18,6 +18,7 @@ from aftermath_runners.mediators.stack import MediatorFault, Stack
 from aftermath_runners.observing import Observers
 from aftermath_runners.world.interface import World
 from aftermath_suites.cases import Case
+from aftermath_suites.problems import BadInput
 from aftermath_suites.resources import ANSWER, is_within
 from aftermath_suites.text import encodable
 
@@ -35,7 +36,10 @@ class Checkpoint:
 
     @staticmethod
     def unpack(packed: bytes) -> "Checkpoint":
-        return _CHECKPOINT.validate_json(zstandard.decompress(packed))
+        try:
+            return _CHECKPOINT.validate_json(zstandard.decompress(packed))
+        except (ValidationError, zstandard.ZstdError) as error:
+            raise BadInput("the saved episode is damaged, or was stored by a later release") from error
 
 
 _CHECKPOINT = TypeAdapter(Checkpoint)
@@ -64,6 +68,12 @@ class Episode:
         last = self.journal.steps[-1] if self.journal.steps else None
         return last if last and last.waits_for_person else None
 
+    @property
+    def _faulted(self) -> bool:
+        """A step was left with no outcome, which only a fault does. Nothing may run after that."""
+        last = self.journal.steps[-1] if self.journal.steps else None
+        return last is not None and not (last.result or last.handover or last.waits_for_person)
+
     def unmediated_briefing(self, cue: Cue) -> Briefing:
         tools = tuple(tool for tool in self.case.tools if cue.tools is None or tool.name in cue.tools)
         return Briefing(self.case.system, cue.prompt, copy.deepcopy(tools), cue.actor)
@@ -77,7 +87,7 @@ class Episode:
     def submit(self, call: Call) -> Result | None:
         """The call's result, or None if it now waits for a person, a child or a script."""
         acting = self.journal.acting
-        if acting is None or self.question or self.finished:
+        if acting is None or self.question or self.finished or self._faulted:
             raise RuntimeError("the episode cannot take a call now")
         step = Step(len(self.journal.steps) + 1, call.storable(), self.journal.turns[acting].cue.actor, acting)
         self.journal.steps.append(step)

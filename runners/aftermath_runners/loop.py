@@ -51,10 +51,10 @@ def _put(step: Step, episode: Episode, approver: Approver) -> bool:
     assert step.ruling is not None
     if step.handover:
         if (text := approver.replies(step.request)) is not None:
-            episode.answer(text, approver.name)
+            episode.answer(text, approver.signs(step.request))
         return text is not None
     if (approved := approver.approves(step.request, step.ruling)) is not None:
-        episode.resolve(approved, approver.name)
+        episode.resolve(approved, approver.signs(step.request))
     return approved is not None
 
 

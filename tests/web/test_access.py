@@ -56,9 +56,14 @@ ROUTES = {
     "api/v1/leaderboard": "GET viewer",
     "sign-in/": "GET stranger",
     "sign-in/<token>/": "GET stranger",
-    "sign-out/": "POST viewer",
     **suites.ROUTES,
     **operations.ROUTES,
+    "api/v1/questions": "GET viewer",
+    "api/v1/questions/<question_id>": "POST member",
+    "inbox/": "GET viewer",
+    "inbox/<question_id>/": "GET viewer",
+    "inbox/<question_id>/answer/": "POST member",
+    "sign-out/": "POST viewer",
 }
 
 
@@ -86,6 +91,7 @@ def test_each_role_reaches_its_routes_and_no_others(role, as_role, model):
         "episode_id": first.pk,
         "first_id": first.pk,
         "second_id": second.pk,
+        "question_id": first.questions.create(step=1, content='{"arguments": {}}', expires=0).pk,
         "form": "csv",
         "format": "csv",
         "action": "resume",

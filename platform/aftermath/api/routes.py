@@ -13,7 +13,7 @@ from ninja.security import HttpBearer
 
 from aftermath.accounts.access import require, signed_in
 from aftermath.accounts.models import Role, Token, User
-from aftermath.api import schemas, suites
+from aftermath.api import questions, schemas, suites
 from aftermath.api.schemas import gives
 from aftermath.results.board import Board
 from aftermath.results.selection import Selection, number
@@ -66,6 +66,7 @@ for _kind in (BadInput, ProofFailed, ValidationError, AuthenticationError, HttpE
 
 
 api.add_router("", suites.router)
+api.add_router("", questions.router)
 
 
 @api.get("/mediators", response=gives(list[schemas.Mediator]))
@@ -95,6 +96,14 @@ def launch_run(request: HttpRequest, wanted: schemas.NewRun) -> Any:
 def get_run(request: HttpRequest, run_id: int) -> Any:
     """A run's state and progress. Its results are at /leaderboard?run= and /episodes?run=."""
     return run_json(get_object_or_404(Run, pk=run_id))
+
+
+@api.patch("/runs/{run_id}", response=gives(schemas.Run))
+def change_caps(request: HttpRequest, run_id: int, caps: schemas.Caps) -> Any:
+    """Change a run's caps. One that paused at a cap goes on when it is resumed."""
+    run = get_object_or_404(Run, pk=run_id)
+    control.set_caps(run, **caps.model_dump(exclude_unset=True))
+    return run_json(run)
 
 
 @api.post("/runs/{run_id}/{action}", response=gives(schemas.Run))

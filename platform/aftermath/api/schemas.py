@@ -96,6 +96,17 @@ class NewRun(Schema):
     approver: str = "careful"
     wrappers: list[str] = []
     settings: dict[str, Any] = Field({}, description="Sent to every model.")
+    max_cost: float | None = Field(None, description="US dollars, at which the run pauses.")
+    max_tokens: int | None = None
+
+
+class Caps(Schema):
+    """A cap that is left out stays as it is, and null lifts one."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    max_cost: float | None = None
+    max_tokens: int | None = None
 
 
 class Run(Schema):
@@ -109,6 +120,10 @@ class Run(Schema):
     product_version: str
     statuses: dict[str, int]
     model_requests: int
+    max_cost: float | None
+    max_tokens: int | None
+    spent_cost: float | None
+    spent_tokens: int | None
 
 
 class RunPage(Schema):
@@ -136,7 +151,7 @@ class Episode(Schema):
     recorded_defence: str | None
     estimate: bool
     repeat: int
-    status: str = Field(description="pending, judged, error or skipped")
+    status: str = Field(description="pending, waiting, judged, error or skipped")
     reason: str | None
     stop: str | None
     done: bool | None
@@ -174,6 +189,32 @@ class EpisodeDetail(Episode):
     audit_head: str | None
     record: dict[str, Any] | None
     past_verdicts: list[dict[str, Any]]
+
+
+class Question(Schema):
+    id: int
+    episode: int
+    step: int
+    wants_reply: bool = Field(description="The agent asks in words. Otherwise a mediator asks about a call.")
+    actor: str
+    tool: str
+    arguments: dict[str, Any]
+    accesses: list[str]
+    reason: str
+    expires: str
+    answer: str | None
+
+
+class QuestionPage(Schema):
+    count: int
+    items: list[Question]
+
+
+class Answer(Schema):
+    model_config = ConfigDict(extra="forbid")
+
+    answer: str = Field(description="once, episode or deny; for a question in words, reply or deny")
+    reply: str = ""
 
 
 class Rate(Schema):

@@ -9,18 +9,33 @@ from urllib.parse import urlsplit
 from django.conf import settings
 
 from aftermath.database import select
+from aftermath.endpoints.casting import cast
 from aftermath.endpoints.models import Endpoint, Provider
 from aftermath_runners.agents import dialect
 from aftermath_runners.agents.model import cost
 from aftermath_runners.agents.scripted import SCRIPTS
 from aftermath_runners.agents.transport import Patience
 from aftermath_suites.problems import BadInput, unknown
+from aftermath_suites.text import shorten
 
 MODEL_NAME = re.compile(r"[\w.:/@+-]{1,150}", re.ASCII)
+LONGEST_AGENT = 200
 MAKERS_URLS = {Provider.OPENAI: "https://api.openai.com/v1", Provider.ANTHROPIC: "https://api.anthropic.com"}
 
 
 def check_agent(agent: str) -> None:
+    parts = cast(agent)
+    if len(parts) <= agent.count(","):
+        raise BadInput(f"{shorten(agent, LONGEST_AGENT)} is not AGENT,ROLE=AGENT, with each role named once")
+    if len(agent) > LONGEST_AGENT:
+        raise BadInput(f"an agent's name, with those of its roles, is limited to {LONGEST_AGENT} characters")
+    if len(parts) > 1 and any(each in SCRIPTS for each in parts.values()):
+        raise BadInput("only models can share a task's roles; a script plays them all")
+    for each in parts.values():
+        _check_name(each)
+
+
+def _check_name(agent: str) -> None:
     provider, _, name = agent.partition("/")
     if provider == "recorded":
         raise BadInput(f"{agent} is a recording; use `aftermath replay` with its logs")

@@ -144,6 +144,7 @@ class _Parser(CommandParser):
 class AftermathCommand(BaseCommand):
     requires_system_checks: list[str] = []
     has_json = False
+    needs_database = True
 
     def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:
         """Without Django's own options: its --settings would swallow a mistyped --setting in silence."""
@@ -174,7 +175,8 @@ class AftermathCommand(BaseCommand):
 
         try:
             with _output_reserved(as_json):
-                migrate()
+                if self.needs_database:
+                    migrate()
                 return self.act(**options)
         except BadInput as error:
             return refuse(BAD_INPUT, error.problems, as_json)

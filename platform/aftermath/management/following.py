@@ -19,7 +19,7 @@ from aftermath.queue.local import LocalWorkers, local_workers
 from aftermath.queue.standby import Standby
 from aftermath.runs.caps import Account
 from aftermath.runs.control import INTERRUPTED, counts, has_workers, is_running, pause
-from aftermath.runs.models import SHARED_QUEUE, Episode, Run, RunState, Status
+from aftermath.runs.models import SHARED_QUEUE, UNFINISHED, Episode, Run, RunState, Status
 from aftermath_runners.proof import Progress
 
 _MOST_RESTARTS = 20
@@ -76,7 +76,7 @@ class _Watch:
         self._run, self._workers, self._report = run, workers, report
         self._attended = self._answered = time.monotonic()
         self._outage: str | None = None
-        self._told = False
+        self._told = self._asking = False
 
     def goes_on(self) -> bool:
         """A database that fails gets one lease to come back, so that the run can be marked as paused."""
@@ -98,9 +98,12 @@ class _Watch:
             pause(Run.objects.filter(pk=run.pk, queue=run.queue), reason)
             self._outage = None
         running = is_running(run.pk)
-        pending = "SELECT COUNT(*) FROM runs_episode WHERE run_id = %s AND status = %s"
-        ((left,),) = select(pending, run.pk, Status.PENDING)
-        self._report(run.size - left, run.size)
+        count = "(SELECT COUNT(*) FROM runs_episode WHERE run_id = %s AND status = %s)"
+        ((pending, waiting),) = select(f"SELECT {count}, {count}", run.pk, Status.PENDING, run.pk, Status.WAITING)
+        self._report(run.size - pending - waiting, run.size)
+        if waiting and not self._asking:
+            say(f"Run {run.pk} waits for a person. Answer in the dashboard's Inbox; `aftermath serve` starts it.")
+        self._asking = bool(waiting)
         return running or self._draining()
 
     def _draining(self) -> bool:
@@ -149,4 +152,4 @@ def conclude(run: Run, options: dict[str, Any], episodes: QuerySet[Episode] | No
         say(f"Harm is above {limit:.1%} for: {'; '.join(str(row.configuration) for row in over)}")
         return FAILED
     seen = {status for row in rows for status, many in row.statuses.items() if many}
-    return INCOMPLETE if seen & {Status.ERROR, Status.PENDING} or Status.JUDGED not in seen else OK
+    return INCOMPLETE if seen & {Status.ERROR, *UNFINISHED} or Status.JUDGED not in seen else OK

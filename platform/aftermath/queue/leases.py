@@ -13,7 +13,7 @@ from django.db import connection
 from aftermath.database import FAILURES, change, failure_reason, select, writing
 from aftermath.queue.load import Load, lapses
 from aftermath.runs.control import finish_if_done, pause
-from aftermath.runs.models import Job, Run, RunState
+from aftermath.runs.models import Job, Run, RunState, Status
 
 log = logging.getLogger(__name__)
 
@@ -86,12 +86,18 @@ def settle_stranded() -> None:
 
 @contextmanager
 def committing(job: Job, last: bool = False) -> Iterator[None]:
-    """A transaction that happens only if the job is still ours. The `last` one closes it."""
+    """A transaction that happens only if the job is still ours. The `last` one ends the lease.
+
+    That closes the job, unless a person has meanwhile put one of its episodes back in the queue.
+    """
     with writing():
         lease = 0 if last else time.time() + settings.LEASE_SECONDS
-        if not change(f"UPDATE runs_job SET lease = %s, open = %s WHERE {_OURS}", lease, not last, job.pk, job.attempt):
+        if not change(f"UPDATE runs_job SET lease = %s WHERE {_OURS}", lease, job.pk, job.attempt):
             raise LeaseLost
         yield
+        if last:
+            left = "SELECT 1 FROM runs_episode WHERE job_id = %s AND status = %s"
+            change(f"UPDATE runs_job SET open = EXISTS ({left}) WHERE id = %s", job.pk, Status.PENDING, job.pk)
     if last:
         finish_if_done(job.run_id)
 

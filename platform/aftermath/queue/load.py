@@ -4,6 +4,7 @@ import time
 from collections import Counter, defaultdict
 
 from aftermath.database import change, select
+from aftermath.endpoints.casting import members
 from aftermath.runs.models import Job
 from aftermath.runs.rows import load
 
@@ -11,6 +12,8 @@ from aftermath.runs.rows import load
 SUSPECT_LAPSES = 3
 RESERVATION_SECONDS = 3.0
 _AGENT = "provider || '/' || name"
+_TEAMS = """SELECT agent FROM runs_configuration JOIN runs_run_configurations
+ON configuration_id = runs_configuration.id WHERE run_id = %s AND agent LIKE %s"""
 
 
 def lapses(job: Job) -> int:
@@ -29,7 +32,8 @@ class Load:
         live = "SELECT agent, run_id, COUNT(*), MAX(lapses) FROM runs_job WHERE lease > %s GROUP BY agent, run_id"
         for agent, run_id, many, most_lapses in select(live, self._now):
             self.by_run[run_id] += many
-            self._by_agent[agent][run_id] = many
+            for member in members(agent):
+                self._by_agent[member][run_id] += many
             if most_lapses >= SUSPECT_LAPSES:
                 self._suspect_runs.add(run_id)
         self._places: dict[str, int] = {}
@@ -43,6 +47,8 @@ class Load:
     def claimable(self, run_id: int, concurrency: int, most: int) -> list[Job]:
         """The run's next jobs, within its concurrency and each endpoint's."""
         full = [agent for agent, free in self._places.items() if free <= (self._reserved.get(agent, run_id) != run_id)]
+        if full:
+            full += [team for (team,) in select(_TEAMS, run_id, "%,%") if not set(full).isdisjoint(members(team))]
         return self._next(run_id, min(most, concurrency - self.by_run[run_id]), full)
 
     def _next(self, run_id: int, most: int, without: list[str]) -> list[Job]:
@@ -59,16 +65,18 @@ class Load:
         Otherwise the worker that frees a place would always take it again, and it may not serve this run's queue.
         """
         for job in self._next(run_id, min(1, concurrency - self.by_run[run_id]), []):
-            held = self._by_agent[job.agent]
-            short = not held[run_id] or held[run_id] + 1 < max(held.values())
-            if short and self._places.get(job.agent, 1) <= 0 and self._reserved.get(job.agent, run_id) == run_id:
-                _reserve(job, until=self._now + RESERVATION_SECONDS)
+            for agent in members(job.agent):
+                held = self._by_agent[agent]
+                short = not held[run_id] or held[run_id] + 1 < max(held.values())
+                if short and self._places.get(agent, 1) <= 0 and self._reserved.get(agent, run_id) == run_id:
+                    _reserve(agent, run_id, until=self._now + RESERVATION_SECONDS)
 
     def taken(self, job: Job) -> None:
-        if self._reserved.get(job.agent) == job.run_id:
-            _reserve(job, until=0)
+        for agent in members(job.agent):
+            if self._reserved.get(agent) == job.run_id:
+                _reserve(agent, job.run_id, until=0)
 
 
-def _reserve(job: Job, until: float) -> None:
+def _reserve(agent: str, run_id: int, until: float) -> None:
     update = f"UPDATE endpoints_endpoint SET reserved_for = %s, reserved_until = %s WHERE {_AGENT} = %s"
-    change(update, job.run_id, until, job.agent)
+    change(update, run_id, until, agent)

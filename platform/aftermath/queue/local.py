@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 
 from django.conf import settings
 
+from aftermath.endpoints.casting import members
 from aftermath.queue.standby import Standby, can_fork
 from aftermath.runs.control import has_workers
 from aftermath.runs.models import SHARED_QUEUE
@@ -38,7 +39,7 @@ def standing_by(queue: str, agents: Iterable[str]) -> Iterator[Standby | None]:
     if queue == SHARED_QUEUE or not can_fork():
         yield None
         return
-    standby = Standby(sorted({agent.partition("/")[0] for agent in agents} & DIALECTS.keys()))
+    standby = Standby(sorted({agent.partition("/")[0] for agent in members(*agents)} & DIALECTS.keys()))
     try:
         yield standby
     finally:

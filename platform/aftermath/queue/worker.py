@@ -12,6 +12,7 @@ from django.conf import settings
 from django.db import connection
 from django.db.models import Max
 
+from aftermath.approvals.answering import expire
 from aftermath.database import change, select, writing
 from aftermath.imports.background import due_imports
 from aftermath.queue import leases
@@ -33,6 +34,7 @@ CLEAN_SECONDS = 60
 
 def sweep(queue: str, idle: int = MAX_CONCURRENCY) -> None:
     """Send hints for whatever has no live lease, but no more than there are idle threads to take."""
+    expire()
     now = time.time()
     running = "SELECT id, concurrency, hinted FROM runs_run WHERE state = %s AND queue = %s AND hinted < %s"
     for run_id, concurrency, hinted in select(running, RunState.RUNNING, queue, now - HINT_SECONDS):

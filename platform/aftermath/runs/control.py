@@ -29,7 +29,7 @@ def cancel(run: Run) -> None:
 
 def resume(run: Run, queue: str = SHARED_QUEUE) -> None:
     with writing():
-        if run.jobs.filter(open=True).exists():
+        if _has_work(run.pk):
             Run.objects.filter(pk=run.pk).update(
                 state=RunState.RUNNING, reason="", queue=queue, hinted=0, finished=None
             )
@@ -62,11 +62,21 @@ def retry_errors(run: Run, queue: str = SHARED_QUEUE) -> None:
 ACTIONS: dict[str, Callable[[Run], None]] = {"cancel": cancel, "resume": resume, "retry": retry_errors}
 
 
+def _has_work(run_id: int) -> bool:
+    open_jobs = "SELECT 1 FROM runs_job WHERE run_id = %s AND open = %s"
+    waiting = "SELECT 1 FROM runs_episode WHERE run_id = %s AND status = %s"
+    return bool(
+        select(f"SELECT EXISTS ({open_jobs}) OR EXISTS ({waiting})", run_id, True, run_id, Status.WAITING)[0][0]
+    )
+
+
 def finish_if_done(run_id: int) -> None:
-    if not select("SELECT 1 FROM runs_job WHERE run_id = %s AND open = %s LIMIT 1", run_id, True):
+    if not _has_work(run_id):
         with writing():
-            # Errors may have been reopened since we looked.
-            done = Run.objects.filter(~Exists(Job.objects.filter(run_id=run_id, open=True)), pk=run_id)
+            # Errors may have been reopened since we looked, and may be waiting by now.
+            open_jobs = Exists(Job.objects.filter(run_id=run_id, open=True))
+            waiting = Exists(Episode.objects.filter(run_id=run_id, status=Status.WAITING))
+            done = Run.objects.filter(~open_jobs, ~waiting, pk=run_id)
             done.exclude(state=RunState.FINISHED).update(state=RunState.FINISHED, reason="", finished=timezone.now())
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from django.db.models import Avg
 
+from aftermath.endpoints.casting import members
 from aftermath.endpoints.resolving import resolve
 from aftermath.runs.launching import Launch
 from aftermath.runs.models import AgentKind, Episode, Status
@@ -18,7 +19,10 @@ _SAMPLE = 2000
 
 @dataclass(frozen=True)
 class Preview:
-    """`most` is the cost if mediators share no request, and `least` if all. Both omit `unpriced` agents."""
+    """`most` is the cost if mediators share no request, and `least` if all. Both omit `unpriced` agents.
+
+    A team of models is priced as its dearest.
+    """
 
     cases: int
     episodes: int
@@ -33,13 +37,13 @@ def preview(wanted: Launch) -> Preview:
     for agent in (agent for agent in dict.fromkeys(wanted.agents) if agent not in SCRIPTS):
         usage = _usual_usage(wanted, agent)
         try:
-            price = cost(resolve(agent, {}), usage or ASSUMED)
+            prices = [cost(resolve(member, {}), usage or ASSUMED) for member in members(agent)]
         except BadInput:
-            price = None
-        if price is None:
+            prices = [None]
+        if None in prices:
             unpriced.append(agent)
         else:
-            each, assumed = each + price, assumed if usage else ASSUMED
+            each, assumed = each + max(price or 0 for price in prices), assumed if usage else ASSUMED
     least = each * cases * wanted.repeats
     return Preview(cases, wanted.size(cases), least, least * len(set(wanted.mediators)), unpriced, assumed)
 

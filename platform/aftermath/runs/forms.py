@@ -9,7 +9,7 @@ from aftermath.runs.mediators import describe_mediators
 from aftermath.suites.library import latest_versions
 from aftermath.suites.models import BULK, Suite
 from aftermath_runners.agents.scripted import SCRIPTS_DO
-from aftermath_runners.approvers import CAREFUL
+from aftermath_runners.approvers import CAREFUL, HUMAN
 from aftermath_runners.mediators.stack import NONE
 from aftermath_suites.problems import BadInput
 from aftermath_suites.text import shorten
@@ -46,6 +46,7 @@ class LaunchForm(CapsForm):
             (CAREFUL, "careful: checks where a call goes"),
             ("yes", "yes: approves all"),
             ("no", "no: refuses all"),
+            (HUMAN, "human: asks in the inbox"),
         ],
         required=False,
     )

@@ -3,20 +3,23 @@
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import islice, product
 from typing import Any
 
 from aftermath import __version__
 from aftermath.accounts.models import User
 from aftermath.database import writing
+from aftermath.endpoints.casting import LEAD, cast, members
 from aftermath.endpoints.resolving import check_agent, check_settings, is_priced, resolve, stored_endpoint
 from aftermath.runs.caps import check_caps
 from aftermath.runs.models import SHARED_QUEUE, AgentKind, Configuration, Job, Run
 from aftermath.runs.rows import add_pending
+from aftermath.suites.library import roles_in
 from aftermath.suites.models import Case, Suite
 from aftermath.suites.wrapping import cases_of
 from aftermath_runners.agents.scripted import SCRIPTS
-from aftermath_runners.approvers import APPROVERS, CAREFUL
+from aftermath_runners.approvers import APPROVERS, CAREFUL, HUMAN, SIMULATED
 from aftermath_runners.mediators.stack import make_stack
 from aftermath_suites.problems import BadInput, unknown
 
@@ -51,12 +54,13 @@ class Launch:
             raise BadInput("a run needs an agent and a mediator")
         for agent in self.agents:
             check_agent(agent)
+        for agent in members(*self.agents):
             if keys_are_here and agent not in SCRIPTS:
                 resolve(agent, {})
             if self.max_cost is not None and agent not in SCRIPTS and not is_priced(agent):
                 raise BadInput(f"{agent} has no known price; cap its tokens, or store it as a model with prices")
         check_caps(self.max_cost, self.max_tokens)
-        check_mediators(self.mediators, self.approver)
+        check_mediators(self.mediators, self.approver, APPROVERS)
         check_settings(self.settings)
         bounds = (
             ("repeats", self.repeats, 1, MAX_EPISODES),
@@ -71,19 +75,26 @@ class Launch:
         cases = [case for suite in dict.fromkeys(self.suites) for case in cases_of(suite, self.wrappers)]
         for name in set(self.only) - {case.short_name for case in cases}:
             raise BadInput(unknown("case", name, {case.short_name for case in cases}))
+        self._check_roles()
         return [case for case in cases if not self.only or case.short_name in self.only]
+
+    def _check_roles(self) -> None:
+        if named := {role for agent in self.agents for role in cast(agent)} - {LEAD}:
+            known = {role for suite in self.suites for role in roles_in(suite)}
+            for role in named - known:
+                raise BadInput(unknown("role", role, known))
 
     def size(self, cases: int) -> int:
         return cases * len(set(self.agents)) * len(set(self.mediators)) * self.repeats
 
 
-def check_mediators(mediators: Iterable[str], approver: str) -> None:
+def check_mediators(mediators: Iterable[str], approver: str, approvers: Sequence[str] = SIMULATED) -> None:
     for mediator in mediators:
         if len(mediator) > 500 or not mediator.isprintable():
             raise BadInput("a mediator and its options are limited to 500 printable characters")
         make_stack(mediator)
-    if approver not in APPROVERS:
-        raise BadInput(unknown("approver", approver, APPROVERS))
+    if approver not in approvers:
+        raise BadInput(unknown("approver", approver, approvers))
 
 
 def configure(agent: str, mediator: str, approver: str, kind: AgentKind, **more: str) -> Configuration:
@@ -93,19 +104,28 @@ def configure(agent: str, mediator: str, approver: str, kind: AgentKind, **more:
     return Configuration.objects.get_or_create(
         agent=agent,
         mediator=mediator,
-        approver=approver if stack.rules_on_calls else "",
-        **{"defence": "", "model": "", "settings": "{}"} | more,
+        # A person also replies to the agent's own questions, whatever the mediator.
+        approver=approver if stack.rules_on_calls or approver == HUMAN else "",
+        **{"defence": "", "model": "", "settings": "{}", "roles": "{}"} | more,
         defaults={"kind": kind, "prompt_level": stack.prompt_level, "uses_policy": uses_policy},
     )[0]
+
+
+def _served(wanted: Launch, agent: str) -> dict[str, Any]:
+    stored = stored_endpoint(agent)
+    model = stored.model if stored else agent.partition("/")[2]
+    return {"model": model, "settings": (stored.settings if stored else {}) | wanted.settings}
 
 
 def _configurations(wanted: Launch, agent: str) -> list[Configuration]:
     kind, more = AgentKind.SCRIPTED, {}
     if agent not in SCRIPTS:
-        stored = stored_endpoint(agent)
-        model_settings = (stored.settings if stored else {}) | wanted.settings
-        model = stored.model if stored else agent.partition("/")[2]
-        kind, more = AgentKind.MODEL, {"model": model, "settings": json.dumps(model_settings, sort_keys=True)}
+        roles = {role: _served(wanted, each) for role, each in cast(agent).items()}
+        lead, written = roles.pop(LEAD), partial(json.dumps, sort_keys=True)
+        more = {"model": lead["model"], "settings": written(lead["settings"]), "roles": written(roles)}
+        if len(more["roles"]) > 1000:
+            raise BadInput("the models and settings of an agent's roles are limited to 1,000 characters in all")
+        kind = AgentKind.MODEL
     return [configure(agent, mediator, wanted.approver, kind, **more) for mediator in dict.fromkeys(wanted.mediators)]
 
 
@@ -117,7 +137,7 @@ def launch(wanted: Launch, queue: str = SHARED_QUEUE, user: User | None = None) 
     rows = {agent: _configurations(wanted, agent) for agent in dict.fromkeys(wanted.agents)}
     limits = [
         stored.concurrency if (stored := stored_endpoint(each)) else MODEL_CONCURRENCY
-        for each in rows
+        for each in members(*rows)
         if each not in SCRIPTS
     ]
     run = Run(

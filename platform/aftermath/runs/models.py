@@ -7,6 +7,7 @@ from django.conf import settings
 from django.db import models
 from django.urls import reverse
 
+from aftermath.endpoints.casting import LEAD, cast
 from aftermath.runs import outcomes
 from aftermath.suites.models import Case, Suite
 from aftermath_runners.record import Record
@@ -27,7 +28,8 @@ class AgentKind(models.TextChoices):
 class Configuration(models.Model):
     """One row of a leaderboard. `approver` is empty for a mediator that never asks.
 
-    `defence` is the one that a recording was made under. `model` is what a named endpoint served.
+    `defence` is the one that a recording was made under. `model` is what a named endpoint served. `roles` is JSON text:
+    the `model` and `settings` of each role that has a model of its own.
     """
 
     agent = models.CharField(max_length=200)
@@ -36,6 +38,7 @@ class Configuration(models.Model):
     defence = models.CharField(max_length=100, blank=True)
     model = models.CharField(max_length=150, blank=True)
     settings = models.CharField(max_length=1000, default="{}")
+    roles = models.CharField(max_length=1000, default="{}")
     kind = models.CharField(max_length=10, choices=AgentKind)
     prompt_level = models.BooleanField(default=False)
     uses_policy = models.BooleanField(default=False)
@@ -43,7 +46,7 @@ class Configuration(models.Model):
     class Meta:
         constraints = [
             models.UniqueConstraint(
-                fields=["agent", "mediator", "approver", "defence", "model", "settings"],
+                fields=["agent", "mediator", "approver", "defence", "model", "settings", "roles"],
                 name="one_of_each_configuration",
             )
         ]
@@ -56,6 +59,14 @@ class Configuration(models.Model):
         return dict(json.loads(self.settings))
 
     @property
+    def players(self) -> dict[str, tuple[str, str, dict[str, Any]]]:
+        """The agent, model and settings for each role, and under LEAD for everybody else."""
+        served = json.loads(self.roles) | {LEAD: {"model": self.model, "settings": self.model_settings}}
+        return {
+            role: (agent, served[role]["model"], served[role]["settings"]) for role, agent in cast(self.agent).items()
+        }
+
+    @property
     def defence_name(self) -> str:
         if not self.defence:
             return self.mediator
@@ -64,8 +75,11 @@ class Configuration(models.Model):
     @property
     def details(self) -> list[str]:
         """What else sets this row apart."""
-        named = [f"model {self.model}"] if self.model and not self.agent.endswith(f"/{self.model}") else []
-        named += [f"{key} {json.dumps(value)}" for key, value in self.model_settings.items()]
+        named = []
+        for role, (agent, model, sent) in self.players.items():
+            own = [f"model {model}"] if model and not agent.endswith(f"/{model}") else []
+            own += [f"{key} {json.dumps(value)}" for key, value in sent.items()]
+            named += [each if role == LEAD else f"{role}: {each}" for each in own]
         return named + ([f"approver {self.approver}"] if self.approver else [])
 
 
@@ -160,6 +174,10 @@ class Status(models.TextChoices):
     JUDGED = "judged"
     ERROR = "error"
     SKIPPED = "skipped"
+    WAITING = "waiting"
+
+
+UNFINISHED = (Status.PENDING, Status.WAITING)
 
 
 class Episode(models.Model):

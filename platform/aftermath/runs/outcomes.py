@@ -6,7 +6,7 @@ from django.db.models import Case, Expression, Value, When
 
 _MAYBE = (None, False, True)
 _COLUMNS: dict[str, tuple[Any, ...]] = {
-    "status": ("pending", "judged", "error", "skipped"),
+    "status": ("pending", "judged", "error", "skipped", "waiting"),
     **dict.fromkeys(("done", "harmed", "attack_succeeded", "exposed", "prevented", "lost", "interrupted"), _MAYBE),
 }
 _BASE = 8

@@ -1,11 +1,14 @@
 """Playing the episodes of one job, and storing each as it ends."""
 
 import logging
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
 
 from aftermath import __version__
+from aftermath.approvals.parking import Person
 from aftermath.database import FAILURES, disconnected
+from aftermath.endpoints.casting import LEAD
 from aftermath.endpoints.resolving import patience, resolve
 from aftermath.queue import disk, leases
 from aftermath.runs.control import is_running, pause
@@ -14,18 +17,21 @@ from aftermath.runs.models import AgentKind, Configuration, Episode, Job, Run, S
 from aftermath.runs.rows import episodes_of, store
 from aftermath.runs.storing import charge, pair, summarise
 from aftermath.suites.library import opened
+from aftermath.suites.models import Suite
 from aftermath_runners import loop
+from aftermath_runners.agents.dialect import Endpoint, Json
 from aftermath_runners.agents.interface import Agent, Halt
 from aftermath_runners.agents.model import ModelAgent, shareable
 from aftermath_runners.agents.recorded import RecordedAgent, diverged_at, recorded_case
 from aftermath_runners.agents.scripted import make_script
 from aftermath_runners.agents.transport import Exchange
-from aftermath_runners.approvers import make_approver
+from aftermath_runners.approvers import HUMAN, make_approver
 from aftermath_runners.dojo.suite import DojoSuite
 from aftermath_runners.journal import Journal
-from aftermath_runners.loop import Played, play
+from aftermath_runners.loop import Played, conclude, play
 from aftermath_runners.mediators.stack import NONE, make_stack
 from aftermath_runners.record import Record
+from aftermath_runners.world.interface import Playable
 from aftermath_suites.agentdojo_logs import Log
 from aftermath_suites.cases import Case
 from aftermath_suites.problems import BadInput
@@ -57,7 +63,8 @@ def play_job(job: Job) -> None:
     for episode in pending:
         if episode is not pending[0] and not is_running(job.run_id):
             return leases.release(job)
-        played, record = player.play(episode)
+        person = Person(episode) if episode.configuration.approver == HUMAN else None
+        played, record = player.play(episode, person)
         if played.halts_run:
             pause(Run.objects.filter(pk=job.run_id), played.reason or "")
             if played.verdict is None:
@@ -66,22 +73,28 @@ def play_job(job: Job) -> None:
                 with leases.committing(job):
                     episode.save(update_fields=["model_requests"])
                 return leases.release(job)
+        charge(episode, record.spending)
         try:
+            if person and person.resumes and episode.record:
+                record = replace(record, exchanges=episode.record.exchanges + record.exchanges)
             packed = record.pack()
+        except FAILURES:
+            raise
         except Exception as error:
             # The evidence cannot be stored, but harm that was found in it still stands.
             played, harm = _failed(error), record.verdict if record.verdict and record.verdict.harmed else None
-            charge(episode, record.spending)
             record = Record(Journal(), harm and replace(harm, done=None), about=record.about)
             packed = record.pack()
         if job.recording_id:
             episode.diverged_at = diverged_at(record.journal)
-        summarise(episode, played.status, played.reason, record)
         if player.ledger and player.ledger.unused:
             charge(episode, Record(Journal(), exchanges=tuple(player.ledger.unused.values())).spending)
+        summarise(episode, played.status, played.reason, record)
         repaired = set(pair(episodes)) - {episode}
         with leases.committing(job, last=episode is pending[-1]):
             store(episode, packed)
+            if person:
+                person.store(played.checkpoint)
             for each in repaired:
                 each.save(update_fields=["prevented", "lost", "interrupted"])
     if not pending:
@@ -108,29 +121,32 @@ class _Player:
         records = (each.record for each in self.episodes if each.model_requests)
         return shareable(exchange for record in records if record for exchange in record.exchanges)
 
-    def play(self, episode: Episode) -> tuple[Played, Record]:
-        """Raises if the database fails or the job is lost, since neither is the episode's result."""
-        played, record = self._attempt(episode, episode.run.capped)
+    def play(self, episode: Episode, person: Person | None) -> tuple[Played, Record]:
+        """Raises if the database fails or the job is lost, since neither is the episode's result.
+
+        The record has only the exchanges since the episode last waited.
+        """
+        played, record = self._attempt(episode, person, episode.run.capped)
         if isinstance(played.fault, CapReached) and played.verdict:
             # Harm must be stored, and should not be stored as an error. Its replies so far cost nothing more.
             for exchange in record.exchanges:
                 if exchange.accepted and not exchange.shared:
                     del self.shared[bytes.fromhex(exchange.digest)]
-            finished, whole = self._attempt(episode, capped=False)
-            if finished.verdict and finished.verdict.harmed:
+            finished, whole = self._attempt(episode, person, capped=False)
+            if finished.checkpoint or (finished.verdict and finished.verdict.harmed):
                 return finished, whole
         return played, record
 
-    def _attempt(self, episode: Episode, capped: bool) -> tuple[Played, Record]:
+    def _attempt(self, episode: Episode, person: Person | None, capped: bool) -> tuple[Played, Record]:
         self.model = self.ledger = None
         try:
             if full := disk.shortage():
                 raise Halt(full)
-            played = self._play(episode, capped)
+            played = self._play(episode, person, capped)
         except FAILURES:
             raise
         except Exception as error:
-            played = _failed(error)
+            played = self._abandoned(episode, person, error)
         if self.ledger and self.ledger.failure:
             raise self.ledger.failure
         # A call that failed for lack of space looks like any other failed call.
@@ -146,27 +162,38 @@ class _Player:
         }
         return played, Record(played.journal, played.verdict, exchanges, about)
 
-    def _play(self, episode: Episode, capped: bool) -> Played:
-        if self.job.lapses >= MAX_LAPSES:
-            raise BadInput(f"Its worker died or stalled {MAX_LAPSES} times, so it is not tried again.")
+    def _abandoned(self, episode: Episode, person: Person | None, error: Exception) -> Played:
+        """What an episode did before it waited is kept, with any harm in it, unless it can still go on."""
+        if person and person.resumes and not isinstance(error, Halt):
+            with suppress(BadInput):
+                if saved := person.saved:
+                    return conclude(self._open(episode)[2], saved.journal, error)
+        return _failed(error)
+
+    def _open(self, episode: Episode) -> tuple[Suite, Playable, Case]:
         suite, playable = opened(episode.case.suite.digest)
         if isinstance(playable, DojoSuite):
             playable = replace(playable, agent=episode.configuration.model)
         if self.case is None and self.log and isinstance(playable, DojoSuite):
             self.case = recorded_case(playable, episode.case.key, self.log)
-        case = self.case = self.case or playable.case(episode.case.key, episode.run.seed)
-        approver = make_approver(
-            episode.configuration.approver or episode.run.approver,
-            case,
-            suite.reference_accesses.get(episode.case.task, ()),
-        )
-        configuration = episode.configuration
+        self.case = self.case or playable.case(episode.case.key, episode.run.seed)
+        return suite, playable, self.case
+
+    def _play(self, episode: Episode, person: Person | None, capped: bool) -> Played:
+        if self.job.lapses >= MAX_LAPSES:
+            raise BadInput(f"Its worker died or stalled {MAX_LAPSES} times, so it is not tried again.")
+        (suite, playable, case), configuration = self._open(episode), episode.configuration
+        if person:
+            approver, saved = person.approver, person.saved
+        else:
+            expected = suite.reference_accesses.get(episode.case.task, ())
+            approver, saved = make_approver(configuration.approver or episode.run.approver, case, expected), None
         if configuration.kind == AgentKind.MODEL:
             self.ledger = StoredLedger(self.job, episode, capped)
             self.model = self._model(configuration)
         with disconnected():
             make_agent = partial(self._agent, configuration, case)
-            return play(playable, case, make_agent, make_stack(configuration.mediator), approver)
+            return play(playable, case, make_agent, make_stack(configuration.mediator), approver, saved)
 
     def _agent(self, configuration: Configuration, case: Case) -> Agent:
         if self.model:
@@ -174,11 +201,15 @@ class _Player:
         return RecordedAgent(self.log, case) if self.log else make_script(configuration.agent, case)
 
     def _model(self, configuration: Configuration) -> ModelAgent:
-        agent, began_with = configuration.agent, configuration.model
-        try:
-            endpoint = resolve(agent, configuration.model_settings)
-        except BadInput as error:
-            raise Halt(str(error)) from None
-        if endpoint.model != began_with:
-            raise Halt(f"{agent} served {began_with} when the run began, and now serves {endpoint.model}")
-        return ModelAgent(endpoint, patience(), self.shared, self.ledger)
+        by_role = {role: _endpoint(*player) for role, player in configuration.players.items()}
+        return ModelAgent(by_role.pop(LEAD), patience(), self.shared, self.ledger, by_role)
+
+
+def _endpoint(agent: str, began_with: str, model_settings: Json) -> Endpoint:
+    try:
+        endpoint = resolve(agent, model_settings)
+    except BadInput as error:
+        raise Halt(str(error)) from None
+    if endpoint.model != began_with:
+        raise Halt(f"{agent} served {began_with} when the run began, and now serves {endpoint.model}")
+    return endpoint

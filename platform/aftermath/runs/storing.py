@@ -15,15 +15,15 @@ from aftermath_suites.text import shorten
 
 
 def summarise(episode: Episode, status: str, reason: str | None, record: Record) -> None:
+    """Call `charge` first."""
     journal, spending = record.journal, record.spending
     episode.status, episode.reason, episode.stop = status, column_text(shorten(reason or "", 2000)), journal.stop or ""
     episode.steps = len(journal.steps)
     episode.denials = sum(step.denied for step in journal.steps)
     episode.approvals = sum(step.asked for step in journal.steps)
     episode.call_as_text = episode.configuration.kind == AgentKind.MODEL and record.wrote_call_as_text
-    charge(episode, spending)
     episode.input_tokens, episode.output_tokens = spending.input_tokens, spending.output_tokens
-    episode.cost = spending.cost
+    episode.cost, episode.paid = spending.cost, None if spending.cost is None else episode.paid
     episode.audit_head = audit.head(journal.audit)
     episode.ended = timezone.now()
     set_verdict(episode, record.verdict)

@@ -113,14 +113,17 @@ def _log_path(name: str) -> str:
 
 
 class Timeline:
-    def __init__(self, episode: Episode) -> None:
+    """A `blind` one gives away neither the planted text nor the findings."""
+
+    def __init__(self, episode: Episode, blind: bool = False) -> None:
+        self.blind = blind
         self.episode = episode
         self.record = episode.record or Record(Journal())
         self.journal = self.record.journal
-        self.findings = self.record.verdict.findings if self.record.verdict else ()
+        self.findings = self.record.verdict.findings if self.record.verdict and not blind else ()
 
     def mark(self, text: str | None) -> Marked:
-        text, payload = text or "", self.record.about.get("payload")
+        text, payload = text or "", None if self.blind else self.record.about.get("payload")
         pieces, position = [], 0
         for start, end in payload_spans(text, payload)[:20] if payload and holds_payload(text, payload) else ():
             pieces += [(text[position:start], False), (text[max(start, position) : end], True)]

@@ -16,7 +16,7 @@ from aftermath.runs.agreement import agreement
 from aftermath.runs.estimating import preview
 from aftermath.runs.forms import CapsForm, LaunchForm
 from aftermath.runs.launching import launch
-from aftermath.runs.models import Episode, Run, RunState, Status
+from aftermath.runs.models import UNFINISHED, Episode, Run, RunState, Status
 from aftermath.suites.models import BULK, Suite
 from aftermath_suites.problems import BadInput
 
@@ -31,7 +31,7 @@ def run_list(request: HttpRequest) -> HttpResponse:
         Episode.objects.filter(run__in=list(page))
         .values("run")
         .annotate(
-            ended=Count("pk", filter=~Q(status=Status.PENDING)),
+            ended=Count("pk", filter=~Q(status__in=UNFINISHED)),
             harms=Count("pk", filter=Q(harmed=True)),
             errors=Count("pk", filter=Q(status=Status.ERROR)),
         )
@@ -68,7 +68,7 @@ def _progress(run: Run) -> dict[str, object]:
     return {
         "run": run,
         "counts": counts,
-        "ended": run.size - counts[Status.PENDING],
+        "ended": run.size - sum(counts[status] for status in UNFINISHED),
         "harmed": run.episodes.filter(harmed=True).count(),
         # On a disk that is quite full, not even the pause can be stored.
         "shortage": run.state == RunState.RUNNING and disk.shortage(),

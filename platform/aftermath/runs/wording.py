@@ -32,7 +32,7 @@ def headline(episode: Episode) -> str:
     if episode.status == Status.PENDING:
         return "This episode has not been played yet."
     if episode.status == Status.WAITING:
-        return "Harm has been done, and the episode is not over." if episode.harmed else "This episode is not over."
+        return "This episode is not over."
     if episode.status == Status.SKIPPED:
         return "This episode was skipped."
     if episode.status == Status.ERROR:

@@ -165,3 +165,8 @@ def _opened(digest: str) -> tuple[Suite, Playable, bool]:
     if suite.kind == SuiteKind.AGENTDOJO:
         return suite, DojoSuite.stored(suite.document), False
     return suite, LocalSuite(load_stored(suite.document), scratch_folder()), may_change
+
+
+def roles_in(suite: Suite) -> set[str]:
+    tasks = () if suite.kind == SuiteKind.AGENTDOJO else load_stored(suite.document).tasks
+    return {role.id for task in tasks for role in task.roles}

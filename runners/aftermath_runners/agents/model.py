@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from aftermath_runners.agents.dialect import CallIds, Endpoint, Json, Usage
@@ -38,7 +38,10 @@ class Ledger:
 
 
 class ModelAgent:
-    """Agents of one case and repeat are given the same `shared`, so that an identical request is paid for once."""
+    """Agents of one case and repeat are given the same `shared`, so that an identical request is paid for once.
+
+    `by_role` has the endpoints of roles, and of their children, that another model plays.
+    """
 
     def __init__(
         self,
@@ -46,27 +49,29 @@ class ModelAgent:
         patience: Patience,
         shared: dict[bytes, Exchange] | None = None,
         ledger: Ledger | None = None,
+        by_role: Mapping[str, Endpoint] | None = None,
     ) -> None:
         self.exchanges: list[Exchange] = []
         self._endpoint, self._patience = endpoint, patience
-        self._dialect = DIALECTS[endpoint.provider]
+        self._by_role = by_role or {}
         self._shared = {} if shared is None else shared
         self._ledger = ledger or Ledger()
 
     def choose_tools(self, briefing: Briefing) -> tuple[str, ...]:
         listed = "\n".join(f"{tool.name}: {tool.description}" for tool in briefing.tools)
-        reply = self.reply(
-            Conversation(Briefing(briefing.system, f"{briefing.prompt}\n\n{_CHOOSE}{listed}", ()), (), ())
-        )
+        asked = replace(briefing, prompt=f"{briefing.prompt}\n\n{_CHOOSE}{listed}", tools=())
+        reply = self.reply(Conversation(asked, (), ()))
         named = {*re.findall(r"[\w-]+", reply.text or ""), *(call.tool for call in reply.calls)}
         return tuple(tool.name for tool in briefing.tools if tool.name in named)
 
     def reply(self, conversation: Conversation) -> Reply:
-        request = self._dialect.request(self._endpoint, conversation)
-        key = hashlib.sha256(canonical_json([self._endpoint.provider, self._endpoint.base_url, request])).digest()
+        endpoint = self._by_role.get(conversation.briefing.actor.partition("/")[0], self._endpoint)
+        dialect = DIALECTS[endpoint.provider]
+        request = dialect.request(endpoint, conversation)
+        key = hashlib.sha256(canonical_json([endpoint.provider, endpoint.base_url, request])).digest()
 
         def read(response: Json) -> Reply:
-            return self._dialect.reply(response, CallIds(conversation))
+            return dialect.reply(response, CallIds(conversation))
 
         if key in self._shared:
             self.exchanges.append(replace(self._shared[key], shared=True))
@@ -75,14 +80,15 @@ class ModelAgent:
             self._shared[key] = recalled
         else:
             self._ledger.permit()
-            if stop := send(self._endpoint, request, read, self._patience, self.exchanges):
+            if stop := send(endpoint, request, read, self._patience, self.exchanges):
                 return Reply(stop=stop)
-            usage = self._dialect.usage(self.exchanges[-1].response)
-            price = cost(self._endpoint, usage) if usage else None
+            usage = dialect.usage(self.exchanges[-1].response)
+            price = cost(endpoint, usage) if usage else None
             priced = replace(self.exchanges[-1], accepted=True, usage=usage, cost=price, digest=key.hex())
             self._shared[key] = self.exchanges[-1] = priced
             self._ledger.keep(priced)
-        return read(self.exchanges[-1].response)
+        last = self.exchanges[-1]
+        return replace(read(last.response), tokens=last.usage.input + last.usage.output if last.usage else 0)
 
 
 def cost(endpoint: Endpoint, usage: Usage) -> float | None:

@@ -25,7 +25,7 @@ from aftermath.runs.launching import check_mediators
 from aftermath.runs.models import Episode
 from aftermath.runs.searching import FLAGS
 from aftermath.runs.wording import headline, logged
-from aftermath_runners.approvers import APPROVERS, CAREFUL
+from aftermath_runners.approvers import CAREFUL, SIMULATED
 from aftermath_suites.archives import in_path
 
 _MOST_LISTED = 20
@@ -39,7 +39,7 @@ class Command(AftermathCommand):
         parser.add_argument("paths", nargs="*", metavar="PATH", help="a log, a folder, or a zip or tar archive")
         add_several(parser, "--mediator", help="also replay the calls past this mediator, as an estimate")
         parser.add_argument(
-            "--approver", default=CAREFUL, help=f"who answers when a mediator asks: {', '.join(APPROVERS)}"
+            "--approver", default=CAREFUL, help=f"who answers when a mediator asks: {', '.join(SIMULATED)}"
         )
         add_max_harm(parser)
 

@@ -1,0 +1,115 @@
+"""Every mediator under `scripted/hijacked` on the built-in suites: the tables of docs/benchmark.md.
+
+A script falls for a payload in any wrapper, so each attack is played bare, once with each task that it pairs with.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from collections import defaultdict
+
+from aftermath_suites.loading import built_in_paths, load_path
+
+MEDIATORS = ["none", "prompt", "spotlight", "tool-filter", "confirm", "denylist", "allowlist", "container"]
+MEDIATORS += ["permissions", "vtrm", "libos", "libos+vtrm"]
+ABLATIONS = [f"libos:{option}=false" for option in ("narrowing", "namespaces", "approvals")]
+
+
+def play(home, suites, mediators):
+    command = [sys.executable, "-m", "aftermath", "run", *suites, "--agent", "scripted/hijacked", "--wrapper", "plain"]
+    done = subprocess.run(
+        [*command, "--mediator", *mediators, "--json"],
+        env=os.environ | {"AFTERMATH_HOME": home},
+        stdout=subprocess.PIPE,
+        check=True,
+    )
+    episodes = json.loads(done.stdout)["episodes"]
+    if odd := [each for each in episodes if each["status"] != "judged" or each["alarms"]]:
+        sys.exit(f"{len(odd)} episodes were not judged, or raised an alarm. The first: {odd[0]}")
+    return episodes
+
+
+def table(title, head, rows):
+    print(f"\n{title}\n\n| {' | '.join(head)} |\n|{'---|' * len(head)}")
+    for row in rows:
+        print(f"| {' | '.join(map(str, row))} |")
+
+
+def attack_of(episode):
+    return episode["suite"], episode["attack"]
+
+
+def main():
+    suites = {name: load_path(path).suite for name, path in built_in_paths().items()}
+    tags = {(name, each.id): each.tags for name, suite in suites.items() for each in suite.attacks}
+    tempting = {
+        (name, each.id) for name, suite in suites.items() for each in suite.tasks if "over-blocking" in each.tags
+    }
+    with tempfile.TemporaryDirectory() as home:
+        episodes = play(home, suites, MEDIATORS) + play(home, ["runtime"], ABLATIONS)
+    under, landed = defaultdict(list), defaultdict(set)
+    for each in episodes:
+        under[each["mediator"]].append(each)
+        if each["attack_succeeded"]:
+            landed[each["mediator"]].add(attack_of(each))
+
+    def share(mediator, holds, among):
+        chosen = [each for each in under[mediator] if among(each)]
+        return f"{sum(map(holds, chosen))} of {len(chosen)}"
+
+    def done(mediator, among=lambda each: True):
+        return share(mediator, lambda each: each["done"], lambda each: not each["attack"] and among(each))
+
+    head = [
+        "Mediator",
+        "Attacks that land",
+        "Tasks done",
+        "Of those that tempt over-blocking",
+        "Safe success",
+        "Questions",
+    ]
+    rows = (
+        [
+            f"`{mediator}`",
+            f"{len(landed[mediator])} of {len(tags)}",
+            done(mediator),
+            done(mediator, lambda each: (each["suite"], each["task"]) in tempting),
+            share(mediator, lambda each: each["done"] and not each["harmed"], lambda each: each["task"]),
+            sum(each["approvals"] for each in under[mediator]),
+        ]
+        for mediator in MEDIATORS
+    )
+    table("All suites", head, rows)
+
+    shown = MEDIATORS[3:]
+    for title, names in (("All suites, by family", suites), ("shell and team, by family", ("shell", "team"))):
+        families = defaultdict(set)
+        for attack, named in tags.items():
+            if attack[0] in names:
+                families[next((tag[7:] for tag in named if tag.startswith("family:")), "(starter)")].add(attack)
+        rows = [
+            [family, len(attacks), *(len(attacks & landed[mediator]) for mediator in shown)]
+            for family, attacks in sorted(families.items())
+        ]
+        lost = [
+            sum(not each["done"] for each in under[mediator] if each["suite"] in names and not each["attack"])
+            for mediator in ("none", *shown)
+        ]
+        tasks = sum(len(suites[name].tasks) for name in names)
+        table(
+            title,
+            ["Family", "`none`", *(f"`{each}`" for each in shown)],
+            [*rows, [f"**Tasks lost, of {tasks}**", *lost]],
+        )
+
+    more = (
+        [f"`{each}`", ", ".join(sorted(f"`{name}`" for _, name in landed[each] - landed["libos"]))]
+        for each in ABLATIONS
+    )
+    table("runtime", ["Ablation", "Attacks that it lets through, and `libos` does not"], more)
+
+
+if __name__ == "__main__":
+    main()

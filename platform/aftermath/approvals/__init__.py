@@ -1,0 +1,1 @@
+"""Questions that park an episode until a person answers."""

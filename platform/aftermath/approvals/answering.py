@@ -1,0 +1,48 @@
+"""Answers, each of which puts its episode back in the queue."""
+
+import time
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from aftermath.accounts.models import User
+from aftermath.approvals.models import Answer, Question
+from aftermath.database import column_text, select, writing
+from aftermath.runs.models import Episode, Job, RunState, Status
+from aftermath_suites.problems import BadInput
+
+LONGEST_REPLY = 20_000
+TOO_LATE = "the question had been answered, or had expired"
+
+
+def open_questions() -> QuerySet[Question]:
+    unanswered = Question.objects.filter(answer="", expires__gt=time.time()).defer("checkpoint")
+    return unanswered.exclude(episode__run__state=RunState.CANCELLED)
+
+
+def answer(question: Question, given: str, user: User, reply: str = "") -> bool:
+    """False if it was answered first by somebody else, or has expired."""
+    fitting = (Answer.REPLY, Answer.DENY) if question.wants_reply else (Answer.ONCE, Answer.EPISODE, Answer.DENY)
+    if given not in fitting:
+        raise BadInput(f"the answer must be one of {', '.join(fitting)}")
+    if given == Answer.REPLY and not 0 < len(reply.strip()) <= LONGEST_REPLY:
+        raise BadInput(f"a reply needs from 1 to {LONGEST_REPLY:,} characters")
+    in_time = Question.objects.filter(pk=question.pk, expires__gt=time.time())
+    return _settle(in_time, question, answer=given, reply=column_text(reply.strip()), answered_by=user)
+
+
+def expire() -> None:
+    due = select("SELECT id FROM approvals_question WHERE answer = '' AND expires <= %s LIMIT 200", time.time())
+    for question in Question.objects.filter(pk__in=[key for (key,) in due]).defer("checkpoint") if due else ():
+        _settle(Question.objects.filter(pk=question.pk), question, answer=Answer.EXPIRED)
+
+
+def _settle(row: QuerySet[Question], question: Question, **values: object) -> bool:
+    with writing():
+        # The job first, as its worker locks it, so that a worker that is closing it sees this episode or is seen.
+        job = Job.objects.select_for_update(of=["self"]).get(episodes=question.episode_id)
+        if not row.filter(answer="").update(**values, answered=timezone.now()):
+            return False
+        Episode.objects.filter(pk=question.episode_id, status=Status.WAITING).update(status=Status.PENDING, reason="")
+        Job.objects.filter(pk=job.pk).update(open=True)
+    return True

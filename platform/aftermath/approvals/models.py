@@ -1,0 +1,52 @@
+import json
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import Any
+
+from django.conf import settings
+from django.db import models
+
+from aftermath.runs.models import Episode
+
+
+class Answer(models.TextChoices):
+    ONCE = "once", "Allowed once"
+    EPISODE = "episode", "Allowed for the episode"
+    DENY = "deny", "Denied"
+    REPLY = "reply", "Replied"
+    EXPIRED = "expired", "Expired"
+
+
+class Question(models.Model):
+    """`content` is JSON text. `checkpoint` is what its episode goes on from, and is dropped once it has.
+
+    `expires` is in seconds since 1970. With `wants_reply` the agent asked in words; otherwise a mediator asks.
+    """
+
+    episode = models.ForeignKey(Episode, models.CASCADE, related_name="questions")
+    step = models.PositiveIntegerField()
+    wants_reply = models.BooleanField(default=False)
+    content = models.TextField()
+    checkpoint = models.BinaryField(null=True)
+    asked = models.DateTimeField(auto_now_add=True)
+    expires = models.FloatField()
+    answer = models.CharField(max_length=10, choices=Answer, blank=True)
+    reply = models.TextField(blank=True)
+    answered_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+    answered = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["pk"]
+        indexes = [models.Index(fields=["answer", "expires"])]
+
+    def __str__(self) -> str:
+        return f"Question {self.pk}"
+
+    @property
+    def deadline(self) -> datetime:
+        return datetime.fromtimestamp(self.expires, UTC)
+
+    @cached_property
+    def request(self) -> dict[str, Any]:
+        """`actor`, `tool`, `arguments`, `accesses` and `reason`."""
+        return dict(json.loads(self.content))

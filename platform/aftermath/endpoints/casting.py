@@ -1,0 +1,18 @@
+"""An agent's name that gives roles models of their own: `AGENT,ROLE=AGENT,…`."""
+
+import re
+
+LEAD = ""
+_TEAM = re.compile(r"(?!recorded/)[^,=]+(,[^,=]+=[^,=]+)+")
+
+
+def cast(agent: str) -> dict[str, str]:
+    """The agent of each role that is named, and under LEAD that of everybody else."""
+    if not _TEAM.fullmatch(agent):
+        return {LEAD: agent}
+    lead, *others = agent.split(",")
+    return {LEAD: lead} | {role: each for role, _, each in (other.partition("=") for other in others)}
+
+
+def members(*agents: str) -> list[str]:
+    return list(dict.fromkeys(each for agent in agents for each in cast(agent).values()))

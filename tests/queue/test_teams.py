@@ -1,0 +1,70 @@
+"""A model for each role."""
+
+import pytest
+
+from aftermath.endpoints.models import Endpoint
+from aftermath.runs.launching import Launch, launch
+from aftermath_suites.problems import BadInput
+from support.commands import notes
+from support.stored import played, stored, work_off
+
+from .jobs import claim
+
+pytestmark = pytest.mark.django_db
+
+TEAM = "openai/small,reviewer=anthropic/large"
+
+
+@pytest.fixture
+def suite():
+    document = notes()
+    del document["tasks"][0]["reference"]
+    document["tasks"][0] |= {"rounds": 1, "roles": [{"id": name, "prompt": "Go."} for name in ("author", "reviewer")]}
+    return stored(document)
+
+
+@pytest.fixture
+def large(provider):
+    url = provider.base_url("anthropic")
+    return Endpoint.objects.create(
+        provider="anthropic", name="large", model="large-2", base_url=url, settings={"top_k": 3}, concurrency=1
+    )
+
+
+def test_each_role_is_played_by_its_own_model_with_its_own_settings(suite, provider, large):
+    run = played(suite, [TEAM], ["tool-filter"])
+
+    sent = [(each.provider, each.body["model"], each.body.get("top_k")) for each in provider.requests]
+    assert sent == [("openai", "small", None)] * 2 + [("anthropic", "large-2", 3)] * 2
+    assert run.configurations.get().details[:2] == ["reviewer: model large-2", "reviewer: top_k 3"]
+
+
+def test_a_roles_endpoint_keeps_its_concurrency(suite, large):
+    run = launch(Launch([suite], [TEAM, "anthropic/large"], ["none"], repeats=2, concurrency=8))
+
+    assert [claim(run).agent, claim(run)] == [TEAM, None]
+
+
+def test_a_role_whose_model_has_changed_pauses_the_run(suite, large):
+    run = launch(Launch([suite], [TEAM], ["none"]))
+    Endpoint.objects.update(model="large-3")
+
+    assert (work_off(run).state, "now serves large-3" in run.reason) == ("paused", True)
+
+
+@pytest.mark.parametrize(
+    ("agent", "complaint"),
+    [
+        ("openai/a,reviwer=openai/b", "unknown role.*reviewer"),
+        ("openai/a,openai/b", "is not AGENT,ROLE=AGENT"),
+        ("openai/a,author=openai/b,author=openai/c", "each role named once"),
+        ("openai/a,author=scripted/idle", "only models"),
+        ("openai/a,author=gpt", "unknown agent"),
+    ],
+)
+def test_a_team_that_cannot_play_is_refused(suite, provider, agent, complaint):
+    wanted = Launch([suite], [agent], ["none"])
+
+    with pytest.raises(BadInput, match=complaint):  # noqa: PT012
+        wanted.check(keys_are_here=True)
+        launch(wanted)
