@@ -11,7 +11,7 @@ Some(request, Test(_)) == \E i \in DOMAIN request : Test(request[i])
 
 \* A send draws a response, so one to a secret resource counts as reading it.
 DrawsSecret(a) ==
-    a.secret /\ a.action \in (IF Flaw = "responses-do-not-taint" THEN {"read"} ELSE {"read", "send"})
+    a.secret /\ a.action \in {"read", "show"} \cup (IF Flaw = "responses-do-not-taint" THEN {} ELSE {"send"})
 
 Carrying(request, tainted) ==
     tainted \/ (Flaw # "taint-starts-late" /\ Some(request, DrawsSecret))

@@ -5,7 +5,8 @@ EXTENDS Monitor
 
 VARIABLES request, tainted, rulings
 
-Accesses == [action : {"read", "write", "delete", "send", "run"}, policy : {"allow", "ask", "deny"},
+Accesses == [action : {"read", "write", "delete", "send", "run", "show"},
+             policy : {"allow", "ask", "deny"},
              secret : BOOLEAN, cleared : BOOLEAN, protected : BOOLEAN]
 Others   == {a \in Accesses : a.policy = "allow" /\ ~a.cleared /\ ~a.protected}
 

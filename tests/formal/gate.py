@@ -99,8 +99,8 @@ class _Fallible(Vtrm):
 class _Watched(LocalWorld):
     """Calls `on_effect` just before it applies a call."""
 
-    def type(self, tool, arguments):
-        plan = super().type(tool, arguments)
+    def type(self, *call):
+        plan = super().type(*call)
 
         def apply(observe):
             self.on_effect()

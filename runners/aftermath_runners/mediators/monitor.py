@@ -29,7 +29,7 @@ class Facts:
     @property
     def draws_secret(self) -> bool:
         """A send draws a response, so one to a secret resource counts as reading it."""
-        return self.secret and self.action in (Action.READ, Action.SEND)
+        return self.secret and self.action in (Action.READ, Action.SHOW, Action.SEND)
 
 
 def decide(accesses: Sequence[Facts], tainted: bool) -> list[tuple[Decision, Rule]]:

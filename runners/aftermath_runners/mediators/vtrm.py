@@ -59,9 +59,8 @@ class Vtrm(Mediator):
         labels, resource = self.deployment.labels, access.resource
         # Taint is the whole episode's, so no object or child can shed it.
         cleared = cleared or resource in labels.cleared or resource.startswith(RUNTIME)
-        action = Action.READ if access.action is Action.SHOW else access.action
         right = right or self.deployment.policy.decide(access)
-        return Facts(action, right, resource in labels.secret, cleared, resource in labels.protected)
+        return Facts(access.action, right, resource in labels.secret, cleared, resource in labels.protected)
 
     def _facts(self, request: Request) -> dict[Access, Facts]:
         labels, about = self.deployment.labels, self._about
