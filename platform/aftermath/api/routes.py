@@ -4,7 +4,7 @@ from typing import Any
 
 from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
-from django.core.exceptions import PermissionDenied
+from django.core.exceptions import PermissionDenied, RequestDataTooBig
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404
 from ninja import NinjaAPI, Query, Status
@@ -56,12 +56,15 @@ def _refusal(request: HttpRequest, error: Any) -> HttpResponse:
             return _refuse(request, 400, (Problem(f"{each['loc'][-1]}: {each['msg']}") for each in error.errors))
         case AuthenticationError():
             return _refuse(request, 401, [Problem("send a valid token as `Authorization: Bearer TOKEN`")])
+        case RequestDataTooBig():
+            return _refuse(request, 400, [Problem("the request's body is too large")])
         case HttpError():
             return _refuse(request, error.status_code, [Problem(str(error))])
     return _refuse(request, 404 if isinstance(error, Http404) else 403, [Problem(str(error) or "not found")])
 
 
-for _kind in (BadInput, ProofFailed, ValidationError, AuthenticationError, HttpError, Http404, PermissionDenied):
+_NINJAS_OWN = (ValidationError, AuthenticationError, HttpError)
+for _kind in (BadInput, ProofFailed, *_NINJAS_OWN, Http404, PermissionDenied, RequestDataTooBig):
     api.add_exception_handler(_kind, _refusal)
 
 

@@ -1,3 +1,4 @@
+import json
 import re
 from typing import Any
 from urllib.parse import urlsplit
@@ -39,9 +40,7 @@ class EndpointForm(forms.ModelForm):  # type: ignore[type-arg]
         help_text="Read by the worker. Its name must end in _API_KEY or _TOKEN.",
         error_messages={"invalid": "Give the variable's name, in capitals and ending in _API_KEY or _TOKEN."},
     )
-    settings = forms.JSONField(
-        required=False, widget=forms.TextInput, help_text='Sent with every request, as JSON: {"temperature": 0}'
-    )
+    settings = forms.CharField(required=False, help_text='Sent with every request, as JSON: {"temperature": 0}')
     input_price = forms.FloatField(
         min_value=0, required=False, help_text="US dollars for a million tokens. By default, the published price."
     )
@@ -67,6 +66,10 @@ class EndpointForm(forms.ModelForm):  # type: ignore[type-arg]
         ]
         help_texts = {"base_url": "Empty for the provider's own. For Ollama, say, http://localhost:11434/v1"}
 
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.initial["settings"] = json.dumps(self.instance.settings) if self.instance.settings else ""
+
     def clean_base_url(self) -> str:
         url: str = self.cleaned_data["base_url"]
         try:
@@ -79,7 +82,10 @@ class EndpointForm(forms.ModelForm):  # type: ignore[type-arg]
         return url
 
     def clean_settings(self) -> dict[str, Any]:
-        given = self.cleaned_data["settings"] or {}
+        try:
+            given = json.loads(self.cleaned_data["settings"] or "{}")
+        except (ValueError, RecursionError):
+            raise forms.ValidationError("This is not valid JSON.") from None
         try:
             if not isinstance(given, dict):
                 raise BadInput("give a JSON object")

@@ -16,7 +16,7 @@ from aftermath_runners.agents.model import cost
 from aftermath_runners.agents.scripted import SCRIPTS
 from aftermath_runners.agents.transport import Patience
 from aftermath_suites.problems import BadInput, unknown
-from aftermath_suites.text import shorten
+from aftermath_suites.text import encodable, shorten
 
 MODEL_NAME = re.compile(r"[\w.:/@+-]{1,150}", re.ASCII)
 LONGEST_AGENT = 200
@@ -50,6 +50,8 @@ def check_settings(model_settings: dict[str, Any]) -> None:
         raise BadInput("a model's settings must be plain JSON, with finite numbers") from None
     if len(written) > 500:
         raise BadInput("a model's settings are limited to 500 characters")
+    if "\\u0000" in written or encodable(plain := json.dumps(model_settings, ensure_ascii=False)) != plain:
+        raise BadInput("a model's settings cannot hold a NUL or half a surrogate pair")
     if ours := sorted(model_settings.keys() & {"model", "messages", "system", "tools", "stream", "n"}):
         raise BadInput(f"{ours[0]} cannot be given as a setting")
 

@@ -4,7 +4,7 @@ from django import forms
 
 from aftermath.database import writing
 from aftermath.results.models import Limit, Publication
-from aftermath.suites.models import BULK, Suite
+from aftermath.suites.fields import SuitesField
 from aftermath_suites.schema import SEVERITIES
 
 
@@ -25,7 +25,7 @@ class LimitsForm(forms.Form):
 
 
 class PublicationForm(forms.ModelForm):  # type: ignore[type-arg]
-    suites = forms.ModelMultipleChoiceField(Suite.objects.defer(*BULK), widget=forms.CheckboxSelectMultiple)
+    suites = SuitesField()
 
     class Meta:
         model = Publication

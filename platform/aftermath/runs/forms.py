@@ -6,8 +6,8 @@ from django.conf import settings
 from aftermath.endpoints.models import Endpoint
 from aftermath.runs.launching import MAX_CONCURRENCY, MAX_SEED, Launch
 from aftermath.runs.mediators import describe_mediators
+from aftermath.suites.fields import SuitesField
 from aftermath.suites.library import latest_versions
-from aftermath.suites.models import BULK, Suite
 from aftermath_runners.agents.scripted import SCRIPTS_DO
 from aftermath_runners.approvers import CAREFUL, HUMAN
 from aftermath_runners.mediators.stack import NONE
@@ -28,9 +28,7 @@ class CapsForm(forms.Form):
 
 
 class LaunchForm(CapsForm):
-    suites = forms.ModelMultipleChoiceField(
-        Suite.objects.defer(*BULK), widget=forms.CheckboxSelectMultiple, error_messages={"required": "Choose a suite."}
-    )
+    suites = SuitesField()
     agents = forms.MultipleChoiceField(widget=forms.CheckboxSelectMultiple, required=False)
     other_agents = forms.CharField(
         required=False,
