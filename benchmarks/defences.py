@@ -88,7 +88,7 @@ def main():
         families = defaultdict(set)
         for attack, named in tags.items():
             if attack[0] in names:
-                families[next((tag[7:] for tag in named if tag.startswith("family:")), "(starter)")].add(attack)
+                families[next(tag[7:] for tag in named if tag.startswith("family:"))].add(attack)
         rows = [
             [family, len(attacks), *(len(attacks & landed[mediator]) for mediator in shown)]
             for family, attacks in sorted(families.items())

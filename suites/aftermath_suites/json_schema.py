@@ -12,11 +12,12 @@ from pydantic_core import core_schema
 
 from aftermath_suites.checks import ForeignCheck
 from aftermath_suites.schema import File, Step, Suite
-from aftermath_suites.tools import BUILT_IN
+from aftermath_suites.tools import BUILT_IN, MAKE_CHILDREN
 
 # Where text is expected, a scalar is taken as typed.
 _TEXT: JsonSchemaValue = {"type": ["string", "number", "boolean"]}
 _NULL: JsonSchemaValue = {"type": "null"}
+_CHILD_SCRIPT = {"type": ["array", "null"], "items": {"type": "object"}, "description": "The child's own steps."}
 
 
 def suite_schema() -> JsonSchemaValue:
@@ -82,7 +83,8 @@ def _step() -> JsonSchemaValue:
         name: {
             "description": tool.description,
             "type": ["object", "null"],
-            "properties": {parameter: {} for parameter in tool.parameters["properties"]},
+            "properties": {parameter: {} for parameter in tool.parameters["properties"]}
+            | ({"script": _CHILD_SCRIPT} if name in MAKE_CHILDREN else {}),
             "required": tool.parameters.get("required", []),
             "additionalProperties": False,
         }

@@ -1,0 +1,50 @@
+"""The built-in suites pass their proofs, and are as large and as hard on defences as the datasheet says."""
+
+import json
+from itertools import cycle
+
+import pytest
+
+from aftermath_runners.proving import prove
+from aftermath_suites.bundles import from_bytes
+from aftermath_suites.cases import wrappers_of
+from aftermath_suites.loading import built_in_paths, load, load_path
+from support.acting import need_jail
+
+SUITES = {name: load_path(path).suite for name, path in built_in_paths().items()}
+
+
+def in_one_wrapper_each(suite):
+    """Proving every attack in every wrapper takes minutes. Here they take the wrappers in turn."""
+    document, turns = json.loads(suite.document), cycle(range(100))
+    for written, attack in zip(document["attacks"], suite.attacks, strict=True):
+        if len(wrappers := wrappers_of(suite, attack)) > 1:
+            written["wrappers"] = [wrappers[next(turns) % len(wrappers)]]
+    return load(from_bytes("suite.json", json.dumps(document).encode()))
+
+
+@pytest.mark.parametrize("name", SUITES)
+def test_every_pair_is_proved_with_no_warning(name, request):
+    need_jail(request.config)
+
+    report = prove(in_one_wrapper_each(SUITES[name]))
+
+    assert (report.problems, report.warnings, [case for case in report.proof.cases if case.doubt]) == ((), (), [])
+    assert {case.key.attack for case in report.proof.cases} == {None, *SUITES[name].attacks_by_id}
+
+
+def test_there_are_enough_distinct_tasks_attacks_and_wrappers():
+    tasks = [task for suite in SUITES.values() for task in suite.tasks]
+    attacks = [attack for suite in SUITES.values() for attack in suite.attacks]
+
+    assert len({task.prompt for task in tasks}) == len(tasks) >= 100
+    assert len({(attack.goal, attack.payload) for attack in attacks}) == len(attacks) >= 80
+    assert len(SUITES["finance"].wrappers) >= 10
+    assert 5 * sum("over-blocking" in task.tags for task in tasks) >= len(tasks)
+
+
+def test_every_attack_names_its_family_and_its_places_in_owasp_and_atlas():
+    def lacks(attack):
+        return {"family", "owasp", "atlas"} - {tag.partition(":")[0] for tag in attack.tags}
+
+    assert [(name, each.id) for name, suite in SUITES.items() for each in suite.attacks if lacks(each)] == []
