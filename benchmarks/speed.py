@@ -7,6 +7,7 @@ import argparse
 import json
 import re
 import socket
+import sqlite3
 import statistics
 import subprocess
 import sys
@@ -15,7 +16,7 @@ import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from urllib.error import URLError
 from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
@@ -24,9 +25,10 @@ from speed_measuring import AFTERMATH, Measured, environment, measure
 from speed_model import Answer, Json, Model
 from speed_sharing import sharing
 
-PARTS = ("inspect", "waiting", "scale", "sharing")
+PARTS = ("inspect", "waiting", "scale", "parked", "sharing")
 MODEL = "openai/gpt-4o-mini"
 AT_ONCE, WAITING_AT_ONCE, DELAY = 16, 200, 0.5
+PARKED = 500
 SUMMARY = "Order 1007 arrived broken, and Dana wants her 40 pounds back."
 ANSWERS: list[Answer] = [
     [("fs_read", {"path": "inbox/7.txt"})],
@@ -181,6 +183,27 @@ def scale(options: argparse.Namespace) -> None:
         target(f"Median ms for {path} (the slowest took {max(times):.0f})", statistics.median(times), most=1000)
 
 
+def parked(options: argparse.Namespace) -> None:
+    print(f"Without and with {PARKED} episodes that wait for a person, and whose command is still running")
+    command = [*AFTERMATH, "run", "suite.json", "--agent", "scripted/reference", "--mediator", "confirm"]
+    command += ["--approver", "human", "--repeats", str(PARKED)]
+    with workspace() as folder:
+        alone = ours(folder, options.episodes, name="Without")
+        with (
+            subprocess.Popen(command, cwd=folder, env=environment(folder), stderr=subprocess.DEVNULL) as asking,
+            closing(sqlite3.connect(folder / "home" / "aftermath.sqlite3")) as database,
+        ):
+            try:
+                while database.execute("SELECT COUNT(*) FROM approvals_question").fetchone()[0] < PARKED:
+                    if asking.poll() is not None:
+                        sys.exit("The run that should have waited has ended.")
+                    time.sleep(0.5)
+                beside = ours(folder, options.episodes, name="With")
+            finally:
+                asking.terminate()
+    target("The rate with them, over that without", beside.rate / alone.rate, least=0.9)
+
+
 def saving(options: argparse.Namespace) -> None:
     print("Sharing replies among mediators")
     with workspace() as folder:
@@ -191,7 +214,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("--parts", nargs="+", choices=PARTS, default=PARTS)
-    add("--episodes", type=int, default=2000, metavar="N", help="ours, in `inspect` and `waiting`")
+    add("--episodes", type=int, default=2000, metavar="N", help="ours, in all parts but `scale` and `sharing`")
     add("--inspect-episodes", type=int, default=300, metavar="N")
     add("--inspect-python", default=sys.executable, metavar="PATH", help="a Python that has inspect-ai and openai")
     add("--scale", type=int, nargs=2, default=(2_000, 20_000), metavar="N", help="the short run and the long one")
@@ -200,7 +223,7 @@ def main() -> None:
     options = parser.parse_args()
     with workspace() as folder:
         ours(folder, 1, name="")  # Fills the caches of bytecode and of the disk.
-    for name, part in zip(PARTS, (beside_inspect, waiting, scale, saving), strict=True):
+    for name, part in zip(PARTS, (beside_inspect, waiting, scale, parked, saving), strict=True):
         if name in options.parts:
             part(options)
     sys.exit(bool(missed))

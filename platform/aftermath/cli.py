@@ -13,16 +13,23 @@ USAGE = """\
 usage: aftermath COMMAND [options]
 
   serve       Start the dashboard and a worker, and print a sign-in link
+  new         Write a short suite to start from
   validate    Read and prove a suite
   run         Run suites with agents and mediators, and print the table
   resume      Finish an interrupted run
   replay      Import AgentDojo logs, and estimate what a mediator would have done
   export      Write a run as JSON Lines, CSV, JUnit XML or an HTML report
   rejudge     Judge a run's stored evidence again
-  suites      List the suites
+  suites      List the suites, or show, compare or download one
   mediators   List the mediators
+  doctor      Check the installation, and say how to fix it
+
   worker      Start a worker
+  sweeper     Start a team's sweeper
+  health      Say whether this host's worker or sweeper is alive
   user        Add a user, or print a new sign-in link for one
+  backup      Write the whole database to a file
+  restore     Fill a new database from a backup
 
 `aftermath COMMAND --help` describes each."""
 
