@@ -3,18 +3,20 @@ VENV ?= .venv
 PORT ?= 8000
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
-PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+PYTEST := $(BIN)/pytest --numprocesses 4 --dist loadfile
 
-.PHONY: run test test-postgresql lint pins
+.PHONY: run test test-postgresql lint pins programs
 
 run: $(VENV)/.run
 	@scripts/need bubblewrap=bwrap
 	@exec $(BIN)/aftermath serve --port $(PORT)
 
-test: $(VENV)/.dev
+test: $(VENV)/.dev programs
+	$(PYTEST) $(ARGS)
+
+programs: | $(BIN)/pip
 	@scripts/need bubblewrap=bwrap default-jre-headless=java git=git curl=curl redis-server=redis-server chromium=chromium 'postgresql=/usr/lib/postgresql/*/bin/initdb'
 	@scripts/need-compose $(VENV)
-	$(PYTEST) $(ARGS)
 
 # The tests that use the database, again on PostgreSQL.
 test-postgresql: $(VENV)/.dev
@@ -41,6 +43,9 @@ $(VENV)/.run: pyproject.toml constraints.txt | $(BIN)/pip
 	@touch $@
 
 $(VENV)/.dev: pyproject.toml constraints.txt formal/requirements.txt | $(BIN)/pip
-	$(INSTALL) --editable '.[dev,agentdojo]'
+	$(INSTALL) uv
+	@# uv takes a tenth of the time, but does not read pip's configuration, which may name a mirror.
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --constraint constraints.txt --editable '.[dev,agentdojo]' \
+		|| $(INSTALL) --editable '.[dev,agentdojo]'
 	$(BIN)/pip install --quiet --disable-pip-version-check --require-hashes --no-deps --requirement formal/requirements.txt
 	@touch $@ $(VENV)/.run

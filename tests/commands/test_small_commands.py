@@ -11,7 +11,7 @@ def test_a_valid_file_is_proved_and_not_stored(shared):
     checked = shared("validate", HELPDESK, "--json")
 
     assert (checked.status, checked.json["ok"], checked.json["cases"], checked.json["problems"]) == (0, True, 6, [])
-    assert shared.rows("SELECT name FROM suites_suite") == [("starter",)]
+    assert shared.rows("SELECT name FROM suites_suite WHERE name = 'helpdesk'") == []
 
 
 def test_a_stored_suite_is_validated_by_name(shared):

@@ -59,7 +59,7 @@ class Team:
         self._count += 1
         folder = self._folder / f"{service}-{self._count}"
         folder.mkdir()
-        own = dict.fromkeys(("AFTERMATH_HOME", "HOME", "TMPDIR"), str(folder))
+        own = dict.fromkeys(("AFTERMATH_HOME", "HOME", "TMPDIR"), str(folder)) | {"AFTERMATH_PROVE_AHEAD": "no"}
         path = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
         command = [self._here(str(each)) for each in command or self._services[service]["command"]]
         loopback = ["--bind", "127.0.0.1"] if command[0] == "redis-server" else []

@@ -49,8 +49,6 @@ def moved(team, tmp_path_factory):
 def up(team, moved):
     web, sweeper = team.start("web"), team.start("sweeper")
     web.until(lambda: "The dashboard is ready" in web.err)
-    # It leaves the larger built-in suites for a worker to prove, which other tests cover.
-    assert team.rows("UPDATE imports_import SET open = false RETURNING kind") == [("built-in",)]
     started = SimpleNamespace(web=web, sweeper=sweeper, workers=[team.start("worker"), team.start("worker")])
     for process in (*started.workers, started.sweeper):
         process.until(lambda: len(team.rows("SELECT name FROM runs_worker")) == 3)

@@ -32,6 +32,11 @@ _NOT_INHERITED = (
     "PYTHONDONTWRITEBYTECODE",  # Compiling everything again would double the cost of each command.
 )
 
+# A signal that is ignored here, as under nohup, would be in every command too. One with a handler is not.
+for _number in (signal.SIGINT, signal.SIGHUP):
+    if signal.getsignal(_number) == signal.SIG_IGN:
+        signal.signal(_number, lambda *_: None)
+
 
 def eventually(condition):
     """The condition's first true value."""
@@ -155,7 +160,7 @@ class Installation:
     def __init__(self, folder, new=False, command=COMMAND, **environment):
         self.folder, self.home, self.command = folder, folder / "home", command
         inherited = {name: value for name, value in os.environ.items() if not name.startswith(_NOT_INHERITED)}
-        self.environment = inherited | {"AFTERMATH_HOME": str(self.home)} | environment
+        self.environment = inherited | {"AFTERMATH_HOME": str(self.home), "AFTERMATH_PROVE_AHEAD": "no"} | environment
         self._started = []
         if not new:
             shutil.copytree(_migrated_home(), self.home)

@@ -22,6 +22,7 @@ def site(tmp_path_factory):
     """The server's address, and its environment."""
     with ModelServer(hostile.ANSWERS) as model:
         environment = os.environ | model.environment | {"AFTERMATH_HOME": str(tmp_path_factory.mktemp("home"))}
+        environment["AFTERMATH_PROVE_AHEAD"] = "no"
         command = [sys.executable, "-m", "aftermath", "serve", "--port", "0"]
         with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as server:
             try:
@@ -188,6 +189,7 @@ def test_every_page_passes_axe_and_fits_the_screen(first_run, scheme, width):
         "/episodes/?run=1&measure=harm",
         "/episodes/?q=nothing",
         "/suites/",
+        "/inbox/",
     ]
     paths += [
         *(f"/suites/1/{section}" for section in ("", "world/", "coverage/")),
@@ -197,7 +199,7 @@ def test_every_page_passes_axe_and_fits_the_screen(first_run, scheme, width):
         f"/compare/{episodes[0]}/{episodes[-1]}/",
     ]
     paths += [f"/episodes/{episodes[0]}/", f"/episodes/{episodes[-1]}/", "/account/", "/api/", "/sign-in/"]
-    paths += [f"/settings/{name}/" for name in ("models", "models/new", "limits", "people", "publishing")]
+    paths += [f"/settings/{name}/" for name in ("models", "models/new", "limits", "people", "publishing", "workers")]
 
     faults = []
     for path in paths:

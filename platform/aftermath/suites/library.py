@@ -7,6 +7,7 @@ from datetime import timedelta
 from functools import lru_cache
 from pathlib import Path
 
+from django.conf import settings
 from django.utils import timezone
 
 from aftermath.database import column_text, writing
@@ -70,6 +71,8 @@ def built_in(name: str, progress: Progress = quietly) -> Suite:
 def load_built_in(progress: Progress = quietly) -> list[Suite]:
     """Gives `starter` at once, and asks a worker to prove the other built-in suites and any that awaited a jail."""
     starter = built_in(STARTER, progress)
+    if not settings.PROVE_AHEAD:
+        return [starter]
     with writing():
         # One that an earlier server left unfinished starts afresh, without waiting for its lease to end.
         if not Import.objects.filter(kind=ImportKind.BUILT_IN).update(open=True, lease=0, attempt=0):
