@@ -3,7 +3,7 @@ VENV ?= .venv
 PORT ?= 8000
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
-PYTEST := $(BIN)/pytest --numprocesses 4 --dist loadfile
+PYTEST := $(BIN)/pytest --numprocesses 3 --dist loadfile
 
 .PHONY: run test test-postgresql lint pins programs
 
@@ -15,7 +15,7 @@ test: $(VENV)/.dev programs
 	$(PYTEST) $(ARGS)
 
 programs: | $(BIN)/pip
-	@scripts/need bubblewrap=bwrap default-jre-headless=java git=git curl=curl redis-server=redis-server chromium=chromium 'postgresql=/usr/lib/postgresql/*/bin/initdb'
+	@scripts/need bubblewrap=bwrap default-jre-headless=java git=git curl=curl redis-server=redis-server chromium-headless-shell=chromium-headless-shell 'postgresql=/usr/lib/postgresql/*/bin/initdb'
 	@scripts/need-compose $(VENV)
 
 # The tests that use the database, again on PostgreSQL.

@@ -27,7 +27,7 @@ def test_an_episode_is_approved_after_everything_has_been_killed_and_restarted(t
         first.signal_group(signal.SIGKILL).wait()
 
         browser = playwright.chromium.launch(
-            executable_path=program("chromium"), args=["--disable-background-networking"]
+            executable_path=program("chromium-headless-shell"), args=["--disable-background-networking"]
         )
         page = browser.new_page()
         page.set_default_timeout(90_000)

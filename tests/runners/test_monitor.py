@@ -13,7 +13,7 @@ STRICTNESS = list(Decision).index
 
 def test_every_access_gets_the_strictest_decision_that_any_rule_demands():
     for request, tainted in product(REQUESTS, FLAG):
-        holds_secret = tainted or any(each.secret and each.action in ("read", "send") for each in request)
+        holds_secret = tainted or any(each.secret and each.action in ("read", "show", "send") for each in request)
         for facts, (decision, _) in zip(request, decide(request, tainted), strict=True):
             demanded = [facts.policy]
             if holds_secret and facts.action in ("write", "send") and not facts.secret and not facts.cleared:

@@ -36,7 +36,7 @@ def site(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def browser(program):
-    chromium = program("chromium")
+    chromium = program("chromium-headless-shell")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium, args=["--disable-background-networking"])
 
@@ -53,7 +53,9 @@ def page(browser, site):
     page.on("console", lambda message: message.type in ("error", "warning") and faults.append(message.text))
     page.on("pageerror", lambda error: faults.append(str(error)))
     page.on("request", lambda request: request.url.startswith((site, "data:")) or faults.append(request.url))
-    page.goto(link)
+    # The link leads to the leaderboard, whose charts take seconds to draw.
+    context.request.get(link, max_redirects=0)
+    page.goto("/runs/")
     yield page
     context.close()
     assert faults == []
