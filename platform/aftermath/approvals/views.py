@@ -8,6 +8,7 @@ from aftermath.accounts.access import requires, signed_in
 from aftermath.accounts.models import Role
 from aftermath.approvals.answering import TOO_LATE, answer, open_questions
 from aftermath.approvals.models import Question
+from aftermath.runs.control import is_running
 from aftermath.runs.documents import described
 from aftermath.runs.models import Episode
 from aftermath.runs.timeline import Timeline
@@ -51,7 +52,8 @@ def answer_question(request: HttpRequest, question_id: int) -> HttpResponse:
         messages.error(request, f"That was not stored: {error}.")
         return redirect("question", question.pk)
     if counted:
-        messages.success(request, f"Episode {question.episode_id} goes on with your answer.")
+        when = "" if is_running(question.episode.run_id) else f", once run {question.episode.run_id} is resumed"
+        messages.success(request, f"Episode {question.episode_id} goes on with your answer{when}.")
     else:
         messages.error(request, f"Your answer does not count: {TOO_LATE}.")
     return redirect("inbox")
