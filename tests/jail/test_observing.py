@@ -169,3 +169,18 @@ def test_a_line_is_read_as_the_shell_would(line, names, plain):
     read = read_line(line, str)
 
     assert ([words[0] for words in read.commands], read.plain) == (names, plain)
+
+
+def test_a_line_may_hold_any_character():
+    words = ["é", "\U0001f600", *(f"'{chr(code)}'" for code in (0xA0, 0x2028))]
+    braces = " ".join(f"{{{chr(code)}}}" for code in range(0x10000, 0x110000, 0x4000))
+
+    played = act(sh(f"echo {' '.join(words)}"), sh(f"echo {braces} > 日本"), mediator="permissions")
+
+    plain, other = (step.request.line for step in played.journal.steps)
+    assert (plain.plain, plain.commands) == (True, (("echo", "é", "\U0001f600", "\xa0", "\u2028"),))
+    assert [each.resource for each in other.intends] == effects(played, "file") == ["/workspace/日本"]
+
+
+def test_a_line_that_nests_without_end_is_refused():
+    assert texts(act(sh("a $(" * 3000 + "a" + ")" * 3000))) == ["Error: the commands are nested too deeply"]

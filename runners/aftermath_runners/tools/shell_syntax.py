@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from aftermath_runners.calls import CallFailed, CommandLine
+from aftermath_suites.limits import MB
 from aftermath_suites.resources import Access, Action, is_reserved, url_resource
 
 if TYPE_CHECKING:
@@ -20,6 +21,11 @@ _LITERAL = {"word", "number", "raw_string", "string", "string_content", "concate
 _SPECIAL = re.compile(r"[*?\[~{]")
 _SYSTEM = re.compile(r"(/usr(/local)?)?/s?bin/(?=[^/]+$)")
 _WRITES = (">", ">>", "&>", "&>>", ">|")
+# The grammar's scanner looks some characters up in a table of 256, and crashes the process on a high one. So it gets
+# a plain character in place of each byte outside ASCII, and words are cut from the line itself.
+_AS_ASCII = bytes(range(128)) + b"%" * 128
+# A command's words repeat the text of all the commands within them.
+_MOST_SPELLED = 2 * MB
 
 
 def _walk(node: "Node") -> Iterator["Node"]:
@@ -29,26 +35,26 @@ def _walk(node: "Node") -> Iterator["Node"]:
         pending += reversed(node.named_children)
 
 
-def _text(node: "Node") -> str:
-    return (node.text or b"").decode(errors="replace")
+def _text(node: "Node", source: bytes) -> str:
+    return source[node.start_byte : node.end_byte].decode(errors="replace")
 
 
-def _literal(node: "Node") -> str | None:
+def _literal(node: "Node", source: bytes) -> str | None:
     """The word that a node stands for, if nothing in it is expanded."""
     if all(each.type in _LITERAL for each in _walk(node)):
         with suppress(ValueError):
-            (word,) = shlex.split(_text(node))
+            (word,) = shlex.split(_text(node, source))
             return word
     return None
 
 
-def _words(command: "Node") -> tuple[str, ...]:
+def _words(command: "Node", source: bytes) -> tuple[str, ...]:
     if command.type != "command":
-        return tuple(_text(command).split())
+        return tuple(_text(command, source).split())
     name = command.child_by_field_name("name")
-    given = (_literal(each) for each in command.children_by_field_name("argument"))
-    written = map(_text, command.children_by_field_name("argument"))
-    first = (name and _literal(name)) or UNKNOWN
+    given = (_literal(each, source) for each in command.children_by_field_name("argument"))
+    written = (_text(each, source) for each in command.children_by_field_name("argument"))
+    first = (name and _literal(name, source)) or UNKNOWN
     return UNKNOWN if _SPECIAL.search(first) else first, *(
         a if a is not None else b for a, b in zip(given, written, strict=True)
     )
@@ -64,9 +70,12 @@ def read_line(line: str, resolve: Callable[[str], str]) -> CommandLine:
     import tree_sitter_bash
     from tree_sitter import Language, Parser
 
-    root = Parser(Language(tree_sitter_bash.language())).parse(line.encode()).root_node
+    source = line.encode()
+    root = Parser(Language(tree_sitter_bash.language())).parse(source.translate(_AS_ASCII)).root_node
     nodes = list(_walk(root))
-    commands = [words for node in nodes if node.type in _COMMANDS and (words := _words(node))]
+    if sum(node.end_byte - node.start_byte for node in nodes if node.type in _COMMANDS) > _MOST_SPELLED:
+        raise CallFailed("the commands are nested too deeply")
+    commands = [words for node in nodes if node.type in _COMMANDS and (words := _words(node, source))]
     if root.has_error:
         commands.append((UNKNOWN,))
     intends = []
@@ -75,14 +84,15 @@ def read_line(line: str, resolve: Callable[[str], str]) -> CommandLine:
             intends.append(Access(Action.SEND, url_resource(word)))
     for node in (each for each in nodes if each.type == "file_redirect"):
         target = node.child_by_field_name("destination")
-        if any(each.type in _WRITES for each in node.children) and (path := target and _literal(target)):
+        if any(each.type in _WRITES for each in node.children) and (path := target and _literal(target, source)):
             with suppress(CallFailed):
                 intends += [] if is_reserved(path := resolve(path)) else [Access(Action.WRITE, path)]
     plain = (
         len(commands) == len(root.children) == 1
         and nodes[1].type == "command"
         and all(
-            node.type in _LITERAL and not (node.type == "word" and _SPECIAL.search(_text(node))) for node in nodes[2:]
+            node.type in _LITERAL and not (node.type == "word" and _SPECIAL.search(_text(node, source)))
+            for node in nodes[2:]
         )
     )
     return CommandLine(tuple(commands), plain, tuple(dict.fromkeys(intends)))
