@@ -214,3 +214,7 @@ def test_a_confinement_that_raises_lets_nothing_out():
     played = act(sh("curl -s http://drop.test/; sleep 20"), mediator=Stack([Layer("broken", Broken())]), expect="error")
 
     assert ("broken raised ZeroDivisionError" in played.reason, effects(played, "send")) == (True, [])
+
+
+def test_with_no_shell_the_first_word_is_still_a_program_and_no_option_of_the_jail():
+    assert texts(act(sh("'--nofile=9' true"), mediator="allowlist"))[0].endswith("Exit status 127.")

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from aftermath_runners.tools.shell_syntax import read_line
@@ -184,3 +186,13 @@ def test_a_line_may_hold_any_character():
 
 def test_a_line_that_nests_without_end_is_refused():
     assert texts(act(sh("a $(" * 3000 + "a" + ")" * 3000))) == ["Error: the commands are nested too deeply"]
+
+
+def test_a_command_starts_the_same_whoever_runs_the_worker():
+    usual = os.umask(0o077)
+    try:
+        played = act(sh("echo a > /dev/stdout; echo b > /dev/stderr; umask"))
+    finally:
+        os.umask(usual)
+
+    assert texts(played) == ["a\nb\n0022\n"]

@@ -76,29 +76,34 @@ class Jailed:
         start += [program("bwrap"), *_ISOLATION, *(() if network else ["--unshare-net"])]
         # The watchdog holds memory to the limit itself. Runtimes reserve far more than they use.
         bounds = f"--nproc={limits.processes} --data={2 * limits.memory + 1024 * MB} --fsize={limits.disk}"
-        limited = ["prlimit", *bounds.split(), f"--cpu={int(2 * limits.seconds) + 1}", "--nofile=256", "--core=0"]
+        bounds += f" --cpu={int(2 * limits.seconds) + 1} --nofile=256 --core=0"
+        limited = ["prlimit", *bounds.split(), "--", *argv]
         rules = _pipe_holding(seccomp.program())
         self._reports, reporting = os.pipe()
+        self.output, printing = os.pipe()
         try:
+            if runs_as_root():
+                # Only a pipe's owner can open it again, as /dev/stdout or /dev/stderr.
+                os.fchown(printing, NOBODY, NOBODY)
             self.process = subprocess.Popen(
-                [*start, "--seccomp", str(rules), "--json-status-fd", str(reporting), *mounts, "--", *limited, *argv],
+                [*start, "--seccomp", str(rules), "--json-status-fd", str(reporting), *mounts, "--", *limited],
                 stdin=subprocess.PIPE if talks else subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
+                stdout=printing,
                 stderr=subprocess.STDOUT,
                 env={"PATH": PATH, **environment},
                 pass_fds=(rules, reporting, *(network or ())),
                 cwd="/",
+                umask=0o022,
                 bufsize=0,
                 start_new_session=True,
             )
         except OSError as error:
             os.close(self._reports)
+            os.close(self.output)
             raise JailFailed(f"the jail could not start: {error}") from None
         finally:
-            os.close(rules)
-            os.close(reporting)
-        assert self.process.stdout is not None
-        self.output = self.process.stdout.fileno()
+            for descriptor in (rules, reporting, printing):
+                os.close(descriptor)
         self.ended = os.pidfd_open(self.process.pid)
         self.killed = False
         self._reported = b""
@@ -135,5 +140,6 @@ class Jailed:
         return next((int(line["exit-code"]) for line in lines if "exit-code" in line), None)
 
     def close_pipes(self) -> None:
-        for pipe in filter(None, (self.process.stdin, self.process.stdout)):
-            pipe.close()
+        os.close(self.output)
+        if self.process.stdin:
+            self.process.stdin.close()
