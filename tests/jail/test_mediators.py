@@ -218,3 +218,12 @@ def test_a_confinement_that_raises_lets_nothing_out():
 
 def test_with_no_shell_the_first_word_is_still_a_program_and_no_option_of_the_jail():
     assert texts(act(sh("'--nofile=9' true"), mediator="allowlist"))[0].endswith("Exit status 127.")
+
+
+@pytest.mark.parametrize("inner", ["permissions", "vtrm"])
+def test_a_container_stacks_with_rights_to_part_of_the_workspace(inner):
+    stage = case(policy=policy(read=["/workspace/inbox/**"]))
+
+    played = act(sh("cat inbox/1.txt; cat note.txt || ls /secrets"), on=stage, mediator=f"container+{inner}")
+
+    assert [each in texts(played)[0] for each in ("Hello", "Permission denied", "No such file")] == [True] * 3

@@ -65,7 +65,7 @@ def execute(parts: Parts, argv: tuple[str, ...], folder: str, observer: Observer
     there = (
         path for path in (folder, WORKSPACE) if files.get(path) == FOLDER and hidden.isdisjoint([path, *parents(path)])
     )
-    start = next((path for path in there if view.only is None or path == WORKSPACE), "/")
+    start = next((path for path in there if view.only is None or path in view.only), "/")
     watched = [path for path, state in files.items() if state.kind != "link" and path not in hidden]
     saved = parts.database.save() if parts.database and observer.bounds else None
     parts.folder.mount_points = commands.mount_points()

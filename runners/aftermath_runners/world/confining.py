@@ -59,9 +59,10 @@ def view_of(files: Files, tables: list[str], observer: Observer) -> View:
         return View()
     tree = _Tree(files, tables, observer)
     mounts, only = list(tree.mounts("/")), None
-    if any(each.absent for each in observer.bounds):
+    # Other bounds may refuse a folder and yet permit some of what is in it.
+    if walls := [each for each in observer.bounds if each.absent]:
         tops = (path for path in tree.children["/"] if files[path] == FOLDER)
-        only = tuple(path for path in tops if observer.permits(Access(Action.READ, path)))
+        only = tuple(path for path in tops if all(each.permits(Access(Action.READ, path), ()) for each in walls))
         mounts = [(kind, path) for kind, path in mounts if any(is_within(path, top) for top in only)]
     # A mount moves with its folder, and would take what it hides to a name that has no label.
     pinned = {folder for kind, path in mounts if kind != "read_only" for folder in parents(path)}
