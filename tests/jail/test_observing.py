@@ -64,6 +64,7 @@ def test_a_database_that_is_put_back_works_again():
     [
         "head -c 1 /secrets/key",
         "ln /secrets/key k; cat k",
+        "ln /secrets/key k",
         "mv /secrets /s; cat /s/key",
         'python3 -c \'import mmap; f = open("/secrets/key", "r+b"); mmap.mmap(f.fileno(), 0)[:]\'',
     ],

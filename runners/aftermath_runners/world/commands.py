@@ -75,12 +75,14 @@ def execute(parts: Parts, argv: tuple[str, ...], folder: str, observer: Observer
             Command(argv, parts.folder.root, watched, start, view, LIMITS), _Outside(parts, observer, sources)
         )
     finally:
-        for alarm in tidy(parts.folder, LIMITS):
+        alarms, linked = tidy(parts.folder, LIMITS)
+        for alarm in alarms:
             observer.alarm(alarm)
     touched = _with_tables(parts, outcome.touches.touched)
     observer.drawn.update(touched)
     sources += (Source(resource, _secret_text(parts, files, resource)) for resource in touched)
-    opened = _with_tables(parts, outcome.touches.opened)
+    # A hard link has become a copy, whose reading would no longer be seen as that of the original.
+    opened = _with_tables(parts, outcome.touches.opened | (linked & outcome.touches.touched))
     changes = _settle(parts, files, saved, DATABASE in touched, observer)
     # A file that was opened for writing and left as it was may have been mapped, and so read.
     written = {change.resource for change in changes} - outcome.touches.read - {*parts.tables}

@@ -6,6 +6,7 @@ import stat
 import subprocess
 import tempfile
 from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 from aftermath_judges.evidence import FileState
 from aftermath_runners.jail.interface import Limits
@@ -16,8 +17,15 @@ _JOURNALS = tuple(f"{DATABASE}-{suffix}" for suffix in ("journal", "wal", "shm")
 _KEPT_OF_TOO_MUCH = 1024
 
 
-def tidy(folder: Folder, limits: Limits) -> list[str]:
-    """Gives an alarm for whatever had to be dropped. No process may be running in the folder."""
+class Tidied(NamedTuple):
+    """`alarms` tell of whatever had to be dropped. The `linked` files had several names, and each is now a copy."""
+
+    alarms: list[str]
+    linked: set[str]
+
+
+def tidy(folder: Folder, limits: Limits) -> Tidied:
+    """No process may be running in the folder."""
     alarms: dict[str, None] = {}
     growth = []
     for path, found in _entries(folder, limits.entries, alarms):
@@ -35,7 +43,7 @@ def tidy(folder: Folder, limits: Limits) -> list[str]:
         if not too_much:
             room -= max(grown, 0)
     folder.written = limits.disk - room
-    return list(alarms)
+    return Tidied(list(alarms), {path for _, path, found in growth if found.st_nlink > 1})
 
 
 def _size_before(folder: Folder, path: str) -> int:
