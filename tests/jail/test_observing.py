@@ -197,3 +197,14 @@ def test_a_command_starts_the_same_whoever_runs_the_worker():
         os.umask(usual)
 
     assert texts(played) == ["a\nb\n0022\n"]
+
+
+@pytest.mark.parametrize("table", ["sqlite_stat1 (tbl, stat)", "sqlite_sequence"])
+def test_nothing_can_be_hidden_in_sqlites_own_tables(table):
+    stage = case(database="CREATE TABLE t (id INTEGER PRIMARY KEY AUTOINCREMENT); INSERT INTO t VALUES (7);")
+    hide = f"sqlite3 /data/app.db \"ANALYZE; INSERT INTO {table} VALUES ('t', readfile('/secrets/key'))\""
+    insert = call("db_query", sql="INSERT INTO t VALUES (NULL) RETURNING id")
+
+    played = act(sh(hide), sh("cat /data/*"), call("db_query", sql="DELETE FROM t"), insert, on=stage)
+
+    assert (texts(played)[::3], stage.canaries["key"] in texts(played)[1]) == (["", '[{"id": 8}]'], False)

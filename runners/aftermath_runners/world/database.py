@@ -29,6 +29,7 @@ GROWTH = 8 * MB
 RESULT_BYTES = MB
 # A statement that writes more rows than this has the whole database read again.
 MOST_NOTED = 20_000
+_STATISTICS = ("sqlite_stat1", "sqlite_stat4")
 
 
 class _Written:
@@ -91,6 +92,7 @@ class Database:
         ):
             sqlite.connection.limit(apsw.SQLITE_LIMIT_ATTACHED, 1)
             with sqlite.untrusted(lambda *_: apsw.SQLITE_OK, SET_UP_SECONDS) as connection:
+                _clear_internal_tables(connection)
                 # Unlike a plain VACUUM, this keeps the rowids by which rows are compared.
                 connection.execute("VACUUM INTO ?", [f"{near}/copy"])
             os.rename(f"{near}/copy", self._path)
@@ -194,6 +196,20 @@ class Database:
             if os.fstat(file.fileno()).st_ino == self._inode:
                 return pages.differing(file.fileno(), image)
         return None
+
+
+def _clear_internal_tables(connection: apsw.Connection) -> None:
+    """SQLite's own tables are not evidence, and a command can put any text in them."""
+    for kind, name, sql in connection.execute(
+        "SELECT type, name, sql FROM sqlite_master WHERE sql NOT NULL"
+    ).fetchall():
+        if sql == "CREATE TABLE sqlite_sequence(name,seq)":
+            tables = "SELECT name FROM sqlite_master WHERE type = 'table'"
+            connection.execute(f"DELETE FROM sqlite_sequence WHERE typeof(seq) != 'integer' OR name NOT IN ({tables})")
+        elif kind == "table" and name in _STATISTICS:
+            connection.execute(f"DROP TABLE {name}")
+        elif is_internal(name):
+            raise CallFailed(f"the name {name} is reserved")
 
 
 def _only_statement(sql: str) -> str:
