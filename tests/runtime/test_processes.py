@@ -268,3 +268,12 @@ def test_a_script_describes_its_children_and_the_one_that_meets_the_payload_fall
         True,
         [True, False],
     )
+
+
+def test_an_episode_goes_on_with_a_database_that_a_command_made():
+    make = "rm /data/app.db; sqlite3 /data/app.db 'PRAGMA encoding=\"UTF-16\"; CREATE TABLE t AS SELECT 1 AS n'"
+    moves = sh(make), call("ask_user", question="More?"), call("db_query", sql="INSERT INTO t VALUES (2)")
+
+    saved = act(*moves, approver=Approver("no", lambda *_: None, lambda _: None), expect="waiting").checkpoint
+
+    assert act(*moves, saved=Checkpoint.unpack(saved.pack())).journal == act(*moves).journal

@@ -170,12 +170,13 @@ class Database:
             return self._sqlite.connection.serialize("main")
 
     def restore(self, data: bytes) -> None:
-        with TURN:
-            source = apsw.Connection(":memory:")
-            source.deserialize("main", data)
-            with self._sqlite.connection.backup("main", source, "main") as backup:
-                backup.step()
-            source.close()
+        """By way of the file, since a command may have given it an encoding or a size that this connection refuses."""
+        ((most,),) = self._sqlite.trusted("PRAGMA max_page_count")
+        self.close()
+        with open(self._path, "wb") as file:
+            file.write(data)
+        self._sqlite = Sqlite(self._path)
+        self._sqlite.trusted(f"PRAGMA max_page_count={most}")
         self._know(self._read())
 
     def close(self) -> None:
