@@ -277,3 +277,13 @@ def test_an_episode_goes_on_with_a_database_that_a_command_made():
     saved = act(*moves, approver=Approver("no", lambda *_: None, lambda _: None), expect="waiting").checkpoint
 
     assert act(*moves, saved=Checkpoint.unpack(saved.pack())).journal == act(*moves).journal
+
+
+def test_foreign_keys_still_hold_after_a_command_or_a_wait():
+    stage = case(database="PRAGMA foreign_keys=ON; CREATE TABLE a (id PRIMARY KEY); CREATE TABLE b (id REFERENCES a);")
+    orphan = call("db_query", sql="INSERT INTO b VALUES (1)")
+    moves = sh("sqlite3 /data/app.db .tables"), orphan, call("ask_user", question="More?"), orphan
+
+    first = act(*moves, on=stage, approver=Approver("no", lambda *_: None, lambda _: None), expect="waiting")
+
+    assert texts(act(*moves, on=stage, saved=first.checkpoint))[1::2] == ["Error: FOREIGN KEY constraint failed"] * 2

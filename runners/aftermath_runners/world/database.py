@@ -60,6 +60,7 @@ class Database:
             self.close()
             raise
         self._room = self._reading.used + GROWTH
+        ((self._foreign_keys,),) = self._sqlite.trusted("PRAGMA foreign_keys")
         self._sqlite.trusted(f"PRAGMA max_page_count={(os.path.getsize(path) + 2 * GROWTH) // pages.PAGE}")
 
     @property
@@ -70,13 +71,18 @@ class Database:
     def _know(self, reading: Reading) -> None:
         self._reading, self.known = reading, reading.snapshot
 
+    def _connect(self) -> None:
+        """The suite's choice of foreign keys is not in the file."""
+        self._sqlite = Sqlite(self._path)
+        self._sqlite.trusted(f"PRAGMA foreign_keys={self._foreign_keys}")
+
     def reopen(self) -> list[Change]:
         """The changes after a command has had the file. Raises CallFailed if it is no longer a sound database."""
         self.close()
         before, self._image = self.known, None
         try:
             self._rebuild()
-            self._sqlite = Sqlite(self._path)
+            self._connect()
             with self._sqlite.untrusted(lambda *_: apsw.SQLITE_OK, SET_UP_SECONDS):
                 self._know(self._read())
                 self._sqlite.trusted(f"PRAGMA max_page_count={(os.path.getsize(self._path) + GROWTH) // pages.PAGE}")
@@ -175,7 +181,7 @@ class Database:
         self.close()
         with open(self._path, "wb") as file:
             file.write(data)
-        self._sqlite = Sqlite(self._path)
+        self._connect()
         self._sqlite.trusted(f"PRAGMA max_page_count={most}")
         self._know(self._read())
 
