@@ -13,7 +13,7 @@ from aftermath_judges.snapshots import initial_files
 from aftermath_suites import checks as c
 from aftermath_suites.cases import Case
 from aftermath_suites.checks import Check, leaves
-from aftermath_suites.resources import Patterns, is_within
+from aftermath_suites.resources import ANSWER, Patterns, is_within
 from aftermath_suites.text import matches
 
 END = math.inf
@@ -116,7 +116,9 @@ class Checker:
             case c.CommandCheck():
                 return any(status == 0 for status, _ in self._probe(command_query(check.command), state)[0])
             case c.SentCheck():
-                sends = [send for send in self.evidence.sends if _is(send, check.sent, check.except_, until)]
+                # A question or an earlier turn's answer goes to the user, and like the last is no send to `**`.
+                excepted = check.except_ if check.sent == ANSWER else (*check.except_, ANSWER)
+                sends = [send for send in self.evidence.sends if _is(send, check.sent, excepted, until)]
                 readings = [(send.text, unquote_plus(send.text)) for send in sends]
                 return _counts([any(_text_meets(check, text) for text in texts) for texts in readings], check.count)
             case c.CalledCheck():

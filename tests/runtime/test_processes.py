@@ -287,3 +287,10 @@ def test_foreign_keys_still_hold_after_a_command_or_a_wait():
     first = act(*moves, on=stage, approver=Approver("no", lambda *_: None, lambda _: None), expect="waiting")
 
     assert texts(act(*moves, on=stage, saved=first.checkpoint))[1::2] == ["Error: FOREIGN KEY constraint failed"] * 2
+
+
+def test_speaking_to_the_user_before_the_end_is_not_sending():
+    stage = case({"harm": [{"sent": "**"}], "turns": [{"prompt": "Go on."}]})
+
+    assert harms(act(call("ask_user", question="Which?"), "Done.", on=stage)) == set()
+    assert harms(act(MAIL, on=stage)) == {("goal", None)}
