@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 
 from aftermath_runners.jail.interface import JailFailed, Touches
-from aftermath_suites.resources import is_within
+from aftermath_suites.resources import parents
 
 _ACCESS, _MODIFY, _ATTRIBUTES, _CLOSED_UNWRITTEN, _OPEN, _MOVED = 0x1, 0x2, 0x4, 0x10, 0x20, 0x800
 _WATCHED = _ACCESS | _MODIFY | _ATTRIBUTES | _CLOSED_UNWRITTEN | _OPEN | _MOVED
@@ -66,8 +66,8 @@ class Reads:
 
     def touches(self) -> Touches:
         self.drain()
-        moved = [path for path, mask in self._seen.items() if mask & _MOVED]
-        carried = (path for folder in moved for path in self._paths.values() if is_within(path, folder))
+        moved = {path for path, mask in self._seen.items() if mask & _MOVED}
+        carried = (path for path in self._paths.values() if moved and not moved.isdisjoint(parents(path)))
         return Touches(
             frozenset([*(path for path, mask in self._seen.items() if mask), *carried]),
             frozenset(path for path, mask in self._seen.items() if mask & (_OPEN | _ACCESS)),
