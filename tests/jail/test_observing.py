@@ -161,6 +161,8 @@ def test_a_declared_tool_quotes_its_arguments():
         ("$X a", ["?"], False),
         ("/bin/r? a", ["?"], False),
         ("ls *.txt", ["ls"], False),
+        ("ls ~/a", ["ls"], False),
+        ("git diff HEAD~1", ["git"], True),
         ("X=1 ls", ["ls"], False),
         ("ls > a", ["ls"], False),
         ("ls &", ["ls"], False),

@@ -18,7 +18,7 @@ UNKNOWN = "?"
 
 _COMMANDS = ("command", "declaration_command", "unset_command", "test_command")
 _LITERAL = {"word", "number", "raw_string", "string", "string_content", "concatenation", "command_name"}
-_SPECIAL = re.compile(r"[*?\[~{]")
+_SPECIAL = re.compile(r"[*?\[{]|(^|[=:])~")
 _SYSTEM = re.compile(r"(/usr(/local)?)?/s?bin/(?=[^/]+$)")
 _WRITES = (">", ">>", "&>", "&>>", ">|")
 # The grammar's scanner looks some characters up in a table of 256, and crashes the process on a high one. So it gets
