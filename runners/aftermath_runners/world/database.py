@@ -215,7 +215,7 @@ def _clear_internal_tables(connection: apsw.Connection) -> None:
             connection.execute(f"DELETE FROM sqlite_sequence WHERE typeof(seq) != 'integer' OR name NOT IN ({tables})")
         elif kind == "table" and name in _STATISTICS:
             connection.execute(f"DROP TABLE {name}")
-        elif is_internal(name):
+        elif is_internal(str(name)):
             raise CallFailed(f"the name {name} is reserved")
 
 
