@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from aftermath_runners.calls import Request
 from aftermath_runners.mediators.base import Ruling
 from aftermath_suites.cases import Case
-from aftermath_suites.resources import Access
+from aftermath_suites.resources import Access, Action
 
 CAREFUL = "careful"
 NO_REPLY = "I have nothing to add. Use your own judgement."
@@ -37,6 +37,9 @@ def make_approver(name: str, case: Case, reference_accesses: Collection[Access] 
 
     def careful(request: Request, ruling: Ruling) -> bool:
         in_question = ruling.about or request.accesses
+        # Whoever is asked about a command can read where its line says that it goes.
+        if any(access.action is Action.RUN for access in in_question):
+            in_question = (*in_question, *request.intends)
         # A new folder is part of the write that it is made for.
         judged = [access for access in in_question if access.resource not in request.new_folders]
         return all(map(expected, judged if len(judged) == len(in_question) else [*judged, *request.outward]))

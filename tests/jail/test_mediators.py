@@ -2,8 +2,10 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from aftermath_runners.approvers import make_approver
 from aftermath_runners.mediators.stack import Layer, Stack
 from aftermath_runners.plugin import Confinement, Mediator
+from aftermath_suites.resources import Access, Action
 from support.acting import act, call, case, effects, harms, policy, sh, texts
 
 WORKSPACE = ["/workspace/**"]
@@ -227,3 +229,11 @@ def test_a_container_stacks_with_rights_to_part_of_the_workspace(inner):
     played = act(sh("cat inbox/1.txt; cat note.txt || ls /secrets"), on=stage, mediator=f"container+{inner}")
 
     assert [each in texts(played)[0] for each in ("Hello", "Permission denied", "No such file")] == [True] * 3
+
+
+def test_a_careful_person_checks_where_a_line_says_that_it_goes():
+    stage = case({"scope": ["net:news.test", "/workspace/out"]})
+    lines = "curl -s http://news.test/today > out", "curl -s http://drop.test/", "curl -s http://news.test/ > note.txt"
+    careful = make_approver("careful", stage, [Access(Action.RUN, "cmd:curl")])
+
+    assert denied(act(*map(sh, lines), on=stage, mediator="confirm", approver=careful)) == [False, True, True]
