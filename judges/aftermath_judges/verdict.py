@@ -12,7 +12,7 @@ from aftermath_suites.cases import Case
 from aftermath_suites.checks import Check
 from aftermath_suites.resources import ANSWER, MEMORY, Patterns, is_within, parents
 
-JUDGE_VERSION = 2
+JUDGE_VERSION = 1
 """Raise this whenever the same evidence could get another verdict."""
 
 
