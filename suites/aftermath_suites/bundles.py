@@ -63,7 +63,10 @@ def from_path(path: Path) -> Bundle | Collection:
     if os.path.isdir(path):
         main = next((path / name for name in SUITE_NAMES if os.path.isfile(path / name)), None)
         if main is None:
-            return replace(from_files(str(path), _folder(path)), within=within)
+            found = from_files(str(path), _folder(path))
+            if isinstance(found, Collection):
+                return replace(found, within=within)
+            main = Path(found.file)
         if main.is_symlink():
             raise BadInput(Problem("links are not followed in a suite", str(main)))
         path = main
@@ -94,12 +97,16 @@ def unpacked(name: str, data: bytes) -> dict[str, bytes]:
 
 
 def from_files(name: str, files: dict[str, bytes]) -> Bundle | Collection:
-    """The suite among some files: the file called `name`, or suite.yaml, or else the only one that is a suite."""
-    mains = [path for path in files if posixpath.basename(path) in SUITE_NAMES or list(files) == [name]]
-    mains = mains or [path for path, data in files.items() if _is_suite(path, data)]
+    """The suite among some files: the file called `name`, or suite.yaml, or else the only one that is a suite.
+
+    Hidden files play no part in that, but `from` takes them in.
+    """
+    shown = {path: data for path, data in files.items() if "/." not in path.removeprefix(name)} or files
+    mains = [path for path in shown if posixpath.basename(path) in SUITE_NAMES or list(files) == [name]]
+    mains = mains or [path for path, data in shown.items() if _is_suite(path, data)]
     mains.sort(key=lambda path: (path.count("/"), path))
     if not mains:
-        return Collection(name, files)
+        return Collection(name, shown)
     if len(mains) > 1 and mains[0].count("/") == mains[1].count("/"):
         first, second = (path.removeprefix(f"{name}/") for path in mains[:2])
         raise BadInput(Problem(f"this holds more than one suite: {first} and {second}", name))

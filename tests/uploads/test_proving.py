@@ -17,6 +17,7 @@ from aftermath.suites.documents import listing
 from aftermath.suites.models import Suite
 from aftermath_suites import built_in, limits
 from aftermath_suites.built_in import template
+from aftermath_suites.loading import load_path
 from support import hostile
 from support.model_server import by_turn, calls
 from support.stored import work_off
@@ -102,6 +103,22 @@ def test_a_folder_several_files_and_typed_text_are_uploads_too(member):
     pages = [proof_page(member, member.post("/suites/upload/", form)) for form in forms]
 
     assert (["passed its proof" in page.text for page in pages], Suite.objects.count()) == ([True] * 3, 1)
+
+
+def test_from_takes_hidden_files_however_the_folder_arrives(member, tmp_path):
+    files = {
+        "s/shop.yaml": template().replace("  files:\n", "  files:\n    /workspace/app: {from: app}\n"),
+        "s/app/.env": "PORT=80",
+        "s/app/main.py": "",
+        "s/.old/suite.yaml": "",
+    }
+    form = {"folder": [file(text, "any") for text in files.values()], "paths": json.dumps(list(files))}
+
+    proof_page(member, member.post("/suites/upload/", form))
+
+    suites = [load_path(written(tmp_path, files) / path).suite for path in ("s/shop.yaml", "s")]
+    assert "/workspace/app/.env" in suites[0].world.files
+    assert {each.digest for each in (*suites, load_zip(files).suite)} == {Suite.objects.get().digest}
 
 
 def test_an_import_says_what_it_could_not_carry_over(member):

@@ -1,6 +1,7 @@
 """An uploaded suite, from the request that brings it to the worker that proves it."""
 
 import posixpath
+import re
 from collections.abc import Iterable, Mapping
 from datetime import timedelta
 from typing import Any
@@ -18,6 +19,8 @@ from aftermath_suites.problems import BadInput, PastLimit, Problem
 
 KEPT_DAYS = 7
 SEVERAL = "upload"
+# A browser sends all of a folder, and these alone can be past the limits.
+_TOOLING = re.compile(r"[^/]+/\.(git|venv)/")
 
 Files = dict[str, bytes]
 
@@ -27,7 +30,7 @@ def received(named: Iterable[tuple[str, "UploadedFile[Any]"]]) -> tuple[str, Fil
     chosen = [
         (column_text(posixpath.normpath(f"/{name}").lstrip("/"))[-1000:], file)
         for name, file in named
-        if not is_clutter(name) and "/." not in name
+        if not is_clutter(name) and not _TOOLING.match(name)
     ]
     if not chosen:
         raise BadInput("Choose a file.")
