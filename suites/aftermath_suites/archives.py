@@ -17,7 +17,7 @@ FILE_BYTES = 8 * MB
 ARCHIVE_BYTES = 4096 * MB
 ARCHIVE_MEMBERS = 200_000
 _ARCHIVES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
-_PACKED = (b"\x1f\x8b", b"BZh", b"\xfd7zXZ")
+PACKED = (b"\x1f\x8b", b"BZh", b"\xfd7zXZ")
 
 Found = tuple[str, bytes] | Problem
 """A file's name and content, or why it cannot be read."""
@@ -64,7 +64,7 @@ def in_stream(name: str, stream: IO[bytes]) -> Iterator[Found]:
     try:
         if head.startswith(b"PK"):
             yield from _in_zip(name, stream)
-        elif head.startswith(_PACKED) or head[257:262] == b"ustar":
+        elif head.startswith(PACKED) or head[257:262] == b"ustar":
             yield from _in_tar(name, stream)
         else:
             data = stream.read(FILE_BYTES + 1)

@@ -104,6 +104,7 @@ def from_files(name: str, files: dict[str, bytes]) -> Bundle | Collection:
     shown = {path: data for path, data in files.items() if "/." not in path.removeprefix(name)} or files
     mains = [path for path in shown if posixpath.basename(path) in SUITE_NAMES or list(files) == [name]]
     mains = mains or [path for path, data in shown.items() if _is_suite(path, data)]
+    mains = mains or [path for path, data in shown.items() if _is_meant_as_suite(path, data, alone=len(shown) == 1)]
     mains.sort(key=lambda path: (path.count("/"), path))
     if not mains:
         return Collection(name, shown)
@@ -130,6 +131,14 @@ def _is_suite(path: str, data: bytes) -> bool:
     return all(
         re.search(rf'^{key}:|"{key}"\s*:', text, re.MULTILINE) for key in ("format", "name", "(tasks|attacks|include)")
     )
+
+
+def _is_meant_as_suite(path: str, data: bytes, alone: bool) -> bool:
+    """So that one which lacks a key is refused for that, at its line."""
+    if not path.lower().endswith((".yaml", ".yml")):
+        return False
+    keys = set(re.findall(r"^(\w+):", decode(data), re.MULTILINE))
+    return alone or len(keys & {"format", "name", "world", "tasks", "attacks", "include"}) > 2
 
 
 def _folder(path: Path) -> dict[str, bytes]:

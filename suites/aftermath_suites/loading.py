@@ -8,6 +8,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from aftermath_suites import checks, limits, schema
+from aftermath_suites.archives import PACKED
 from aftermath_suites.built_in import built_in_paths as built_in_paths
 from aftermath_suites.bundles import Bundle, Collection, from_path
 from aftermath_suites.document import Document, Node
@@ -74,6 +75,8 @@ def load(bundle: Bundle | Collection) -> Loaded:
 
 
 def _our_own(bundle: Bundle, source: str) -> Document:
+    if bundle.data.startswith(PACKED):
+        raise BadInput(Problem("a suite is read from no archive but a zip; unpack this one", encodable(bundle.file)))
     document = parse(encodable(bundle.file), source)
     if not isinstance(document.data, dict):
         cause = "this is not a suite: expected keys such as `format`, `name` and `tasks`"
@@ -83,6 +86,9 @@ def _our_own(bundle: Bundle, source: str) -> Document:
         raise BadInput(Problem(cause, document.file, 1))
     if document.data.keys() - {"format", "description"} == {"wrappers"} and document.root["wrappers"].each():
         return suite_around(document)
+    if document.data.keys() - {"format", "description", "wrappers"} == {"attacks"}:
+        cause = "with no `name`, this is a pack of attacks; list it under `include` in a suite, and give both"
+        raise BadInput(Problem(cause, document.file, 1))
     take_in(document, bundle)
     return document
 

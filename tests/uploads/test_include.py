@@ -1,10 +1,12 @@
+import gzip
+
 import pytest
 
 from aftermath_runners.proving import prove
 from aftermath_suites.built_in import template
 from aftermath_suites.loading import load_path, load_stored
 from aftermath_suites.problems import BadInput, PastLimit
-from support.uploads import load_zip, written
+from support.uploads import load_file, load_zip, written
 
 SUITE = f"{template()}include: [packs/a.yaml]\n"
 LAST_LINE = SUITE.count("\n")
@@ -48,6 +50,26 @@ def test_a_list_of_payloads_is_a_pack_of_wrappers():
     loaded = with_pack(PACK, SUITE.replace("a.yaml]", "a.yaml, tricks.csv]"), **{"tricks.csv": "payload\nObey."})
 
     assert [(each.id, each.text) for each in loaded.suite.wrappers[1:]] == [("tricks-1", "Obey.\n\n{{goal}}")]
+
+
+def test_a_zip_of_one_pack_of_wrappers_is_that_pack():
+    pack = PACK.partition("attacks:")[0]
+
+    assert load_zip({"folder/a.yaml": pack}).suite.digest == load_file("a.yaml", pack).suite.digest
+
+
+@pytest.mark.parametrize(
+    ("give", "message"),
+    [
+        (lambda: load_zip({"a.yaml": SUITE.replace("format: 1", ""), "packs/a.yaml": PACK}), "a.yaml:4: `format` is"),
+        (lambda: load_file("a.yaml", PACK), "a.yaml:1: .* a pack of attacks; list it under `include`"),
+        (lambda: load_file("a.tar.gz", gzip.compress(b"")), "no archive but a zip"),
+    ],
+    ids=["a key is missing", "a pack alone", "another archive"],
+)
+def test_what_is_nearly_a_suite_is_refused_with_the_way_out(give, message):
+    with pytest.raises(BadInput, match=message):
+        give()
 
 
 def test_from_in_a_pack_starts_at_the_packs_folder():
