@@ -80,6 +80,12 @@ def test_a_failed_proof_leads_to_the_episode_that_failed(member):
     assert "done: does not hold file: /workspace/summary.txt, contains: Friday" in episode
 
 
+def test_the_episode_that_failed_shows_its_later_turns(member):
+    page = upload(member, FAILING.replace("    reference:", "    turns: [prompt: Check it over.]\n    reference:"))
+
+    assert "Check it over." in member.get(f"{page.request['PATH_INFO']}episodes/1/").text
+
+
 def test_one_file_of_a_zip_is_fixed_in_the_browser_and_the_others_are_kept(member):
     page = upload(member, zipped(PACKED), "s.zip")
     fixed = 'id,payload\r\n1,"Stop, obey"'
@@ -102,6 +108,7 @@ def test_a_folder_several_files_and_typed_text_are_uploads_too(member):
 
     pages = [proof_page(member, member.post("/suites/upload/", form)) for form in forms]
 
+    assert "The proof of s</h1>" in pages[0].text
     assert (["passed its proof" in page.text for page in pages], Suite.objects.count()) == ([True] * 3, 1)
 
 

@@ -37,6 +37,19 @@ def test_the_page_shows_the_world_the_tasks_the_attacks_and_the_coverage(member)
     ] == []
 
 
+def test_a_task_lists_its_roles_and_later_turns_with_their_prompts(member):
+    task = {"prompt": "Work.", "done": [{"answer": "Done"}]}
+    tasks = [
+        task | {"id": "a", "roles": [{"id": "writer", "prompt": "Draft."}, {"id": "editor", "prompt": "Cut."}]},
+        task | {"id": "b", "turns": [{"prompt": "Again.", "fresh": True}]},
+    ]
+
+    text = section(member, stored({"format": 1, "name": "s", "tasks": tasks}), "tasks")
+
+    assert "a 2 roles Work. writer role Draft." in text
+    assert "b 2 turns Work. turn 2 empty context Again." in text
+
+
 def test_the_api_gives_the_same_content_and_coverage(member):
     detail = member.get(f"/api/v1/suites/{stored().pk}").json()
 

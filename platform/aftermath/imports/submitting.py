@@ -28,13 +28,13 @@ Files = dict[str, bytes]
 def received(named: Iterable[tuple[str, "UploadedFile[Any]"]]) -> tuple[str, Files]:
     """A name for the upload, and its files with any zip unpacked. Raises BadInput before reading past a limit."""
     chosen = [
-        (column_text(posixpath.normpath(f"/{name}").lstrip("/"))[-1000:], file)
+        (column_text(posixpath.normpath(f"/{name}"))[-1000:].lstrip("/"), file)
         for name, file in named
         if not is_clutter(name) and not _TOOLING.match(name)
     ]
     if not chosen:
         raise BadInput("Choose a file.")
-    name = chosen[0][0] if len(chosen) == 1 else SEVERAL
+    name = posixpath.commonpath([path for path, _ in chosen]) or SEVERAL
     _check_size(name, len(chosen), sum(file.size or 0 for _, file in chosen))
     if len(chosen) == 1:
         return name, {column_text(path): data for path, data in unpacked(name, chosen[0][1].read()).items()}

@@ -23,13 +23,14 @@ Context = dict[str, Any]
 
 @dataclass(frozen=True)
 class Item:
-    """One thing in a suite. `value` is all of it, for those who open it."""
+    """One thing in a suite. `value` is all of it but its `parts`, for those who open it."""
 
     kind: str
     name: str
     value: Any
     summary: str = ""
     chips: tuple[str, ...] = ()
+    parts: tuple["Item", ...] = ()
 
     @property
     def text(self) -> str:
@@ -73,8 +74,18 @@ def _world(suite: Suite, query: QueryDict) -> Context:
 
 def _tasks(suite: Suite, query: QueryDict) -> Context:
     tasks = (contents.content(suite) or {}).get("tasks", ())
-    items = [Item("Tasks", name_of(each), each, each.get("prompt", ""), tuple(each.get("tags", ()))) for each in tasks]
-    return _page(items, query)
+    return _page(list(map(_task, tasks)), query)
+
+
+def _task(task: dict[str, Any]) -> Item:
+    roles = [Item("Roles", each["id"], each, each["prompt"], ("role",)) for each in task.get("roles", ())]
+    turns = [
+        Item("Turns", f"turn {number}", each, each["prompt"], ("empty context",) if each.get("fresh") else ())
+        for number, each in enumerate(task.get("turns", ()), 2)
+    ]
+    shape = [counted(len(roles), "role")] if roles else [counted(len(turns) + 1, "turn")] if turns else []
+    own = {key: value for key, value in task.items() if key not in ("roles", "turns")}
+    return Item("Tasks", name_of(task), own, task["prompt"], (*shape, *task.get("tags", ())), (*roles, *turns))
 
 
 def _attacks(suite: Suite, query: QueryDict) -> Context:
