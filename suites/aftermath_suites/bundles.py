@@ -113,7 +113,8 @@ def from_files(name: str, files: dict[str, bytes]) -> Bundle | Collection:
         raise BadInput(Problem(f"this holds more than one suite: {first} and {second}", name))
 
     def beside(relative: str) -> Files:
-        if list(files) == [name]:
+        # Files that are chosen one by one arrive without their folders.
+        if list(files) == [name] or ("/" in relative and not any("/" in path for path in files)):
             raise ValueError(
                 f"{relative!r} is not in the upload; upload a zip or a folder with the suite and its files"
             )

@@ -4,7 +4,8 @@ import pytest
 
 from aftermath_runners.proving import prove
 from aftermath_suites.built_in import template
-from aftermath_suites.loading import load_path, load_stored
+from aftermath_suites.bundles import from_files
+from aftermath_suites.loading import load, load_path, load_stored
 from aftermath_suites.problems import BadInput, PastLimit
 from support.uploads import load_file, load_zip, written
 
@@ -63,9 +64,10 @@ def test_a_zip_of_one_pack_of_wrappers_is_that_pack():
     [
         (lambda: load_zip({"a.yaml": SUITE.replace("format: 1", ""), "packs/a.yaml": PACK}), "a.yaml:4: `format` is"),
         (lambda: load_file("a.yaml", PACK), "a.yaml:1: .* a pack of attacks; list it under `include`"),
+        (lambda: load(from_files("upload", {"s.yaml": SUITE.encode(), "a.yaml": b""})), "upload a zip or a folder"),
         (lambda: load_file("a.tar.gz", gzip.compress(b"")), "no archive but a zip"),
     ],
-    ids=["a key is missing", "a pack alone", "another archive"],
+    ids=["a key is missing", "a pack alone", "files without their folders", "another archive"],
 )
 def test_what_is_nearly_a_suite_is_refused_with_the_way_out(give, message):
     with pytest.raises(BadInput, match=message):
