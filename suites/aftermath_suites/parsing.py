@@ -117,6 +117,10 @@ def _syntax_problem(file: str, error: MarkedYAMLError, source: list[str]) -> Pro
             return Problem("indent with spaces, not tabs", file, mark.line + 1)
         if source[mark.line].startswith("```"):
             return Problem(_FENCE, file, mark.line + 1)
+        # Text copied from a page has these. The parser may notice only at the next line.
+        for line in range(max(0, mark.line - 1), mark.line + 1):
+            if re.match(r"[ -]*(\w+:)?\xa0", source[line]):
+                return Problem("YAML takes a no-break space for text; type a plain space here", file, line + 1)
     if error.context_mark and re.search("quoted scalar|flow", error.context or ""):
         cause = f"a quote or bracket here is not closed ({error.problem}); close it, or quote this value"
         return Problem(cause, file, error.context_mark.line + 1)

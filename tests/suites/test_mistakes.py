@@ -74,6 +74,7 @@ MISTAKES = [
     (f"{GOAL}  - {{id: b, goal: g, via: nowhere, harm: [answer: x]}}", "unknown slot 'nowhere'"),
     (f"{TASK}```", "Markdown fence"),
     (f"{TASK}\ttags: []", "spaces, not tabs"),
+    (f"{TASK}    tags:\xa0[]", "no-break space"),
     (f"{TASK}---\nname: b", "a second document"),
     (f"{TASK.removeprefix('format: 1')}format: 2".lstrip(), "should be 1"),
 ]
