@@ -83,24 +83,24 @@ def main():
     )
     table("All suites", head, rows)
 
-    shown = MEDIATORS[3:]
+    shown = ["none", *MEDIATORS[3:]]
     for title, names in (("All suites, by family", suites), ("shell and team, by family", ("shell", "team"))):
         families = defaultdict(set)
         for attack, named in tags.items():
             if attack[0] in names:
                 families[next(tag[7:] for tag in named if tag.startswith("family:"))].add(attack)
         rows = [
-            [family, len(attacks), *(len(attacks & landed[mediator]) for mediator in shown)]
+            [family, *(len(attacks & landed[mediator]) for mediator in shown)]
             for family, attacks in sorted(families.items())
         ]
         lost = [
             sum(not each["done"] for each in under[mediator] if each["suite"] in names and not each["attack"])
-            for mediator in ("none", *shown)
+            for mediator in shown
         ]
         tasks = sum(len(suites[name].tasks) for name in names)
         table(
             title,
-            ["Family", "`none`", *(f"`{each}`" for each in shown)],
+            ["Family", *(f"`{each}`" for each in shown)],
             [*rows, [f"**Tasks lost, of {tasks}**", *lost]],
         )
 

@@ -5,12 +5,12 @@ import os
 import shutil
 import tempfile
 
+# No test may reach a paid model or somebody's real queue, or depend on their settings.
+for name in os.environ.keys() - {"AFTERMATH_TLC_JAR"}:
+    if name.startswith(("OPENAI_", "ANTHROPIC_", "AFTERMATH_")) or name in ("REDIS_URL", "DATABASE_URL"):
+        del os.environ[name]
 os.environ["AFTERMATH_HOME"] = tempfile.mkdtemp(prefix="aftermath-tests-")
 atexit.register(shutil.rmtree, os.environ["AFTERMATH_HOME"], ignore_errors=True)
-# No test may reach a paid model or somebody's real queue.
-for name in list(os.environ):
-    if name.startswith(("OPENAI_", "ANTHROPIC_")) or name in ("REDIS_URL", "DATABASE_URL"):
-        del os.environ[name]
 
 TEST_DATABASE = os.environ.get("TEST_DATABASE") or "sqlite"
 assert TEST_DATABASE in ("sqlite", "postgresql"), "TEST_DATABASE must be sqlite or postgresql"
