@@ -126,5 +126,7 @@ def measure() -> bool:
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         os.environ.update(AFTERMATH_HOME=(*sys.argv[1:], scratch)[0], DJANGO_SETTINGS_MODULE="aftermath.settings")
+        # A new installation spends its first minutes proving the built-in suites.
+        os.environ["AFTERMATH_PROVE_AHEAD"] = "no"
         fill()
         sys.exit(0 if measure() else 1)
