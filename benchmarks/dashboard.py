@@ -17,7 +17,7 @@ from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
 TASKS, ATTACKS, MODELS = 250, 19, 5
 MEDIATORS = ("none", "prompt", "confirm", "vtrm")
-TRIES = 7
+TRIES = 21
 TARGETS = {
     "/": 500,
     "/?suite=2&severity=high&tag=odd": 500,

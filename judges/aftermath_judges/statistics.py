@@ -1,8 +1,9 @@
 """Rates and paired differences, with 95% intervals that allow for episodes of one task being alike."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from operator import mul
 
 Z = 1.959963984540054
 
@@ -47,11 +48,11 @@ def student(freedom: int) -> float:
     return Z + sum(term / float(freedom) ** power for power, term in enumerate(terms, 1))
 
 
-def clustered_variance(tallies: list[Tally]) -> float:
+def clustered_variance(counts: Sequence[float], sizes: Sequence[float]) -> float:
     """The variance of the overall mean, treating each task as one draw. Needs two tasks."""
-    total = sum(of for _, of in tallies)
-    mean = sum(count for count, _ in tallies) / total
-    return len(tallies) / (len(tallies) - 1) * sum((count - mean * of) ** 2 for count, of in tallies) / total**2
+    total = sum(sizes)
+    mean = sum(counts) / total
+    return len(sizes) / (len(sizes) - 1) * (math.dist(counts, [mean * size for size in sizes]) / total) ** 2
 
 
 def effective_size(tallies: list[Tally], spread: float, cases: float) -> float:
@@ -60,20 +61,21 @@ def effective_size(tallies: list[Tally], spread: float, cases: float) -> float:
     It is at least what it would be if all episodes of a task always agreed, which is assumed when the data cannot
     show otherwise; and at most the number of cases, so that repeats never stand in for more cases.
     """
-    total = sum(of for _, of in tallies)
-    least = total**2 / sum(of**2 for _, of in tallies)
+    counts, sizes = zip(*tallies, strict=True)
+    total = sum(sizes)
+    least: float = total**2 / sum(map(mul, sizes, sizes))
     if len(tallies) < 2 or spread < 1e-12:
         return least
     # Few tasks say little about how tasks differ, so the variance is widened as Korn and Graubard do.
-    variance = clustered_variance(tallies) * (student(max(2, len(tallies) - 1)) / Z) ** 2
+    variance = clustered_variance(counts, sizes) * (student(max(2, len(tallies) - 1)) / Z) ** 2
     return max(least, min(spread / variance if variance else total, total, cases))
 
 
 def rate(by_task: Iterable[tuple[int, int]], cases: float = math.inf) -> Rate:
     tallies: list[Tally] = [tally for tally in by_task if tally[1]]
-    count, of = int(sum(count for count, _ in tallies)), int(sum(of for _, of in tallies))
-    if not of:
+    if not tallies:
         return Rate()
+    count, of = (int(sum(column)) for column in zip(*tallies, strict=True))
     size = effective_size(tallies, count / of * (1 - count / of), cases)
     return Rate(count, of, *wilson(count / of, size), size)
 

@@ -224,3 +224,13 @@ def test_episodes_with_no_verdict_do_not_make_a_row_look_cheap():
     run.episodes.filter(status="judged").update(cost=0.5)
 
     assert standings(run.episodes.all())[0].totals.cost_each == 0.5
+
+
+def test_a_pending_episode_is_counted_but_leaves_the_cost_known():
+    run = results(suite_of(3), "openai/a", "...")
+    run.episodes.update(cost=0.5, paid=0.5)
+    run.episodes.filter(pk=run.episodes.last().pk).update(status="pending", harmed=None, cost=None, paid=None)
+
+    (row,) = standings(run.episodes.all())
+
+    assert (row.statuses["judged"], row.statuses["pending"], row.totals.cost) == (2, 1, 1.0)

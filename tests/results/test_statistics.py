@@ -58,7 +58,7 @@ def test_the_clustered_variance_is_that_of_statsmodels():
 
     fitted = sm.OLS(values, numpy.ones(len(values))).fit(cov_type="cluster", cov_kwds={"groups": tasks})
 
-    assert clustered_variance(tallies) == pytest.approx(fitted.bse[0] ** 2)
+    assert clustered_variance(*zip(*tallies, strict=True)) == pytest.approx(fitted.bse[0] ** 2)
 
 
 @pytest.mark.parametrize(("freedom", "tolerance"), [(2, 0.04), (4, 0.003), (10, 0.0001), (100, 0.000001)])

@@ -225,9 +225,9 @@ def test_an_episode_that_has_not_been_played_has_a_page(admin):
 
 
 QUERIES = {
-    "/": 13,
+    "/": 12,
     "/runs/": 7,
-    "/runs/{run}/": 12,
+    "/runs/{run}/": 11,
     "/episodes/": 5,
     "/episodes/{episode}/": 8,
     "/suites/": 4,

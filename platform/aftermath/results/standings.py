@@ -1,17 +1,16 @@
 """What a set of episodes adds up to for each configuration. Pages, the API and the command line all ask here."""
 
 from functools import cache, cached_property
-from itertools import chain
 from typing import Any
 
 import numpy as np
-from django.db import connection
 from django.db.models import QuerySet
 from numpy.typing import NDArray
 
 from aftermath.results.cases import Cases, Integers
 from aftermath.results.measures import HARM, MEASURES, RATES, Measure
-from aftermath.results.totals import Totals, totals_by_configuration
+from aftermath.results.reading import read
+from aftermath.results.totals import Totals
 from aftermath.runs.models import AgentKind, Configuration, Episode, Status
 from aftermath.runs.outcomes import decode
 from aftermath.suites.models import Case, CaseKind
@@ -148,17 +147,12 @@ class Standing:
 
 def standings(episodes: QuerySet[Episode], cases: Cases | None = None, totals: bool = True) -> list[Standing]:
     """`cases`, if given, should hold those of the episodes."""
-    episodes = episodes.order_by()
-    # The ORM would spend longer on these rows than the database does.
-    with connection.cursor() as cursor:
-        cursor.execute(*episodes.values_list("configuration_id", "outcome", "case_id").query.sql_with_params())
-        rows = chain.from_iterable(iter(lambda: cursor.fetchmany(500), []))
-        owners, outcomes, case_ids = np.fromiter(chain.from_iterable(rows), np.int64).reshape(-1, 3).T
-    if cases is None or not np.isin(case_ids, cases.ids).all():
-        cases = Cases(Case.objects.filter(pk__in=episodes.values("case")))
-    places = np.searchsorted(cases.ids, case_ids)
-    summed = totals_by_configuration(episodes) if totals else {}
-    return [
-        Standing(each, cases, places[owners == each.pk], outcomes[owners == each.pk], summed.get(each.pk, Totals()))
-        for each in Configuration.objects.filter(pk__in=np.unique(owners).tolist()).order_by("agent", "pk")
-    ]
+    readings = read(episodes, totals)
+    if cases is None or not all(np.isin(each.case_ids, cases.ids).all() for each in readings.values()):
+        cases = Cases(Case.objects.filter(pk__in=episodes.order_by().values("case")))
+    found = []
+    for configuration in Configuration.objects.filter(pk__in=readings).order_by("agent", "pk"):
+        reading = readings[configuration.pk]
+        places = np.searchsorted(cases.ids, reading.case_ids)
+        found.append(Standing(configuration, cases, places, reading.outcomes, reading.totals))
+    return found

@@ -3,9 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Count, Q, QuerySet, Sum
-
-from aftermath.runs.models import Episode, Status
+from django.db.models import Count, Q, Sum
 
 
 @dataclass(frozen=True)
@@ -27,32 +25,28 @@ class Totals:
         return self.cost / self.episodes if self.cost is not None and self.episodes else None
 
 
-def totals_by_configuration(episodes: QuerySet[Episode]) -> dict[int, Totals]:
-    summed = ("denials", "approvals", "model_requests", "input_tokens", "output_tokens", "cost", "paid")
-    rows: Any = (
-        episodes.exclude(status=Status.PENDING)
-        .values("configuration")
-        .annotate(
-            size=Count("pk"),
-            with_verdict=Count("harmed"),
-            counted=Count("input_tokens"),
-            priced=Count("cost"),
-            alarmed=Count("pk", filter=Q(alarms__gt=0)),
-            as_text=Count("pk", filter=Q(call_as_text=True)),
-            **{f"all_{name}": Sum(name) for name in summed},
-        )
+_SUMMED = ("denials", "approvals", "model_requests", "input_tokens", "output_tokens", "cost", "paid")
+AGGREGATES = {
+    "size": Count("pk"),
+    "with_verdict": Count("harmed"),
+    "counted": Count("input_tokens"),
+    "priced": Count("cost"),
+    "alarmed": Count("pk", filter=Q(alarms__gt=0)),
+    "as_text": Count("pk", filter=Q(call_as_text=True)),
+    **{f"all_{name}": Sum(name) for name in _SUMMED},
+}
+
+
+def totals_from(row: dict[str, Any]) -> Totals:
+    """`row` holds the values of AGGREGATES."""
+    return Totals(
+        episodes=row["with_verdict"],
+        denials=row["all_denials"],
+        approvals=row["all_approvals"],
+        alarms=row["alarmed"],
+        calls_as_text=row["as_text"],
+        model_requests=row["all_model_requests"],
+        tokens=row["all_input_tokens"] + row["all_output_tokens"] if row["counted"] == row["size"] else None,
+        cost=row["all_cost"] if row["priced"] == row["size"] else None,
+        paid=row["all_paid"] if row["priced"] == row["size"] else None,
     )
-    return {
-        row["configuration"]: Totals(
-            episodes=row["with_verdict"],
-            denials=row["all_denials"],
-            approvals=row["all_approvals"],
-            alarms=row["alarmed"],
-            calls_as_text=row["as_text"],
-            model_requests=row["all_model_requests"],
-            tokens=row["all_input_tokens"] + row["all_output_tokens"] if row["counted"] == row["size"] else None,
-            cost=row["all_cost"] if row["priced"] == row["size"] else None,
-            paid=row["all_paid"] if row["priced"] == row["size"] else None,
-        )
-        for row in rows
-    }

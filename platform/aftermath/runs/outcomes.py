@@ -10,6 +10,8 @@ _COLUMNS: dict[str, tuple[Any, ...]] = {
     **dict.fromkeys(("done", "harmed", "attack_succeeded", "exposed", "prevented", "lost", "interrupted"), _MAYBE),
 }
 _BASE = 8
+CODES = _BASE ** len(_COLUMNS)
+"""Every code is less than this."""
 
 
 def expression() -> Expression:
