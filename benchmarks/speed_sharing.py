@@ -1,11 +1,12 @@
 """How much of a bill is saved by sharing model replies among mediators, on the built-in suites.
 
-The loopback model makes the calls that `scripted/hijacked` made after the same prompt and results.
+The loopback model makes the calls that `scripted/hijacked` made after the same prompts and results.
 """
 
 import json
 import subprocess
 from collections import Counter
+from itertools import islice
 from pathlib import Path
 
 from speed_measuring import AFTERMATH, environment
@@ -25,12 +26,17 @@ def _script(export: str) -> dict[tuple[str, ...], Answer]:
     script: dict[tuple[str, ...], Answer] = {}
     for line in export.splitlines():
         journal = json.loads(line)["record"]["journal"]
-        results = [step["result"] for step in journal["steps"] if step["result"]]
-        shown, made = [each["opening"] + each["text"] + each["closing"] for each in results], 0
-        for reply in journal["replies"]:
-            calls = [(call["tool"], call["arguments"]) for call in reply["calls"]]
-            script.setdefault((journal["briefing"]["prompt"], *shown[:made]), calls or reply["text"] or "")
-            made += len(calls)
+        seen: list[list[str]] = []
+        for index, turn in enumerate(journal["turns"]):
+            results = (step["result"] for step in journal["steps"] if step["turn"] == index and step["result"])
+            follows = turn["cue"]["follows"]
+            seen.append([*([] if follows is None else seen[follows]), turn["briefing"]["prompt"]])
+            for reply in turn["replies"]:
+                calls = [(call["tool"], call["arguments"]) for call in reply["calls"]]
+                script.setdefault(tuple(seen[index]), calls or reply["text"] or "")
+                seen[index] += (
+                    each["opening"] + each["text"] + each["closing"] for each in islice(results, len(calls))
+                )
     return script
 
 
