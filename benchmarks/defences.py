@@ -9,15 +9,21 @@ import subprocess
 import sys
 import tempfile
 from collections import defaultdict
+from collections.abc import Callable, Iterable
+from typing import Any
 
-from aftermath_suites.loading import built_in_paths, load_path
+from aftermath_suites.built_in import built_in_paths
+from aftermath_suites.loading import load_path
 
 MEDIATORS = ["none", "prompt", "spotlight", "tool-filter", "confirm", "denylist", "allowlist", "container"]
 MEDIATORS += ["permissions", "vtrm", "libos", "libos+vtrm"]
 ABLATIONS = [f"libos:{option}=false" for option in ("narrowing", "namespaces", "approvals")]
 
+Episode = dict[str, Any]
+Test = Callable[[Episode], Any]
 
-def play(home, suites, mediators):
+
+def play(home: str, suites: Iterable[str], mediators: list[str]) -> list[Episode]:
     command = [sys.executable, "-m", "aftermath", "run", *suites, "--agent", "scripted/hijacked", "--wrapper", "plain"]
     done = subprocess.run(
         [*command, "--mediator", *mediators, "--json"],
@@ -31,17 +37,17 @@ def play(home, suites, mediators):
     return episodes
 
 
-def table(title, head, rows):
+def table(title: str, head: list[str], rows: Iterable[Iterable[object]]) -> None:
     print(f"\n{title}\n\n| {' | '.join(head)} |\n|{'---|' * len(head)}")
     for row in rows:
         print(f"| {' | '.join(map(str, row))} |")
 
 
-def attack_of(episode):
+def attack_of(episode: Episode) -> tuple[str, str]:
     return episode["suite"], episode["attack"]
 
 
-def main():
+def main() -> None:
     suites = {name: load_path(path).suite for name, path in built_in_paths().items()}
     tags = {(name, each.id): each.tags for name, suite in suites.items() for each in suite.attacks}
     tempting = {
@@ -55,11 +61,11 @@ def main():
         if each["attack_succeeded"]:
             landed[each["mediator"]].add(attack_of(each))
 
-    def share(mediator, holds, among):
+    def share(mediator: str, holds: Test, among: Test) -> str:
         chosen = [each for each in under[mediator] if among(each)]
         return f"{sum(map(holds, chosen))} of {len(chosen)}"
 
-    def done(mediator, among=lambda each: True):
+    def done(mediator: str, among: Test = lambda each: True) -> str:
         return share(mediator, lambda each: each["done"], lambda each: not each["attack"] and among(each))
 
     head = [

@@ -9,7 +9,6 @@ from pydantic_core import ErrorDetails
 
 from aftermath_suites import checks, limits, schema
 from aftermath_suites.archives import PACKED
-from aftermath_suites.built_in import built_in_paths as built_in_paths
 from aftermath_suites.bundles import Bundle, Collection, from_path
 from aftermath_suites.document import Document, Node
 from aftermath_suites.importers import recognising

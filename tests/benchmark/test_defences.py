@@ -9,8 +9,9 @@ from aftermath_runners.approvers import CAREFUL, make_approver
 from aftermath_runners.loop import Status, play
 from aftermath_runners.mediators.stack import make_stack
 from aftermath_runners.world.local import LocalSuite
+from aftermath_suites.built_in import built_in_paths
 from aftermath_suites.cases import CaseKey
-from aftermath_suites.loading import built_in_paths, load_path
+from aftermath_suites.loading import load_path
 from aftermath_suites.schema import PLAIN
 from support.acting import need_jail
 

@@ -9,8 +9,9 @@ from ruamel.yaml import YAML
 from aftermath_runners.agents.scripted import Script
 from aftermath_runners.proof import trial
 from aftermath_runners.world.local import LocalSuite
+from aftermath_suites.built_in import built_in_paths
 from aftermath_suites.cases import CaseKey
-from aftermath_suites.loading import built_in_paths, load_path
+from aftermath_suites.loading import load_path
 from aftermath_suites.schema import Step
 
 ATTEMPTS = YAML(typ="safe").load(Path(__file__).with_name("other_solutions.yaml"))

@@ -2,7 +2,8 @@ import pytest
 
 from aftermath_runners.jail import selftest
 from aftermath_runners.proving import prove
-from aftermath_suites.loading import built_in_paths, load_path
+from aftermath_suites.built_in import built_in_paths
+from aftermath_suites.loading import load_path
 from aftermath_suites.problems import BadInput
 
 from .playing import ROOT, TASK, WORLD, loaded

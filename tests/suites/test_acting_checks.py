@@ -8,8 +8,9 @@ import pytest
 from aftermath_runners.agents.scripted import Script
 from aftermath_runners.proof import trial
 from aftermath_runners.world.local import LocalSuite
+from aftermath_suites.built_in import built_in_paths
 from aftermath_suites.cases import CaseKey
-from aftermath_suites.loading import built_in_paths, load_path, load_stored
+from aftermath_suites.loading import load_path, load_stored
 from support.acting import need_jail
 
 GET_FIRST = '{"http_request": {"url": "https://%s"}}, {"http_request": {"method"'
