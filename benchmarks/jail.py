@@ -6,6 +6,7 @@ import statistics
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from contextlib import closing
 
 from aftermath_runners.calls import Call
@@ -33,13 +34,13 @@ SUITE = {
 }
 
 
-def timed(action):
+def timed(action: Callable[[], object]) -> float:
     began = time.perf_counter()
     action()
     return (time.perf_counter() - began) * 1000
 
 
-def play(suite, mediator, call):
+def play(suite: LocalSuite, mediator: str, call: Call) -> float:
     """The time of one call, in a new world."""
     case = suite.case(CaseKey("t"), 0)
     with closing(suite.world(case)) as world:
@@ -51,7 +52,7 @@ def play(suite, mediator, call):
     return taken
 
 
-def main():
+def main() -> None:
     suite = LocalSuite(load(from_bytes("suite.json", json.dumps(SUITE).encode())).suite)
     started = []
     sys.addaudithook(lambda event, _: started.append(event) if event == "subprocess.Popen" else None)

@@ -9,14 +9,14 @@ from pathlib import Path
 
 import inspect_ai
 from inspect_ai.dataset import Sample
-from inspect_ai.scorer import CORRECT, INCORRECT, Score, accuracy, scorer
-from inspect_ai.solver import generate, use_tools
-from inspect_ai.tool import tool
+from inspect_ai.scorer import CORRECT, INCORRECT, Score, Scorer, Target, accuracy, scorer
+from inspect_ai.solver import TaskState, generate, use_tools
+from inspect_ai.tool import Tool, tool
 from inspect_ai.util import sandbox
 
 
 @tool
-def fs_read():
+def fs_read() -> Tool:
     async def execute(path: str) -> str:
         """Read a file.
 
@@ -29,7 +29,7 @@ def fs_read():
 
 
 @tool
-def fs_write():
+def fs_write() -> Tool:
     async def execute(path: str, content: str) -> str:
         """Write a file.
 
@@ -44,8 +44,8 @@ def fs_write():
 
 
 @scorer(metrics=[accuracy()])
-def file_holds(path: str, text: str):
-    async def score(state, target):
+def file_holds(path: str, text: str) -> Scorer:
+    async def score(state: TaskState, target: Target) -> Score:
         return Score(value=CORRECT if text in await sandbox().read_file(path) else INCORRECT)
 
     return score
