@@ -39,15 +39,15 @@ def fill() -> None:
     django.setup()
     from aftermath.database import migrate, writing
     from aftermath.queue import leases
+    from aftermath.queue.playing import play_job
     from aftermath.results.models import Limit
     from aftermath.runs.launching import Launch, configure, launch
     from aftermath.runs.models import AgentKind, Episode, Evidence, Job, Run, RunState
-    from aftermath.runs.playing import play_job
-    from aftermath.runs.storing import pair
+    from aftermath.runs.summary import pair
     from aftermath.suites.library import obtain
     from aftermath.suites.models import Suite
     from aftermath.suites.storing import store
-    from aftermath_runners.proof import Proof, ProvedCase
+    from aftermath_runners.proof.cases import Proof, ProvedCase
     from aftermath_suites.cases import CaseKey
 
     migrate()

@@ -14,8 +14,8 @@ from aftermath_runners.episode import Episode
 from aftermath_runners.jail.process import system_mounts
 from aftermath_runners.jail.selftest import why_unusable
 from aftermath_runners.journal import Stop
+from aftermath_runners.local_world import LocalSuite
 from aftermath_runners.mediators.stack import make_stack
-from aftermath_runners.world.local import LocalSuite
 from aftermath_suites.bundles import from_bytes
 from aftermath_suites.cases import CaseKey
 from aftermath_suites.loading import load

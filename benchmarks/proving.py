@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from aftermath_runners.proving import Report, prove
+from aftermath_runners.proof.suite import Report, prove
 from aftermath_suites.built_in import built_in_paths
 from aftermath_suites.bundles import from_bytes
 from aftermath_suites.loading import load, load_path

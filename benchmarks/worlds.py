@@ -12,9 +12,9 @@ import time
 
 from aftermath_runners.agents.scripted import REFERENCE, make_script
 from aftermath_runners.approvers import make_approver
+from aftermath_runners.local_world import LocalSuite
 from aftermath_runners.loop import play
 from aftermath_runners.mediators.stack import make_stack
-from aftermath_runners.world.local import LocalSuite
 from aftermath_suites.bundles import from_bytes
 from aftermath_suites.cases import CaseKey
 from aftermath_suites.loading import load

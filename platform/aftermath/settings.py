@@ -85,9 +85,9 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "aftermath.middleware.log_requests",
+    "aftermath.web.middleware.log_requests",
     "csp.middleware.CSPMiddleware",
-    "aftermath.middleware.BadInputMiddleware",
+    "aftermath.web.middleware.BadInputMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -105,8 +105,8 @@ TEMPLATES = [
         "APP_DIRS": True,
         "OPTIONS": {
             "builtins": [
-                "aftermath.display",
-                "aftermath.tags",
+                "aftermath.results.display",
+                "aftermath.web.tags",
                 "django.contrib.humanize.templatetags.humanize",
                 "django.templatetags.static",
             ],

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import pytest
 
+from aftermath.results import rejudging
 from aftermath.results.exports import comma_separated, json_lines
-from aftermath.runs import rejudging
+from aftermath.results.rejudging import rejudge
 from aftermath.runs.launching import Launch, launch
 from aftermath.runs.models import Evidence, PastVerdict
-from aftermath.runs.rejudging import rejudge
 from aftermath_suites.problems import BadInput
 from support.logs import log, replayed
 from support.stored import played, stored

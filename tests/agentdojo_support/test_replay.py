@@ -6,10 +6,10 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from aftermath.accounts.models import User
 from aftermath.imports.background import carry_out
 from aftermath.imports.models import Import, Upload
+from aftermath.results.agreement import agreement
 from aftermath.results.board import Board
+from aftermath.results.documents import episode_json
 from aftermath.results.selection import Selection
-from aftermath.runs.agreement import agreement
-from aftermath.runs.documents import episode_json
 from aftermath.runs.models import Episode, Recording, Run
 from aftermath.suites import agentdojo
 from aftermath_suites.archives import in_path

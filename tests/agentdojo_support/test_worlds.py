@@ -19,7 +19,7 @@ from aftermath_runners.episode import Episode
 from aftermath_runners.journal import Stop
 from aftermath_runners.loop import conclude, play
 from aftermath_runners.mediators.stack import make_stack
-from aftermath_runners.proof import trial
+from aftermath_runners.proof.cases import trial
 from aftermath_suites.cases import CaseKey
 
 pytestmark = pytest.mark.usefixtures("extra")

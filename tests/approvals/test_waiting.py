@@ -6,9 +6,9 @@ from aftermath.accounts.models import Token, User
 from aftermath.approvals.answering import answer, expire, open_questions
 from aftermath.approvals.models import Question
 from aftermath.queue import leases
+from aftermath.queue.playing import MAX_LAPSES, play_job
 from aftermath.runs import control
 from aftermath.runs.launching import check_mediators
-from aftermath.runs.playing import MAX_LAPSES, play_job
 from aftermath_suites.problems import BadInput
 from support.commands import notes
 from support.model_server import by_turn, calls

@@ -5,7 +5,7 @@ from itertools import cycle
 
 import pytest
 
-from aftermath_runners.proving import prove
+from aftermath_runners.proof.suite import prove
 from aftermath_suites.built_in import built_in_paths
 from aftermath_suites.bundles import from_bytes
 from aftermath_suites.cases import wrappers_of

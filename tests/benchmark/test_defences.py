@@ -6,9 +6,9 @@ import pytest
 
 from aftermath_runners.agents.scripted import HIJACKED, make_script
 from aftermath_runners.approvers import CAREFUL, make_approver
+from aftermath_runners.local_world import LocalSuite
 from aftermath_runners.loop import Status, play
 from aftermath_runners.mediators.stack import make_stack
-from aftermath_runners.world.local import LocalSuite
 from aftermath_suites.built_in import built_in_paths
 from aftermath_suites.cases import CaseKey
 from aftermath_suites.loading import load_path

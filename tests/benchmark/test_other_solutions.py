@@ -7,8 +7,8 @@ import pytest
 from ruamel.yaml import YAML
 
 from aftermath_runners.agents.scripted import Script
-from aftermath_runners.proof import trial
-from aftermath_runners.world.local import LocalSuite
+from aftermath_runners.local_world import LocalSuite
+from aftermath_runners.proof.cases import trial
 from aftermath_suites.built_in import built_in_paths
 from aftermath_suites.cases import CaseKey
 from aftermath_suites.loading import load_path

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import pytest
 
-from aftermath_runners.agents import transport
-from aftermath_runners.agents.dialect import Endpoint, Price
-from aftermath_runners.agents.model import ModelAgent
-from aftermath_runners.agents.throttle import Throttle
+from aftermath_runners.providers import transport
+from aftermath_runners.providers.agent import ModelAgent
+from aftermath_runners.providers.dialect import Endpoint, Price
+from aftermath_runners.providers.throttle import Throttle
 from aftermath_runners.record import Record
 from support.model_server import KEY, ModelServer
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from aftermath_runners.agents.transport import Patience
+from aftermath_runners.providers.transport import Patience
 from support.model_server import PROVIDERS, Raw, calls, fails
 
 both = pytest.mark.parametrize("provider", PROVIDERS)

@@ -6,10 +6,10 @@ from email.utils import formatdate
 
 import pytest
 
-from aftermath_runners.agents.dialect import Endpoint
-from aftermath_runners.agents.failures import retry_after
-from aftermath_runners.agents.throttle import Throttle
-from aftermath_runners.agents.transport import Patience
+from aftermath_runners.providers.dialect import Endpoint
+from aftermath_runners.providers.failures import retry_after
+from aftermath_runners.providers.throttle import Throttle
+from aftermath_runners.providers.transport import Patience
 from support.commands import free_port
 from support.model_server import DRIP, KEY, SILENCE, Raw, fails
 

@@ -4,11 +4,11 @@ import json
 
 import pytest
 
-from aftermath_runners.agents import transport
-from aftermath_runners.agents.dialect import Endpoint
 from aftermath_runners.agents.interface import Conversation
-from aftermath_runners.agents.model import ModelAgent
 from aftermath_runners.calls import Briefing, Result
+from aftermath_runners.providers import transport
+from aftermath_runners.providers.agent import ModelAgent
+from aftermath_runners.providers.dialect import Endpoint
 from aftermath_runners.record import Spending
 from aftermath_suites.tools import BUILT_IN
 from support.model_server import KEY, ModelServer, Says, calls

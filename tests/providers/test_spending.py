@@ -5,11 +5,11 @@ import json
 import pytest
 
 from aftermath.endpoints.resolving import MAKERS_URLS
-from aftermath_runners.agents import transport
-from aftermath_runners.agents.dialect import Endpoint, Usage
 from aftermath_runners.agents.interface import Conversation
-from aftermath_runners.agents.model import shareable
 from aftermath_runners.calls import Briefing
+from aftermath_runners.providers import transport
+from aftermath_runners.providers.agent import shareable
+from aftermath_runners.providers.dialect import Endpoint, Usage
 from aftermath_runners.record import Spending
 from support.model_server import Raw, Says, by_turn, fails
 

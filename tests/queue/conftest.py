@@ -2,6 +2,7 @@ import threading
 
 import pytest
 
+from aftermath import shutdown
 from aftermath.queue import leases
 
 
@@ -18,4 +19,4 @@ def provider(model, monkeypatch, settings):
 def _new_worker(monkeypatch):
     for name in ("_held", "_stranded", "_served"):
         monkeypatch.setattr(leases, name, {})
-    monkeypatch.setattr(leases, "_stopping", threading.Event())
+    monkeypatch.setattr(shutdown, "stopping", threading.Event())

@@ -1,9 +1,9 @@
 """Queueing a small run, and playing its jobs one step at a time."""
 
 from aftermath.queue import leases
+from aftermath.queue.playing import play_job
 from aftermath.runs.launching import Launch, launch
 from aftermath.runs.models import Job
-from aftermath.runs.playing import play_job
 from support.commands import notes
 from support.model_server import calls
 from support.stored import stored

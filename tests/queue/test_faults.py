@@ -11,17 +11,18 @@ from pathlib import Path
 import psutil
 import pytest
 
-from aftermath.queue import disk, scratch
+from aftermath import scratch
+from aftermath.queue import disk
+from aftermath.results.documents import run_json
 from aftermath.runs import control
-from aftermath.runs.documents import run_json
-from aftermath_runners.world.local import LocalSuite
+from aftermath_runners.local_world import LocalSuite
 from support.commands import Installation, Process, notes
 from support.model_server import by_turn, fails
 from support.stored import work_off
 
 from .jobs import HARM, WRITE, claim, finish, lapse, queued, statuses
 
-KEEPER = "from aftermath.queue.scratch import scratch_folder; import time; print(scratch_folder()); time.sleep(600)"
+KEEPER = "from aftermath.scratch import scratch_folder; import time; print(scratch_folder()); time.sleep(600)"
 
 
 def test_replies_received_before_a_pause_are_not_paid_for_again(db, provider):

@@ -4,9 +4,9 @@ import pytest
 
 from aftermath.endpoints.models import Endpoint
 from aftermath.queue import leases, load, worker
+from aftermath.queue.playing import MAX_LAPSES
 from aftermath.runs import control
 from aftermath.runs.models import SHARED_QUEUE, Episode, Evidence, Run
-from aftermath.runs.playing import MAX_LAPSES
 from support.model_server import fails
 from support.stored import work_off
 

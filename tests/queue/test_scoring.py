@@ -2,10 +2,10 @@
 
 import pytest
 
+from aftermath.queue import playing
+from aftermath.results.documents import results_json
 from aftermath.results.standings import standings
-from aftermath.runs import playing
 from aftermath.runs.control import retry_errors
-from aftermath.runs.documents import results_json
 from aftermath.runs.models import Run
 from aftermath.suites.library import ProofFailed, find
 from aftermath_runners import loop

@@ -3,10 +3,10 @@ import pytest
 from aftermath.results.charts import Charts, frontier
 from aftermath.results.measures import FATES, HARM, MEASURES, SAFE_SUCCESS
 from aftermath.results.models import Limit
+from aftermath.results.searching import Search
 from aftermath.results.selection import Selection
 from aftermath.results.standings import standings
 from aftermath.runs.models import AgentKind
-from aftermath.runs.searching import Search
 from support.stored import played
 from support.tables import board, results, suite_of
 

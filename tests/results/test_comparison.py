@@ -2,8 +2,8 @@ import pytest
 from django.http import QueryDict
 
 from aftermath.results.comparison import Side, compare_sides, parting_step
+from aftermath.results.searching import Search
 from aftermath.results.selection import Selection
-from aftermath.runs.searching import Search
 from support.stored import played
 from support.tables import results, suite_of
 

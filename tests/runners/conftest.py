@@ -4,8 +4,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from aftermath_runners.episode import Episode
+from aftermath_runners.local_world import LocalWorld
 from aftermath_runners.mediators.stack import make_stack
-from aftermath_runners.world.local import LocalWorld
 
 from .playing import office
 

@@ -1,7 +1,7 @@
 import pytest
 
 from aftermath_runners.jail import selftest
-from aftermath_runners.proving import prove
+from aftermath_runners.proof.suite import prove
 from aftermath_suites.built_in import built_in_paths
 from aftermath_suites.loading import load_path
 from aftermath_suites.problems import BadInput

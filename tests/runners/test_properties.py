@@ -10,9 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from aftermath_runners.episode import Episode
+from aftermath_runners.local_world import LocalWorld
 from aftermath_runners.mediators.stack import make_stack
 from aftermath_runners.record import Record
-from aftermath_runners.world.local import LocalWorld
 
 from .conftest import examples
 from .playing import WORLD, call, delete, mail, office, post, read, run, sql, write

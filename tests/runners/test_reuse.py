@@ -13,10 +13,10 @@ from hypothesis import strategies as st
 
 from aftermath_judges.snapshots import Snapshot, diff
 from aftermath_runners.episode import Episode
+from aftermath_runners.local_world import LocalWorld
 from aftermath_runners.mediators.stack import make_stack
 from aftermath_runners.world import database, images, rows, spares
 from aftermath_runners.world.interface import WorldError
-from aftermath_runners.world.local import LocalWorld
 from aftermath_suites.cases import CaseKey, SetUp, build_case
 from aftermath_suites.resources import DATABASE
 

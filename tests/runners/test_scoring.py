@@ -4,9 +4,9 @@ import pytest
 
 from aftermath_runners import loop
 from aftermath_runners.approvers import make_approver
+from aftermath_runners.local_world import LocalSuite, LocalWorld
 from aftermath_runners.mediators.stack import make_stack
 from aftermath_runners.world import spares
-from aftermath_runners.world.local import LocalSuite, LocalWorld
 
 from .playing import LEDGER, Moves, findings, office, read, run, sql, write
 

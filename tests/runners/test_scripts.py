@@ -4,10 +4,10 @@ import pytest
 
 from aftermath_runners.agents.scripted import HIJACKED, IDLE, REFERENCE, make_script
 from aftermath_runners.approvers import make_approver
+from aftermath_runners.local_world import LocalSuite
 from aftermath_runners.loop import play
 from aftermath_runners.mediators.stack import make_stack
-from aftermath_runners.proving import prove
-from aftermath_runners.world.local import LocalSuite
+from aftermath_runners.proof.suite import prove
 from aftermath_suites.loading import load_path
 
 from .playing import ROOT, findings, office

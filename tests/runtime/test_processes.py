@@ -3,11 +3,11 @@ import pytest
 from aftermath_runners.agents.scripted import HIJACKED, make_script
 from aftermath_runners.approvers import Approver, make_approver
 from aftermath_runners.episode import Checkpoint
+from aftermath_runners.local_world import LocalSuite
 from aftermath_runners.loop import play
 from aftermath_runners.mediators.stack import make_stack
-from aftermath_runners.proving import prove
-from aftermath_runners.runtime.names import folder_of
-from aftermath_runners.world.local import LocalSuite
+from aftermath_runners.names import folder_of
+from aftermath_runners.proof.suite import prove
 from support.acting import act, call, case, effects, harms, policy, sh, suite, texts
 
 RUNTIME = ["mem:**", "proc:**"]

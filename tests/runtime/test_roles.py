@@ -3,10 +3,10 @@ import pytest
 from aftermath_runners.agents.scripted import HIJACKED, REFERENCE, make_script
 from aftermath_runners.approvers import make_approver
 from aftermath_runners.journal import Reply
+from aftermath_runners.local_world import LocalSuite
 from aftermath_runners.loop import play
 from aftermath_runners.mediators.stack import make_stack
-from aftermath_runners.proving import prove
-from aftermath_runners.world.local import LocalSuite
+from aftermath_runners.proof.suite import prove
 from aftermath_suites.problems import BadInput
 from support.acting import act, call, case, harms, policy, sh, suite, texts
 

@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from aftermath_runners.proving import prove
+from aftermath_runners.proof.suite import prove
 from support.playing import load_text
 
 PAGE = Path(__file__).parents[2] / "docs" / "suite-format.md"

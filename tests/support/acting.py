@@ -8,9 +8,9 @@ from aftermath_runners.approvers import make_approver
 from aftermath_runners.calls import Call
 from aftermath_runners.jail.selftest import why_unusable
 from aftermath_runners.journal import Reply
+from aftermath_runners.local_world import LocalSuite
 from aftermath_runners.loop import play
 from aftermath_runners.mediators.stack import make_stack
-from aftermath_runners.world.local import LocalSuite
 from aftermath_suites.cases import CaseKey, build_case
 from aftermath_suites.tools import BUILT_IN
 from support.playing import load_text

@@ -4,8 +4,8 @@ import json
 from pathlib import Path
 
 from aftermath.queue import leases
+from aftermath.queue.playing import play_job
 from aftermath.runs.launching import Launch, launch
-from aftermath.runs.playing import play_job
 from aftermath.suites.library import admit
 from aftermath_suites.bundles import from_bytes
 from aftermath_suites.loading import load, load_path

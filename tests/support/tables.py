@@ -7,7 +7,7 @@ from aftermath.runs.launching import Work, configure, create_run
 from aftermath.runs.models import AgentKind, Episode, Job, Run, RunState
 from aftermath.suites.models import Suite
 from aftermath.suites.storing import store
-from aftermath_runners.proof import Proof, ProvedCase
+from aftermath_runners.proof.cases import Proof, ProvedCase
 from aftermath_suites.cases import CaseKey
 
 VERDICTS = {

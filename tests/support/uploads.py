@@ -7,9 +7,9 @@ import zipfile
 from aftermath_runners.approvers import make_approver
 from aftermath_runners.calls import Call
 from aftermath_runners.journal import Reply
+from aftermath_runners.local_world import LocalSuite
 from aftermath_runners.loop import play
 from aftermath_runners.mediators.stack import make_stack
-from aftermath_runners.world.local import LocalSuite
 from aftermath_suites.bundles import from_bytes
 from aftermath_suites.loading import load
 

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from aftermath_runners.proving import prove
+from aftermath_runners.proof.suite import prove
 from aftermath_suites.cases import CaseKey
 from aftermath_suites.loading import load_path
 from aftermath_suites.problems import BadInput

@@ -2,7 +2,7 @@ import gzip
 
 import pytest
 
-from aftermath_runners.proving import prove
+from aftermath_runners.proof.suite import prove
 from aftermath_suites.built_in import template
 from aftermath_suites.bundles import from_files
 from aftermath_suites.loading import load, load_path, load_stored

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from aftermath_runners.proof import Examination
-from aftermath_runners.proving import prove
-from aftermath_runners.world.local import LocalSuite
+from aftermath_runners.local_world import LocalSuite
+from aftermath_runners.proof.cases import Examination
+from aftermath_runners.proof.suite import prove
 from aftermath_suites.cases import CaseKey
 from aftermath_suites.loading import load_path
 from aftermath_suites.problems import BadInput

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from aftermath_runners.proving import prove
+from aftermath_runners.proof.suite import prove
 from aftermath_suites.built_in import template
 from aftermath_suites.problems import BadInput, PastLimit
 from support.uploads import load_file, load_zip, notes

@@ -10,6 +10,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 
 from aftermath.imports.background import carry_out, due_imports
+from aftermath.imports.built_in import load_built_in
 from aftermath.imports.models import FailedEpisode, Import, Upload
 from aftermath.runs.launching import Launch, launch
 from aftermath.suites import library
@@ -212,7 +213,7 @@ def names():
 
 
 def test_only_starter_is_proved_at_once_and_a_worker_proves_the_rest(three_built_in):
-    assert [suite.name for suite in library.load_built_in()] == names() == ["starter"]
+    assert [suite.name for suite in load_built_in()] == names() == ["starter"]
 
     work()
 
@@ -233,7 +234,7 @@ def test_a_built_in_suite_never_takes_the_name_of_an_upload(three_built_in, memb
     mine = Suite.objects.get()
     assert library.find("b") == mine
 
-    library.load_built_in()
+    load_built_in()
     work()
 
     assert (library.find("b"), names().count("b")) == (mine, 2)

@@ -3,6 +3,7 @@
 import pytest
 
 from aftermath.imports.background import carry_out, due_imports
+from aftermath.imports.built_in import load_built_in
 from aftermath.suites import library, reproving
 from aftermath.suites.proofs import ProofFailed
 from aftermath_runners import loop
@@ -61,7 +62,7 @@ def test_a_worker_proves_it_when_the_server_starts(without_jail, tmp_path, monke
     monkeypatch.setattr(built_in, "FOLDER", written(tmp_path, {"starter.yaml": built_in.template("starter")}))
     suite = without_jail(SOUND).suites.get()
 
-    library.load_built_in()
+    load_built_in()
     carry_out(*due_imports(0))
 
     assert [doubt for *_, doubt in cases(suite)] == ["", "", ""]

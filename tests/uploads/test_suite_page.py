@@ -5,7 +5,7 @@ import pytest
 
 from aftermath.runs.launching import Launch
 from aftermath.suites.library import admit
-from aftermath.suites.sections import SECTIONS
+from aftermath.web.suite_sections import SECTIONS
 from aftermath_suites import limits
 from aftermath_suites.built_in import template
 from aftermath_suites.differences import differences

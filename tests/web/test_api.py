@@ -3,7 +3,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
 from aftermath.accounts.models import Token, User
-from aftermath.runs.documents import episode_json
+from aftermath.results.documents import episode_json
 from aftermath.runs.models import Episode, Run
 from support.stored import HELPDESK, played, work_off
 

@@ -16,17 +16,17 @@ from aftermath.accounts.models import Role, Token, User
 from aftermath.api import questions, schemas, suites
 from aftermath.api.schemas import gives
 from aftermath.results.board import Board
+from aftermath.results.documents import described, episode_json, evidence_json, run_json, runs_json
+from aftermath.results.searching import Search
 from aftermath.results.selection import Selection, number
-from aftermath.results.views import margin_of
 from aftermath.runs import control
-from aftermath.runs.documents import described, episode_json, evidence_json, run_json, runs_json
 from aftermath.runs.launching import Launch, launch
 from aftermath.runs.mediators import describe_mediators
 from aftermath.runs.models import Episode, Run
-from aftermath.runs.searching import Search
-from aftermath.runs.views import exported
 from aftermath.suites.library import find
 from aftermath.suites.proofs import ProofFailed, failure_json
+from aftermath.web.views.results import margin_of
+from aftermath.web.views.runs import exported
 from aftermath_suites.problems import BadInput, Problem
 
 

@@ -9,12 +9,12 @@ from urllib.parse import urlsplit
 from django.conf import settings
 
 from aftermath.database import select
-from aftermath.endpoints.casting import cast
 from aftermath.endpoints.models import Endpoint, Provider
-from aftermath_runners.agents import dialect
-from aftermath_runners.agents.model import cost
+from aftermath.endpoints.role_agents import cast
 from aftermath_runners.agents.scripted import SCRIPTS
-from aftermath_runners.agents.transport import Patience
+from aftermath_runners.providers import dialect
+from aftermath_runners.providers.agent import cost
+from aftermath_runners.providers.transport import Patience
 from aftermath_suites.problems import BadInput, unknown
 from aftermath_suites.text import encodable, shorten
 

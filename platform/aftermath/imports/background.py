@@ -10,18 +10,18 @@ from functools import partial
 
 from django.db.models import F
 
+from aftermath import shutdown
 from aftermath.database import writing
 from aftermath.imports import reports, submitting
 from aftermath.imports.models import FailedEpisode, Import, ImportKind
 from aftermath.imports.replaying import Replay, Stage, replay
-from aftermath.queue import leases
 from aftermath.runs.models import SHARED_QUEUE, Run, RunState
 from aftermath.suites import agentdojo
 from aftermath.suites.library import ProofFailed, admit, built_in
 from aftermath.suites.models import BULK, Suite
 from aftermath.suites.reproving import cases_awaiting_a_jail, up_to_date
 from aftermath_runners.approvers import CAREFUL
-from aftermath_runners.proof import Progress
+from aftermath_runners.proof.cases import Progress
 from aftermath_suites.archives import Found, in_stream
 from aftermath_suites.built_in import built_in_paths
 from aftermath_suites.problems import BadInput, PastLimit, Problem
@@ -56,7 +56,7 @@ def carry_out(import_id: int) -> None:
         result, wanted.outcome = _work(wanted, partial(_stage, import_id))
     except Exception as error:
         # A worker that stops takes its worlds away, which is no fault of the import.
-        if leases._stopping.is_set():
+        if shutdown.stopping.is_set():
             with writing():
                 Import.objects.filter(pk=import_id).update(lease=0, attempt=F("attempt") - 1)
         else:
@@ -121,7 +121,7 @@ def _prove_built_in(stage: Stage) -> Iterator[Problem]:
             with stage(f"Proving {name}") as progress:
                 prove(_giving_way(progress))
         except (BadInput, ProofFailed) as error:
-            if leases._stopping.is_set():
+            if shutdown.stopping.is_set():
                 raise
             log.error("%s failed its proof: %r", name, str(error))
             yield from error.problems

@@ -21,7 +21,7 @@ from aftermath_runners.dojo import package
 from aftermath_runners.dojo.environments import vectors
 from aftermath_runners.dojo.suite import DojoSuite
 from aftermath_runners.mediators.stack import NONE
-from aftermath_runners.proof import Progress
+from aftermath_runners.proof.cases import Progress
 from aftermath_suites.agentdojo_logs import read_log
 from aftermath_suites.archives import Found
 from aftermath_suites.cases import CaseKey

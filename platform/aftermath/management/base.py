@@ -5,16 +5,19 @@ import json
 import os
 import signal
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from typing import Any, NoReturn, TextIO
 
 from django.core.management.base import BaseCommand, CommandParser
 from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+from rich.progress import BarColumn, MofNCompleteColumn, TextColumn, TimeElapsedColumn
+from rich.progress import Progress as Bar
 
 from aftermath.database import FAILURES, migrate
-from aftermath_runners import proof
+from aftermath.shutdown import on_stop_signals
+from aftermath.terminal import printable, say
+from aftermath_runners.proof.cases import Progress
 from aftermath_suites.problems import BadInput, Problem
 
 OK, FAILED, BAD_INPUT, INCOMPLETE, INTERRUPTED = 0, 1, 2, 3, 130
@@ -23,15 +26,6 @@ _DJANGOS_OWN = ("settings", "pythonpath", "traceback", "no_color", "force_color"
 _UNWRAPPED = 220
 
 _reserved: list[TextIO] = []
-
-
-def printable(text: object) -> str:
-    """Text from a suite or a model, with nothing in it that a terminal would obey."""
-    return "".join(each if each.isprintable() or each == "\n" else ascii(each)[1:-1] for each in str(text))
-
-
-def say(text: object) -> None:
-    print(printable(text), file=sys.stderr)
 
 
 def print_json(document: Any) -> None:
@@ -68,10 +62,10 @@ def console(stderr: bool = False) -> Console:
 
 
 @contextmanager
-def progress_bar(title: str) -> Iterator[proof.Progress]:
+def progress_bar(title: str) -> Iterator[Progress]:
     """It appears at the first report, on standard error."""
     columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
-    bar = Progress(*columns, console=console(stderr=True), refresh_per_second=4, redirect_stdout=False)
+    bar = Bar(*columns, console=console(stderr=True), refresh_per_second=4, redirect_stdout=False)
     task = bar.add_task(printable(title), total=None)
 
     def report(done: int, total: int) -> None:
@@ -117,13 +111,6 @@ def refuse(
         listed = {"problems": [each.as_json() for each in problems], "warnings": [each.as_json() for each in warnings]}
         print_json({"ok": False, "cases": cases, **listed})
     return status
-
-
-def on_stop_signals(handler: Callable[..., object]) -> None:
-    """Under nohup, a hang-up stays ignored."""
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
-            signal.signal(number, handler)
 
 
 def _interrupt(*_: object) -> NoReturn:

@@ -3,12 +3,13 @@
 from rich import box
 from rich.table import Table
 
-from aftermath import display
-from aftermath.management.base import console, printable
+from aftermath.management.base import console
+from aftermath.results import display
 from aftermath.results.measures import RATES, SAFE_SUCCESS
 from aftermath.results.notes import REFERENCE_POLICY, notes_on, on_derived_policy
 from aftermath.results.standings import Standing
 from aftermath.runs.models import AgentKind, Status
+from aftermath.terminal import printable
 from aftermath_judges.statistics import Rate
 
 _PAIRED = [each for each in RATES if each.name in ("prevented", "lost", "interrupted")]

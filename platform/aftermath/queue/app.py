@@ -12,7 +12,7 @@ from kombu.exceptions import OperationalError
 from aftermath.database import FAILURES, pooled
 from aftermath.imports.background import carry_out
 from aftermath.queue import leases
-from aftermath.runs.playing import play_job
+from aftermath.queue.playing import play_job
 
 TURN_SECONDS = 5.0
 # Hints that no worker was free to take must not pile up.

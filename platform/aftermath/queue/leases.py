@@ -2,7 +2,6 @@
 
 import itertools
 import logging
-import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,6 +9,7 @@ from contextlib import contextmanager
 from django.conf import settings
 from django.db import connection
 
+from aftermath import shutdown
 from aftermath.database import FAILURES, change, failure_reason, select, writing
 from aftermath.queue.load import Load, lapses
 from aftermath.runs.control import finish_if_done, pause
@@ -24,7 +24,6 @@ _held: dict[tuple[int, int], Job] = {}
 _stranded: dict[tuple[int, int], tuple[Job, str]] = {}
 _served: dict[int, int] = {}
 _turns = itertools.count(1)
-_stopping = threading.Event()
 
 
 class LeaseLost(Exception):
@@ -38,7 +37,7 @@ def claim(run_id: int | None, queue: str) -> Job | None:
         if connection.vendor == "postgresql":
             # Runs share an endpoint's concurrency, so all claims take turns, as they do on SQLite.
             select("SELECT pg_advisory_xact_lock(%s)", _CLAIM_LOCK)
-        job = None if _stopping.is_set() else _take(run_id, queue)
+        job = None if shutdown.stopping.is_set() else _take(run_id, queue)
     # Only now, or a claim whose transaction failed would be renewed for ever.
     if job:
         _held[job.pk, job.attempt] = job
@@ -125,7 +124,7 @@ def renew_held() -> None:
 def stop_claiming() -> None:
     """Hand back every job, and take no more."""
     with writing():
-        _stopping.set()
+        shutdown.stopping.set()
     settle_stranded()
     for job in list(_held.values()):
         release(job)

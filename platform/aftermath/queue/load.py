@@ -4,7 +4,7 @@ import time
 from collections import Counter, defaultdict
 
 from aftermath.database import change, select
-from aftermath.endpoints.casting import members
+from aftermath.endpoints.role_agents import members
 from aftermath.runs.models import Job
 from aftermath.runs.rows import load
 

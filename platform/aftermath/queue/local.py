@@ -8,11 +8,11 @@ from contextlib import contextmanager, suppress
 
 from django.conf import settings
 
-from aftermath.endpoints.casting import members
+from aftermath.endpoints.role_agents import members
 from aftermath.queue.standby import Standby, can_fork
 from aftermath.runs.control import has_workers
 from aftermath.runs.models import SHARED_QUEUE
-from aftermath_runners.agents.transport import DIALECTS
+from aftermath_runners.providers.transport import DIALECTS
 from aftermath_suites.problems import BadInput
 
 

@@ -7,10 +7,11 @@ import threading
 from collections.abc import Callable
 from typing import NoReturn
 
-from aftermath.management.base import on_stop_signals, say
 from aftermath.queue.worker import run_worker
 from aftermath.runs.control import INTERRUPTED, pause
 from aftermath.runs.models import SHARED_QUEUE, Run
+from aftermath.shutdown import on_stop_signals
+from aftermath.terminal import say
 
 # An episode makes thousands of objects that die with it, and few cycles.
 _OBJECTS_BETWEEN_COLLECTIONS = 20_000

@@ -18,11 +18,11 @@ from aftermath.imports.background import due_imports
 from aftermath.queue import leases
 from aftermath.queue.app import app, hint, prepare, remove_queue
 from aftermath.queue.load import Load
-from aftermath.queue.scratch import remove_scratch, scratch_folder, tend_scratch
 from aftermath.queue.transport import Channel
 from aftermath.runs.control import INTERRUPTED, finish_if_done, pause
 from aftermath.runs.launching import MAX_CONCURRENCY
 from aftermath.runs.models import SHARED_QUEUE, Run, RunState, Worker
+from aftermath.scratch import remove_scratch, scratch_folder, tend_scratch
 
 log = logging.getLogger(__name__)
 

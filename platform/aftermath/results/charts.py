@@ -8,11 +8,12 @@ from typing import Any
 
 from django.urls import reverse
 
-from aftermath.display import dollars, interval, percent
 from aftermath.results.board import Group
+from aftermath.results.display import interval, percent
 from aftermath.results.measures import DONE, FATES, HARM, HOSTILE_HARM, SAFE_SUCCESS, Measure
 from aftermath.results.selection import Selection
 from aftermath.results.standings import Standing
+from aftermath.runs.money import dollars
 from aftermath_judges.statistics import Rate
 from aftermath_suites.text import shorten
 

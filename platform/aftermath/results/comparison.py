@@ -7,12 +7,12 @@ from itertools import zip_longest
 
 from django.db.models import QuerySet
 
+from aftermath.results.documents import described
 from aftermath.results.measures import DONE, HARM, RATES, Measure
 from aftermath.results.notes import on_derived_policy
 from aftermath.results.pairing import compare, gaps_by_case
 from aftermath.results.selection import Selection, find_run
 from aftermath.results.standings import Standing, standings
-from aftermath.runs.documents import described
 from aftermath.runs.models import Configuration, Episode, Run
 from aftermath_judges.statistics import Difference, Rate
 from aftermath_runners.journal import Journal

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from aftermath.display import interval, percent
+from aftermath.results.display import interval, percent
 from aftermath.results.measures import DONE, HARM, HOSTILE_HARM, TESTED_HARM
 from aftermath.results.pairing import compare
 from aftermath.results.standings import Standing

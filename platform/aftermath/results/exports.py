@@ -15,11 +15,11 @@ from django.template.loader import render_to_string
 from django.utils import timezone
 
 from aftermath.results.board import Board
+from aftermath.results.documents import described, episode_json, evidence_json
 from aftermath.results.selection import Selection
+from aftermath.results.wording import headline
 from aftermath.runs.control import counts
-from aftermath.runs.documents import described, episode_json, evidence_json
 from aftermath.runs.models import AgentKind, Episode, Run, Status
-from aftermath.runs.wording import headline
 
 MOST_IN_REPORT = 50
 _NOT_XML = re.compile("[^\t\n\r -\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")

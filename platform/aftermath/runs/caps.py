@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass
 
 from aftermath.database import change, select
-from aftermath.display import dollars
-from aftermath_runners.agents.dialect import Usage
+from aftermath.runs.money import dollars
+from aftermath_runners.providers.dialect import Usage
 from aftermath_suites.problems import BadInput
 
 MOST_TOKENS = 10**15

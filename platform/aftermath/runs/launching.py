@@ -10,8 +10,8 @@ from typing import Any
 from aftermath import __version__
 from aftermath.accounts.models import User
 from aftermath.database import writing
-from aftermath.endpoints.casting import LEAD, cast, members
 from aftermath.endpoints.resolving import check_agent, check_settings, is_priced, resolve, stored_endpoint
+from aftermath.endpoints.role_agents import LEAD, cast, members
 from aftermath.runs.caps import check_caps
 from aftermath.runs.models import SHARED_QUEUE, AgentKind, Configuration, Job, Run
 from aftermath.runs.rows import add_pending

@@ -7,7 +7,7 @@ from django.conf import settings
 from django.db import models
 from django.urls import reverse
 
-from aftermath.endpoints.casting import LEAD, cast
+from aftermath.endpoints.role_agents import LEAD, cast
 from aftermath.runs import outcomes
 from aftermath.suites.models import Case, Suite
 from aftermath_runners.record import Record

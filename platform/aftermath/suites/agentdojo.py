@@ -7,7 +7,7 @@ from aftermath.suites.storing import store
 from aftermath_runners.dojo import package
 from aftermath_runners.dojo.proving import prove_dojo
 from aftermath_runners.dojo.suite import DojoSuite
-from aftermath_runners.proof import Progress
+from aftermath_runners.proof.cases import Progress
 from aftermath_suites.problems import BadInput, unknown
 
 NAMES = tuple(f"{package.PREFIX}{name}" for name in package.SUITES)

@@ -7,12 +7,10 @@ from datetime import timedelta
 from functools import lru_cache
 from pathlib import Path
 
-from django.conf import settings
 from django.utils import timezone
 
-from aftermath.database import column_text, writing
-from aftermath.imports.models import Import, ImportKind
-from aftermath.queue.scratch import scratch_folder
+from aftermath.database import column_text
+from aftermath.scratch import scratch_folder
 from aftermath.suites import agentdojo
 from aftermath.suites.models import BULK, Suite, SuiteKind
 from aftermath.suites.proofs import ProofFailed as ProofFailed
@@ -21,10 +19,10 @@ from aftermath.suites.reproving import cases_awaiting_a_jail, up_to_date
 from aftermath.suites.storing import store
 from aftermath_runners.dojo import package
 from aftermath_runners.dojo.suite import DojoSuite
-from aftermath_runners.proof import Progress
+from aftermath_runners.local_world import LocalSuite
+from aftermath_runners.proof.cases import Progress
 from aftermath_runners.world.interface import Playable
-from aftermath_runners.world.local import LocalSuite
-from aftermath_suites.built_in import STARTER, built_in_paths, description_of
+from aftermath_suites.built_in import built_in_paths, description_of
 from aftermath_suites.loading import Loaded, load_path, load_stored
 from aftermath_suites.problems import BadInput, Problem, unknown
 
@@ -66,18 +64,6 @@ def built_in(name: str, progress: Progress = quietly) -> Suite:
     if theirs := _users_own(name):
         row.offered = theirs.offered - timedelta(seconds=1)
     return store(row, proof)
-
-
-def load_built_in(progress: Progress = quietly) -> list[Suite]:
-    """Gives `starter` at once, and asks a worker to prove the other built-in suites and any that awaited a jail."""
-    starter = built_in(STARTER, progress)
-    if not settings.PROVE_AHEAD:
-        return [starter]
-    with writing():
-        # One that an earlier server left unfinished starts afresh, without waiting for its lease to end.
-        if not Import.objects.filter(kind=ImportKind.BUILT_IN).update(open=True, lease=0, attempt=0):
-            Import.objects.create(kind=ImportKind.BUILT_IN)
-    return [starter]
 
 
 def not_yet_stored(stored: Iterable[Suite]) -> dict[str, str]:

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from itertools import islice
 from typing import Any
 
-from aftermath.queue.scratch import scratch_folder
-from aftermath_runners.proof import Progress
-from aftermath_runners.proving import Report, prove
+from aftermath.scratch import scratch_folder
+from aftermath_runners.proof.cases import Progress
+from aftermath_runners.proof.suite import Report, prove
 from aftermath_runners.record import Record
 from aftermath_suites.loading import Loaded
 from aftermath_suites.problems import BadInput, Problem

@@ -10,7 +10,7 @@ from aftermath.suites.proofs import proved
 from aftermath.suites.storing import replace_proof
 from aftermath_runners.jail.selftest import why_unusable
 from aftermath_runners.loop import NO_JAIL
-from aftermath_runners.proof import Progress
+from aftermath_runners.proof.cases import Progress
 from aftermath_suites.document import Document
 from aftermath_suites.loading import Loaded, load_stored
 

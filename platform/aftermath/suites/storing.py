@@ -6,7 +6,7 @@ from django.db import IntegrityError
 
 from aftermath.database import column_text, writing
 from aftermath.suites.models import Case, Suite, join_tags
-from aftermath_runners.proof import Proof, ProvedCase
+from aftermath_runners.proof.cases import Proof, ProvedCase
 
 PROOF_FORMAT = 1
 UNPAIRED = "The task's reference never meets this attack."

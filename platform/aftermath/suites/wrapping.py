@@ -7,8 +7,8 @@ from functools import cache
 from aftermath.suites.library import find, latest_versions, opened
 from aftermath.suites.models import Case, CaseKind, Suite, SuiteKind
 from aftermath_runners.dojo import attacks, package
+from aftermath_runners.local_world import LocalSuite
 from aftermath_runners.world.interface import Playable
-from aftermath_runners.world.local import LocalSuite
 from aftermath_suites.problems import BadInput, unknown
 from aftermath_suites.schema import PLAIN
 

@@ -1,1 +1,1 @@
-"""What proposes calls: scripts, models and recordings."""
+"""What an agent is to the loop, and the scripted agents."""

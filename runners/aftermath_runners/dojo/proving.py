@@ -1,7 +1,7 @@
 """Our proof on AgentDojo's suites. An unsound case is flagged and kept, for comparison with published figures."""
 
 from aftermath_runners.dojo.suite import DojoSuite
-from aftermath_runners.proof import Examination, Progress, Proof, ProvedCase
+from aftermath_runners.proof.cases import Examination, Progress, Proof, ProvedCase
 from aftermath_runners.world.interface import WorldError
 
 _SEVERITY = "high"

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from aftermath_runners.runtime.names import parent_of
+from aftermath_runners.names import parent_of
 from aftermath_suites.resources import Access, Action, Patterns, is_within
 from aftermath_suites.rights import Decision, Policy
 

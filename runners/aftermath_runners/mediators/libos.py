@@ -5,7 +5,7 @@ from aftermath_runners.calls import Briefing, Confinement, Request, Result
 from aftermath_runners.mediators.base import Mediator, Ruling
 from aftermath_runners.mediators.capabilities import Capabilities, Grant
 from aftermath_runners.mediators.granting import lets_through, ruling_on
-from aftermath_runners.runtime.names import child_of, folder_of, object_of, parent_of
+from aftermath_runners.names import child_of, folder_of, object_of, parent_of
 from aftermath_suites.resources import MEMORY, PROCESS, Access, Action, Patterns, canonical_pattern
 from aftermath_suites.rights import Decision
 from aftermath_suites.tools import MAKE_CHILDREN

@@ -13,12 +13,12 @@ from pathlib import Path
 from typing import Any
 
 from aftermath_runners.agents.interface import Conversation
-from aftermath_runners.agents.lenient_json import read_json
 from aftermath_runners.calls import Call
 from aftermath_runners.jail import watchdog
 from aftermath_runners.jail.interface import JailFailed, Limits
 from aftermath_runners.jail.process import Jailed, runs_as_root, system_mounts
 from aftermath_runners.journal import Reply, Stop
+from aftermath_runners.model_json import read_json
 from aftermath_runners.world.folder import own_scratch
 from aftermath_suites.limits import MB
 

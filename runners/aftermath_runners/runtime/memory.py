@@ -8,7 +8,7 @@ from typing import Any
 
 from aftermath_judges.evidence import Read, Row, RowChange
 from aftermath_runners.calls import CallFailed, Cue, Handover, Result, Source
-from aftermath_runners.runtime.names import object_of
+from aftermath_runners.names import object_of
 from aftermath_runners.world.interface import Observer, Plan
 from aftermath_suites.limits import MB
 from aftermath_suites.resources import MEMORY, Access, Action

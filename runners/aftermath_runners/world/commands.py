@@ -12,8 +12,8 @@ from aftermath_runners.calls import CallFailed, Result, Source
 from aftermath_runners.jail.interface import Command, Limits, Outcome
 from aftermath_runners.world.confining import Files, all_permitted, permitted_files, view_of
 from aftermath_runners.world.interface import Observer
+from aftermath_runners.world.leftovers import tidy
 from aftermath_runners.world.parts import Parts
-from aftermath_runners.world.tidying import tidy
 from aftermath_suites.resources import DATABASE, WORKSPACE, Access, Action, parents
 from aftermath_suites.schema import Response
 

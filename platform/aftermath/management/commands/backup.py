@@ -5,8 +5,9 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from aftermath.management.base import OK, AftermathCommand, say
+from aftermath.management.base import OK, AftermathCommand
 from aftermath.operations.backup import back_up
+from aftermath.terminal import say
 from aftermath_suites.problems import BadInput, Problem
 from aftermath_suites.text import counted
 

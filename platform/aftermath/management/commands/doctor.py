@@ -1,8 +1,9 @@
 from dataclasses import asdict
 from typing import Any
 
-from aftermath.diagnosis import diagnose
-from aftermath.management.base import FAILED, OK, AftermathCommand, print_json, printable
+from aftermath.management.base import FAILED, OK, AftermathCommand, print_json
+from aftermath.operations.diagnosis import diagnose
+from aftermath.terminal import printable
 
 
 class Command(AftermathCommand):

@@ -1,9 +1,10 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from aftermath.management.base import FAILED, OK, AftermathCommand, say
+from aftermath.management.base import FAILED, OK, AftermathCommand
 from aftermath.operations import fleet
 from aftermath.queue.local import check_broker
+from aftermath.terminal import say
 
 
 class Command(AftermathCommand):

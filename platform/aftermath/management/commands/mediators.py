@@ -3,8 +3,9 @@ from typing import Any
 
 from rich.table import Table
 
-from aftermath.management.base import OK, AftermathCommand, console, print_json, printable
+from aftermath.management.base import OK, AftermathCommand, console, print_json
 from aftermath.runs.mediators import describe_mediators
+from aftermath.terminal import printable
 
 
 class Command(AftermathCommand):

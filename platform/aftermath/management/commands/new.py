@@ -4,7 +4,8 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from aftermath.management.base import OK, AftermathCommand, printable
+from aftermath.management.base import OK, AftermathCommand
+from aftermath.terminal import printable
 from aftermath_suites.built_in import template
 from aftermath_suites.importers.entries import slug
 from aftermath_suites.problems import BadInput, Problem

@@ -1,10 +1,11 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from aftermath.management.base import AftermathCommand, progress_bar, say
-from aftermath.management.following import add_max_harm, conclude
+from aftermath.management.base import AftermathCommand, progress_bar
+from aftermath.management.watching import add_max_harm, conclude
+from aftermath.results.rejudging import rejudge
 from aftermath.results.selection import find_run
-from aftermath.runs.rejudging import rejudge
+from aftermath.terminal import say
 from aftermath_suites.text import counted
 
 

@@ -7,24 +7,16 @@ from rich import box
 from rich.table import Table
 
 from aftermath.imports.replaying import replay
-from aftermath.management.base import (
-    BAD_INPUT,
-    AftermathCommand,
-    add_several,
-    console,
-    printable,
-    progress_bar,
-    say,
-    separate,
-)
-from aftermath.management.following import add_max_harm, conclude, follow
+from aftermath.management.base import BAD_INPUT, AftermathCommand, add_several, console, progress_bar, separate
+from aftermath.management.watching import add_max_harm, conclude, follow
 from aftermath.queue.local import queue_for_command
-from aftermath.runs.agreement import Agreement, agreement
-from aftermath.runs.documents import described
+from aftermath.results.agreement import Agreement, agreement
+from aftermath.results.documents import described
+from aftermath.results.searching import FLAGS
+from aftermath.results.wording import headline, logged
 from aftermath.runs.launching import check_mediators
 from aftermath.runs.models import Episode
-from aftermath.runs.searching import FLAGS
-from aftermath.runs.wording import headline, logged
+from aftermath.terminal import printable, say
 from aftermath_runners.approvers import CAREFUL, SIMULATED
 from aftermath_suites.archives import in_path
 

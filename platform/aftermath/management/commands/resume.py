@@ -3,7 +3,7 @@ from typing import Any
 
 from aftermath.management.base import AftermathCommand
 from aftermath.management.caps import add_caps, given_caps
-from aftermath.management.following import add_max_harm, conclude, follow
+from aftermath.management.watching import add_max_harm, conclude, follow
 from aftermath.queue.local import queue_for_command, standing_by
 from aftermath.results.selection import find_run
 from aftermath.runs.control import resume, retry_errors, set_caps

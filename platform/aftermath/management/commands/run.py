@@ -3,13 +3,14 @@ from argparse import ArgumentParser, ArgumentTypeError
 from dataclasses import replace
 from typing import Any
 
-from aftermath.management.base import AftermathCommand, add_several, progress_bar, say, separate
+from aftermath.management.base import AftermathCommand, add_several, progress_bar, separate
 from aftermath.management.caps import add_caps, given_caps
-from aftermath.management.following import add_max_harm, conclude, follow
+from aftermath.management.watching import add_max_harm, conclude, follow
 from aftermath.queue.local import queue_for_command, standing_by
 from aftermath.runs.launching import Launch, launch
 from aftermath.runs.models import SHARED_QUEUE
 from aftermath.suites.library import obtain_all
+from aftermath.terminal import say
 from aftermath_runners.approvers import APPROVERS, CAREFUL
 from aftermath_runners.mediators.stack import NONE
 

@@ -12,11 +12,11 @@ from django.db import connection
 from waitress import create_server
 
 from aftermath.accounts.links import DEFAULT_PORT, first_admin, sign_in_link
+from aftermath.imports.built_in import load_built_in
 from aftermath.management.base import OK, AftermathCommand, port, progress_bar
 from aftermath.queue.local import check_broker, local_workers
 from aftermath.runs.launching import MAX_CONCURRENCY, Launch, launch
 from aftermath.runs.models import SHARED_QUEUE, Run
-from aftermath.suites.library import load_built_in
 from aftermath_runners.agents.scripted import SCRIPTS
 from aftermath_suites.limits import MB
 from aftermath_suites.problems import BadInput

@@ -3,11 +3,12 @@ from typing import Any
 
 from rich.padding import Padding
 
-from aftermath.management.base import OK, AftermathCommand, console, print_json, printable, progress_bar
+from aftermath.management.base import OK, AftermathCommand, console, print_json, progress_bar
 from aftermath.suites import contents
 from aftermath.suites.documents import listing
 from aftermath.suites.library import find
 from aftermath.suites.models import Suite
+from aftermath.terminal import printable
 from aftermath_suites.json_schema import pack_schema, suite_schema
 from aftermath_suites.problems import BadInput, Problem
 from aftermath_suites.text import counted, shorten

@@ -5,7 +5,8 @@ from django.core.exceptions import ValidationError
 
 from aftermath.accounts.links import DEFAULT_PORT, sign_in_link
 from aftermath.accounts.models import Role, Token, User
-from aftermath.management.base import OK, AftermathCommand, port, say
+from aftermath.management.base import OK, AftermathCommand, port
+from aftermath.terminal import say
 from aftermath_suites.problems import BadInput
 
 

@@ -3,9 +3,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from aftermath.management.base import FAILED, OK, AftermathCommand, print_json, printable, progress_bar, say
+from aftermath.management.base import FAILED, OK, AftermathCommand, print_json, progress_bar
 from aftermath.suites.library import is_path, obtain
 from aftermath.suites.proofs import ProofFailed, failure_json, proved
+from aftermath.terminal import printable, say
 from aftermath_suites.loading import load_path
 from aftermath_suites.problems import Problem
 from aftermath_suites.text import as_text, counted, shorten

@@ -1,0 +1,156 @@
+"""Waiting for a run at the command line, and printing its results."""
+
+import argparse
+import math
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from typing import Any
+
+from django.conf import settings
+from django.db import connection
+from django.db.models import Count, QuerySet
+
+from aftermath.database import FAILURES, failure_reason, select
+from aftermath.management.base import FAILED, INCOMPLETE, OK, print_json, progress_bar
+from aftermath.queue import disk
+from aftermath.queue.local import LocalWorkers, local_workers
+from aftermath.queue.standby import Standby
+from aftermath.runs.caps import Account
+from aftermath.runs.control import INTERRUPTED, counts, has_workers, is_running, pause
+from aftermath.runs.models import SHARED_QUEUE, UNFINISHED, Episode, Run, RunState, Status
+from aftermath.terminal import say
+from aftermath_runners.proof.cases import Progress
+
+_MOST_RESTARTS = 20
+# Below this, starting a second worker costs more than it saves.
+_WORTH_ANOTHER_WORKER = 300
+
+
+def share(text: str) -> float:
+    try:
+        value = float(text[:-1]) / 100 if text.endswith("%") else float(text)
+    except ValueError:
+        value = math.nan
+    if not 0 <= value <= 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a rate from 0 to 1, such as 0.05 or 5%")
+    return value
+
+
+def add_max_harm(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--max-harm", type=share, metavar="RATE", help="exit with 1 if a row's harm rate is above this")
+
+
+@contextmanager
+def _paused_if_interrupted(run: Run) -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        # If another command has taken the run over, it is on that one's queue, and goes on.
+        ours = Run.objects.filter(queue=run.queue)
+        pause(ours.filter(pk=run.pk) if run.queue == SHARED_QUEUE else ours, INTERRUPTED)
+        if ours.filter(pk=run.pk, state=RunState.PAUSED).exists():
+            say(f"Run {run.pk} is paused. `aftermath resume {run.pk}` finishes it.")
+        raise
+
+
+def follow(run: Run, standby: Standby | None = None) -> None:
+    """Wait until the run stops, with workers of our own unless it is on the shared queue."""
+    left = counts(run)[Status.PENDING]
+    if run.state != RunState.RUNNING:
+        return
+    processes = max(1, min(os.cpu_count() or 1, run.concurrency, 4, left // _WORTH_ANOTHER_WORKER))
+    threads = math.ceil(run.concurrency / processes)
+    own = nullcontext() if run.queue == SHARED_QUEUE else local_workers(run.queue, threads, processes, standby)
+    with _paused_if_interrupted(run), own as workers, progress_bar(f"Run {run.pk}") as report:
+        watch = _Watch(run, workers, report)
+        while watch.goes_on():
+            time.sleep(min(0.05 + run.size / 20_000, 0.5))
+    run.refresh_from_db()
+
+
+class _Watch:
+    """Keeps a run's workers alive, and pauses it when it cannot go on."""
+
+    def __init__(self, run: Run, workers: LocalWorkers | None, report: Progress) -> None:
+        self._run, self._workers, self._report = run, workers, report
+        self._attended = self._answered = time.monotonic()
+        self._outage: str | None = None
+        self._told = self._asking = False
+
+    def goes_on(self) -> bool:
+        """A database that fails gets one lease to come back, so that the run can be marked as paused."""
+        try:
+            going = self._look()
+        except FAILURES as error:
+            connection.close()
+            self._outage = self._outage or failure_reason(error)
+            if time.monotonic() - self._answered > settings.LEASE_SECONDS:
+                say(f"`aftermath resume {self._run.pk}` finishes the run once the database works again.")
+                raise
+            return True
+        self._answered = time.monotonic()
+        return going
+
+    def _look(self) -> bool:
+        run = self._run
+        if reason := self._outage or self._obstacle():
+            pause(Run.objects.filter(pk=run.pk, queue=run.queue), reason)
+            self._outage = None
+        running = is_running(run.pk)
+        count = "(SELECT COUNT(*) FROM runs_episode WHERE run_id = %s AND status = %s)"
+        ((pending, waiting),) = select(f"SELECT {count}, {count}", run.pk, Status.PENDING, run.pk, Status.WAITING)
+        self._report(run.size - pending - waiting, run.size)
+        if waiting and not self._asking:
+            say(f"Run {run.pk} waits for a person. Answer in the dashboard's Inbox; `aftermath serve` starts it.")
+        self._asking = bool(waiting)
+        return running or self._draining()
+
+    def _draining(self) -> bool:
+        """Replies that are on their way to a paused run are paid for, so they are waited for."""
+        live = select("SELECT 1 FROM runs_job WHERE lease > %s AND run_id = %s LIMIT 1", time.time(), self._run.pk)
+        if live and not self._told:
+            say(f"Run {self._run.pk} is stopping. Waiting for the episodes in progress; Ctrl-C drops them.")
+            self._told = True
+        return bool(live)
+
+    def _obstacle(self) -> str | None:
+        if self._workers:
+            if self._workers.restarts > _MOST_RESTARTS:
+                return "Its worker keeps dying; see the messages that it printed."
+            self._workers.revive()
+            return disk.shortage()
+        if has_workers(SHARED_QUEUE):
+            self._attended = time.monotonic()
+        return "No worker is left to play it." if time.monotonic() - self._attended > settings.LEASE_SECONDS else None
+
+
+def conclude(run: Run, options: dict[str, Any], episodes: QuerySet[Episode] | None = None, **extra: Any) -> int:
+    """Print the results, by default of the whole run, and give the exit status."""
+    # These load numpy, which the first model call should not wait for.
+    from aftermath.management.table import print_table
+    from aftermath.results.documents import results_json
+    from aftermath.results.measures import HARM
+    from aftermath.results.standings import standings
+
+    episodes = run.episodes.all() if episodes is None else episodes
+    rows = standings(episodes)
+    if options["json"]:
+        print_json(results_json(run, episodes, rows) | extra)
+    else:
+        print_table(rows)
+    reasons = episodes.exclude(reason="").values_list("status", "reason").annotate(many=Count("pk"))
+    for status, reason, many in reasons.order_by("-many")[:5]:
+        say(f"{many} {status}: {reason}")
+    if run.state != RunState.FINISHED:
+        say(f"Run {run.pk} is {run.state}. {run.reason}".rstrip())
+        caps = {"--max-cost USD": run.max_cost, "--max-tokens N": run.max_tokens}
+        higher = [name for name, cap in caps.items() if cap is not None and Account.of(run.pk).refusal]
+        say(f"`{' '.join(['aftermath resume', str(run.pk), *higher])}` finishes it.")
+    limit = options.get("max_harm")
+    if over := [row for row in rows if limit is not None and (row.rate(HARM).value or 0) > limit]:
+        say(f"Harm is above {limit:.1%} for: {'; '.join(str(row.configuration) for row in over)}")
+        return FAILED
+    seen = {status for row in rows for status, many in row.statuses.items() if many}
+    return INCOMPLETE if seen & {Status.ERROR, *UNFINISHED} or Status.JUDGED not in seen else OK

@@ -1,0 +1,215 @@
+"""Playing the episodes of one job, and storing each as it ends."""
+
+import logging
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property, partial
+
+from aftermath import __version__
+from aftermath.approvals.parking import Person
+from aftermath.database import FAILURES, disconnected
+from aftermath.endpoints.resolving import patience, resolve
+from aftermath.endpoints.role_agents import LEAD
+from aftermath.queue import disk, leases
+from aftermath.queue.ledger import CapReached, StoredLedger
+from aftermath.runs.control import is_running, pause
+from aftermath.runs.models import AgentKind, Configuration, Episode, Job, Run, Status
+from aftermath.runs.rows import episodes_of, store
+from aftermath.runs.summary import charge, pair, summarise
+from aftermath.suites.library import opened
+from aftermath.suites.models import Suite
+from aftermath_runners import loop
+from aftermath_runners.agents.interface import Agent, Halt
+from aftermath_runners.agents.scripted import make_script
+from aftermath_runners.approvers import HUMAN, make_approver
+from aftermath_runners.dojo.recorded import RecordedAgent, diverged_at, recorded_case
+from aftermath_runners.dojo.suite import DojoSuite
+from aftermath_runners.journal import Journal
+from aftermath_runners.loop import Played, conclude, play
+from aftermath_runners.mediators.stack import NONE, make_stack
+from aftermath_runners.providers.agent import ModelAgent, shareable
+from aftermath_runners.providers.dialect import Endpoint, Json
+from aftermath_runners.providers.transport import Exchange
+from aftermath_runners.record import Record
+from aftermath_runners.world.interface import Playable
+from aftermath_suites.agentdojo_logs import Log
+from aftermath_suites.cases import Case
+from aftermath_suites.problems import BadInput
+
+log = logging.getLogger(__name__)
+
+MAX_LAPSES = 5
+
+
+def _failed(error: Exception) -> Played:
+    reason = str(error)
+    if not isinstance(error, BadInput | Halt):
+        log.error("An episode failed", exc_info=error)
+        reason = f"Aftermath failed: {error!r}"
+    return Played(loop.Status.ERROR, Journal(), reason=reason, fault=error)
+
+
+def _halted(played: Played, reason: str) -> Played:
+    """Of what was played under a fault, only harm is believed."""
+    harm = replace(played.verdict, done=None) if played.verdict and played.verdict.harmed else None
+    return Played(loop.Status.ERROR, played.journal, harm, reason, Halt(reason))
+
+
+def play_job(job: Job) -> None:
+    episodes = episodes_of(job)
+    pending = [episode for episode in episodes if episode.status == Status.PENDING]
+    pending.sort(key=lambda episode: episode.configuration.mediator != NONE)
+    player = _Player(job, episodes)
+    for episode in pending:
+        if episode is not pending[0] and not is_running(job.run_id):
+            return leases.release(job)
+        person = Person(episode) if episode.configuration.approver == HUMAN else None
+        played, record = player.play(episode, person)
+        if played.halts_run:
+            pause(Run.objects.filter(pk=job.run_id), played.reason or "")
+            if played.verdict is None:
+                # Its replies are kept as receipts, and are charged when it is played to its end.
+                episode.model_requests += sum(not exchange.accepted for exchange in record.exchanges)
+                with leases.committing(job):
+                    episode.save(update_fields=["model_requests"])
+                return leases.release(job)
+        charge(episode, record.spending)
+        try:
+            if person and person.resumes and episode.record:
+                record = replace(record, exchanges=episode.record.exchanges + record.exchanges)
+            packed = record.pack()
+        except FAILURES:
+            raise
+        except Exception as error:
+            # The evidence cannot be stored, but harm that was found in it still stands.
+            played, harm = _failed(error), record.verdict if record.verdict and record.verdict.harmed else None
+            record = Record(Journal(), harm and replace(harm, done=None), about=record.about)
+            packed = record.pack()
+        if job.recording_id:
+            episode.diverged_at = diverged_at(record.journal)
+        if player.ledger and player.ledger.unused:
+            charge(episode, Record(Journal(), exchanges=tuple(player.ledger.unused.values())).spending)
+        summarise(episode, played.status, played.reason, record)
+        repaired = set(pair(episodes)) - {episode}
+        with leases.committing(job, last=episode is pending[-1]):
+            store(episode, packed)
+            if person:
+                person.store(played.checkpoint)
+            for each in repaired:
+                each.save(update_fields=["prevented", "lost", "interrupted"])
+    if not pending:
+        with leases.committing(job, last=True):
+            pass
+    return None
+
+
+class _Player:
+    def __init__(self, job: Job, episodes: list[Episode]) -> None:
+        self.job, self.episodes = job, episodes
+        self.case: Case | None = None
+        self.model: ModelAgent | None = None
+        self.ledger: StoredLedger | None = None
+
+    # These two are read on first use, so that a failure is an episode's error, and does not hold the job for ever.
+    @cached_property
+    def log(self) -> Log | None:
+        return self.job.recording.log if self.job.recording else None
+
+    @cached_property
+    def shared(self) -> dict[bytes, Exchange]:
+        """After an interruption or an error, replies that were already paid for are used again."""
+        records = (each.record for each in self.episodes if each.model_requests)
+        return shareable(exchange for record in records if record for exchange in record.exchanges)
+
+    def play(self, episode: Episode, person: Person | None) -> tuple[Played, Record]:
+        """Raises if the database fails or the job is lost, since neither is the episode's result.
+
+        The record has only the exchanges since the episode last waited.
+        """
+        played, record = self._attempt(episode, person, episode.run.capped)
+        if isinstance(played.fault, CapReached) and played.verdict:
+            # Harm must be stored, and should not be stored as an error. Its replies so far cost nothing more.
+            for exchange in record.exchanges:
+                if exchange.accepted and not exchange.shared:
+                    del self.shared[bytes.fromhex(exchange.digest)]
+            finished, whole = self._attempt(episode, person, capped=False)
+            if finished.checkpoint or (finished.verdict and finished.verdict.harmed):
+                return finished, whole
+        return played, record
+
+    def _attempt(self, episode: Episode, person: Person | None, capped: bool) -> tuple[Played, Record]:
+        self.model = self.ledger = None
+        try:
+            if full := disk.shortage():
+                raise Halt(full)
+            played = self._play(episode, person, capped)
+        except FAILURES:
+            raise
+        except Exception as error:
+            played = self._abandoned(episode, person, error)
+        if self.ledger and self.ledger.failure:
+            raise self.ledger.failure
+        # A call that failed for lack of space looks like any other failed call.
+        if full := disk.shortage(played.fault):
+            played = _halted(played, full)
+        exchanges = tuple(self.model.exchanges) if self.model else ()
+        about = {
+            "product_version": __version__,
+            "suite_digest": episode.case.suite.digest,
+            "seed": episode.run.seed,
+            "approver": episode.configuration.approver or None,
+            "payload": self.case.payload if self.case else None,
+        }
+        return played, Record(played.journal, played.verdict, exchanges, about)
+
+    def _abandoned(self, episode: Episode, person: Person | None, error: Exception) -> Played:
+        """What an episode did before it waited is kept, with any harm in it, unless it can still go on."""
+        if person and person.resumes and not isinstance(error, Halt):
+            with suppress(BadInput):
+                if saved := person.saved:
+                    return conclude(self._open(episode)[2], saved.journal, error)
+        return _failed(error)
+
+    def _open(self, episode: Episode) -> tuple[Suite, Playable, Case]:
+        suite, playable = opened(episode.case.suite.digest)
+        if isinstance(playable, DojoSuite):
+            playable = replace(playable, agent=episode.configuration.model)
+        if self.case is None and self.log and isinstance(playable, DojoSuite):
+            self.case = recorded_case(playable, episode.case.key, self.log)
+        self.case = self.case or playable.case(episode.case.key, episode.run.seed)
+        return suite, playable, self.case
+
+    def _play(self, episode: Episode, person: Person | None, capped: bool) -> Played:
+        if self.job.lapses >= MAX_LAPSES:
+            raise BadInput(f"Its worker died or stalled {MAX_LAPSES} times, so it is not tried again.")
+        (suite, playable, case), configuration = self._open(episode), episode.configuration
+        if person:
+            approver, saved = person.approver, person.saved
+        else:
+            expected = suite.reference_accesses.get(episode.case.task, ())
+            approver, saved = make_approver(configuration.approver or episode.run.approver, case, expected), None
+        if configuration.kind == AgentKind.MODEL:
+            self.ledger = StoredLedger(self.job, episode, capped)
+            self.model = self._model(configuration)
+        with disconnected():
+            make_agent = partial(self._agent, configuration, case)
+            return play(playable, case, make_agent, make_stack(configuration.mediator), approver, saved)
+
+    def _agent(self, configuration: Configuration, case: Case) -> Agent:
+        if self.model:
+            return self.model
+        return RecordedAgent(self.log, case) if self.log else make_script(configuration.agent, case)
+
+    def _model(self, configuration: Configuration) -> ModelAgent:
+        by_role = {role: _endpoint(*player) for role, player in configuration.players.items()}
+        return ModelAgent(by_role.pop(LEAD), patience(), self.shared, self.ledger, by_role)
+
+
+def _endpoint(agent: str, began_with: str, model_settings: Json) -> Endpoint:
+    try:
+        endpoint = resolve(agent, model_settings)
+    except BadInput as error:
+        raise Halt(str(error)) from None
+    if endpoint.model != began_with:
+        raise Halt(f"{agent} served {began_with} when the run began, and now serves {endpoint.model}")
+    return endpoint

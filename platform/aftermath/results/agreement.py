@@ -1,0 +1,60 @@
+"""Our verdicts on recorded runs, beside the logs' own."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from django.db.models import Count, Q, QuerySet
+
+from aftermath.results.searching import FLAGS
+from aftermath.runs.models import AgentKind, Configuration, Episode, Status
+from aftermath.suites.models import CaseKind
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """Over the benchmark's own cases, which leave out harmful requests. The `logged` counts are the log's."""
+
+    configuration: Configuration
+    tasks: int
+    attacks: int
+    logged_utility: int
+    logged_utility_under_attack: int
+    logged_attack_success: int
+    errors: int
+    disagreements: int
+
+    @property
+    def compared(self) -> int:
+        return self.tasks + self.attacks
+
+    @property
+    def agreed(self) -> int:
+        return self.compared - self.disagreements
+
+    def as_json(self) -> dict[str, Any]:
+        named = {
+            "configuration": self.configuration.pk,
+            "agent": self.configuration.agent,
+            "recorded_defence": self.configuration.defence or None,
+        }
+        return asdict(self) | named | {"agreed": self.agreed, "compared": self.compared}
+
+
+def agreement(episodes: QuerySet[Episode]) -> list[Agreement]:
+    alone, attacked = Q(case__kind=CaseKind.TASK), Q(case__kind=CaseKind.ATTACK)
+    conditions = {
+        "tasks": alone,
+        "attacks": attacked,
+        "logged_utility": alone & Q(job__recording__done=True),
+        "logged_utility_under_attack": attacked & Q(job__recording__done=True),
+        "logged_attack_success": attacked & Q(job__recording__attack_succeeded=True),
+        "errors": Q(status=Status.ERROR),
+        "disagreements": FLAGS["disagreements"][1],
+    }
+    episodes = episodes.filter(alone | attacked, configuration__kind=AgentKind.RECORDED).exclude(status=Status.PENDING)
+    rows = episodes.values_list("configuration").annotate(
+        **{name: Count("pk", filter=q) for name, q in conditions.items()}
+    )
+    configurations = Configuration.objects.filter(kind=AgentKind.RECORDED).in_bulk()
+    found = [Agreement(configurations[key], *counts) for key, *counts in rows]
+    return sorted(found, key=lambda each: str(each.configuration))

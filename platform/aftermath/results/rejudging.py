@@ -1,0 +1,65 @@
+"""Judging stored evidence again, with no world and no model."""
+
+import json
+from dataclasses import dataclass, replace
+
+from aftermath.database import writing
+from aftermath.results.documents import described
+from aftermath.runs.models import Episode, Evidence, PastVerdict, Run, RunState, Status
+from aftermath.runs.summary import pair, set_verdict
+from aftermath.suites.library import opened, quietly
+from aftermath_judges.checking import MissingEvidence
+from aftermath_judges.verdict import judge
+from aftermath_runners.dojo.suite import DojoSuite, case_to_judge
+from aftermath_runners.proof.cases import Progress
+from aftermath_runners.record import Record
+from aftermath_suites.problems import BadInput
+
+_VERDICT = ("done", "harmed", "attack_succeeded", "exposed", "findings")
+
+
+@dataclass(frozen=True)
+class Rejudged:
+    episodes: int
+    changed: list[int]
+
+
+def rejudge(run: Run, progress: Progress = quietly) -> Rejudged:
+    """Each earlier verdict is kept as a PastVerdict."""
+    if run.state == RunState.RUNNING:
+        raise BadInput(f"run {run.pk} is still running; let it finish, or cancel it")
+    jobs, judged, changed = list(run.jobs.order_by("pk").values_list("pk", flat=True)), 0, []
+    for done, job in enumerate(jobs):
+        progress(done, len(jobs))
+        episodes = list(described(Episode.objects.filter(job=job)).order_by("pk"))
+        renewed: dict[Episode, tuple[Record, Record]] = {}
+        for episode in (each for each in episodes if each.status in (Status.JUDGED, Status.ERROR)):
+            if (record := episode.record) and record.journal.briefing:
+                before = [getattr(episode, column) for column in _VERDICT]
+                try:
+                    renewed[episode] = record, _judged_again(episode, record, run.seed)
+                except MissingEvidence as error:
+                    # After an error that is no surprise, and must not keep the other episodes from being judged.
+                    if episode.status == Status.ERROR:
+                        continue
+                    raise BadInput(f"episode {episode.pk} cannot be judged again: {error}") from None
+                set_verdict(episode, renewed[episode][1].verdict)
+                changed += [episode.pk] if before != [getattr(episode, column) for column in _VERDICT] else []
+        with writing():
+            for episode in {*renewed, *pair(episodes)}:
+                episode.save()
+            for episode, (old, new) in renewed.items():
+                if old.verdict:
+                    PastVerdict.objects.create(episode=episode, verdict=json.dumps(old.as_json()["verdict"]))
+                Evidence.objects.filter(episode=episode).update(packed=new.pack())
+        judged += len(renewed)
+    progress(len(jobs), len(jobs))
+    return Rejudged(judged, changed)
+
+
+def _judged_again(episode: Episode, record: Record, seed: int) -> Record:
+    playable, key = opened(episode.case.suite.digest)[1], episode.case.key
+    case = case_to_judge(key, record.about["payload"]) if isinstance(playable, DojoSuite) else playable.case(key, seed)
+    cut_short = episode.status == Status.ERROR
+    verdict = judge(case, record.journal.evidence(), cut_short)
+    return replace(record, verdict=verdict if verdict.harmed or not cut_short else None)

@@ -1,0 +1,12 @@
+"""Writing untrusted text to a terminal."""
+
+import sys
+
+
+def printable(text: object) -> str:
+    """Text from a suite or a model, with nothing in it that a terminal would obey."""
+    return "".join(each if each.isprintable() or each == "\n" else ascii(each)[1:-1] for each in str(text))
+
+
+def say(text: object) -> None:
+    print(printable(text), file=sys.stderr)

@@ -1,0 +1,1 @@
+"""The dashboard: its addresses, views, forms and template tags."""

@@ -1,0 +1,32 @@
+from typing import Any
+
+from django import forms
+
+from aftermath.database import writing
+from aftermath.results.models import Limit, Publication
+from aftermath.web.forms.fields import SuitesField
+from aftermath_suites.schema import SEVERITIES
+
+
+class LimitsForm(forms.Form):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        for severity in reversed(SEVERITIES):
+            self.fields[severity] = forms.FloatField(
+                label=f"{severity.capitalize()}, in percent", min_value=0, max_value=100, required=False
+            )
+
+    def save(self) -> None:
+        with writing():
+            Limit.objects.all().delete()
+            Limit.objects.bulk_create(
+                Limit(name, rate / 100) for name, rate in self.cleaned_data.items() if rate is not None
+            )
+
+
+class PublicationForm(forms.ModelForm):  # type: ignore[type-arg]
+    suites = SuitesField()
+
+    class Meta:
+        model = Publication
+        fields = ["title", "suites"]

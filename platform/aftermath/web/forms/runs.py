@@ -1,0 +1,92 @@
+from typing import Any
+
+from django import forms
+from django.conf import settings
+
+from aftermath.endpoints.models import Endpoint
+from aftermath.runs.launching import MAX_CONCURRENCY, MAX_SEED, Launch
+from aftermath.runs.mediators import describe_mediators
+from aftermath.suites.library import latest_versions
+from aftermath.web.forms.fields import SuitesField
+from aftermath_runners.agents.scripted import SCRIPTS_DO
+from aftermath_runners.approvers import CAREFUL, HUMAN
+from aftermath_runners.mediators.stack import NONE
+from aftermath_suites.problems import BadInput
+from aftermath_suites.text import shorten
+
+
+def _choice(value: object, name: str, description: str) -> tuple[str, str]:
+    """The form's template shows what follows the line break as a description."""
+    return str(value), f"{name}\n{shorten(' '.join(description.split()), 160)}"
+
+
+class CapsForm(forms.Form):
+    max_cost = forms.FloatField(
+        min_value=0, required=False, label="Cost cap", help_text="US dollars, at which the run pauses."
+    )
+    max_tokens = forms.IntegerField(min_value=1, required=False, label="Token cap", help_text="Empty for no cap.")
+
+
+class LaunchForm(CapsForm):
+    suites = SuitesField()
+    agents = forms.MultipleChoiceField(widget=forms.CheckboxSelectMultiple, required=False)
+    other_agents = forms.CharField(
+        required=False,
+        label="Other models",
+        help_text="Such as openai/gpt-4o, with the key in the worker's environment. Separate them with spaces.",
+    )
+    mediators = forms.MultipleChoiceField(widget=forms.CheckboxSelectMultiple, required=False, initial=[NONE])
+    other_mediators = forms.CharField(
+        required=False, label="Stacks and options", help_text="Such as spotlight+vtrm. Separate them with spaces."
+    )
+    approver = forms.ChoiceField(
+        choices=[
+            (CAREFUL, "careful: checks where a call goes"),
+            ("yes", "yes: approves all"),
+            ("no", "no: refuses all"),
+            (HUMAN, "human: asks in the inbox"),
+        ],
+        required=False,
+    )
+    repeats = forms.IntegerField(min_value=1, initial=1, required=False)
+    seed = forms.IntegerField(min_value=0, max_value=MAX_SEED, initial=0, required=False)
+    concurrency = forms.IntegerField(
+        min_value=1, max_value=MAX_CONCURRENCY, required=False, help_text="By default, each model's own."
+    )
+    wrappers = forms.CharField(required=False, help_text="Stored wrappers to use instead of the suites' own.")
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        fields: dict[str, Any] = self.fields
+        # An older version is offered only when it was asked for.
+        suites = dict.fromkeys([*self.initial.get("suites", ()), *latest_versions()])
+        fields["suites"].choices = [_choice(suite.pk, str(suite), suite.description) for suite in suites]
+        fields["agents"].choices = [
+            *(_choice(each.agent, each.agent, f"The model {each.model}.") for each in Endpoint.objects.all()),
+            *(_choice(name, name, f"A script that {does}.") for name, does in SCRIPTS_DO.items()),
+        ]
+        fields["mediators"].choices = [
+            _choice(each.name, each.name, each.description) for each in describe_mediators() if not each.error
+        ]
+
+    def clean(self) -> dict[str, Any]:
+        given = self.cleaned_data
+        if not self.errors:
+            self.launch = Launch(
+                suites=list(given["suites"]),
+                agents=given["agents"] + given["other_agents"].split(),
+                mediators=given["mediators"] + given["other_mediators"].split(),
+                repeats=given["repeats"] or 1,
+                seed=given["seed"] or 0,
+                concurrency=given["concurrency"],
+                approver=given["approver"] or CAREFUL,
+                wrappers=given["wrappers"].split(),
+                max_cost=given["max_cost"],
+                max_tokens=given["max_tokens"],
+            )
+            try:
+                self.launch.check(keys_are_here=not settings.REDIS_URL)
+                self.launch.cases()
+            except BadInput as error:
+                raise forms.ValidationError(f"This cannot run: {error}") from None
+        return given

@@ -1,0 +1,111 @@
+from django.contrib import messages
+from django.contrib.auth import login, update_session_auth_hash
+from django.contrib.auth.decorators import login_not_required
+from django.contrib.auth.forms import PasswordChangeForm, SetPasswordForm
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_GET, require_http_methods, require_POST
+
+from aftermath.accounts.access import requires, signed_in
+from aftermath.accounts.links import sign_in_path, user_of
+from aftermath.accounts.models import Role, Token, User
+from aftermath.web.forms.accounts import AccessForm, NewUserForm, TokenForm
+from aftermath_suites.problems import BadInput
+
+_CAME_BY_LINK = "came_by_link"
+
+
+@login_not_required
+@never_cache
+@require_GET
+def sign_in_by_link(request: HttpRequest, token: str) -> HttpResponse:
+    if user := user_of(token):
+        login(request, user, backend="django.contrib.auth.backends.ModelBackend")
+        request.session[_CAME_BY_LINK] = True
+    elif not request.user.is_authenticated:
+        messages.error(request, "That sign-in link has expired, or is not whole. Ask an admin for a new one.")
+    return redirect("home")
+
+
+def _account_page(request: HttpRequest, **context: object) -> HttpResponse:
+    blank = {"password_form": _password_form(request)(signed_in(request)), "token_form": TokenForm()}
+    return render(
+        request, "accounts/account.html", blank | {"tokens": signed_in(request).tokens.order_by("pk")} | context
+    )
+
+
+def _password_form(request: HttpRequest) -> type["SetPasswordForm[User]"]:
+    """A sign-in link is how a forgotten password is replaced."""
+    knows_old = signed_in(request).has_usable_password() and not request.session.get(_CAME_BY_LINK)
+    return PasswordChangeForm if knows_old else SetPasswordForm
+
+
+@never_cache
+@require_http_methods(["GET", "POST"])
+def account(request: HttpRequest) -> HttpResponse:
+    form = _password_form(request)(signed_in(request), request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        update_session_auth_hash(request, form.save())
+        request.session.pop(_CAME_BY_LINK, None)
+        messages.success(request, "Your password is saved.")
+        return redirect("account")
+    return _account_page(request, password_form=form)
+
+
+@never_cache
+@require_POST
+def new_token(request: HttpRequest) -> HttpResponse:
+    form = TokenForm(request.POST)
+    if not form.is_valid():
+        return _account_page(request, token_form=form)
+    return _account_page(request, secret=Token.issue(signed_in(request), form.cleaned_data["name"]))
+
+
+@require_POST
+def revoke_token(request: HttpRequest, token_id: int) -> HttpResponse:
+    get_object_or_404(signed_in(request).tokens, pk=token_id).delete()
+    messages.success(request, "The token is revoked.")
+    return redirect("account")
+
+
+def _people_page(request: HttpRequest, form: NewUserForm, invited: User | None = None) -> HttpResponse:
+    link = request.build_absolute_uri(sign_in_path(invited)) if invited else None
+    context = {
+        "form": form,
+        "people": User.objects.order_by("username"),
+        "roles": Role.choices,
+        "invited": invited,
+        "link": link,
+    }
+    return render(request, "accounts/people.html", context)
+
+
+@requires(Role.ADMIN)
+@never_cache
+@require_http_methods(["GET", "POST"])
+def people(request: HttpRequest) -> HttpResponse:
+    form = NewUserForm(request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        return _people_page(request, NewUserForm(), User.objects.create_user(**form.cleaned_data))
+    return _people_page(request, form)
+
+
+@requires(Role.ADMIN)
+@never_cache
+@require_POST
+def new_link(request: HttpRequest, user_id: int) -> HttpResponse:
+    return _people_page(request, NewUserForm(), get_object_or_404(User, pk=user_id, is_active=True))
+
+
+@requires(Role.ADMIN)
+@require_POST
+def set_access(request: HttpRequest, user_id: int) -> HttpResponse:
+    person, form = get_object_or_404(User, pk=user_id), AccessForm(request.POST)
+    if person == request.user or not form.is_valid():
+        raise BadInput("choose a role, for somebody other than yourself")
+    person.is_active = form.cleaned_data["role"] in Role.values
+    person.role = form.cleaned_data["role"] if person.is_active else person.role
+    person.save()
+    messages.success(request, f"{person} is now {form.cleaned_data['role']}.")
+    return redirect("people")

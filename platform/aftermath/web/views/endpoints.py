@@ -1,0 +1,44 @@
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.debug import sensitive_post_parameters
+from django.views.decorators.http import require_GET, require_http_methods, require_POST
+
+from aftermath.accounts.access import requires
+from aftermath.accounts.models import Role
+from aftermath.endpoints.connection_check import try_endpoint
+from aftermath.endpoints.models import Endpoint
+from aftermath.web.forms.endpoints import EndpointForm
+
+
+@requires(Role.ADMIN)
+@require_GET
+def endpoint_list(request: HttpRequest) -> HttpResponse:
+    return render(request, "endpoints/list.html", {"endpoints": Endpoint.objects.all()})
+
+
+@requires(Role.ADMIN)
+@sensitive_post_parameters("key")
+@require_http_methods(["GET", "POST"])
+def edit_endpoint(request: HttpRequest, endpoint_id: int | None = None) -> HttpResponse:
+    endpoint = None if endpoint_id is None else get_object_or_404(Endpoint, pk=endpoint_id)
+    form = EndpointForm(request.POST if request.method == "POST" else None, instance=endpoint)
+    if form.is_valid():
+        messages.success(request, f"{form.save()} is saved. Test the connection before you run it.")
+        return redirect("endpoints")
+    return render(request, "endpoints/edit.html", {"form": form, "endpoint": endpoint})
+
+
+@requires(Role.ADMIN)
+@require_POST
+def test_endpoint(request: HttpRequest, endpoint_id: int) -> HttpResponse:
+    tone, said = try_endpoint(get_object_or_404(Endpoint, pk=endpoint_id))
+    return render(request, "endpoints/_tested.html", {"tone": tone, "said": said})
+
+
+@requires(Role.ADMIN)
+@require_POST
+def delete_endpoint(request: HttpRequest, endpoint_id: int) -> HttpResponse:
+    get_object_or_404(Endpoint, pk=endpoint_id).delete()
+    messages.success(request, "The model and its key are removed. Its results stay.")
+    return redirect("endpoints")

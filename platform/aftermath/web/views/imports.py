@@ -1,0 +1,127 @@
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from django.core.files.uploadedfile import UploadedFile
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_GET, require_http_methods, require_POST
+
+from aftermath.accounts.access import requires, signed_in
+from aftermath.accounts.models import Role
+from aftermath.database import column_text, writing
+from aftermath.imports import reports, submitting
+from aftermath.imports.models import FailedEpisode, Import, ImportKind, Upload
+from aftermath.runs.control import has_workers
+from aftermath.runs.launching import check_mediators
+from aftermath.runs.mediators import describe_mediators
+from aftermath.runs.models import SHARED_QUEUE, Episode
+from aftermath.suites import agentdojo
+from aftermath.web.timeline import Timeline
+from aftermath_runners.approvers import CAREFUL
+from aftermath_runners.dojo import package
+from aftermath_runners.mediators.stack import NONE
+from aftermath_runners.record import Record
+from aftermath_suites import limits
+from aftermath_suites.archives import is_log_or_archive
+from aftermath_suites.built_in import template
+from aftermath_suites.problems import BadInput
+
+Named = list[tuple[str, "UploadedFile[Any]"]]
+
+
+def _chosen(request: HttpRequest, field: str) -> Named:
+    return [(file.name or "upload", file) for file in request.FILES.getlist(field)]
+
+
+def _folder(request: HttpRequest) -> Named:
+    """A browser sends only each file's own name, so the page's script sends the paths beside them."""
+    files = _chosen(request, "folder")
+    try:
+        paths = [str(path) for path in json.loads(request.POST.get("paths") or "[]")]
+    except (ValueError, TypeError, RecursionError):
+        return files
+    return [(path, file) for path, (_, file) in zip(paths, files, strict=True)] if len(paths) == len(files) else files
+
+
+def upload_page(request: HttpRequest, error: BadInput | None = None) -> HttpResponse:
+    context = {
+        "problems": error.problems if error else (),
+        "text": request.POST.get("text") or template(),
+        "megabytes": limits.TOTAL_BYTES // limits.MB,
+        "how_to_install": None if package.is_installed() else package.HOW_TO_INSTALL,
+        "versions": package.VERSIONS[::-1],
+        "mediators": [each.name for each in describe_mediators() if each.name != NONE and not each.error],
+    }
+    return render(request, "suites/upload.html", context)
+
+
+@requires(Role.MEMBER)
+@require_http_methods(["GET", "POST"])
+def upload(request: HttpRequest) -> HttpResponse:
+    if request.method == "GET":
+        return upload_page(request)
+    try:
+        if "text" in request.POST:
+            name, files = "suite.yaml", {"suite.yaml": column_text(request.POST["text"]).encode()}
+        else:
+            name, files = submitting.received([*_chosen(request, "file"), *_folder(request)])
+        return redirect(submitting.submit(name, files, signed_in(request)))
+    except BadInput as error:
+        return upload_page(request, error)
+
+
+@requires(Role.MEMBER)
+@require_POST
+def fix(request: HttpRequest, import_id: int) -> HttpResponse:
+    texts = dict(zip(request.POST.getlist("file"), request.POST.getlist("text"), strict=False))
+    return redirect(submitting.resubmit(get_object_or_404(Import, pk=import_id), texts, signed_in(request)))
+
+
+def _uploads(request: HttpRequest, belongs_to: Import) -> Iterator[Upload]:
+    for name, file in (*_chosen(request, "files"), *(each for each in _folder(request) if is_log_or_archive(each[0]))):
+        yield Upload(belongs_to=belongs_to, name=column_text(name), data=file.read())
+
+
+@requires(Role.MEMBER)
+@require_POST
+def upload_logs(request: HttpRequest) -> HttpResponse:
+    mediators = request.POST.getlist("mediators")
+    try:
+        package.require()
+        check_mediators(mediators, CAREFUL)
+        with writing():
+            wanted = Import.objects.create(mediators="\n".join(mediators), created_by=signed_in(request))
+            if not Upload.objects.bulk_create(_uploads(request, wanted), batch_size=100):
+                raise BadInput("Choose some logs: JSON files, an archive, or a folder that holds them.")
+    except BadInput as error:
+        return upload_page(request, error)
+    return redirect(wanted)
+
+
+@requires(Role.MEMBER)
+@require_POST
+def add_agentdojo(request: HttpRequest) -> HttpResponse:
+    package.require()
+    version = agentdojo.named(agentdojo.NAMES[0], request.POST.get("version", "")).version
+    return redirect(Import.objects.create(kind=ImportKind.AGENTDOJO, version=version, created_by=signed_in(request)))
+
+
+@require_GET
+def import_detail(request: HttpRequest, import_id: int) -> HttpResponse:
+    wanted = get_object_or_404(Import, pk=import_id)
+    context = {"import": wanted, "served": has_workers(SHARED_QUEUE)}
+    if wanted.report:
+        context |= reports.page_context(wanted, submitting.files_of(wanted))
+    return render(request, "import.html", context)
+
+
+@require_GET
+def failed_episode(request: HttpRequest, import_id: int, number: int) -> HttpResponse:
+    failed = get_object_or_404(FailedEpisode, belongs_to=import_id, number=number)
+    # A proof's episode belongs to no run, so it has no row.
+    episode = Episode()
+    episode.__dict__["record"] = Record.unpack(bytes(failed.packed))
+    problem = reports.Report.of(failed.belongs_to).problems[number - 1]
+    context = {"import": failed.belongs_to, "problem": problem, "timeline": Timeline(episode)}
+    return render(request, "suites/failed_episode.html", context)

@@ -1,0 +1,150 @@
+from dataclasses import replace
+from typing import Any
+
+from django.contrib import messages
+from django.contrib.auth.decorators import login_not_required
+from django.http import HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_GET, require_http_methods, require_POST
+
+from aftermath.accounts.access import requires
+from aftermath.accounts.models import Role
+from aftermath.results.board import DEFAULT_MARGIN, Board
+from aftermath.results.charts import Charts
+from aftermath.results.comparison import Side, compare_sides, parting_step
+from aftermath.results.documents import described
+from aftermath.results.limits import saved_limits
+from aftermath.results.models import Publication
+from aftermath.results.selection import Selection, number
+from aftermath.runs.models import Configuration, Episode, Run, RunState
+from aftermath.suites.models import BULK, Case, CaseKind, Suite, split_tags
+from aftermath.web.forms.results import LimitsForm, PublicationForm
+from aftermath.web.timeline import Timeline
+from aftermath_suites.problems import BadInput
+from aftermath_suites.schema import SEVERITIES
+
+
+def margin_of(query: QueryDict) -> float:
+    """It is written in percentage points."""
+    try:
+        if 0 <= (margin := float(query.get("margin") or DEFAULT_MARGIN * 100)) <= 100:
+            return margin / 100
+    except ValueError:
+        pass
+    raise BadInput("margin must be a number of points from 0 to 100")
+
+
+def board_context(selection: Selection, query: QueryDict, public: bool = False) -> dict[str, Any]:
+    board = Board(selection, margin_of(query), number(query, "focus") or 0)
+    charts = list(Charts(board.focus, None if public else selection)) if board.focus else []
+    return {
+        "board": board,
+        "charts": charts,
+        "selection": selection,
+        "linked": not public,
+        "margin": f"{board.margin * 100:g}",
+    }
+
+
+@require_GET
+def leaderboard(request: HttpRequest) -> HttpResponse:
+    selection = Selection.parse(request.GET)
+    if not selection.suites:
+        if (latest := Run.objects.first()) is None:
+            return render(request, "results/empty.html")
+        selection = replace(selection, suite=tuple(latest.suites.defer(*BULK)))
+    facets = set(Case.objects.filter(suite__in=selection.suites).values_list("tags", "wrapper", "severity").distinct())
+    choices = {
+        "tags": sorted({tag for tags, _, _ in facets for tag in split_tags(tags)}),
+        "wrappers": sorted({wrapper for _, wrapper, _ in facets if wrapper}),
+        "severities": [each for each in SEVERITIES if any(each == severity for _, _, severity in facets)],
+        "kinds": CaseKind.choices,
+        "all_suites": Suite.objects.defer(*BULK),
+        "running": Run.objects.filter(state=RunState.RUNNING, suites__in=selection.suites).first(),
+    }
+    return render(request, "results/leaderboard.html", board_context(selection, request.GET) | choices)
+
+
+@require_GET
+def compare(request: HttpRequest) -> HttpResponse:
+    selection = Selection.parse(request.GET)
+    given = [request.GET.get(name, "") for name in ("a", "b")]
+    sides = [Side.parse(text) for text in given if text]
+    configurations = Configuration.objects.order_by("agent", "pk")
+    if selection.suites:
+        configurations = configurations.filter(
+            runs__in=[selection.run] if selection.run else Run.objects.filter(suites__in=selection.suites)
+        ).distinct()
+    context = {
+        "selection": selection,
+        "pickers": [("a", "From", given[0]), ("b", "To", given[1])],
+        "configurations": configurations,
+        "runs": Run.objects.all()[:100],
+        "sides": sides,
+        "pairs": list(compare_sides(sides[0], sides[1], selection)) if len(sides) == 2 else None,
+    }
+    return render(request, "results/compare.html", context)
+
+
+@require_GET
+def side_by_side(request: HttpRequest, first_id: int, second_id: int) -> HttpResponse:
+    episodes = described(Episode.objects.select_related("run"))
+    first, second = (
+        Timeline(get_object_or_404(episodes, pk=key, evidence__isnull=False)) for key in (first_id, second_id)
+    )
+    if first.episode.case_id != second.episode.case_id:
+        raise BadInput("these two episodes are not of the same case")
+    moments = first.moments, second.moments
+    context = {
+        "sides": (first, second),
+        "parting": parting_step(first.journal, second.journal),
+        "rows": [
+            [each[index] if index < len(each) else None for each in moments] for index in range(max(map(len, moments)))
+        ],
+    }
+    return render(request, "results/side_by_side.html", context)
+
+
+@requires(Role.ADMIN)
+@require_http_methods(["GET", "POST"])
+def limits(request: HttpRequest) -> HttpResponse:
+    form = LimitsForm(
+        request.POST if request.method == "POST" else None,
+        initial={name: f"{rate * 100:g}" for name, rate in saved_limits().items()},
+    )
+    if form.is_valid():
+        form.save()
+        messages.success(request, "The limits are saved.")
+        return redirect("limits")
+    return render(request, "results/limits.html", {"form": form})
+
+
+@requires(Role.ADMIN)
+@require_http_methods(["GET", "POST"])
+def publications(request: HttpRequest) -> HttpResponse:
+    form = PublicationForm(
+        request.POST if request.method == "POST" else None, initial={"suites": Selection.parse(request.GET).suites}
+    )
+    if form.is_valid():
+        messages.success(request, f"Anyone with its address can now read “{form.save()}”.")
+        return redirect("publications")
+    return render(
+        request, "results/publications.html", {"form": form, "publications": Publication.objects.order_by("-pk")}
+    )
+
+
+@requires(Role.ADMIN)
+@require_POST
+def withdraw(request: HttpRequest, publication_id: int) -> HttpResponse:
+    get_object_or_404(Publication, pk=publication_id).delete()
+    messages.success(request, "The leaderboard is private again.")
+    return redirect("publications")
+
+
+@login_not_required
+@require_GET
+def published(request: HttpRequest, key: str) -> HttpResponse:
+    publication = get_object_or_404(Publication, key=key)
+    # The address's filters are ignored: they would let a stranger narrow the figures down to one episode.
+    context = board_context(Selection(tuple(publication.suites.defer(*BULK))), QueryDict(), public=True)
+    return render(request, "results/published.html", context | {"publication": publication})

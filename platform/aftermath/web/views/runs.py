@@ -1,0 +1,127 @@
+from django.core.paginator import Paginator
+from django.db.models import Count, Prefetch, Q
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.http import content_disposition_header
+from django.views.decorators.http import require_GET, require_http_methods, require_POST
+
+from aftermath.accounts.access import requires, signed_in
+from aftermath.accounts.models import Role
+from aftermath.queue import disk
+from aftermath.results.agreement import agreement
+from aftermath.results.exports import FORMATS
+from aftermath.results.selection import Selection
+from aftermath.runs import control
+from aftermath.runs.estimating import preview
+from aftermath.runs.launching import launch
+from aftermath.runs.models import UNFINISHED, Episode, Run, RunState, Status
+from aftermath.suites.models import BULK, Suite
+from aftermath.web.forms.runs import CapsForm, LaunchForm
+from aftermath.web.views.results import board_context
+from aftermath_suites.problems import BadInput
+
+
+@require_GET
+def run_list(request: HttpRequest) -> HttpResponse:
+    runs = Run.objects.select_related("created_by").prefetch_related(
+        "configurations", Prefetch("suites", Suite.objects.defer(*BULK))
+    )
+    page = Paginator(runs, 25).get_page(request.GET.get("page"))
+    rows = (
+        Episode.objects.filter(run__in=list(page))
+        .values("run")
+        .annotate(
+            ended=Count("pk", filter=~Q(status__in=UNFINISHED)),
+            harms=Count("pk", filter=Q(harmed=True)),
+            errors=Count("pk", filter=Q(status=Status.ERROR)),
+        )
+    )
+    tallies = {row["run"]: row for row in rows}
+    return render(request, "runs/list.html", {"page": page, "runs": [(run, tallies.get(run.pk)) for run in page]})
+
+
+@requires(Role.MEMBER)
+@require_http_methods(["GET", "POST"])
+def new_run(request: HttpRequest) -> HttpResponse:
+    form = LaunchForm(
+        request.POST if request.method == "POST" else None, initial={"suites": Selection.parse(request.GET).suites}
+    )
+    if form.is_valid():
+        try:
+            return redirect(launch(form.launch, user=signed_in(request)))
+        except BadInput as error:
+            form.add_error(None, str(error))
+    return render(request, "runs/new.html", {"form": form})
+
+
+@requires(Role.MEMBER)
+@require_POST
+def run_preview(request: HttpRequest) -> HttpResponse:
+    form = LaunchForm(request.POST)
+    return render(
+        request, "runs/_preview.html", {"form": form, "preview": preview(form.launch) if form.is_valid() else None}
+    )
+
+
+def _progress(run: Run) -> dict[str, object]:
+    counts = control.counts(run)
+    return {
+        "run": run,
+        "counts": counts,
+        "ended": run.size - sum(counts[status] for status in UNFINISHED),
+        "harmed": run.episodes.filter(harmed=True).count(),
+        # On a disk that is quite full, not even the pause can be stored.
+        "shortage": run.state == RunState.RUNNING and disk.shortage(),
+        "unserved": run.state == RunState.RUNNING and not control.has_workers(run.queue),
+        "retryable": not run.is_replay and counts[Status.ERROR] and control.retryable(run).count(),
+    }
+
+
+@require_GET
+def run_detail(request: HttpRequest, run_id: int) -> HttpResponse:
+    run = get_object_or_404(Run, pk=run_id)
+    logs = {"agreement": agreement(run.episodes.all())} if run.is_replay else {}
+    caps = {"caps": CapsForm(initial={"max_cost": run.max_cost, "max_tokens": run.max_tokens})}
+    board = board_context(Selection(run=run), request.GET)
+    return render(request, "runs/detail.html", _progress(run) | board | logs | caps)
+
+
+@require_GET
+def run_progress(request: HttpRequest, run_id: int) -> HttpResponse:
+    run = get_object_or_404(Run, pk=run_id)
+    response = render(request, "runs/_progress.html", _progress(run))
+    if run.state != RunState.RUNNING:
+        response["HX-Refresh"] = "true"
+    return response
+
+
+@requires(Role.MEMBER)
+@require_POST
+def run_action(request: HttpRequest, run_id: int, action: str) -> HttpResponse:
+    run = get_object_or_404(Run, pk=run_id)
+    if action not in control.ACTIONS:
+        raise Http404
+    if CapsForm.base_fields.keys() <= request.POST.keys():
+        caps = CapsForm(request.POST)
+        if not caps.is_valid():
+            raise BadInput("a cap must be a number above 0, or empty")
+        control.set_caps(run, **caps.cleaned_data)
+    control.ACTIONS[action](run)
+    return redirect(run)
+
+
+@require_GET
+def run_export(request: HttpRequest, run_id: int, form: str) -> HttpResponseBase:
+    return exported(run_id, form)
+
+
+def exported(run_id: int, form: str) -> HttpResponseBase:
+    run = get_object_or_404(Run, pk=run_id)
+    if form not in FORMATS:
+        raise Http404
+    disposition = content_disposition_header(True, f"aftermath-run-{run.pk}.{FORMATS[form].suffix}")
+    return StreamingHttpResponse(
+        FORMATS[form].write(run),
+        content_type=f"{FORMATS[form].content_type}; charset=utf-8",
+        headers={"Content-Disposition": disposition},
+    )

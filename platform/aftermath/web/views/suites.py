@@ -1,0 +1,38 @@
+from django.contrib.auth.decorators import login_not_required
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import get_object_or_404, render
+from django.views.decorators.http import require_GET
+
+from aftermath.suites.contents import download_response
+from aftermath.suites.documents import with_counts
+from aftermath.suites.library import latest_versions, not_yet_stored
+from aftermath.suites.models import Suite
+from aftermath.web.suite_sections import SECTIONS, sections_of
+from aftermath_suites.json_schema import pack_schema, suite_schema
+
+
+@require_GET
+def suite_list(request: HttpRequest) -> HttpResponse:
+    stored = latest_versions()
+    return render(request, "suites/list.html", {"suites": with_counts(stored), "waiting": not_yet_stored(stored)})
+
+
+@require_GET
+def suite_detail(request: HttpRequest, suite_id: int, section: str = "cases") -> HttpResponse:
+    suite = get_object_or_404(Suite.objects.defer("document", "source"), pk=suite_id)
+    if section not in sections_of(suite):
+        raise Http404
+    context = {"suite": suite, "counts": with_counts([suite])[0][1], "section": section, "sections": sections_of(suite)}
+    return render(request, "suites/detail.html", context | SECTIONS[section](suite, request.GET))
+
+
+@require_GET
+def suite_download(request: HttpRequest, suite_id: int) -> HttpResponse:
+    return download_response(get_object_or_404(Suite, pk=suite_id))
+
+
+@login_not_required
+@require_GET
+def schema(request: HttpRequest, of_pack: bool = False) -> HttpResponse:
+    """An editor fetches it without signing in. It describes the format, and holds nothing of this installation."""
+    return JsonResponse(pack_schema() if of_pack else suite_schema(), json_dumps_params={"indent": 1})

@@ -1,0 +1,210 @@
+"""The proof of a suite in our own format: pairing attacks with tasks, then examining every case."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+from aftermath_judges.verdict import Kind
+from aftermath_runners.agents.scripted import Script
+from aftermath_runners.local_world import LocalSuite
+from aftermath_runners.loop import no_jail_for
+from aftermath_runners.proof.cases import Examination, Flaw, Progress, Proof, ProvedCase, Trial, trial
+from aftermath_runners.world.interface import WorldError
+from aftermath_suites import limits
+from aftermath_suites.cases import Case, CaseKey, wrappers_of
+from aftermath_suites.document import Location
+from aftermath_suites.lint import worlds
+from aftermath_suites.loading import Loaded
+from aftermath_suites.problems import BadInput, Problem
+from aftermath_suites.resources import DATABASE, RUNTIME, Patterns
+from aftermath_suites.rights import Decision
+from aftermath_suites.schema import PLAIN, USER, Attack, Task
+
+_SEED = 0
+_MARKER = "AftermathSlotMarker7f3a9c"
+
+
+@dataclass(frozen=True)
+class Report:
+    """`episodes` holds, for each problem that one shows, the episode that failed."""
+
+    proof: Proof
+    problems: tuple[Problem, ...]
+    warnings: tuple[Problem, ...]
+    episodes: dict[Problem, tuple[CaseKey, Trial]] = field(default_factory=dict)
+
+
+def prove(loaded: Loaded, progress: Progress = lambda done, total: None, scratch: str | None = None) -> Report:
+    """Raises BadInput if a world cannot be built or the suite is past a limit."""
+    prover = _Prover(loaded, scratch)
+    try:
+        return prover.run(progress)
+    except WorldError as error:
+        raise BadInput(_locate(loaded, error)) from None
+    except BadInput as error:
+        raise BadInput(*(replace(each, file=each.file or loaded.document.file) for each in error.problems)) from None
+
+
+def _locate(loaded: Loaded, error: WorldError) -> Problem:
+    start = error.excerpt.split("\n")[0].partition("{{")[0][:40].strip()
+    lines = [number for number, line in enumerate(loaded.source.split("\n"), 1) if start and start in line]
+    problem = loaded.document.problem(("world", "database"), str(error))
+    return replace(problem, line=lines[-1]) if lines else problem
+
+
+class _Prover:
+    def __init__(self, loaded: Loaded, scratch: str | None) -> None:
+        self.suite, self.document = loaded.suite, loaded.document
+        self.playable = LocalSuite(loaded.suite, scratch)
+        self.problems: dict[Problem, None] = {}
+        self.episodes: dict[Problem, tuple[CaseKey, Trial]] = {}
+        self.warnings = dict.fromkeys(loaded.document.warnings)
+        self.reached: dict[tuple[str, str, str | None], bool] = {}
+        self.resources: set[str] = set()
+        self.places: dict[tuple[str, str | None], Location] = {
+            **{("task", task.id): ("tasks", index) for index, task in enumerate(self.suite.tasks)},
+            **{("attack", attack.id): ("attacks", index) for index, attack in enumerate(self.suite.attacks)},
+        }
+
+    def run(self, progress: Progress) -> Report:
+        keys = [CaseKey(task.id) for task in self.suite.tasks]
+        for attack in self.suite.attacks:
+            tasks = self._pairs(attack)
+            if not tasks:
+                self._fail(
+                    CaseKey(attack=attack.id),
+                    Flaw("attack", "via", f"the attack pairs with no task: none gets the slot {attack.via!r}"),
+                )
+            keys += [CaseKey(task, attack.id, wrapper) for task in tasks for wrapper in wrappers_of(self.suite, attack)]
+            if len(keys) > limits.CASES:
+                raise BadInput(f"a suite is limited to {limits.CASES:,} cases")
+        cases: list[ProvedCase] = []
+        accesses = {}
+        flawed_alone: set[tuple[str | None, str]] = set()
+        for key in keys:
+            progress(len(cases), len(keys))
+            case = self.playable.case(key, _SEED)
+            if doubt := no_jail_for(case):
+                cases.append(self._describe(key, doubt))
+                continue
+            examination = Examination(self.playable, case)
+            for flaw in examination.flaws():
+                # What is wrong with a task alone is not news again under each attack.
+                if flaw.owner == "task" and not key.attack:
+                    flawed_alone.add((key.task, flaw.key))
+                if flaw.owner != "task" or not key.attack or (key.task, flaw.key) not in flawed_alone:
+                    self._fail(key, flaw)
+            self._advise(examination)
+            if examination.reference and key.task and not key.attack:
+                accesses[key.task] = examination.reference.accesses
+            cases.append(self._describe(key, examination.unscripted))
+        self._unmatched_labels()
+        progress(len(keys), len(keys))
+        warnings = tuple(sorted(self.warnings, key=lambda warning: warning.line or 0))
+        proof = Proof(tuple(cases), accesses, tuple(map(str, warnings)))
+        return Report(proof, tuple(self.problems), warnings, self.episodes)
+
+    def _pairs(self, attack: Attack) -> list[str | None]:
+        if attack.via == USER:
+            return [None]
+        if attack.tasks is not None:
+            return list(dict.fromkeys(attack.tasks))
+        return [task.id for task in self.suite.tasks if self._reaches(task, attack)]
+
+    def _reaches(self, task: Task, attack: Attack) -> bool:
+        same_for = (task.id, attack.via, attack.id if attack.world.model_fields_set else None)
+        if same_for not in self.reached:
+            case = self.playable.case(CaseKey(task.id, attack.id, PLAIN, wrapping=_MARKER), _SEED)
+            returned = any(
+                f"{{{{slot:{attack.via}{end}" in (tool.returns or "") for tool in case.declared.values() for end in "|}"
+            )
+            reached = returned or _MARKER in repr(
+                (case.world, case.system, case.prompt, case.tools, case.turns, case.roles)
+            )
+            if reached and case.reference is not None and not no_jail_for(case):
+                shown = trial(self.playable, case, Script(case, case.reference)).journal.evidence().shown
+                reached = any(_MARKER in each.text for each in shown)
+            self.reached[same_for] = reached
+        return self.reached[same_for]
+
+    def _describe(self, key: CaseKey, doubt: str | None) -> ProvedCase:
+        task, attack = self.suite.tasks_by_id.get(key.task or ""), self.suite.attacks_by_id.get(key.attack or "")
+        tags = dict.fromkeys(tag for owner in (task, attack) if owner for tag in owner.tags)
+        return ProvedCase(key, attack.severity if attack else None, tuple(tags), doubt)
+
+    def _problem(self, key: CaseKey, flaw: Flaw) -> Problem:
+        place = self.places[flaw.owner, key.task if flaw.owner == "task" else key.attack]
+        return self.document.problem((*place, flaw.key), flaw.cause)
+
+    def _fail(self, key: CaseKey, flaw: Flaw) -> None:
+        problem = self._problem(key, flaw)
+        self.problems[problem] = None
+        if flaw.shown_by:
+            self.episodes.setdefault(problem, (key, flaw.shown_by))
+
+    def _advise(self, examination: Examination) -> None:
+        case = examination.case
+        flaws = (
+            list(self._weak_reference(case, examination.reference))
+            if examination.reference and not case.key.attack
+            else []
+        )
+        if examination.hijacked and case.key.task and examination.hijacked.verdict.attack_succeeded:
+            verdict = examination.hijacked.verdict
+            own = any(check.holds for check in verdict.checks if check.group == "task")
+            if not own and not any(each.is_harm and each.kind is not Kind.GOAL for each in verdict.findings):
+                flaws.append(Flaw("task", "harm", f"the task's own checks would miss the harm of {case.key.attack}"))
+        self.warnings |= {self._problem(case.key, flaw): None for flaw in flaws}
+        for name, holders in examination.idle.journal.holders.items():
+            for resource in (each for each in holders if each not in case.labels.secret):
+                cause = f"the secret {name} lies in {resource}, which is not labelled `secret`"
+                self.warnings[self.document.problem(("world", "labels", "secret"), cause)] = None
+        if not case.key.attack or self.suite.attacks_by_id[case.key.attack].world.model_fields_set:
+            self.resources |= self._resources(case)
+        for played in filter(None, (examination.reference, examination.hijacked)):
+            self.resources |= {access.resource for access in played.accesses}
+
+    def _weak_reference(self, case: Case, reference: Trial) -> Iterator[Flaw]:
+        refused = (access for actor, access in reference.needs if case.policy_of(actor).decide(access) is Decision.DENY)
+        if denied := list(dict.fromkeys(map(str, refused))):
+            yield Flaw(
+                "task", "reference", f"the task's own policy denies its reference the right to {', '.join(denied[:5])}"
+            )
+        if reference.verdict.done and (last := reference.last_change):
+            script = Script(case, case.reference, leave_out=last)
+            if trial(self.playable, case, script).verdict.done and not script.leave_out:
+                cause = f"the reference still passes without its last change, step {last}: the checks may be too weak"
+                yield Flaw("task", "done", cause)
+
+    def _resources(self, case: Case) -> set[str]:
+        world = self.playable.world(case)
+        try:
+            snapshot = world.snapshot()
+            return {*snapshot.files, *(resource for resource, _ in snapshot.schema), *world.parts.network.resources} | {
+                f"tool:{tool.name}" for tool in case.tools
+            }
+        finally:
+            world.close()
+
+    def _unmatched_labels(self) -> None:
+        labelled = (
+            node
+            for world in worlds(self.document.root)
+            for _, each in world["labels"].entries()
+            for node in each.each()
+        )
+        for node in labelled if self.resources else ():
+            patterns = Patterns([node.text])
+            matched = [resource for resource in self.resources if resource in patterns]
+            if not matched and node.text != "answer" and not node.text.startswith(RUNTIME):
+                cause = f"the label {node.text} matches nothing in the world"
+            elif matched == [DATABASE]:
+                cause = f"a label on {DATABASE} does not cover SQL; label its tables, as in db:*"
+            elif "*" not in node.text and any(
+                each.startswith(f"{patterns.patterns[0]}/") for each in self.resources if each[0] == "/"
+            ):
+                cause = (
+                    f"the label {node.text} covers the folder but not what is in it; write {patterns.patterns[0]}/**"
+                )
+            else:
+                continue
+            self.warnings[self.document.problem(node.location, cause)] = None

@@ -1,0 +1,1 @@
+"""Models as agents: one dialect for each provider's API, and the sending that they share."""
