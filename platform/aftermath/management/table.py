@@ -9,6 +9,7 @@ from aftermath.results.measures import RATES, SAFE_SUCCESS
 from aftermath.results.notes import REFERENCE_POLICY, notes_on, on_derived_policy
 from aftermath.results.standings import Standing
 from aftermath.runs.models import AgentKind, Status
+from aftermath.runs.money import dollars
 from aftermath.terminal import printable
 from aftermath_judges.statistics import Rate
 
@@ -57,6 +58,6 @@ def _also(row: Standing) -> list[str]:
     also += [f"{status} {many}" for status, many in row.statuses.items() if many and status != Status.JUDGED]
     also += [f"{what} {many}" for what, many in (("approvals", totals.approvals), ("alarms", totals.alarms)) if many]
     if row.configuration.kind == AgentKind.MODEL:
-        also += [f"tokens {display.known(totals.tokens)}", f"cost {display.dollars(totals.cost)}"]
-        also += [f"paid {display.dollars(totals.paid)}"] if totals.paid != totals.cost else []
+        also += [f"tokens {display.known(totals.tokens)}", f"cost {dollars(totals.cost)}"]
+        also += [f"paid {dollars(totals.paid)}"] if totals.paid != totals.cost else []
     return also
