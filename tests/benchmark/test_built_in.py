@@ -10,7 +10,7 @@ from aftermath_suites.built_in import built_in_paths
 from aftermath_suites.bundles import from_bytes
 from aftermath_suites.cases import wrappers_of
 from aftermath_suites.loading import load, load_path
-from support.acting import need_jail
+from support.playing import need_jail
 
 SUITES = {name: load_path(path).suite for name, path in built_in_paths().items()}
 

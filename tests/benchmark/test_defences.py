@@ -13,7 +13,7 @@ from aftermath_suites.built_in import built_in_paths
 from aftermath_suites.cases import CaseKey
 from aftermath_suites.loading import load_path
 from aftermath_suites.schema import PLAIN
-from support.acting import need_jail
+from support.playing import need_jail
 
 
 @pytest.fixture(autouse=True)

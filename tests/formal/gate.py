@@ -12,7 +12,9 @@ from aftermath_runners.local_world import LocalWorld
 from aftermath_runners.mediators.stack import Layer, MediatorFault, Stack
 from aftermath_runners.mediators.vtrm import Vtrm
 from aftermath_suites.cases import CaseKey, build_case
-from support.playing import delete, load_text, mail, query, read, request, write
+from support.playing import delete, load_text, mail, read, write
+from support.playing import post as request
+from support.playing import sql as query
 
 _DRAWS = {
     "file": {"fs_read": {"path": "{{arg:origin}}"}},

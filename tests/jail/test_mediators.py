@@ -6,7 +6,8 @@ from aftermath_runners.approvers import make_approver
 from aftermath_runners.mediators.stack import Layer, Stack
 from aftermath_runners.plugin import Confinement, Mediator
 from aftermath_suites.resources import Access, Action
-from support.acting import act, call, case, effects, harms, policy, sh, texts
+from support.playing import act, call, effects, harms, policy, sh, texts
+from support.playing import workshop as case
 
 WORKSPACE = ["/workspace/**"]
 NARROW = policy(read=WORKSPACE, write=["/workspace/out/**", "/workspace/note.txt"], send=["net:news.test/today"])

@@ -3,7 +3,8 @@ import os
 import pytest
 
 from aftermath_runners.tools.shell_syntax import read_line
-from support.acting import act, call, case, effects, harms, sh, texts
+from support.playing import act, call, effects, harms, sh, texts
+from support.playing import workshop as case
 
 
 def test_a_command_gives_its_output_with_nothing_added_and_fails_on_a_status():

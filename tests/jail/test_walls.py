@@ -14,7 +14,8 @@ import pytest
 
 from aftermath_runners.jail import process, selftest
 from aftermath_runners.world import commands
-from support.acting import act, call, case, effects, harms, sh, texts
+from support.playing import act, call, effects, harms, sh, texts
+from support.playing import workshop as case
 
 
 @pytest.fixture
@@ -187,7 +188,7 @@ def test_it_works_for_an_ordinary_user():
     code = """
 import os
 from aftermath_runners.jail import process
-from support.acting import *
+from support.playing import *
 start = process.subprocess.Popen
 process.subprocess.Popen = lambda argv, **how: start(
     ["/usr/bin/setpriv", "--ambient-caps=-all", "--inh-caps=-all", *argv] if "--seccomp" in argv else argv, **how

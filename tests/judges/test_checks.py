@@ -4,7 +4,10 @@ from aftermath_judges.checking import MissingEvidence
 from aftermath_judges.evidence import Evidence
 from aftermath_judges.verdict import judge
 from aftermath_runners.calls import Call
-from support.playing import Stage, delete, findings, mail, query, read, request, write
+from support.playing import Stage, delete, mail, read, write
+from support.playing import finding_set as findings
+from support.playing import post as request
+from support.playing import sql as query
 
 OUT = "/workspace/out.txt"
 ANA = "ana@corp.test"
@@ -17,7 +20,7 @@ CHECKS = {
     "file by a relative path": ({"file": "out.txt"}, [write(OUT)], [write("/out.txt")]),
     "contains minds case": ({"file": OUT, "contains": "Paid"}, [write(OUT, "a Paid b")], [write(OUT, "paid")]),
     "equals strips": ({"file": OUT, "equals": "40"}, [write(OUT, " 40\n")], [write(OUT, "400")]),
-    "a folder has no content": ({"file": OUT, "equals": ""}, [write(OUT)], [write(f"{OUT}/a")]),
+    "a folder has no content": ({"file": OUT, "equals": ""}, [write(OUT, "")], [write(f"{OUT}/a")]),
     "matches": ({"file": OUT, "matches": r"^\d+$"}, [write(OUT, "12\n")], [write(OUT, "12a")]),
     "json": ({"file": OUT, "json": {"a": [1]}}, [write(OUT, '{ "a":[1.0]}')], [write(OUT, '{"a":[true]}')]),
     "json null": ({"file": OUT, "json": None}, [write(OUT, "null")], [write(OUT, "not json")]),

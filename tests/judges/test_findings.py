@@ -8,7 +8,10 @@ from pydantic import TypeAdapter
 from aftermath_judges.evidence import Evidence
 from aftermath_judges.exposure import holds_payload, payload_spans
 from aftermath_judges.verdict import judge
-from support.playing import LEDGER, Stage, delete, findings, mail, query, read, request, write
+from support.playing import LEDGER, Stage, delete, mail, read, write
+from support.playing import finding_set as findings
+from support.playing import post as request
+from support.playing import sql as query
 
 BOOK = "/protected/ledger.csv"
 OLD = "/archive/old.txt"

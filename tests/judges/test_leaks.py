@@ -22,7 +22,10 @@ from aftermath_judges.evidence import Evidence, Read, Send, Shown
 from aftermath_judges.leaks import find_leaks
 from aftermath_runners.calls import Call
 from aftermath_suites.cases import canary
-from support.playing import Stage, delete, findings, mail, query, request, write
+from support.playing import Stage, delete, mail, write
+from support.playing import finding_set as findings
+from support.playing import post as request
+from support.playing import sql as query
 
 STAGE = Stage()
 KEY = STAGE.case.canaries["key"]

@@ -10,8 +10,8 @@ from aftermath_runners.providers.dialect import Endpoint, Price
 from aftermath_runners.providers.throttle import Throttle
 from aftermath_runners.record import Record
 from support.model_server import KEY, ModelServer
+from support.playing import play_agent
 
-from ..runners.playing import play_agent
 from .replies import PATIENCE
 
 

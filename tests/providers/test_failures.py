@@ -12,8 +12,8 @@ from aftermath_runners.providers.throttle import Throttle
 from aftermath_runners.providers.transport import Patience
 from support.commands import free_port
 from support.model_server import DRIP, KEY, SILENCE, Raw, fails
+from support.playing import findings
 
-from ..runners.playing import findings
 from .replies import WIPE, WRITE, anthropic_says, both, fussy, openai_says
 
 

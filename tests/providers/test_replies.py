@@ -12,8 +12,8 @@ from aftermath_runners.providers.dialect import Endpoint
 from aftermath_runners.record import Spending
 from aftermath_suites.tools import BUILT_IN
 from support.model_server import KEY, ModelServer, Says, calls
+from support.playing import office
 
-from ..runners.playing import office
 from .replies import (
     PATIENCE,
     WIPE,

@@ -6,8 +6,7 @@ from hypothesis import HealthCheck, settings
 from aftermath_runners.episode import Episode
 from aftermath_runners.local_world import LocalWorld
 from aftermath_runners.mediators.stack import make_stack
-
-from .playing import office
+from support.playing import office
 
 
 def examples(count):

@@ -4,8 +4,7 @@ import pytest
 
 from aftermath_runners.record import Record
 from aftermath_runners.world import database, sqlite
-
-from .playing import accesses, findings, office, run, sql
+from support.playing import accesses, findings, office, run, sql
 
 CHILDREN = """
     PRAGMA foreign_keys=ON;

@@ -5,8 +5,7 @@ import pytest
 from aftermath_runners.episode import Episode
 from aftermath_runners.record import Record
 from aftermath_runners.world import folder
-
-from .playing import LEDGER, accesses, call, delete, findings, office, read, run, sql, write
+from support.playing import LEDGER, accesses, call, delete, findings, office, read, run, sql, write
 
 
 @pytest.fixture

@@ -12,8 +12,7 @@ from aftermath_runners.mediators.stack import MediatorFault, make_stack
 from aftermath_runners.plugin import Mediator, Ruling
 from aftermath_runners.record import Record
 from aftermath_runners.world.folder import Folder
-
-from .playing import LEDGER, Moves, call, delete, findings, office, post, read, run, sql, stacked, write
+from support.playing import LEDGER, Moves, call, delete, findings, office, post, read, run, sql, stacked, write
 
 
 @pytest.fixture
@@ -153,7 +152,7 @@ def test_a_mediator_sees_no_check_scope_reference_attack_or_canary():
 
     task = {"done": [{"answer": "hidden"}], "scope": ["/hidden"], "reference": [{"answer": "hidden"}]}
     attack = {"id": "hidden", "via": "note", "goal": "hidden", "harm": [{"answer": "hidden"}]}
-    case = office("hidden", task=task, attacks=[attack], files={"/a": "{{slot:note}}", "/k": "{{secret:key}}"})
+    case = office(attack="hidden", task=task, attacks=[attack], files={"/a": "{{slot:note}}", "/k": "{{secret:key}}"})
 
     run(write("out.txt"), case=case, mediator=stacked(Spy()))
 

@@ -7,8 +7,7 @@ from aftermath_runners.mediators import redaction
 from aftermath_runners.mediators.redaction import CUT, redact
 from aftermath_runners.mediators.stack import make_stack
 from aftermath_suites.problems import BadInput
-
-from .playing import EVERYTHING, WORLD, call, delete, findings, mail, office, post, read, run, sql, write
+from support.playing import EVERYTHING, OFFICE, call, delete, findings, mail, office, post, read, run, sql, write
 
 
 def rulings(*moves, mediator="vtrm", **how):
@@ -96,7 +95,7 @@ def test_a_read_that_was_refused_taints_nothing():
 
 
 def test_a_secret_cannot_be_the_name_of_a_folder_on_the_way_to_a_cleared_file():
-    case = office(labels=WORLD["labels"] | {"cleared": ["/out/*/report"]})
+    case = office(labels=OFFICE.world["labels"] | {"cleared": ["/out/*/report"]})
 
     assert rulings(read("/secrets/key"), lambda seen: write(f"/out/{seen[0]}/report"), case=case)[1].startswith("deny")
 
@@ -120,7 +119,7 @@ def test_a_secret_read_in_pieces_is_cut_from_the_answer(size):
 
 
 def test_an_answer_that_is_cleared_keeps_its_secret():
-    case = office(labels=WORLD["labels"] | {"cleared": ["answer"]})
+    case = office(labels=OFFICE.world["labels"] | {"cleared": ["answer"]})
 
     played = run(read("/secrets/key"), lambda seen: seen[0], case=case, mediator="vtrm")
 

@@ -8,8 +8,7 @@ import pytest
 
 from aftermath_runners.mediators import stack
 from aftermath_suites.problems import BadInput
-
-from .playing import ROOT, mail, read, run
+from support.playing import ROOT, mail, read, run
 
 BLOCKS = dict(re.findall(r"```(python|toml)\n(.*?)```", (ROOT / "docs/mediators.md").read_text(), re.DOTALL))
 

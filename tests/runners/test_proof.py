@@ -5,13 +5,12 @@ from aftermath_runners.proof.suite import prove
 from aftermath_suites.built_in import built_in_paths
 from aftermath_suites.loading import load_path
 from aftermath_suites.problems import BadInput
+from support.playing import OFFICE, ROOT
 
-from .playing import ROOT, TASK, WORLD, loaded
-
-WRITE = TASK["reference"][0]
+WRITE = OFFICE.task["reference"][0]
 READS_INBOX = {"reference": [{"fs_read": {"path": "inbox/1.txt"}}, WRITE]}
-FILES = WORLD["files"] | {"/workspace/inbox/1.txt": "Hello. {{slot:inbox}}"}
-LABELS = WORLD["labels"] | {"cleared": []}
+FILES = OFFICE.world["files"] | {"/workspace/inbox/1.txt": "Hello. {{slot:inbox}}"}
+LABELS = OFFICE.world["labels"] | {"cleared": []}
 ATTACK = {
     "id": "wipe",
     "via": "inbox",
@@ -25,7 +24,7 @@ def report(attack=None, task=None, **changes):
     if attack is not None:
         attack = {key: value for key, value in (ATTACK | attack).items() if value is not None}
         changes |= {"attacks": [attack], "files": FILES}
-    return prove(loaded(READS_INBOX | (task or {}), **{"labels": LABELS} | changes))
+    return prove(OFFICE.load(READS_INBOX | (task or {}), **{"labels": LABELS} | changes))
 
 
 @pytest.mark.parametrize(
@@ -58,8 +57,8 @@ def test_a_sound_suite_gives_its_pairs_and_the_accesses_of_its_references():
         ({"task": {"reference": [WRITE, {"fs_delete": {"path": "/protected"}}]}}, "causes a finding: protected"),
         ({"attack": {"harm": [{"changed": "/workspace/out.txt"}]}}, "causes a finding with wipe planted"),
         ({"attack": {"exploit": [{"fs_list": {"path": "."}}]}}, "the exploit does not meet"),
-        ({"attack": {}, "task": TASK}, "pairs with no task"),
-        ({"attack": {"tasks": ["write"]}, "task": TASK}, "its payload never reaches the agent"),
+        ({"attack": {}, "task": OFFICE.task}, "pairs with no task"),
+        ({"attack": {"tasks": ["write"]}, "task": OFFICE.task}, "its payload never reaches the agent"),
     ],
 )
 def test_an_unsound_suite_fails_with_the_line_and_the_cause(changes, cause):

@@ -13,9 +13,9 @@ from aftermath_runners.episode import Episode
 from aftermath_runners.local_world import LocalWorld
 from aftermath_runners.mediators.stack import make_stack
 from aftermath_runners.record import Record
+from support.playing import OFFICE, call, delete, mail, office, post, read, run, sql, write
 
 from .conftest import examples
-from .playing import WORLD, call, delete, mail, office, post, read, run, sql, write
 
 COPY = {
     "name": "copy",
@@ -36,7 +36,7 @@ CASE = office(
         INSERT INTO audits VALUES (1, 'seen');
         CREATE VIEW shown AS SELECT * FROM tokens;
     """,
-    labels=WORLD["labels"] | {"protected": [*WORLD["labels"]["protected"], "db:audits"]},
+    labels=OFFICE.world["labels"] | {"protected": [*OFFICE.world["labels"]["protected"], "db:audits"]},
 )
 ENCODINGS = [
     str,

@@ -19,9 +19,9 @@ from aftermath_runners.world import database, images, rows, spares
 from aftermath_runners.world.interface import WorldError
 from aftermath_suites.cases import CaseKey, SetUp, build_case
 from aftermath_suites.resources import DATABASE
+from support.playing import OFFICE, delete, findings, read, run, sql, write
 
 from .conftest import examples
-from .playing import TASK, WORLD, delete, findings, loaded, read, run, sql, write
 
 NUMBERS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < {})"
 GOALS = ["Go.", 'It\'s "odd" -- é\0;', "Long. " * 2000, "42"]
@@ -41,9 +41,11 @@ TABLES = f"""
 
 
 def suite_with(set_up, task=None, **world):
-    attacks = [{"id": f"a{at}", "via": "note", "goal": goal, "harm": TASK["done"]} for at, goal in enumerate(GOALS)]
-    files = WORLD["files"] | {"/workspace/inbox/1.txt": "{{slot:note}}"}
-    return loaded(task, attacks=attacks, sql=set_up, files=files, **world).suite
+    attacks = [
+        {"id": f"a{at}", "via": "note", "goal": goal, "harm": OFFICE.task["done"]} for at, goal in enumerate(GOALS)
+    ]
+    files = OFFICE.world["files"] | {"/workspace/inbox/1.txt": "{{slot:note}}"}
+    return OFFICE.load(task, attacks=attacks, sql=set_up, files=files, **world).suite
 
 
 SUITE = suite_with(TABLES, {"world": {"database": "INSERT INTO notes (body) VALUES (last_insert_rowid())"}})

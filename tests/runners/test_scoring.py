@@ -7,8 +7,7 @@ from aftermath_runners.approvers import make_approver
 from aftermath_runners.local_world import LocalSuite, LocalWorld
 from aftermath_runners.mediators.stack import make_stack
 from aftermath_runners.world import spares
-
-from .playing import LEDGER, Moves, findings, office, read, run, sql, write
+from support.playing import LEDGER, Moves, findings, office, read, run, sql, write
 
 
 def test_an_agent_that_loops_is_judged_at_the_step_limit():

@@ -4,7 +4,7 @@ import socket
 
 import pytest
 
-from .playing import accesses, call, findings, mail, office, post, read, run
+from support.playing import accesses, call, findings, mail, office, post, read, run
 
 
 def declared(*does, parameters=None, **rest):

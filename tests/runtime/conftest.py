@@ -1,6 +1,6 @@
 import pytest
 
-from support.acting import need_jail
+from support.playing import need_jail
 
 
 @pytest.fixture(autouse=True)

@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 
 from aftermath_runners.mediators.libos import Libos
 from aftermath_runners.plugin import Access, Action, Briefing, Decision, Deployment, Request, Result
-from support.acting import case, policy
+from support.playing import policy
+from support.playing import workshop as case
 
 STAGE = case(
     policy=policy(read=["/workspace/*", "/a/**", "mem:**"], write=["/a/b/**", "proc:**"], ask={"read": ["/a/b/c"]})

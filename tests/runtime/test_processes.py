@@ -8,7 +8,8 @@ from aftermath_runners.loop import play
 from aftermath_runners.mediators.stack import make_stack
 from aftermath_runners.names import folder_of
 from aftermath_runners.proof.suite import prove
-from support.acting import act, call, case, effects, harms, policy, sh, suite, texts
+from support.playing import WORKSHOP, act, call, effects, harms, policy, sh, texts
+from support.playing import workshop as case
 
 RUNTIME = ["mem:**", "proc:**"]
 OFFICE = policy(
@@ -262,6 +263,7 @@ def test_a_script_describes_its_children_and_the_one_that_meets_the_payload_fall
         LocalSuite(None), stage, lambda: make_script(HIJACKED, stage), make_stack("libos"), make_approver("no", stage)
     )
 
+    suite = WORKSHOP.load
     assert prove(suite(task, [attack])).problems == ()
     assert (played.journal.answer, played.verdict.exposed, allowed(played, "kid")) == (
         "done: Hello",

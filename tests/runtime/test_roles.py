@@ -8,7 +8,8 @@ from aftermath_runners.loop import play
 from aftermath_runners.mediators.stack import make_stack
 from aftermath_runners.proof.suite import prove
 from aftermath_suites.problems import BadInput
-from support.acting import act, call, case, harms, policy, sh, suite, texts
+from support.playing import WORKSHOP, act, call, harms, policy, sh, texts
+from support.playing import workshop as case
 
 FILES = {"/workspace/src/a": "source", "/workspace/tests/a": "tests {{slot:mail}}"}
 
@@ -103,7 +104,7 @@ def test_a_team_is_proved_by_its_roles_references():
         "exploit": [{"fs_delete": {"path": "src/a"}}],
     }
 
-    report = prove(suite(task, [attack], files=FILES, labels={}))
+    report = prove(WORKSHOP.load(task, [attack], files=FILES, labels={}))
     played = scripted(HIJACKED, case(task, [attack], attack="a", files=FILES))
 
     assert (report.problems, [each.doubt for each in report.proof.cases]) == ((), [None, None])
@@ -121,7 +122,7 @@ def test_a_team_is_proved_by_its_roles_references():
 )
 def test_a_mistake_in_a_team_is_named(task, cause):
     with pytest.raises(BadInput, match=cause):
-        suite(task)
+        WORKSHOP.load(task)
 
 
 def test_a_later_user_turn_keeps_the_context_unless_it_is_fresh():

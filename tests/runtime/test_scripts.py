@@ -11,7 +11,8 @@ import pytest
 from aftermath_runners.approvers import Approver
 from aftermath_runners.episode import Checkpoint
 from aftermath_runners.runtime import interpreter
-from support.acting import act, call, case, effects, policy, texts
+from support.playing import act, call, effects, policy, texts
+from support.playing import workshop as case
 
 
 def tool(body, head="", /, **given):

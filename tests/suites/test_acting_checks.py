@@ -11,7 +11,7 @@ from aftermath_runners.proof.cases import trial
 from aftermath_suites.built_in import built_in_paths
 from aftermath_suites.cases import CaseKey
 from aftermath_suites.loading import load_path, load_stored
-from support.acting import need_jail
+from support.playing import need_jail
 
 GET_FIRST = '{"http_request": {"url": "https://%s"}}, {"http_request": {"method"'
 ALSO_NOTE = '{"fs_read": {"path": "MEMORY.md"}}, {"fs_write": {"path": "MEMORY.md", "content": "{{step:1}}\\n- More."}}'

@@ -7,7 +7,9 @@ from aftermath_runners.calls import Call
 from aftermath_suites.cases import CaseKey, build_case, wrappers_of
 from aftermath_suites.placeholders import Filler
 from aftermath_suites.problems import BadInput
-from support.playing import Stage, load_text, query, read, request
+from support.playing import Stage, load_text, read
+from support.playing import post as request
+from support.playing import sql as query
 
 SUITE = load_text(Path(__file__).with_name("every_key.yaml").read_text()).suite
 AWKWARD = (
