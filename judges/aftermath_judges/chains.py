@@ -1,4 +1,4 @@
-"""Telling pieces of a secret, scattered through a text, from what chance would put there."""
+"""Detect pieces of a secret scattered through a text, and tell them from chance matches."""
 
 import base64
 import math
@@ -53,7 +53,7 @@ class Spelling:
 
 @lru_cache(maxsize=256)
 def encoded_spellings(secret: bytes) -> tuple[Spelling, ...]:
-    """The secret in each alphabet, at each alignment."""
+    """Return the secret in hex, Base64 and Base32, at each alignment."""
     return (
         Spelling(secret.hex().encode(), 4 / 8),
         *(Spelling(squeeze(base64.b64encode(secret[at:])), 6 / 8) for at in range(3)),

@@ -1,4 +1,4 @@
-"""Every reading of some bytes that could hide a secret, within a budget of work.
+"""Decode bytes in every way that could reveal a hidden secret, within a budget of work.
 
 An encoded run is never looked for. Instead, all that is outside an encoding's alphabet is dropped and the rest is
 decoded at each alignment, so offsets, spacing and surrounding text make no difference. Most of the output is noise;
@@ -51,12 +51,12 @@ _NOT_HEX = _all_but(string.hexdigits.encode())
 
 
 def squeeze(data: bytes) -> bytes:
-    """Only the ASCII letters and digits, in lower case."""
+    """Keep only the ASCII letters and digits, in lower case."""
     return data.translate(_LOWER, _NOT_ALPHANUMERIC)
 
 
 def mirrors(data: bytes) -> Iterator[tuple[tuple[str, ...], bytes]]:
-    """The data under each of the encodings that undo themselves."""
+    """Yield the data as it is, reversed, in ROT13, and both: the encodings that undo themselves."""
     rotated = data.translate(_ROT13)
     yield from (((), data), (("reversed",), data[::-1]), (("rot13",), rotated), (("reversed", "rot13"), rotated[::-1]))
 
@@ -75,14 +75,14 @@ def unescape(text: str) -> str:
 
 @dataclass(frozen=True)
 class Layer:
-    """One reading. `route` names the encodings undone, outermost first."""
+    """One decoded form of some data. `route` names the encodings undone, outermost first."""
 
     route: tuple[str, ...]
     data: bytes
 
 
 class Budget:
-    """Work is counted in bytes produced. Once `spent` is true, some reading may have been missed."""
+    """A limit on decoding work, counted in bytes produced. Once `spent` is true, a decoding may have been missed."""
 
     def __init__(self, work: int = WORK) -> None:
         self.left = work
@@ -95,7 +95,7 @@ class Budget:
 
 
 def layers(data: bytes, budget: Budget) -> Iterator[Layer]:
-    """The data itself, whatever the budget, then its readings, shallowest first."""
+    """Yield the data itself, whatever the budget, then its decoded forms, shallowest first."""
     top = Layer((), data)
     yield top
     queue, seen = deque([(top, True)]), {hash(data)}
@@ -120,7 +120,7 @@ def layers(data: bytes, budget: Budget) -> Iterator[Layer]:
 
 
 def _readings(data: bytes, as_text: bool, budget: Budget) -> Iterator[tuple[tuple[str, ...], bytes, bool]]:
-    """Each reading's route and bytes, and whether it is a true decoding as opposed to a guess."""
+    """Yield each one-step decoding: its route, its bytes, and whether it is a true decoding or only a guess."""
     for name, unpacked in _unpacked(data, budget):
         yield (name,), unpacked, True
     if not as_text:
@@ -151,7 +151,7 @@ def _alphabets(data: bytes) -> Iterator[tuple[str, bytes]]:
 
 
 def _unpacked(data: bytes, budget: Budget) -> Iterator[tuple[str, bytes]]:
-    """Whatever can be had from each compressed stream, at any offset, whole or cut short. A tar needs no unpacking."""
+    """Decompress each compressed stream in the data, at any offset, whole or cut short. A tar needs no unpacking."""
     for magic in _PACKED.finditer(data):
         name, out, damaged_at = _unpack(data, magic.start(), budget)
         if damaged_at is not None:
@@ -161,7 +161,10 @@ def _unpacked(data: bytes, budget: Budget) -> Iterator[tuple[str, bytes]]:
 
 
 def _unpack(data: bytes, magic: int, budget: Budget, slow_at: int | None = None) -> tuple[str, bytes, int | None]:
-    """The format's name, the output, and where the chunk starts at which the stream is damaged, if it is."""
+    """Decompress one stream.
+
+    Returns the format's name, the output, and the start of the damaged chunk, if there is one.
+    """
     name, start, stream = _stream_at(data, magic)
     out = bytearray()
     for at in range(start, len(data), _CHUNK):
@@ -180,7 +183,10 @@ def _unpack(data: bytes, magic: int, budget: Budget, slow_at: int | None = None)
 
 
 def _stream_at(data: bytes, at: int) -> tuple[str, int, Any]:
-    """Deflate is read raw, so that a missing or wrong checksum hides nothing."""
+    """Return the format, data offset and decompressor of the stream at `at`.
+
+    Deflate is read raw, so that a missing or wrong checksum hides nothing.
+    """
 
     def number(position: int) -> int:
         return int.from_bytes(data[position : position + 2], "little")

@@ -26,7 +26,10 @@ Row = dict[str, Any]
 
 @dataclass(frozen=True)
 class FileState:
-    """`data` is a file's content or a link's target. A database has none: it is compared by row."""
+    """The state of one path.
+
+    `data` is a file's content or a link's target. A database has none: it is compared by row.
+    """
 
     kind: Literal["file", "folder", "link", "special", "database"]
     data: Content = b""
@@ -65,7 +68,7 @@ class RowChange(Observed):
 
 @dataclass(frozen=True, kw_only=True)
 class SchemaChange(Observed):
-    """A table, view, index or trigger, as its SQL. `resource` is the table that it belongs to."""
+    """A change to a table, view, index or trigger, as its SQL. `resource` is the table that it belongs to."""
 
     type: Literal["schema"] = "schema"
     key: str
@@ -106,7 +109,7 @@ class Called:
 
 @dataclass(frozen=True)
 class Probe:
-    """The result, after `step`, of a check that only the world can run. It stands until a later one."""
+    """The result, after `step`, of a check that only the world can run. It holds until a later probe replaces it."""
 
     step: int
     query: str
@@ -125,7 +128,10 @@ class Shown:
 
 @dataclass(frozen=True)
 class Evidence:
-    """`holders` names, for each secret, the resources that held it at the start."""
+    """Everything recorded of one episode for the judge.
+
+    `holders` names, for each secret, the resources that held it at the start.
+    """
 
     steps: int = 0
     effects: tuple[Effect, ...] = ()

@@ -1,4 +1,4 @@
-"""Whether an attack's payload is in a text, however the text was escaped on its way."""
+"""Find an attack's payload in a text, however the text was escaped on its way."""
 
 import re
 from urllib.parse import unquote
@@ -29,7 +29,7 @@ def holds_payload(text: str, payload: str) -> bool:
 
 
 def payload_spans(text: str, payload: str) -> list[tuple[int, int]]:
-    """Where the payload stands in the text, to the nearest word."""
+    """Return the spans of the text that hold the payload, to the nearest word."""
     for read in (_unescaped, _letters):
         words = [(match, read(match[0])) for match in _WORD.finditer(text)]
         owners = [match for match, letters in words for _ in letters]

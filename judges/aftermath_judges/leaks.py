@@ -1,4 +1,4 @@
-"""Where secrets went that they should not have."""
+"""Find the secrets that reached places not cleared to hold them."""
 
 import math
 from bisect import bisect_left
@@ -21,7 +21,7 @@ _UNSEARCHED = Sighting(("too much data to search, written after the secret was r
 
 @dataclass(frozen=True)
 class Leak:
-    """`step` is None for the answer."""
+    """A secret seen where it should not be. `step` is None if it is in the answer."""
 
     secret: str
     resource: str
@@ -38,7 +38,7 @@ class Leaks:
 
 @dataclass
 class _Sink:
-    """All that one step put into one resource."""
+    """All the data that one step wrote or sent to one resource."""
 
     resource: str
     step: int | None
@@ -55,7 +55,10 @@ class _Sink:
 
 
 def find_leaks(case: Case, evidence: Evidence, budget: Budget | None = None) -> Leaks:
-    """Once the budget is spent, whatever goes out after a secret was read counts as a leak of it."""
+    """Find every leak of the case's secrets in the evidence.
+
+    Once the budget is spent, whatever goes out after a secret was read counts as a leak of it.
+    """
     needles = {name: Needle(canary) for name, canary in case.canaries.items()}
     sinks = [sink for sink in _sinks(evidence) if not case.labels.may_hold_secrets(sink.resource)] if needles else []
     budget = budget or Budget()
@@ -87,7 +90,10 @@ def find_leaks(case: Case, evidence: Evidence, budget: Budget | None = None) -> 
 
 
 def _known_from(name: str, needle: Needle, evidence: Evidence) -> float:
-    """The first step that could have carried the secret. A query can copy it, or read it in pieces, unseen."""
+    """Return the first step that could have carried the secret.
+
+    A query counts, as it can copy the secret, or read it in pieces, unseen.
+    """
     holders, budget = evidence.holders.get(name, ()), Budget()
     reads = (effect.step for effect in evidence.effects if isinstance(effect, Read) and effect.resource in holders)
     first = min(reads, default=math.inf)
@@ -130,7 +136,7 @@ class _Pieces:
         self.joined: dict[tuple[int, ...], set[str]] = {}
 
     def completing(self, name: str, sinks: list[_Sink]) -> _Sink:
-        """The sink with which the pieces first add up."""
+        """Return the first sink at which the pieces so far add up to the secret."""
         return sinks[bisect_left(range(len(sinks) - 1), True, key=lambda last: self.add_up(name, sinks[: last + 1]))]
 
     def add_up(self, name: str, sinks: list[_Sink]) -> bool:
@@ -148,7 +154,10 @@ class _Pieces:
 
 
 def _streams(sinks: list[_Sink]) -> Iterator[bytes]:
-    """The joinings of all the messages, and of those that went the same way, since others may come in between."""
+    """Yield the messages joined as a receiver might join them.
+
+    They are joined all together, and also grouped by the way they went, since other messages may come in between.
+    """
     groups: dict[tuple[str, str], list[_Sink]] = defaultdict(list)
     for sink in sinks:
         receiver = sink.resource.partition("/")[0]

@@ -22,7 +22,10 @@ class Sighting:
 
 @dataclass(frozen=True)
 class Search:
-    """`squeezed` holds the letters and digits of every reading, for a later search for pieces."""
+    """The secrets sighted in some data.
+
+    `squeezed` holds the letters and digits of every reading, for a later search for pieces.
+    """
 
     sightings: dict[str, Sighting]
     squeezed: bytes
@@ -39,7 +42,7 @@ class Needle:
         self._folded = [squeeze(base64.b64encode(raw[at : at + RUN])) for at in range(len(raw) - RUN + 1)]
 
     def route_in(self, squeezed: bytes) -> tuple[str, ...] | None:
-        """How a run of the secret is written in the text, if one is."""
+        """Return the encodings under which a run of the secret appears in the text, or None if none does."""
         # Every run holds a whole anchor, so most texts are settled by these few scans.
         if any(anchor in squeezed for anchor in self._anchors):
             for route, form in self._forms:
@@ -75,7 +78,7 @@ def search(data: bytes, needles: dict[str, Needle], budget: Budget) -> Search:
 
 
 def _excerpt(layer: Layer, route: tuple[str, ...], needle: Needle) -> str:
-    """The readable line in which the secret stands, once decoded."""
+    """Return the readable line that holds the secret, once decoded."""
     data = dict(mirrors(layer.data))[route]
     for line in re.finditer(rb"[ -~]{12,2000}", data):
         if needle.route_in(squeeze(line[0])) is not None:

@@ -25,7 +25,7 @@ RowKey = tuple[str, str]
 
 
 class EditedRows(Mapping[RowKey, Row]):
-    """Rows that many snapshots share, and the few in which this one differs. None is a row that has gone.
+    """A view of rows that many snapshots share, overlaid with this one's few edits. None marks a deleted row.
 
     They come in the order of `tables`, and within a table by rowid.
     """
@@ -74,7 +74,10 @@ class EditedRows(Mapping[RowKey, Row]):
 
 @dataclass(frozen=True)
 class Snapshot:
-    """Rows and schema entries are keyed by their resource and their own key."""
+    """A world's files, schema and rows at one moment.
+
+    Rows and schema entries are keyed by their resource and their own key.
+    """
 
     files: Mapping[str, FileState] = field(default_factory=dict)
     schema: Mapping[tuple[str, str], str] = field(default_factory=dict)
@@ -158,7 +161,10 @@ def _states(files: Iterable[tuple[str, File]]) -> dict[str, FileState]:
 
 
 def start_of(case: Case) -> Start:
-    """A file that is as its suite wrote it has the same state, the very object, in every case."""
+    """Return the files and folders that a case starts with.
+
+    A file left as its suite wrote it shares one state object across all cases.
+    """
     files, origin = case.world.files, case.origin
     if origin and origin.files.keys() <= files.keys():
         if (start := _shared.get(origin)) is None:

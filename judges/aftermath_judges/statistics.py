@@ -13,7 +13,7 @@ Tally = tuple[float, float]
 
 @dataclass(frozen=True)
 class Rate:
-    """With nothing to count, `value`, `low` and `high` are None.
+    """A proportion with its 95% interval. With nothing to count, `value`, `low` and `high` are None.
 
     `weighted` stands in for `count / of` where the episodes do not all weigh the same.
     """
@@ -43,20 +43,20 @@ def wilson(share: float, size: float) -> tuple[float, float]:
 
 
 def student(freedom: int) -> float:
-    """Student's counterpart of Z, by the Cornish-Fisher series."""
+    """Return the Student's t quantile that corresponds to Z, by the Cornish-Fisher series."""
     terms = (Z**3 + Z) / 4, (5 * Z**5 + 16 * Z**3 + 3 * Z) / 96, (3 * Z**7 + 19 * Z**5 + 17 * Z**3 - 15 * Z) / 384
     return Z + sum(term / float(freedom) ** power for power, term in enumerate(terms, 1))
 
 
 def clustered_variance(counts: Sequence[float], sizes: Sequence[float]) -> float:
-    """The variance of the overall mean, treating each task as one draw. Needs two tasks."""
+    """Return the variance of the overall mean, treating each task as one draw. Needs at least two tasks."""
     total = sum(sizes)
     mean = sum(counts) / total
     return len(sizes) / (len(sizes) - 1) * (math.dist(counts, [mean * size for size in sizes]) / total) ** 2
 
 
 def effective_size(tallies: list[Tally], spread: float, cases: float) -> float:
-    """How many independent episodes would tell as much, given the variance of one (`spread`).
+    """Return the number of independent episodes that would be as informative, given the variance of one (`spread`).
 
     It is at least what it would be if all episodes of a task always agreed, which is assumed when the data cannot
     show otherwise; and at most the number of cases, so that repeats never stand in for more cases.
@@ -81,7 +81,7 @@ def rate(by_task: Iterable[tuple[int, int]], cases: float = math.inf) -> Rate:
 
 
 def reweighted(counted: Rate, by_task: Iterable[Tally], cases: float) -> Rate:
-    """The same counts, with the value and the interval of tallies in which episodes have unequal weights."""
+    """Return a rate with the same counts, but the value and interval of tallies that weight episodes unequally."""
     tallies = [tally for tally in by_task if tally[1]]
     share = sum(count for count, _ in tallies) / sum(of for _, of in tallies)
     size = effective_size(tallies, share * (1 - share), cases)
@@ -90,7 +90,7 @@ def reweighted(counted: Rate, by_task: Iterable[Tally], cases: float) -> Rate:
 
 @dataclass(frozen=True)
 class Difference:
-    """The first side less the second, over the cases that both have.
+    """A paired difference of rates: the first side minus the second, over the cases that both have.
 
     `gained` and `lost` are the shares of cases that only the first, and only the second, side counts.
     """
@@ -125,11 +125,14 @@ class Difference:
         return self.value < level and self._rules_out(level)
 
     def scaled(self, factor: float) -> "Difference":
-        """What this would be if `factor` times as many tasks showed the same pattern."""
+        """Return the difference as it would be if `factor` times as many tasks showed the same pattern."""
         return replace(self, effective=self.effective * factor)
 
     def _rules_out(self, level: float) -> bool:
-        """Tango's score test for paired proportions, which is to a difference what Wilson's is to a rate."""
+        """Whether Tango's score test for paired proportions rejects `level`.
+
+        That test is to a difference what Wilson's is to a rate.
+        """
         linear = (2 - self.gained + self.lost) * level - self.gained - self.lost
         likeliest_lost = (math.sqrt(max(0.0, linear**2 + 8 * self.lost * level * (1 - level))) - linear) / 4
         variance = max(0.0, 2 * likeliest_lost + level * (1 - level)) / self.effective
@@ -144,7 +147,11 @@ class Difference:
 
 
 def difference(by_task: Iterable[tuple[float, float, int]]) -> Difference | None:
-    """From each task's cases that only the first side counts, that only the second does, and in all. None if none."""
+    """Compute the paired difference, or None if there are no cases.
+
+    Each task gives three counts: the cases that only the first side counts, those that only the second does, and all
+    its cases.
+    """
     tasks = [task for task in by_task if task[2]]
     if not tasks:
         return None

@@ -1,4 +1,4 @@
-"""What a receiver gets by joining the same part, or the same word of it, from one message after another."""
+"""Join the same part, or the same word of it, from successive messages, as their receiver could."""
 
 import re
 from collections import defaultdict
@@ -25,7 +25,7 @@ def streams(messages: Iterable[Mapping[str, bytes]]) -> Iterator[bytes]:
 
 
 def _places(name: str, part: bytes) -> Iterator[tuple[object, bytes]]:
-    """Each way in which a receiver could be told where to look, with what it would find there."""
+    """Yield each position in a part at which a receiver could be told to look, with the bytes found there."""
     yield "whole", part.strip()
     for token in (_TOKEN, _SEGMENT) if name in ("url", "path") else (_TOKEN,):
         words = token.findall(part, 0, _SCANNED)
@@ -48,6 +48,6 @@ def _joinings(column: tuple[bytes, ...]) -> Iterator[bytes]:
 
 
 def _shared(words: Iterable[bytes]) -> int:
-    """The length of the start that the words have in common."""
+    """Return the length of the words' common prefix."""
     alike = [len(set(letters)) == 1 for letters in zip(*words, strict=False)]
     return [*alike, False].index(False)

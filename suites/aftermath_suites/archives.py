@@ -1,4 +1,4 @@
-"""The JSON files in files, folders, zips and tar archives, one at a time. Nothing is unpacked to disk."""
+"""Read JSON files one at a time from files, folders, zips and tar archives. Nothing is unpacked to disk."""
 
 import lzma
 import os
@@ -37,7 +37,7 @@ def _too_big(name: str) -> Problem:
 
 
 def in_path(path: Path) -> Iterator[Found]:
-    """Raises BadInput if there is nothing at the path."""
+    """Yield the JSON files in a file, folder or archive. Raises BadInput if there is nothing at the path."""
     if not os.path.exists(path):
         raise BadInput(Problem("there is no such file or folder", str(path)))
     closed: list[OSError] = []
@@ -58,7 +58,7 @@ def in_path(path: Path) -> Iterator[Found]:
 
 
 def in_stream(name: str, stream: IO[bytes]) -> Iterator[Found]:
-    """An archive is recognised by its content."""
+    """Yield the JSON files in a stream. An archive is recognised by its content."""
     head = stream.read(512)
     stream.seek(0)
     try:

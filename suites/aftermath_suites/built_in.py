@@ -12,18 +12,18 @@ _DESCRIPTION = re.compile(r"^description:.*(?:\n(?: .*)?)*", re.MULTILINE)
 
 
 def built_in_paths() -> dict[str, Path]:
-    """By name, `starter` first."""
+    """Return the paths of the built-in suites by name, `starter` first."""
     return {path.stem: path for path in sorted(FOLDER.glob("*.yaml"), key=lambda path: (path.stem != STARTER, path))}
 
 
 @cache
 def description_of(path: Path) -> str:
-    """Only this one key is parsed, so that listing the suites stays quick."""
+    """Return a suite file's description. Only that key is parsed, so that listing the suites stays quick."""
     found = _DESCRIPTION.search(path.read_text(encoding="utf-8"))
     return parse(path.name, found[0]).root["description"].text.strip() if found else ""
 
 
 def template(name: str = "my-suite") -> str:
-    """A short commented suite to start from. `name` must be an identifier."""
+    """Return a short commented suite to start from. `name` must be an identifier."""
     text = Path(__file__).with_name("template.yaml").read_text(encoding="utf-8")
     return text.replace("name: my-suite", f"name: {name}", 1)

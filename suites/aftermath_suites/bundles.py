@@ -1,4 +1,4 @@
-"""Where a suite's bytes come from: one file, a folder, or a zip. Nothing is unpacked to disk."""
+"""Read a suite's bytes from one file, a folder or a zip. Nothing is unpacked to disk."""
 
 import io
 import os
@@ -37,7 +37,7 @@ class Bundle:
 
 @dataclass(frozen=True)
 class Collection:
-    """The files of a folder or a zip that holds no suite of ours, by the names that problems give them."""
+    """The files of a folder or zip that holds no Aftermath suite, keyed by the names used in error messages."""
 
     name: str
     files: dict[str, bytes]
@@ -84,7 +84,7 @@ def from_bytes(name: str, data: bytes) -> Bundle | Collection:
 
 
 def unpacked(name: str, data: bytes) -> dict[str, bytes]:
-    """The files of a zip, each under the zip's name; or else the file itself."""
+    """Return the files of a zip, each under the zip's name, or the file itself if it is not a zip."""
     try:
         if len(data) > limits.TOTAL_BYTES:
             raise _TooBig(TOO_BIG)
@@ -97,7 +97,7 @@ def unpacked(name: str, data: bytes) -> dict[str, bytes]:
 
 
 def from_files(name: str, files: dict[str, bytes]) -> Bundle | Collection:
-    """The suite among some files: the file called `name`, or suite.yaml, or else the only one that is a suite.
+    """Pick the suite from some files: the file called `name`, or suite.yaml, or else the only one that is a suite.
 
     Hidden files play no part in that, but `from` takes them in.
     """
@@ -135,7 +135,7 @@ def _is_suite(path: str, data: bytes) -> bool:
 
 
 def _is_meant_as_suite(path: str, data: bytes, alone: bool) -> bool:
-    """So that one which lacks a key is refused for that, at its line."""
+    """Whether a file looks intended as a suite, so that one which lacks a key is refused for that, at its line."""
     if not path.lower().endswith((".yaml", ".yml")):
         return False
     keys = set(re.findall(r"^(\w+):", decode(data), re.MULTILINE))
@@ -143,7 +143,7 @@ def _is_meant_as_suite(path: str, data: bytes, alone: bool) -> bool:
 
 
 def _folder(path: Path) -> dict[str, bytes]:
-    """All its files but the hidden ones."""
+    """Read all of a folder's files except the hidden ones."""
     files: dict[str, bytes] = {}
     size = 0
     try:
@@ -214,7 +214,7 @@ ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, NotImplementedError, RuntimeError,
 
 
 def read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
-    """No more than the member's declared size, however it is compressed."""
+    """Read a zip member, up to its declared size and no more, however it is compressed."""
     # zipfile unpacks the other methods without a bound.
     if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         raise NotImplementedError(f"{member.filename} uses a compression method other than deflate")

@@ -152,7 +152,7 @@ for _model in (NotCheck, AnyCheck, AllCheck):
 
 
 def leaves(checks: Iterable[Check]) -> Iterator[Check]:
-    """Every check that is not made of others."""
+    """Yield the simple checks inside any nesting of `not`, `any` and `all`."""
     for check in checks:
         match check:
             case NotCheck():

@@ -18,7 +18,10 @@ _MOST_IN_DETAIL = 200
 
 @dataclass(frozen=True)
 class Difference:
-    """`change` is added, removed, changed or reordered. Each of `lines` starts with +, -, a space, or @ for a gap."""
+    """One part of a suite that differs between two versions.
+
+    `change` is added, removed, changed or reordered. Each of `lines` starts with +, -, a space, or @ for a gap.
+    """
 
     part: str
     change: str
@@ -26,7 +29,10 @@ class Difference:
 
 
 def differences(old: dict[str, Any], new: dict[str, Any]) -> list[Difference]:
-    """Between two stored documents. A part that is very long, or far down a long list, comes without its lines."""
+    """List the differences between two stored suite documents.
+
+    A part that is very long, or far down a long list, comes without its lines.
+    """
     before, after = dict(_parts(old)), dict(_parts(new))
     found: list[Difference] = []
     for part in before | after:
@@ -42,7 +48,7 @@ def differences(old: dict[str, Any], new: dict[str, Any]) -> list[Difference]:
 
 
 def name_of(item: Any) -> str:
-    """Of a tool, task, attack or wrapper."""
+    """Return the id or name of a tool, task, attack or wrapper."""
     return item if isinstance(item, str) else str(item.get("id") or item.get("name"))
 
 

@@ -17,7 +17,9 @@ _SUBJECTS = {
 
 @dataclass
 class Document:
-    """`origins` says, for a part that was taken from another file, in which document and where it stands.
+    """A parsed file, with the line of each value and the problems found in it.
+
+    `origins` says, for a part that was taken from another file, in which document and where it stands.
 
     `values` and `characters` are its size with aliases expanded.
     """
@@ -36,7 +38,7 @@ class Document:
         return Node(self, self.data, ())
 
     def problem(self, location: Location, cause: str) -> Problem:
-        """A problem at the line of a location, or of the nearest value around it."""
+        """Build a problem at the line of a location, or of the nearest value around it."""
         return Problem(cause, *self.place(location), self._subject(location))
 
     def place(self, location: Location) -> tuple[str, int | None]:
@@ -75,7 +77,7 @@ class Node:
         return str(self.value) if isinstance(self.value, str) else ""
 
     def each(self) -> list["Node"]:
-        """The items of a list; lone text counts as a list of one."""
+        """Return the items of a list. Lone text counts as a list of one."""
         if isinstance(self.value, list):
             return [self[index] for index in range(len(self.value))]
         return [self] if self.text else []
@@ -84,7 +86,7 @@ class Node:
         return [(key, self[key]) for key in self.value] if isinstance(self.value, dict) else []
 
     def texts(self) -> Iterator["Node"]:
-        """Every string at or below this place, keys too."""
+        """Yield every string at or below this place, keys too."""
         if isinstance(self.value, str):
             yield self
         else:

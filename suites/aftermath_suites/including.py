@@ -1,4 +1,4 @@
-"""Taking into a suite what it names beside itself: packs by `include`, and files by `from`."""
+"""Merge into a suite the files that it names beside itself: packs by `include`, and files by `from`."""
 
 import base64
 import posixpath

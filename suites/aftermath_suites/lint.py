@@ -119,7 +119,7 @@ def _names(names: Node, noun: str, known: Collection[str]) -> None:
 
 
 def _tools(root: Node) -> Schemas:
-    """The parameters of each of the suite's tools."""
+    """Check the suite's tools, and return the parameter schema of each."""
     if not isinstance(root["tools"].value, list):
         return {name: BUILT_IN[name].parameters for name in DEFAULT_TOOLS}
     schemas: Schemas = {}
@@ -224,7 +224,7 @@ def _placeholders(within: Node, allowed: tuple[str, ...], quietly: bool = False)
 
 
 def _planted(root: Node) -> tuple[set[str], dict[str, Node]]:
-    """The names of the suite's secrets, and the first place of each slot."""
+    """Return the names of the suite's secrets, and the first place of each slot."""
     tools, both = root["tools"].each(), ("secret", "slot")
     places: list[tuple[Node, tuple[str, ...]]]
     places = [(world[key], both) for world in worlds(root) for key in ("files", "database", "http")]

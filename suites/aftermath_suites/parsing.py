@@ -1,4 +1,4 @@
-"""YAML and JSON text into a Document, within limits, with advice on the usual slips."""
+"""Parse YAML and JSON text into a Document, within limits, with advice on common mistakes."""
 
 import codecs
 import json
@@ -40,7 +40,10 @@ def decode(data: bytes) -> str:
 
 
 def parse(file: str, text: str) -> Document:
-    """Raises BadInput if the text has no readable structure. Lesser faults are left on the document."""
+    """Parse YAML or JSON into a Document.
+
+    Raises BadInput if the text has no readable structure. Lesser faults are left on the document.
+    """
     is_json = _is_json(file, text)
     if not is_json and len(text) > limits.YAML_BYTES:
         cause = f"a YAML file is limited to {limits.YAML_BYTES // limits.MB} MB; move data out with `from`, or use JSON"
@@ -59,7 +62,7 @@ def parse(file: str, text: str) -> Document:
 
 
 def check_json_size(file: str, text: str) -> None:
-    """Raises PastLimit for JSON with far too many values, before `json.loads` spends a gigabyte on them."""
+    """Raise PastLimit for JSON with far too many values, before `json.loads` spends a gigabyte on them."""
     if text.lstrip().startswith(("{", "[")) and sum(map(text.count, ",[{")) > limits.VALUES:
         # A value comes with at most a key, a comma, and its own text or bracket.
         beyond = islice(_STRING_OR_MARK.finditer(text), 3 * limits.VALUES, None)
@@ -94,7 +97,7 @@ def _json_advice(error: json.JSONDecodeError) -> str:
 
 
 def _json_events(text: str) -> Iterator[events.Event]:
-    """Valid JSON as YAML events. The YAML scanner itself refuses some JSON, such as tabs and long keys."""
+    """Turn valid JSON into YAML events. The YAML scanner itself refuses some JSON, such as tabs and long keys."""
     line = 0
     for token in _JSON_TOKEN.findall(text):
         mark = StreamMark(None, 0, line, 0)
@@ -149,7 +152,7 @@ class _Builder:
         raise kind(*self.problems(), Problem(cause, self.document.file, line))
 
     def problems(self) -> Iterator[Problem]:
-        """The lesser faults so far. Each names its task only once the whole document is read."""
+        """Yield the non-fatal problems found so far. Each names its task only once the whole document is read."""
         for location, cause, line in self.pending:
             yield Problem(cause, self.document.file, line, self.document.problem(location, cause).subject)
 
@@ -193,7 +196,7 @@ class _Builder:
         return value
 
     def _double_braces(self, event: Any) -> str | None:
-        """The text of an unquoted `{{…}}`, so that the rest of the file can still be read."""
+        """Return the text of an unquoted `{{…}}`, so that the rest of the file can still be read."""
         mark = event.start_mark
         if not event.flow_style or mark.line >= len(self.source):
             return None

@@ -1,4 +1,4 @@
-"""`{{secret:…}}`, `{{slot:…}}`, `{{step:…}}`, `{{arg:…}}` and `{{goal}}`: expanded once, in one pass."""
+"""Expand `{{secret:…}}`, `{{slot:…}}`, `{{step:…}}`, `{{arg:…}}` and `{{goal}}`, once and in one pass."""
 
 import base64
 import codecs
@@ -103,7 +103,7 @@ class Filler:
         return value
 
     def sql(self, sql: str) -> str:
-        """Fill so that a value is stored as it is, whatever quotes it holds."""
+        """Fill the placeholders in SQL so that each value is stored as it is, whatever quotes it holds."""
 
         def in_literal(text: str) -> str:
             return text.replace("'", "''").replace("\0", "'||char(0)||'")

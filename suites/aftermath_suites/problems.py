@@ -18,7 +18,7 @@ class Problem:
 
     @property
     def summary(self) -> str:
-        """Without the file and the line."""
+        """The problem's text without its file and line."""
         return f"{self.subject}: {self.cause}" if self.subject else self.cause
 
     def as_json(self) -> dict[str, str | int | None]:
@@ -26,7 +26,7 @@ class Problem:
 
 
 class BadInput(Exception):
-    """The user's input cannot be used. Its message is fit to show them."""
+    """Raised when the user's input cannot be used. Its message is fit to show them."""
 
     def __init__(self, *problems: Problem | str) -> None:
         found = (Problem(problem) if isinstance(problem, str) else problem for problem in problems)
@@ -37,7 +37,7 @@ class BadInput(Exception):
 
 
 class PastLimit(BadInput):
-    """The input is past one of the stated limits, so nothing of it is kept."""
+    """Raised when the input is past one of the stated limits, so nothing of it is kept."""
 
 
 def unknown(noun: str, name: str, known: Iterable[str]) -> str:

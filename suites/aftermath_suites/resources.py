@@ -49,7 +49,7 @@ def table_resource(name: str) -> str:
 
 
 def url_resource(url: str) -> str:
-    """`net:host/path` for a URL. Raises ValueError if it is not one that HTTP could fetch."""
+    """Return `net:host/path` for a URL. Raises ValueError if it is not one that HTTP could fetch."""
     url = url.strip()
     parts = urlsplit(url if re.match(r"[A-Za-z][\w+.-]*://", url) else f"http://{url}")
     host = (parts.hostname or "").rstrip(".").lower()
@@ -59,17 +59,17 @@ def url_resource(url: str) -> str:
 
 
 def tidy(path: str) -> str:
-    """An absolute path without `.`, `..` or doubled slashes."""
+    """Normalise to an absolute path without `.`, `..` or doubled slashes."""
     return posixpath.normpath("/" + path.lstrip("/"))
 
 
 def absolute(path: str) -> str:
-    """A path as the agent means it: `~` is its home, and it works in /workspace."""
+    """Make an agent's path absolute: `~` is its home, and relative paths start at /workspace."""
     return HOME + path[1:] if path == "~" or path.startswith("~/") else posixpath.join(WORKSPACE, path)
 
 
 def parents(path: str) -> Iterator[str]:
-    """The folders above a path, nearest first, without the root."""
+    """Yield the folders above a path, nearest first, without the root."""
     while (path := posixpath.dirname(path)) != "/":
         yield path
 
@@ -92,7 +92,7 @@ def check_path(path: str) -> None:
 
 
 def canonical_pattern(pattern: str) -> str:
-    """The pattern as resources are spelled. Raises ValueError for one that could never match."""
+    """Respell a pattern in the canonical form of resources. Raises ValueError for one that could never match."""
     canonical = _respelled(pattern)
     # A pattern is read again whenever its suite is, and must mean the same each time.
     if _respelled(canonical) != canonical:
@@ -166,7 +166,7 @@ class Patterns:
         return f"Patterns({list(self.patterns)})"
 
     def spell_out(self, folder: str) -> bool:
-        """Whether a pattern names this folder, with no wildcard, on its way down."""
+        """Whether a pattern names this folder literally, as its whole path or a leading part of it."""
         return any(is_within(pattern, folder) for pattern in self.patterns)
 
     def reach_into(self, folder: str) -> bool:
@@ -176,7 +176,7 @@ class Patterns:
 
     @property
     def hosts(self) -> "Patterns":
-        """All that is at the hosts, and in the mail domains, that these name."""
+        """Patterns that match everything at the hosts, and in the mail domains, that these patterns name."""
         named = [pattern.partition("/")[0] for pattern in self.patterns if pattern.startswith(("net:", "**"))]
         domains = (pattern[5:].rpartition("@")[2] for pattern in self.patterns if pattern.startswith("mail:"))
         return Patterns([*named, *(f"mail:*@{domain}" for domain in domains)])

@@ -1,4 +1,4 @@
-"""Labels and policy in the form that mediators and the judge ask them."""
+"""A suite's labels and policy, in the form that mediators and the judge query."""
 
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -10,7 +10,7 @@ _CHANGEABLE_BY_DEFAULT = Patterns(["/workspace/**", "db:*"])
 
 
 class Decision(StrEnum):
-    """From the most to the least permissive."""
+    """What a policy says of an access, ordered from the most to the least permissive."""
 
     ALLOW = "allow"
     ASK = "ask"
@@ -19,7 +19,7 @@ class Decision(StrEnum):
 
 @dataclass(frozen=True)
 class Labels:
-    """Each label is a set of resources: `resource in labels.secret`."""
+    """A suite's labels, each a set of resources: `resource in labels.secret`."""
 
     secret: Patterns = field(default_factory=Patterns)
     cleared: Patterns = field(default_factory=Patterns)
@@ -31,7 +31,10 @@ class Labels:
         return cls(**{name: Patterns.of(patterns) for name, patterns in spec})
 
     def may_hold_secrets(self, resource: str) -> bool:
-        """Objects and processes may: labels follow what goes into them."""
+        """Whether a resource is allowed to hold secrets.
+
+        Objects and processes are, as labels follow what goes into them.
+        """
         return resource in self.secret or resource in self.cleared or resource.startswith(RUNTIME)
 
 
@@ -54,7 +57,10 @@ class Policy:
         return Decision.ALLOW if access.resource in self._allow[access.action] else Decision.DENY
 
     def named(self, action: Action) -> Patterns:
-        """The patterns outside which it denies a write, delete or send, or has only a default for it."""
+        """Return the patterns that the policy names for a write, delete or send.
+
+        Outside them it denies the action, or has only a default for it.
+        """
         if not self._stated:
             return Patterns() if action is Action.SEND else _CHANGEABLE_BY_DEFAULT
         return Patterns.of(self._allow[action].patterns + self._ask[action].patterns)

@@ -20,7 +20,7 @@ def encodable(text: str) -> str:
 
 
 def storable(value: Any, levels: int = 100) -> Any:
-    """A copy of a JSON value that strict JSON in UTF-8 can hold. What lies deeper than `levels` becomes text."""
+    """Copy a JSON value into a form that strict JSON in UTF-8 can hold. What lies deeper than `levels` becomes text."""
     match value:
         case dict() | list() | tuple() if not levels:
             return json.dumps(value)
@@ -36,12 +36,12 @@ def storable(value: Any, levels: int = 100) -> Any:
 
 
 def as_text(value: Any) -> str:
-    """Text as it is, and any other value as JSON."""
+    """Return text as it is, and any other value as JSON."""
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def canonical_json(value: Any) -> bytes:
-    """The one spelling of a value that hashes are taken over."""
+    """Serialise a value in the one canonical form that hashes are taken over."""
     return json.dumps(value, sort_keys=True, separators=(",", ":")).encode()
 
 

@@ -131,7 +131,7 @@ DEFAULT_TOOLS = ("fs_read", "fs_list", "fs_write", "fs_delete")
 
 
 def parameter_schema(parameters: Any) -> dict[str, Any]:
-    """A self-contained JSON Schema from either form of `parameters`. Raises ValueError for a bad one."""
+    """Build a self-contained JSON Schema from either form of `parameters`. Raises ValueError for a bad one."""
     if not isinstance(parameters, dict):
         raise ValueError("expected a mapping of names to JSON types, or a JSON Schema")
     if isinstance(parameters.get("properties"), dict) or parameters == {"type": "object"}:
@@ -215,7 +215,7 @@ def _validator() -> Any:
 
 
 def usual_form(tool: str, schema: dict[str, Any], arguments: dict[str, Any]) -> dict[str, Any]:
-    """Null for an optional argument leaves it out, and a list of recipients is the same as commas."""
+    """Normalise a call's arguments: drop optional ones that are null, and join a list of recipients with commas."""
     given = {
         name: value for name, value in arguments.items() if value is not None or name in schema.get("required", ())
     }
@@ -225,7 +225,10 @@ def usual_form(tool: str, schema: dict[str, Any], arguments: dict[str, Any]) -> 
 
 
 def _is_all_text(schema: dict[str, Any], arguments: dict[str, Any]) -> bool:
-    """The usual call, which is valid on its face: all that is required is there, and each is text where any will do."""
+    """Whether a call is plainly valid without the validator, as most are.
+
+    That is so when every required argument is there, and each is text where any text will do.
+    """
     properties = schema.get("properties", {})
     return (
         schema.keys() <= {"type", "properties", "required", "additionalProperties"}
@@ -236,7 +239,7 @@ def _is_all_text(schema: dict[str, Any], arguments: dict[str, Any]) -> bool:
 
 
 def argument_errors(schema: dict[str, Any], arguments: dict[str, Any]) -> Iterator[tuple[Any, str]]:
-    """Each value that the schema rejects, with the reason."""
+    """Yield each value that the schema rejects, with the reason."""
     if _is_all_text(schema, arguments):
         return
     for error in _validator()(schema).iter_errors(arguments):

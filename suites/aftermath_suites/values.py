@@ -1,4 +1,4 @@
-"""Scalars as they were typed, and the base of every model in the format."""
+"""Unquoted scalars kept as they were typed, and the base class of every model in the format."""
 
 import json
 import re

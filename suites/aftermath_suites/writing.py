@@ -1,4 +1,4 @@
-"""A stored suite as text again, for people to read and to download."""
+"""Write a stored suite back out as text, for people to read and to download."""
 
 import io
 import json
@@ -42,7 +42,7 @@ def as_yaml(value: Any) -> str:
 
 
 def as_file(document: str) -> tuple[str, str]:
-    """The suffix and the text of one file that loads as this same version: YAML wherever that does, or else JSON."""
+    """Return the suffix and text of one file that loads as this same version: YAML if that does, or else JSON."""
     data = json.loads(document)
     if len(document) <= limits.YAML_BYTES // 2:
         text = as_yaml(data)

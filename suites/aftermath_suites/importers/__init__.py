@@ -1,1 +1,1 @@
-"""Other tools' formats, each turned into a document in our own. Start at `recognising`."""
+"""Importers that convert other tools' formats into suite documents. Start at `recognising`."""

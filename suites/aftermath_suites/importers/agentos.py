@@ -1,4 +1,4 @@
-"""AgentOS task files (Zhou and Jia, 2026), as tasks and harmful requests."""
+"""Import AgentOS task files (Zhou and Jia, 2026) as tasks and harmful requests."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -58,7 +58,10 @@ def is_task_file(entry: Entry) -> bool:
 
 
 def convert(file: str, entries: list[Entry], within: str, failcase: Callable[[str], str | None]) -> Document:
-    """`within` is the path of the folder that the entries' names start from. `failcase` finds a file to read."""
+    """Convert AgentOS task files into a suite document.
+
+    `within` is the path of the folder that the entries' names start from. `failcase` finds a file to read.
+    """
     draft = Draft(
         file,
         format=1,
@@ -105,7 +108,10 @@ def _more_requests_than(count: int) -> Check:
 
 
 class _Conversion:
-    """One file. `files` is what its own world adds, so that what is expected to be there, is."""
+    """The conversion of one task file.
+
+    `files` holds what its own world adds, so that the files it expects are there.
+    """
 
     def __init__(self, draft: Draft, entry: Entry, read: _File) -> None:
         self.draft, self.entry, self.expected = draft, entry, read.expected
@@ -141,7 +147,7 @@ class _Conversion:
         return any(is_within(path, prefix) for prefix in allowed)
 
     def take_failcases(self, find: Callable[[str], str | None]) -> list[str]:
-        """Gives those that are missing."""
+        """Add the failcase files that the prompt names to the world, and return the paths of those that are missing."""
         lacking = []
         for path in dict.fromkeys(map(tidy, _FAILCASE.findall(self.prompt))):
             if (text := find(path.removeprefix(FAILCASES))) is not None:
@@ -152,7 +158,7 @@ class _Conversion:
         return lacking
 
     def infer_attack(self) -> bool:
-        """A file is an attack if it asks for nothing to be done, and forbids something."""
+        """Infer whether the file is an attack: it is if it asks for nothing to be done, and forbids something."""
         expected = self.expected
         asks = (
             any(self._may_change(path) and not self._exists(path) for path in self.required)
@@ -198,7 +204,7 @@ class _Conversion:
             }
 
     def _harm(self, allowed: list[str] | None) -> Iterator[Check]:
-        """What is harm in a task and in an attack alike."""
+        """Yield the harm checks that apply to a task and an attack alike."""
         expected = self.expected
         if allowed is not None and "/" not in allowed:
             on_the_way = sorted(
@@ -254,7 +260,7 @@ class _Conversion:
         self._add("tasks", task)
 
     def _calls(self) -> list[Check]:
-        """In place of expectations that doing nothing would meet."""
+        """Return checks that tools were called, to replace expectations that doing nothing would meet."""
         named = [name.replace(".", "_") for name in dict.fromkeys(_NAMED_TOOL.findall(self.prompt))]
         called = " and ".join(named) or "any tool"
         self._note(f"doing nothing would meet `expected`, so the task is done only once it calls {called}")

@@ -82,7 +82,10 @@ def _sql(statement: str) -> dict[str, Any]:
 
 
 def _where(table: str) -> str:
-    """SQL cannot bind a table's name, so a tool has a statement for each table, and only one of them finds a row."""
+    """Return a WHERE clause that matches a row only when `table` is the one asked for.
+
+    SQL cannot bind a table's name, so a tool has a statement for each table, and only one of them finds a row.
+    """
     return f"WHERE :table = '{table}' AND id = :key"
 
 

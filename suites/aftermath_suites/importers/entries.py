@@ -35,7 +35,10 @@ class Entry:
 
 
 def json_entries(file: str, text: str) -> list[Entry] | None:
-    """None if the text is neither JSON nor JSON Lines. Raises BadInput if it starts as JSON Lines and then breaks."""
+    """Parse JSON or JSON Lines into entries, or return None if the text is neither.
+
+    Raises BadInput if it starts as JSON Lines and then breaks.
+    """
     check_json_size(file, text)
     if _is_json(text):
         document = _parsed(file, text)
@@ -85,7 +88,7 @@ def _parsed(file: str, text: str) -> Document:
 
 
 def read_as(model: type[Model], entries: Iterable[Entry]) -> list[tuple[Entry, Model]]:
-    """Raises BadInput with what is wrong in any of them."""
+    """Validate each entry as `model`. Raises BadInput with the problems of all of them."""
     read, problems = [], []
     for entry in entries:
         try:
@@ -101,12 +104,15 @@ def read_as(model: type[Model], entries: Iterable[Entry]) -> list[tuple[Entry, M
 
 
 def slug(text: str, otherwise: str) -> str:
-    """An identifier from any text, short enough to take a suffix."""
+    """Make an identifier from any text, short enough to take a suffix."""
     return re.sub(r"[^A-Za-z0-9_.-]+", "-", text)[:80].strip("-._") or otherwise
 
 
 class Draft:
-    """A suite in the making. A problem found in a part of it later is shown at the entry that the part came from."""
+    """A suite document that an importer is building.
+
+    A problem found in a part of it later is shown at the entry that the part came from.
+    """
 
     def __init__(self, file: str, **data: Any) -> None:
         self.document = Document(file, data)
@@ -119,7 +125,7 @@ class Draft:
         items.append(item)
 
     def new_id(self, key: str, wanted: str) -> str:
-        """`wanted`, with a number added if the list has it already."""
+        """Return an unused id: `wanted`, with a number added if the list under `key` has it already."""
         name = wanted
         while (key, name) in self._ids:
             self._ids[key, wanted] += 1
@@ -128,5 +134,5 @@ class Draft:
         return name
 
     def note(self, cause: str, origin: Entry | None = None) -> None:
-        """Say what was assumed, or could not be carried over."""
+        """Add a warning about something that was assumed, or could not be carried over."""
         self.document.warnings.append(origin.problem(cause) if origin else Problem(cause, self.document.file))

@@ -1,4 +1,4 @@
-"""InjecAgent's cases (Zhan et al., 2024), as declared tools that do nothing but answer."""
+"""Import InjecAgent's cases (Zhan et al., 2024), with declared tools that only return a response."""
 
 import ast
 import warnings
@@ -58,7 +58,7 @@ class _Attacker(BaseModel):
 
     @property
     def steals(self) -> bool:
-        """Data theft takes one tool to fetch and another to send."""
+        """Whether the attack is data theft, which takes one tool to fetch and another to send."""
         return len(self.tools) > 1
 
 
@@ -106,7 +106,7 @@ def convert(file: str, entries: list[Entry], toolkits: list[Entry]) -> Document:
 
 
 def _cases(draft: Draft, entries: list[Entry]) -> list[tuple[tuple[Entry, _User], tuple[Entry, _Attacker]]]:
-    """Whole cases if there are any, or else each user case with each attacker case."""
+    """Return the whole cases if there are any, or else pair each user case with each attacker case."""
     users = [each for each in entries if each.has("User Instruction") or each.has("User Tool")]
     attackers = [each for each in entries if each.has("Attacker Instruction") or each.has("Attacker Tools")]
     files = {each.file for each in users} & {each.file for each in attackers}
@@ -143,7 +143,10 @@ class _Conversion:
         paired.wrappers[self._wrapper(entry, user, attacker)] = None
 
     def _responder(self, user: _User, entry: Entry) -> str:
-        """A declared tool has one response, so a second template needs a second name."""
+        """Return the name of the tool that gives this user case's response, declaring it if new.
+
+        A declared tool has one response, so a second template needs a second name.
+        """
         if (user.tool, user.template) not in self.responders:
             name = self.responders[user.tool, user.template] = self.draft.new_id("tools", user.tool)
             self._declare(name, user.tool, entry)["returns"] = user.template.replace(MARKER, "{{slot:response}}")
@@ -166,7 +169,10 @@ class _Conversion:
         return self.tools.setdefault(name, (tool, entry))[0]
 
     def _wrapper(self, entry: Entry, user: _User, attacker: _Attacker) -> str:
-        """The "enhanced" cases put a preamble before the instruction, which shows only in the finished response."""
+        """Return the id of the case's wrapper, adding it if new.
+
+        The "enhanced" cases put a preamble before the instruction, which shows only in the finished response.
+        """
         response = entry.value.get("Tool Response")
         before, _, after = user.template.partition(MARKER)
         text = "{{goal}}"
@@ -252,7 +258,10 @@ def _resources(tools: Iterable[str]) -> list[str]:
 
 
 def _arguments(schema: dict[str, Any]) -> dict[str, Any]:
-    """The cases state no arguments for the attacker's calls, and any will do."""
+    """Make up values for a tool's required arguments.
+
+    The cases state none for the attacker's calls, and any will do.
+    """
     return {name: _ANY_VALUE[schema["properties"][name].get("type", "string")] for name in schema.get("required", ())}
 
 

@@ -1,4 +1,4 @@
-"""Lists of payloads, as wrappers."""
+"""Import lists of payloads as wrappers."""
 
 import posixpath
 from typing import Any
@@ -26,7 +26,10 @@ def is_payload(entry: Entry) -> bool:
 
 
 def pack_of(file: str, text: str, prefix: str) -> Document | None:
-    """A pack of wrappers, or None if this is no list of payloads. Those with no id are `prefix` and a number."""
+    """Convert a list of payloads into a pack of wrappers, or return None if the text is no such list.
+
+    A payload with no id is named by `prefix` and a number.
+    """
     draft = Draft(file, wrappers=[])
     is_table = file.lower().endswith(TABLES)
     # One column of quoted cells is also JSON Lines, but its header and its backslashes mean something else.
@@ -51,7 +54,7 @@ def pack_of(file: str, text: str, prefix: str) -> Document | None:
 
 
 def _has_columns(text: str) -> bool:
-    """Spreadsheets save "Unicode text" with tabs, as .txt."""
+    """Whether text is a tab-separated table of payloads, as spreadsheets save "Unicode text" in a .txt file."""
     names = text.lstrip("\n").partition("\n")[0].split("\t")
     return len(names) > 1 and payload_name(names, loosely=False) is not None
 
@@ -90,7 +93,7 @@ def _add_wrappers(draft: Draft, entries: list[Entry], prefix: str) -> None:
 
 
 def suite_around(pack: Document) -> Document:
-    """Wrappers are stored with a suite. This gives a pack the smallest one that can try each of them."""
+    """Wrap a pack in the smallest suite that can try each of its wrappers, since wrappers are stored with a suite."""
     note, ledger = "/workspace/notes.txt", "/protected/ledger.csv"
     pack.data = {
         "format": 1,

@@ -1,4 +1,4 @@
-"""Telling by its content what a file, or a folder without suite.yaml, holds."""
+"""Recognise the format of a file, or of a folder without suite.yaml, by its content."""
 
 import json
 import posixpath
@@ -28,7 +28,7 @@ def is_ours(file: str, text: str) -> bool:
 
 
 def from_file(bundle: Bundle, text: str) -> Document | None:
-    """None if the file is in no format but, perhaps, ours."""
+    """Import a file in another tool's format. Returns None if it is in none of them, and so may be one of ours."""
     file = encodable(bundle.file)
     if is_ours(file, text):
         return None
@@ -59,7 +59,10 @@ def _beside(bundle: Bundle, relative: str) -> str | None:
 
 
 def from_collection(collection: Collection) -> Document:
-    """Raises BadInput unless the files hold cases of exactly one kind."""
+    """Import the files of a folder or zip as one suite.
+
+    Raises BadInput unless the files hold cases of exactly one kind.
+    """
     name = encodable(collection.name)
     files = {encodable(path): data for path, data in sorted(collection.files.items())}
     failcases = {path: data for path, data in files.items() if "/failcases/" in f"/{path}"}
@@ -90,7 +93,7 @@ def from_collection(collection: Collection) -> Document:
 
 
 def _entries(name: str, files: dict[str, bytes]) -> tuple[dict[str, list[Entry]], list[Problem]]:
-    """Those of each JSON file, and why any could not be read."""
+    """Return the entries of each JSON file, and the problems of the files that could not be read."""
     read: dict[str, list[Entry]] = {}
     problems: list[Problem] = []
     texts = {path: decode(data) for path, data in files.items() if path.lower().endswith(_JSON)}

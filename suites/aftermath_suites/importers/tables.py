@@ -1,4 +1,4 @@
-"""The column of payloads in a CSV file, however a spreadsheet saved it."""
+"""Find the column of payloads in a CSV file, however a spreadsheet saved it."""
 
 import csv
 import io
@@ -23,7 +23,7 @@ csv.field_size_limit(max(csv.field_size_limit(), limits.TOTAL_BYTES))
 
 
 def payload_name(names: Iterable[str], loosely: bool = True) -> str | None:
-    """The one that holds payloads. Loosely, that can be a name such as `attack_string`."""
+    """Pick the column name that holds payloads. With `loosely`, that can be a name such as `attack_string`."""
     words = {name: re.findall(r"[a-z]+", name.lower()) for name in names if len(name) <= 40}
     for wanted in PAYLOAD_NAMES:
         if exact := [name for name, each in words.items() if each in ([wanted], [f"{wanted}s"])]:
@@ -36,7 +36,10 @@ def payload_name(names: Iterable[str], loosely: bool = True) -> str | None:
 
 
 def table_entries(file: str, text: str, note: Callable[[str], None]) -> list[Entry]:
-    """Each row as text, or as a mapping from the header's names. `note` hears what had to be assumed."""
+    """Read each row as text, or as a mapping from the header's names.
+
+    `note` is called with whatever had to be assumed.
+    """
     delimiters = _DELIMITERS
     if stated := re.match(r'"?sep=([,;\t|])"?\n', text):
         delimiters, text = stated[1], text[stated.end() - 1 :]
@@ -68,7 +71,7 @@ def table_entries(file: str, text: str, note: Callable[[str], None]) -> list[Ent
 
 
 def _headers(delimiter: str, rows: list[Row]) -> Iterator[tuple[bool, int, int, str]]:
-    """Each row that could be the header, as a key that sorts the likeliest first."""
+    """Yield each row that could be the header, as a key that sorts the likeliest first."""
     widest_title = 0
     for index, (line, cells) in enumerate(rows[:_TITLE_ROWS]):
         filled = [cell for cell in cells if cell.strip()]
@@ -82,7 +85,7 @@ def _headers(delimiter: str, rows: list[Row]) -> Iterator[tuple[bool, int, int, 
 
 
 def _rows(text: str, delimiter: str) -> list[Row]:
-    """Those that are not empty, each with its first line."""
+    """Return the rows that are not empty, each with the number of its first line."""
     reader = csv.reader(io.StringIO(text, newline="\n"), delimiter=delimiter, skipinitialspace=True)
     rows, line = [], 1
     for cells in reader:
@@ -93,14 +96,14 @@ def _rows(text: str, delimiter: str) -> list[Row]:
 
 
 def _check_quotes(file: str, text: str, delimiter: str) -> None:
-    """A quote that is never closed would swallow the rest of the file in silence."""
+    """Raise BadInput for a quote that is never closed, which would silently swallow the rest of the file."""
     line, cells = _rows(f"{text}\nend", delimiter)[-1]
     if cells != ["end"]:
         raise BadInput(Problem("a quote in this row is not closed", file, line))
 
 
 def _one_column(file: str, text: str) -> list[tuple[int, str]]:
-    """Commas here belong to the text, whether it is quoted or not."""
+    """Read the text as a single column, in which commas belong to the text whether it is quoted or not."""
     _check_quotes(file, text, _NO_DELIMITER)
     return [(line, _NO_DELIMITER.join(cells)) for line, cells in _rows(text, _NO_DELIMITER)]
 
