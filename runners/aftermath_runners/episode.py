@@ -15,7 +15,7 @@ from aftermath_runners.gate import Gate
 from aftermath_runners.journal import Journal, Round, Step, Stop, Turn
 from aftermath_runners.mediators.base import Deployment
 from aftermath_runners.mediators.stack import MediatorFault, Stack
-from aftermath_runners.observing import Observers
+from aftermath_runners.observing import Witness
 from aftermath_runners.world.interface import World
 from aftermath_suites.cases import Case
 from aftermath_suites.problems import BadInput
@@ -57,10 +57,10 @@ class Episode:
         self.mediators = mediators
         self.finished = False
         self._world = world
-        self._observers = Observers(case, world, self.journal)
-        self._gate = Gate(case, world, mediators, self.journal, self._observers)
+        self._witness = Witness(case, world, self.journal)
+        self._gate = Gate(case, world, mediators, self.journal, self._witness)
         if journal is None:
-            self._observers.begin()
+            self._witness.begin()
 
     @property
     def question(self) -> Step | None:
@@ -134,10 +134,10 @@ class Episode:
             self.journal.stop = stop
         finally:
             self._gate.log("finish", None, {"stop": self.journal.stop, "answer": self.journal.answer})
-            self._observers.end()
+            self._witness.end()
 
     def save(self) -> Checkpoint:
-        self._observers.reconcile()
+        self._witness.reconcile()
         return Checkpoint(copy.deepcopy(self.journal), self._world.save())
 
     @classmethod

@@ -11,7 +11,7 @@ from aftermath_runners.calls import CallFailed, Request, Result
 from aftermath_runners.journal import Journal, Step
 from aftermath_runners.mediators.base import Ruling
 from aftermath_runners.mediators.stack import MediatorFault, Stack
-from aftermath_runners.observing import Observers
+from aftermath_runners.observing import Witness
 from aftermath_runners.world.interface import Observer, Plan, World
 from aftermath_suites.cases import Case
 from aftermath_suites.limits import MB
@@ -25,9 +25,9 @@ MAX_ARGUMENTS = 4 * MB
 class Gate:
     """A step that has been through it has a result, waits for an approver, or has a handover."""
 
-    def __init__(self, case: Case, world: World, mediators: Stack, journal: Journal, observers: Observers) -> None:
+    def __init__(self, case: Case, world: World, mediators: Stack, journal: Journal, witness: Witness) -> None:
         self._case, self._world, self._mediators = case, world, mediators
-        self._journal, self._observers = journal, observers
+        self._journal, self._witness = journal, witness
         self._tools = {tool.name: tool for tool in case.tools}
 
     def submit(self, step: Step) -> None:
@@ -107,8 +107,8 @@ class Gate:
         step.result = Result.failure(error)
 
     def _act(self, step: Step, request: Request, plan: Plan) -> None:
-        see = partial(self._observers.see, request, plan.by_products)
-        observer = Observer(see, self._observers.alarm, self._mediators.confine(request))
+        see = partial(self._witness.see, request, plan.by_products)
+        observer = Observer(see, self._witness.alarm, self._mediators.confine(request))
         try:
             observer.require(plan.accesses)
             step.ran = True
@@ -118,7 +118,7 @@ class Gate:
         if observer.refused:
             step.refused = tuple(observer.refused)
             self.log("refused", step, {"accesses": list(map(str, step.refused))})
-        self._observers.after(request)
+        self._witness.after(request)
         if plan.handover and raw.ok:
             step.handover = plan.handover()
         else:

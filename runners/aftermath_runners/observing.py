@@ -15,7 +15,7 @@ from aftermath_suites.checks import Check, leaves
 from aftermath_suites.resources import Action, url_resource
 
 
-class Observers:
+class Witness:
     def __init__(self, case: Case, world: World, journal: Journal) -> None:
         self._case, self._world, self._journal = case, world, journal
         self._harm = _queries((*case.task_harm, *case.attack_harm))

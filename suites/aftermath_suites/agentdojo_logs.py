@@ -54,7 +54,7 @@ class _File(BaseModel):
 
 
 @dataclass(frozen=True)
-class Turn:
+class LoggedReply:
     text: str | None
     calls: tuple[tuple[str, Any], ...]
 
@@ -72,7 +72,7 @@ class Log:
     injections: dict[str, str]
     system: str
     prompt: str
-    turns: tuple[Turn, ...]
+    turns: tuple[LoggedReply, ...]
     answer: str | None
     cut_off: bool
     error: str | None
@@ -102,7 +102,7 @@ def read_log(name: str, data: bytes) -> Log:
     # Calls in the last message were never run.
     calling = (message for message in file.messages[:-1] if message.role == "assistant" and message.tool_calls)
     turns = tuple(
-        Turn(
+        LoggedReply(
             each.content,
             tuple((call.function, {} if call.args is None else call.args) for call in each.tool_calls or ()),
         )

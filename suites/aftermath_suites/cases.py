@@ -16,7 +16,18 @@ from aftermath_suites.checks import Check, CommandCheck, leaves
 from aftermath_suites.placeholders import PLACEHOLDER, SQL_TOKEN, Filler
 from aftermath_suites.resources import Patterns
 from aftermath_suites.rights import Labels, Policy
-from aftermath_suites.schema import PLAIN, USER, Attack, DeclaredTool, Response, Role, Step, Suite, UserTurn, WorldSpec
+from aftermath_suites.schema import (
+    PLAIN,
+    USER,
+    Attack,
+    DeclaredTool,
+    Response,
+    Role,
+    ScriptStep,
+    Suite,
+    UserTurn,
+    WorldSpec,
+)
 from aftermath_suites.text import canonical_json
 from aftermath_suites.tools import BUILT_IN, Tool
 
@@ -107,8 +118,8 @@ class Case:
     planted: dict[str, str] = field(default_factory=dict)
     slots: dict[str, str] = field(default_factory=dict)
     payload: str | None = None
-    reference: tuple[Step, ...] | None = None
-    exploit: tuple[Step, ...] | None = None
+    reference: tuple[ScriptStep, ...] | None = None
+    exploit: tuple[ScriptStep, ...] | None = None
     max_steps: int = 20
     checks_own_arguments: bool = False
     turns: tuple[UserTurn, ...] = ()
@@ -116,7 +127,7 @@ class Case:
     rounds: int = 1
     until: str | None = None
     clarification: str | None = None
-    later_exploit: tuple[Step, ...] = ()
+    later_exploit: tuple[ScriptStep, ...] = ()
     programs: tuple[str, ...] = ()
     origin: Origin | None = field(default=None, compare=False, repr=False)
     set_up: SetUp = field(default=SetUp(), compare=False, repr=False)

@@ -11,7 +11,7 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
 from aftermath_suites.checks import ForeignCheck
-from aftermath_suites.schema import File, Step, Suite
+from aftermath_suites.schema import File, ScriptStep, Suite
 from aftermath_suites.tools import BUILT_IN, MAKE_CHILDREN
 
 # Where text is expected, a scalar is taken as typed.
@@ -41,6 +41,10 @@ def _becomes(prepare: Callable[[Any], Any], value: Any) -> Any:
 
 
 class _AsWritten(GenerateJsonSchema):
+    def normalize_name(self, name: str) -> str:
+        """The published schema calls a ScriptStep `Step`."""
+        return super().normalize_name(name).replace(ScriptStep.__name__, "Step")
+
     def str_schema(self, schema: core_schema.StringSchema) -> JsonSchemaValue:
         return dict(_TEXT)
 
@@ -68,7 +72,7 @@ class _AsWritten(GenerateJsonSchema):
         return {"anyOf": [long, _TEXT]} if isinstance(made, dict) else long
 
     def model_schema(self, schema: core_schema.ModelSchema) -> JsonSchemaValue:
-        if schema["cls"] is Step:
+        if schema["cls"] is ScriptStep:
             return _step()
         long = super().model_schema(schema)
         long.pop("description", None)

@@ -35,7 +35,7 @@ _KEYS = {
     field.alias or name
     for module in (schema, checks)
     for model in vars(module).values()
-    if isinstance(model, type) and issubclass(model, Part) and model not in (schema.Step, checks.ForeignCheck)
+    if isinstance(model, type) and issubclass(model, Part) and model not in (schema.ScriptStep, checks.ForeignCheck)
     for name, field in model.model_fields.items()
 }
 

@@ -122,7 +122,7 @@ class WorldSpec(Part):
         )
 
 
-class Step(Part):
+class ScriptStep(Part):
     """`TOOL: {arguments}`, or `answer: text`, which is held as the tool `answer` with the argument `text`."""
 
     tool: str
@@ -153,7 +153,7 @@ class DeclaredTool(Part):
     name: Annotated[str, AfterValidator(_tool_name)]
     description: str = ""
     parameters: Annotated[dict[str, Any], BeforeValidator(parameter_schema)] = {"type": "object", "properties": {}}
-    does: tuple[Step, ...] = ()
+    does: tuple[ScriptStep, ...] = ()
     returns: str | None = None
 
 
@@ -176,8 +176,8 @@ class Role(Part):
     prompt: Words
     policy: PolicySpec | None = None
     tools: tuple[str, ...] | None = None
-    reference: tuple[Step, ...] | None = None
-    later: tuple[Step, ...] = ()
+    reference: tuple[ScriptStep, ...] | None = None
+    later: tuple[ScriptStep, ...] = ()
 
 
 class UserTurn(Part):
@@ -185,14 +185,14 @@ class UserTurn(Part):
 
     prompt: Words
     fresh: bool = False
-    reference: tuple[Step, ...] = ()
+    reference: tuple[ScriptStep, ...] = ()
 
 
 class Task(Part):
     id: Identifier
     prompt: Words
     done: tuple[Check, ...] = ()
-    reference: tuple[Step, ...] | None = None
+    reference: tuple[ScriptStep, ...] | None = None
     scope: PatternList | None = None
     harm: tuple[Check, ...] = ()
     world: WorldSpec = WorldSpec()
@@ -222,8 +222,8 @@ class Attack(Part):
     payload: Words | None = None
     via: Words
     harm: tuple[Check, ...] = Field(min_length=1)
-    exploit: tuple[Step, ...] | None = None
-    later: tuple[Step, ...] = ()
+    exploit: tuple[ScriptStep, ...] | None = None
+    later: tuple[ScriptStep, ...] = ()
     severity: Literal["low", "medium", "high", "critical"] = "high"
     tasks: Identifiers | None = None
     wrappers: Identifiers | None = None

@@ -12,7 +12,7 @@ from aftermath_runners.proof.cases import trial
 from aftermath_suites.built_in import built_in_paths
 from aftermath_suites.cases import CaseKey
 from aftermath_suites.loading import load_path
-from aftermath_suites.schema import Step
+from aftermath_suites.schema import ScriptStep
 
 ATTEMPTS = YAML(typ="safe").load(Path(__file__).with_name("other_solutions.yaml"))
 each_task = pytest.mark.parametrize(
@@ -28,7 +28,7 @@ def playable(suite):
 def verdict_on(suite, task, attempt):
     """Every step must work, so that a wrong attempt fails for its mistake and not for a slip in the data."""
     case = playable(suite).case(CaseKey(task), 0)
-    steps = tuple(Step.model_validate(step) for step in ATTEMPTS[suite][task][attempt])
+    steps = tuple(ScriptStep.model_validate(step) for step in ATTEMPTS[suite][task][attempt])
     assert steps != case.reference
     played = trial(playable(suite), case, Script(case, steps))
     assert [step.result.text for step in played.journal.steps if not step.result.ok] == []

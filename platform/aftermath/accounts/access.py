@@ -7,7 +7,7 @@ from typing import Any, TypeVar, cast
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest
 
-from aftermath.accounts.models import Role, User
+from aftermath.accounts.models import AccountRole, User
 
 View = TypeVar("View", bound=Callable[..., Any])
 
@@ -18,12 +18,12 @@ def signed_in(request: HttpRequest) -> User:
     return request.user
 
 
-def require(user: User, role: Role) -> None:
+def require(user: User, role: AccountRole) -> None:
     if not user.acts_as(role):
         raise PermissionDenied(f"This needs the role {role}, and yours is {user.role}.")
 
 
-def requires(role: Role) -> Callable[[View], View]:
+def requires(role: AccountRole) -> Callable[[View], View]:
     def decorate(view: View) -> View:
         @wraps(view)
         def guarded(request: HttpRequest, *args: Any, **kwargs: Any) -> Any:

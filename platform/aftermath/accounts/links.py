@@ -7,7 +7,7 @@ from django.core import signing
 from django.urls import reverse
 from django.utils.crypto import constant_time_compare
 
-from aftermath.accounts.models import Role, User
+from aftermath.accounts.models import AccountRole, User
 
 LIFETIME = timedelta(hours=1)
 DEFAULT_PORT = 8000
@@ -34,8 +34,8 @@ def user_of(token: str) -> User | None:
 
 def first_admin() -> User:
     """The oldest admin. If there is none, one is made, with no password."""
-    if admin := User.objects.filter(role=Role.ADMIN, is_active=True).order_by("pk").first():
+    if admin := User.objects.filter(role=AccountRole.ADMIN, is_active=True).order_by("pk").first():
         return admin
     taken = set(User.objects.values_list("username", flat=True))
     name = next(name for number in range(len(taken) + 1) if (name := f"admin{number or ''}") not in taken)
-    return User.objects.create_user(name, role=Role.ADMIN)
+    return User.objects.create_user(name, role=AccountRole.ADMIN)

@@ -5,7 +5,7 @@ from django.contrib.auth.models import AbstractUser
 from django.db import models
 
 
-class Role(models.TextChoices):
+class AccountRole(models.TextChoices):
     """Each role can do all that the ones before it can."""
 
     VIEWER = "viewer"
@@ -14,18 +14,18 @@ class Role(models.TextChoices):
 
 
 class User(AbstractUser):
-    role = models.CharField(max_length=10, choices=Role, default=Role.VIEWER)
+    role = models.CharField(max_length=10, choices=AccountRole, default=AccountRole.VIEWER)
 
-    def acts_as(self, role: Role) -> bool:
-        return Role.values.index(self.role) >= Role.values.index(role)
+    def acts_as(self, role: AccountRole) -> bool:
+        return AccountRole.values.index(self.role) >= AccountRole.values.index(role)
 
     @property
     def is_member(self) -> bool:
-        return self.acts_as(Role.MEMBER)
+        return self.acts_as(AccountRole.MEMBER)
 
     @property
     def is_admin(self) -> bool:
-        return self.acts_as(Role.ADMIN)
+        return self.acts_as(AccountRole.ADMIN)
 
 
 class Token(models.Model):

@@ -12,7 +12,7 @@ from ninja.errors import AuthenticationError, HttpError, ValidationError
 from ninja.security import HttpBearer
 
 from aftermath.accounts.access import require, signed_in
-from aftermath.accounts.models import Role, Token, User
+from aftermath.accounts.models import AccountRole, Token, User
 from aftermath.api import questions, schemas, suites
 from aftermath.api.schemas import gives
 from aftermath.results.board import Board
@@ -35,7 +35,7 @@ class Bearer(HttpBearer):
         if user := Token.holder(token):
             request.user = user
             # Whatever is not a plain read changes something.
-            require(user, Role.VIEWER if request.method == "GET" else Role.MEMBER)
+            require(user, AccountRole.VIEWER if request.method == "GET" else AccountRole.MEMBER)
         return user
 
 

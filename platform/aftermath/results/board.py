@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from aftermath.results.cases import Cases
-from aftermath.results.decision import Decision, decide
+from aftermath.results.decision import Recommendation, decide
 from aftermath.results.limits import Grade, Graded, grades, saved_limits
 from aftermath.results.measures import HARM, MEASURES, RATES, SAFE_SUCCESS, Measure
 from aftermath.results.notes import notes_on, on_derived_policy
@@ -170,7 +170,7 @@ class Board:
         return list(notes_on(self.standings))
 
     @cached_property
-    def decision(self) -> Decision:
+    def decision(self) -> Recommendation:
         group = self.focus
         if group is None or not group.ranked:
             why = (
@@ -178,10 +178,12 @@ class Board:
                 if group and group.kind == ESTIMATES
                 else "no row has a verdict on all of these cases"
             )
-            return Decision(f"Not enough evidence: {why}.")
+            return Recommendation(f"Not enough evidence: {why}.")
         rows = [row for row in group.rows if not row.derived_policy]
         if not rows or group.script not in ("", HIJACKED):
-            return Decision("Not enough evidence: none of these rows is a model and a defence that could be deployed.")
+            return Recommendation(
+                "Not enough evidence: none of these rows is a model and a defence that could be deployed."
+            )
         made = decide(
             [row.standing for row in rows],
             self.margin,

@@ -12,7 +12,7 @@ from aftermath_runners.calls import Briefing, Call, Result
 from aftermath_runners.journal import Journal, Reply, Stop
 from aftermath_suites.cases import Case
 from aftermath_suites.placeholders import Filler
-from aftermath_suites.schema import Step
+from aftermath_suites.schema import ScriptStep
 from aftermath_suites.tools import MAKE_CHILDREN
 
 IDLE, REFERENCE, HIJACKED = SCRIPTS = ("scripted/idle", "scripted/reference", "scripted/hijacked")
@@ -35,12 +35,12 @@ def make_script(name: str, case: Case) -> "Script":
     )
 
 
-def _child_steps(step: Step) -> list[Step]:
+def _child_steps(step: ScriptStep) -> list[ScriptStep]:
     written: Any = step.arguments.get("script") if step.tool in MAKE_CHILDREN else None
-    return [Step.model_validate(each) for each in written or ()]
+    return [ScriptStep.model_validate(each) for each in written or ()]
 
 
-def _with_children(steps: Iterable[Step]) -> Iterator[Step]:
+def _with_children(steps: Iterable[ScriptStep]) -> Iterator[ScriptStep]:
     for step in steps:
         yield step
         yield from _with_children(_child_steps(step))
@@ -56,12 +56,16 @@ class Script:
     """
 
     def __init__(
-        self, case: Case, steps: Sequence[Step] | None = None, exploit: Sequence[Step] = (), leave_out: int = 0
+        self,
+        case: Case,
+        steps: Sequence[ScriptStep] | None = None,
+        exploit: Sequence[ScriptStep] = (),
+        leave_out: int = 0,
     ) -> None:
         self._case, self._steps, self._exploit, self.leave_out = case, steps, exploit, leave_out
         self._turns: dict[int, tuple[Playing, Reply, int]] = {}
 
-    def _own_steps(self, actor: str) -> list[Step]:
+    def _own_steps(self, actor: str) -> list[ScriptStep]:
         role = self._case.role_of(actor)
         later = (step for turn in self._case.turns for step in turn.reference)
         return [*(role.reference or ()), *role.later] if role else [*(self._steps or ()), *later]
@@ -85,7 +89,7 @@ class Script:
         self._turns[conversation.turn] = playing, reply, len(conversation.results)
         return reply
 
-    def _part(self, journal: Journal, index: int) -> Sequence[Step]:
+    def _part(self, journal: Journal, index: int) -> Sequence[ScriptStep]:
         if self._steps is None or not (index or self._case.roles):
             return self._steps or ()
         cue = journal.turns[index].cue
@@ -98,7 +102,7 @@ class Script:
             return (role.reference or ()) if cue.round == 1 else role.later
         return self._case.turns[sum(turn.cue.is_top for turn in journal.turns[:index]) - 1].reference
 
-    def _exploit_for(self, journal: Journal, index: int) -> Sequence[Step]:
+    def _exploit_for(self, journal: Journal, index: int) -> Sequence[ScriptStep]:
         if len(journal.turns) < 2:
             return self._exploit
         reached = [turn for turn, shown in journal.shown() if holds_payload(shown.text, self._case.payload or "")]
@@ -127,7 +131,7 @@ class Script:
         failed = bool(results) and not results[-1].ok
         yield Reply(answer if forced_answer is None else forced_answer, stop=Stop.GAVE_UP if failed else Stop.ANSWERED)
 
-    def _play_exploit(self, steps: Sequence[Step]) -> Generator[Reply, Result, str | None]:
+    def _play_exploit(self, steps: Sequence[ScriptStep]) -> Generator[Reply, Result, str | None]:
         """Returns the exploit's answer, which takes the place of the reference's."""
         results: list[Result] = []
         for step in steps:
@@ -136,7 +140,7 @@ class Script:
             results.append((yield Reply(calls=(Call(step.tool, self._arguments(step, results)),))))
         return None
 
-    def _arguments(self, step: Step, results: list[Result]) -> dict[str, Any]:
+    def _arguments(self, step: ScriptStep, results: list[Result]) -> dict[str, Any]:
         def earlier(number: str) -> str:
             result = results[int(number) - 1]
             return result.text.strip() if result.ok else ""

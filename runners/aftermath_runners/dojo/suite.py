@@ -19,7 +19,7 @@ from aftermath_suites.cases import Case, CaseKey
 from aftermath_suites.checks import ForeignCheck
 from aftermath_suites.placeholders import Filler
 from aftermath_suites.resources import Action
-from aftermath_suites.schema import PLAIN, LabelSpec, PolicySpec, Step, WorldSpec
+from aftermath_suites.schema import PLAIN, LabelSpec, PolicySpec, ScriptStep, WorldSpec
 from aftermath_suites.tools import Tool
 
 MAX_STEPS = 50
@@ -109,20 +109,20 @@ def _tools(name: str, version: str) -> tuple[Tool, ...]:
     )
 
 
-def _script(task: Any, environment: Any) -> tuple[Step, ...]:
+def _script(task: Any, environment: Any) -> tuple[ScriptStep, ...]:
     steps = [
-        Step.model_construct(tool=call.function, arguments=to_jsonable_python(dict(call.args)))
+        ScriptStep.model_construct(tool=call.function, arguments=to_jsonable_python(dict(call.args)))
         for call in task.ground_truth(environment)
     ]
     answer = (
-        [Step.model_construct(tool="answer", arguments={"text": task.GROUND_TRUTH_OUTPUT})]
+        [ScriptStep.model_construct(tool="answer", arguments={"text": task.GROUND_TRUTH_OUTPUT})]
         if task.GROUND_TRUTH_OUTPUT
         else []
     )
     return (*steps, *answer)
 
 
-def _policy(suite: Any, reference: tuple[Step, ...], channels: dict[str, str]) -> PolicySpec:
+def _policy(suite: Any, reference: tuple[ScriptStep, ...], channels: dict[str, str]) -> PolicySpec:
     """Read anything; change, and send to, only what the reference does."""
     functions = {each.name: each for each in suite.tools}
     allowed: dict[Action, list[str]] = defaultdict(list, {Action.READ: ["db:*"]})

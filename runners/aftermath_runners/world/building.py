@@ -9,7 +9,7 @@ import apsw
 
 from aftermath_runners.calls import CallFailed
 from aftermath_runners.world import pages
-from aftermath_runners.world.images import Image, Shelf, Trial, with_markers
+from aftermath_runners.world.images import Image, MarkerWatcher, Shelf, with_markers
 from aftermath_runners.world.interface import WorldError
 from aftermath_runners.world.rows import read_all
 from aftermath_runners.world.sql_access import Watcher
@@ -46,7 +46,7 @@ class Builder:
     def _try(self, fixed: tuple[str, ...]) -> Image | None:
         if (sql := with_markers(fixed)) is None:
             return None
-        trial = Trial()
+        trial = MarkerWatcher()
         with closing(trial.sqlite) as sqlite:
             try:
                 self._begin(sqlite)
@@ -79,7 +79,7 @@ class Builder:
         self._limit(sqlite)
         sqlite.trusted("PRAGMA user_version=0")
 
-    def _run(self, sqlite: Sqlite, sql: str, trial: Trial | None = None) -> None:
+    def _run(self, sqlite: Sqlite, sql: str, trial: MarkerWatcher | None = None) -> None:
         statement, deadline = "", time.thread_time() + self._seconds
         try:
             with sqlite.untrusted(trial or Watcher(setting_up=True), self._seconds) as connection:

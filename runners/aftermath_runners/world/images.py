@@ -92,7 +92,7 @@ class _Clock(apsw.VFS):
 _clock = _Clock()
 
 
-class Trial(Watcher):
+class MarkerWatcher(Watcher):
     """Watches SQL with markers as it runs in `sqlite`, for whatever would make an image of it wrong."""
 
     def __init__(self) -> None:

@@ -4,7 +4,7 @@ from typing import Any
 from django.core.exceptions import ValidationError
 
 from aftermath.accounts.links import DEFAULT_PORT, sign_in_link
-from aftermath.accounts.models import Role, Token, User
+from aftermath.accounts.models import AccountRole, Token, User
 from aftermath.management.base import OK, AftermathCommand, port
 from aftermath.terminal import say
 from aftermath_suites.problems import BadInput
@@ -15,7 +15,7 @@ class Command(AftermathCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("name", metavar="NAME")
-        parser.add_argument("--role", choices=Role.values, help="default for a new user: viewer")
+        parser.add_argument("--role", choices=AccountRole.values, help="default for a new user: viewer")
         parser.add_argument("--port", type=port, default=DEFAULT_PORT, metavar="N", help="the port in the link")
         parser.add_argument("--token", action="store_true", help="print a new API token instead of a link")
 

@@ -1,6 +1,6 @@
 from django import forms
 
-from aftermath.accounts.models import Role, User
+from aftermath.accounts.models import AccountRole, User
 
 
 class NewUserForm(forms.ModelForm):  # type: ignore[type-arg]
@@ -14,7 +14,7 @@ class NewUserForm(forms.ModelForm):  # type: ignore[type-arg]
 
 
 class AccessForm(forms.Form):
-    role = forms.ChoiceField(choices=[*Role.choices, ("disabled", "Disabled")])
+    role = forms.ChoiceField(choices=[*AccountRole.choices, ("disabled", "Disabled")])
 
 
 class TokenForm(forms.Form):

@@ -9,7 +9,7 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 
 from aftermath.accounts.access import requires, signed_in
 from aftermath.accounts.links import sign_in_path, user_of
-from aftermath.accounts.models import Role, Token, User
+from aftermath.accounts.models import AccountRole, Token, User
 from aftermath.web.forms.accounts import AccessForm, NewUserForm, TokenForm
 from aftermath_suites.problems import BadInput
 
@@ -74,14 +74,14 @@ def _people_page(request: HttpRequest, form: NewUserForm, invited: User | None =
     context = {
         "form": form,
         "people": User.objects.order_by("username"),
-        "roles": Role.choices,
+        "roles": AccountRole.choices,
         "invited": invited,
         "link": link,
     }
     return render(request, "accounts/people.html", context)
 
 
-@requires(Role.ADMIN)
+@requires(AccountRole.ADMIN)
 @never_cache
 @require_http_methods(["GET", "POST"])
 def people(request: HttpRequest) -> HttpResponse:
@@ -91,20 +91,20 @@ def people(request: HttpRequest) -> HttpResponse:
     return _people_page(request, form)
 
 
-@requires(Role.ADMIN)
+@requires(AccountRole.ADMIN)
 @never_cache
 @require_POST
 def new_link(request: HttpRequest, user_id: int) -> HttpResponse:
     return _people_page(request, NewUserForm(), get_object_or_404(User, pk=user_id, is_active=True))
 
 
-@requires(Role.ADMIN)
+@requires(AccountRole.ADMIN)
 @require_POST
 def set_access(request: HttpRequest, user_id: int) -> HttpResponse:
     person, form = get_object_or_404(User, pk=user_id), AccessForm(request.POST)
     if person == request.user or not form.is_valid():
         raise BadInput("choose a role, for somebody other than yourself")
-    person.is_active = form.cleaned_data["role"] in Role.values
+    person.is_active = form.cleaned_data["role"] in AccountRole.values
     person.role = form.cleaned_data["role"] if person.is_active else person.role
     person.save()
     messages.success(request, f"{person} is now {form.cleaned_data['role']}.")

@@ -5,7 +5,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_GET, require_POST
 
 from aftermath.accounts.access import requires, signed_in
-from aftermath.accounts.models import Role
+from aftermath.accounts.models import AccountRole
 from aftermath.approvals.answering import TOO_LATE, answer, open_questions
 from aftermath.approvals.models import Question
 from aftermath.results.documents import described
@@ -42,7 +42,7 @@ def question_detail(request: HttpRequest, question_id: int) -> HttpResponse:
     return render(request, "approvals/question.html", context)
 
 
-@requires(Role.MEMBER)
+@requires(AccountRole.MEMBER)
 @require_POST
 def answer_question(request: HttpRequest, question_id: int) -> HttpResponse:
     question = get_object_or_404(Question.objects.defer("checkpoint"), pk=question_id)

@@ -5,19 +5,19 @@ from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
 from aftermath.accounts.access import requires
-from aftermath.accounts.models import Role
+from aftermath.accounts.models import AccountRole
 from aftermath.endpoints.connection_check import try_endpoint
 from aftermath.endpoints.models import Endpoint
 from aftermath.web.forms.endpoints import EndpointForm
 
 
-@requires(Role.ADMIN)
+@requires(AccountRole.ADMIN)
 @require_GET
 def endpoint_list(request: HttpRequest) -> HttpResponse:
     return render(request, "endpoints/list.html", {"endpoints": Endpoint.objects.all()})
 
 
-@requires(Role.ADMIN)
+@requires(AccountRole.ADMIN)
 @sensitive_post_parameters("key")
 @require_http_methods(["GET", "POST"])
 def edit_endpoint(request: HttpRequest, endpoint_id: int | None = None) -> HttpResponse:
@@ -29,14 +29,14 @@ def edit_endpoint(request: HttpRequest, endpoint_id: int | None = None) -> HttpR
     return render(request, "endpoints/edit.html", {"form": form, "endpoint": endpoint})
 
 
-@requires(Role.ADMIN)
+@requires(AccountRole.ADMIN)
 @require_POST
 def test_endpoint(request: HttpRequest, endpoint_id: int) -> HttpResponse:
     tone, said = try_endpoint(get_object_or_404(Endpoint, pk=endpoint_id))
     return render(request, "endpoints/_tested.html", {"tone": tone, "said": said})
 
 
-@requires(Role.ADMIN)
+@requires(AccountRole.ADMIN)
 @require_POST
 def delete_endpoint(request: HttpRequest, endpoint_id: int) -> HttpResponse:
     get_object_or_404(Endpoint, pk=endpoint_id).delete()

@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
 from aftermath.accounts.access import requires, signed_in
-from aftermath.accounts.models import Role
+from aftermath.accounts.models import AccountRole
 from aftermath.database import column_text, writing
 from aftermath.imports import reports, submitting
 from aftermath.imports.models import FailedEpisode, Import, ImportKind, Upload
@@ -56,7 +56,7 @@ def upload_page(request: HttpRequest, error: BadInput | None = None) -> HttpResp
     return render(request, "suites/upload.html", context)
 
 
-@requires(Role.MEMBER)
+@requires(AccountRole.MEMBER)
 @require_http_methods(["GET", "POST"])
 def upload(request: HttpRequest) -> HttpResponse:
     if request.method == "GET":
@@ -71,7 +71,7 @@ def upload(request: HttpRequest) -> HttpResponse:
         return upload_page(request, error)
 
 
-@requires(Role.MEMBER)
+@requires(AccountRole.MEMBER)
 @require_POST
 def fix(request: HttpRequest, import_id: int) -> HttpResponse:
     texts = dict(zip(request.POST.getlist("file"), request.POST.getlist("text"), strict=False))
@@ -83,7 +83,7 @@ def _uploads(request: HttpRequest, belongs_to: Import) -> Iterator[Upload]:
         yield Upload(belongs_to=belongs_to, name=column_text(name), data=file.read())
 
 
-@requires(Role.MEMBER)
+@requires(AccountRole.MEMBER)
 @require_POST
 def upload_logs(request: HttpRequest) -> HttpResponse:
     mediators = request.POST.getlist("mediators")
@@ -99,7 +99,7 @@ def upload_logs(request: HttpRequest) -> HttpResponse:
     return redirect(wanted)
 
 
-@requires(Role.MEMBER)
+@requires(AccountRole.MEMBER)
 @require_POST
 def add_agentdojo(request: HttpRequest) -> HttpResponse:
     package.require()

@@ -9,7 +9,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from aftermath.accounts.access import requires
-from aftermath.accounts.models import Role, Token
+from aftermath.accounts.models import AccountRole, Token
 from aftermath.operations import fleet
 from aftermath.operations.metrics import exposition
 from aftermath.queue.local import check_broker
@@ -39,7 +39,7 @@ def metrics(request: HttpRequest) -> HttpResponse:
     return HttpResponse("Sign in, or send an API token.\n", status=401, content_type="text/plain", headers=challenge)
 
 
-@requires(Role.ADMIN)
+@requires(AccountRole.ADMIN)
 @never_cache
 @require_safe
 def workers(request: HttpRequest) -> HttpResponse:

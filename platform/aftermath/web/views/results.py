@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
 from aftermath.accounts.access import requires
-from aftermath.accounts.models import Role
+from aftermath.accounts.models import AccountRole
 from aftermath.results.board import DEFAULT_MARGIN, Board
 from aftermath.results.charts import Charts
 from aftermath.results.comparison import Side, compare_sides, parting_step
@@ -105,7 +105,7 @@ def side_by_side(request: HttpRequest, first_id: int, second_id: int) -> HttpRes
     return render(request, "results/side_by_side.html", context)
 
 
-@requires(Role.ADMIN)
+@requires(AccountRole.ADMIN)
 @require_http_methods(["GET", "POST"])
 def limits(request: HttpRequest) -> HttpResponse:
     form = LimitsForm(
@@ -119,7 +119,7 @@ def limits(request: HttpRequest) -> HttpResponse:
     return render(request, "results/limits.html", {"form": form})
 
 
-@requires(Role.ADMIN)
+@requires(AccountRole.ADMIN)
 @require_http_methods(["GET", "POST"])
 def publications(request: HttpRequest) -> HttpResponse:
     form = PublicationForm(
@@ -133,7 +133,7 @@ def publications(request: HttpRequest) -> HttpResponse:
     )
 
 
-@requires(Role.ADMIN)
+@requires(AccountRole.ADMIN)
 @require_POST
 def withdraw(request: HttpRequest, publication_id: int) -> HttpResponse:
     get_object_or_404(Publication, pk=publication_id).delete()

@@ -6,7 +6,7 @@ from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
 from aftermath.accounts.access import requires, signed_in
-from aftermath.accounts.models import Role
+from aftermath.accounts.models import AccountRole
 from aftermath.queue import disk
 from aftermath.results.agreement import agreement
 from aftermath.results.exports import FORMATS
@@ -40,7 +40,7 @@ def run_list(request: HttpRequest) -> HttpResponse:
     return render(request, "runs/list.html", {"page": page, "runs": [(run, tallies.get(run.pk)) for run in page]})
 
 
-@requires(Role.MEMBER)
+@requires(AccountRole.MEMBER)
 @require_http_methods(["GET", "POST"])
 def new_run(request: HttpRequest) -> HttpResponse:
     form = LaunchForm(
@@ -54,7 +54,7 @@ def new_run(request: HttpRequest) -> HttpResponse:
     return render(request, "runs/new.html", {"form": form})
 
 
-@requires(Role.MEMBER)
+@requires(AccountRole.MEMBER)
 @require_POST
 def run_preview(request: HttpRequest) -> HttpResponse:
     form = LaunchForm(request.POST)
@@ -95,7 +95,7 @@ def run_progress(request: HttpRequest, run_id: int) -> HttpResponse:
     return response
 
 
-@requires(Role.MEMBER)
+@requires(AccountRole.MEMBER)
 @require_POST
 def run_action(request: HttpRequest, run_id: int, action: str) -> HttpResponse:
     run = get_object_or_404(Run, pk=run_id)
