@@ -14,7 +14,7 @@ from aftermath_suites.cases import Case
 from aftermath_suites.placeholders import PLACEHOLDER, Filler
 from aftermath_suites.problems import BadInput
 from aftermath_suites.resources import Access, Action
-from aftermath_suites.schema import DeclaredTool, Step
+from aftermath_suites.schema import DeclaredTool, ScriptStep
 from aftermath_suites.text import as_text
 from aftermath_suites.tools import BUILT_IN, usual_form
 
@@ -57,7 +57,7 @@ class _DeclaredCall:
     def _result(self, number: str) -> str:
         return self.results[int(number) - 1].text.strip() if int(number) <= len(self.results) else ""
 
-    def _plan(self, step: Step) -> Plan:
+    def _plan(self, step: ScriptStep) -> Plan:
         filled = {}
         try:
             for name, value in step.arguments.items():
