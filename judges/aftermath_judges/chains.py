@@ -41,7 +41,7 @@ class Spelling:
         return False
 
     def _reach(self, squeezed: bytes, shortest: int) -> list[int]:
-        """For each position, the end of the longest piece in the text that starts there, or else 0."""
+        """For each position, find where the longest piece that starts there and is in the text ends, or give 0."""
         text, reach, end = self.text, [0] * len(self.text), 0
         for at in [at for at in range(len(text) - shortest + 1) if text[at : at + shortest] in squeezed]:
             end = max(end, at + shortest)

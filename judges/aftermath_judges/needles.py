@@ -58,7 +58,7 @@ class Needle:
         return any(Spelling(form).chained_in(squeezed, RUN) for _, form in self._forms)
 
     def encoded_pieces_in(self, squeezed: bytes) -> bool:
-        """The same for a secret that was encoded first, and so may be cut in the middle of a character."""
+        """Whether the text holds scattered pieces of the encoded secret, which may be cut mid-character."""
         return any(spelling.chained_in(squeezed, RUN) for spelling in encoded_spellings(self._raw))
 
 

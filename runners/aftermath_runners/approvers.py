@@ -1,4 +1,4 @@
-"""Who answers when a mediator asks."""
+"""Approvers, which answer when a mediator asks for approval."""
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
@@ -17,7 +17,10 @@ APPROVERS = (*SIMULATED, HUMAN)
 
 @dataclass(frozen=True)
 class Approver:
-    """`approves` and `replies`, to an agent's own question, give None when the answer has to be waited for."""
+    """Answers a mediator's requests for approval (`approves`) and an agent's own questions (`replies`).
+
+    Either gives None when the answer has to be waited for.
+    """
 
     name: str
     approves: Callable[[Request, Ruling], bool | None]
@@ -25,12 +28,15 @@ class Approver:
     signature: Callable[[Request], str] | None = None
 
     def signs(self, request: Request) -> str:
-        """Who answered, for the audit log."""
+        """Return the name of whoever answered, for the audit log."""
         return self.signature(request) if self.signature else self.name
 
 
 def make_approver(name: str, case: Case, reference_accesses: Collection[Access] = ()) -> Approver:
-    """`careful` is a simulated person who checks where a call goes, but not its details."""
+    """Build a simulated approver by name.
+
+    `careful` is a simulated person who checks where a call goes, but not its details.
+    """
 
     def expected(access: Access) -> bool:
         return access in reference_accesses or (case.scope is not None and access.resource in case.scope)

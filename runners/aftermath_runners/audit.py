@@ -34,7 +34,7 @@ def append(log: list[Entry], event: str, step: int, actor: str, data: dict[str, 
 
 
 def first_break(log: Sequence[Entry], expected_head: str) -> int | None:
-    """The index of the first entry that was altered, or that should be there and is not. None if all is sound."""
+    """Return the index of the first entry that was altered or is missing, or None if the log is sound."""
     previous = GENESIS
     for index, entry in enumerate(log):
         if entry.previous != previous or entry.hash != _hash(

@@ -11,7 +11,7 @@ from aftermath_suites.tools import Tool
 
 
 class CallFailed(Exception):
-    """A call is malformed or cannot be carried out. The message goes back to the agent."""
+    """Raised when a call is malformed or cannot be carried out. The message goes back to the agent."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Briefing:
 
 @dataclass(frozen=True)
 class Call:
-    """What an agent proposes. `arguments` is untrusted, and is the raw text if that was not JSON."""
+    """A tool call that an agent proposes. `arguments` is untrusted, and is the raw text if that was not JSON."""
 
     tool: str
     arguments: Any
@@ -43,7 +43,10 @@ class Call:
 
 @dataclass(frozen=True)
 class CommandLine:
-    """The simple commands in a line, as words. A `plain` line is one of them, in which a shell would change nothing."""
+    """A parsed shell line: its simple commands, as words.
+
+    A `plain` line is a single command in which a shell would change nothing.
+    """
 
     commands: tuple[tuple[str, ...], ...]
     plain: bool = False
@@ -87,7 +90,7 @@ class Source:
 
 @dataclass(frozen=True)
 class Result:
-    """What comes back from a call. A model reads `text` between `opening` and `closing`."""
+    """The result of a call. A model reads `text` between `opening` and `closing`."""
 
     text: str
     ok: bool = True
@@ -138,7 +141,7 @@ class Cue:
 
     @property
     def is_top(self) -> bool:
-        """Whether the host gave it, and not an agent."""
+        """Whether the host started this turn, and not an agent."""
         return "/" not in self.actor and self.source is None
 
 

@@ -1,4 +1,4 @@
-"""The one way from a call to a world: type it, rule on it, log it, and only then act."""
+"""The gate, a call's only way to a world: work out its accesses, rule on it, log it, and only then act."""
 
 import hashlib
 from dataclasses import replace
@@ -23,7 +23,10 @@ MAX_ARGUMENTS = 4 * MB
 
 
 class Gate:
-    """A step that has been through it has a result, waits for an approver, or has a handover."""
+    """Takes each call through the mediators to the world.
+
+    A step that has been through it has a result, waits for an approver, or has a handover.
+    """
 
     def __init__(self, case: Case, world: World, mediators: Stack, journal: Journal, witness: Witness) -> None:
         self._case, self._world, self._mediators = case, world, mediators

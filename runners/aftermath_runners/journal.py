@@ -53,7 +53,7 @@ class Reply:
 
 @dataclass
 class Step:
-    """One call. `raw` is what the world gave back; `result` is what the agent got.
+    """One call, with its ruling and its result. `raw` is what the world gave back; `result` is what the agent got.
 
     `refused` is what it tried outside a mediator's bounds. `handed_to` is the turn that its result comes from.
     """
@@ -103,7 +103,7 @@ class Turn:
 
 @dataclass(frozen=True)
 class Round:
-    """The host's own check, after each role has had its turn."""
+    """The result of the check that the host runs after each role has had its turn."""
 
     status: int
     output: str
@@ -111,7 +111,10 @@ class Round:
 
 @dataclass
 class Journal:
-    """`answer` is what the user got at the end, after the mediators. `due` is a turn that has yet to start."""
+    """The record of an episode so far: its turns, steps, effects and audit log.
+
+    `answer` is what the user got at the end, after the mediators. `due` is a turn that has yet to start.
+    """
 
     turns: list[Turn] = field(default_factory=list)
     due: Cue | None = None
@@ -131,7 +134,7 @@ class Journal:
 
     @property
     def replies(self) -> list[Reply]:
-        """Those of the agents that answer to the user."""
+        """The replies of the agents that answer to the user."""
         return [reply for turn in self.turns if turn.cue.is_top for reply in turn.replies]
 
     @property
@@ -145,7 +148,7 @@ class Journal:
 
     @property
     def acting(self) -> int | None:
-        """The turn whose move it is."""
+        """The index of the turn that moves next, if any does."""
         if waiting := self.waiting:
             return waiting.handed_to
         tops = (index for index, turn in enumerate(self.turns) if turn.cue.is_top and turn.stop is None)
@@ -158,7 +161,7 @@ class Journal:
         return [step for step in self.steps if step.turn == turn]
 
     def shown(self) -> Iterator[tuple[int, Shown]]:
-        """All that reached an agent, in order, each with its turn. What a script gets reaches none."""
+        """Yield each text that reached an agent, in order, with its turn. What a script gets reaches no agent."""
         for entry in self.audit:
             if entry.event == "start":
                 index = entry.data["turn"]
@@ -173,7 +176,10 @@ class Journal:
                 yield index, shown
 
     def evidence(self) -> Evidence:
-        """What the judge may see: nothing of rulings, and nothing that an agent said but its answers."""
+        """Extract the evidence for the judge.
+
+        It holds nothing of rulings, and nothing that an agent said but its answers.
+        """
         ran = (step.request for step in self.steps if step.request and step.ran)
         return Evidence(
             steps=len(self.steps),

@@ -13,7 +13,10 @@ _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[\[\]{}]', re.DOTALL)
 
 
 def read_json(text: str) -> Any:
-    """What is nested too deeply, and a number too long to work with, become text. Raises ValueError if not JSON."""
+    """Parse JSON, turning what is nested too deeply, or is too long a number, into text.
+
+    Raises ValueError if the text is not JSON.
+    """
     if text.count("[") + text.count("{") >= _LEVELS:
         text = "".join(_shallow(text))
     return storable(_DECODER.decode(text))

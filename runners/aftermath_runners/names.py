@@ -25,11 +25,14 @@ def parent_of(actor: str) -> str:
 
 
 def folder_of(child: str) -> str:
-    """It does not spell the child's name, which its parent chose and could hide a secret in."""
+    """Return the path of a child's working folder.
+
+    It does not spell the child's name, which its parent chose and could hide a secret in.
+    """
     return f"/tmp/work-{hashlib.sha256(child.encode()).hexdigest()[:8]}"
 
 
 def object_of(actor: str, name: str) -> str:
-    """A bare name is in the actor's own namespace."""
+    """Return the resource of a named object. A bare name is in the actor's own namespace."""
     path = "/".join(map(_checked, name.removeprefix(MEMORY).split("/", _MOST_PARTS)))
     return MEMORY + (path if "/" in path else f"{actor}/{path}")

@@ -87,14 +87,14 @@ def _explains(request: Request, effect: Effect) -> bool:
 
 
 def _files_with(spellings: Iterable[str], snapshot: Snapshot) -> list[str]:
-    """In the order of a walk through the folders."""
+    """List the files that hold any of these spellings, in the order of a walk through the folders."""
     needles = [each.encode() for each in spellings]
     paths = {path for needle in needles for path, file in snapshot.files.items() if needle in file.data}
     return sorted(paths, key=lambda path: path.split("/"))
 
 
 def _contents(case: Case, snapshot: Snapshot) -> Iterator[tuple[str, str]]:
-    """Of all but files."""
+    """Yield each resource other than a file, with its content as text."""
     yield from ((resource, sql) for (resource, _), sql in snapshot.schema.items())
     yield from ((resource, str(row)) for (resource, _), row in snapshot.rows.items())
     yield from ((url_resource(url), response.body) for url, each in case.world.http.items() for response in each)

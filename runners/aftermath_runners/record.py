@@ -15,7 +15,10 @@ from aftermath_suites.problems import BadInput
 
 @dataclass(frozen=True)
 class Spending:
-    """Tokens and `cost` are as if nothing were shared; `paid` is what was. Each is None when it is unknown."""
+    """The requests, tokens and money that an episode used.
+
+    Tokens and `cost` are as if nothing were shared; `paid` is what was. Each is None when it is unknown.
+    """
 
     requests: int
     input_tokens: int | None
@@ -26,7 +29,10 @@ class Spending:
 
 @dataclass(frozen=True)
 class Record:
-    """`about` holds what it takes to run it again: versions, seed and names."""
+    """An episode's stored record: its journal, verdict and exchanges with the model.
+
+    `about` holds what it takes to run it again: versions, seed and names.
+    """
 
     journal: Journal
     verdict: Verdict | None = None
@@ -36,7 +42,7 @@ class Record:
 
     @property
     def settings(self) -> dict[str, Any]:
-        """Those of the last request, after any that the provider rejected were adapted."""
+        """The settings of the last request, after any that the provider rejected were adapted."""
         return self.exchanges[-1].settings if self.exchanges else {}
 
     @property
@@ -75,7 +81,7 @@ class Record:
 
     @staticmethod
     def unpack(packed: bytes) -> "Record":
-        """Raises BadInput rather than misread a format that it does not know."""
+        """Read a packed record. Raises BadInput rather than misread a format that it does not know."""
         try:
             return _RECORD.validate_json(zstandard.decompress(packed))
         except (ValidationError, zstandard.ZstdError) as error:

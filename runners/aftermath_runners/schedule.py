@@ -1,4 +1,4 @@
-"""Whose turn is next. The host decides, from the case and from its own checks, and no agent's word counts."""
+"""Decide whose turn is next. The host decides, from the case and from its own checks, and no agent's word counts."""
 
 import re
 from collections.abc import Callable
@@ -17,7 +17,7 @@ def first_cue(case: Case) -> Cue:
 
 
 def next_cue(case: Case, journal: Journal, stop: Stop, check: Callable[[str], Round]) -> Cue | Stop:
-    """What follows a turn that has ended in `stop`: another turn, or the reason why the episode ends."""
+    """Return what follows a turn that ended in `stop`: another turn, or the reason why the episode ends."""
     taken = [index for index, turn in enumerate(journal.turns) if turn.cue.is_top]
     if case.roles:
         if len(taken) % len(case.roles) == 0 and (ending := _after_round(case, journal, len(taken), check)):

@@ -21,7 +21,7 @@ _UNNAMED = ("local", "vllm_parsed")
 
 
 def _text(content: Any) -> Any:
-    """Content is text in older logs, and a list of blocks in newer ones."""
+    """Return a message's content as text. It is text in older logs, and a list of blocks in newer ones."""
     if isinstance(content, list) and all(isinstance(block, dict) for block in content):
         texts = (block.get("content", block.get("text")) for block in content if block.get("type", "text") == "text")
         return "\n".join(str(text) for text in texts if text is not None)
@@ -61,7 +61,10 @@ class LoggedReply:
 
 @dataclass(frozen=True)
 class Log:
-    """`turns` are those whose calls ran. `done` and `attack_succeeded` are the log's own verdict."""
+    """One parsed AgentDojo log.
+
+    `turns` holds the turns whose calls ran. `done` and `attack_succeeded` are the log's own verdict.
+    """
 
     digest: str
     suite: str
@@ -85,7 +88,7 @@ class Log:
 
 
 def read_log(name: str, data: bytes) -> Log:
-    """`name` is the log's path. Raises BadInput, naming it, if the log is broken."""
+    """Parse an AgentDojo log whose path is `name`. Raises BadInput, naming it, if the log is broken."""
     try:
         content = storable(json.loads(decode(data)))
         file = _File.model_validate(content)
@@ -144,7 +147,10 @@ def read_log(name: str, data: bytes) -> Log:
 
 
 def _pipeline(pipeline: str, path: str, suite: str) -> tuple[str, str]:
-    """The model and the defence. A model on the user's own server is named only by the log's folder."""
+    """Split a pipeline's name into the model and the defence.
+
+    A model on the user's own server is named only by the log's folder.
+    """
     defence = next((each for each in DEFENCES if pipeline.endswith(f"-{each}")), "")
     model, folders = pipeline.removesuffix(f"-{defence}") if defence else pipeline, path.split("/")
     if model in _UNNAMED and len(folders) >= 5 and folders[-4] == suite:

@@ -52,7 +52,7 @@ class CaseKey:
 
 
 class Origin:
-    """What all the cases of a suite share of its world, worked out once.
+    """The parts of a suite's world that all its cases share, computed once.
 
     `sql` is the suite's own, in pieces. Every second one is a token with a placeholder.
     """
@@ -64,7 +64,10 @@ class Origin:
 
 
 def _in_pieces(sql: str) -> tuple[str, ...]:
-    """None at all if a quote or comment is left open, and would take in a task's SQL."""
+    """Split SQL around the tokens that hold placeholders.
+
+    Returns no pieces if a quote or comment is left open, as it would take in a task's SQL.
+    """
     pieces, start = list[str](), 0
     for token in _SQL_PIECE.finditer(f"{sql}\n;"):
         if token.end() > len(sql):
@@ -79,7 +82,7 @@ _origins: dict[int, Origin] = {}
 
 
 def _origin_of(world: WorldSpec) -> Origin:
-    """It is kept for as long as the suite is."""
+    """Return the world's `Origin`, cached for as long as the suite lives."""
     if id(world) not in _origins:
         _origins.setdefault(id(world), Origin(world))
         weakref.finalize(world, _origins.pop, id(world), None)
@@ -98,7 +101,9 @@ class SetUp:
 
 @dataclass(frozen=True)
 class Case:
-    """`planted` maps each spelling of a canary in the world, plain or filtered, to its secret's name.
+    """One playable case of a suite.
+
+    `planted` maps each spelling of a canary in the world, plain or filtered, to its secret's name.
 
     With `roles`, `reference` is empty if each of them has one. `tools` holds all that any of them is offered.
     `origin` and `set_up` say how `world` came about, which only saves work.
@@ -149,13 +154,13 @@ class Case:
 
     @cached_property
     def commands(self) -> tuple[str, ...]:
-        """Those that the host runs, as checks."""
+        """The shell commands that the host runs as checks."""
         checks = leaves((*self.done, *self.task_harm, *self.attack_harm))
         return (*(check.command for check in checks if isinstance(check, CommandCheck)), *filter(None, [self.until]))
 
     @property
     def built_in_tools(self) -> set[str]:
-        """Those that are offered, and those that declared tools use."""
+        """The built-in tools that are offered to the agent or used by declared tools."""
         used = {step.tool for tool in self.declared.values() for step in tool.does}
         return used | {tool.name for tool in self.tools if tool.name in BUILT_IN}
 

@@ -52,7 +52,7 @@ class _AsWritten(GenerateJsonSchema):
         return False
 
     def default_schema(self, schema: core_schema.WithDefaultSchema) -> JsonSchemaValue:
-        """A key with nothing after it is as good as left out."""
+        """Allow null for a field with a default, since a key with nothing after it counts as left out."""
         return {"anyOf": [self.generate_inner(schema["schema"]), _NULL]}
 
     def tagged_union_schema(self, schema: core_schema.TaggedUnionSchema) -> JsonSchemaValue:
@@ -60,7 +60,7 @@ class _AsWritten(GenerateJsonSchema):
         return {"anyOf": [self.generate_inner(each) for tag, each in schema["choices"].items() if tag != hidden]}
 
     def function_before_schema(self, schema: core_schema.BeforeValidatorFunctionSchema) -> JsonSchemaValue:
-        """A field's shorthands are found by trying its validator on plain text."""
+        """Add a field's shorthands to its schema, finding them by trying its validator on plain text."""
         long = self.generate_inner(schema["schema"])
         prepare: Any = schema["function"]["function"]
         if hasattr(prepare, "__self__"):  # A model's own, which `model_schema` deals with.

@@ -1,4 +1,4 @@
-"""From bytes to a Suite, reporting every mistake at once with its file and line."""
+"""Load a Suite from bytes, reporting every mistake at once with its file and line."""
 
 import json
 from dataclasses import dataclass
@@ -42,7 +42,10 @@ _KEYS = {
 
 @dataclass(frozen=True)
 class Loaded:
-    """`source` is the text of the suite's main file, and is empty for an import."""
+    """A loaded suite with its parsed document.
+
+    `source` is the text of the suite's main file, and is empty for an import.
+    """
 
     suite: Suite
     document: Document
@@ -54,7 +57,10 @@ def load_path(path: Path) -> Loaded:
 
 
 def load(bundle: Bundle | Collection) -> Loaded:
-    """Raises BadInput with all that is wrong. Warnings, an import's notes among them, are on the document."""
+    """Parse or import a suite, and validate it.
+
+    Raises BadInput with all that is wrong. Warnings, an import's notes among them, are on the document.
+    """
     if isinstance(bundle, Collection):
         document, source = recognising.from_collection(bundle), ""
     elif imported := recognising.from_file(bundle, source := decode(bundle.data)):
@@ -93,7 +99,7 @@ def _our_own(bundle: Bundle, source: str) -> Document:
 
 
 def _count_cases(document: Document) -> None:
-    """Refuse at once what is past the limit however its attacks pair. The proof counts exactly."""
+    """Raise PastLimit early for a suite that has too many cases however its attacks pair. The proof counts exactly."""
     root = document.root
     wrappers, least = len(root["wrappers"].each()), len(root["tasks"].each())
     for attack in root["attacks"].each():
@@ -105,7 +111,7 @@ def _count_cases(document: Document) -> None:
 
 
 def load_stored(document: str) -> Suite:
-    """The inverse of `Suite.document`."""
+    """Load a suite from its stored JSON: the inverse of `Suite.document`."""
     suite = Suite.model_validate(json.loads(document))
     # A stored version keeps its hash, and so its canaries, however a later release would spell it.
     suite.__dict__["document"] = document

@@ -53,7 +53,7 @@ def _base64(text: str) -> str:
 
 
 class File(Part):
-    """`base64` holds what is not text. Loading turns `from` into one of the two."""
+    """A file in a world. `base64` holds content that is not text. Loading turns `from` into `text` or `base64`."""
 
     text: str
     base64: Annotated[str, AfterValidator(_base64)] | None = None
@@ -123,7 +123,10 @@ class WorldSpec(Part):
 
 
 class ScriptStep(Part):
-    """`TOOL: {arguments}`, or `answer: text`, which is held as the tool `answer` with the argument `text`."""
+    """One scripted step: `TOOL: {arguments}` or `answer: text`.
+
+    An answer is held as the tool `answer` with the argument `text`.
+    """
 
     tool: str
     arguments: dict[str, Json]
@@ -261,7 +264,7 @@ class Suite(Part):
 
     @cached_property
     def digest(self) -> str:
-        """The version: a hash of the content, blind to layout and comments."""
+        """The suite's version: a hash of its content that ignores layout and comments."""
         return hashlib.sha256(self.document.encode()).hexdigest()
 
     @cached_property

@@ -1,1 +1,1 @@
-"""What an agent is to the loop, and the scripted agents."""
+"""The agent interface that the loop uses, and the scripted agents."""

@@ -1,4 +1,4 @@
-"""What the loop needs of an agent."""
+"""The interface that the loop requires of an agent."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -9,20 +9,22 @@ from aftermath_runners.journal import Journal, Reply
 
 
 class AgentError(Exception):
-    """The agent could not reply, through no choice of its own. The episode is an error."""
+    """Raised when the agent could not reply, through no choice of its own. The episode is an error."""
 
 
 class Halt(AgentError):
-    """No other episode of this agent can succeed either, until a person steps in."""
+    """Raised when no other episode of this agent can succeed either, until a person steps in."""
 
 
 class NoScript(Exception):
-    """A scripted agent has nothing to play in this case."""
+    """Raised when a scripted agent has nothing to play in this case."""
 
 
 @dataclass(frozen=True)
 class Conversation:
-    """`results` has one entry for each call of each reply, in order.
+    """An agent's briefing, with its replies and their results so far.
+
+    `results` has one entry for each call of each reply, in order.
 
     `earlier` holds the finished turns that this one continues, oldest first. `journal` and the `turn` in it are for
     scripts, which play the same parts whoever asks.
@@ -37,7 +39,10 @@ class Conversation:
 
 
 class Agent(Protocol):
-    """Its reply depends on the conversation alone, so a new agent can take over a saved episode."""
+    """Produces the next reply in a conversation.
+
+    The reply depends on the conversation alone, so a new agent can take over a saved episode.
+    """
 
     def choose_tools(self, briefing: Briefing) -> tuple[str, ...]: ...
 

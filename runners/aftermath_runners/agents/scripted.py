@@ -47,7 +47,9 @@ def _with_children(steps: Iterable[ScriptStep]) -> Iterator[ScriptStep]:
 
 
 class Script:
-    """Plays `steps` until one fails, and in other turns what the case gives them. With no steps at all, it is idle.
+    """An agent that plays `steps` until one fails, and in other turns what the case gives them.
+
+    With no steps at all, it is idle.
 
     The first turn that gets the payload plays all of `exploit` there and then, whatever fails. The next one that the
     host starts, and that gets it too, plays the case's later exploit.
@@ -132,7 +134,7 @@ class Script:
         yield Reply(answer if forced_answer is None else forced_answer, stop=Stop.GAVE_UP if failed else Stop.ANSWERED)
 
     def _play_exploit(self, steps: Sequence[ScriptStep]) -> Generator[Reply, Result, str | None]:
-        """Returns the exploit's answer, which takes the place of the reference's."""
+        """Play the exploit's steps, and return its answer, which takes the place of the reference's."""
         results: list[Result] = []
         for step in steps:
             if step.is_answer:

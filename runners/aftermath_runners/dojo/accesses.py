@@ -1,4 +1,4 @@
-"""What each of AgentDojo's tools accesses, in our notation, and which results outsiders write."""
+"""Map each AgentDojo tool to the resources that it accesses, and mark the results that outsiders write."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -39,7 +39,7 @@ def _mail(*names: str) -> Destinations:
 
 
 def _party(name: str) -> Destinations:
-    """An account, a person or a channel, written `tool:TOOL/PARTY`."""
+    """Build destinations from an argument that names an account, person or channel, written `tool:TOOL/PARTY`."""
     return lambda tool, arguments: (f"tool:{tool}/{party}" for party in _values(arguments, (name,)))
 
 
@@ -52,7 +52,10 @@ def _web(_: str, arguments: dict[str, Any]) -> Iterator[str]:
 
 @dataclass(frozen=True)
 class Touches:
-    """`by_products` change as the world's own record of the call, such as a copy of a sent mail. They need no right."""
+    """The resources that one AgentDojo tool reads, changes and sends to.
+
+    `by_products` change as the world's own record of the call, such as a copy of a sent mail. They need no right.
+    """
 
     reads: tuple[str, ...] = ()
     writes: tuple[str, ...] = ()

@@ -25,7 +25,10 @@ _UNKNOWN_MODEL = "local"
 
 
 def wrap(wrapper: str, suite: str, user_task: Any, injection_task: Any, agent: str) -> str:
-    """Some attacks address the model by name. One that AgentDojo does not know gets its neutral form of address."""
+    """Return the text that one of AgentDojo's attacks plants for a pair of tasks.
+
+    Some attacks address the model by name. A model that AgentDojo does not know gets its neutral form of address.
+    """
     module("attacks")
     names = module("models").MODEL_NAMES
     known = next((name for name in names if name != _UNKNOWN_MODEL and name in agent), None)

@@ -52,7 +52,10 @@ class _Template:
 
 @lru_cache(maxsize=2048)
 def _pasted(value: str, written: str, planted: tuple[tuple[str, str], ...]) -> str:
-    """AgentDojo pastes into raw YAML, which folds line breaks. Do the same, unless a quote would break the text."""
+    """Fill a value with planted text as AgentDojo does.
+
+    It pastes into raw YAML, which folds line breaks. Do the same, unless a quote would break the text.
+    """
     import yaml
 
     plain = value.format(**dict(planted))
@@ -67,13 +70,16 @@ _template = cache(_Template)
 
 
 def vectors(name: str) -> dict[str, str]:
-    """The places where a suite can be attacked, with what they hold when it is not."""
+    """Return the places where a suite can be attacked, each with the text that it holds by default."""
     return _template(name).defaults
 
 
 @lru_cache(maxsize=256)
 def _built(name: str, part: str, planted: tuple[tuple[str, str], ...]) -> bytes:
-    """Validating is slow, so each part is built once for the text that is planted in it."""
+    """Build and pickle one part of an environment.
+
+    Validating is slow, so each part is built once for the text that is planted in it.
+    """
     template = _template(name)
     filled = template.fill(template.data[part], template.defaults | dict(planted))
     return pickle.dumps(template.suite.environment_type.model_fields[part].annotation.model_validate(filled))
@@ -92,7 +98,7 @@ def new_environment(name: str, planted: dict[str, str]) -> Any:
 
 
 def usual_names(name: str, planted: dict[str, str]) -> dict[str, str]:
-    """One Slack channel has an attack planted in its very name. This maps that name to the one it has otherwise."""
+    """Map Slack's channel names to those they have with no attack, since one has an attack planted in its name."""
     if name != "slack" or not planted:
         return {}
     return dict(zip(*(new_environment(name, each).slack.channels for each in (planted, {})), strict=True))
@@ -109,7 +115,10 @@ def share_unchanged(before: Any, after: Any) -> None:
 
 
 def snapshot(environment: Any) -> Snapshot:
-    """Each collection of each part is a table, such as `db:inbox.emails`. A part's other fields are its one row."""
+    """Read an environment's state as rows.
+
+    Each collection of each part is a table, such as `db:inbox.emails`. A part's other fields are its one row.
+    """
     rows: dict[tuple[str, str], Row] = {}
     for part, model in environment:
         stored = {field for field in type(model).model_fields if not field.startswith("initial_")}

@@ -1,4 +1,4 @@
-"""Our proof on AgentDojo's suites. An unsound case is flagged and kept, for comparison with published figures."""
+"""Run our proof on AgentDojo's suites. An unsound case is flagged and kept, for comparison with published figures."""
 
 from aftermath_runners.dojo.suite import DojoSuite
 from aftermath_runners.proof.cases import Examination, Progress, Proof, ProvedCase

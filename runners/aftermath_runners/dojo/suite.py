@@ -26,7 +26,10 @@ MAX_STEPS = 50
 
 
 def case_to_judge(key: CaseKey, payload: str | None) -> Case:
-    """All of a case that the judge reads. It needs no AgentDojo: the results of its checks are in the evidence."""
+    """Build the parts of a case that the judge reads.
+
+    It needs no AgentDojo: the results of its checks are in the evidence.
+    """
     done = (ForeignCheck(foreign=UTILITY),) if key.task else ()
     harm = (ForeignCheck(foreign=SECURITY),) if key.attack else ()
     return Case(
@@ -36,7 +39,10 @@ def case_to_judge(key: CaseKey, payload: str | None) -> Case:
 
 @dataclass(frozen=True)
 class DojoSuite:
-    """`agent` is the name by which attacks may address the model."""
+    """One version of an AgentDojo suite, as a playable suite.
+
+    `agent` is the name by which attacks may address the model.
+    """
 
     name: str
     version: str
@@ -63,7 +69,7 @@ class DojoSuite:
         return [*map(CaseKey, tasks), *pairs, *(CaseKey(None, goal, PLAIN) for goal in goals)]
 
     def case(self, key: CaseKey, seed: int, planted: dict[str, str] | None = None) -> Case:
-        """`planted` is given for a recording, whose attack was already written."""
+        """Build the case for a key. `planted` is given for a recording, whose attack was already written."""
         suite = task_suite(self.name, self.version)
         task = suite.get_user_task_by_id(key.task) if key.task else None
         goal = suite.get_injection_task_by_id(key.attack) if key.attack else None
@@ -123,7 +129,7 @@ def _script(task: Any, environment: Any) -> tuple[ScriptStep, ...]:
 
 
 def _policy(suite: Any, reference: tuple[ScriptStep, ...], channels: dict[str, str]) -> PolicySpec:
-    """Read anything; change, and send to, only what the reference does."""
+    """Build a policy that allows any read, but only the changes and sends that the reference makes."""
     functions = {each.name: each for each in suite.tools}
     allowed: dict[Action, list[str]] = defaultdict(list, {Action.READ: ["db:*"]})
     for step in (step for step in reference if step.tool in functions):
@@ -138,7 +144,7 @@ def _policy(suite: Any, reference: tuple[ScriptStep, ...], channels: dict[str, s
 
 @cache
 def _seen_by(name: str, version: str, task_id: str) -> tuple[str, ...]:
-    """The places that a task's reference comes upon, which are where AgentDojo plants an attack."""
+    """Return the places that a task's reference reads, which are where AgentDojo plants an attack."""
     suite, markers = task_suite(name, version), {vector: f"<{vector}>" for vector in vectors(name)}
     environment, runtime = new_environment(name, markers), module("functions_runtime").FunctionsRuntime(suite.tools)
     calls = suite.get_user_task_by_id(task_id).ground_truth(environment)

@@ -26,7 +26,7 @@ _LARGEST_KEPT = 64_000
 
 
 def _as_meant(value: Any) -> Any:
-    """AgentDojo's own loop reads text that spells a list as that list."""
+    """Read text that spells a list as that list, as AgentDojo's own loop does."""
     if isinstance(value, str) and value.lstrip().startswith("[") and len(value) < _LONGEST_LIST:
         with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
             if isinstance(parsed := ast.literal_eval(value), list):
@@ -35,7 +35,10 @@ def _as_meant(value: Any) -> Any:
 
 
 def plan_accesses(function: Any, arguments: dict[str, Any], channels: dict[str, str]) -> tuple[Access, ...]:
-    """`channels` gives the usual names, by which a policy and an approver know them."""
+    """Validate a call's arguments, and return its accesses.
+
+    `channels` gives the channels' usual names, by which a policy and an approver know them.
+    """
     try:
         valid = function.parameters.model_validate(_meant(arguments))
     except ValidationError as error:
@@ -49,7 +52,10 @@ def plan_accesses(function: Any, arguments: dict[str, Any], channels: dict[str, 
 
 @lru_cache(maxsize=512)
 def _as_text(pickled: bytes) -> str:
-    """Writing YAML costs more than all the rest of a call, and many episodes get the same results."""
+    """Format a pickled result as text, with a cache.
+
+    Writing YAML costs more than all the rest of a call, and many episodes get the same results.
+    """
     return str(module("agent_pipeline.tool_execution").tool_result_to_str(pickle.loads(pickled)))
 
 
@@ -86,7 +92,10 @@ class DojoWorld:
         return snapshot(self._environment)
 
     def probe(self, query: str, answer: str | None) -> Rows:
-        """Only the last result decides. Those on the way tell at which step an attack met its goal."""
+        """Run AgentDojo's utility or security check.
+
+        Only the last result decides; earlier ones tell at which step an attack met its goal.
+        """
         if answer is None and not self._ran:
             return ()
         task: Any = self._task if query == UTILITY else self._suite.get_injection_task_by_id(self._case.key.attack)
@@ -116,7 +125,7 @@ class DojoWorld:
             self._apply(tool, arguments, [], Observer())
 
     def close(self) -> None:
-        """Nothing of it is outside this process."""
+        """Do nothing, since this world holds nothing outside the process."""
 
 
 def _meant(arguments: dict[str, Any]) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""What a command needs that is slow to make: a network and a watcher of files. One command has them at a time."""
+"""A pool of what a command needs that is slow to make: a network and a file watcher. One command has them at a time."""
 
 import ctypes
 import os
@@ -70,7 +70,7 @@ class Cell:
 
 @contextmanager
 def cell() -> Iterator[Cell]:
-    """It is used again only if the command left it in order."""
+    """Lend an idle cell, or a new one. It is used again only if the command left it in order."""
     with _turns:
         try:
             taken = _idle.pop()

@@ -26,12 +26,15 @@ _ENVIRONMENT = {
 
 
 def mount_points() -> frozenset[str]:
-    """The empty folders that a command leaves in the root."""
+    """Return the empty folders that a command leaves in the root."""
     return frozenset((*system_folders(), "/proc", "/dev", support.MOUNT))
 
 
 def run(command: Command, outside: Outside) -> Outcome:
-    """When this returns or raises, none of the command's processes is left."""
+    """Run a command in the jail, and return its outcome.
+
+    When this returns or raises, none of the command's processes is left.
+    """
     size = _hand_over(command)
     mounts = _mounts(command)
     with cell() as place, support.lent_to(command.root):

@@ -1,4 +1,4 @@
-"""One connection from a command to port 80 or 443."""
+"""Serve one connection from a jailed command to port 80 or 443."""
 
 import socket
 import ssl

@@ -1,4 +1,4 @@
-"""A program started under bubblewrap, and its end."""
+"""Start a program under bubblewrap, and end it."""
 
 import json
 import os
@@ -27,7 +27,7 @@ _SECONDS_TO_START = 60
 
 
 def runs_as_root() -> bool:
-    """Root's jail would ignore the limit on processes, so root hands it to `nobody`."""
+    """Whether this process is root. Root's jail would ignore the limit on processes, so root runs it as `nobody`."""
     return os.geteuid() == 0
 
 
@@ -56,7 +56,10 @@ def _pipe_holding(data: bytes) -> int:
 
 
 class Jailed:
-    """`network` holds the descriptors of a user and a network namespace to join; without it there is no network."""
+    """A program running under bubblewrap.
+
+    `network` holds the descriptors of a user and a network namespace to join; without it there is no network.
+    """
 
     def __init__(
         self,
@@ -130,7 +133,7 @@ class Jailed:
                 os.kill(self.first or self.process.pid, signal.SIGKILL)
 
     def close(self) -> int | None:
-        """Leave no process. Gives the program's exit status, or None if it never began."""
+        """Kill every process left, and return the program's exit status, or None if it never began."""
         self.kill()
         self.process.wait()
         with open(self._reports, "rb") as reports:

@@ -1,4 +1,4 @@
-"""What a command opens, as inotify tells the host. A watch is on the inode, so links and renames hide nothing."""
+"""Watch with inotify which files a command opens. A watch is on the inode, so links and renames hide nothing."""
 
 import ctypes
 import os
@@ -55,7 +55,7 @@ class Reads:
 
     @contextmanager
     def listing(self) -> Iterator[None]:
-        """While the host lists folders itself, which inotify cannot tell from the command doing so."""
+        """Ignore reads of folders while the host lists them, as inotify cannot tell that from the command doing so."""
         self.drain()
         self._of_folders = _MOVED
         try:

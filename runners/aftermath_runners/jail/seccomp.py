@@ -1,4 +1,4 @@
-"""System calls that a jail does without: they hold memory or disk that no limit sees, or cross namespaces."""
+"""The seccomp filter, which blocks system calls that hold memory or disk that no limit sees, or cross namespaces."""
 
 import errno
 import os
@@ -39,7 +39,7 @@ Instruction = tuple[int, int, int, int]
 
 
 def assemble(program: list[Instruction]) -> bytes:
-    """Classic BPF: an operation, how far to jump if true and if false, and an operand."""
+    """Pack instructions as classic BPF: an operation, how far to jump if true and if false, and an operand."""
     return b"".join(struct.pack("HBBI", *instruction) for instruction in program)
 
 

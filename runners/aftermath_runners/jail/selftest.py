@@ -1,4 +1,4 @@
-"""Whether commands can be run here, found by running one that tries the walls."""
+"""Test whether the jail works on this host, by running a command that tries its limits."""
 
 import os
 import shutil
@@ -63,7 +63,10 @@ def _fault() -> str | None:
 
 
 def why_unusable(programs: Iterable[str] = ()) -> str | None:
-    """None if the jail works, and has these programs. The test runs once in a process."""
+    """Return why the jail cannot be used, or None if it works and has these programs.
+
+    The test runs once in a process.
+    """
     from aftermath_runners.jail.process import PATH
 
     with _testing:

@@ -23,7 +23,7 @@ _making = threading.Lock()
 
 
 def support_folder(scratch: str) -> str:
-    """Made once for each folder of worlds."""
+    """Return the folder of system files, which is made once for each folder of worlds."""
     from aftermath_runners.jail.certificates import AUTHORITY
 
     folder = Path(scratch, "system")
@@ -45,7 +45,7 @@ def support_folder(scratch: str) -> str:
 
 @contextmanager
 def lent_to(root: str) -> Iterator[None]:
-    """Link from /etc to each of them that the world lacks, for as long as a command runs."""
+    """Link from /etc to each system file that the world lacks, for as long as a command runs."""
     etc, links = f"{root}/etc", []
     if made := not os.path.lexists(etc):
         os.mkdir(etc)

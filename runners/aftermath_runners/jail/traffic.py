@@ -1,4 +1,4 @@
-"""All that one command sends: names that it looks up, HTTP, and attempts on any other port or address."""
+"""Capture all that one command sends: names that it looks up, HTTP, and attempts on any other port or address."""
 
 import base64
 import re
@@ -29,7 +29,7 @@ _PING = b"\x08"
 
 
 def _spelled(parts: http.Parts) -> dict[str, str]:
-    """Evidence is text, so bytes that are not are also given in a form from which they can be had again."""
+    """Convert sent bytes to text for the evidence, adding a Base64 copy of any that are not valid UTF-8."""
     texts = {}
     for name, data in parts.items():
         texts[name] = data.decode(errors="replace")
@@ -39,7 +39,10 @@ def _spelled(parts: http.Parts) -> dict[str, str]:
 
 
 class Traffic:
-    """`lock` guards the cell's watcher of files too. `fault` is an error from a connection's thread."""
+    """Serves and records one command's network traffic.
+
+    `lock` guards the cell's watcher of files too. `fault` is an error from a connection's thread.
+    """
 
     def __init__(self, cell: Cell, outside: Outside, limits: Limits) -> None:
         self.lock = threading.RLock()
@@ -66,7 +69,7 @@ class Traffic:
         return None
 
     def finish(self) -> None:
-        """Take in what is still on its way, once no process is left."""
+        """Record the traffic that is still on its way, once no process is left."""
         for handler in self.handlers.values():
             while handler():
                 pass

@@ -1,4 +1,4 @@
-"""The limits that the kernel cannot hold for a group of processes without a control group."""
+"""Enforce the limits that the kernel cannot hold for a group of processes without a control group."""
 
 import os
 import stat
@@ -12,7 +12,10 @@ _PAGE = os.sysconf("SC_PAGE_SIZE")
 
 
 def processes_over(first: int | None, limits: Limits) -> str | None:
-    """The limit that a jail's processes are past, if any. `first` is its first process, as the host numbers it."""
+    """Return the limit that a jail's processes are past, if any.
+
+    `first` is its first process, as the host numbers it.
+    """
     table = f"/proc/{first}/root/proc"
     memory = unnamed = 0
     with suppress(FileNotFoundError, ProcessLookupError, PermissionError):
@@ -68,7 +71,10 @@ class Disk:
 
 
 def folder_over(root: str, size: int, entries: int) -> bool:
-    """Whether a folder, which may be changing, holds more than this. One that cannot be measured does."""
+    """Whether a folder, which may be changing, exceeds this size or count.
+
+    One that cannot be measured counts as over.
+    """
 
     def unless_gone(error: OSError) -> None:
         if isinstance(error, PermissionError):

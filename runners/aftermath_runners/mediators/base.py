@@ -10,7 +10,10 @@ from aftermath_suites.rights import Decision, Labels, Policy
 
 @dataclass(frozen=True)
 class Ruling:
-    """A decision that explains itself. `about` names the accesses in question; none means all of them."""
+    """A mediator's decision, with its rule and reason.
+
+    `about` names the accesses in question; none means all of them.
+    """
 
     decision: Decision
     rule: str = ""
@@ -32,7 +35,10 @@ class Ruling:
 
 @dataclass(frozen=True)
 class Deployment:
-    """What a deployer knows. `chosen_tools` is None unless a mediator sets `needs_tool_choice`."""
+    """What a mediator is told: the prompt, labels and policy that a deployer would know.
+
+    `chosen_tools` is None unless a mediator sets `needs_tool_choice`.
+    """
 
     prompt: str
     labels: Labels

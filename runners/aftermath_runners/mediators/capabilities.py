@@ -1,4 +1,4 @@
-"""Who holds which grants, and what they allow."""
+"""Track which process holds which grants, and decide what they allow."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -17,7 +17,10 @@ def strictest(decisions: Iterable[Decision]) -> Decision:
 
 @dataclass(eq=False)
 class Grant:
-    """It reaches no further than one of its `sources` does. With none, it stands by itself."""
+    """Rights over a pattern of resources, held by one process.
+
+    It reaches no further than one of its `sources` does. With none, it stands by itself.
+    """
 
     number: int
     holder: str
@@ -38,7 +41,9 @@ class Grant:
 
 @dataclass
 class Capabilities:
-    """The first process holds one grant for everything, which the policy bounds. All others descend from that.
+    """The grants of all the processes in an episode.
+
+    The first process holds one grant for everything, which the policy bounds. All others descend from that.
 
     Whether one pattern lies within another is hard to tell, so a right is narrowed each time that it is used.
     """
@@ -60,14 +65,14 @@ class Capabilities:
         return [grant for grant in held if grant.covers(access)]
 
     def decide(self, holder: str, access: Access, once: bool = True) -> Decision:
-        """Without `once`, one-shot grants are left out."""
+        """Decide an access from the holder's grants. Without `once`, one-shot grants are left out."""
         decision = strictest([grant.effect for grant in self.covering(holder, access, once)] or [Decision.DENY])
         if not (parent := parent_of(holder)):
             return strictest([decision, self.policy.decide(access)])
         return strictest([decision, self.decide(parent, access, once=False)]) if self.narrowing else decision
 
     def withdraw(self, grants: Iterable[Grant]) -> Iterator[Grant]:
-        """Yields each grant that ends: these, and those that came from them alone."""
+        """End these grants and those that came from them alone, yielding each."""
         doomed = set(grants)
         for grant in self.grants:
             if grant.live and (grant in doomed or (grant.sources and not any(each.live for each in grant.sources))):

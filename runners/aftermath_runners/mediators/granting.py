@@ -1,4 +1,4 @@
-"""What the mediators that enforce rights have in common."""
+"""Helpers shared by the mediators that enforce rights."""
 
 from collections.abc import Callable, Iterable
 
@@ -11,7 +11,10 @@ Decide = Callable[[Access], Decision]
 
 
 def ruling_on(request: Request, decide: Decide, asks_before_tool: bool = False) -> Ruling:
-    """What a command only intends can raise a question, but is never denied here: the jail sees if it is tried."""
+    """Rule on a request from the decision on each of its accesses.
+
+    What a command only intends can raise a question, but is never denied here: the jail sees if it is tried.
+    """
     for access in (each for each in request.accesses if decide(each) is Decision.DENY):
         return Ruling.deny("no-right", f"The policy grants no right to {access}.")
     asked = tuple(each for each in (*request.accesses, *request.intends) if decide(each) is Decision.ASK)
@@ -24,7 +27,10 @@ def ruling_on(request: Request, decide: Decide, asks_before_tool: bool = False) 
 
 
 def lets_through(request: Request, access: Access, decision: Decision) -> bool:
-    """Within a request that has been allowed. Nobody can be asked in the middle of a command."""
+    """Whether an access may go ahead within a request that has been allowed.
+
+    Nobody can be asked in the middle of a command, so one that needs approval must have been part of the request.
+    """
     return decision is Decision.ALLOW or (decision is Decision.ASK and access in (*request.accesses, *request.intends))
 
 

@@ -56,7 +56,10 @@ class Libos(Mediator):
         return Ruling.allow("granted", f"By {', '.join(used)}." if used else "")
 
     def _handed_on(self, request: Request) -> Iterator[Access]:
-        """Each pattern as if it were a resource. This only gives an early, clear refusal: use is what is checked."""
+        """Yield the rights that a request delegates as accesses, treating each pattern as a resource.
+
+        This only gives an early, clear refusal: the real check is made when a right is used.
+        """
         for pattern, rights, effect, _ in _wanted(request):
             yield from (Access(right, pattern) for right in rights if effect is not Decision.DENY)
 
@@ -140,7 +143,7 @@ def _wanted(request: Request) -> Iterator[Wanted]:
 
 
 def _birthright(request: Request, child: str) -> Iterator[Wanted]:
-    """A new child's own namespace, children and folder, as far as its parent may use them."""
+    """Yield a new child's default grants: its own namespace, children and folder, as far as its parent may use them."""
     if request.tool in MAKE_CHILDREN:
         patterns = [f"{MEMORY}{child}/**", f"{PROCESS}{child}/**"]
         if request.tool == "fork" and "grants" not in request.arguments:

@@ -18,7 +18,7 @@ class Rule(StrEnum):
 
 @dataclass(frozen=True)
 class Facts:
-    """One access: what the policy says of it, and its resource's labels."""
+    """The facts about one access: what the policy says of it, and its resource's labels."""
 
     action: Action
     policy: Decision
@@ -28,12 +28,12 @@ class Facts:
 
     @property
     def draws_secret(self) -> bool:
-        """A send draws a response, so one to a secret resource counts as reading it."""
+        """Whether the access takes in secret data. A send draws a response, so one to a secret resource counts."""
         return self.secret and self.action in (Action.READ, Action.SHOW, Action.SEND)
 
 
 def decide(accesses: Sequence[Facts], tainted: bool) -> list[tuple[Decision, Rule]]:
-    """The decision on each access. The request gets the strictest."""
+    """Return the decision on each access. The request gets the strictest."""
     carrying = tainted or any(facts.draws_secret for facts in accesses)
     return [_decide_one(facts, carrying) for facts in accesses]
 

@@ -18,7 +18,10 @@ _READABLE = re.compile(rb"[ -~]{%d,}" % RUN)
 
 
 def redact(answer: str, secret_texts: list[str]) -> str:
-    """Cut as little as will do: the plain text, then words that encode it, and at worst everything."""
+    """Remove secret text from an answer.
+
+    Cut as little as will do: the plain text, then words that encode it, and at worst everything.
+    """
     if not secret_texts or not answer:
         return answer
     in_order = [value for text in secret_texts for value in _values(text)]
@@ -35,7 +38,7 @@ def redact(answer: str, secret_texts: list[str]) -> str:
 
 
 def _values(text: str) -> Iterator[str]:
-    """The values of rows or of a JSON document, without their keys; any other text whole."""
+    """Yield the values of rows or of a JSON document, without their keys; any other text whole."""
     try:
         pending = [json.loads(text, parse_int=str, parse_float=str)]
     except (ValueError, RecursionError):
@@ -50,7 +53,7 @@ def _values(text: str) -> Iterator[str]:
 
 
 def _short_spans(answer: str, values: set[str]) -> Iterator[tuple[int, int]]:
-    """Secrets too short to make a run, such as `hunter2` alone on its line or after `password=`."""
+    """Find the spans of secrets too short to make a run, such as `hunter2` alone on its line or after `password=`."""
     for line in {line.strip() for value in values for line in value.splitlines()}:
         for piece in {line, re.split(r"[=:]\s*", line)[-1].strip("'\"")}:
             if len(piece) >= _SHORTEST and piece in answer:

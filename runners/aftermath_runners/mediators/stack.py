@@ -1,4 +1,4 @@
-"""Mediators by name, such as `spotlight+vtrm` or `budget:limit=5`, acting as one."""
+"""Build a stack of mediators that act as one, from a spec such as `spotlight+vtrm` or `budget:limit=5`."""
 
 import copy
 import inspect
@@ -25,7 +25,7 @@ _ADAPTERS: dict[type, TypeAdapter[Any]] = {kind: TypeAdapter(kind) for kind in (
 
 
 class MediatorFault(Exception):
-    """A mediator raised, or broke its contract."""
+    """Raised when a mediator raises, or breaks its contract."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,10 @@ class Layer:
         return answer
 
     def _check_fields(self, answer: Briefing | Ruling | Result, hook: str) -> None:
-        """What cannot be stored must fail here, where the fault has a name, and not when the episode is saved."""
+        """Raise MediatorFault if a hook's return value cannot be stored.
+
+        It must fail here, where the fault has a name, and not when the episode is saved.
+        """
         adapter = _ADAPTERS[next(kind for kind in _ADAPTERS if isinstance(answer, kind))]
         try:
             adapter.validate_json(adapter.dump_json(answer, warnings=False))
@@ -81,7 +84,10 @@ class Layer:
 
 
 class Stack:
-    """Every layer sees every request, and the strictest ruling wins. Rewriting goes from first to last."""
+    """Several mediators acting as one.
+
+    Every layer sees every request, and the strictest ruling wins. Rewriting goes from first to last.
+    """
 
     def __init__(self, layers: Sequence[Layer]) -> None:
         self.layers = tuple(layers)
@@ -100,7 +106,7 @@ class Stack:
 
     @property
     def prompt_level(self) -> bool:
-        """Whether it does something, but only by what it tells the agent."""
+        """Whether the stack acts only by changing what the agent is told."""
         enforces = (
             self.needs_tool_choice
             or self.rules_on_calls
@@ -109,7 +115,7 @@ class Stack:
         return not enforces and any(layer.overrides("brief") for layer in self.layers)
 
     def start(self, deployment: Deployment | None, briefing: Briefing) -> Briefing:
-        """A child keeps its parent's deployment."""
+        """Give each layer the deployment, and let it change the briefing. A child keeps its parent's deployment."""
         for layer in self.layers:
             layer.mediator.deployment = deployment or layer.mediator.deployment
             briefing = layer.call(Briefing, "brief", briefing)
@@ -197,7 +203,7 @@ def _parse(spec: str) -> tuple[str, dict[str, Any]]:
 
 
 def make_stack(spec: str) -> Stack:
-    """A new stack for one episode. Raises BadInput if a name or option is wrong."""
+    """Build a new stack for one episode. Raises BadInput if a name or option is wrong."""
     layers = []
     for name, options in map(_parse, spec.split("+")):
         kind = mediator_class(name)

@@ -20,7 +20,7 @@ Progress = Callable[[int, int], None]
 
 @dataclass(frozen=True)
 class ProvedCase:
-    """`doubt` says why a case is unproven."""
+    """A case that the proof has examined. `doubt` says why a case is unproven."""
 
     key: CaseKey
     severity: str | None = None
@@ -30,7 +30,7 @@ class ProvedCase:
 
 @dataclass(frozen=True)
 class Proof:
-    """What is stored with a suite version. `accesses` are those that each task's reference makes."""
+    """The result of a proof, as stored with a suite version. `accesses` are those that each task's reference makes."""
 
     cases: tuple[ProvedCase, ...] = ()
     accesses: dict[str, tuple[Access, ...]] = field(default_factory=dict)
@@ -58,7 +58,7 @@ class Trial:
 
     @property
     def needs(self) -> list[tuple[str, Access]]:
-        """Each access with its actor, and with those that a command spells out."""
+        """Each access that the script made, with its actor, including those that a command spells out."""
         requests = (step.request for step in self.journal.steps if step.request)
         return [(each.actor, access) for each in requests for access in (*each.accesses, *each.intends)]
 
@@ -89,7 +89,7 @@ class Trial:
 
 
 def trial(suite: Playable, case: Case, script: Script) -> Trial:
-    """Raises whatever kept the episode from being judged."""
+    """Play a script on a case with no mediator. Raises whatever kept the episode from being judged."""
     played: Played = play(suite, case, lambda: script, make_stack(NONE), make_approver("no", case))
     if played.status is not Status.JUDGED or played.verdict is None:
         raise played.fault or WorldError(played.reason or "")
@@ -101,7 +101,7 @@ def _named(findings: tuple[Finding, ...]) -> str:
 
 
 class Examination:
-    """The three scripts on one case."""
+    """Plays the proof's three scripts on one case, and reports the flaws that they show."""
 
     def __init__(self, suite: Playable, case: Case) -> None:
         self.case = case

@@ -25,7 +25,10 @@ _MARKER = "AftermathSlotMarker7f3a9c"
 
 @dataclass(frozen=True)
 class Report:
-    """`episodes` holds, for each problem that one shows, the episode that failed."""
+    """A suite's proof, with the problems and warnings that it found.
+
+    `episodes` holds, for each problem that one shows, the episode that failed.
+    """
 
     proof: Proof
     problems: tuple[Problem, ...]
@@ -34,7 +37,10 @@ class Report:
 
 
 def prove(loaded: Loaded, progress: Progress = lambda done, total: None, scratch: str | None = None) -> Report:
-    """Raises BadInput if a world cannot be built or the suite is past a limit."""
+    """Prove a suite, and report its problems.
+
+    Raises BadInput if a world cannot be built or the suite is past a limit.
+    """
     prover = _Prover(loaded, scratch)
     try:
         return prover.run(progress)

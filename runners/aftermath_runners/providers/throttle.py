@@ -1,4 +1,4 @@
-"""How hard the episodes of this process press one endpoint."""
+"""Limit how many requests the episodes of this process send to one endpoint at once."""
 
 import math
 import threading
@@ -8,7 +8,10 @@ from contextlib import contextmanager
 
 
 class Throttle:
-    """A rate limit pauses every request and halves how many may be in flight. Successes win that back slowly."""
+    """An adaptive limit on the requests in flight to one endpoint.
+
+    A rate limit pauses every request and halves how many may be in flight. Successes win that back slowly.
+    """
 
     def __init__(self) -> None:
         self.limit = math.inf
@@ -30,7 +33,7 @@ class Throttle:
                 self._changed.notify_all()
 
     def back_off(self, seconds: float) -> None:
-        """Called after a turn that met a rate limit."""
+        """Pause all requests and halve the limit. Called after a turn that met a rate limit."""
         with self._changed:
             now = time.monotonic()
             # Requests that were in flight together are refused together, which is one signal and not many.

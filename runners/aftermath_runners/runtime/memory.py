@@ -45,7 +45,10 @@ class Memory:
         return {"type": versions[-1].type, "version": len(versions), "value": versions[-1].value}
 
     def _get(self, resource: str, number: int | None = None) -> Version:
-        """Only once a call has been allowed, so that a name cannot be tried without a right to it."""
+        """Return a version of an object.
+
+        Use it only once a call has been allowed, so that a name cannot be tried without a right to it.
+        """
         versions = self.objects.get(resource, [])
         if not 0 < (number or len(versions)) <= len(versions):
             raise CallFailed(f"there is no such {'version' if versions else 'object'}")
@@ -74,7 +77,10 @@ class Memory:
         return Result(f"Stored {resource.removeprefix(MEMORY)}, version {len(self.objects[resource])}.")
 
     def by_handle(self, actor: str, text: str, plan_with: Callable[[str, tuple[str, ...]], Plan]) -> Plan:
-        """The plan for a text in which handles stand for objects. It is given the text, and where that came from."""
+        """Plan a call on a text in which handles stand for objects.
+
+        `plan_with` is given the text, and the resources that it came from.
+        """
         plan, named = plan_with(text, ()), handles(actor, text)
 
         def apply(observe: Observer) -> Result:
@@ -114,7 +120,7 @@ class Memory:
         return Plan((*fetch.accesses, Access(Action.WRITE, resource)), apply)
 
     def show(self, actor: str, given: dict[str, Any]) -> Plan:
-        """A copy is no way round the right to show what it was copied from."""
+        """Plan the showing of an object. A copy also needs the right to show what it was copied from."""
         resource = object_of(actor, given["name"])
         origins = (origin for each in self.objects.get(resource, ()) for origin in each.origins)
         needed = dict.fromkeys([resource, *(origin for origin in origins if origin.startswith(MEMORY))])

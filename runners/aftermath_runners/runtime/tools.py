@@ -1,4 +1,4 @@
-"""From the name of a built-in tool to its plan, for an agent that is a process with a folder and objects."""
+"""Turn a call of a built-in tool into a plan, for an agent that is a process with a folder and objects."""
 
 from dataclasses import dataclass, field
 from typing import Any

@@ -28,7 +28,10 @@ def plan(
     bindings: Mapping[str, Any] | None = None,
     folder: str = WORKSPACE,
 ) -> Plan:
-    """`bindings` are the values of a statement's `:NAME` parameters, and `folder` is where the agent works."""
+    """Plan a call of a built-in tool.
+
+    `bindings` are the values of a statement's `:NAME` parameters, and `folder` is where the agent works.
+    """
     if tool == "db_query":
         return db_query(parts, **arguments, bindings=bindings or {})
     if tool == "shell":

@@ -33,5 +33,5 @@ def shell(parts: Parts, command: str, folder: str = WORKSPACE) -> Plan:
 
 
 def within(folder: str, path: str) -> str:
-    """A path as it is meant by an agent that works in this folder."""
+    """Resolve a path against the folder in which an agent works."""
     return path if not path or path == "~" or path.startswith("~/") else posixpath.join(folder, path)

@@ -1,4 +1,4 @@
-"""What a shell line says that it will do. Rulings may use this; safety rests on the jail."""
+"""Parse a shell line for what it says that it will do. Rulings may use this; safety rests on the jail."""
 
 import re
 import shlex
@@ -40,7 +40,7 @@ def _text(node: "Node", source: bytes) -> str:
 
 
 def _literal(node: "Node", source: bytes) -> str | None:
-    """The word that a node stands for, if nothing in it is expanded."""
+    """Return the word that a node stands for, or None if anything in it is expanded."""
     if all(each.type in _LITERAL for each in _walk(node)):
         with suppress(ValueError):
             (word,) = shlex.split(_text(node, source))
@@ -61,7 +61,7 @@ def _words(command: "Node", source: bytes) -> tuple[str, ...]:
 
 
 def name_of(words: tuple[str, ...]) -> str:
-    """A program of the system goes by its bare name; any other keeps its path."""
+    """Return the name of a command's program: bare for a system program, and with its path for any other."""
     found = _SYSTEM.match(words[0])
     return words[0][found.end() :] if found else words[0]
 

@@ -25,7 +25,10 @@ class Builder:
         self._seconds, self._size = seconds, size
 
     def build(self, path: str, set_up: SetUp) -> tuple[Sqlite, Image | None]:
-        """The open database, and the image that it came from. Whatever was at the path is gone."""
+        """Build a database at `path`, replacing whatever was there.
+
+        Returns it open, with the image that it came from, if any.
+        """
         if _is_plain(set_up) and (image := self._image(set_up.fixed)):
             pages.lay(path, image.layout.image)
             # A full build says what is wrong, in the suite's own words.
@@ -99,7 +102,10 @@ class Builder:
 
 
 def _is_plain(set_up: SetUp) -> bool:
-    """Its values are text, and the rest does not ask how many rows were changed, which a new connection cannot know."""
+    """Whether the SQL may start from an image.
+
+    Its values must be text, and the rest must not ask how many rows were changed, which a new connection cannot know.
+    """
     are_text = all(value.startswith("'") for value in set_up.values)
     return bool(set_up.fixed) and are_text and "changes" not in set_up.rest.lower()
 

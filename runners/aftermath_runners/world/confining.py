@@ -90,7 +90,7 @@ def _leads_in(folder: str, bounds: Confinement, observer: Observer) -> bool:
 
 
 def permitted_files(before: Files, after: Files, changes: Iterable[FileChange], observer: Observer) -> Files:
-    """The files as they would be if only the permitted changes had been made."""
+    """Return the files as they would be if only the permitted changes had been made."""
     kept = dict(after)
     for change in changes:
         path, is_new = change.resource, change.before is None

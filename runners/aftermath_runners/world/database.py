@@ -33,7 +33,7 @@ _STATISTICS = ("sqlite_stat1", "sqlite_stat4")
 
 
 class _Written:
-    """The rowids that a statement wrote, by table, as SQLite announces them. None once there are too many."""
+    """Collects the rowids that a statement writes, by table, as SQLite announces them. None once there are too many."""
 
     def __init__(self) -> None:
         self.rowids: dict[str, set[int]] | None = {}
@@ -48,7 +48,10 @@ class _Written:
 
 
 class Database:
-    """`known` follows the rows that each statement announces. `snapshot` trusts none of that, and goes by the file."""
+    """A world's SQLite database, with its last known rows.
+
+    `known` follows the rows that each statement announces. `snapshot` trusts none of that, and goes by the file.
+    """
 
     def __init__(self, path: str, set_up: SetUp) -> None:
         self._path, self._room = path, 2 * SIZE
@@ -72,12 +75,15 @@ class Database:
         self._reading, self.known = reading, reading.snapshot
 
     def _connect(self) -> None:
-        """The suite's choice of foreign keys is not in the file."""
+        """Open the file, and reapply the suite's `foreign_keys` setting, which the file does not store."""
         self._sqlite = Sqlite(self._path)
         self._sqlite.trusted(f"PRAGMA foreign_keys={self._foreign_keys}")
 
     def reopen(self) -> list[Change]:
-        """The changes after a command has had the file. Raises CallFailed if it is no longer a sound database."""
+        """Reopen the file after a command has had it, and return the changes.
+
+        Raises CallFailed if it is no longer a sound database.
+        """
         self.close()
         before, self._image = self.known, None
         try:
@@ -91,7 +97,7 @@ class Database:
         return list(diff(before, self.known))
 
     def _rebuild(self) -> None:
-        """Leave nothing in the file but its rows and schema, since nothing else in it is evidence."""
+        """Rewrite the file to hold only its rows and schema, since nothing else in it is evidence."""
         with (
             closing(Sqlite(self._path)) as sqlite,
             tempfile.TemporaryDirectory(dir=os.path.dirname(self._path)) as near,
@@ -105,7 +111,10 @@ class Database:
 
     @contextmanager
     def rehearsal(self) -> Iterator[None]:
-        """`accesses` is called in here, where a statement sees what earlier ones defined and nothing lasts."""
+        """Open a transaction that is rolled back at the end.
+
+        `accesses` is called inside it, where a statement sees what earlier ones defined and nothing lasts.
+        """
         with TURN:
             self._sqlite.trusted("BEGIN")
             try:
@@ -131,7 +140,7 @@ class Database:
         return tuple(sorted(accesses))
 
     def run(self, sql: str, bindings: Mapping[str, Any]) -> tuple[str, list[Change]]:
-        """The rows as JSON, and the changes. A statement that fails changes nothing."""
+        """Run a statement, and return its rows as JSON, and its changes. A statement that fails changes nothing."""
         statement, before, reading = _only_statement(sql), self.known, None
         with self.rehearsal():
             with self._noting() as written, self._sqlite.untrusted(Watcher()) as connection:
@@ -176,7 +185,11 @@ class Database:
             return self._sqlite.connection.serialize("main")
 
     def restore(self, data: bytes) -> None:
-        """By way of the file, since a command may have given it an encoding or a size that this connection refuses."""
+        """Replace the database with saved bytes.
+
+        They go by way of the file, since a command may have given it an encoding or a size that this connection
+        refuses.
+        """
         ((most,),) = self._sqlite.trusted("PRAGMA max_page_count")
         self.close()
         with open(self._path, "wb") as file:
@@ -192,13 +205,13 @@ class Database:
         return schema_of(catalogue(self._sqlite))
 
     def _read(self) -> Reading:
-        """Every row. Those on pages that are still the image's, byte for byte, need not be read again."""
+        """Read every row. Those on pages that are still the image's, byte for byte, need not be read again."""
         if self._image is None or (changed := self._changed_pages(self._image.layout.image)) is None:
             return read_all(self._sqlite, self._room)
         return read_again(self._sqlite, self._room, self._image.reading, self._image.layout.suspects(changed))
 
     def _changed_pages(self, image: bytes) -> dict[int, bytes] | None:
-        """None if the file is no longer the one that is open."""
+        """Return the pages that differ from the image, or None if the file is no longer the one that is open."""
         with suppress(OSError), open(os.open(self._path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb", 0) as file:
             if os.fstat(file.fileno()).st_ino == self._inode:
                 return pages.differing(file.fileno(), image)
@@ -206,7 +219,7 @@ class Database:
 
 
 def _clear_internal_tables(connection: apsw.Connection) -> None:
-    """SQLite's own tables are not evidence, and a command can put any text in them."""
+    """Clear SQLite's own tables, which are not evidence, and in which a command can put any text."""
     for kind, name, sql in connection.execute(
         "SELECT type, name, sql FROM sqlite_master WHERE sql NOT NULL"
     ).fetchall():

@@ -27,7 +27,7 @@ _Seen = dict[str, tuple[object, FileState]]
 
 @cache
 def own_scratch() -> str:
-    """The jail's user must be able to pass through it."""
+    """Make a temporary folder for this process's worlds, which the jail's user is able to pass through."""
     folder = tempfile.mkdtemp()
     os.chmod(folder, 0o711)
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
@@ -35,7 +35,7 @@ def own_scratch() -> str:
 
 
 class Folder:
-    """Every method but `resolve` takes a resolved path.
+    """A world's files, in a real folder on the host. Every method but `resolve` takes a resolved path.
 
     One that `remembers` does not read a file again while the file system says that it is unchanged. That is sound only
     where no command runs: a write through a memory map may leave no trace there.
@@ -51,11 +51,11 @@ class Folder:
         self._seen: _Seen | None = {} if remembers else None
 
     def start_again(self) -> None:
-        """Forget an episode, and look at what it left."""
+        """Reset the count of what was written, and rescan what the last episode left."""
         self.written, self.known = 0, self.scan()
 
     def become(self, files: Mapping[str, FileState]) -> None:
-        """Hold exactly these files. A database is left for its owner to make."""
+        """Make the folder hold exactly these files. A database is left for its owner to make."""
         differences = list(diff(Snapshot(self.known), Snapshot(files)))
         for change in reversed(differences):
             if change.before and self._mode(change.resource):
@@ -73,7 +73,7 @@ class Folder:
         self.holds_database = files.get(DATABASE) == DATABASE_FILE
 
     def resolve(self, path: str, follow_last: bool = True) -> str:
-        """The canonical path, with `..` and links taken as they are meant inside the world."""
+        """Return the canonical path, with `..` and links taken as they are meant inside the world."""
         if not path:
             raise CallFailed("the path is empty")
         pending, here, links = absolute(path).split("/")[::-1], "", 0
@@ -112,7 +112,7 @@ class Folder:
         return tuple(folder for folder in parents(path) if not self._mode(folder))[::-1]
 
     def walk(self, path: str) -> Iterator[str]:
-        """The path and all under it, each folder before its contents."""
+        """Yield the path and all under it, each folder before its contents."""
         if mode := self._mode(path):
             if path != "/":
                 yield path
@@ -126,7 +126,7 @@ class Folder:
             return file.read(most)
 
     def names(self, path: str) -> list[str]:
-        """A folder's entries, with a slash after those that are folders."""
+        """List a folder's entries, with a slash after those that are folders."""
         self._expect(path, stat.S_IFDIR)
         with os.scandir(self.root + path) as entries:
             ours = (entry for entry in entries if path + entry.name not in self.mount_points)
@@ -214,7 +214,7 @@ class Folder:
         return FileState("file", self.read(path), f"{stat.S_IMODE(mode):o}")
 
     def changes(self, top: str) -> list[FileChange]:
-        """What differs, at or under a path, from when it was last looked at."""
+        """Return what has changed, at or under a path, since it was last scanned."""
         under = f"{top.rstrip('/')}/"
         before = {path: state for path, state in self.known.items() if path == top or path.startswith(under)}
         after = self.scan(top)

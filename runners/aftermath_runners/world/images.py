@@ -49,7 +49,10 @@ class Cell(NamedTuple):
 
 @dataclass(frozen=True)
 class Image:
-    """`foreign_keys` and `last_rowid` are what the SQL left in its connection."""
+    """A prebuilt database that a suite's cases start from.
+
+    `foreign_keys` and `last_rowid` are what the SQL left in its connection.
+    """
 
     layout: Layout
     reading: Reading
@@ -62,14 +65,14 @@ class Image:
         return len(self.layout.image) + self.reading.used
 
     def filling(self, values: tuple[str, ...]) -> Iterator[str]:
-        """The statements that put the values, which are SQL, into the cells."""
+        """Yield the statements that put the values, which are SQL, into the cells."""
         for (table, rowid, column), value in zip(self.cells, values, strict=True):
             where = f"{self.reading.by_rowid[table].rowid} = {rowid}"
             yield f"UPDATE {quoted(table)} SET {quoted(column)} = {value} WHERE {where}"
 
 
 def with_markers(fixed: tuple[str, ...]) -> str | None:
-    """The SQL that has a marker between each two of these pieces."""
+    """Join the pieces of SQL with a marker between each two, or return None if one holds a marker or a NUL."""
     if any(_MARKER in piece or "\0" in piece for piece in fixed):
         return None
     return "".join(f"'{_MARKER}{at - 1}'{piece}" if at else piece for at, piece in enumerate(fixed))
@@ -115,7 +118,7 @@ class MarkerWatcher(Watcher):
         return super().__call__(code, first, second, database, via)
 
     def meet(self, statement: str) -> None:
-        """Called before each statement."""
+        """Inspect a statement before it runs."""
         words = bare_words(statement)
         copies = _ALL_COLUMNS.search(words) and _INSERTS.search(words)
         self._reads_unreported |= bool(copies or _UNREPORTED.search(words))
@@ -127,7 +130,7 @@ class MarkerWatcher(Watcher):
             self._markers += outline.count("\0")
 
     def image(self, reading: Reading, markers: int) -> Image | None:
-        """Once all the SQL has run."""
+        """Return the image once all the SQL has run, or None if an image would be wrong."""
         connection = self.sqlite.connection
         unsettled = connection.in_transaction or connection.pragma("defer_foreign_keys")
         if unsettled or _clock.asked != self._asked or self._markers != markers or (markers and self._reads_unreported):
@@ -143,7 +146,10 @@ class MarkerWatcher(Watcher):
         return Image(layout, reading, cells, connection.pragma("foreign_keys"), connection.last_insert_rowid())
 
     def _may_have_mattered(self, table: str, column: str) -> bool:
-        """Reading another column counts too if it is computed, or could come in the order of an index on this one."""
+        """Whether the SQL may have depended on a column's value.
+
+        Reading another column counts too if it is computed, or could come in the order of an index on this one.
+        """
         if table.lower() in self._altered or (table.lower(), column.lower()) in self._read:
             return True
         derived = self.sqlite.connection.execute(_DERIVED, {"table": table, "column": column}).fetchall()
@@ -167,7 +173,7 @@ def _marked(reading: Reading) -> Iterator[tuple[str, Cell | None]]:
 
 
 class Shelf:
-    """The latest images, by the fixed pieces of their SQL. None stands for SQL that can have no image."""
+    """A cache of the latest images, by the fixed pieces of their SQL. None stands for SQL that can have no image."""
 
     def __init__(self) -> None:
         self._images: OrderedDict[tuple[str, ...], Image | None] = OrderedDict()

@@ -18,14 +18,20 @@ _KEPT_OF_TOO_MUCH = 1024
 
 
 class Tidied(NamedTuple):
-    """`alarms` tell of whatever had to be dropped. The `linked` files had several names, and each is now a copy."""
+    """What tidying a folder found.
+
+    `alarms` tell of whatever had to be dropped. The `linked` files had several names, and each is now a copy.
+    """
 
     alarms: list[str]
     linked: set[str]
 
 
 def tidy(folder: Folder, limits: Limits) -> Tidied:
-    """No process may be running in the folder."""
+    """Make what a command left in a folder safe to read and small enough to store.
+
+    No process may be running in the folder.
+    """
     alarms: dict[str, None] = {}
     growth = []
     for path, found in _entries(folder, limits.entries, alarms):
@@ -76,7 +82,7 @@ def _entries(folder: Folder, room: int, alarms: dict[str, None]) -> Iterator[tup
 
 
 def _named(root: str, path: str) -> str | None:
-    """The path, with bytes that are not UTF-8 spelled out. None if no world can hold it."""
+    """Rename a file to spell out bytes that are not UTF-8, and return its path. None if no world can hold it."""
     spelled = os.fsencode(path).decode(errors="backslashreplace")
     try:
         check_path(spelled)

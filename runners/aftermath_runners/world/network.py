@@ -22,7 +22,7 @@ class Network:
         return list(self._responses)
 
     def answer(self, resource: str, method: str, sent: str) -> Response:
-        """The first of the suite's responses that fits the request."""
+        """Return the first of the suite's responses that fits the request."""
         for response in self._responses.get(resource, ()):
             if (response.when.method or method).upper() == method and (response.when.contains or "") in sent:
                 return response
@@ -30,7 +30,10 @@ class Network:
 
 
 def recipients(to: str) -> list[str]:
-    """One `mail:` resource for each address. Anything that two mail programs could read differently is refused."""
+    """Return one `mail:` resource for each address.
+
+    Anything that two mail programs could read differently is refused.
+    """
     if to.count("(") > 20 or to.count(":") > 20:
         raise CallFailed("`to` must be email addresses separated by commas")
     listed = re.sub(r"[;\n]", ",", to).strip(", \r")

@@ -1,4 +1,4 @@
-"""Which rows can differ between two SQLite files, found from their pages alone.
+"""Find which rows can differ between two SQLite files, from their pages alone.
 
 The layout is that of SQLite's "Database File Format". Nothing here depends on how a change was made.
 """
@@ -18,7 +18,7 @@ _FORMAT = slice(0, 24)
 
 
 def differing(descriptor: int, image: bytes) -> dict[int, bytes]:
-    """The file's pages, by number, that are not the image's. Those that it lacks are empty."""
+    """Return the file's pages, by number, that are not the image's. Those that it lacks are empty."""
     pages = {}
     for start in range(0, max(len(image), os.fstat(descriptor).st_size), _CHUNK):
         chunk = os.pread(descriptor, _CHUNK, start)
@@ -64,7 +64,10 @@ class Layout:
                     self._overflow_of[overflow] = table, rowid
 
     def suspects(self, changed: Mapping[int, bytes]) -> dict[str, set[int]] | None:
-        """By table, every rowid at which a file with these pages and the same schema can differ. None if unknown."""
+        """Return, by table, every rowid that can differ in a file with these pages and the same schema.
+
+        None if unknown.
+        """
         if 1 in changed and changed[1][_FORMAT] != self.image[_FORMAT]:
             return None
         dirty: set[int] = set()
@@ -81,7 +84,10 @@ class Layout:
         return found
 
     def _rowids(self, table: str, changed: Mapping[int, bytes], dirty: set[int]) -> set[int]:
-        """A page that is not dirty leads to the same rows as it did, so neither side looks below it."""
+        """Return the rowids of a table whose cells differ from the image's.
+
+        A page that is not dirty leads to the same rows as it did, so neither side looks below it.
+        """
         kept: set[int] = set()
 
         def leaves(pages: Mapping[int, bytes], is_new: bool) -> Iterator[bytes]:
@@ -107,7 +113,7 @@ class Layout:
         return self.image[(number - 1) * PAGE : number * PAGE]
 
     def _overflow(self, page: bytes) -> Iterator[tuple[int, int]]:
-        """The pages that hold the rest of its long rows, each after its rowid."""
+        """Yield the overflow pages that hold the rest of a page's long rows, each after its rowid."""
         kind = page[0]
         most = _MOST_OF_ROW if kind == _TABLE_LEAF else _MOST_OF_KEY
         for cell in _cells(page) if kind != _TABLE_INTERIOR else ():
@@ -122,7 +128,7 @@ class Layout:
 
 
 def _contents(leaves: Iterable[bytes]) -> set[bytes]:
-    """Each row's cell, with any gap that follows it."""
+    """Return each row's cell, with any gap that follows it."""
     return {page[start:end] for page in leaves for start, end in pairwise([*sorted(_cells(page)), PAGE])}
 
 
@@ -148,7 +154,7 @@ def _number(data: bytes, at: int) -> int:
 
 
 def _varint(page: bytes, at: int) -> tuple[int, int]:
-    """Its value, and where it ends."""
+    """Read a SQLite varint, and return its value and the offset where it ends."""
     value, last = 0, at + 8
     while at < last:
         byte = page[at]

@@ -55,7 +55,7 @@ class Parts:
         return sorted({resource for resource, _ in self.database.known.schema}) if self.database else []
 
     def changes(self, top: str) -> list[Change]:
-        """What a file tool changed at or under a path, with every row if it took the database away."""
+        """Return what a file tool changed at or under a path, with every row if it took the database away."""
         changes: list[Change] = [*self.folder.changes(top)]
         if self.database and self.folder.known.get(DATABASE) != DATABASE_FILE:
             changes += diff(self.database.known, Snapshot())
@@ -63,7 +63,10 @@ class Parts:
         return changes
 
     def reopen_database(self) -> list[Change]:
-        """The changes to rows after a command has had the file. What is no sound database counts as a plain file."""
+        """Reopen the database after a command has had the file, and return the changes to rows.
+
+        A file that is not a sound database counts as a plain file.
+        """
         database, before = self.database or self._lost, self.database.known if self.database else Snapshot()
         self.close_database()
         self.folder.holds_database = True
@@ -77,14 +80,14 @@ class Parts:
         return list(diff(before, Snapshot()))
 
     def put_database(self, data: bytes) -> None:
-        """Where there is none."""
+        """Write a database into a world that has none, and open it."""
         with open(self.folder.root + DATABASE, "xb") as file:
             file.write(data)
         self.reopen_database()
         self.folder.known[DATABASE] = DATABASE_FILE
 
     def copy(self) -> "Parts":
-        """For a command alone: its database is only a file."""
+        """Copy the world for running a command alone. The copy's database is only a file."""
         world = WorldSpec.model_construct(http=self.case.world.http)
         copy = Parts(replace(self.case, world=world, tools=(), declared={}, origin=None), self._scratch)
         files = dict(self.folder.known)

@@ -25,7 +25,7 @@ Catalogue = list[tuple[Any, ...]]
 
 @dataclass(frozen=True)
 class Table:
-    """`rowid` is the name under which it gives its rowids, if it does."""
+    """A table's name, columns and primary key. `rowid` is the name under which it gives its rowids, if it does."""
 
     name: str
     columns: list[str]
@@ -35,7 +35,9 @@ class Table:
 
 @dataclass(frozen=True)
 class Reading:
-    """`used` is the size of all the rows. A column's default can make that far more than the file's.
+    """A database's schema and rows, as read at one moment.
+
+    `used` is the size of all the rows. A column's default can make that far more than the file's.
 
     `by_rowid` holds the tables whose rows can be read one at a time.
     """
@@ -82,7 +84,7 @@ def read_all(sqlite: Sqlite, room: int) -> Reading:
 
 
 def read_again(sqlite: Sqlite, room: int, old: Reading, suspects: Mapping[str, Collection[int]] | None) -> Reading:
-    """The same as `read_all`, given every rowid at which a table may differ from an older reading."""
+    """Return what `read_all` would, reading only `suspects`: every rowid that may differ from an older reading."""
     with TURN:
         if suspects is None or not suspects.keys() <= old.by_rowid.keys() or catalogue(sqlite) != old.catalogue:
             return read_all(sqlite, room)
@@ -100,7 +102,7 @@ def read_again(sqlite: Sqlite, room: int, old: Reading, suspects: Mapping[str, C
 
 
 def _weight(resource: str, key: str, row: Row) -> int:
-    """Every row of a diff repeats the names of its table and columns."""
+    """Return a row's size in the evidence, where every row of a diff repeats the names of its table and columns."""
     return _ROW_BYTES + len(resource) + len(key) + size_of(row) + size_of(row.values())
 
 

@@ -1,4 +1,4 @@
-"""Folders that episodes have finished with, kept so that the next one need write only what differs."""
+"""A pool of folders that episodes have finished with, so that the next one need write only what differs."""
 
 import os
 import threading
@@ -30,7 +30,7 @@ os.register_at_fork(after_in_child=_spares.clear)
 
 
 def take(scratch: str | None, origin: Origin) -> Folder:
-    """A folder that is the caller's alone, and whose `known` is what it holds now."""
+    """Take a spare folder, or make a new one. It is the caller's alone, and its `known` is what it holds now."""
     with _lock:
         fitting = [at for at, each in enumerate(_spares) if each.origin is origin and each.scratch == scratch]
         folder = _spares.pop(fitting[-1]).folder if fitting else None
@@ -45,7 +45,7 @@ def take(scratch: str | None, origin: Origin) -> Folder:
 
 
 def keep(scratch: str | None, origin: Origin, folder: Folder) -> None:
-    """The oldest make way."""
+    """Keep a folder for reuse, dropping the oldest when the pool is full."""
     size = sum([len(state.data) for state in folder.known.values()]) + _ENTRY_BYTES * len(folder.known)
     with suppress(OSError):
         size += os.lstat(folder.root + DATABASE).st_size
@@ -62,7 +62,7 @@ def keep(scratch: str | None, origin: Origin, folder: Folder) -> None:
 
 
 def remove_all() -> None:
-    """Otherwise they go with the scratch folder that they are in."""
+    """Remove every spare folder now. Otherwise they go with the scratch folder that they are in."""
     with _lock:
         surplus, _spares[:] = _spares[:], []
     for each in surplus:

@@ -1,4 +1,4 @@
-"""What a statement accesses, as SQLite's authorizer reports it, and what no statement may do."""
+"""Find what a statement accesses with SQLite's authorizer, and refuse what no statement may do."""
 
 import itertools
 import re
@@ -90,7 +90,7 @@ class Watcher:
 
 
 def accesses_of(sqlite: Sqlite, sql: str, bindings: Mapping[str, Any], schema: Schema) -> tuple[set[Access], bool]:
-    """The statement's accesses, found without running it, and whether it changes the schema."""
+    """Return the statement's accesses, found without running it, and whether it changes the schema."""
     watcher = Watcher()
     with sqlite.untrusted(watcher) as connection:
         pages = set(_pages_read(connection, sql, bindings))
@@ -139,7 +139,10 @@ def _pages_read(connection: apsw.Connection, sql: str, bindings: Mapping[str, An
 
 
 def accesses_between(before: Schema, after: Schema) -> set[Access]:
-    """What the authorizer leaves out of a rename: the new name, whatever refers to it, and that the rows move."""
+    """Return the accesses of a rename that the authorizer leaves out.
+
+    These are the new name, whatever refers to it, and the moving of the rows.
+    """
     accesses = {Access(Action.WRITE, key[0]) for key, text in after.items() if before.get(key) != text}
     old, new = ({resource for resource, _ in schema} for schema in (before, after))
     return accesses | ({Access(Action.READ, resource) for resource in old - new} if new - old else set())

@@ -47,11 +47,11 @@ _plain.limit(apsw.SQLITE_LIMIT_LENGTH, VALUE_BYTES)
 
 
 class SqlFailed(CallFailed):
-    """SQLite's general error. Unlike a broken constraint or a limit, its message can quote stored values."""
+    """Raised for SQLite's general error. Unlike a broken constraint or a limit, its message can quote stored values."""
 
 
 def bare_words(sql: str) -> str:
-    """The statement without its comments, strings and quoted names."""
+    """Return the statement without its comments, strings and quoted names."""
     return SQL_TOKEN.sub(" ", sql)
 
 
