@@ -8,9 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 
-from django.db.models import F
-
-from aftermath import shutdown
+from aftermath import leasing, shutdown
 from aftermath.database import writing
 from aftermath.imports import reports, submitting
 from aftermath.imports.models import FailedEpisode, Import, ImportKind
@@ -29,6 +27,7 @@ from aftermath_suites.text import shorten
 
 log = logging.getLogger(__name__)
 
+# Only progress renews an import's lease, so it is longer than a job's.
 LEASE_SECONDS = 90
 MOST_ATTEMPTS = 3
 _REPORT_SECONDS = 0.5
@@ -45,20 +44,17 @@ def due_imports(pause: float) -> list[int]:
 
 
 def carry_out(import_id: int) -> None:
-    with writing():
-        unclaimed = Import.objects.filter(pk=import_id, open=True, lease__lt=time.time())
-        if not unclaimed.update(lease=time.time() + LEASE_SECONDS, attempt=F("attempt") + 1):
-            return
-    wanted = Import.objects.get(pk=import_id)
+    wanted = Import.objects.filter(pk=import_id, lease__lt=time.time()).first()
+    if not (wanted and leasing.take(wanted, LEASE_SECONDS)):
+        return
     try:
         if wanted.attempt > MOST_ATTEMPTS:
             raise BadInput(f"its worker died {MOST_ATTEMPTS} times")
-        result, wanted.outcome = _work(wanted, partial(_stage, import_id))
+        result, wanted.outcome = _work(wanted, partial(_stage, wanted))
     except Exception as error:
         # A worker that stops takes its worlds away, which is no fault of the import.
         if shutdown.stopping.is_set():
-            with writing():
-                Import.objects.filter(pk=import_id).update(lease=0, attempt=F("attempt") - 1)
+            leasing.release(wanted, attempt=wanted.attempt - 1)
         else:
             _refuse(wanted, error)
     else:
@@ -149,16 +145,13 @@ def _files(wanted: Import) -> Iterator[Found]:
 
 
 @contextmanager
-def _stage(import_id: int, title: str) -> Iterator[Progress]:
+def _stage(wanted: Import, title: str) -> Iterator[Progress]:
     reported = 0.0
 
     def report(done: int, total: int) -> None:
         nonlocal reported
         if time.time() - reported > _REPORT_SECONDS or done == total:
             reported = time.time()
-            with writing():
-                Import.objects.filter(pk=import_id).update(
-                    stage=shorten(title), done=done, total=total, lease=reported + LEASE_SECONDS
-                )
+            leasing.renew(wanted, LEASE_SECONDS, stage=shorten(title), done=done, total=total)
 
     yield report

@@ -2,14 +2,13 @@
 
 import itertools
 import logging
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from django.conf import settings
 from django.db import connection
 
-from aftermath import shutdown
+from aftermath import leasing, shutdown
 from aftermath.database import FAILURES, change, failure_reason, select, writing
 from aftermath.queue.load import Load, lapses
 from aftermath.runs.control import finish_if_done, pause
@@ -18,7 +17,6 @@ from aftermath.runs.models import Job, Run, RunState, Status
 log = logging.getLogger(__name__)
 
 _CLAIM_LOCK = 0xAF7E5
-_OURS = "id = %s AND attempt = %s AND lease > 0"
 
 _held: dict[tuple[int, int], Job] = {}
 _stranded: dict[tuple[int, int], tuple[Job, str]] = {}
@@ -49,11 +47,7 @@ def _take(only: int | None, queue: str) -> Job | None:
     runs, busy = {run_id: most for run_id, most in running if only in (None, run_id)}, Load()
     for run_id in sorted(runs, key=lambda each: (busy.by_run[each], _served.get(each, 0), each)):
         for job in busy.claimable(run_id, runs[run_id], 1):
-            taken = job.attempt + 1, time.time() + settings.LEASE_SECONDS, lapses(job)
-            unchanged = "id = %s AND attempt = %s AND lease = %s AND open"
-            update = f"UPDATE runs_job SET attempt = %s, lease = %s, lapses = %s WHERE {unchanged}"
-            if change(update, *taken, job.pk, job.attempt, job.lease):
-                job.attempt, job.lease, job.lapses = taken
+            if leasing.take(job, settings.LEASE_SECONDS, lapses=lapses(job)):
                 busy.taken(job)
                 _served[run_id] = next(_turns)
                 return job
@@ -90,8 +84,7 @@ def committing(job: Job, last: bool = False) -> Iterator[None]:
     That closes the job, unless a person has meanwhile put one of its episodes back in the queue.
     """
     with writing():
-        lease = 0 if last else time.time() + settings.LEASE_SECONDS
-        if not change(f"UPDATE runs_job SET lease = %s WHERE {_OURS}", lease, job.pk, job.attempt):
+        if not (leasing.release(job) if last else leasing.renew(job, settings.LEASE_SECONDS)):
             raise LeaseLost
         yield
         if last:
@@ -104,21 +97,21 @@ def committing(job: Job, last: bool = False) -> Iterator[None]:
 def insert(job: Job, table: str, **values: object) -> None:
     """Add a row, in one statement, only if the job is still ours."""
     row = f"({', '.join(values)}) SELECT {', '.join(['%s'] * len(values))}"
-    if not change(f"INSERT INTO {table} {row} FROM runs_job WHERE {_OURS}", *values.values(), job.pk, job.attempt):
+    sql = f"INSERT INTO {table} {row} FROM runs_job WHERE {leasing.STILL_HELD}"
+    if not change(sql, *values.values(), job.pk, job.attempt):
         raise LeaseLost
 
 
 def release(job: Job) -> None:
     """Hand a job back unfinished."""
-    change(f"UPDATE runs_job SET lease = 0 WHERE {_OURS}", job.pk, job.attempt)
+    leasing.release(job)
 
 
 def renew_held() -> None:
     settle_stranded()
     # One row to a transaction, so that it cannot deadlock with a claim or a commit.
     for job in list(_held.values()):
-        lease = time.time() + settings.LEASE_SECONDS
-        change(f"UPDATE runs_job SET lease = %s WHERE {_OURS}", lease, job.pk, job.attempt)
+        leasing.renew(job, settings.LEASE_SECONDS)
 
 
 def stop_claiming() -> None:
