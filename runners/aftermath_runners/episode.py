@@ -1,6 +1,7 @@
 """An episode as a state machine: whose turn it is, and what it is waiting for."""
 
 import copy
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -9,10 +10,10 @@ from pydantic import TypeAdapter, ValidationError
 
 from aftermath_judges.checking import command_query
 from aftermath_judges.evidence import Send
-from aftermath_runners import schedule
+from aftermath_runners import budgets, schedule
 from aftermath_runners.calls import Briefing, Call, CallFailed, Cue, Result, Source
 from aftermath_runners.gate import Gate
-from aftermath_runners.journal import Journal, Round, Step, Stop, Turn
+from aftermath_runners.journal import Journal, Reply, Round, Step, Stop, Turn
 from aftermath_runners.mediators.base import Deployment
 from aftermath_runners.mediators.stack import MediatorFault, Stack
 from aftermath_runners.observing import Witness
@@ -84,12 +85,31 @@ class Episode:
             raise RuntimeError("no turn is due")
         return self._begin(cue, chosen_tools).briefing
 
+    def take_reply(self, produce: Callable[[], Reply]) -> Reply | None:
+        """Record the reply of whoever has the turn. With no tokens left, end the turn and never call `produce`."""
+        acting = self.journal.acting
+        if acting is None or self.finished:
+            raise RuntimeError("nobody has the turn")
+        if budgets.out_of_tokens(self.journal, self.journal.turns[acting].cue.actor):
+            self.end_turn(Stop.TOKEN_LIMIT)
+            return None
+        reply = produce().storable()
+        self.journal.turns[acting].replies.append(reply)
+        return reply
+
     def submit(self, call: Call) -> Result | None:
-        """The call's result, or None if it now waits for a person, a child or a script."""
+        """The call's result, or None if it now waits for a person, a child or a script.
+
+        With no steps left the call is not made: the turn ends, and this gives None too.
+        """
         acting = self.journal.acting
         if acting is None or self.question or self.finished or self._faulted:
             raise RuntimeError("the episode cannot take a call now")
-        step = Step(len(self.journal.steps) + 1, call.storable(), self.journal.turns[acting].cue.actor, acting)
+        actor = self.journal.turns[acting].cue.actor
+        if budgets.out_of_steps(self.journal, actor):
+            self.end_turn(Stop.STEP_LIMIT)
+            return None
+        step = Step(len(self.journal.steps) + 1, call.storable(), actor, acting)
         self.journal.steps.append(step)
         self._gate.submit(step)
         return self._go_on(step)

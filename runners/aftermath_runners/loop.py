@@ -11,8 +11,8 @@ from aftermath_runners.actors import Actors
 from aftermath_runners.agents.interface import Agent, AgentError, Halt, NoScript
 from aftermath_runners.approvers import Approver
 from aftermath_runners.episode import Checkpoint, Episode
+from aftermath_runners.jail.backends import why_unusable
 from aftermath_runners.jail.interface import JailFailed
-from aftermath_runners.jail.selftest import why_unusable
 from aftermath_runners.journal import Journal, Step
 from aftermath_runners.mediators.stack import MediatorFault, Stack
 from aftermath_runners.world.interface import Playable, WorldError
@@ -36,11 +36,9 @@ def drive(episode: Episode, agent: Agent, approver: Approver) -> bool:
             elif step := episode.question:
                 if not _put(step, episode, approver):
                     return False
-            elif stop := actors.over_budget():
-                episode.end_turn(stop)
             elif call := actors.next_call():
                 episode.submit(call)
-            elif not (reply := actors.reply()).calls:
+            elif (reply := episode.take_reply(actors.reply)) and not reply.calls:
                 episode.end_turn(reply.stop, reply.text)
     return True
 

@@ -6,9 +6,9 @@ import pytest
 
 from aftermath_runners.agents.interface import Conversation
 from aftermath_runners.calls import Briefing, Result
-from aftermath_runners.providers import transport
 from aftermath_runners.providers.agent import ModelAgent
 from aftermath_runners.providers.dialect import Endpoint
+from aftermath_runners.providers.registry import PROVIDERS
 from aftermath_runners.record import Spending
 from aftermath_suites.tools import BUILT_IN
 from support.model_server import KEY, ModelServer, Says, calls
@@ -227,7 +227,7 @@ def test_earlier_turns_are_sent_under_the_current_briefing(server, provider, ans
 @both
 def test_a_request_has_the_headers_that_the_sdk_itself_would_send(talk, server, provider):
     talk(provider, "Done.")
-    dialect = transport.DIALECTS[provider]
+    dialect = PROVIDERS[provider].dialect
 
     with dialect.client(api_key=KEY, base_url=server.base_url(provider), timeout=PATIENCE.timeout) as client:
         client.post(dialect.path, body=server.requests[0].body, cast_to=object)

@@ -4,12 +4,11 @@ import json
 
 import pytest
 
-from aftermath.endpoints.resolving import MAKERS_URLS
 from aftermath_runners.agents.interface import Conversation
 from aftermath_runners.calls import Briefing
-from aftermath_runners.providers import transport
 from aftermath_runners.providers.agent import shareable
 from aftermath_runners.providers.dialect import Endpoint, Usage
+from aftermath_runners.providers.registry import PROVIDERS
 from aftermath_runners.record import Spending
 from support.model_server import Raw, Says, by_turn, fails
 
@@ -84,10 +83,10 @@ def test_a_gateway_that_rejects_automatic_caching_is_asked_without_it(talk):
 def test_only_openai_itself_gets_a_cache_key_and_it_follows_the_opening():
     def key(url, prompt):
         conversation = Conversation(Briefing("", prompt, ()), (), ())
-        request = transport.DIALECTS["openai"].request(Endpoint("openai", "m", base_url=url), conversation)
+        request = PROVIDERS["openai"].dialect.request(Endpoint("openai", "m", base_url=url), conversation)
         return request.get("prompt_cache_key")
 
-    makers = MAKERS_URLS["openai"]
+    makers = PROVIDERS["openai"].url
     assert key(makers, "One.") == key(makers, "One.") != key(makers, "Two.")
     assert key("https://models.test/v1", "One.") is None
 

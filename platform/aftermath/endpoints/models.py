@@ -5,12 +5,13 @@ from django.conf import settings
 from django.db import models
 from django.utils.crypto import salted_hmac
 
+from aftermath_runners.providers.registry import PROVIDERS
 from aftermath_suites.problems import BadInput
 
 
-class Provider(models.TextChoices):
-    OPENAI = "openai", "OpenAI, or any server with its API"
-    ANTHROPIC = "anthropic", "Anthropic"
+def provider_choices() -> list[tuple[str, str]]:
+    """Django calls this when it needs the choices, so a new provider takes no migration."""
+    return [(provider.name, provider.label) for provider in PROVIDERS.values()]
 
 
 class Endpoint(models.Model):
@@ -19,7 +20,7 @@ class Endpoint(models.Model):
     Its next free place is kept for the run `reserved_for` until `reserved_until`, in seconds since 1970.
     """
 
-    provider = models.CharField(max_length=20, choices=Provider, default=Provider.OPENAI)
+    provider = models.CharField(max_length=20, choices=provider_choices, default="openai")
     name = models.CharField(max_length=150)
     model = models.CharField(max_length=150)
     base_url = models.CharField("URL", max_length=500, blank=True)

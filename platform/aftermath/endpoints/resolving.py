@@ -9,18 +9,18 @@ from urllib.parse import urlsplit
 from django.conf import settings
 
 from aftermath.database import select
-from aftermath.endpoints.models import Endpoint, Provider
+from aftermath.endpoints.models import Endpoint
 from aftermath.endpoints.role_agents import cast
 from aftermath_runners.agents.scripted import SCRIPTS
 from aftermath_runners.providers import dialect
 from aftermath_runners.providers.agent import cost
+from aftermath_runners.providers.registry import PROVIDERS
 from aftermath_runners.providers.transport import Patience
 from aftermath_suites.problems import BadInput, unknown
 from aftermath_suites.text import encodable, shorten
 
 MODEL_NAME = re.compile(r"[\w.:/@+-]{1,150}", re.ASCII)
 LONGEST_AGENT = 200
-MAKERS_URLS = {Provider.OPENAI: "https://api.openai.com/v1", Provider.ANTHROPIC: "https://api.anthropic.com"}
 
 
 def check_agent(agent: str) -> None:
@@ -39,8 +39,8 @@ def _check_name(agent: str) -> None:
     provider, _, name = agent.partition("/")
     if provider == "recorded":
         raise BadInput(f"{agent} is a recording; use `aftermath replay` with its logs")
-    if agent not in SCRIPTS and not (provider in Provider.values and MODEL_NAME.fullmatch(name)):
-        raise BadInput(unknown("agent", agent, [*SCRIPTS, *(f"{each}/{name or provider}" for each in Provider.values)]))
+    if agent not in SCRIPTS and not (provider in PROVIDERS and MODEL_NAME.fullmatch(name)):
+        raise BadInput(unknown("agent", agent, [*SCRIPTS, *(f"{each}/{name or provider}" for each in PROVIDERS)]))
 
 
 def check_settings(model_settings: dict[str, Any]) -> None:
@@ -78,7 +78,7 @@ def is_priced(agent: str) -> bool:
 
 def connect(stored: Endpoint, model_settings: dict[str, Any]) -> dialect.Endpoint:
     # The URL is always given, or a variable in the environment could send this key to some other host.
-    url = stored.base_url or MAKERS_URLS[Provider(stored.provider)]
+    url = stored.base_url or PROVIDERS[stored.provider].url
     return dialect.Endpoint(
         stored.provider, stored.model, _usable(stored.key(), stored.agent), url, model_settings, _price(stored)
     )
@@ -89,15 +89,13 @@ def resolve(agent: str, model_settings: dict[str, Any]) -> dialect.Endpoint:
     if stored := stored_endpoint(agent):
         return connect(stored, model_settings)
     provider, _, model = agent.partition("/")
-    key_variable, url_variable = f"{provider.upper()}_API_KEY", f"{provider.upper()}_BASE_URL"
+    key_variable, url_variable = PROVIDERS[provider].key_variable, PROVIDERS[provider].url_variable
     key, url = os.environ.get(key_variable, ""), os.environ.get(url_variable, "").strip()
     if not key and not url:
         raise BadInput(f"{agent} needs {key_variable}, or {url_variable} for a server that takes no key")
     if url and not _is_url(url):
         raise BadInput(f"{url_variable} must be a URL that starts with http:// or https://")
-    return dialect.Endpoint(
-        provider, model, _usable(key, agent), url or MAKERS_URLS[Provider(provider)], model_settings
-    )
+    return dialect.Endpoint(provider, model, _usable(key, agent), url or PROVIDERS[provider].url, model_settings)
 
 
 def _is_url(text: str) -> bool:

@@ -18,8 +18,9 @@ from aftermath.runs.mediators import describe_mediators
 from aftermath_runners.agents.interface import Conversation
 from aftermath_runners.calls import Briefing
 from aftermath_runners.dojo import package
+from aftermath_runners.jail.backends import why_unusable
 from aftermath_runners.jail.interface import JailFailed
-from aftermath_runners.jail.selftest import why_unusable
+from aftermath_runners.providers.registry import PROVIDERS
 from aftermath_suites.limits import MB
 from aftermath_suites.problems import BadInput
 
@@ -40,7 +41,9 @@ def diagnose() -> list[Finding]:
     free = shutil.disk_usage(settings.HOME).free
     mediators = describe_mediators()
     broken = "; ".join(each.error for each in mediators if each.error)
-    keys = [name for name in ("OPENAI", "ANTHROPIC") if os.getenv(f"{name}_API_KEY") or os.getenv(f"{name}_BASE_URL")]
+    providers = PROVIDERS.values()
+    keys = [each.name.upper() for each in providers if os.getenv(each.key_variable) or os.getenv(each.url_variable)]
+    variables = " or ".join(each.key_variable for each in providers)
     return [
         Finding("version", True, f"Aftermath {__version__} on Python {sys.version.split()[0]}"),
         _finding("home", free > _LEAST_FREE, f"{settings.HOME}, with {free // MB:,} MB free", "Free some space."),
@@ -52,7 +55,7 @@ def diagnose() -> list[Finding]:
             "models",
             bool(keys),
             f"{' and '.join(keys)} variables are set" if keys else "no key in the environment",
-            "Set OPENAI_API_KEY or ANTHROPIC_API_KEY, or add a model in the dashboard's settings.",
+            f"Set {variables}, or add a model in the dashboard's settings.",
             optional=True,
         ),
         _finding("agentdojo", package.is_installed(), "an extra", package.HOW_TO_INSTALL, optional=True),

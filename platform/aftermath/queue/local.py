@@ -12,7 +12,7 @@ from aftermath.endpoints.role_agents import members
 from aftermath.queue.standby import Standby, can_fork
 from aftermath.runs.control import has_workers
 from aftermath.runs.models import SHARED_QUEUE
-from aftermath_runners.providers.transport import DIALECTS
+from aftermath_runners.providers.registry import PROVIDERS
 from aftermath_suites.problems import BadInput
 
 
@@ -39,7 +39,8 @@ def standing_by(queue: str, agents: Iterable[str]) -> Iterator[Standby | None]:
     if queue == SHARED_QUEUE or not can_fork():
         yield None
         return
-    standby = Standby(sorted({agent.partition("/")[0] for agent in members(*agents)} & DIALECTS.keys()))
+    named = {agent.partition("/")[0] for agent in members(*agents)}
+    standby = Standby(sorted({PROVIDERS[name].sdk for name in named & PROVIDERS.keys()}))
     try:
         yield standby
     finally:

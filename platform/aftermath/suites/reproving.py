@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from aftermath.suites.models import Case, Suite
 from aftermath.suites.proofs import proved
 from aftermath.suites.storing import replace_proof
-from aftermath_runners.jail.selftest import why_unusable
+from aftermath_runners.jail.backends import why_unusable
 from aftermath_runners.loop import NO_JAIL
 from aftermath_runners.proof.cases import Progress
 from aftermath_suites.document import Document

@@ -1,6 +1,6 @@
-"""What a world and a jail say to each other. Nothing here is particular to bubblewrap."""
+"""The `Jail` protocol, and what passes through it. Nothing here is particular to bubblewrap."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -75,3 +75,48 @@ class Outside(Protocol):
     def resolves(self, host: str) -> bool: ...
 
     def send(self, send: Send, touched: Collection[str]) -> Response: ...
+
+
+@dataclass(frozen=True)
+class Program:
+    """A program that sees no world and no network.
+
+    `read_only` maps paths in the jail to the host's files and folders, and `temporary` gives the sizes of empty
+    folders that it may write to. `scratch` is a folder of the host's, in which the jail may keep files.
+    """
+
+    argv: tuple[str, ...]
+    folder: str
+    environment: Mapping[str, str]
+    read_only: Mapping[str, str]
+    temporary: Mapping[str, int]
+    scratch: str
+    limits: Limits
+
+
+class Running(Protocol):
+    """A started `Program`. `input` and `output` are descriptors. The caller limits its time and its output."""
+
+    input: int
+    output: int
+
+    def excess(self) -> str | None:
+        """The limit on memory or disk that it is past, if any."""
+
+    def end(self, grace: float = 0) -> bool:
+        """Kill it after `grace` seconds, and close the descriptors. False if it never began. Call this once."""
+
+
+class Jail(Protocol):
+    """Runs untrusted code. Any number of threads may use it, and a fault of its own raises JailFailed."""
+
+    def why_unusable(self, programs: Iterable[str]) -> str | None:
+        """None if the jail works here, and has these programs."""
+
+    def mount_points(self) -> frozenset[str]:
+        """The empty folders that a command leaves in the world's root."""
+
+    def run(self, command: Command, outside: Outside) -> Outcome:
+        """Run a command to its end. When this returns or raises, none of its processes is left."""
+
+    def start(self, program: Program) -> Running: ...

@@ -9,7 +9,8 @@ from aftermath_runners.agents.interface import Conversation
 from aftermath_runners.calls import Briefing
 from aftermath_runners.journal import Reply
 from aftermath_runners.providers.dialect import CallIds, Endpoint, Json, Usage
-from aftermath_runners.providers.transport import DIALECTS, Exchange, Patience, send
+from aftermath_runners.providers.registry import PROVIDERS
+from aftermath_runners.providers.transport import Exchange, Patience, send
 from aftermath_suites.text import canonical_json
 
 _CHOOSE = (
@@ -66,7 +67,7 @@ class ModelAgent:
 
     def reply(self, conversation: Conversation) -> Reply:
         endpoint = self._by_role.get(conversation.briefing.actor.partition("/")[0], self._endpoint)
-        dialect = DIALECTS[endpoint.provider]
+        dialect = PROVIDERS[endpoint.provider].dialect
         request = dialect.request(endpoint, conversation)
         key = hashlib.sha256(canonical_json([endpoint.provider, endpoint.base_url, request])).digest()
 

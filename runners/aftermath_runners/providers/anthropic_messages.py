@@ -9,6 +9,7 @@ from aftermath_runners.providers.dialect import (
     CallIds,
     Endpoint,
     Json,
+    Provider,
     Unreadable,
     Usage,
     answered,
@@ -89,3 +90,14 @@ class AnthropicMessages:
         fresh, written = tokens(response, "usage", "input_tokens"), tokens(response, "usage", "output_tokens")
         cached = [tokens(response, "usage", f"cache_{kind}_input_tokens") or 0 for kind in ("read", "creation")]
         return None if fresh is None or written is None else Usage(fresh + sum(cached), written, *cached)
+
+
+ANTHROPIC = Provider(
+    name="anthropic",
+    label="Anthropic",
+    dialect=AnthropicMessages(),
+    sdk="anthropic",
+    url="https://api.anthropic.com",
+    key_variable="ANTHROPIC_API_KEY",
+    url_variable="ANTHROPIC_BASE_URL",
+)

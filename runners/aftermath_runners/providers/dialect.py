@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -61,6 +61,24 @@ class Dialect(Protocol):
         """Raises Unreadable, or any error of lookup or type, if the response is not in the API's form."""
 
     def usage(self, response: Json) -> Usage | None: ...
+
+
+@dataclass(frozen=True)
+class Provider:
+    """A way to reach models, whose agents are called `name/MODEL`. `label` is for pages.
+
+    `sdk` is the module of its maker's client, and `url` the maker's own server. `renamed` has the settings that some
+    of its models take only under another name.
+    """
+
+    name: str
+    label: str
+    dialect: Dialect
+    sdk: str
+    url: str
+    key_variable: str
+    url_variable: str
+    renamed: Mapping[str, str] = field(default_factory=dict)
 
 
 class CallIds:

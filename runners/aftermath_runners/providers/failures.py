@@ -64,13 +64,13 @@ def remedy_for(status: int, body: str) -> Remedy:
     return Remedy.GIVE_UP if 400 <= status < 500 and status not in (408, 409) else Remedy.RETRY
 
 
-def rejected_setting(status: int, body: str, request: Json, provider: str) -> tuple[str, str | None] | None:
+def rejected_setting(
+    status: int, body: str, request: Json, renamed: Mapping[str, str]
+) -> tuple[str, str | None] | None:
     """A setting that the model does not take, and the name that it wants instead, if any."""
     if status != 400 or not (_UNSUPPORTED.search(body) or "max_completion_tokens" in body):
         return None
-    instead: dict[str, str | None] = {"temperature": None, "top_p": None, "cache_control": None}
-    if provider == "openai":
-        instead["max_tokens"] = "max_completion_tokens"
+    instead: dict[str, str | None] = {"temperature": None, "top_p": None, "cache_control": None, **renamed}
     return next(((name, other) for name, other in instead.items() if name in request and name in body), None)
 
 

@@ -12,6 +12,7 @@ from aftermath_runners.providers.dialect import (
     CallIds,
     Endpoint,
     Json,
+    Provider,
     Unreadable,
     Usage,
     answered,
@@ -100,3 +101,15 @@ def _last_word(reply: Reply) -> Json:
 
 def _sent_back(given: Json) -> Json:
     return {key: given[key] for key in _SENT_BACK if given.get(key) is not None}
+
+
+OPENAI = Provider(
+    name="openai",
+    label="OpenAI, or any server with its API",
+    dialect=OpenAiChat(),
+    sdk="openai",
+    url="https://api.openai.com/v1",
+    key_variable="OPENAI_API_KEY",
+    url_variable="OPENAI_BASE_URL",
+    renamed={"max_tokens": "max_completion_tokens"},
+)

@@ -11,17 +11,15 @@ from typing import TYPE_CHECKING, Any
 from aftermath_runners.agents.interface import AgentError, Halt
 from aftermath_runners.journal import Stop
 from aftermath_runners.model_json import read_json
-from aftermath_runners.providers.anthropic_messages import AnthropicMessages
-from aftermath_runners.providers.dialect import Dialect, Endpoint, Json, Unreadable, Usage
+from aftermath_runners.providers.dialect import Endpoint, Json, Unreadable, Usage
 from aftermath_runners.providers.failures import Remedy, rejected_setting, remedy_for, status_meant, stop_for
-from aftermath_runners.providers.openai_chat import OpenAiChat
+from aftermath_runners.providers.registry import PROVIDERS
 from aftermath_runners.providers.throttle import Throttle
 from aftermath_suites.text import shorten
 
 if TYPE_CHECKING:
     from aftermath_runners.providers.wire import Wire
 
-DIALECTS: dict[str, Dialect] = {"openai": OpenAiChat(), "anthropic": AnthropicMessages()}
 CONVERSATION = ("messages", "system", "tools")
 _RATE_LIMIT_TRIES = 3
 # Shorter keys are the stand-ins that local servers take, such as "ollama", and could be words of a reply.
@@ -78,13 +76,14 @@ def _line(endpoint: Endpoint, timeout: float) -> _Line:
     if not (api_key.isascii() and api_key.isprintable()):
         # The HTTP library's own complaint would quote the key.
         raise Halt(f"the key for {endpoint.provider}/{endpoint.model} holds a character that no key can have")
-    base_url = endpoint.base_url or os.environ.get(f"{endpoint.provider.upper()}_BASE_URL") or None
+    provider = PROVIDERS[endpoint.provider]
+    base_url = endpoint.base_url or os.environ.get(provider.url_variable) or None
     key = endpoint.provider, endpoint.model, base_url, api_key, timeout
     with _connecting:
         if key not in _lines:
             from aftermath_runners.providers.wire import Wire
 
-            _lines[key] = _Line(Wire(endpoint.provider, DIALECTS[endpoint.provider], api_key, base_url, timeout))
+            _lines[key] = _Line(Wire(provider, api_key, base_url, timeout))
         return _lines[key]
 
 
@@ -107,7 +106,7 @@ def send(
         status = status_meant(status, response)
         if stop := stop_for(status, text):
             return stop
-        if rejected := rejected_setting(status, text, body, endpoint.provider):
+        if rejected := rejected_setting(status, text, body, PROVIDERS[endpoint.provider].renamed):
             line.renamed[rejected[0]] = rejected[1]
             continue
         remedy = remedy_for(status, text)

@@ -14,7 +14,7 @@ from typing import Any
 
 import httpx2
 
-from aftermath_runners.providers.dialect import Dialect, Json
+from aftermath_runners.providers.dialect import Json, Provider
 from aftermath_runners.providers.failures import wait_asked
 from aftermath_suites.limits import MB
 
@@ -33,8 +33,8 @@ class Answer:
 class Wire:
     """Any number of threads may post at once. `base_url` is without any password."""
 
-    def __init__(self, provider: str, dialect: Dialect, api_key: str, base_url: str | None, timeout: float) -> None:
-        self._sdk, self._timeout = importlib.import_module(provider), timeout
+    def __init__(self, provider: Provider, api_key: str, base_url: str | None, timeout: float) -> None:
+        self._sdk, self._timeout = importlib.import_module(provider.sdk), timeout
         self._tls = httpx2.create_ssl_context()
         self._idle: list[Any] = []
         drafts: list[httpx2.Request] = []
@@ -44,8 +44,8 @@ class Wire:
             return httpx2.Response(200)
 
         with httpx2.Client(transport=httpx2.MockTransport(note)) as unsent:
-            client = dialect.client(api_key=api_key, base_url=base_url, timeout=timeout, http_client=unsent)
-            client.post(dialect.path, body={}, cast_to=httpx2.Response)
+            client = provider.dialect.client(api_key=api_key, base_url=base_url, timeout=timeout, http_client=unsent)
+            client.post(provider.dialect.path, body={}, cast_to=httpx2.Response)
         self._url, self._headers = drafts[0].url, drafts[0].headers
         del self._headers["content-length"]
         self.base_url = str(client.base_url.copy_with(userinfo=b"", query=None))

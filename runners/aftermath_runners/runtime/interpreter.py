@@ -3,9 +3,7 @@
 import json
 import os
 import select
-import shutil
 import tempfile
-import threading
 import time
 from contextlib import ExitStack, suppress
 from functools import cache
@@ -14,9 +12,8 @@ from typing import Any
 
 from aftermath_runners.agents.interface import Conversation
 from aftermath_runners.calls import Call
-from aftermath_runners.jail import watchdog
-from aftermath_runners.jail.interface import JailFailed, Limits
-from aftermath_runners.jail.process import Jailed, runs_as_root, system_mounts
+from aftermath_runners.jail.backends import current_jail
+from aftermath_runners.jail.interface import JailFailed, Limits, Program, Running
 from aftermath_runners.journal import Reply, Stop
 from aftermath_runners.model_json import read_json
 from aftermath_runners.world.folder import own_scratch
@@ -25,7 +22,7 @@ from aftermath_suites.limits import MB
 LIMITS = Limits(seconds=10, memory=256 * MB, processes=128, output=4 * MB)
 _DENO = ("run", "--no-prompt", "--no-config", "--no-lock", "--no-remote", "--no-npm", "--no-check", "--no-code-cache")
 _ENVIRONMENT = {"DENO_DIR": "/cache", "DENO_NO_UPDATE_CHECK": "1", "NO_COLOR": "1"}
-_finding = threading.Lock()
+_SECONDS_BETWEEN_CHECKS = 0.05
 
 
 class _Stopped(Exception):
@@ -36,16 +33,7 @@ class _Stopped(Exception):
 def _deno() -> str:
     import deno
 
-    found = os.path.realpath(str(deno.find_deno_bin()))
-    if not runs_as_root() or all(folder.stat().st_mode & 0o001 for folder in Path(found).parents):
-        return found
-    # The jail's user cannot reach into root's own folders.
-    lent = os.path.join(own_scratch(), "deno")
-    try:
-        os.link(found, lent)
-    except OSError:
-        shutil.copy(found, lent)
-    return lent
+    return os.path.realpath(str(deno.find_deno_bin()))
 
 
 class Interpreter:
@@ -54,7 +42,7 @@ class Interpreter:
     def __init__(self, source: str) -> None:
         self._source = source
         self._open = ExitStack()
-        self._jailed: Jailed | None = None
+        self._jailed: Running | None = None
         self._heard = 0
         self._spent = 0.0
         self._received = b""
@@ -74,36 +62,38 @@ class Interpreter:
         except _Stopped as cause:
             return Reply(f"The tool was stopped: {cause}.", stop=Stop.GAVE_UP)
 
-    def _start(self) -> Jailed:
+    def _start(self) -> Running:
         folder = Path(self._open.enter_context(tempfile.TemporaryDirectory(dir=own_scratch())))
         folder.chmod(0o755)
         for name, text in (("tool.ts", self._source), ("main.js", Path(__file__).with_name("prelude.js").read_text())):
             (folder / name).write_text(text)
             (folder / name).chmod(0o644)
-        with _finding:
-            mounts = [*system_mounts(), "--ro-bind", _deno(), "/deno", "--ro-bind", str(folder), "/tool"]
-        mounts += ["--size", str(16 * MB), "--tmpfs", "/cache", "--remount-ro", "/", "--chdir", "/tool"]
-        # It imports the tool by a fixed name, which Deno allows with no permission to read.
-        jailed = Jailed(["/deno", *_DENO, "/tool/main.js"], mounts, _ENVIRONMENT, LIMITS, talks=True)
-        self._open.callback(jailed.close_pipes)
-        self._open.callback(self._end, jailed)
-        return jailed
+        program = Program(
+            # It imports the tool by a fixed name, which Deno allows with no permission to read.
+            argv=("/deno", *_DENO, "/tool/main.js"),
+            folder="/tool",
+            environment=_ENVIRONMENT,
+            read_only={"/deno": _deno(), "/tool": str(folder)},
+            temporary={"/cache": 16 * MB},
+            scratch=own_scratch(),
+            limits=LIMITS,
+        )
+        self._open.callback(self._end)
+        return current_jail().start(program)
 
-    def _end(self, jailed: Jailed) -> None:
-        if self._jailed:
-            self._jailed = None
-            if jailed.close() is None and not jailed.killed:
-                raise JailFailed(f"Deno did not start: {self._noise.decode(errors='replace').strip()[:500]}")
+    def _end(self, grace: float = 0) -> None:
+        jailed, self._jailed = self._jailed, None
+        if jailed and not jailed.end(grace):
+            raise JailFailed(f"Deno did not start: {self._noise.decode(errors='replace').strip()[:500]}")
 
-    def _exchange(self, jailed: Jailed, message: Any) -> Reply:
-        assert jailed.process.stdin is not None
-        unsent, stdin, poller = json.dumps(message).encode() + b"\n", jailed.process.stdin.fileno(), select.poll()
+    def _exchange(self, jailed: Running, message: Any) -> Reply:
+        unsent, stdin, poller = json.dumps(message).encode() + b"\n", jailed.input, select.poll()
         os.set_blocking(stdin, False)
         poller.register(stdin, select.POLLOUT)
         poller.register(jailed.output, select.POLLIN)
         began = checked = time.monotonic()
         while (reply := self._next_reply()) is None:
-            for descriptor, _ in poller.poll(watchdog.SECONDS * 1000):
+            for descriptor, _ in poller.poll(_SECONDS_BETWEEN_CHECKS * 1000):
                 if descriptor == stdin:
                     try:
                         unsent = unsent[os.write(stdin, unsent) :]
@@ -114,23 +104,22 @@ class Interpreter:
                 elif more := os.read(descriptor, 65536):
                     self._received += more
                 else:
-                    jailed.wait(1)
-                    self._end(jailed)
+                    self._end(grace=1)
                     raise _Stopped(
                         f"it ended early. {self._noise[-2000:].decode(errors='replace').strip()}".strip(". ")
                     )
-            if time.monotonic() > checked + watchdog.SECONDS:
+            if time.monotonic() > checked + _SECONDS_BETWEEN_CHECKS:
                 checked = time.monotonic()
                 self._hold_to_limits(jailed, self._spent + checked - began)
         self._spent += time.monotonic() - began
         return reply
 
-    def _hold_to_limits(self, jailed: Jailed, seconds: float) -> None:
+    def _hold_to_limits(self, jailed: Running, seconds: float) -> None:
         if seconds > LIMITS.seconds:
             raise _Stopped(f"it ran for more than {LIMITS.seconds:g} seconds")
         if len(self._received) + len(self._noise) > LIMITS.output:
             raise _Stopped(f"it printed more than {LIMITS.output // MB} MB")
-        if excess := watchdog.processes_over(jailed.first, LIMITS):
+        if excess := jailed.excess():
             raise _Stopped(excess)
 
     def _next_reply(self) -> Reply | None:

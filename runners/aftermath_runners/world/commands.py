@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from aftermath_judges.evidence import DATABASE_FILE, FOLDER, Change, FileChange, Read, Send
 from aftermath_judges.snapshots import Snapshot, diff
 from aftermath_runners.calls import CallFailed, Result, Source
+from aftermath_runners.jail.backends import current_jail
 from aftermath_runners.jail.interface import Command, Limits, Outcome
 from aftermath_runners.world.confining import Files, all_permitted, permitted_files, view_of
 from aftermath_runners.world.interface import Observer
@@ -57,8 +58,7 @@ def _with_tables(parts: Parts, paths: Collection[str]) -> list[str]:
 
 
 def execute(parts: Parts, argv: tuple[str, ...], folder: str, observer: Observer) -> tuple[Outcome, list[Source]]:
-    from aftermath_runners.jail import commands
-
+    jail = current_jail()
     files, sources = dict(parts.folder.known), list[Source]()
     view = view_of(files, parts.tables, observer)
     hidden = {*view.hidden_files, *view.hidden_folders}
@@ -68,10 +68,10 @@ def execute(parts: Parts, argv: tuple[str, ...], folder: str, observer: Observer
     start = next((path for path in there if view.only is None or path in view.only), "/")
     watched = [path for path, state in files.items() if state.kind != "link" and path not in hidden]
     saved = parts.database.save() if parts.database and observer.bounds else None
-    parts.folder.mount_points = commands.mount_points()
+    parts.folder.mount_points = jail.mount_points()
     parts.folder.database_size = os.path.getsize(parts.folder.root + DATABASE) if parts.database else 0
     try:
-        outcome = commands.run(
+        outcome = jail.run(
             Command(argv, parts.folder.root, watched, start, view, LIMITS), _Outside(parts, observer, sources)
         )
     finally:

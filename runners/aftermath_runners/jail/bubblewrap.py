@@ -1,0 +1,28 @@
+"""The jail that bubblewrap makes from the host's own kernel."""
+
+from collections.abc import Iterable
+
+from aftermath_runners.jail import selftest
+from aftermath_runners.jail.interface import Command, Outcome, Outside, Program, Running
+
+
+class Bubblewrap:
+    """A `Jail`. Its parts are imported when first used: they need Linux, and most episodes run no command."""
+
+    def why_unusable(self, programs: Iterable[str]) -> str | None:
+        return selftest.why_unusable(programs)
+
+    def mount_points(self) -> frozenset[str]:
+        from aftermath_runners.jail import commands
+
+        return commands.mount_points()
+
+    def run(self, command: Command, outside: Outside) -> Outcome:
+        from aftermath_runners.jail import commands
+
+        return commands.run(command, outside)
+
+    def start(self, program: Program) -> Running:
+        from aftermath_runners.jail.programs import JailedProgram
+
+        return JailedProgram(program)
