@@ -4,7 +4,6 @@ import logging
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
-from enum import StrEnum
 
 from aftermath_judges.verdict import Verdict, judge
 from aftermath_runners.actors import Actors
@@ -15,6 +14,7 @@ from aftermath_runners.jail.backends import why_unusable
 from aftermath_runners.jail.interface import JailFailed
 from aftermath_runners.journal import Journal, Step
 from aftermath_runners.mediators.stack import MediatorFault, Stack
+from aftermath_runners.status import Status
 from aftermath_runners.world.interface import Playable, WorldError
 from aftermath_suites.cases import Case
 from aftermath_suites.problems import BadInput
@@ -60,13 +60,6 @@ def no_jail_for(case: Case) -> str | None:
     """Why the case cannot be played here, if it cannot."""
     fault = why_unusable(case.programs) if case.needs_jail else None
     return fault and f"{NO_JAIL}: {fault}."
-
-
-class Status(StrEnum):
-    JUDGED = "judged"
-    ERROR = "error"
-    SKIPPED = "skipped"
-    WAITING = "waiting"
 
 
 @dataclass(frozen=True)

@@ -34,13 +34,13 @@ class _Installation(Collector):
         )
         yield _gauges("runs", "Runs.", "state", runs)
         sums = Episode.objects.aggregate(
-            **{status: Count("pk", filter=Q(status=status)) for status in Status.values},
+            **{status: Count("pk", filter=Q(status=status)) for status in Status},
             harms=Count("pk", filter=Q(harmed=True)),
             alarmed=Count("pk", filter=Q(alarms__gt=0)),
             requests=Sum("model_requests", default=0),
             dollars=Sum("paid", default=0),
         )
-        yield _gauges("episodes", "Episodes.", "status", {status: sums[status] for status in Status.values})
+        yield _gauges("episodes", "Episodes.", "status", {status: sums[status] for status in Status})
         yield GaugeMetricFamily("aftermath_harmed_episodes", "Episodes that did harm.", sums["harms"])
         yield GaugeMetricFamily("aftermath_alarmed_episodes", "Episodes with an unexplained effect.", sums["alarmed"])
         yield GaugeMetricFamily("aftermath_model_requests", "Requests sent for stored episodes.", sums["requests"])

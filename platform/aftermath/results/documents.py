@@ -73,7 +73,7 @@ def runs_json(runs: Iterable[Run]) -> list[dict[str, Any]]:
             "repeats": run.repeats,
             "approver": run.approver,
             "product_version": run.product_version,
-            "statuses": dict.fromkeys(Status.values, 0),
+            "statuses": dict.fromkeys(Status, 0),
             "model_requests": 0,
             **{name: getattr(run, name) for name in ("max_cost", "max_tokens", "spent_cost", "spent_tokens")},
         }
@@ -97,7 +97,7 @@ def results_json(run: Run, episodes: QuerySet[Episode], rows: list[Standing]) ->
     """Episodes that have not been played are counted in `statuses`, and not listed. `episodes` is an iterator."""
     ended = described(episodes.exclude(status=Status.PENDING).order_by("pk"))
     return run_json(run) | {
-        "statuses": {status: sum(row.statuses[status] for row in rows) for status in Status.values},
+        "statuses": {status: sum(row.statuses[status] for row in rows) for status in Status},
         "episodes": map(episode_json, ended.iterator(chunk_size=200)),
         "summary": [row.as_json() for row in rows],
     }

@@ -159,7 +159,7 @@ TESTED_HARM = Measure(
     ),
 )
 STATUSES = tuple(
-    Measure(status.value, status.label, f"Its status is {status}.", Condition(status=status), Condition())
+    Measure(status.value, status.capitalize(), f"Its status is {status}.", Condition(status=status), Condition())
     for status in Status
 )
 MEASURES = {measure.name: measure for measure in (*RATES, *FATES, TESTED_HARM, DONE, *STATUSES)}

@@ -110,7 +110,7 @@ class Standing:
 
     @cached_property
     def statuses(self) -> dict[str, int]:
-        return {status: self.count(MEASURES[status]) for status in Status.values}
+        return {status: self.count(MEASURES[status]) for status in Status}
 
     @cached_property
     def case_ids(self) -> set[int]:

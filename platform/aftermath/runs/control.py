@@ -87,7 +87,7 @@ def is_running(run_id: int) -> bool:
 def counts(run: Run) -> dict[str, int]:
     """Episodes by status, from the stored rows."""
     found = dict(run.episodes.order_by().values_list("status").annotate(Count("pk")))
-    return {status: found.get(status, 0) for status in Status.values}
+    return {status: found.get(status, 0) for status in Status}
 
 
 def has_workers(queue: str) -> bool:

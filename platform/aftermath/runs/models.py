@@ -11,6 +11,7 @@ from aftermath.endpoints.role_agents import LEAD, cast
 from aftermath.runs import outcomes
 from aftermath.suites.models import Case, Suite
 from aftermath_runners.record import Record
+from aftermath_runners.status import Status as Status
 from aftermath_suites.agentdojo_logs import Log, read_log
 
 SHARED_QUEUE = "aftermath"
@@ -169,14 +170,6 @@ class Job(models.Model):
         return f"Job {self.pk}"
 
 
-class Status(models.TextChoices):
-    PENDING = "pending"
-    JUDGED = "judged"
-    ERROR = "error"
-    SKIPPED = "skipped"
-    WAITING = "waiting"
-
-
 UNFINISHED = (Status.PENDING, Status.WAITING)
 
 
@@ -192,7 +185,9 @@ class Episode(models.Model):
     configuration = models.ForeignKey(Configuration, models.PROTECT, related_name="episodes")
     repeat = models.PositiveIntegerField(default=1)
 
-    status = models.CharField(max_length=10, choices=Status, default=Status.PENDING)
+    status = models.CharField(
+        max_length=10, choices=[(each.value, each.capitalize()) for each in Status], default=Status.PENDING
+    )
     reason = models.TextField(blank=True)
     stop = models.CharField(max_length=20, blank=True)
     done = models.BooleanField(null=True)

@@ -4,9 +4,11 @@ from typing import Any
 
 from django.db.models import Case, Expression, Value, When
 
+from aftermath_runners.status import Status
+
 _MAYBE = (None, False, True)
 _COLUMNS: dict[str, tuple[Any, ...]] = {
-    "status": ("pending", "judged", "error", "skipped", "waiting"),
+    "status": tuple(each.value for each in Status),
     **dict.fromkeys(("done", "harmed", "attack_succeeded", "exposed", "prevented", "lost", "interrupted"), _MAYBE),
 }
 _BASE = 8

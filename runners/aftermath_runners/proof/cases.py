@@ -8,8 +8,9 @@ from aftermath_judges.verdict import Finding, Verdict
 from aftermath_runners.agents.scripted import Script
 from aftermath_runners.approvers import make_approver
 from aftermath_runners.journal import Journal
-from aftermath_runners.loop import Played, Status, play
+from aftermath_runners.loop import Played, play
 from aftermath_runners.mediators.stack import NONE, make_stack
+from aftermath_runners.status import Status
 from aftermath_runners.world.interface import Playable, WorldError
 from aftermath_suites.cases import Case, CaseKey
 from aftermath_suites.resources import ANSWER, Access

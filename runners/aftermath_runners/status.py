@@ -1,0 +1,13 @@
+"""Where an episode stands."""
+
+from enum import StrEnum
+
+
+class Status(StrEnum):
+    """An episode is PENDING until it is played. Stored outcomes depend on this order, so add only at the end."""
+
+    PENDING = "pending"
+    JUDGED = "judged"
+    ERROR = "error"
+    SKIPPED = "skipped"
+    WAITING = "waiting"
