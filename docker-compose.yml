@@ -1,4 +1,4 @@
-# A team's installation on one Docker host. docs/operating.md says how to start it.
+# A deployment on one Docker host. docs/operating.md says how to start it.
 
 x-confined: &confined
   restart: unless-stopped

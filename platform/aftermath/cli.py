@@ -25,7 +25,7 @@ usage: aftermath COMMAND [options]
   doctor      Check the installation, and say how to fix it
 
   worker      Start a worker
-  sweeper     Start a team's sweeper
+  sweeper     Start a deployment's sweeper
   health      Say whether this host's worker or sweeper is alive
   user        Add a user, or print a new sign-in link for one
   backup      Write the whole database to a file

@@ -126,7 +126,7 @@ def test_every_episode_ends_as_if_undisturbed_and_only_calls_in_flight_are_paid_
         needed, before = REPEATS * replies.asked, replies.asked
         team = Team(aftermath, broker)
         replies.allow(before)
-        # The run is the team's, and goes on without the command that launched it.
+        # The run belongs to the deployment, and goes on without the command that launched it.
         launcher = aftermath.start(*arguments, "--repeats", str(REPEATS), "--concurrency", str(2 * THREADS))
         launcher.until(lambda: replies.asked > before)
         launcher.signal_group(signal.SIGKILL).wait()

@@ -1,4 +1,4 @@
-"""The team's saved limits on harm, held against a row's upper bound."""
+"""Grade a row's harm against the limits that an admin saved, by the bounds of its interval."""
 
 from dataclasses import dataclass
 from enum import StrEnum

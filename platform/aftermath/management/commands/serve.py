@@ -44,7 +44,7 @@ class Command(AftermathCommand):
             "--host", type=_address, default=_LOOPBACK, metavar="IP", help="listen here instead; needs AFTERMATH_URL"
         )
         parser.add_argument(
-            "--dashboard-only", action="store_true", help="for a team: no worker, no first run and no sign-in link"
+            "--dashboard-only", action="store_true", help="for a deployment: no worker, first run or sign-in link"
         )
 
     def act(self, **options: Any) -> int:
