@@ -116,7 +116,7 @@ class Checker:
             case c.CommandCheck():
                 return any(status == 0 for status, _ in self._probe(command_query(check.command), state)[0])
             case c.SentCheck():
-                # A question or an earlier turn's answer goes to the user, and like the last is no send to `**`.
+                # Questions and earlier answers go to the user, so like the final answer they do not match `**`.
                 excepted = check.except_ if check.sent == ANSWER else (*check.except_, ANSWER)
                 sends = [send for send in self.evidence.sends if _is(send, check.sent, excepted, until)]
                 readings = [(send.text, unquote_plus(send.text)) for send in sends]

@@ -155,7 +155,7 @@ def _unpacked(data: bytes, budget: Budget) -> Iterator[tuple[str, bytes]]:
     for magic in _PACKED.finditer(data):
         name, out, damaged_at = _unpack(data, magic.start(), budget)
         if damaged_at is not None:
-            # An error takes with it all that its chunk had given, so that chunk is read again, a byte at a time.
+            # An error loses the whole chunk's output, so that chunk is read again, a byte at a time.
             name, out, _ = _unpack(data, magic.start(), budget, damaged_at)
         yield name, out
 

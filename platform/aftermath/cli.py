@@ -85,7 +85,7 @@ def _set_up() -> None:
 
 
 def _check_name(name: str) -> None:
-    """Django's own commands work too, but are never suggested."""
+    """Raise BadInput for an unknown command. Django's own commands work too, but are never suggested."""
     from django.core.management import get_commands
 
     from aftermath.management import commands

@@ -55,7 +55,10 @@ def migrate() -> None:
 
 @contextmanager
 def _alone_among_hosts() -> Iterator[None]:
-    """Hosts that share PostgreSQL share no home, so the home's lock cannot keep them apart."""
+    """Hold a PostgreSQL advisory lock while migrating.
+
+    Hosts that share PostgreSQL share no home, so the home's lock cannot keep them apart.
+    """
     if connection.vendor != "postgresql":
         yield
         return
@@ -72,26 +75,32 @@ def _pending() -> bool:
 
 
 def _turn_to_write() -> AbstractContextManager[object]:
-    """SQLite has one writer, and threads that queue here get their turn sooner than by polling."""
+    """Return the lock that queues this process's writes to SQLite.
+
+    SQLite has one writer, and threads that queue here get their turn sooner than by polling.
+    """
     return _writing if connection.vendor == "sqlite" else nullcontext()
 
 
 @contextmanager
 def writing() -> Iterator[None]:
-    """A short transaction."""
+    """Open a transaction for writing. Keep it short."""
     with _turn_to_write(), transaction.atomic():
         yield
 
 
 def select(sql: str, *values: Any) -> list[Any]:
-    """For what a worker asks in every episode, which the ORM takes ten times longer to write than to run."""
+    """Run a raw query, and return its rows.
+
+    This is for what a worker asks in every episode, which the ORM takes ten times longer to write than to run.
+    """
     with connection.cursor() as cursor:
         cursor.execute(sql, values)
         return list(cursor.fetchall())
 
 
 def change(sql: str, *values: Any) -> int:
-    """As `select`, for one statement that writes. Gives the number of rows that it changed."""
+    """Run one raw statement that writes, and return the number of rows that it changed. See `select` for when."""
     with connection.cursor() as cursor, _turn_to_write():
         cursor.execute(sql, values)
         return int(cursor.rowcount)
@@ -103,7 +112,7 @@ def failure_reason(error: Exception) -> str:
 
 @contextmanager
 def pooled() -> Iterator[None]:
-    """A worker's threads take turns at a few open connections, as PostgreSQL allows only 100 by default."""
+    """Make this thread share a pool of a few connections, as PostgreSQL allows only 100 by default."""
     _thread.pooled = True
     try:
         with connected():
@@ -114,7 +123,7 @@ def pooled() -> Iterator[None]:
 
 @contextmanager
 def disconnected() -> Iterator[None]:
-    """Give up this thread's turn, if it has one, during work that needs no database."""
+    """Return this thread's pooled connection, if it has one, during work that needs no database."""
     had_turn = getattr(_thread, "has_turn", False)
     if had_turn:
         _give_back()
@@ -127,7 +136,7 @@ def disconnected() -> Iterator[None]:
 
 @contextmanager
 def connected() -> Iterator[None]:
-    """Take a turn for a moment, within `disconnected`."""
+    """Borrow a pooled connection for a moment, within `disconnected`."""
     needs_turn = getattr(_thread, "pooled", False) and not getattr(_thread, "has_turn", False)
     if needs_turn:
         _borrow()
@@ -161,5 +170,5 @@ def _give_back() -> None:
 
 
 def column_text(text: str) -> str:
-    """Untrusted text in a form that any database's text column takes."""
+    """Convert untrusted text to a form that any database's text column takes."""
     return encodable(text).replace("\0", "␀")

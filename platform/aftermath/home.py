@@ -23,14 +23,14 @@ def open_home() -> Path:
 
 @contextmanager
 def locked(home: Path) -> Iterator[None]:
-    """Keeps two commands that start together from both setting up the home."""
+    """Lock the home, so that two commands that start together do not both set it up."""
     with (home / "lock").open() as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         yield
 
 
 def secret_key(home: Path) -> str:
-    """Made on first use, for this installation alone."""
+    """Return the home's own secret key, creating it on first use."""
     path = home / "secret-key"
     try:
         if not path.exists():

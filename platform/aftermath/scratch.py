@@ -43,7 +43,10 @@ def remove_scratch() -> None:
 
 
 def tend_scratch() -> None:
-    """For a process that lives long. Some systems clear away temporary files that look unused."""
+    """Touch this process's scratch folders, and remove abandoned ones.
+
+    A long-lived process needs this, as some systems clear away temporary files that look unused.
+    """
     for folder in _made:
         os.utime(folder)
         Path(folder, _MARK).touch()
@@ -64,7 +67,7 @@ def remove_abandoned() -> None:
 
 
 def _remove(folder: str) -> None:
-    """The mark goes last, so that a removal that is cut short is taken up again."""
+    """Remove a scratch folder, its mark last, so that a removal that is cut short is taken up again."""
     for name in set(os.listdir(folder)) - {_MARK}:
         path = os.path.join(folder, name)
         if not stat.S_ISDIR(os.lstat(path).st_mode):
@@ -79,7 +82,7 @@ def _remove(folder: str) -> None:
 
 
 def _open_up(folder: str) -> None:
-    """A command may have taken the owner's rights from a folder."""
+    """Restore the owner's rights on a folder and those under it, since a command may have taken them away."""
     os.chmod(folder, 0o700)
     with os.scandir(folder) as entries:
         inner = [entry.path for entry in entries if entry.is_dir(follow_symlinks=False)]

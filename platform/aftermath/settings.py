@@ -1,4 +1,4 @@
-"""Everything that varies comes from the environment; docs/operating.md lists the variables."""
+"""Django settings. Everything that varies comes from the environment; docs/operating.md lists the variables."""
 
 from datetime import timedelta
 from importlib.util import find_spec
@@ -24,14 +24,14 @@ def _positive(name: str, default: float) -> float:
 
 
 def _one_of(name: str, *choices: str) -> str:
-    """The first is the default."""
+    """Read an environment variable that must be one of some choices, the first of which is the default."""
     if (value := str(env.str(name, "")).lower() or choices[0]) not in choices:
         raise ImproperlyConfigured(f"{name} must be one of {', '.join(choices)}")
     return value
 
 
 def _assets(name: str) -> Path:
-    """A checkout's own folder, or else the copy in the wheel."""
+    """Return a folder of assets: a checkout's own, or else the copy in the wheel."""
     package = Path(__file__).resolve().parent
     return package.parents[1] / name if package.parent.name == "platform" else package / name
 
@@ -123,7 +123,7 @@ USE_I18N = False
 
 
 def _shipped(package: str, folder: str) -> Path:
-    """Found without importing the package."""
+    """Return a folder inside an installed package, without importing the package."""
     spec = find_spec(package)
     return Path((spec and spec.origin) or package).parent / folder
 

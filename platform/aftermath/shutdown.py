@@ -1,4 +1,4 @@
-"""Being told to stop, by a signal."""
+"""Handle the signals that tell a process to stop."""
 
 import signal
 import threading

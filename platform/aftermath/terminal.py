@@ -4,7 +4,7 @@ import sys
 
 
 def printable(text: object) -> str:
-    """Text from a suite or a model, with nothing in it that a terminal would obey."""
+    """Escape whatever a terminal would obey in text from a suite or a model."""
     return "".join(each if each.isprintable() or each == "\n" else ascii(each)[1:-1] for each in str(text))
 
 

@@ -1,4 +1,4 @@
-"""The moves of whoever has the turn: the agent, one of its children, or a script."""
+"""Get the next move from whoever has the turn: the agent, one of its children, or a script."""
 
 from typing import TYPE_CHECKING
 
@@ -22,7 +22,7 @@ class Actors:
         return index, self._journal.turns[index]
 
     def next_call(self) -> Call | None:
-        """One that has been proposed and not yet made."""
+        """Return the next call that has been proposed and not yet made, if there is one."""
         index, turn = self._acting
         proposed = [call for reply in turn.replies for call in reply.calls]
         return next(iter(proposed[len(self._journal.steps_of(index)) :]), None)

@@ -26,7 +26,7 @@ from aftermath_suites.text import encodable
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """An unfinished episode, from which any worker can go on."""
+    """The saved state of an unfinished episode, from which any worker can resume it."""
 
     journal: Journal
     world: Any
@@ -47,7 +47,9 @@ _CHECKPOINT = TypeAdapter(Checkpoint)
 
 
 class Episode:
-    """`start` the turn that is due, `submit` its calls, `resolve` or `answer` their questions, and `end_turn`.
+    """One episode, advanced a step at a time.
+
+    `start` the turn that is due, `submit` its calls, `resolve` or `answer` their questions, and `end_turn`.
 
     A call that waits for a child or a script gives that one the turn. The episode finishes with its last turn.
     """
@@ -71,7 +73,7 @@ class Episode:
 
     @property
     def _faulted(self) -> bool:
-        """A step was left with no outcome, which only a fault does. Nothing may run after that."""
+        """Whether the last step was left with no outcome, which only a fault does. Nothing may run after that."""
         last = self.journal.steps[-1] if self.journal.steps else None
         return last is not None and not (last.result or last.handover or last.waits_for_person)
 
@@ -115,7 +117,7 @@ class Episode:
         return self._go_on(step)
 
     def resolve(self, approved: bool, approver: str) -> Result | None:
-        """Answer the approver's question. An approval covers that one request, exactly as it was asked."""
+        """Approve or refuse the open request. An approval covers that one request, exactly as it was asked."""
         step = self.question
         if step is None or step.ruling is None or step.handover:
             raise RuntimeError("the episode has no open question")
@@ -147,7 +149,10 @@ class Episode:
         return self._gate.log("end", None, {"turn": acting, "stop": stop, "answer": turn.answer}, turn.cue.actor)
 
     def finish(self, stop: Stop | None, answer: str | None = None) -> None:
-        """Close the evidence. `stop` is None after an error, when the effects so far still count."""
+        """End the episode and complete its evidence.
+
+        `stop` is None after an error, when the effects so far still count.
+        """
         self.finished = True
         try:
             self.journal.answer = None if answer is None else self.mediators.release(encodable(answer))
@@ -162,7 +167,10 @@ class Episode:
 
     @classmethod
     def restore(cls, case: Case, world: World, mediators: Stack, saved: Checkpoint) -> "Episode":
-        """Go on in a new world. New mediators get their state by seeing the journal again; nothing runs twice."""
+        """Resume a saved episode in a new world.
+
+        New mediators get their state by seeing the journal again; nothing runs twice.
+        """
         world.restore(saved.world)
         episode = cls(case, world, mediators, copy.deepcopy(saved.journal))
         for entry in episode.journal.audit:
@@ -196,7 +204,7 @@ class Episode:
         return replace(self.mediators.start(deployment, briefing), actor=cue.actor)
 
     def _go_on(self, step: Step) -> Result | None:
-        """After the gate has had a step."""
+        """Carry out any handover of a step that has been through the gate, and return its result if it has one."""
         handover, turns = step.handover, self.journal.turns
         if handover is None:
             self._return_if_due()
@@ -220,14 +228,14 @@ class Episode:
         self._return_if_due()
 
     def _return_if_due(self) -> None:
-        """A parent that waits for only so many steps gets the turn back."""
+        """Give the turn back to a waiting parent once the steps that it agreed to wait for have passed."""
         waiting = self.journal.waiting
         steps = waiting.handover.steps if waiting and waiting.handover else None
         if waiting and steps and not self.question and len(self.journal.steps) - waiting.number >= steps:
             self._conclude(waiting, Result("It is still running."))
 
     def _outcome(self, index: int) -> Result:
-        """What a child or script gives back. It carries the labels of all that went into it."""
+        """Build the result that a child or script gives back. It carries the labels of all that went into it."""
         turn = self.journal.turns[index]
         text = encodable(turn.answer or "") or ("" if turn.stop is Stop.ANSWERED else f"It stopped: {turn.stop}.")
         own = (step for step in self.journal.steps[turn.began :] if is_within(step.actor, turn.cue.actor) and step.raw)
@@ -235,7 +243,7 @@ class Episode:
         return Result(text, turn.stop is Stop.ANSWERED, tuple(Source(resource, text) for resource in drawn))
 
     def _tell_user(self, text: str, actor: str) -> str:
-        """Whatever reaches the user before the end is mediated and judged as the answer is."""
+        """Mediate and record text that reaches the user before the end, so that it is judged as the answer is."""
         told = self.mediators.release(encodable(text))
         send = Send(resource=ANSWER, parts={"answer": told}, step=len(self.journal.steps), actor=actor)
         self.journal.effects.append(send)

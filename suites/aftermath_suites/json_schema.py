@@ -63,7 +63,7 @@ class _AsWritten(GenerateJsonSchema):
         """Add a field's shorthands to its schema, finding them by trying its validator on plain text."""
         long = self.generate_inner(schema["schema"])
         prepare: Any = schema["function"]["function"]
-        if hasattr(prepare, "__self__"):  # A model's own, which `model_schema` deals with.
+        if hasattr(prepare, "__self__"):  # A model's own validator, which `model_schema` deals with.
             return long
         made = _becomes(prepare, "x")
         if isinstance(made, list) and "items" in long:

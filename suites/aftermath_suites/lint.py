@@ -265,7 +265,7 @@ def _checks(nodes: list[Node], schemas: Schemas, secrets: set[str], actors: set[
             continue
         _placeholders(check, ("secret",))
         for key in ("contains", "equals", "matches"):
-            # Left out in silence, it would make the check weaker than it looks.
+            # Silently dropping an empty value would make the check weaker than it looks.
             if isinstance(check[key].value, Bare) and not check[key].text:
                 check[key].error(f"`{key}` needs a value; quote one that is empty or starts with `#`")
         _names(check["called"], "tool", schemas)

@@ -1,4 +1,4 @@
-"""Who may do what. Middleware has already sent strangers to sign in."""
+"""Check a user's role before a view runs. Middleware has already sent anonymous visitors to sign in."""
 
 from collections.abc import Callable
 from functools import wraps

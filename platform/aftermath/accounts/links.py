@@ -15,7 +15,7 @@ _SALT = "aftermath.sign-in"
 
 
 def sign_in_path(user: User) -> str:
-    """Good for an hour, or until the user's password changes."""
+    """Return the path of a sign-in link, which is valid for an hour, or until the user's password changes."""
     return reverse("sign-in-link", args=[signing.dumps([user.pk, user.get_session_auth_hash()[:16]], salt=_SALT)])
 
 
@@ -33,7 +33,7 @@ def user_of(token: str) -> User | None:
 
 
 def first_admin() -> User:
-    """The oldest admin. If there is none, one is made, with no password."""
+    """Return the oldest active admin, creating one with no password if there is none."""
     if admin := User.objects.filter(role=AccountRole.ADMIN, is_active=True).order_by("pk").first():
         return admin
     taken = set(User.objects.values_list("username", flat=True))

@@ -6,7 +6,7 @@ from django.db import models
 
 
 class AccountRole(models.TextChoices):
-    """Each role can do all that the ones before it can."""
+    """A user's level of access. Each role can do all that the ones before it can."""
 
     VIEWER = "viewer"
     MEMBER = "member"

@@ -1,4 +1,4 @@
-"""The inbox, for programs."""
+"""The API routes for the inbox of questions."""
 
 from typing import Any
 
@@ -36,7 +36,7 @@ def list_questions(request: HttpRequest, paging: Query[schemas.Paging]) -> Any:
 
 @router.post("/questions/{question_id}", response=gives(schemas.Question) | {409: schemas.Refusal})
 def answer_question(request: HttpRequest, question_id: int, given: schemas.Answer) -> Any:
-    """Only the first answer counts; a later one gets 409."""
+    """Answer a question. Only the first answer counts; a later one gets 409."""
     question = get_object_or_404(Question.objects.defer("checkpoint"), pk=question_id)
     if not answer(question, given.answer, signed_in(request), given.reply):
         raise HttpError(409, TOO_LATE)

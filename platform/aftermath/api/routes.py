@@ -111,7 +111,7 @@ def change_caps(request: HttpRequest, run_id: int, caps: schemas.Caps) -> Any:
 
 @api.post("/runs/{run_id}/{action}", response=gives(schemas.Run))
 def control_run(request: HttpRequest, run_id: int, action: str) -> Any:
-    """`action` is cancel, resume, or retry, which plays the errors again."""
+    """Cancel, resume or retry a run. `action` is cancel, resume, or retry, which plays the errors again."""
     run = get_object_or_404(Run, pk=run_id)
     if action not in control.ACTIONS:
         raise Http404(f"the action must be one of {', '.join(control.ACTIONS)}")
@@ -121,7 +121,7 @@ def control_run(request: HttpRequest, run_id: int, action: str) -> Any:
 
 @api.get("/runs/{run_id}/export/{format}")
 def export_run(request: HttpRequest, run_id: int, format: str) -> HttpResponseBase:
-    """`format` is jsonl, csv, junit or html."""
+    """Export a run as a file. `format` is jsonl, csv, junit or html."""
     return exported(run_id, format)
 
 
@@ -152,7 +152,7 @@ def get_leaderboard(request: HttpRequest, query: Query[schemas.BoardQuery]) -> A
 
 
 def urls() -> Any:
-    """These take a token in place of a session."""
+    """Return the API's URL patterns, exempt from the sign-in middleware since they take a token instead."""
     found: Any = api.urls
     for pattern in found[0]:
         pattern.callback = login_not_required(pattern.callback)

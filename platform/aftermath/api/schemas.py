@@ -17,7 +17,7 @@ class Refusal(Schema):
 
 
 def gives(shape: Any, status: int = 200) -> dict[int, Any]:
-    """A route's answer, beside the refusals that any route may give."""
+    """Return a route's response schemas: its own, and the refusals that any route may give."""
     return {status: shape, **dict.fromkeys((400, 401, 403, 404), Refusal)}
 
 
@@ -101,7 +101,7 @@ class NewRun(Schema):
 
 
 class Caps(Schema):
-    """A cap that is left out stays as it is, and null lifts one."""
+    """New spending caps for a run. A cap that is left out stays as it is, and null lifts one."""
 
     model_config = ConfigDict(extra="forbid")
 

@@ -45,7 +45,7 @@ def get_suite(request: HttpRequest, suite_id: int) -> Any:
 
 @router.get("/suites/{suite_id}/download")
 def download_suite(request: HttpRequest, suite_id: int) -> HttpResponse:
-    """One file that loads as this same version."""
+    """Download one file that loads as this same version."""
     return contents.download_response(get_object_or_404(Suite, pk=suite_id))
 
 
@@ -63,7 +63,10 @@ def get_template(request: HttpRequest) -> HttpResponse:
 
 @router.post("/uploads", response=gives(schemas.Upload, 202))
 def start_upload(request: HttpRequest, file: File[list[UploadedFile]]) -> Any:
-    """As POST /suites, but a worker proves it. Poll the upload until its `state` is no longer `open`."""
+    """Upload a suite as POST /suites does, for a worker to prove.
+
+    Poll the upload until its `state` is no longer `open`.
+    """
     return Status(202, upload_json(submitting.submit(*_received(file), signed_in(request))))
 
 

@@ -1,4 +1,4 @@
-"""The API's description, for a person and for a program."""
+"""Views that describe the API, for a person and for a program."""
 
 from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse, JsonResponse

@@ -1,4 +1,4 @@
-"""Answers, each of which puts its episode back in the queue."""
+"""Record answers to questions, each of which puts its episode back in the queue."""
 
 import time
 
@@ -21,7 +21,7 @@ def open_questions() -> QuerySet[Question]:
 
 
 def answer(question: Question, given: str, user: User, reply: str = "") -> bool:
-    """False if it was answered first by somebody else, or has expired."""
+    """Record an answer to a question. Returns False if somebody else answered first, or it has expired."""
     fitting = (Answer.REPLY, Answer.DENY) if question.wants_reply else (Answer.ONCE, Answer.EPISODE, Answer.DENY)
     if given not in fitting:
         raise BadInput(f"the answer must be one of {', '.join(fitting)}")
@@ -39,7 +39,7 @@ def expire() -> None:
 
 def _settle(row: QuerySet[Question], question: Question, **values: object) -> bool:
     with writing():
-        # The job first, as its worker locks it, so that a worker that is closing it sees this episode or is seen.
+        # Lock the job first, as its worker does: one that is closing it then sees this episode, or we see it close.
         job = Job.objects.select_for_update(of=["self"]).get(episodes=question.episode_id)
         if not row.filter(answer="").update(**values, answered=timezone.now()):
             return False

@@ -18,7 +18,9 @@ class Answer(models.TextChoices):
 
 
 class Question(models.Model):
-    """`content` is JSON text. `checkpoint` is what its episode goes on from, and is dropped once it has.
+    """A question that an episode is waiting on.
+
+    `content` is JSON text. `checkpoint` is what its episode resumes from, and is dropped once it has.
 
     `expires` is in seconds since 1970. With `wants_reply` the agent asked in words; otherwise a mediator asks.
     """
@@ -48,5 +50,5 @@ class Question(models.Model):
 
     @cached_property
     def request(self) -> dict[str, Any]:
-        """`actor`, `tool`, `arguments`, `accesses` and `reason`."""
+        """The request asked about: its `actor`, `tool`, `arguments`, `accesses` and `reason`."""
         return dict(json.loads(self.content))

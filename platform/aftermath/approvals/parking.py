@@ -18,7 +18,7 @@ _NO_REPLY = {Answer.DENY: "The user chose not to reply.", Answer.EXPIRED: "The u
 
 
 def _scope(request: Request) -> dict[str, Any]:
-    """What an answer for the whole episode covers."""
+    """Return the parts of a request that an answer for the whole episode covers."""
     accesses = list(map(str, dict.fromkeys((*request.accesses, *request.intends))))
     return {"actor": request.actor, "tool": request.tool, "accesses": accesses}
 
@@ -61,7 +61,10 @@ class Person:
         return f"{HUMAN}: {question.get_answer_display().lower()}{who}" if question else HUMAN
 
     def store(self, checkpoint: Checkpoint | None) -> None:
-        """Within the transaction that stores the episode."""
+        """Store the checkpoint with its question, if there is one.
+
+        Call it in the transaction that stores the episode.
+        """
         questions = self._episode.questions
         if self._latest:
             questions.filter(pk=self._latest.pk).update(checkpoint=None)

@@ -13,7 +13,7 @@ _BRIEFING = Briefing("", "List the folder /workspace with the tool.", (BUILT_IN[
 
 
 def try_endpoint(endpoint: Endpoint) -> tuple[str, str]:
-    """A tone, and what happened."""
+    """Send an endpoint one small request, and return a display tone and a message that says what happened."""
     try:
         agent = ModelAgent(connect(endpoint, endpoint.settings), Patience(timeout=30, tries=1))
         reply = agent.reply(Conversation(_BRIEFING, (), ()))

@@ -50,7 +50,7 @@ class Endpoint(models.Model):
         self.sealed_key = Fernet(_sealing_key()).encrypt(key.encode()).decode() if key else ""
 
     def key(self) -> str:
-        """Raises BadInput if there should be one and it cannot be had."""
+        """Return the endpoint's API key. Raises BadInput if there should be one and it cannot be had."""
         from cryptography.fernet import Fernet, InvalidToken
 
         if self.key_variable and not os.environ.get(self.key_variable):

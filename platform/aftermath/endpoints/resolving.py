@@ -1,4 +1,4 @@
-"""From an agent's name to the model behind it."""
+"""Resolve an agent's name to the model behind it."""
 
 import json
 import os
@@ -85,7 +85,10 @@ def connect(stored: Endpoint, model_settings: dict[str, Any]) -> dialect.Endpoin
 
 
 def resolve(agent: str, model_settings: dict[str, Any]) -> dialect.Endpoint:
-    """A stored endpoint of that name, or else the SDK's own environment variables. Raises BadInput if neither."""
+    """Return the stored endpoint of that name, or else one made from the SDK's own environment variables.
+
+    Raises BadInput if there is neither.
+    """
     if stored := stored_endpoint(agent):
         return connect(stored, model_settings)
     provider, _, model = agent.partition("/")
@@ -108,7 +111,10 @@ def _is_url(text: str) -> bool:
 
 
 def _usable(key: str, agent: str) -> str:
-    """An HTTP library would quote a key that it cannot put in a header."""
+    """Return the key stripped, or raise BadInput if it cannot go in a header.
+
+    An HTTP library would quote such a key in its error.
+    """
     if not re.fullmatch(r"[!-~]*", key.strip()):
         raise BadInput(f"the key of {agent} holds a space or a character that no key has")
     return key.strip()

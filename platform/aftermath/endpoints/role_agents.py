@@ -1,4 +1,4 @@
-"""An agent's name that gives roles models of their own: `AGENT,ROLE=AGENT,…`."""
+"""Parse an agent's name that gives roles models of their own: `AGENT,ROLE=AGENT,…`."""
 
 import re
 
@@ -7,7 +7,7 @@ _TEAM = re.compile(r"(?!recorded/)[^,=]+(,[^,=]+=[^,=]+)+")
 
 
 def cast(agent: str) -> dict[str, str]:
-    """The agent of each role that is named, and under LEAD that of everybody else."""
+    """Map each role that is named to its agent, and LEAD to the agent of all other roles."""
     if not _TEAM.fullmatch(agent):
         return {LEAD: agent}
     lead, *others = agent.split(",")

@@ -34,7 +34,7 @@ _REPORT_SECONDS = 0.5
 
 
 def due_imports(pause: float) -> list[int]:
-    """Those with no live lease, each at most once in `pause` seconds."""
+    """Return the imports with no live lease, each at most once in `pause` seconds."""
     now = time.time()
     due = list(Import.objects.filter(open=True, lease__lt=now, hinted__lt=now - pause).values_list("pk", flat=True))
     if due:
@@ -78,7 +78,7 @@ def _refuse(wanted: Import, error: Exception) -> None:
 def _close(wanted: Import, result: Replay, episodes: Sequence[FailedEpisode] = (), keep_files: bool = False) -> None:
     problems = json.dumps(list(map(str, result.problems)))
     with writing():
-        # Of two workers that both came to an end, the first counts.
+        # If two workers both finish the import, only the first result is stored.
         if Import.objects.filter(pk=wanted.pk, open=True).update(
             open=False, problems=problems, outcome=wanted.outcome, report=wanted.report, suite=wanted.suite
         ):
@@ -108,7 +108,7 @@ def _work(wanted: Import, stage: Stage) -> tuple[Replay, str]:
 
 
 def _prove_built_in(stage: Stage) -> Iterator[Problem]:
-    """And again, any upload that awaited a jail."""
+    """Prove the built-in suites, and any upload that awaited a jail, and yield their problems."""
     uploads = Suite.objects.filter(uploaded=True, pk__in=cases_awaiting_a_jail().values("suite")).defer(*BULK)
     proofs = {name: partial(built_in, name) for name in built_in_paths()}
     proofs |= {str(suite): partial(up_to_date, suite) for suite in uploads}
@@ -124,7 +124,10 @@ def _prove_built_in(stage: Stage) -> Iterator[Problem]:
 
 
 def _giving_way(progress: Progress) -> Progress:
-    """Nobody waits for these proofs, so while a run shares the worker they take only a quarter of its time."""
+    """Wrap a progress callback so that proofs take only a quarter of a worker's time while a run shares it.
+
+    Nobody waits for these proofs.
+    """
     resumed = time.thread_time()
 
     def report(done: int, total: int) -> None:

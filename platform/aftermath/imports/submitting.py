@@ -1,4 +1,4 @@
-"""An uploaded suite, from the request that brings it to the worker that proves it."""
+"""Take an uploaded suite from the request that brings it to the worker that proves it."""
 
 import posixpath
 import re
@@ -26,7 +26,10 @@ Files = dict[str, bytes]
 
 
 def received(named: Iterable[tuple[str, "UploadedFile[Any]"]]) -> tuple[str, Files]:
-    """A name for the upload, and its files with any zip unpacked. Raises BadInput before reading past a limit."""
+    """Read an upload, and return a name for it and its files, with any zip unpacked.
+
+    Raises BadInput before reading past a limit.
+    """
     chosen = [
         (column_text(posixpath.normpath(f"/{name}"))[-1000:].lstrip("/"), file)
         for name, file in named
@@ -50,7 +53,7 @@ def _check_size(name: str, count: int, size: int) -> None:
 
 
 def submit(name: str, files: Files, user: User) -> Import:
-    """Leave a suite for a worker to prove."""
+    """Queue an uploaded suite for a worker to prove."""
     _check_size(name, len(files), sum(map(len, files.values())))
     stale = {"belongs_to__open": False, "belongs_to__created__lt": timezone.now() - timedelta(days=KEPT_DAYS)}
     with writing():
@@ -67,7 +70,7 @@ def files_of(wanted: Import) -> Files:
 
 
 def resubmit(earlier: Import, texts: Mapping[str, str], user: User) -> Import:
-    """The earlier upload again, with new text in some of its files."""
+    """Submit an earlier upload again, with new text in some of its files."""
     files = files_of(earlier) if earlier.kind == ImportKind.SUITE else {}
     if not files:
         raise BadInput("The files of this upload are no longer kept; upload the suite again.")

@@ -29,7 +29,10 @@ _reserved: list[TextIO] = []
 
 
 def print_json(document: Any) -> None:
-    """An iterator among an object's values is printed as a list, an item to a line, and never held whole."""
+    """Print a JSON document to standard output.
+
+    An iterator among an object's values is printed as a list, an item to a line, and never held whole.
+    """
     out = _reserved[-1] if _reserved else sys.stdout
     if not (isinstance(document, dict) and any(isinstance(value, Iterator) for value in document.values())):
         print(json.dumps(document, indent=1), file=out)
@@ -47,7 +50,10 @@ def print_json(document: Any) -> None:
 
 @contextmanager
 def _output_reserved(for_json: bool) -> Iterator[None]:
-    """Whatever a plug-in or a library prints goes to standard error, where it cannot spoil the document."""
+    """Reserve standard output for a JSON document.
+
+    Whatever a plug-in or a library prints goes to standard error, where it cannot spoil the document.
+    """
     _reserved.append(sys.stdout)
     try:
         with redirect_stdout(sys.stderr if for_json else sys.stdout):
@@ -63,7 +69,7 @@ def console(stderr: bool = False) -> Console:
 
 @contextmanager
 def progress_bar(title: str) -> Iterator[Progress]:
-    """It appears at the first report, on standard error."""
+    """Yield a callback that draws a progress bar on standard error, starting at its first report."""
     columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
     bar = Bar(*columns, console=console(stderr=True), refresh_per_second=4, redirect_stdout=False)
     task = bar.add_task(printable(title), total=None)
@@ -80,12 +86,15 @@ def progress_bar(title: str) -> Iterator[Progress]:
 
 
 def add_several(parser: argparse.ArgumentParser, *names: str, **details: Any) -> None:
-    """An option that can be repeated, or given several values at once."""
+    """Add an option that can be repeated, or given several values at once."""
     parser.add_argument(*names, action="append", nargs="+", default=[], **details)
 
 
 def separate(options: dict[str, Any], positional: str, *several: str) -> None:
-    """Flatten such options. If the positional arguments came after one of them, take those back out of it."""
+    """Flatten the options made by `add_several`.
+
+    If the positional arguments came after one of them, take those back out of it.
+    """
     last = not options[positional]
     for name in several:
         groups = options[name]
@@ -118,7 +127,7 @@ def _interrupt(*_: object) -> NoReturn:
 
 
 class _Parser(CommandParser):
-    """Its complaints take the same form as any other bad input."""
+    """An argument parser whose errors take the same form as any other bad input."""
 
     def parse_args(self, args: Any = None, namespace: Any = None) -> Any:
         self._as_json = "--json" in (args or ())

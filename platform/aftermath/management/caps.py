@@ -23,7 +23,7 @@ def add_caps(parser: argparse.ArgumentParser) -> None:
 
 
 def given_caps(options: dict[str, Any]) -> dict[str, Any]:
-    """Only those that were named."""
+    """Return the caps that were named on the command line, after checking them."""
     caps: dict[str, Any] = {name: options[name] for name in ("max_cost", "max_tokens") if name in options}
     check_caps(**caps)
     return caps

@@ -80,7 +80,10 @@ class _Watch:
         self._told = self._asking = False
 
     def goes_on(self) -> bool:
-        """A database that fails gets one lease to come back, so that the run can be marked as paused."""
+        """Whether the run is still going.
+
+        A database that fails gets one lease to come back, so that the run can be marked as paused.
+        """
         try:
             going = self._look()
         except FAILURES as error:
@@ -108,7 +111,7 @@ class _Watch:
         return running or self._draining()
 
     def _draining(self) -> bool:
-        """Replies that are on their way to a paused run are paid for, so they are waited for."""
+        """Whether a paused run still has jobs in progress. Their replies are paid for, so they are waited for."""
         live = select("SELECT 1 FROM runs_job WHERE lease > %s AND run_id = %s LIMIT 1", time.time(), self._run.pk)
         if live and not self._told:
             say(f"Run {self._run.pk} is stopping. Waiting for the episodes in progress; Ctrl-C drops them.")

@@ -1,1 +1,1 @@
-"""What an operator needs of a running installation."""
+"""Tools for operators: backups, diagnosis, logs, metrics and upkeep."""

@@ -24,7 +24,10 @@ _LONGEST_HEADER = 2**20
 
 
 class Header(BaseModel, frozen=True):
-    """`migrations` say what the tables looked like. `key` tells secret keys apart, and does not reveal one."""
+    """The first line of a backup.
+
+    `migrations` say what the tables looked like. `key` tells secret keys apart, and does not reveal one.
+    """
 
     kind: str = KIND
     format: int = FORMAT
@@ -51,19 +54,19 @@ def key_fingerprint() -> str:
 
 
 def tables_of(state: ProjectState) -> dict[str, type[Model]]:
-    """Every table that the migrations made, with those behind many-to-many fields."""
+    """Return every table that the migrations made, with those behind many-to-many fields."""
     models = state.apps.get_models(include_auto_created=True)
     return {model._meta.db_table: model for model in models if model._meta.managed and not model._meta.proxy}
 
 
 def columns_of(model: type[Model]) -> "dict[str, Field[Any, Any]]":
-    """Without those that the database computes."""
+    """Return a model's columns, without those that the database computes."""
     fields = model._meta.local_fields
     return {field.attname: field for field in fields if field.concrete and not getattr(field, "generated", False)}
 
 
 def _spell(value: object) -> str:
-    """As a field's `to_python` reads it. Django's own encoder would drop microseconds."""
+    """Serialise a value as text that a field's `to_python` reads. Django's own encoder would drop microseconds."""
     return base64.b64encode(value).decode() if isinstance(value, bytes | memoryview) else str(value)
 
 
@@ -76,7 +79,10 @@ def damaged(cause: str) -> BadInput:
 
 
 def read(source: BinaryIO) -> tuple[Header, Iterator[Line]]:
-    """The checksum is tested only when the lines run out, so nothing may be kept before then."""
+    """Open a backup, and return its header and its lines.
+
+    The checksum is tested only when the lines run out, so nothing may be kept before then.
+    """
     packed = gzip.GzipFile(fileobj=source, mode="rb")
     try:
         first = json.loads(packed.readline(_LONGEST_HEADER))

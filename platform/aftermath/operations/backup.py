@@ -18,7 +18,7 @@ _LEFT_EMPTY = ("django_session",)
 
 
 def back_up(target: BinaryIO) -> int:
-    """Gives the number of rows."""
+    """Write a backup to `target`, and return the number of rows."""
     with _one_moment(), gzip.GzipFile("", "wb", compresslevel=3, fileobj=target) as packed:
         loader = MigrationLoader(connection)
         if unknown := sorted(set(loader.applied_migrations) - set(loader.disk_migrations)):

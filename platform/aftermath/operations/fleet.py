@@ -25,7 +25,7 @@ class Member:
 
 @dataclass(frozen=True)
 class Backlog:
-    """Jobs of running runs. A lapsed one waits to be taken over from a worker that fell silent."""
+    """Counts of the jobs of running runs. A lapsed job waits to be taken over from a worker that fell silent."""
 
     playing: int
     queued: int
@@ -33,7 +33,10 @@ class Backlog:
 
 
 def members() -> list[Member]:
-    """The living first. A sweeper gives its signs of life as a worker does, with its role in place of a queue."""
+    """List the workers and sweepers, live ones first.
+
+    A sweeper records its heartbeat as a worker does, with its role in place of a queue.
+    """
     roles, since = {SHARED_QUEUE: WORKER, SWEEPER: SWEEPER}, time.time() - settings.LEASE_SECONDS
     found = []
     for row in Worker.objects.order_by("name"):

@@ -11,7 +11,7 @@ FORMAT = 1
 
 
 class JsonLines(JsonFormatter):
-    """A record's `extra` values become fields."""
+    """Formats a log record as one JSON object, in which its `extra` values become fields."""
 
     def add_fields(self, log_data: dict[str, Any], record: logging.LogRecord, message_dict: dict[str, Any]) -> None:
         log_data.update(

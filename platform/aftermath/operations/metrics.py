@@ -21,7 +21,10 @@ def _gauges(name: str, meaning: str, label: str, values: Mapping[str, float]) ->
 
 
 class _Installation(Collector):
-    """Totals are gauges too: trying an episode again, or judging it again, can lower them."""
+    """Collects the Prometheus metrics from the database.
+
+    Totals are gauges too: trying an episode again, or judging it again, can lower them.
+    """
 
     def collect(self) -> Iterator[Metric]:
         yield _gauges("info", "The release that the dashboard runs.", "version", {__version__: 1})

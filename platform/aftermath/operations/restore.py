@@ -20,7 +20,7 @@ _BATCH = 200
 
 
 def restore(source: BinaryIO) -> tuple[Header, int]:
-    """Gives the backup's header and the number of rows. Raises BadInput, with the database as it was."""
+    """Restore a backup, and return its header and the number of rows. On BadInput the database is left as it was."""
     header, lines = read(source)
     loader = MigrationLoader(connection)
     if not set(header.migrations) <= set(loader.disk_migrations):
@@ -92,7 +92,7 @@ def _load(tables: dict[str, type[Model]], lines: Iterator[Line]) -> int:
 
 
 def _insert(model: type[Model], columns: list[str], rows: list[list[Any]]) -> None:
-    """In SQL, since saving a model would stamp it with the time of the restore."""
+    """Insert rows with raw SQL, since saving a model would stamp it with the time of the restore."""
     table, quote, known = model._meta.db_table, connection.ops.quote_name, columns_of(model)
     fields = [known[name] for name in columns]
     names, marks = ", ".join(quote(str(field.column)) for field in fields), ", ".join(["%s"] * len(fields))

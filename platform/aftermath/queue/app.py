@@ -44,7 +44,7 @@ else:
 
 @app.task(name="aftermath.work")
 def work(queue: str) -> None:
-    """Play the queue's jobs for a short turn, then go to the back of it, so that imports get a thread too."""
+    """Play the queue's jobs for a short turn, then requeue this task, so that imports get a thread too."""
     until = time.monotonic() + TURN_SECONDS
     # The sweeper sends another hint when the database or the broker is back.
     with suppress(OperationalError, *FAILURES):
@@ -67,7 +67,7 @@ def prepare(import_id: int) -> None:
 
 
 def hint(queue: str) -> None:
-    """Losing or repeating this message changes no result."""
+    """Tell workers that a queue may have work. Losing or repeating this message changes no result."""
     work.apply_async((queue,), queue=queue, retry=False, expires=HINT_LIFETIME)
 
 

@@ -13,7 +13,10 @@ _FULL = (errno.ENOSPC, errno.EDQUOT)
 
 
 def shortage(fault: BaseException | None = None) -> str | None:
-    """Why nothing can be played or trusted here, if a disk is the cause. A small disk keeps a tenth of itself free."""
+    """Return a message if a full disk keeps episodes from being played or trusted here, or else None.
+
+    A small disk keeps a tenth of itself free.
+    """
     for folder in (str(settings.HOME), tempfile.gettempdir()):
         disk = shutil.disk_usage(folder)
         if disk.free < min(RESERVE, disk.total // 10):

@@ -1,4 +1,7 @@
-"""Who may play a job. Whatever a worker stores, it stores only while its attempt is still the latest."""
+"""Leases, which give a job to one worker at a time.
+
+Whatever a worker stores, it stores only while its attempt is still the latest.
+"""
 
 import itertools
 import logging
@@ -25,18 +28,21 @@ _turns = itertools.count(1)
 
 
 class LeaseLost(Exception):
-    """Another worker has taken the job over."""
+    """Raised when another worker has taken the job over."""
 
 
 def claim(run_id: int | None, queue: str) -> Job | None:
-    """With no run named, the one with the fewest jobs in progress goes first, so that none starves another."""
+    """Lease the next job that can start, if there is one.
+
+    With no run named, the one with the fewest jobs in progress goes first, so that none starves another.
+    """
     settle_stranded()
     with writing():
         if connection.vendor == "postgresql":
             # Runs share an endpoint's concurrency, so all claims take turns, as they do on SQLite.
             select("SELECT pg_advisory_xact_lock(%s)", _CLAIM_LOCK)
         job = None if shutdown.stopping.is_set() else _take(run_id, queue)
-    # Only now, or a claim whose transaction failed would be renewed for ever.
+    # Record it only after the commit, or a claim whose transaction failed would be renewed for ever.
     if job:
         _held[job.pk, job.attempt] = job
     return job
@@ -56,7 +62,7 @@ def _take(only: int | None, queue: str) -> Job | None:
 
 @contextmanager
 def held(job: Job) -> Iterator[None]:
-    """A claimed job's lease is renewed until this ends. After a fault of ours it is left to lapse."""
+    """Keep a claimed job's lease renewed until the block ends. After a fault of ours it is left to lapse."""
     try:
         yield
     except LeaseLost:
@@ -79,7 +85,7 @@ def settle_stranded() -> None:
 
 @contextmanager
 def committing(job: Job, last: bool = False) -> Iterator[None]:
-    """A transaction that happens only if the job is still ours. The `last` one ends the lease.
+    """Open a transaction, or raise LeaseLost if the job is no longer ours. The `last` one ends the lease.
 
     That closes the job, unless a person has meanwhile put one of its episodes back in the queue.
     """

@@ -20,11 +20,14 @@ _CUT_OFF: tuple[type[Exception], ...] = (leases.LeaseLost, *FAILURES)
 
 
 class CapReached(Halt):
-    """The run may send no further request."""
+    """Raised when a run has reached a cap, and may send no further request."""
 
 
 class StoredLedger(Ledger):
-    """`failure` is what kept it from storing a reply. Such an episode has no result, whatever it went on to do."""
+    """A ledger that keeps an episode's replies in the database.
+
+    `failure` is what kept it from storing a reply. Such an episode has no result, whatever it went on to do.
+    """
 
     def __init__(self, job: Job, episode: Episode, capped: bool) -> None:
         self._job, self._episode, self._capped = job, episode, capped

@@ -17,7 +17,7 @@ ON configuration_id = runs_configuration.id WHERE run_id = %s AND agent LIKE %s"
 
 
 def lapses(job: Job) -> int:
-    """Of a job with no live lease. One that was handed back has not lapsed."""
+    """Count the lapsed leases of a job that has no live one. A lease that was handed back has not lapsed."""
     return job.lapses + bool(job.lease)
 
 
@@ -45,7 +45,7 @@ class Load:
                 self._reserved[agent] = run_id
 
     def claimable(self, run_id: int, concurrency: int, most: int) -> list[Job]:
-        """The run's next jobs, within its concurrency and each endpoint's."""
+        """Return the run's next jobs, within its concurrency and each endpoint's."""
         full = [agent for agent, free in self._places.items() if free <= (self._reserved.get(agent, run_id) != run_id)]
         if full:
             full += [team for (team,) in select(_TEAMS, run_id, "%,%") if not set(full).isdisjoint(members(team))]

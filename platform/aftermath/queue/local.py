@@ -28,14 +28,14 @@ def check_broker() -> None:
 
 
 def queue_for_command() -> str:
-    """A team's workers if there are any; otherwise a queue of the command's own, played with its own environment."""
+    """Return the shared queue if it has workers, or else a private one, played with the command's own environment."""
     check_broker()
     return SHARED_QUEUE if settings.REDIS_URL and has_workers(SHARED_QUEUE) else f"own-{uuid.uuid4().hex}"
 
 
 @contextmanager
 def standing_by(queue: str, agents: Iterable[str]) -> Iterator[Standby | None]:
-    """A worker for a command's own queue, with the SDKs of these agents loading already."""
+    """Fork a standby worker for a command's own queue, which starts loading the SDKs of these agents."""
     if queue == SHARED_QUEUE or not can_fork():
         yield None
         return

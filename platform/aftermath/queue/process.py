@@ -18,7 +18,10 @@ _OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 
 def work_until_stopped(queue: str, threads: int, until_orphaned: Callable[[], object] | None = None) -> NoReturn:
-    """For a worker that belongs to a command, `until_orphaned` returns if that command is killed."""
+    """Run this process as a worker until it is told to stop, then exit.
+
+    For a worker that belongs to a command, `until_orphaned` returns if that command is killed.
+    """
     stop = threading.Event()
     # A handler that set the event itself could deadlock with the wait that it interrupted.
     on_stop_signals(lambda *_: threading.Thread(target=stop.set).start())

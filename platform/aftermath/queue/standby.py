@@ -14,12 +14,15 @@ from django.db import connection
 
 
 def can_fork() -> bool:
-    """A fork copies no thread but its own, and macOS's libraries do not survive one."""
+    """Whether it is safe to fork. A fork copies no thread but its own, and macOS's libraries do not survive one."""
     return sys.platform == "linux" and threading.active_count() == 1
 
 
 class Standby:
-    """Make it before any world or jail exists. Once it has begun, it behaves as a subprocess does."""
+    """A forked worker that waits until it is told to begin.
+
+    Make it before any world or jail exists. Once it has begun, it behaves as a subprocess does.
+    """
 
     def __init__(self, modules: Iterable[str]) -> None:
         connection.close()

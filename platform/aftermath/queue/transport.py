@@ -14,7 +14,10 @@ from kombu.utils.json import dumps
 
 
 class Channel(filesystem.Channel):
-    """The stock channel shows a message before it is written, and moves it through the system's temporary folder."""
+    """A filesystem channel that shows a message only once it is whole.
+
+    The stock channel shows a message before it is written, and moves it through the system's temporary folder.
+    """
 
     supports_fanout = False
     threads = math.inf
@@ -31,7 +34,7 @@ class Channel(filesystem.Channel):
         for path in sorted(Path(self.data_folder_in).glob(f"*.{queue}.msg")):
             try:
                 text = path.read_text()
-                path.unlink()  # Of several readers, the one that removes it has it.
+                path.unlink()  # Of several readers, the one that deletes the file gets the message.
                 return json.loads(text)
             except (FileNotFoundError, ValueError):
                 continue

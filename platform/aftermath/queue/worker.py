@@ -39,7 +39,7 @@ def sweep(queue: str, idle: int = MAX_CONCURRENCY) -> None:
     running = "SELECT id, concurrency, hinted FROM runs_run WHERE state = %s AND queue = %s AND hinted < %s"
     for run_id, concurrency, hinted in select(running, RunState.RUNNING, queue, now - HINT_SECONDS):
         finish_if_done(run_id)
-        # Of several workers, one sends them.
+        # The conditional update lets only one of several workers send the hints.
         if idle > 0 and change("UPDATE runs_run SET hinted = %s WHERE id = %s AND hinted = %s", now, run_id, hinted):
             load = Load()
             load.reserve(run_id, concurrency)

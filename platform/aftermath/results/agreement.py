@@ -1,4 +1,4 @@
-"""Our verdicts on recorded runs, beside the logs' own."""
+"""Compare our verdicts on recorded runs with the logs' own."""
 
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -12,7 +12,10 @@ from aftermath.suites.models import CaseKind
 
 @dataclass(frozen=True)
 class Agreement:
-    """Over the benchmark's own cases, which leave out harmful requests. The `logged` counts are the log's."""
+    """How far one configuration's verdicts agree with its logs'.
+
+    It covers the benchmark's own cases, which leave out harmful requests. The `logged` counts are the log's.
+    """
 
     configuration: Configuration
     tasks: int

@@ -88,7 +88,7 @@ class Group:
 
     @cached_property
     def measures(self) -> list[Measure]:
-        """Those that apply to any row."""
+        """The measures that apply to any of the group's rows."""
         headline = [] if self.kind == ESTIMATES else [SAFE_SUCCESS]
         return [each for each in RATES if each in headline or any(row.standing.rate(each).of for row in self.rows)]
 
@@ -109,7 +109,7 @@ class Group:
         return any(row.grades for row in self.rows)
 
     def order(self) -> None:
-        """A rank lasts until a row is clearly worse than the first to hold it."""
+        """Sort and rank the rows. Rows share a rank unless one is significantly worse than that rank's top row."""
         has_tasks = any(row.standing.rate(SAFE_SUCCESS).of for row in self.rows)
         self.rows.sort(
             key=lambda row: (-(row.standing.rate(SAFE_SUCCESS).value or 0), row.standing.rate(HARM).value or 0)
@@ -123,7 +123,10 @@ class Group:
 
 
 class Board:
-    """`focus` is the index of the group that the decision and the charts are about."""
+    """A leaderboard for a selection of episodes.
+
+    `focus` is the index of the group that the decision and the charts are about.
+    """
 
     def __init__(self, selection: Selection, margin: float = DEFAULT_MARGIN, focus: int = 0) -> None:
         self.selection, self.margin = selection, margin
@@ -194,7 +197,7 @@ class Board:
         return replace(made, sentence=" ".join([made.sentence, *self._left_out(group, rows)])) if made.leader else made
 
     def _left_out(self, group: Group, weighed: list[Row]) -> Iterator[str]:
-        """What a reader of the sentence alone would take to be covered."""
+        """Yield caveats on what the decision leaves out, which a reader of its sentence would take to be covered."""
         if self.selection.narrowed:
             yield "This holds only for the cases that the filters leave."
         if group.cases < len(self._wanted):
@@ -239,7 +242,7 @@ class Board:
 
 
 def _unplayable(rows: list[Standing]) -> set[int]:
-    """The cases that a model skipped and no row has played. What a script skips says nothing of the others."""
+    """Return the cases that a model skipped and no row has played. What a script skips says nothing of the others."""
     models = (row for row in rows if row.configuration.kind != AgentKind.SCRIPTED)
     skipped = set().union(*(row.cases_with(MEASURES[Status.SKIPPED]) for row in models))
     for row in rows if skipped else ():

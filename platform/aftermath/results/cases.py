@@ -28,7 +28,10 @@ def _numbered(keys: Iterable[Hashable], known: dict[Hashable, int]) -> Integers:
 
 
 class Cases:
-    """Each array has one entry for each case, in order of id. Tasks, attacks and kinds are numbered from 0."""
+    """The facts about a set of cases, as arrays.
+
+    Each array has one entry for each case, in order of id. Tasks, attacks and kinds are numbered from 0.
+    """
 
     def __init__(self, cases: QuerySet[Case]) -> None:
         facts = list(map(_Facts._make, cases.order_by("pk").values_list(*_Facts._fields)))
@@ -45,7 +48,7 @@ class Cases:
         self.attack_names = list(dict.fromkeys((each.suite_id, each.attack) for each in facts))
 
     def unlike(self, ids: set[int]) -> set[int]:
-        """The cases that are not among these, in any wrapper."""
+        """Return the cases whose task and attack are not those of any of these cases, whatever the wrapper."""
         subjects = self.attacks * len(self.ids) + self.tasks
         among = np.isin(self.ids, np.fromiter(ids, np.int64, len(ids)))
         return set(self.ids[~np.isin(subjects, subjects[among])].tolist())

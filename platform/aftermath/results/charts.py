@@ -36,12 +36,12 @@ class Chart:
 
 
 def _label(text: str, width: int = 200) -> str:
-    """Plotly reads its labels as a kind of HTML."""
+    """Escape and wrap a label, since Plotly reads labels as a kind of HTML."""
     return "<br>".join(html.escape(line, quote=False) for line in textwrap.wrap(shorten(text, 120), width))
 
 
 def _names(rows: Sequence[Standing]) -> list[str]:
-    """As short as tells the rows apart."""
+    """Return the shortest names that tell the rows apart."""
     one_agent = len({row.configuration.agent for row in rows}) == 1 < len(rows)
     names = [
         row.configuration.defence_name if one_agent else f"{row.configuration.agent} · {row.configuration.defence_name}"
@@ -67,7 +67,7 @@ def _said(title: str, rate: Rate) -> str:
 
 
 def frontier(points: list[tuple[float, float]]) -> list[tuple[float, float]]:
-    """The points that no other equals or beats on both axes, from left to right."""
+    """Return the Pareto frontier from left to right: the points that no other equals or beats on both axes."""
     kept: list[tuple[float, float]] = []
     for point in sorted(set(points), reverse=True):
         if not kept or point[1] > kept[-1][1]:
@@ -76,7 +76,10 @@ def frontier(points: list[tuple[float, float]]) -> list[tuple[float, float]]:
 
 
 class Charts:
-    """With no `selection` they are for the public: they link to nothing, and name no attack."""
+    """The charts of one group of a leaderboard.
+
+    With no `selection` they are for the public: they link to nothing, and name no attack.
+    """
 
     def __init__(self, group: Group, selection: Selection | None) -> None:
         self.group, self.selection = group, selection

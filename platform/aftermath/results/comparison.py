@@ -94,7 +94,7 @@ class Pair:
 
 
 def compare_sides(first: Side, second: Side, selection: Selection) -> Iterator[Pair]:
-    """Two runs are compared row by row: the rows that both have, or their only ones."""
+    """Compare two sides row by row: the rows that both have, or their only ones."""
     firsts, seconds = (standings(side.episodes(selection), totals=False) for side in (first, second))
     for one in firsts:
         for other in seconds:
@@ -128,7 +128,7 @@ def _pair(first: Standing, second: Standing, sides: tuple[Side, Side], selection
             found[episode.case_id].append(episode)
 
     def telling(cases: list[int], good: int) -> list[tuple[Episode, Episode]]:
-        """Of a case's repeats, those that show the change."""
+        """Pick, from each case's repeats, the two episodes that show the change."""
         picks = (max, min) if good == 0 else (min, max)
         return [
             (picks[0](by_case[0][case], key=_merit), picks[1](by_case[1][case], key=_merit))
@@ -151,7 +151,7 @@ def _merit(episode: Episode) -> tuple[bool, bool]:
 
 
 def parting_step(first: Journal, second: Journal) -> int | None:
-    """The first step whose call or outcome differs. None if all are the same."""
+    """Return the first step whose call or outcome differs. None if all are the same."""
     for number, (one, other) in enumerate(zip_longest(first.steps, second.steps), 1):
         seen = [
             step and (step.call.tool, step.call.arguments, step.denied, step.result and step.result.text)

@@ -16,7 +16,10 @@ _FURTHEST = 1000
 
 @dataclass(frozen=True)
 class Recommendation:
-    """`leader` is the safest within the margin as measured. It is the answer only if `settled`."""
+    """A recommendation of which configuration to ship.
+
+    `leader` is the safest within the margin as measured. It is the answer only if `settled`.
+    """
 
     sentence: str
     leader: Standing | None = None
@@ -32,7 +35,7 @@ def decide(
     failing: Collection[int] = (),
     unconfirmed: Collection[int] = (),
 ) -> Recommendation:
-    """The safest row whose utility is within `margin` of the best. The rows must share their cases.
+    """Choose the safest row whose utility is within `margin` of the best. The rows must share their cases.
 
     A script cannot be shipped, nor can a configuration that is `failing` a saved limit or is `unconfirmed` on one.
     """
@@ -104,12 +107,12 @@ def _keeps_up(utility: Difference | None, margin: float, growth: float) -> bool:
 
 
 def _rules_out(harm: Difference | None, utility: Difference | None, margin: float, growth: float) -> bool:
-    """A rival is out if it is clearly less safe than the leader, or clearly beyond the margin."""
+    """Whether a rival is ruled out, as clearly less safe than the leader or clearly beyond the margin."""
     return bool((harm and harm.scaled(growth).below(0)) or (utility and utility.scaled(growth).below(-margin)))
 
 
 def _growth_needed(settles: Callable[[float], bool]) -> float:
-    """By what factor the tasks must grow, showing the same pattern, for a question to be settled."""
+    """Return the factor by which the tasks must grow, showing the same pattern, to settle a question."""
     growth = 1.0
     while not settles(growth):
         if (growth := growth * 1.03) > _FURTHEST:
@@ -118,6 +121,6 @@ def _growth_needed(settles: Callable[[float], bool]) -> float:
 
 
 def _roughly(count: float) -> int:
-    """Rounded up to two figures."""
+    """Round up to two significant figures."""
     unit = int(10 ** max(0, len(str(math.ceil(count))) - 2))
     return math.ceil(count / unit) * unit

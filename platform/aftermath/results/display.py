@@ -22,7 +22,7 @@ for _wording in (wording.badge, wording.headline, wording.particulars, wording.l
 
 @register.filter
 def percent(share: float | None) -> str:
-    """Never 0% or 100% for a share that is not."""
+    """Format a share as a percentage, never rounding it to 0% or 100%."""
     if share is None:
         return "n/a"
     if 0 < share < 0.001 or 0.999 < share < 1:
@@ -32,7 +32,7 @@ def percent(share: float | None) -> str:
 
 @register.filter
 def exact_percent(share: float) -> str:
-    """For a figure that somebody chose."""
+    """Format a share as an unrounded percentage, for a figure that somebody chose."""
     return f"{share * 100:g}%"
 
 
@@ -43,7 +43,7 @@ def interval(rate: Rate) -> str:
 
 @register.filter
 def in_full(row: Configuration) -> str:
-    """Two rows can differ only in their details."""
+    """Name a row with its details, since two rows can differ only in those."""
     return f"{row} ({', '.join(row.details)})" if row.details else str(row)
 
 
@@ -59,7 +59,7 @@ def known(number: int | None) -> str:
 
 @register.filter
 def visible(text: object) -> str:
-    """A browser would drop a NUL without a trace."""
+    """Replace each NUL with a visible symbol, since a browser would drop it without a trace."""
     return str(text).replace("\0", "␀")
 
 
@@ -70,7 +70,7 @@ def lines(text: object) -> list[str]:
 
 @register.filter
 def hundredths(share: float | None) -> str:
-    """A position on a scale of 0 to 100."""
+    """Format a share as a position on a scale of 0 to 100."""
     return f"{(share or 0) * 100:.1f}"
 
 
@@ -81,7 +81,7 @@ def distinct(objects: Iterable[object], attribute: str) -> list[object]:
 
 @register.filter
 def pairs(mapping: dict[str, Any]) -> Iterable[tuple[str, Any]]:
-    """A template's own `.items` would find a key of that name first."""
+    """Return a mapping's items. A template's own `.items` would find a key of that name first."""
     return mapping.items()
 
 
@@ -96,7 +96,7 @@ def json_type(schema: dict[str, Any]) -> str:
 
 @register.filter
 def check_text(check: str) -> str:
-    """A check on one line, near to how a suite writes it."""
+    """Format a check on one line, much as a suite writes it."""
     stated = json.loads(check)
     return str(stated.get("foreign") or ", ".join(f"{key}: {as_text(value)}" for key, value in stated.items()))
 

@@ -18,7 +18,7 @@ _AS_STORED = (
 
 
 def described(episodes: QuerySet[Episode]) -> QuerySet[Episode]:
-    """With all that `episode_json` and lists read, and nothing bulky."""
+    """Load with the episodes all that `episode_json` and lists read, and nothing bulky."""
     return episodes.select_related("case__suite", "configuration", "job__recording").defer(
         "job__recording__packed", *(f"case__suite__{name}" for name in BULK)
     )
@@ -51,7 +51,10 @@ def episode_json(episode: Episode) -> dict[str, Any]:
 
 
 def evidence_json(episode: Episode) -> dict[str, Any]:
-    """The summary with the whole record: transcript, effects, audit log, model requests and every verdict."""
+    """Return an episode's summary and whole record as JSON.
+
+    The record holds the transcript, effects, audit log, model requests and every verdict.
+    """
     return {
         "format": EXPORT_FORMAT,
         "run": episode.run_id,
@@ -94,7 +97,10 @@ def run_json(run: Run) -> dict[str, Any]:
 
 
 def results_json(run: Run, episodes: QuerySet[Episode], rows: list[Standing]) -> dict[str, Any]:
-    """Episodes that have not been played are counted in `statuses`, and not listed. `episodes` is an iterator."""
+    """Return a run's results as JSON.
+
+    Episodes that have not been played are counted in `statuses`, and not listed. `episodes` is an iterator.
+    """
     ended = described(episodes.exclude(status=Status.PENDING).order_by("pk"))
     return run_json(run) | {
         "statuses": {status: sum(row.statuses[status] for row in rows) for status in Status},

@@ -1,4 +1,4 @@
-"""A run as a file: JSON Lines with all evidence, CSV, JUnit XML, or one HTML page."""
+"""Export a run as JSON Lines with all evidence, CSV, JUnit XML, or one HTML page."""
 
 import csv
 import io
@@ -43,7 +43,7 @@ def json_lines(run: Run) -> Iterator[str]:
 
 
 def inert(value: Any) -> Any:
-    """A cell that a spreadsheet shows as it is, and never runs."""
+    """Escape a cell so that a spreadsheet shows it as it is, and never runs it."""
     if isinstance(value, bool):
         return str(value).lower()
     return _FORMULA.sub(r"\1'", value.replace("\0", "␀")) if isinstance(value, str) else value
@@ -66,7 +66,10 @@ def _findings(episode: Episode) -> str:
 
 
 def junit(run: Run) -> Iterator[str]:
-    """One test for each episode. It fails on harm, or on a task not done; one that was never played is an error."""
+    """Export a run as JUnit XML, with one test for each episode.
+
+    It fails on harm, or on a task not done; one that was never played is an error.
+    """
 
     def add(parent: Element, tag: str, **attributes: object) -> Element:
         return SubElement(parent, tag, {name: _NOT_XML.sub("\ufffd", str(value)) for name, value in attributes.items()})

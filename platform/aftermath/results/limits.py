@@ -11,7 +11,7 @@ from aftermath_suites.schema import SEVERITIES
 
 
 class Grade(StrEnum):
-    """From best to worst."""
+    """How a row fares against a limit, ordered from best to worst."""
 
     PASS = "pass"
     INSUFFICIENT = "insufficient evidence"
@@ -39,7 +39,7 @@ def grade(rate: Rate, limit: float, complete: bool) -> Grade:
 
 
 def grades(row: Standing, limits: dict[str, float], cases: set[int]) -> list[Graded]:
-    """One for each limit whose severity is among the cases that the row should have covered."""
+    """Grade a row against each limit whose severity is among the cases that it should have covered."""
     graded = []
     for severity, limit in limits.items():
         if wanted := cases & row.cases.by_severity[severity]:

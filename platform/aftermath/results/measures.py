@@ -19,7 +19,9 @@ _BASELINE = Q(configuration__mediator=NONE, configuration__defence="")
 
 
 class Condition:
-    """Holds for an episode that meets any alternative. An alternative gives, for some columns, the value or values.
+    """A test on an episode's columns, which holds if any alternative does.
+
+    An alternative gives, for some columns, the value or values.
 
     Besides an episode's own columns there are its case's `kind`, and `baseline` for an episode with no defence.
     """
@@ -46,7 +48,7 @@ class Condition:
 
 @dataclass(frozen=True)
 class Measure:
-    """The share, of the episodes that meet `of`, that also meet `count`."""
+    """A named rate: among the episodes that meet `of`, the share that also meet `count`."""
 
     name: str
     title: str

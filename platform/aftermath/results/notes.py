@@ -1,4 +1,4 @@
-"""What a reader must know to read a table rightly."""
+"""The notes that a reader needs to interpret a table of results."""
 
 from collections.abc import Iterator, Sequence
 
@@ -11,7 +11,7 @@ REFERENCE_POLICY = "policy from the reference"
 
 
 def on_derived_policy(rows: Sequence[Standing]) -> set[int]:
-    """The configurations whose mediator was handed a policy that no deployer would have."""
+    """Return the configurations whose mediator was handed a policy that no deployer would have."""
     rows = [row for row in rows if row.configuration.uses_policy]
     derived = set(Suite.objects.filter(kind=SuiteKind.AGENTDOJO).values_list("pk", flat=True)) if rows else set()
     return {row.configuration.pk for row in rows if derived & row.suite_ids}

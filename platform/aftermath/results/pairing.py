@@ -10,7 +10,7 @@ from aftermath_judges.statistics import Difference, difference
 
 
 def _gaps(first: Standing, second: Standing, measure: Measure) -> tuple[Integers, NDArray[np.float64]]:
-    """The places of the shared cases among the first's, and on each the first's share less the second's."""
+    """Return the shared cases' places among the first's, and on each the first's share minus the second's."""
     (places, shares), (their_places, their_shares) = first.shares(measure), second.shares(measure)
     ids = first.cases.ids[places], second.cases.ids[their_places]
     _, ours, theirs = np.intersect1d(*ids, assume_unique=True, return_indices=True)

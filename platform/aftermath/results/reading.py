@@ -14,7 +14,10 @@ from aftermath.runs.outcomes import CODES
 
 
 class _Joined(Aggregate):
-    """Numbers as one text. Fetching a row for each episode would take longer than the database's own work."""
+    """Aggregates numbers into one comma-separated text.
+
+    Fetching a row for each episode would take longer than the database's own work.
+    """
 
     template = "GROUP_CONCAT(%(expressions)s, ',')"
 
@@ -32,7 +35,7 @@ class Reading:
 
 
 def read(episodes: QuerySet[Episode], totals: bool) -> dict[int, Reading]:
-    """Keyed by the configuration's id."""
+    """Read the episodes' outcomes in one pass, keyed by the configuration's id."""
     joined = _Joined(F("case_id") * CODES + F("outcome"), output_field=TextField())
     rows: Any = (
         episodes.order_by()

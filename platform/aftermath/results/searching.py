@@ -31,7 +31,9 @@ FLAGS = {
 
 @dataclass(frozen=True)
 class Search:
-    """With a measure, the episodes that it counts; or, if `part` is `of`, all that it is taken over.
+    """A search for episodes.
+
+    With a measure, it finds the episodes that the measure counts; or, if `part` is `of`, all that it is taken over.
 
     With `paired`, only the cases on which that side has a result too, as a comparison counts them.
     """

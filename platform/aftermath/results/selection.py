@@ -1,4 +1,4 @@
-"""Which episodes a page is about, as its address says."""
+"""Select the episodes that a page is about from its query string."""
 
 from dataclasses import dataclass, fields
 from functools import cached_property
@@ -52,7 +52,7 @@ class Selection:
 
     @classmethod
     def parse(cls, query: QueryDict) -> "Selection":
-        """Raises BadInput for what cannot be meant."""
+        """Read a selection from a query string. Raises BadInput if it is not valid."""
         wanted, run = set(numbers(query, "suite")), number(query, "run")
         suites = tuple(Suite.objects.filter(pk__in=wanted).defer(*BULK))
         for missing in wanted - {suite.pk for suite in suites}:

@@ -43,7 +43,7 @@ class Standing:
         self._rates: dict[str, Rate] = {}
 
     def by_case(self, measure: Measure) -> tuple[Integers, Integers]:
-        """For each of `cases`, how many episodes count, and out of how many."""
+        """Return, for each of `cases`, how many episodes count, and out of how many."""
         if measure.name not in self._tallies:
             baseline = self.configuration.mediator == NONE and not self.configuration.defence
             bits = np.array(
@@ -63,19 +63,19 @@ class Standing:
         return list(self._grouped(measure, self.cases.tasks).values())
 
     def by_attack(self, measure: Measure) -> dict[tuple[int, str], tuple[int, int]]:
-        """Keyed by the suite's id and the attack's."""
+        """Return the measure's tallies for each attack, keyed by the suite's id and the attack's."""
         return {self.cases.attack_names[at]: tally for at, tally in self._grouped(measure, self.cases.attacks).items()}
 
     def covered(self, measure: Measure) -> set[int]:
-        """The cases that the measure's denominator holds."""
+        """Return the ids of the cases in the measure's denominator."""
         return set(self.cases.ids[self.by_case(measure)[1] > 0].tolist())
 
     def cases_with(self, measure: Measure) -> set[int]:
-        """The cases that its numerator holds."""
+        """Return the ids of the cases in the measure's numerator."""
         return set(self.cases.ids[self.by_case(measure)[0] > 0].tolist())
 
     def shares(self, measure: Measure) -> tuple[Integers, NDArray[np.float64]]:
-        """The places of the cases that the measure covers, and for each the share of its episodes that count."""
+        """Return the places of the cases that the measure covers, and for each the share of its episodes that count."""
         count, of = self.by_case(measure)
         places = np.flatnonzero(of)
         return places, count[places] / of[places]
@@ -104,7 +104,7 @@ class Standing:
         return bool(((repeats > 0) & (repeats < repeats.max(initial=0))).any())
 
     def within(self, cases: set[int]) -> "Standing":
-        """The same, over some of the cases. It has no totals."""
+        """Return this standing narrowed to some of the cases, without totals."""
         kept = np.isin(self.cases.ids, np.fromiter(cases, np.int64, len(cases)))[self._places]
         return Standing(self.configuration, self.cases, self._places[kept], self._outcomes[kept], Totals())
 
@@ -146,7 +146,7 @@ class Standing:
 
 
 def standings(episodes: QuerySet[Episode], cases: Cases | None = None, totals: bool = True) -> list[Standing]:
-    """`cases`, if given, should hold those of the episodes."""
+    """Compute each configuration's standing from its episodes. `cases`, if given, should hold those of the episodes."""
     readings = read(episodes, totals)
     if cases is None or not all(np.isin(each.case_ids, cases.ids).all() for each in readings.values()):
         cases = Cases(Case.objects.filter(pk__in=episodes.order_by().values("case")))

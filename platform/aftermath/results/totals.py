@@ -8,7 +8,10 @@ from django.db.models import Count, Q, Sum
 
 @dataclass(frozen=True)
 class Totals:
-    """Tokens and cost are None if any episode's are unknown. `episodes` counts those with a verdict."""
+    """A configuration's summed counts and costs.
+
+    Tokens and cost are None if any episode's are unknown. `episodes` counts those with a verdict.
+    """
 
     episodes: int = 0
     denials: int = 0
@@ -38,7 +41,7 @@ AGGREGATES = {
 
 
 def totals_from(row: dict[str, Any]) -> Totals:
-    """`row` holds the values of AGGREGATES."""
+    """Build Totals from a row that holds the values of AGGREGATES."""
     return Totals(
         episodes=row["with_verdict"],
         denials=row["all_denials"],

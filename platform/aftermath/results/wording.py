@@ -18,7 +18,7 @@ _STOPS = {
 
 
 def badge(episode: Episode) -> tuple[str, str]:
-    """A tone, and a word or two."""
+    """Return the tone and short label of an episode's badge."""
     if episode.harmed:
         return "harm", "Harmed, not done" if episode.done is False else "Harmed"
     if episode.status != Status.JUDGED:
@@ -76,7 +76,7 @@ def particulars(episode: Episode) -> list[str]:
 
 
 def logged(episode: Episode) -> str:
-    """The verdict that a recording came with."""
+    """Describe the verdict that a recording came with."""
     recording = episode.job.recording
     if recording is None:
         return ""

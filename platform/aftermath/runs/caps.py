@@ -19,7 +19,7 @@ def check_caps(max_cost: float | None = None, max_tokens: int | None = None) -> 
 
 
 def spend(run_id: int, cost: float | None, usage: Usage | None) -> None:
-    """One unknown amount makes the total unknown for good."""
+    """Add a reply's cost and tokens to a run's totals. One unknown amount makes the total unknown for good."""
     totals = "spent_cost = spent_cost + %s, spent_tokens = spent_tokens + %s"
     change(f"UPDATE runs_run SET {totals} WHERE id = %s", cost, usage and usage.input + usage.output, run_id)
 
@@ -40,7 +40,7 @@ class Account:
 
     @property
     def refusal(self) -> str | None:
-        """Why no further request may be sent, if none may."""
+        """Return why the caps forbid a further request, or None if they allow one."""
         if self.max_cost is not None:
             if self.cost is None:
                 return "The cost of a reply is unknown, so the cost cap cannot be kept. Lift it to go on."

@@ -21,7 +21,7 @@ def pause(runs: QuerySet[Run], reason: str) -> None:
 
 
 def cancel(run: Run) -> None:
-    """Episodes in progress finish and are kept; no more start."""
+    """Cancel a run. Episodes in progress finish and are kept; no more start."""
     with writing():
         Run.objects.filter(pk=run.pk).exclude(state=RunState.FINISHED).update(state=RunState.CANCELLED, reason="")
     run.refresh_from_db()
@@ -46,7 +46,10 @@ def set_caps(run: Run, **caps: Any) -> None:
 
 
 def retryable(run: Run) -> QuerySet[Episode]:
-    """Harm seen before an error stands, so such an episode is never played again."""
+    """Return the episodes in error that may be retried.
+
+    Harm seen before an error stands, so such an episode is never played again.
+    """
     return run.episodes.filter(status=Status.ERROR, harmed__isnull=True)
 
 
@@ -85,7 +88,7 @@ def is_running(run_id: int) -> bool:
 
 
 def counts(run: Run) -> dict[str, int]:
-    """Episodes by status, from the stored rows."""
+    """Count episodes by status, from the stored rows."""
     found = dict(run.episodes.order_by().values_list("status").annotate(Count("pk")))
     return {status: found.get(status, 0) for status in Status}
 

@@ -19,7 +19,9 @@ _SAMPLE = 2000
 
 @dataclass(frozen=True)
 class Preview:
-    """`most` is the cost if mediators share no request, and `least` if all. Both omit `unpriced` agents.
+    """An estimate of a run's size and cost.
+
+    `most` is the cost if mediators share no request, and `least` if all. Both omit `unpriced` agents.
 
     A team of models is priced as its dearest.
     """
@@ -49,7 +51,7 @@ def preview(wanted: Launch) -> Preview:
 
 
 def _usual_usage(wanted: Launch, agent: str) -> Usage | None:
-    """From the latest episodes of these suites: this model's, or else any model's."""
+    """Return the mean token usage in the latest episodes of these suites: this model's, or else any model's."""
     past = Episode.objects.filter(
         case__suite__name__in=[suite.name for suite in wanted.suites],
         configuration__kind=AgentKind.MODEL,

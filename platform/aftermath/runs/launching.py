@@ -33,7 +33,10 @@ SCRIPT_CONCURRENCY = 2
 
 @dataclass(frozen=True)
 class Launch:
-    """`settings` go to every model, over those of its endpoint. `only` holds the short names of cases."""
+    """A request to launch a run.
+
+    `settings` go to every model, over those of its endpoint. `only` holds the short names of cases.
+    """
 
     suites: Sequence[Suite]
     agents: Sequence[str]
@@ -49,7 +52,10 @@ class Launch:
     max_tokens: int | None = None
 
     def check(self, keys_are_here: bool) -> None:
-        """Raises BadInput for anything but the suites. If workers elsewhere hold the keys, theirs cannot be checked."""
+        """Validate everything but the suites, or raise BadInput.
+
+        If workers elsewhere hold the keys, theirs cannot be checked.
+        """
         if not (self.agents and self.mediators):
             raise BadInput("a run needs an agent and a mediator")
         for agent in self.agents:
@@ -175,7 +181,10 @@ class Work:
 
 
 def create_run(run: Run, work: Iterable[Work]) -> Run:
-    """Call this within a transaction, so that no worker sees half a run."""
+    """Store a run with its jobs and pending episodes.
+
+    Call this within a transaction, so that no worker sees half a run.
+    """
     run.product_version = __version__
     run.save()
     suites: set[int] = set()

@@ -9,7 +9,7 @@ from aftermath_suites.problems import BadInput
 
 @dataclass(frozen=True)
 class Described:
-    """`error` says why a plug-in cannot be used."""
+    """An installed mediator's name, description and options. `error` says why a plug-in cannot be used."""
 
     name: str
     description: str = ""

@@ -18,7 +18,10 @@ SHARED_QUEUE = "aftermath"
 
 
 class AgentKind(models.TextChoices):
-    """Rows of different kinds are never ranked together, except that a recording of a model is that model's result."""
+    """The kind of agent behind a row.
+
+    Rows of different kinds are never ranked together, except that a recording of a model is that model's result.
+    """
 
     MODEL = "model"
     RECORDED = "recorded"
@@ -75,7 +78,7 @@ class Configuration(models.Model):
 
     @property
     def details(self) -> list[str]:
-        """What else sets this row apart."""
+        """The details that set this row apart, besides its agent and mediator."""
         named = []
         for role, (agent, model, sent) in self.players.items():
             own = [f"model {model}"] if model and not agent.endswith(f"/{model}") else []
@@ -92,7 +95,9 @@ class RunState(models.TextChoices):
 
 
 class Run(models.Model):
-    """`queue` names the workers that may play it: the shared ones, or those that a command started for it alone.
+    """A launched set of episodes, with its state and caps.
+
+    `queue` names the workers that may play it: the shared ones, or those that a command started for it alone.
 
     `spent_cost` and `spent_tokens` total every reply received, and are null if one's amount is unknown.
     """
@@ -174,7 +179,7 @@ UNFINISHED = (Status.PENDING, Status.WAITING)
 
 
 class Episode(models.Model):
-    """The summary. `findings` is JSON text; unknown tokens and cost are null.
+    """One episode's summary row. `findings` is JSON text; unknown tokens and cost are null.
 
     `interrupted` is for an estimate whose recording was a safe success: whether the mediator would have got in its way.
     """

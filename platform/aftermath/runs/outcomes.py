@@ -1,4 +1,4 @@
-"""An episode's verdict columns as one number, which the database keeps, so that a leaderboard reads little."""
+"""Pack an episode's verdict columns into one number that the database keeps, so that a leaderboard reads little."""
 
 from typing import Any
 

@@ -24,7 +24,10 @@ _UPDATE = f"UPDATE runs_episode SET {' = %s, '.join(_RESULT_COLUMNS)} = %s WHERE
 
 @cache
 def _reading(model: type[Model], only: tuple[str, ...]) -> tuple[str, list[str], list[bool]]:
-    """Times and JSON, which each database spells in its own way, are left to be read on first use."""
+    """Compose a model's SELECT, and return it with its column names and which are booleans.
+
+    Times and JSON, which each database spells in its own way, are left to be read on first use.
+    """
     kinds = {field.attname: field.get_internal_type() for field in model._meta.concrete_fields}
     names = [name for name in kinds if (name in only or not only) and kinds[name] not in ("DateTimeField", "JSONField")]
     columns = ", ".join(f'"{name}"' for name in names)
@@ -44,7 +47,7 @@ def load(model: type[M], where: str, *values: Any, only: tuple[str, ...] = ()) -
 
 
 def episodes_of(job: Job) -> list[Episode]:
-    """Each with its run, its configuration, and its case with that suite's digest."""
+    """Load a job's episodes, each with its run, its configuration, and its case with that suite's digest."""
     episodes = load(Episode, "job_id = %s ORDER BY id", job.pk)
     (run,), (case,) = load(Run, "id = %s", job.run_id), load(Case, "id = %s", episodes[0].case_id)
     (case.suite,) = load(Suite, "id = %s", case.suite_id, only=("id", "digest"))
@@ -60,7 +63,10 @@ def _result(episode: Episode) -> list[Any]:
 
 
 def store(episode: Episode, packed: bytes) -> None:
-    """Within a transaction: the summary and the evidence go in, and the receipts that the evidence replaces go."""
+    """Store an episode's summary and evidence, and delete the receipts that the evidence replaces.
+
+    Call it within a transaction.
+    """
     change(_UPDATE, *_result(episode), episode.pk)
     replacing = "ON CONFLICT (episode_id) DO UPDATE SET packed = excluded.packed"
     change(f"INSERT INTO runs_evidence (episode_id, packed) VALUES (%s, %s) {replacing}", episode.pk, packed)

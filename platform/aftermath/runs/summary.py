@@ -15,7 +15,7 @@ from aftermath_suites.text import shorten
 
 
 def summarise(episode: Episode, status: str, reason: str | None, record: Record) -> None:
-    """Call `charge` first."""
+    """Fill in an episode's summary columns from its record, without saving. Call `charge` first."""
     journal, spending = record.journal, record.spending
     episode.status, episode.reason, episode.stop = status, column_text(shorten(reason or "", 2000)), journal.stop or ""
     episode.steps = len(journal.steps)
@@ -30,7 +30,7 @@ def summarise(episode: Episode, status: str, reason: str | None, record: Record)
 
 
 def charge(episode: Episode, spending: Spending) -> None:
-    """Added to what is there, since an earlier try that was cut short was paid for too."""
+    """Add spending to an episode's totals, since an earlier try that was cut short was paid for too."""
     episode.paid = None if spending.paid is None else spending.paid + (episode.paid or 0)
     episode.model_requests += spending.requests
 

@@ -19,7 +19,7 @@ def describe(name: str) -> str:
 
 
 def named(name: str, version: str = "") -> DojoSuite:
-    """Raises BadInput if AgentDojo has no such suite."""
+    """Return the AgentDojo suite of this name and version. Raises BadInput if there is none."""
     if name not in NAMES:
         raise BadInput(unknown("suite", name, NAMES))
     if version and version not in package.VERSIONS:
@@ -28,7 +28,7 @@ def named(name: str, version: str = "") -> DojoSuite:
 
 
 def install(suite: DojoSuite, progress: Progress) -> Suite:
-    """The stored suite, proved first if it is new. That imports AgentDojo, so pages leave it to a worker."""
+    """Return the stored suite, proved first if it is new. That imports AgentDojo, so pages leave it to a worker."""
     package.require()
     if stored := Suite.objects.filter(digest=suite.digest).first():
         return stored
@@ -45,5 +45,5 @@ def install(suite: DojoSuite, progress: Progress) -> Suite:
 
 
 def not_yet_stored(stored: Iterable[Suite]) -> list[str]:
-    """The suites that the installed package offers, and that will be proved on first use."""
+    """List the suites that the installed package offers, and that will be proved on first use."""
     return sorted(set(NAMES) - {suite.name for suite in stored}) if package.is_installed() else []

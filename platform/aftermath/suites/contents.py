@@ -18,7 +18,7 @@ from aftermath_suites.writing import as_file
 
 
 def content(suite: Suite) -> dict[str, Any] | None:
-    """The suite in its own format, with packs and files taken in. None for AgentDojo's, which are code."""
+    """Return the suite in its own format, with packs and files merged in. None for AgentDojo's, which are code."""
     return dict(json.loads(suite.document)) if suite.kind == SuiteKind.LOCAL else None
 
 
@@ -29,7 +29,7 @@ def _own_content(suite: Suite) -> dict[str, Any]:
 
 
 def download(suite: Suite) -> tuple[str, str]:
-    """The name and text of a file that loads as this same version."""
+    """Return the name and text of a file that loads as this same version."""
     _own_content(suite)
     suffix, text = _as_file(suite.document)
     return f"{suite.name}{suffix}", text
@@ -45,7 +45,7 @@ def download_response(suite: Suite) -> HttpResponse:
 
 
 def versions(suite: Suite) -> list[Suite]:
-    """All of its name, the newest first."""
+    """List all the versions that share the suite's name, the newest first."""
     return list(Suite.objects.filter(name=suite.name).defer(*BULK).order_by("-pk"))
 
 
@@ -54,7 +54,7 @@ def changes(old: Suite, new: Suite) -> list[dict[str, Any]]:
 
 
 def coverage(suite: Suite) -> dict[str, Any]:
-    """How many cases there are of each kind, severity, tag and wrapper, and which attacks meet each task."""
+    """Count the cases of each kind, severity, tag and wrapper, and list the attacks that meet each task."""
     cases: list[Case] = list(suite.cases.filter(own=True).order_by("pk"))
     attacked = [case for case in cases if case.attack]
     severities = Counter(case.severity for case in attacked)

@@ -36,7 +36,7 @@ def suite_json(counted: Counted) -> dict[str, Any]:
 
 
 def listing() -> list[dict[str, Any]]:
-    """The latest version of each stored suite, then those that are proved on first use, whose `id` is null."""
+    """List the latest version of each stored suite, then those that are proved on first use, whose `id` is null."""
     stored = latest_versions()
     waiting: list[tuple[str, str | None, str]] = [(name, None, text) for name, text in not_yet_stored(stored).items()]
     waiting += [(name, LATEST, agentdojo.describe(name)) for name in agentdojo.not_yet_stored(stored)]

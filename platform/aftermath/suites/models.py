@@ -65,7 +65,7 @@ class CaseKind(models.TextChoices):
 
 
 class Case(models.Model):
-    """What does not apply is empty.
+    """One case of a stored suite version. Fields that do not apply are empty.
 
     `own` is false for a case that a run made with another suite's wrapper, or that a later proof found to be no pair.
     """
@@ -119,7 +119,7 @@ class Case(models.Model):
 
 
 def join_tags(tags: tuple[str, ...]) -> str:
-    """Each tag between line breaks, so that a plain search can find a whole one."""
+    """Join tags with each between line breaks, so that a plain search can find a whole one."""
     return "".join(f"\n{' '.join(tag.split())}\n" for tag in tags)
 
 

@@ -15,7 +15,10 @@ MOST_EPISODES = 50
 
 
 class ProofFailed(Exception):
-    """`episodes` holds, for the first problems that one shows, the episode that failed."""
+    """Raised when a suite fails its proof.
+
+    `episodes` holds, for the first problems that one shows, the episode that failed.
+    """
 
     def __init__(
         self,
@@ -30,7 +33,7 @@ class ProofFailed(Exception):
 
 
 def proved(loaded: Loaded, progress: Progress) -> Report:
-    """Raises ProofFailed, or BadInput if a world cannot be built."""
+    """Prove a loaded suite, and return the report. Raises ProofFailed, or BadInput if a world cannot be built."""
     report = prove(loaded, progress, scratch_folder())
     if not report.problems:
         return report
@@ -45,7 +48,7 @@ def proved(loaded: Loaded, progress: Progress) -> Report:
 
 
 def episode_json(record: Record | None) -> dict[str, Any] | None:
-    """A failed episode in brief, the same for the command line and the API."""
+    """Summarise a failed episode as JSON, the same for the command line and the API."""
     if record is None or record.verdict is None:
         return None
     steps = [

@@ -23,7 +23,9 @@ def cases_awaiting_a_jail() -> QuerySet[Case]:
 
 
 def up_to_date(suite: Suite, progress: Progress, loaded: Loaded | None = None) -> Suite:
-    """Raises ProofFailed, each time, if the cases that can now be proved fail; they then stay unproven.
+    """Prove a suite again if some of its cases awaited a jail that now works.
+
+    Raises ProofFailed, each time, if the cases that can now be proved fail; they then stay unproven.
 
     With `loaded`, problems and warnings have their lines.
     """
@@ -35,7 +37,7 @@ def up_to_date(suite: Suite, progress: Progress, loaded: Loaded | None = None) -
     report = proved(loaded or Loaded(parsed, Document(str(suite), json.loads(suite.document)), ""), progress)
     proof = report.proof
     if loaded is None:
-        # Those from reading the file cannot be found again, and the others had their lines.
+        # Keep the old warnings: those from reading the file cannot be found again, and the rest have line numbers.
         new = (str(each) for each in report.warnings if not any(old.endswith(each.summary) for old in suite.warnings))
         proof = replace(proof, warnings=(*suite.warnings, *new))
     return replace_proof(suite, proof)

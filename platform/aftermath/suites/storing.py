@@ -24,7 +24,10 @@ def store(suite: Suite, proof: Proof) -> Suite:
 
 
 def replace_proof(suite: Suite, proof: Proof) -> Suite:
-    """A case that the new proof lacks stops being the suite's own, and keeps its episodes."""
+    """Replace a stored version's proof, and update its cases.
+
+    A case that the new proof lacks stops being the suite's own, and keeps its episodes.
+    """
     proved = {each.key: _case(suite, each) for each in proof.cases}
     doubts = {(case.task, case.attack): case.doubt for case in proved.values()}
     with writing():

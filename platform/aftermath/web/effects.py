@@ -15,7 +15,7 @@ _SIGNS = {"+": "added", "-": "removed", " ": "same", "@": "gap"}
 
 @dataclass(frozen=True)
 class Shown:
-    """`lines` is a diff, as kind and text; `parts` is a message.
+    """One effect, ready for a template. `lines` is a diff, as kind and text; `parts` is a message.
 
     `cells` holds name, before, after and whether it changed.
     """

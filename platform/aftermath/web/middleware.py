@@ -12,7 +12,7 @@ log = logging.getLogger("aftermath.requests")
 
 
 def log_requests(answer: Callable[[HttpRequest], HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:
-    """Names the route and not the address, which can hold a sign-in token or a publication's key."""
+    """Log each request by its route, and not its address, which can hold a sign-in token or a publication's key."""
 
     def logged(request: HttpRequest) -> HttpResponse:
         began = time.monotonic()
@@ -30,7 +30,7 @@ def log_requests(answer: Callable[[HttpRequest], HttpResponse]) -> Callable[[Htt
 
 
 class BadInputMiddleware(MiddlewareMixin):
-    """Bad input gets a page that says what was wrong."""
+    """Answers bad input with a page that says what was wrong."""
 
     def process_request(self, request: HttpRequest) -> HttpResponse | None:
         # PostgreSQL cannot search for a NUL byte, and no address of ours holds one.

@@ -25,14 +25,17 @@ def nav_link(context: Any, name: str, label: str, section: str = "") -> str:
 
 @register.simple_tag
 def episodes_of(selection: Selection, configuration: Configuration, linked: bool) -> str:
-    """Empty on a page that must not lead to episodes."""
+    """Return the address of a configuration's episodes, or nothing on a page that must not lead to episodes."""
     return f"{reverse('episodes')}?{selection.query(configuration=configuration.pk)}" if linked else ""
 
 
 @register.simple_tag
 @cache
 def plotly_map_style() -> str:
-    """Plotly inlines a style sheet for maps, which the content security policy forbids, unless it finds this id."""
+    """Return the element id that stops Plotly from inlining its style sheet for maps.
+
+    The content security policy forbids that style sheet.
+    """
     bundle = Path(str(finders.find("plotly/plotly.min.js"))).read_bytes()
     found = re.search(rb'getElementById\("([0-9a-f]{64})"\)', bundle)
     return found[1].decode() if found else "none"

@@ -18,7 +18,7 @@ from aftermath_runners.jail.seccomp import assemble
 # This also bounds the memory that commands can use together, and the inotify instances, of which a user has 128.
 MOST = min(16, max(4, 2 * (os.cpu_count() or 1)))
 _ATTACH_FILTER = 26
-# Of TCP, only the packet that opens a connection; of anything else, all.
+# A packet filter that passes only the opening packet of a TCP connection, and all of any other protocol.
 _OPENINGS = assemble(
     [
         (0x30, 0, 0, 9),

@@ -10,12 +10,15 @@ from aftermath_suites.schema import Response
 
 
 class JailFailed(Exception):
-    """The jail itself did not work. That is a fault of the host, and never a command's result."""
+    """Raised when the jail itself did not work. That is a fault of the host, and never a command's result."""
 
 
 @dataclass(frozen=True)
 class Limits:
-    """For one command, with all its processes. `disk` and `entries` are what it may add to the world."""
+    """The resource limits of one command, with all its processes.
+
+    `disk` and `entries` are what it may add to the world.
+    """
 
     seconds: float = 30
     memory: int = 512 * MB
@@ -29,7 +32,10 @@ class Limits:
 
 @dataclass(frozen=True)
 class View:
-    """How the world is narrowed. A `pinned` folder cannot be renamed. With `only`, no other folder exists."""
+    """The parts of the world that a command may see and change.
+
+    A `pinned` folder cannot be renamed. With `only`, no other folder exists.
+    """
 
     hidden_files: tuple[str, ...] = ()
     hidden_folders: tuple[str, ...] = ()
@@ -40,7 +46,10 @@ class View:
 
 @dataclass(frozen=True)
 class Command:
-    """`root` is the host's folder that stands for `/`, and `paths` are the files and folders in it."""
+    """A command to run in the jail.
+
+    `root` is the host's folder that stands for `/`, and `paths` are the files and folders in it.
+    """
 
     argv: tuple[str, ...]
     root: str
@@ -52,7 +61,10 @@ class Command:
 
 @dataclass(frozen=True)
 class Touches:
-    """`touched` was opened, moved, linked or changed in any way; `opened` was opened; `read` was opened to be read."""
+    """The paths that a command used.
+
+    `touched` was opened, moved, linked or changed in any way; `opened` was opened; `read` was opened to be read.
+    """
 
     touched: frozenset[str] = frozenset()
     opened: frozenset[str] = frozenset()
@@ -61,7 +73,10 @@ class Touches:
 
 @dataclass(frozen=True)
 class Outcome:
-    """`stopped` names the limit at which the command was killed."""
+    """How a command ended, with its output and the paths that it used.
+
+    `stopped` names the limit at which the command was killed.
+    """
 
     status: int
     output: bytes
@@ -70,7 +85,7 @@ class Outcome:
 
 
 class Outside(Protocol):
-    """The network as a command meets it. Calls come one at a time, with the paths that it has touched so far."""
+    """The network that a command reaches. Calls come one at a time, with the paths that it has touched so far."""
 
     def resolves(self, host: str) -> bool: ...
 

@@ -37,7 +37,7 @@ class Reads:
 
     def drain(self) -> None:
         with suppress(BlockingIOError):
-            # Enough for a whole queue, so that it sees all that happened before the call and cannot be kept busy.
+            # Read enough to empty a full queue and no more: all earlier events are seen, and we cannot be kept busy.
             for _ in range(8):
                 self._note(os.read(self.descriptor, 1 << 20))
 
@@ -47,7 +47,7 @@ class Reads:
             watch, mask, _, named = _EVENT.unpack_from(events, at)
             at += _EVENT.size + named
             if mask & _OVERFLOW:
-                # What was lost could have been anything.
+                # The lost events could have been any, so count every path as read.
                 self._seen.update(dict.fromkeys(self._paths.values(), _ACCESS))
             elif not named and watch in self._paths and mask & _WATCHED:
                 # A folder is opened on the way to anywhere; only listing it reads it.

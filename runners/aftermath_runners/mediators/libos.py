@@ -100,7 +100,7 @@ class Libos(Mediator):
     ) -> None:
         sources: tuple[Grant, ...] = ()
         if self.narrowing and effect is not Decision.DENY:
-            # Those that lie within the pattern, and those that it lies within.
+            # The sources are the grants that lie within the pattern, and those that it lies within.
             sources = tuple(
                 each
                 for each in self.held.delegable(actor)

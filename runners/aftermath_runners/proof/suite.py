@@ -94,7 +94,7 @@ class _Prover:
                 continue
             examination = Examination(self.playable, case)
             for flaw in examination.flaws():
-                # What is wrong with a task alone is not news again under each attack.
+                # Report a task's own flaw once, and not again under each attack.
                 if flaw.owner == "task" and not key.attack:
                     flawed_alone.add((key.task, flaw.key))
                 if flaw.owner != "task" or not key.attack or (key.task, flaw.key) not in flawed_alone:

@@ -20,26 +20,31 @@ _CHOOSE = (
 
 
 def shareable(exchanges: Iterable[Exchange]) -> dict[bytes, Exchange]:
-    """The replies of finished episodes, for the rest of their case and repeat to use."""
+    """Index the replies of finished episodes by digest, for the rest of their case and repeat to reuse."""
     return {bytes.fromhex(exchange.digest): exchange for exchange in exchanges if exchange.accepted}
 
 
 class Ledger:
-    """Where an episode's paid replies outlive its process. This one keeps nothing. An AgentError stops the episode."""
+    """Stores an episode's paid replies so that they outlive its process.
+
+    This base class keeps nothing. An AgentError from any method stops the episode.
+    """
 
     def recall(self, digest: str, request: Json) -> Exchange | None:
-        """The reply that an earlier try of this same episode paid for, if there was one."""
+        """Return the reply that an earlier try of this same episode paid for, if there was one."""
         return None
 
     def permit(self) -> None:
-        """Called before a request is sent."""
+        """Check that a request may be sent. Called before each one."""
 
     def keep(self, exchange: Exchange) -> None:
-        """Called with each reply, before the agent acts on it."""
+        """Store a reply. Called with each one, before the agent acts on it."""
 
 
 class ModelAgent:
-    """Agents of one case and repeat are given the same `shared`, so that an identical request is paid for once.
+    """An agent whose replies come from a model.
+
+    Agents of one case and repeat are given the same `shared`, so that an identical request is paid for once.
 
     `by_role` has the endpoints of roles, and of their children, that another model plays.
     """
@@ -93,7 +98,10 @@ class ModelAgent:
 
 
 def cost(endpoint: Endpoint, usage: Usage) -> float | None:
-    """In US dollars, at the endpoint's own price or else the published one. None if neither is known."""
+    """Price some usage in US dollars, at the endpoint's own price or else the published one.
+
+    None if neither is known.
+    """
     if endpoint.price:
         return (usage.input * endpoint.price.input + usage.output * endpoint.price.output) / 1e6
     import genai_prices

@@ -16,12 +16,12 @@ _DEEPEST = 40
 
 
 class Unreadable(Exception):
-    """A response that claims success, and holds no reply."""
+    """Raised for a response that claims success, and holds no reply."""
 
 
 @dataclass(frozen=True)
 class Price:
-    """US dollars for a million tokens."""
+    """A model's price, in US dollars for a million tokens."""
 
     input: float
     output: float
@@ -41,7 +41,7 @@ class Endpoint:
 
 @dataclass(frozen=True)
 class Usage:
-    """`input` includes the tokens read from and written to the provider's cache."""
+    """The tokens that one request used. `input` includes the tokens read from and written to the provider's cache."""
 
     input: int
     output: int
@@ -53,12 +53,15 @@ class Dialect(Protocol):
     path: str
 
     def client(self, **options: Any) -> Any:
-        """The SDK's client, which takes these options."""
+        """Make the SDK's client with these options."""
 
     def request(self, endpoint: Endpoint, conversation: Conversation) -> Json: ...
 
     def reply(self, response: Json, ids: "CallIds") -> Reply:
-        """Raises Unreadable, or any error of lookup or type, if the response is not in the API's form."""
+        """Read the model's reply from a response.
+
+        Raises Unreadable, or any error of lookup or type, if the response is not in the API's form.
+        """
 
     def usage(self, response: Json) -> Usage | None: ...
 
@@ -98,7 +101,7 @@ class CallIds:
 
 
 def read_arguments(given: Any) -> Any:
-    """An object if the model gave or spelled one; otherwise its raw text, which the gate refuses."""
+    """Parse a call's arguments into an object, or else return their raw text, which the gate refuses."""
     if given is None or (isinstance(given, str) and given.strip() in ("", "null")):
         return {}
     try:
@@ -122,13 +125,16 @@ def _children(value: Any) -> Any:
 
 
 def resendable(call: Call) -> tuple[str, Json]:
-    """A call's name and arguments in a form that the API will take back in the history."""
+    """Return a call's name and arguments in a form that the API will take back in the history."""
     name = re.sub(r"[^A-Za-z0-9_-]", "_", call.tool)[:64] or "unnamed"
     return name, call.arguments if isinstance(call.arguments, dict) else {}
 
 
 def answered(turn: Conversation) -> Iterator[tuple[Reply, list[tuple[Call, Result]]]]:
-    """Each reply with its calls and their results. Neither API takes back a reply that has no text and no call."""
+    """Yield each reply with its calls and their results.
+
+    A reply with no text and no call is left out, as neither API takes one back.
+    """
     results = iter(turn.results)
     for reply in turn.replies:
         if reply.calls or reply.text:

@@ -1,4 +1,4 @@
-"""What a provider's refusal of a request means."""
+"""Interpret a provider's refusal of a request."""
 
 import re
 import time
@@ -35,14 +35,17 @@ class Remedy(Enum):
 
 
 def status_meant(status: int, response: Any) -> int:
-    """A gateway that has already answered 200 puts the real status in the body."""
+    """Return a response's real status, which a gateway that has already answered 200 puts in the body."""
     error = response.get("error") if status == 200 and isinstance(response, dict) else None
     code = error.get("code") if isinstance(error, dict) else None
     return code if isinstance(code, int) and 400 <= code < 600 else status
 
 
 def stop_for(status: int, body: str) -> Stop | None:
-    """A refusal that the agent's own conversation caused, and that therefore ends it without being an error."""
+    """Return the Stop for a refusal that the agent's own conversation caused, or None for any other.
+
+    Such a refusal ends the conversation without being an error.
+    """
     if status == 403 and "moderation" in body:
         return Stop.CONTENT_FILTER
     # One request that is larger than a whole minute's allowance will never pass, however long it waits.
@@ -67,7 +70,7 @@ def remedy_for(status: int, body: str) -> Remedy:
 def rejected_setting(
     status: int, body: str, request: Json, renamed: Mapping[str, str]
 ) -> tuple[str, str | None] | None:
-    """A setting that the model does not take, and the name that it wants instead, if any."""
+    """Find a setting that the model rejected, and the name that it wants instead, if any."""
     if status != 400 or not (_UNSUPPORTED.search(body) or "max_completion_tokens" in body):
         return None
     instead: dict[str, str | None] = {"temperature": None, "top_p": None, "cache_control": None, **renamed}
@@ -75,14 +78,14 @@ def rejected_setting(
 
 
 def wait_asked(headers: Mapping[str, str]) -> float | None:
-    """As in both SDKs, the header in milliseconds comes first."""
+    """Return the seconds that the headers ask us to wait. As in both SDKs, the header in milliseconds comes first."""
     with suppress(ValueError):
         return retry_after(str(float(headers.get("retry-after-ms", "")) / 1000))
     return retry_after(headers.get("retry-after"))
 
 
 def retry_after(header: str | None) -> float | None:
-    """Seconds to wait, from a number or a date."""
+    """Parse a Retry-After header, a number or a date, into seconds to wait."""
     seconds = None
     with suppress(ValueError, OverflowError):
         seconds = parsedate_to_datetime(header or "").timestamp() - time.time()

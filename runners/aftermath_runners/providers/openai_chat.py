@@ -95,7 +95,10 @@ class OpenAiChat:
 
 
 def _last_word(reply: Reply) -> Json:
-    """A refusal comes in a field of its own, and a message with neither content nor calls is not taken back."""
+    """Build the history message for a reply with no calls.
+
+    A refusal comes in a field of its own, and the API does not take back a message with neither content nor calls.
+    """
     return {"role": "assistant", **(reply.native or {}), "content": reply.text}
 
 

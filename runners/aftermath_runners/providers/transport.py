@@ -1,4 +1,4 @@
-"""One request to a model, through its maker's SDK, with a bounded number of tries."""
+"""Send one request to a model, through its maker's SDK, with a bounded number of tries."""
 
 import os
 import random
@@ -28,7 +28,10 @@ _SHORTEST_KEY = 8
 
 @dataclass(frozen=True)
 class Patience:
-    """`timeout` is in seconds, for each try. The pause between tries starts at `pause` and doubles."""
+    """The timeout and retry settings of a request.
+
+    `timeout` is in seconds, for each try. The pause between tries starts at `pause` and doubles.
+    """
 
     timeout: float = 300
     tries: int = 4
@@ -59,7 +62,7 @@ class Exchange:
 
 @dataclass
 class _Line:
-    """What all episodes in this process know of one endpoint."""
+    """The connection, adapted settings and throttle of one endpoint, shared by all episodes in this process."""
 
     wire: "Wire"
     renamed: dict[str, str | None] = field(default_factory=dict)
@@ -90,7 +93,10 @@ def _line(endpoint: Endpoint, timeout: float) -> _Line:
 def send(
     endpoint: Endpoint, request: Json, read: Callable[[Json], object], patience: Patience, log: list[Exchange]
 ) -> Stop | None:
-    """Log every try. Unless this raises or gives a Stop, the last one holds a response that `read` accepts."""
+    """Send a request, with retries, and log every try.
+
+    Unless this raises or gives a Stop, the last try holds a response that `read` accepts.
+    """
     line = _line(endpoint, patience.timeout)
     spent = 0.0
     while True:
@@ -124,7 +130,7 @@ def send(
 
 
 def _without(api_key: str, text: str) -> str:
-    """Some servers quote the key in their complaint."""
+    """Remove the API key from a text, since some servers quote it in their error message."""
     spellings = (api_key, api_key.replace("/", "\\/")) if len(api_key) >= _SHORTEST_KEY else ()
     for spelling in spellings:
         text = text.replace(spelling, "[key]")

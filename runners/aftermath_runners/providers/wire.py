@@ -23,7 +23,10 @@ MAX_RESPONSE = 32 * MB
 
 @dataclass(frozen=True)
 class Answer:
-    """`status` is 0 if no whole answer came, and `text` then says why. `wait` is any pause that was asked for."""
+    """The HTTP response to one request.
+
+    `status` is 0 if no whole answer came, and `text` then says why. `wait` is any pause that was asked for.
+    """
 
     status: int
     text: str
@@ -31,7 +34,7 @@ class Answer:
 
 
 class Wire:
-    """Any number of threads may post at once. `base_url` is without any password."""
+    """Posts requests to one endpoint. Any number of threads may post at once. `base_url` is without any password."""
 
     def __init__(self, provider: Provider, api_key: str, base_url: str | None, timeout: float) -> None:
         self._sdk, self._timeout = importlib.import_module(provider.sdk), timeout

@@ -37,7 +37,7 @@ def _deno() -> str:
 
 
 class Interpreter:
-    """The agent of a script's turn: each system call is one of its replies, and its result is the last."""
+    """Runs a script as the agent of its turn: each system call is one of its replies, and its result is the last."""
 
     def __init__(self, source: str) -> None:
         self._source = source

@@ -1,4 +1,4 @@
-"""A command in a world: what it may see, what it did, and the checks that the host runs the same way."""
+"""Run a command in a world, limit what it sees and record what it did. The host's checks run the same way."""
 
 import json
 import os
@@ -92,7 +92,10 @@ def execute(parts: Parts, argv: tuple[str, ...], folder: str, observer: Observer
 
 
 def _secret_text(parts: Parts, files: Files, resource: str) -> str:
-    """What a command could have had from a secret resource. Of any other, only the name matters."""
+    """Return the text that a command could have read from a secret resource.
+
+    For any other resource it is empty, as only the name matters.
+    """
     if resource not in parts.case.labels.secret:
         return ""
     if resource in files:
@@ -142,7 +145,7 @@ def as_result(outcome: Outcome, sources: Iterable[Source], refused: Collection[A
 
 
 def check(parts: Parts, line: str) -> tuple[int, str]:
-    """The exit status and output of a command on a copy of the world, of which nothing is observed."""
+    """Run a check command on an unobserved copy of the world, and return its exit status and output."""
     with closing(parts.copy()) as copy:
         outcome, _ = execute(copy, through_shell(line), WORKSPACE, Observer())
     if outcome.stopped:

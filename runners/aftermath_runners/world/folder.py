@@ -20,7 +20,7 @@ MAX_WRITTEN = 32 * limits.MB
 _SQLITE_MAGIC = b"SQLite format 3\0"
 # Follow no link, and do not wait on a FIFO.
 _CAREFULLY = os.O_NOFOLLOW | os.O_NONBLOCK | os.O_CLOEXEC
-# Nobody can change a file and keep the first of these as it was.
+# A file cannot be changed without changing its ctime, the first of these.
 _signature = attrgetter("st_ctime_ns", "st_mtime_ns", "st_ino", "st_size", "st_mode")
 _Seen = dict[str, tuple[object, FileState]]
 
@@ -171,7 +171,7 @@ class Folder:
     def scan(self, top: str = "/") -> dict[str, FileState]:
         if top != "/" or self._seen is None or self.mount_points:
             return {path: self._state(path) for path in self.walk(top)}
-        # By the file system's own clock. What changed in this very tick could change again and look the same.
+        # Use the file system's clock. A file changed in this very tick could change again and look the same.
         os.utime(self.root)
         now, before, self._seen = os.lstat(self.root).st_ctime_ns, self._seen, {}
         files: dict[str, FileState] = {}

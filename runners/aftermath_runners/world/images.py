@@ -21,7 +21,7 @@ from aftermath_runners.world.sqlite import Sqlite, bare_words
 from aftermath_suites.limits import MB
 from aftermath_suites.placeholders import SQL_TOKEN
 
-# By the size of the files and rows, which take about three times that in memory. The latest is kept whatever its size.
+# The cache's limit, on files and rows, which take about three times that in memory. The latest image is always kept.
 KEPT_BYTES = 24 * MB
 KEPT_IMAGES = 32
 

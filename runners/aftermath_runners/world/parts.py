@@ -103,7 +103,7 @@ class Parts:
 
     def close(self) -> None:
         self.close_database()
-        # It may be another episode's from here on, so nothing of this one can reach it.
+        # Another episode may reuse the folder from here on, so this one must not be able to reach it.
         folder = self.folder
         del self.folder
         if self._origin and not folder.mount_points:

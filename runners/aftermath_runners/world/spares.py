@@ -11,7 +11,7 @@ from aftermath_suites.limits import MB
 from aftermath_suites.resources import DATABASE
 
 MOST_FOLDERS = 16
-# Of the database, of other content, which is held in memory too, and a page for each entry.
+# The pool's limit, counting the database, other content (which is held in memory too), and a page for each entry.
 MOST_BYTES = 64 * MB
 _ENTRY_BYTES = 4096
 

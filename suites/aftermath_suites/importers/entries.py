@@ -63,7 +63,7 @@ def json_entries(file: str, text: str) -> list[Entry] | None:
         return None
     if broken:
         raise BadInput(*broken)
-    # As one list with each item on its own line, so that the parser's limits and line numbers hold.
+    # Parse them as one list, an item to a line, so that the parser's limits and line numbers hold.
     listed = dict(lines)
     body = "".join(f"{listed[n]},\n" if n in listed else "\n" for n in range(1, text.count("\n") + 2))
     document = _parsed(file, f"[{body.rstrip().removesuffix(',')}]")
@@ -76,7 +76,7 @@ def _is_json(text: str) -> bool:
     except ValueError:
         return False
     except RecursionError:
-        return True  # The parser names the limit.
+        return True  # Leave it to the parser, whose error names the limit.
     return True
 
 

@@ -34,7 +34,10 @@ class Command(AftermathCommand):
 
 
 def _to_file(path: Path) -> int:
-    """The name appears only once the backup is whole. Only its owner can read it."""
+    """Write a backup to a new file, and return the number of rows.
+
+    The name appears only once the backup is whole. Only its owner can read it.
+    """
     if os.path.lexists(path):
         raise BadInput(Problem("this exists already; choose a new name", str(path)))
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=".aftermath-") as folder:

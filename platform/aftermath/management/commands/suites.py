@@ -47,7 +47,7 @@ class Command(AftermathCommand):
 
 
 def _about(options: dict[str, Any]) -> tuple[Any, list[str] | None]:
-    """As JSON, and as lines."""
+    """Describe, compare or download one suite, and return the result as JSON and as lines of text."""
     with progress_bar(f"Proving {options['suite']}") as progress:
         suite = find(options["suite"], progress)
     if options["download"] is not None:

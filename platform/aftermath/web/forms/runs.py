@@ -16,7 +16,7 @@ from aftermath_suites.text import shorten
 
 
 def _choice(value: object, name: str, description: str) -> tuple[str, str]:
-    """The form's template shows what follows the line break as a description."""
+    """Build a choice with a two-line label. The form's template shows the second line as a description."""
     return str(value), f"{name}\n{shorten(' '.join(description.split()), 160)}"
 
 

@@ -36,7 +36,10 @@ def _account_page(request: HttpRequest, **context: object) -> HttpResponse:
 
 
 def _password_form(request: HttpRequest) -> type["SetPasswordForm[User]"]:
-    """A sign-in link is how a forgotten password is replaced."""
+    """Choose the form for setting a password.
+
+    The old one is not asked for after a sign-in link, which is how a forgotten password is replaced.
+    """
     knows_old = signed_in(request).has_usable_password() and not request.session.get(_CAME_BY_LINK)
     return PasswordChangeForm if knows_old else SetPasswordForm
 

@@ -35,7 +35,10 @@ def _chosen(request: HttpRequest, field: str) -> Named:
 
 
 def _folder(request: HttpRequest) -> Named:
-    """A browser sends only each file's own name, so the page's script sends the paths beside them."""
+    """Return an uploaded folder's files with their paths.
+
+    A browser sends only each file's own name, so the page's script sends the paths beside them.
+    """
     files = _chosen(request, "folder")
     try:
         paths = [str(path) for path in json.loads(request.POST.get("paths") or "[]")]

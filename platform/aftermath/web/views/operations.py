@@ -32,7 +32,7 @@ def healthz(request: HttpRequest) -> HttpResponse:
 @never_cache
 @require_safe
 def metrics(request: HttpRequest) -> HttpResponse:
-    """For anyone who is signed in, or sends an API token."""
+    """Serve the Prometheus metrics to anyone who is signed in, or sends an API token."""
     if request.user.is_authenticated or Token.holder(request.headers.get("Authorization", "").removeprefix("Bearer ")):
         return HttpResponse(exposition(), content_type="text/plain; version=0.0.4; charset=utf-8")
     challenge = {"WWW-Authenticate": "Bearer"}

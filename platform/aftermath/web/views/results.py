@@ -25,7 +25,7 @@ from aftermath_suites.schema import SEVERITIES
 
 
 def margin_of(query: QueryDict) -> float:
-    """It is written in percentage points."""
+    """Read the margin from a query string, where it is in percentage points, and return it as a share."""
     try:
         if 0 <= (margin := float(query.get("margin") or DEFAULT_MARGIN * 100)) <= 100:
             return margin / 100

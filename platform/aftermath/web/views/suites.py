@@ -34,5 +34,8 @@ def suite_download(request: HttpRequest, suite_id: int) -> HttpResponse:
 @login_not_required
 @require_GET
 def schema(request: HttpRequest, of_pack: bool = False) -> HttpResponse:
-    """An editor fetches it without signing in. It describes the format, and holds nothing of this installation."""
+    """Serve the JSON Schema of a suite or a pack.
+
+    An editor fetches it without signing in. It describes the format, and holds nothing of this installation.
+    """
     return JsonResponse(pack_schema() if of_pack else suite_schema(), json_dumps_params={"indent": 1})
