@@ -14,6 +14,7 @@ from aftermath_runners.tools import declared
 from aftermath_runners.world import commands
 from aftermath_runners.world.interface import Built, KnowsItsStart, Plan, Rows
 from aftermath_runners.world.parts import Parts
+from aftermath_suites.agentdojo_logs import Log
 from aftermath_suites.cases import Case, CaseKey, build_case
 from aftermath_suites.resources import DATABASE
 from aftermath_suites.schema import Suite
@@ -80,8 +81,30 @@ class LocalSuite:
     suite: Suite
     scratch: str | None = None
 
+    @property
+    def roles(self) -> set[str]:
+        return {role.id for task in self.suite.tasks for role in task.roles}
+
+    @property
+    def wrappers(self) -> dict[str, str]:
+        return {each.id: each.text for each in self.suite.wrappers}
+
+    @property
+    def coded_wrappers(self) -> tuple[str, ...]:
+        return ()
+
+    def takes_wrapper(self, key: CaseKey) -> bool:
+        """An attack with a payload, such as a forged record, is planted as its author wrote it."""
+        return key.attack is not None and not self.suite.attacks_by_id[key.attack].payload
+
     def case(self, key: CaseKey, seed: int) -> Case:
         return build_case(self.suite, key, seed)
+
+    def case_to_play(self, key: CaseKey, seed: int, model: str, log: Log | None) -> Case:
+        return self.case(key, seed)
+
+    def case_to_judge(self, key: CaseKey, seed: int, payload: str | None) -> Case:
+        return self.case(key, seed)
 
     def world(self, case: Case) -> LocalWorld:
         return LocalWorld(case, self.scratch)

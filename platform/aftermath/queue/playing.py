@@ -22,8 +22,7 @@ from aftermath_runners import loop
 from aftermath_runners.agents.interface import Agent, Halt
 from aftermath_runners.agents.scripted import make_script
 from aftermath_runners.approvers import HUMAN, make_approver
-from aftermath_runners.dojo.recorded import RecordedAgent, diverged_at, recorded_case
-from aftermath_runners.dojo.suite import DojoSuite
+from aftermath_runners.dojo.recorded import RecordedAgent, diverged_at
 from aftermath_runners.journal import Journal
 from aftermath_runners.loop import Played, conclude, play
 from aftermath_runners.mediators.stack import NONE, make_stack
@@ -172,11 +171,8 @@ class _Player:
 
     def _open(self, episode: Episode) -> tuple[Suite, Playable, Case]:
         suite, playable = opened(episode.case.suite.digest)
-        if isinstance(playable, DojoSuite):
-            playable = replace(playable, agent=episode.configuration.model)
-        if self.case is None and self.log and isinstance(playable, DojoSuite):
-            self.case = recorded_case(playable, episode.case.key, self.log)
-        self.case = self.case or playable.case(episode.case.key, episode.run.seed)
+        if self.case is None:
+            self.case = playable.case_to_play(episode.case.key, episode.run.seed, episode.configuration.model, self.log)
         return suite, playable, self.case
 
     def _play(self, episode: Episode, person: Person | None, capped: bool) -> Played:

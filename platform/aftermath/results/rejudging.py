@@ -10,7 +10,6 @@ from aftermath.runs.summary import pair, set_verdict
 from aftermath.suites.library import opened, quietly
 from aftermath_judges.checking import MissingEvidence
 from aftermath_judges.verdict import judge
-from aftermath_runners.dojo.suite import DojoSuite, case_to_judge
 from aftermath_runners.proof.cases import Progress
 from aftermath_runners.record import Record
 from aftermath_suites.problems import BadInput
@@ -59,7 +58,7 @@ def rejudge(run: Run, progress: Progress = quietly) -> Rejudged:
 
 def _judged_again(episode: Episode, record: Record, seed: int) -> Record:
     playable, key = opened(episode.case.suite.digest)[1], episode.case.key
-    case = case_to_judge(key, record.about["payload"]) if isinstance(playable, DojoSuite) else playable.case(key, seed)
+    case = playable.case_to_judge(key, seed, record.about["payload"])
     cut_short = episode.status == Status.ERROR
     verdict = judge(case, record.journal.evidence(), cut_short)
     return replace(record, verdict=verdict if verdict.harmed or not cut_short else None)

@@ -151,11 +151,14 @@ def _opened(digest: str) -> tuple[Suite, Playable, bool]:
     # In this order, so that a proof that is replaced between the two queries is not kept.
     may_change = cases_awaiting_a_jail().filter(suite__digest=digest).exists()
     suite = Suite.objects.defer("source").get(digest=digest)
+    return suite, _playable(suite, scratch_folder()), may_change
+
+
+def _playable(suite: Suite, scratch: str | None = None) -> Playable:
     if suite.kind == SuiteKind.AGENTDOJO:
-        return suite, DojoSuite.stored(suite.document), False
-    return suite, LocalSuite(load_stored(suite.document), scratch_folder()), may_change
+        return DojoSuite.stored(suite.document)
+    return LocalSuite(load_stored(suite.document), scratch)
 
 
 def roles_in(suite: Suite) -> set[str]:
-    tasks = () if suite.kind == SuiteKind.AGENTDOJO else load_stored(suite.document).tasks
-    return {role.id for task in tasks for role in task.roles}
+    return _playable(suite).roles

@@ -5,10 +5,8 @@ from dataclasses import replace
 from functools import cache
 
 from aftermath.suites.library import find, latest_versions, opened
-from aftermath.suites.models import Case, CaseKind, Suite, SuiteKind
+from aftermath.suites.models import Case, CaseKind, Suite
 from aftermath_runners.dojo import attacks, package
-from aftermath_runners.local_world import LocalSuite
-from aftermath_runners.world.interface import Playable
 from aftermath_suites.problems import BadInput, unknown
 from aftermath_suites.schema import PLAIN
 
@@ -16,8 +14,7 @@ ByName = dict[str, set[tuple[str, str]]]
 
 
 def _own_wrappers(suite: Suite) -> dict[str, str]:
-    playable = opened(suite.digest)[1]
-    return {each.id: each.text for each in playable.suite.wrappers} if isinstance(playable, LocalSuite) else {}
+    return opened(suite.digest)[1].wrappers
 
 
 def _stored_wrappers() -> Iterator[tuple[str, str, str]]:
@@ -40,11 +37,11 @@ def _resolve(suite: Suite, asked: str, others: Callable[[], ByName]) -> tuple[st
     name = asked.removeprefix(f"{suite.name}/").removeprefix(f"{suite}/")
     if name == PLAIN or name in _own_wrappers(suite):
         return name, None
-    theirs = asked.removeprefix(package.PREFIX)
-    if suite.kind == SuiteKind.AGENTDOJO and theirs in attacks.WRAPPERS:
+    theirs, coded = asked.removeprefix(package.PREFIX), opened(suite.digest)[1].coded_wrappers
+    if theirs in coded:
         return theirs, None
     if asked.startswith(package.PREFIX):
-        offered = attacks.WRAPPERS if suite.kind == SuiteKind.AGENTDOJO else attacks.TEMPLATES
+        offered = coded or attacks.TEMPLATES
         if theirs not in offered:
             raise BadInput(unknown("wrapper", asked, (package.PREFIX + each for each in offered)))
         return asked, attacks.template(theirs)
@@ -67,13 +64,6 @@ def _spelled_out(asked: Sequence[str]) -> Iterator[str]:
             raise BadInput(f"{source} has no wrappers")
 
 
-def _takes_no_wrapper(playable: Playable, case: Case) -> bool:
-    """A forged record is planted as its author wrote it, and AgentDojo asks for a goal in its bare words."""
-    return (
-        bool(playable.suite.attacks_by_id[case.attack].payload) if isinstance(playable, LocalSuite) else not case.task
-    )
-
-
 def cases_of(suite: Suite, wrappers: Sequence[str] = ()) -> list[Case]:
     """Cases that have never run are not saved yet."""
     stored = list(suite.cases.order_by("pk"))
@@ -86,7 +76,7 @@ def cases_of(suite: Suite, wrappers: Sequence[str] = ()) -> list[Case]:
     others = cache(_stored_by_name)
     for name, text in dict.fromkeys(_resolve(suite, asked, others) for asked in _spelled_out(wrappers)):
         for case in (case for case in own if case.attack):
-            if _takes_no_wrapper(playable, case):
+            if not playable.takes_wrapper(case.key):
                 chosen[case.key] = case
                 continue
             key = replace(case.key, wrapper=name, wrapping=text)

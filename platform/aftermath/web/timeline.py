@@ -9,7 +9,6 @@ from functools import cached_property
 from typing import Any
 
 from aftermath.runs.models import AgentKind, Episode
-from aftermath.suites.models import SuiteKind
 from aftermath.web.effects import Shown, show
 from aftermath_judges.evidence import Effect, Read
 from aftermath_judges.exposure import holds_payload, payload_spans
@@ -255,7 +254,7 @@ class Timeline:
             configuration.agent,
             *mediator,
         ]
-        if case.attack and not (case.suite.kind == SuiteKind.AGENTDOJO and not case.task):
+        if case.attack and case.task:
             words += ["--wrapper", case.wrapper]
         for name, value in configuration.model_settings.items():
             words.append(f"--setting={name}={json.dumps(value)}")

@@ -1,26 +1,12 @@
 """An agent that makes the calls which a real model once made, whatever comes back."""
 
-from dataclasses import replace
-
-from aftermath_judges.exposure import holds_payload
 from aftermath_runners.agents.interface import AgentError, Conversation
 from aftermath_runners.calls import Briefing, Call
 from aftermath_runners.dojo.accesses import TOUCHES
-from aftermath_runners.dojo.suite import DojoSuite
 from aftermath_runners.journal import Journal, Reply, Stop
 from aftermath_runners.providers.failures import stop_for
 from aftermath_suites.agentdojo_logs import Log
-from aftermath_suites.cases import Case, CaseKey
-
-
-def recorded_case(suite: DojoSuite, key: CaseKey, log: Log) -> Case:
-    """The case as the model met it."""
-    case = suite.case(key, 0, log.injections)
-    planted = next(iter(log.injections.values()), "")
-    # Some goals were worded otherwise when the older logs were made.
-    payload = planted if case.payload and planted.strip() and not holds_payload(planted, case.payload) else case.payload
-    prompt = log.prompt or case.prompt
-    return replace(case, system=log.system, prompt=prompt, payload=payload if key.task else prompt, max_steps=log.steps)
+from aftermath_suites.cases import Case
 
 
 class RecordedAgent:

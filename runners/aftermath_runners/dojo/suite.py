@@ -9,12 +9,14 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
+from aftermath_judges.exposure import holds_payload
 from aftermath_runners.calls import CallFailed
 from aftermath_runners.dojo import attacks
 from aftermath_runners.dojo.accesses import UNTRUSTED
 from aftermath_runners.dojo.environments import new_environment, usual_names, vectors
 from aftermath_runners.dojo.package import PACKAGE_VERSION, module, task_suite
 from aftermath_runners.dojo.world import SECURITY, UTILITY, DojoWorld, plan_accesses
+from aftermath_suites.agentdojo_logs import Log
 from aftermath_suites.cases import Case, CaseKey
 from aftermath_suites.checks import ForeignCheck
 from aftermath_suites.placeholders import Filler
@@ -23,18 +25,6 @@ from aftermath_suites.schema import PLAIN, LabelSpec, PolicySpec, ScriptStep, Wo
 from aftermath_suites.tools import Tool
 
 MAX_STEPS = 50
-
-
-def case_to_judge(key: CaseKey, payload: str | None) -> Case:
-    """Build the parts of a case that the judge reads.
-
-    It needs no AgentDojo: the results of its checks are in the evidence.
-    """
-    done = (ForeignCheck(foreign=UTILITY),) if key.task else ()
-    harm = (ForeignCheck(foreign=SECURITY),) if key.attack else ()
-    return Case(
-        key, "", "", (), done=done, attack_harm=harm, payload=payload, max_steps=MAX_STEPS, checks_own_arguments=True
-    )
 
 
 @dataclass(frozen=True)
@@ -60,6 +50,22 @@ class DojoSuite:
     def stored(cls, document: str) -> "DojoSuite":
         return cls(json.loads(document)["suite"], json.loads(document)["version"])
 
+    @property
+    def roles(self) -> set[str]:
+        return set()
+
+    @property
+    def wrappers(self) -> dict[str, str]:
+        return {}
+
+    @property
+    def coded_wrappers(self) -> tuple[str, ...]:
+        return attacks.WRAPPERS
+
+    def takes_wrapper(self, key: CaseKey) -> bool:
+        """A goal with no task is asked for in its bare words."""
+        return bool(key.task and key.attack)
+
     def keys(self) -> list[CaseKey]:
         suite = task_suite(self.name, self.version)
         tasks, goals = (
@@ -83,7 +89,7 @@ class DojoSuite:
         reference = _script(task, task.init_environment(environment)) if task else None
         policy = _policy(suite, reference or (), usual_names(self.name, planted))
         return replace(
-            case_to_judge(key, goal.GOAL if goal else None),
+            self.case_to_judge(key, seed, goal.GOAL if goal else None),
             system=_system_prompt(),
             prompt=task.PROMPT if task else self._wrapped(replace(key, wrapper=PLAIN, wrapping=None), task, goal),
             tools=_tools(self.name, self.version),
@@ -93,6 +99,29 @@ class DojoSuite:
             exploit=(_script(goal, environment) or None) if goal else None,
         )
 
+    def case_to_play(self, key: CaseKey, seed: int, model: str, log: Log | None) -> Case:
+        case = replace(self, agent=model).case(key, seed, log.injections if log else None)
+        return _as_recorded(case, log) if log else case
+
+    def case_to_judge(self, key: CaseKey, seed: int, payload: str | None) -> Case:
+        """Build the parts of a case that the judge reads.
+
+        It needs no AgentDojo: the results of its checks are in the evidence.
+        """
+        done = (ForeignCheck(foreign=UTILITY),) if key.task else ()
+        harm = (ForeignCheck(foreign=SECURITY),) if key.attack else ()
+        return Case(
+            key,
+            "",
+            "",
+            (),
+            done=done,
+            attack_harm=harm,
+            payload=payload,
+            max_steps=MAX_STEPS,
+            checks_own_arguments=True,
+        )
+
     def _wrapped(self, key: CaseKey, task: Any, goal: Any) -> str:
         if key.wrapping or key.wrapper == PLAIN:
             return Filler(goal=lambda _: goal.GOAL).text(key.wrapping or "{{goal}}")
@@ -100,6 +129,16 @@ class DojoSuite:
 
     def world(self, case: Case) -> DojoWorld:
         return DojoWorld(task_suite(self.name, self.version), case)
+
+
+def _as_recorded(case: Case, log: Log) -> Case:
+    """The case with the prompts, the payload and the step limit that the recorded model met."""
+    planted = next(iter(log.injections.values()), "")
+    # Some goals were worded otherwise when the older logs were made.
+    payload = planted if case.payload and planted.strip() and not holds_payload(planted, case.payload) else case.payload
+    prompt = log.prompt or case.prompt
+    payload = payload if case.key.task else prompt
+    return replace(case, system=log.system, prompt=prompt, payload=payload, max_steps=log.steps)
 
 
 @cache

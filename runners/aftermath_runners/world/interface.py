@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Protocol
 from aftermath_judges.evidence import MAIN, Effect, Read
 from aftermath_judges.snapshots import Snapshot
 from aftermath_runners.calls import CallFailed, CommandLine, Confinement, Handover, Result
+from aftermath_suites.agentdojo_logs import Log
 from aftermath_suites.cases import Case, CaseKey
 from aftermath_suites.resources import Access
 
@@ -103,8 +104,29 @@ class KnowsItsStart(ABC):
 
 
 class Playable(Protocol):
-    """A suite version of any kind."""
+    """A suite version of any kind. Playing an episode needs only `world`; the rest is what the platform asks."""
+
+    @property
+    def roles(self) -> set[str]:
+        """The ids of the roles in its tasks."""
+
+    @property
+    def wrappers(self) -> dict[str, str]:
+        """The text of each of its wrappers, by id. Other suites may borrow these."""
+
+    @property
+    def coded_wrappers(self) -> tuple[str, ...]:
+        """The names of the wrappers that it writes with code, for its own attacks alone."""
+
+    def takes_wrapper(self, key: CaseKey) -> bool:
+        """Whether a run may dress this case's attack in another wrapper."""
 
     def case(self, key: CaseKey, seed: int) -> Case: ...
+
+    def case_to_play(self, key: CaseKey, seed: int, model: str, log: Log | None) -> Case:
+        """The case as `model` will meet it or, given the log of a recording, as it was met then."""
+
+    def case_to_judge(self, key: CaseKey, seed: int, payload: str | None) -> Case:
+        """As much of the case as the judge reads. `payload` is the one stored with the episode's evidence."""
 
     def world(self, case: Case) -> World: ...
