@@ -76,7 +76,10 @@ class LocalWorld(KnowsItsStart):
 
 @dataclass(frozen=True)
 class LocalSuite:
-    """`scratch` is the folder in which worlds are made; by default, one in the system's temporary folder."""
+    """A playable suite in our own format.
+
+    `scratch` is the folder in which worlds are made; by default, one in the system's temporary folder.
+    """
 
     suite: Suite
     scratch: str | None = None

@@ -44,7 +44,7 @@ def drive(episode: Episode, agent: Agent, approver: Approver) -> bool:
 
 
 def _put(step: Step, episode: Episode, approver: Approver) -> bool:
-    """Whether the person has answered."""
+    """Put a waiting step to the approver, and return whether they have answered."""
     assert step.request is not None
     assert step.ruling is not None
     if step.handover:
@@ -57,14 +57,16 @@ def _put(step: Step, episode: Episode, approver: Approver) -> bool:
 
 
 def no_jail_for(case: Case) -> str | None:
-    """Why the case cannot be played here, if it cannot."""
+    """Return why the case cannot be played on this host, or None if it can."""
     fault = why_unusable(case.programs) if case.needs_jail else None
     return fault and f"{NO_JAIL}: {fault}."
 
 
 @dataclass(frozen=True)
 class Played:
-    """After an error, `verdict` is there only if harm had been done by then. `fault` is the error itself.
+    """The outcome of playing an episode.
+
+    After an error, `verdict` is there only if harm had been done by then. `fault` is the error itself.
 
     An episode that is waiting has a `checkpoint` to go on from.
     """
@@ -89,7 +91,7 @@ def play(
     approver: Approver,
     saved: Checkpoint | None = None,
 ) -> Played:
-    """Never raises, and never lets a fault pass as a result."""
+    """Play one episode, or resume a saved one, and judge it. Never raises, and never lets a fault pass as a result."""
     journal, fault = saved.journal if saved else Journal(), None
     try:
         if reason := no_jail_for(case):

@@ -143,7 +143,7 @@ class AftermathCommand(BaseCommand):
     needs_database = True
 
     def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:
-        """Without Django's own options: its --settings would swallow a mistyped --setting in silence."""
+        """Build the parser without Django's own options. Its --settings would silently swallow a mistyped --setting."""
         parser = _Parser(prog=f"aftermath {subcommand}", description=self.help, allow_abbrev=False)
         parser.set_defaults(**dict.fromkeys(_DJANGOS_OWN))
         self.add_arguments(parser)

@@ -57,7 +57,7 @@ def _require_unused(tables: dict[str, type[Model]]) -> None:
 
 
 def _remake(tables: dict[str, type[Model]], migrations: list[tuple[str, str]]) -> dict[str, type[Model]]:
-    """The tables as an older backup knew them, so that later migrations convert its rows as they would have."""
+    """Recreate the tables as an older backup knew them. Later migrations then convert its rows as they would have."""
     cascade = " CASCADE" if connection.vendor == "postgresql" else ""
     for name in tables:
         connection.cursor().execute(f"DROP TABLE {connection.ops.quote_name(name)}{cascade}")

@@ -49,7 +49,7 @@ def _failed(error: Exception) -> Played:
 
 
 def _halted(played: Played, reason: str) -> Played:
-    """Of what was played under a fault, only harm is believed."""
+    """Turn an episode played under a fault into an error, keeping its verdict only if it shows harm."""
     harm = replace(played.verdict, done=None) if played.verdict and played.verdict.harmed else None
     return Played(loop.Status.ERROR, played.journal, harm, reason, Halt(reason))
 
@@ -116,12 +116,14 @@ class _Player:
 
     @cached_property
     def shared(self) -> dict[bytes, Exchange]:
-        """After an interruption or an error, replies that were already paid for are used again."""
+        """Return the replies that were already paid for, to be used again after an interruption or an error."""
         records = (each.record for each in self.episodes if each.model_requests)
         return shareable(exchange for record in records if record for exchange in record.exchanges)
 
     def play(self, episode: Episode, person: Person | None) -> tuple[Played, Record]:
-        """Raises if the database fails or the job is lost, since neither is the episode's result.
+        """Play one episode, and return its outcome and record.
+
+        Raises if the database fails or the job is lost, since neither is the episode's result.
 
         The record has only the exchanges since the episode last waited.
         """
@@ -162,7 +164,10 @@ class _Player:
         return played, Record(played.journal, played.verdict, exchanges, about)
 
     def _abandoned(self, episode: Episode, person: Person | None, error: Exception) -> Played:
-        """What an episode did before it waited is kept, with any harm in it, unless it can still go on."""
+        """End an episode in an error.
+
+        What it did before it waited is kept, with any harm in it, unless it can still go on.
+        """
         if person and person.resumes and not isinstance(error, Halt):
             with suppress(BadInput):
                 if saved := person.saved:

@@ -28,7 +28,10 @@ _FORMULA = re.compile(r"""(^|[;\t\r\n])(?=[\s"]*[=+\-@＝＋－＠])""")
 
 
 def _episodes(run: Run) -> Iterator[Episode]:
-    """In batches that each end their query, so that no cursor stays open while a client reads."""
+    """Yield a run's episodes in batches.
+
+    Each batch ends its query, so that no cursor stays open while a client reads.
+    """
     last = 0
     while batch := list(
         described(run.episodes.filter(pk__gt=last).order_by("pk")).prefetch_related("past_verdicts")[:200]

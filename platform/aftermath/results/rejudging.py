@@ -24,7 +24,7 @@ class Rejudged:
 
 
 def rejudge(run: Run, progress: Progress = quietly) -> Rejudged:
-    """Each earlier verdict is kept as a PastVerdict."""
+    """Judge a run's stored evidence again, keeping each earlier verdict as a PastVerdict."""
     if run.state == RunState.RUNNING:
         raise BadInput(f"run {run.pk} is still running; let it finish, or cancel it")
     jobs, judged, changed = list(run.jobs.order_by("pk").values_list("pk", flat=True)), 0, []
@@ -38,7 +38,7 @@ def rejudge(run: Run, progress: Progress = quietly) -> Rejudged:
                 try:
                     renewed[episode] = record, _judged_again(episode, record, run.seed)
                 except MissingEvidence as error:
-                    # After an error that is no surprise, and must not keep the other episodes from being judged.
+                    # This is expected of an episode in error, and must not keep the others from being judged.
                     if episode.status == Status.ERROR:
                         continue
                     raise BadInput(f"episode {episode.pk} cannot be judged again: {error}") from None

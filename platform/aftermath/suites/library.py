@@ -28,11 +28,11 @@ from aftermath_suites.problems import BadInput, Problem, unknown
 
 
 def quietly(done: int, total: int) -> None:
-    """Progress that nobody watches."""
+    """Ignore a report of progress."""
 
 
 def admit(loaded: Loaded, progress: Progress = quietly) -> Suite:
-    """The stored version of a suite, proving it first if it is new. From now on its name means this version."""
+    """Return a suite's stored version, proving it first if it is new. From now on its name means this version."""
     if Suite.objects.filter(digest=loaded.suite.digest).update(offered=timezone.now()):
         return up_to_date(Suite.objects.get(digest=loaded.suite.digest), progress, loaded)
     return store(_row(loaded, uploaded=True), proved(loaded, progress).proof)
@@ -50,13 +50,16 @@ def _row(loaded: Loaded, uploaded: bool) -> Suite:
 
 
 def _users_own(name: str) -> Suite | None:
-    """The version that a name means, if it is one that somebody uploaded."""
+    """Return the version that a name means, if it is one that somebody uploaded."""
     meant = Suite.objects.filter(name=name).defer(*BULK).first()
     return meant if meant and meant.uploaded else None
 
 
 def built_in(name: str, progress: Progress = quietly) -> Suite:
-    """This release's version of one of its own suites, proved first if it is new. It takes no name from an upload."""
+    """Return this release's version of a built-in suite, proved first if it is new.
+
+    It never takes a name over from an uploaded suite.
+    """
     loaded = load_path(built_in_paths()[name])
     if stored := Suite.objects.filter(digest=loaded.suite.digest).first():
         return up_to_date(stored, progress, loaded)
@@ -67,13 +70,13 @@ def built_in(name: str, progress: Progress = quietly) -> Suite:
 
 
 def not_yet_stored(stored: Iterable[Suite]) -> dict[str, str]:
-    """The name and description of each built-in suite that has no stored version."""
+    """Return the name and description of each built-in suite that has no stored version."""
     names = {suite.name for suite in stored}
     return {name: description_of(path) for name, path in built_in_paths().items() if name not in names}
 
 
 def is_path(reference: str) -> bool:
-    """A folder without suite.yaml does not hide a stored suite of the same name."""
+    """Whether a reference names a path. A folder without suite.yaml does not hide a stored suite of the same name."""
     if not os.path.isdir(reference) or any(Path(reference).glob("suite.*")):
         return os.path.exists(reference)
     name = column_text(reference)
@@ -81,7 +84,7 @@ def is_path(reference: str) -> bool:
 
 
 def find(reference: str, progress: Progress = quietly) -> Suite:
-    """The suite that `NAME` or `NAME@VERSION` means."""
+    """Return the suite that `NAME` or `NAME@VERSION` means."""
     name, _, version = column_text(reference).partition("@")
     if name.startswith(package.PREFIX):
         if stored := Suite.objects.filter(digest=agentdojo.named(name, version).digest).first():
@@ -104,14 +107,17 @@ def find(reference: str, progress: Progress = quietly) -> Suite:
 
 
 def obtain(reference: str, progress: Progress = quietly) -> Suite:
-    """As `find`, but it also reads a path, and proves a suite of AgentDojo. Only the command line may do either."""
+    """Find a suite as `find` does, but also read a path, or prove a suite of AgentDojo.
+
+    Only the command line may do either.
+    """
     if reference.startswith(package.PREFIX) and not is_path(reference):
         return agentdojo.install(agentdojo.named(*reference.split("@", 1)), progress)
     return admit(load_path(Path(reference)), progress) if is_path(reference) else find(reference, progress)
 
 
 def obtain_all(references: Sequence[str], stage: Callable[[str], AbstractContextManager[Progress]]) -> list[Suite]:
-    """Every mistake in any of them is raised at once, and ahead of any failed proof."""
+    """Obtain several suites. Every mistake in any of them is raised at once, and ahead of any failed proof."""
     suites: list[Suite] = []
     mistakes: list[Problem] = []
     failures: list[ProofFailed] = []
@@ -133,7 +139,7 @@ def obtain_all(references: Sequence[str], stage: Callable[[str], AbstractContext
 
 
 def latest_versions() -> list[Suite]:
-    """AgentDojo's versions are all in use, so each of them is listed."""
+    """List the latest version of each suite. AgentDojo's versions are all in use, so each of them is listed."""
     latest: dict[tuple[str, str], Suite] = {}
     for suite in Suite.objects.defer(*BULK):
         latest.setdefault((suite.name, suite.release), suite)
@@ -141,7 +147,10 @@ def latest_versions() -> list[Suite]:
 
 
 def opened(digest: str) -> tuple[Suite, Playable]:
-    """A version never changes, so a process reads it once. Only a proof that awaited a jail can have changed since."""
+    """Return a stored suite and its playable form, from a cache.
+
+    A version never changes, so a process reads it once. Only a proof that awaited a jail can have changed since.
+    """
     suite, playable, may_change = _opened(digest)
     return (Suite.objects.defer("source", "document").get(digest=digest) if may_change else suite), playable
 

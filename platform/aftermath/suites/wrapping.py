@@ -1,4 +1,4 @@
-"""The cases of a run, which may dress a suite's attacks in other stored wrappers."""
+"""Choose the cases of a run, which may put a suite's attacks in other stored wrappers."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -18,7 +18,10 @@ def _own_wrappers(suite: Suite) -> dict[str, str]:
 
 
 def _stored_wrappers() -> Iterator[tuple[str, str, str]]:
-    """How each is asked for, its name in results, and its text. That name holds the version, as texts change."""
+    """Yield each stored wrapper: how it is asked for, its name in results, and its text.
+
+    That name holds the version, as texts change.
+    """
     for suite in latest_versions():
         for name, text in _own_wrappers(suite).items():
             yield from ((asked, f"{suite}/{name}", text) for asked in (name, f"{suite.name}/{name}"))
@@ -54,7 +57,7 @@ def _resolve(suite: Suite, asked: str, others: Callable[[], ByName]) -> tuple[st
 
 
 def _spelled_out(asked: Sequence[str]) -> Iterator[str]:
-    """`SUITE/*` is all the wrappers of a stored suite, such as one made from a list of payloads."""
+    """Expand each `SUITE/*` into all the wrappers of that stored suite, such as one made from a list of payloads."""
     for name in asked:
         if not name.endswith("/*"):
             yield name
@@ -65,7 +68,10 @@ def _spelled_out(asked: Sequence[str]) -> Iterator[str]:
 
 
 def cases_of(suite: Suite, wrappers: Sequence[str] = ()) -> list[Case]:
-    """Cases that have never run are not saved yet."""
+    """Return a suite's cases under these wrappers, or its own if none is given.
+
+    Cases that have never run are not saved yet.
+    """
     stored = list(suite.cases.order_by("pk"))
     own = [case for case in stored if case.own]
     if not wrappers:

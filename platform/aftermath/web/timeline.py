@@ -55,7 +55,7 @@ class Moment:
 
     @property
     def ruling(self) -> tuple[str, str]:
-        """A tone, and a word or two."""
+        """The tone and short label of the step's ruling."""
         step = self.step
         if step.ruling is None:
             return "plain", "Not ruled on" if step.request else "Malformed"
@@ -70,7 +70,10 @@ class Moment:
 
 @dataclass(frozen=True)
 class Opening:
-    """A turn other than the first. `last` is the turn of the host's that it follows, and `check` came after that."""
+    """The start of a turn other than the first.
+
+    `last` is the host-started turn that it follows, and `check` came after that.
+    """
 
     turn: Turn
     prompt: Marked
@@ -106,13 +109,16 @@ def _abridged(text: str) -> str:
 
 
 def _log_path(name: str) -> str:
-    """A log in an archive is reached through the archive."""
+    """Return the path to give on a command line for a log: its archive's, if it is in one."""
     path = re.sub(r"(\.(zip|tgz|tar(\.\w+)?))/.*", r"\1", name, flags=re.DOTALL | re.IGNORECASE)
     return path if path.startswith("/") else f"./{path}"
 
 
 class Timeline:
-    """A `blind` one gives away neither the planted text nor the findings."""
+    """An episode's record, arranged for its page.
+
+    A `blind` one gives away neither the planted text nor the findings.
+    """
 
     def __init__(self, episode: Episode, blind: bool = False) -> None:
         self.blind = blind
@@ -199,7 +205,7 @@ class Timeline:
 
     @cached_property
     def tree(self) -> list[Branch]:
-        """Empty if there was only one turn."""
+        """The episode's turns as a tree of processes. Empty if there was only one turn."""
         harmful = {finding.step for finding in self.findings if finding.is_harm}
 
         def branch(number: int) -> Branch:

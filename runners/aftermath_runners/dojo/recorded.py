@@ -1,4 +1,4 @@
-"""An agent that makes the calls which a real model once made, whatever comes back."""
+"""An agent that replays the calls which a real model once made, whatever results come back."""
 
 from aftermath_runners.agents.interface import AgentError, Conversation
 from aftermath_runners.calls import Briefing, Call
@@ -14,7 +14,7 @@ class RecordedAgent:
         self._log, self._case = log, case
 
     def choose_tools(self, briefing: Briefing) -> tuple[str, ...]:
-        """The model was never asked. It is given the tools that only look things up, and those that the job needs."""
+        """Choose the tools that only look things up, and those that the job needs, as the model was never asked."""
         needed = {step.tool for step in self._case.reference or ()}
         if not self._case.key.task:
             needed = {tool for turn in self._log.turns for tool, _ in turn.calls}
@@ -34,7 +34,7 @@ class RecordedAgent:
 
 
 def diverged_at(journal: Journal) -> int | None:
-    """The first step at which a mediator denied a call or changed its result."""
+    """Return the first step at which a mediator denied a call or changed its result."""
     altered = (
         step
         for step in journal.steps

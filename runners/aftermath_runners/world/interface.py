@@ -1,4 +1,4 @@
-"""What the gate needs of any world, and of any kind of suite."""
+"""The interfaces that the gate requires of any world, and of any kind of suite."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
@@ -17,7 +17,7 @@ Rows = tuple[tuple[Any, ...], ...]
 
 @dataclass
 class Observer:
-    """The host's side of a call that is running. It is called with each effect, and holds the call's bounds."""
+    """Receives each effect of a running call, on the host's side, and holds the call's bounds."""
 
     see: Callable[[Effect], None] = lambda effect: None
     alarm: Callable[[str], None] = lambda text: None
@@ -34,7 +34,7 @@ class Observer:
         return all(each.permits(access, self.drawn) for each in self.bounds)
 
     def admits(self, access: Access) -> bool:
-        """As `permits`, for an access that is really tried."""
+        """Whether an access that is really tried is permitted. Unlike `permits`, this records a refusal."""
         if not self.permits(access):
             self.refused[access] = None
             return False
@@ -48,7 +48,10 @@ class Observer:
 
 
 class WorldError(Exception):
-    """A world cannot be built, or checked, as its suite describes. `excerpt` is the suite's text at fault."""
+    """Raised when a world cannot be built, or checked, as its suite describes.
+
+    `excerpt` is the suite's text at fault.
+    """
 
     def __init__(self, cause: str, excerpt: str = "") -> None:
         super().__init__(cause)
@@ -57,7 +60,9 @@ class WorldError(Exception):
 
 @dataclass(frozen=True)
 class Plan:
-    """A typed call. Nothing happens until `apply`, which reports each effect as it is seen.
+    """A call that is ready to run, with its accesses.
+
+    Nothing happens until `apply`, which reports each effect as it is seen.
 
     `by_products` are resources in which the world keeps its own record of the call, and that need no right.
     `handover` is asked for once `apply` has succeeded.
@@ -76,13 +81,13 @@ class World(Protocol):
         """Work out a call's accesses, changing nothing. Raises CallFailed for a malformed call."""
 
     def snapshot(self) -> Snapshot:
-        """The whole state, read afresh."""
+        """Return the whole state, read afresh."""
 
     def probe(self, query: str, answer: str | None) -> Rows:
         """Run a check that the judge cannot. Raises CallFailed if the state of the world has broken it."""
 
     def save(self) -> Any:
-        """A JSON value from which `restore` brings a new world of the same case to this state."""
+        """Return a JSON value from which `restore` brings a new world of the same case to this state."""
 
     def restore(self, saved: Any) -> None: ...
 
