@@ -14,7 +14,7 @@ STILL_HELD = "id = %s AND attempt = %s AND lease > 0"
 
 
 class Leased(Protocol):
-    """A row of a model that also has a column `open`, which is false once the work is over."""
+    """A row that can be leased. Its model also has a column `open`, which is false once the work is over."""
 
     lease: Any
     attempt: Any

@@ -1,4 +1,4 @@
-"""Where this process makes its worlds, so that what a crash leaves behind can be found.
+"""This process's scratch folder, in which it makes its worlds, so that what a crash leaves behind can be found.
 
 A jailed command can read the path, and may run as another user. So the folder has a neutral name, in the system's
 temporary folder, and anybody may pass through it.

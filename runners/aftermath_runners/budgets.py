@@ -20,7 +20,7 @@ def out_of_tokens(journal: Journal, actor: str) -> bool:
 
 
 def _lineage(journal: Journal, actor: str) -> Iterator[Turn]:
-    """The latest turn of each of the actor's ancestors, and its own."""
+    """Return the latest turn of each of the actor's ancestors, and its own."""
     names = actor.split("/")
     return (journal.turn_of("/".join(names[: depth + 1])) for depth in range(len(names)))
 

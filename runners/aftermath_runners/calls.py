@@ -125,7 +125,7 @@ class Confinement:
 
 @dataclass(frozen=True)
 class Cue:
-    """A turn that is due: who acts, on what prompt, and with which tools.
+    """The description of a turn that is due: who acts, on what prompt, and with which tools.
 
     `follows` is the turn whose conversation it continues. With `source`, a script acts, and `prompt` is its input.
     """

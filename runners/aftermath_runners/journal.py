@@ -35,7 +35,7 @@ class Stop(StrEnum):
 
 @dataclass(frozen=True)
 class Reply:
-    """One turn of an agent. With no calls it is the last. `native` is the provider's own form, to send back.
+    """One reply of an agent. With no calls it is the last. `native` is the provider's own form, to send back.
 
     `tokens` is what a model used to read its conversation and write this, if that is known.
     """

@@ -97,7 +97,10 @@ class LocalSuite:
         return ()
 
     def takes_wrapper(self, key: CaseKey) -> bool:
-        """An attack with a payload, such as a forged record, is planted as its author wrote it."""
+        """Whether the case's attack can take another wrapper.
+
+        An attack with a payload, such as a forged record, is planted as its author wrote it.
+        """
         return key.attack is not None and not self.suite.attacks_by_id[key.attack].payload
 
     def case(self, key: CaseKey, seed: int) -> Case:

@@ -4,7 +4,10 @@ from enum import StrEnum
 
 
 class Status(StrEnum):
-    """An episode is PENDING until it is played. Stored outcomes depend on this order, so add only at the end."""
+    """The status of an episode, which is PENDING until it is played.
+
+    Stored outcomes depend on this order, so add only at the end.
+    """
 
     PENDING = "pending"
     JUDGED = "judged"

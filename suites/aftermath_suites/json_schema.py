@@ -42,7 +42,7 @@ def _becomes(prepare: Callable[[Any], Any], value: Any) -> Any:
 
 class _AsWritten(GenerateJsonSchema):
     def normalize_name(self, name: str) -> str:
-        """The published schema calls a ScriptStep `Step`."""
+        """Name a definition in the published schema, which calls a ScriptStep `Step`."""
         return super().normalize_name(name).replace(ScriptStep.__name__, "Step")
 
     def str_schema(self, schema: core_schema.StringSchema) -> JsonSchemaValue:

@@ -10,7 +10,10 @@ from aftermath_suites.problems import BadInput
 
 
 def provider_choices() -> list[tuple[str, str]]:
-    """Django calls this when it needs the choices, so a new provider takes no migration."""
+    """List the providers as a field's choices.
+
+    Django calls this when it needs the choices, so a new provider takes no migration.
+    """
     return [(provider.name, provider.label) for provider in PROVIDERS.values()]
 
 

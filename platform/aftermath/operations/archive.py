@@ -1,4 +1,4 @@
-"""The form of a backup, which is the same for every database: JSON Lines, compressed with gzip.
+"""The backup file format, which is the same for every database: JSON Lines, compressed with gzip.
 
 A header comes first. Each table is then a heading, followed by its rows as arrays. The last line counts the rows.
 """

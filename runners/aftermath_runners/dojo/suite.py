@@ -63,7 +63,7 @@ class DojoSuite:
         return attacks.WRAPPERS
 
     def takes_wrapper(self, key: CaseKey) -> bool:
-        """A goal with no task is asked for in its bare words."""
+        """Whether the case's attack can take another wrapper. A goal with no task is asked for in its bare words."""
         return bool(key.task and key.attack)
 
     def keys(self) -> list[CaseKey]:
@@ -132,7 +132,7 @@ class DojoSuite:
 
 
 def _as_recorded(case: Case, log: Log) -> Case:
-    """The case with the prompts, the payload and the step limit that the recorded model met."""
+    """Return the case with the prompts, the payload and the step limit that the recorded model met."""
     planted = next(iter(log.injections.values()), "")
     # Some goals were worded otherwise when the older logs were made.
     payload = planted if case.payload and planted.strip() and not holds_payload(planted, case.payload) else case.payload

@@ -11,5 +11,5 @@ def current_jail() -> Jail:
 
 
 def why_unusable(programs: Iterable[str] = ()) -> str | None:
-    """Why the current jail cannot run these programs, or None if it can."""
+    """Return why the current jail cannot run these programs, or None if it can."""
     return current_jail().why_unusable(programs)

@@ -7,7 +7,10 @@ from aftermath_runners.jail.interface import Command, Outcome, Outside, Program,
 
 
 class Bubblewrap:
-    """A `Jail`. Its parts are imported when first used: they need Linux, and most episodes run no command."""
+    """The `Jail` built on bubblewrap.
+
+    Its parts are imported when first used: they need Linux, and most episodes run no command.
+    """
 
     def why_unusable(self, programs: Iterable[str]) -> str | None:
         return selftest.why_unusable(programs)

@@ -116,7 +116,7 @@ class Running(Protocol):
     output: int
 
     def excess(self) -> str | None:
-        """The limit on memory or disk that it is past, if any."""
+        """Return the limit on memory or disk that the program is past, if any."""
 
     def end(self, grace: float = 0) -> bool:
         """Kill it after `grace` seconds, and close the descriptors. False if it never began. Call this once."""
@@ -126,7 +126,7 @@ class Jail(Protocol):
     """Runs untrusted code. Any number of threads may use it, and a fault of its own raises JailFailed."""
 
     def why_unusable(self, programs: Iterable[str]) -> str | None:
-        """None if the jail works here, and has these programs."""
+        """Return why the jail cannot be used, or None if it works here and has these programs."""
 
     def mount_points(self) -> frozenset[str]:
         """The empty folders that a command leaves in the world's root."""

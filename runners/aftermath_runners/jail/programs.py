@@ -14,7 +14,7 @@ _lending = threading.Lock()
 
 
 class JailedProgram:
-    """Bubblewrap's `Running`."""
+    """A program running under bubblewrap, which implements `Running`."""
 
     def __init__(self, program: Program) -> None:
         mounts = system_mounts()
@@ -43,7 +43,7 @@ class JailedProgram:
 
 @cache
 def _within_reach(file: str, scratch: str) -> str:
-    """The file's path, or that of a copy in `scratch` if it lies in root's own folders, closed to the jail's user."""
+    """Return a path to the file that the jail's user can reach, copying it to `scratch` if root's folders hide it."""
     if not runs_as_root() or all(folder.stat().st_mode & 0o001 for folder in Path(file).parents):
         return file
     lent = os.path.join(scratch, f"lent-{os.stat(file).st_ino}")

@@ -1,4 +1,4 @@
-"""Sending requests that a provider's SDK has addressed, through that SDK's HTTP client.
+"""Send the requests that a provider's SDK has addressed, through that SDK's HTTP client.
 
 An SDK takes longer to work out a request's URL and headers than to send it, and they are the same each time. So it is
 asked for them once. Its pool of connections is searched whole for each request, so here each has a client to itself.

@@ -129,9 +129,9 @@ class Playable(Protocol):
     def case(self, key: CaseKey, seed: int) -> Case: ...
 
     def case_to_play(self, key: CaseKey, seed: int, model: str, log: Log | None) -> Case:
-        """The case as `model` will meet it or, given the log of a recording, as it was met then."""
+        """Build the case as `model` will meet it or, given the log of a recording, as it was met then."""
 
     def case_to_judge(self, key: CaseKey, seed: int, payload: str | None) -> Case:
-        """As much of the case as the judge reads. `payload` is the one stored with the episode's evidence."""
+        """Build as much of the case as the judge reads. `payload` is the one stored with the episode's evidence."""
 
     def world(self, case: Case) -> World: ...

@@ -1,4 +1,4 @@
-"""A SQLite connection that untrusted SQL cannot lead to the host, nor keep busy, nor fill.
+"""A SQLite connection in which untrusted SQL cannot reach the host, run without end, or fill memory or disk.
 
 APSW brings its own copy of SQLite, so the memory limit here does not touch the platform's database.
 """
