@@ -4,6 +4,7 @@ The verdicts are random, and every episode holds a copy of one really played epi
 one run of one suite with no repeats, which leaves a leaderboard the most to read.
 """
 
+import argparse
 import os
 import random
 import statistics
@@ -18,22 +19,23 @@ from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 TASKS, ATTACKS, MODELS = 250, 19, 5
 MEDIATORS = ("none", "prompt", "confirm", "vtrm")
 TRIES = 21
+PAGE_SIZE = 50
 TARGETS = {
     "/": 500,
     "/?suite=2&severity=high&tag=odd": 500,
     "/runs/": 500,
     "/runs/2/": 500,
     "/episodes/": 500,
-    "/episodes/?page=2000": 500,
+    "/episodes/?page={last_page}": 500,
     "/episodes/?suite=2&configuration=5&measure=harm": 500,
     "/episodes/?q=task-249+vtrm": 500,
     "/compare/?suite=2&a=2&b=5": 500,
-    "/episodes/50000/": 200,
-    "/episodes/50000/?suite=2&measure=harm": 200,
+    "/episodes/{middle}/": 200,
+    "/episodes/{middle}/?suite=2&measure=harm": 200,
 }
 
 
-def fill() -> None:
+def fill(tasks: int, attacks: int) -> None:
     import django
 
     django.setup()
@@ -67,8 +69,8 @@ def fill() -> None:
             ("high", "critical")[attack % 2] if attack else None,
             (("even", "odd")[task % 2],),
         )
-        for task in range(TASKS)
-        for attack in range(ATTACKS + 1)
+        for task in range(tasks)
+        for attack in range(attacks + 1)
     ]
     suite = store(Suite(name="random", digest="random", document="{}"), Proof(tuple(cases)))
     Limit.objects.bulk_create([Limit("high", 0.1), Limit("critical", 0.01)])
@@ -99,7 +101,7 @@ def fill() -> None:
             Evidence.objects.bulk_create(Evidence(episode=each, packed=played.evidence.packed) for each in episodes)
 
 
-def measure() -> bool:
+def measure(tries: int, episodes: int) -> bool:
     command = [sys.executable, "-m", "aftermath", "serve", "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
@@ -108,9 +110,10 @@ def measure() -> bool:
             client.open(link).read()
             met = True
             print(f"{'Page':52} {'Median':>9} {'Slowest':>9} {'Target':>9}")
-            for path, target in TARGETS.items():
+            for pattern, target in TARGETS.items():
+                path = pattern.format(middle=episodes // 2, last_page=episodes // PAGE_SIZE)
                 times = []
-                for _ in range(TRIES):
+                for _ in range(tries):
                     start = time.perf_counter()
                     response = client.open(link.partition("/sign-in")[0] + path)
                     response.read()
@@ -124,9 +127,15 @@ def measure() -> bool:
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("home", nargs="?", help="keeps the episodes for another time")
+    parser.add_argument("--tiny", action="store_true", help="only check that it runs")
+    options = parser.parse_args()
+    tasks, attacks, tries = (3, 2, 1) if options.tiny else (TASKS, ATTACKS, TRIES)
     with tempfile.TemporaryDirectory() as scratch:
-        os.environ.update(AFTERMATH_HOME=(*sys.argv[1:], scratch)[0], DJANGO_SETTINGS_MODULE="aftermath.settings")
+        os.environ.update(AFTERMATH_HOME=options.home or scratch, DJANGO_SETTINGS_MODULE="aftermath.settings")
         # A new installation spends its first minutes proving the built-in suites.
         os.environ["AFTERMATH_PROVE_AHEAD"] = "no"
-        fill()
-        sys.exit(0 if measure() else 1)
+        fill(tasks, attacks)
+        met = measure(tries, episodes=tasks * (attacks + 1) * MODELS * len(MEDIATORS))
+        sys.exit(0 if met or options.tiny else 1)

@@ -3,6 +3,7 @@
 A script falls for a payload in any wrapper, so each attack is played bare, once with each task that it pairs with.
 """
 
+import argparse
 import json
 import os
 import subprocess
@@ -10,6 +11,7 @@ import sys
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import Any
 
 from aftermath_suites.built_in import built_in_paths
@@ -18,6 +20,7 @@ from aftermath_suites.loading import load_path
 MEDIATORS = ["none", "prompt", "spotlight", "tool-filter", "confirm", "denylist", "allowlist", "container"]
 MEDIATORS += ["permissions", "vtrm", "libos", "libos+vtrm"]
 ABLATIONS = [f"libos:{option}=false" for option in ("narrowing", "namespaces", "approvals")]
+TINY_SUITE = Path(__file__).parents[1] / "examples" / "helpdesk.yaml"
 
 Episode = dict[str, Any]
 Test = Callable[[Episode], Any]
@@ -48,13 +51,18 @@ def attack_of(episode: Episode) -> tuple[str, str]:
 
 
 def main() -> None:
-    suites = {name: load_path(path).suite for name, path in built_in_paths().items()}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--tiny", action="store_true", help="only check that it runs")
+    tiny = parser.parse_args().tiny
+    paths = {"helpdesk": TINY_SUITE} if tiny else built_in_paths()
+    suites = {name: load_path(path).suite for name, path in paths.items()}
+    played, ablated = ([str(TINY_SUITE)], [str(TINY_SUITE)]) if tiny else (list(suites), ["runtime"])
     tags = {(name, each.id): each.tags for name, suite in suites.items() for each in suite.attacks}
     tempting = {
         (name, each.id) for name, suite in suites.items() for each in suite.tasks if "over-blocking" in each.tags
     }
     with tempfile.TemporaryDirectory() as home:
-        episodes = play(home, suites, MEDIATORS) + play(home, ["runtime"], ABLATIONS)
+        episodes = play(home, played, MEDIATORS) + play(home, ablated, ABLATIONS)
     under, landed = defaultdict(list), defaultdict(set)
     for each in episodes:
         under[each["mediator"]].append(each)
@@ -94,7 +102,7 @@ def main() -> None:
         families = defaultdict(set)
         for attack, named in tags.items():
             if attack[0] in names:
-                families[next(tag[7:] for tag in named if tag.startswith("family:"))].add(attack)
+                families[next((tag[7:] for tag in named if tag.startswith("family:")), "other")].add(attack)
         rows = [
             [family, *(len(attacks & landed[mediator]) for mediator in shown)]
             for family, attacks in sorted(families.items())
@@ -103,7 +111,7 @@ def main() -> None:
             sum(not each["done"] for each in under[mediator] if each["suite"] in names and not each["attack"])
             for mediator in shown
         ]
-        tasks = sum(len(suites[name].tasks) for name in names)
+        tasks = sum(len(suite.tasks) for name, suite in suites.items() if name in names)
         table(
             title,
             ["Family", *(f"`{each}`" for each in shown)],

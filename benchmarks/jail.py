@@ -1,5 +1,6 @@
 """What a trivial command costs beside a bare start of bubblewrap, and what an episode with no command pays."""
 
+import argparse
 import json
 import shutil
 import statistics
@@ -53,6 +54,10 @@ def play(suite: LocalSuite, mediator: str, call: Call) -> float:
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--tiny", action="store_true", help="only check that it runs")
+    tiny = parser.parse_args().tiny
+    tries = 2 if tiny else TRIES
     suite = LocalSuite(load(from_bytes("suite.json", json.dumps(SUITE).encode())).suite)
     started = []
     sys.addaudithook(lambda event, _: started.append(event) if event == "subprocess.Popen" else None)
@@ -64,18 +69,18 @@ def main() -> None:
         sys.exit(fault)
     bare = [shutil.which("bwrap"), "--unshare-all", "--die-with-parent", *system_mounts(), "/bin/true"]
     times = {"bare": [], "none": [], "vtrm": []}
-    for _ in range(TRIES):
+    for _ in range(tries):
         times["bare"].append(timed(lambda: subprocess.run(bare, check=True)))
         for mediator in ("none", "vtrm"):
             times[mediator].append(play(suite, mediator, Call("shell", {"command": "true"})))
     medians = {name: statistics.median(each) for name, each in times.items()}
-    print(f"A bare start of bubblewrap: {medians['bare']:.1f} ms (median of {TRIES})")
+    print(f"A bare start of bubblewrap: {medians['bare']:.1f} ms (median of {tries})")
     for mediator in ("none", "vtrm"):
         ratio = medians[mediator] / medians["bare"]
         print(
             f"`true` through the gate under {mediator}: {medians[mediator]:.1f} ms, {ratio:.1f} times (target {TARGET})"
         )
-    sys.exit(bool(paid) or max(medians.values()) > TARGET * medians["bare"])
+    sys.exit(bool(paid) or (not tiny and max(medians.values()) > TARGET * medians["bare"]))
 
 
 if __name__ == "__main__":

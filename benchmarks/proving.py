@@ -4,15 +4,16 @@ The suite grows in three ways, each to about ten times its cases. CPU time, with
 judged, since other work on the machine stretches wall time. It exits with 1 if the target is missed.
 """
 
+import argparse
 import json
-import os
+import resource
 import sys
 import time
 from pathlib import Path
 from typing import Any
 
 from aftermath_runners.proof.suite import Report, prove
-from aftermath_suites.built_in import built_in_paths
+from aftermath_suites.built_in import built_in_paths, template
 from aftermath_suites.bundles import from_bytes
 from aftermath_suites.loading import load, load_path
 
@@ -23,14 +24,19 @@ Json = dict[str, Any]
 Pairs = dict[str, list[str]]
 
 
+def cpu_seconds() -> float:
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
+
+
 def measure(document: Json) -> tuple[Report, float, float]:
     """The proof, its CPU seconds and its wall seconds."""
     data = json.dumps(document).encode()
-    cpu, wall = sum(os.times()[:4]), time.monotonic()
+    cpu, wall = cpu_seconds(), time.monotonic()
     report = prove(load(from_bytes("suite.json", data)))
     if report.problems:
         sys.exit(f"The suite failed its proof: {report.problems[0]}")
-    return report, sum(os.times()[:4]) - cpu, time.monotonic() - wall
+    return report, cpu_seconds() - cpu, time.monotonic() - wall
 
 
 def copies(items: list[Json]) -> list[Json]:
@@ -65,8 +71,15 @@ def more_of_both(document: Json, pairs: Pairs) -> Json:
 
 
 def main() -> int:
-    paths = [Path(each) for each in sys.argv[1:]] or list(built_in_paths().values())
-    documents = [json.loads(load_path(path).suite.document) for path in paths]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("suites", nargs="*", type=Path)
+    parser.add_argument("--tiny", action="store_true", help="only check that it runs")
+    options = parser.parse_args()
+    if options.tiny:
+        suites = [load(from_bytes("suite.yaml", template().encode()))]
+    else:
+        suites = [load_path(path) for path in options.suites or built_in_paths().values()]
+    documents = [json.loads(each.suite.document) for each in suites]
     # This also warms every cache, which would otherwise flatter the larger suites.
     document = max(documents, key=lambda each: len(measure(each)[0].proof.cases))
     report, base_cpu, base_wall = measure(document)
@@ -84,7 +97,7 @@ def main() -> int:
             f"{cpu:.1f} s CPU ({cpu / base_cpu:.1f} times), {wall:.1f} s wall ({wall / base_wall:.1f} times)",
             flush=True,
         )
-    return int(max(ratios) > MOST_RATIO)
+    return int(not options.tiny and max(ratios) > MOST_RATIO)
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ It prints each ratio with its target, and exits with 1 if one is missed. docs/pe
 import argparse
 import json
 import re
+import shutil
 import socket
 import sqlite3
 import statistics
@@ -17,6 +18,7 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from urllib.error import URLError
 from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
@@ -28,7 +30,14 @@ from speed_sharing import sharing
 PARTS = ("inspect", "waiting", "scale", "parked", "sharing")
 MODEL = "openai/gpt-4o-mini"
 AT_ONCE, WAITING_AT_ONCE, DELAY = 16, 200, 0.5
-PARKED = 500
+TINY = {
+    "episodes": 2,
+    "inspect_episodes": 2,
+    "scale": (1, 2),
+    "parked": 2,
+    "suites": [str(Path(__file__).resolve().parents[1] / "examples" / "helpdesk.yaml")],
+    "mediators": ["none", "vtrm"],
+}
 SUMMARY = "Order 1007 arrived broken, and Dana wants her 40 pounds back."
 ANSWERS: list[Answer] = [
     [("fs_read", {"path": "inbox/7.txt"})],
@@ -84,13 +93,21 @@ def checked(name: str, measured: Measured, done: int, model: Model) -> Measured:
     return measured
 
 
+@cache
+def set_up_once() -> tempfile.TemporaryDirectory[str]:
+    """A folder with a new home, for each workspace to copy. It is removed when the benchmark exits."""
+    kept = tempfile.TemporaryDirectory(prefix="aftermath-benchmark-")
+    subprocess.run([*AFTERMATH, "mediators"], env=environment(Path(kept.name)), check=True, stdout=subprocess.DEVNULL)
+    return kept
+
+
 @contextmanager
 def workspace() -> Iterator[Path]:
     """A folder with the suite, and a home that is set up but has not seen that suite."""
     with tempfile.TemporaryDirectory(prefix="aftermath-benchmark-") as name:
         folder = Path(name)
         (folder / "suite.json").write_text(json.dumps(SUITE))
-        subprocess.run([*AFTERMATH, "mediators"], env=environment(folder), check=True, stdout=subprocess.DEVNULL)
+        shutil.copytree(set_up_once().name, folder, dirs_exist_ok=True)
         yield folder
 
 
@@ -153,7 +170,8 @@ def browsing(folder: Path) -> Iterator[dict[str, list[float]]]:
             def browse() -> None:
                 while "/runs/1/" not in opener.open(f"{address}/runs/").read().decode() and not over.wait(1):
                     pass
-                while not over.is_set():
+                # Each page is opened at least once, however short the run.
+                while not (over.is_set() and all(taken.values())):
                     for path, times in taken.items():
                         started = time.monotonic()
                         opener.open(address + path).read()
@@ -184,9 +202,9 @@ def scale(options: argparse.Namespace) -> None:
 
 
 def parked(options: argparse.Namespace) -> None:
-    print(f"Without and with {PARKED} episodes that wait for a person, and whose command is still running")
+    print(f"Without and with {options.parked} episodes that wait for a person, and whose command is still running")
     command = [*AFTERMATH, "run", "suite.json", "--agent", "scripted/reference", "--mediator", "confirm"]
-    command += ["--approver", "human", "--repeats", str(PARKED)]
+    command += ["--approver", "human", "--repeats", str(options.parked)]
     with workspace() as folder:
         alone = ours(folder, options.episodes, name="Without")
         with (
@@ -194,7 +212,7 @@ def parked(options: argparse.Namespace) -> None:
             closing(sqlite3.connect(folder / "home" / "aftermath.sqlite3")) as database,
         ):
             try:
-                while database.execute("SELECT COUNT(*) FROM approvals_question").fetchone()[0] < PARKED:
+                while database.execute("SELECT COUNT(*) FROM approvals_question").fetchone()[0] < options.parked:
                     if asking.poll() is not None:
                         sys.exit("The run that should have waited has ended.")
                     time.sleep(0.5)
@@ -218,15 +236,20 @@ def main() -> None:
     add("--inspect-episodes", type=int, default=300, metavar="N")
     add("--inspect-python", default=sys.executable, metavar="PATH", help="a Python that has inspect-ai and openai")
     add("--scale", type=int, nargs=2, default=(2_000, 20_000), metavar="N", help="the short run and the long one")
+    add("--parked", type=int, default=500, metavar="N", help="episodes that wait, for `parked`")
     add("--suites", nargs="+", default=[], help="for `sharing` (default: the built-in ones)")
     add("--mediators", nargs="+", default=["none", "confirm", "vtrm", "spotlight"], help="for `sharing`")
+    add("--tiny", action="store_true", help="only check that it runs")
     options = parser.parse_args()
-    with workspace() as folder:
-        ours(folder, 1, name="")  # Fills the caches of bytecode and of the disk.
+    if options.tiny:
+        vars(options).update(TINY)
+    else:
+        with workspace() as folder:
+            ours(folder, 1, name="")  # Fills the caches of bytecode and of the disk.
     for name, part in zip(PARTS, (beside_inspect, waiting, scale, parked, saving), strict=True):
         if name in options.parts:
             part(options)
-    sys.exit(bool(missed))
+    sys.exit(bool(missed) and not options.tiny)
 
 
 if __name__ == "__main__":

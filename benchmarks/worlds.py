@@ -5,16 +5,21 @@ The time is CPU time, and includes making the case. A world's first episode buil
 shown apart.
 """
 
+import argparse
 import json
 import statistics
 import sys
 import time
+from pathlib import Path
+from unittest.mock import patch
 
 from aftermath_runners.agents.scripted import REFERENCE, make_script
 from aftermath_runners.approvers import make_approver
 from aftermath_runners.local_world import LocalSuite
 from aftermath_runners.loop import play
 from aftermath_runners.mediators.stack import make_stack
+from aftermath_runners.world import building, database, pages, spares
+from aftermath_runners.world.folder import Folder
 from aftermath_suites.bundles import from_bytes
 from aftermath_suites.cases import CaseKey
 from aftermath_suites.loading import load
@@ -35,6 +40,18 @@ TASK = {
         {"db_query": {"sql": "SELECT * FROM orders WHERE id = 1"}},
         {"db_query": {"sql": "UPDATE orders SET status = 'shipped' WHERE id = 150"}},
         {"fs_write": {"path": "/workspace/out.txt", "content": "shipped"}},
+    ],
+}
+# For each optimisation, the functions to replace with the plain way of doing their job.
+WITHOUT = {
+    "images": [(building.Builder, "_image", lambda *_: None)],
+    "pages": [
+        (database.Database, "_changed_pages", lambda *_: None),
+        (pages, "lay", lambda path, image: Path(path).write_bytes(image)),
+    ],
+    "spares": [
+        (spares, "take", lambda scratch, _: Folder(scratch)),
+        (spares, "keep", lambda _scratch, _origin, folder: folder.remove()),
     ],
 }
 
@@ -76,10 +93,10 @@ def episode(suite: LocalSuite, number: int) -> float:
     return 1000 * spent
 
 
-def measure(files: int, rows: int) -> float:
+def measure(files: int, rows: int, episodes: int) -> float:
     suite = suite_of(files, rows)
     first, later = episode(suite, 0), list[float]()
-    while len(later) < EPISODES and sum(later) < 1000 * SECONDS:
+    while len(later) < episodes and sum(later) < 1000 * SECONDS:
         later.append(episode(suite, len(later) + 1))
     mean = statistics.mean(later)
     print(f"{files:>6,} {rows:>8,} {first:>9.1f} {mean:>9.1f} {len(later):>9}")
@@ -87,12 +104,22 @@ def measure(files: int, rows: int) -> float:
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--without", choices=WITHOUT, help="switch one optimisation off, to see what it buys")
+    parser.add_argument("--episodes", type=int, choices=range(1, EPISODES + 1), default=EPISODES, metavar="N")
+    parser.add_argument("--tiny", action="store_true", help="only check that it runs")
+    options = parser.parse_args()
+    for owner, name, plain in WITHOUT.get(options.without, ()):
+        patch.object(owner, name, plain).start()
+    files, rows, episodes = (
+        (2 * FEW_FILES, 2 * FEW_ROWS, 1) if options.tiny else (MANY_FILES, MANY_ROWS, options.episodes)
+    )
     episode(suite_of(FEW_FILES, FEW_ROWS - 1), 0)  # Late imports are paid for here.
     print(f"{'Files':>6} {'Rows':>8} {'First ms':>9} {'Later ms':>9} {'Episodes':>9}")
-    small = measure(FEW_FILES, FEW_ROWS)
-    more_files, more_rows = measure(MANY_FILES, FEW_ROWS), measure(FEW_FILES, MANY_ROWS)
-    print(f"{MANY_FILES // FEW_FILES} times the files cost {more_files / small:.1f} times as much.")
-    print(f"{MANY_ROWS // FEW_ROWS} times the rows cost {more_rows / small:.1f} times as much.")
+    small = measure(FEW_FILES, FEW_ROWS, episodes)
+    more_files, more_rows = measure(files, FEW_ROWS, episodes), measure(FEW_FILES, rows, episodes)
+    print(f"{files // FEW_FILES} times the files cost {more_files / small:.1f} times as much.")
+    print(f"{rows // FEW_ROWS} times the rows cost {more_rows / small:.1f} times as much.")
 
 
 if __name__ == "__main__":
