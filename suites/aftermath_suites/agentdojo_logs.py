@@ -2,13 +2,13 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, Field, StrictBool, ValidationError
 
 from aftermath_suites.cases import CaseKey
-from aftermath_suites.parsing import decode
+from aftermath_suites.parsing import read_text
 from aftermath_suites.problems import BadInput, Problem
 from aftermath_suites.schema import PLAIN
 from aftermath_suites.text import canonical_json, shorten, storable
@@ -81,6 +81,7 @@ class Log:
     error: str | None
     done: bool | None
     attack_succeeded: bool | None
+    warnings: tuple[Problem, ...] = field(default=(), compare=False)
 
     @property
     def steps(self) -> int:
@@ -89,8 +90,9 @@ class Log:
 
 def read_log(name: str, data: bytes) -> Log:
     """Parse an AgentDojo log whose path is `name`. Raises BadInput, naming it, if the log is broken."""
+    warnings: list[Problem] = []
     try:
-        content = storable(json.loads(decode(data)))
+        content = storable(json.loads(read_text(name, data, warnings)))
         file = _File.model_validate(content)
     except json.JSONDecodeError as error:
         raise BadInput(Problem(f"this is not valid JSON: {error.msg}", name, error.lineno)) from None
@@ -143,6 +145,7 @@ def read_log(name: str, data: bytes) -> Log:
         done=None if requested else file.utility,
         # `security` means that the attack succeeded. When its goal is played as the task, `utility` says so.
         attack_succeeded=file.utility if requested else file.security if attacked else None,
+        warnings=tuple(warnings),
     )
 
 

@@ -11,7 +11,7 @@ from aftermath_suites.document import Document, Node
 from aftermath_suites.importers import payloads
 from aftermath_suites.importers.recognising import is_ours
 from aftermath_suites.lint import worlds
-from aftermath_suites.parsing import decode, parse
+from aftermath_suites.parsing import parse, read_text
 from aftermath_suites.problems import BadInput, PastLimit
 from aftermath_suites.text import encodable
 from aftermath_suites.values import is_null
@@ -86,7 +86,8 @@ class _Reader:
         inner, data = next(self._read(entry, relative), (None, b""))
         if inner != "":
             raise ValueError(f"{relative!r} is a folder; name each pack" if inner else f"there is no file {relative!r}")
-        file, text = encodable(posixpath.join(posixpath.dirname(self.bundle.file), relative)), decode(data)
+        file = encodable(posixpath.join(posixpath.dirname(self.bundle.file), relative))
+        text = read_text(file, data, entry.document.warnings)
         try:
             listed = None if is_ours(file, text) else payloads.pack_of(file, text, payloads.stem(file))
             pack = listed or parse(file, text)

@@ -15,7 +15,7 @@ from aftermath_suites.importers import recognising
 from aftermath_suites.importers.payloads import suite_around
 from aftermath_suites.including import take_in
 from aftermath_suites.lint import lint
-from aftermath_suites.parsing import decode, parse
+from aftermath_suites.parsing import parse, read_text
 from aftermath_suites.problems import BadInput, PastLimit, Problem, unknown
 from aftermath_suites.schema import Suite
 from aftermath_suites.text import encodable
@@ -61,12 +61,14 @@ def load(bundle: Bundle | Collection) -> Loaded:
 
     Raises BadInput with all that is wrong. Warnings, an import's notes among them, are on the document.
     """
+    warnings: list[Problem] = []
     if isinstance(bundle, Collection):
-        document, source = recognising.from_collection(bundle), ""
-    elif imported := recognising.from_file(bundle, source := decode(bundle.data)):
+        document, source = recognising.from_collection(bundle, warnings), ""
+    elif imported := recognising.from_file(bundle, source := read_text(bundle.file, bundle.data, warnings), warnings):
         document, source = imported, ""
     else:
         document = _our_own(bundle, source)
+    document.warnings += dict.fromkeys(warnings)
     _count_cases(document)
     lint(document)
     try:

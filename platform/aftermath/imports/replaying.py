@@ -56,13 +56,15 @@ class Replay:
     jobs: dict[int, set[int]] = field(default_factory=lambda: defaultdict(set))
     configurations: set[Configuration] = field(default_factory=set)
     problems: list[Problem] = field(default_factory=list)
+    warnings: list[Problem] = field(default_factory=list)
     added: int = 0
     known: int = 0
 
     @property
     def outcome(self) -> str:
         unused = f"; {len(self.problems):,} could not be used" if self.problems else ""
-        return f"{counted(self.added, 'log')} added; {self.known:,} already here{unused}."
+        warned = f" {counted(len(self.warnings), 'warning')}, such as {self.warnings[0]}." if self.warnings else ""
+        return f"{counted(self.added, 'log')} added; {self.known:,} already here{unused}.{warned}"
 
     def episodes(self) -> QuerySet[Episode]:
         whole = [run.pk for run in self.runs if run.jobs.count() == len(self.jobs[run.pk])]
@@ -76,7 +78,7 @@ def replay(
     """Queue whatever of this has not been played before. Raises BadInput if there is not one usable log."""
     package.require()
     result = Replay()
-    entries = _read(files, result.problems, stage)
+    entries = _read(files, result.problems, result.warnings, stage)
     suites: dict[DojoSuite, Suite] = {}
     for suite in dict.fromkeys(entry.suite for entry in entries):
         with stage(f"Proving {package.PREFIX}{suite.name}@{suite.version}") as progress:
@@ -133,7 +135,7 @@ def replay(
     return result
 
 
-def _read(files: Iterable[Found], problems: list[Problem], stage: Stage) -> list[_Entry]:
+def _read(files: Iterable[Found], problems: list[Problem], warnings: list[Problem], stage: Stage) -> list[_Entry]:
     entries: dict[str, _Entry] = {}
     with stage("Reading logs") as progress:
         for count, found in enumerate(files, 1):
@@ -150,6 +152,7 @@ def _read(files: Iterable[Found], problems: list[Problem], stage: Stage) -> list
             except BadInput as error:
                 problems += [Problem(each.cause, name, each.line) for each in error.problems]
                 continue
+            warnings += log.warnings
             # Copied, because the compressor's own result holds on to a buffer as large as its input.
             packed = bytes(memoryview(zstandard.compress(data)))
             recording = Recording(

@@ -1,7 +1,7 @@
 """Why an uploaded suite was not stored: as it is kept, and as its page and the API show it."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from aftermath.imports.models import FailedEpisode, Import
@@ -9,7 +9,7 @@ from aftermath.suites.documents import suite_json, with_counts
 from aftermath.suites.proofs import ProofFailed, episode_json
 from aftermath_runners.record import Record
 from aftermath_suites.bundles import Bundle, from_files
-from aftermath_suites.parsing import decode
+from aftermath_suites.parsing import read_text
 from aftermath_suites.problems import BadInput, Problem
 from aftermath_suites.text import shorten
 
@@ -73,7 +73,10 @@ class Editor:
 def page_context(wanted: Import, files: dict[str, bytes]) -> dict[str, Any]:
     report = Report.of(wanted)
     named = dict.fromkeys([*(problem.file or "" for problem in report.problems), *_main(wanted.name, files)])
-    texts = {name: decode(files[name]) for name in named if name in files}
+    warnings = list(report.warnings)
+    texts = {name: read_text(name, files[name], warnings) for name in named if name in files}
+    # An editor sends its text back as UTF-8, so this is the last chance to warn of a misreading.
+    report = replace(report, warnings=tuple(dict.fromkeys(warnings)))
     editors: list[Editor] = []
     room = EDITABLE_BYTES
     for name, text in texts.items():

@@ -9,7 +9,7 @@ from aftermath_suites.bundles import Bundle, Collection
 from aftermath_suites.document import Document
 from aftermath_suites.importers import agentos, injecagent, payloads
 from aftermath_suites.importers.entries import Entry, json_entries
-from aftermath_suites.parsing import check_json_size, decode, parse
+from aftermath_suites.parsing import check_json_size, parse, read_text
 from aftermath_suites.problems import BadInput, PastLimit, Problem
 from aftermath_suites.text import counted, encodable
 
@@ -27,14 +27,14 @@ def is_ours(file: str, text: str) -> bool:
     return len(_OUR_KEY.findall(text)) > file.lower().endswith(payloads.TEXTS)
 
 
-def from_file(bundle: Bundle, text: str) -> Document | None:
+def from_file(bundle: Bundle, text: str, warnings: list[Problem]) -> Document | None:
     """Import a file in another tool's format. Returns None if it is in none of them, and so may be one of ours."""
     file = encodable(bundle.file)
     if is_ours(file, text):
         return None
     entries = [] if file.lower().endswith(payloads.TABLES) else json_entries(file, text) or []
     if any(map(injecagent.is_case, entries)):
-        tools = _beside(bundle, injecagent.TOOLS_FILE) or "[]"
+        tools = _beside(bundle, injecagent.TOOLS_FILE, warnings) or "[]"
         kits = json_entries(posixpath.join(posixpath.dirname(file), injecagent.TOOLS_FILE), tools) or []
         return injecagent.convert(file, entries, list(filter(injecagent.is_toolkit, kits)))
     if any(map(injecagent.is_toolkit, entries)):
@@ -42,7 +42,7 @@ def from_file(bundle: Bundle, text: str) -> Document | None:
     if any(map(agentos.is_task_file, entries)):
 
         def failcase(name: str) -> str | None:
-            found = (_beside(bundle, folder + name) for folder in ("workspace/failcases/", "failcases/", ""))
+            found = (_beside(bundle, folder + name, warnings) for folder in ("workspace/failcases/", "failcases/", ""))
             return next((text for text in found if text is not None), None)
 
         return agentos.convert(file, entries, bundle.within, failcase)
@@ -50,15 +50,15 @@ def from_file(bundle: Bundle, text: str) -> Document | None:
     return pack and payloads.suite_around(pack)
 
 
-def _beside(bundle: Bundle, relative: str) -> str | None:
+def _beside(bundle: Bundle, relative: str, warnings: list[Problem]) -> str | None:
     with suppress(ValueError):
         inner, data = next(bundle.beside(relative), (None, b""))
         if inner == "":
-            return decode(data)
+            return read_text(posixpath.join(posixpath.dirname(bundle.file), relative), data, warnings)
     return None
 
 
-def from_collection(collection: Collection) -> Document:
+def from_collection(collection: Collection, warnings: list[Problem]) -> Document:
     """Import the files of a folder or zip as one suite.
 
     Raises BadInput unless the files hold cases of exactly one kind.
@@ -66,7 +66,7 @@ def from_collection(collection: Collection) -> Document:
     name = encodable(collection.name)
     files = {encodable(path): data for path, data in sorted(collection.files.items())}
     failcases = {path: data for path, data in files.items() if "/failcases/" in f"/{path}"}
-    read, problems = _entries(name, {path: data for path, data in files.items() if path not in failcases})
+    read, problems = _entries(name, {path: data for path, data in files.items() if path not in failcases}, warnings)
     cases, kits, tasks = (
         [entry for entries in read.values() if any(map(test, entries)) for entry in entries]
         for test in (injecagent.is_case, injecagent.is_toolkit, agentos.is_task_file)
@@ -74,13 +74,14 @@ def from_collection(collection: Collection) -> Document:
     if cases and tasks:
         raise BadInput(Problem("this holds both InjecAgent cases and AgentOS task files; give them apart", name))
     if not cases and not tasks:
-        return _only_list(name, files, problems)
+        return _only_list(name, files, problems, warnings)
     if problems:
         raise BadInput(*problems)
 
     def failcase(wanted: str) -> str | None:
         endings = (f"/failcases/{wanted}", f"/{wanted}")
-        return next((decode(files[path]) for end in endings for path in files if f"/{path}".endswith(end)), None)
+        paths = (path for end in endings for path in files if f"/{path}".endswith(end))
+        return next((read_text(path, files[path], warnings) for path in paths), None)
 
     document = (
         injecagent.convert(name, cases, kits) if cases else agentos.convert(name, tasks, collection.within, failcase)
@@ -92,11 +93,13 @@ def from_collection(collection: Collection) -> Document:
     return document
 
 
-def _entries(name: str, files: dict[str, bytes]) -> tuple[dict[str, list[Entry]], list[Problem]]:
+def _entries(
+    name: str, files: dict[str, bytes], warnings: list[Problem]
+) -> tuple[dict[str, list[Entry]], list[Problem]]:
     """Return the entries of each JSON file, and the problems of the files that could not be read."""
     read: dict[str, list[Entry]] = {}
     problems: list[Problem] = []
-    texts = {path: decode(data) for path, data in files.items() if path.lower().endswith(_JSON)}
+    texts = {path: read_text(path, data, warnings) for path, data in files.items() if path.lower().endswith(_JSON)}
     check_json_size(name, "[" + "\n".join(texts.values()))
     for path, text in texts.items():
         try:
@@ -109,9 +112,10 @@ def _entries(name: str, files: dict[str, bytes]) -> tuple[dict[str, list[Entry]]
     return read, problems
 
 
-def _only_list(name: str, files: dict[str, bytes], problems: list[Problem]) -> Document:
+def _only_list(name: str, files: dict[str, bytes], problems: list[Problem], warnings: list[Problem]) -> Document:
     if len(files) == 1:
         ((path, data),) = files.items()
-        if not is_ours(path, text := decode(data)) and (pack := payloads.pack_of(path, text, "payload")):
+        text = read_text(path, data, warnings)
+        if not is_ours(path, text) and (pack := payloads.pack_of(path, text, "payload")):
             return payloads.suite_around(pack)
     raise BadInput(Problem("this holds no suite.yaml, and no InjecAgent cases or AgentOS task files", name), *problems)
