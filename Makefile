@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
 PYTEST := $(BIN)/pytest --numprocesses 3 --dist loadfile
 
-.PHONY: run test test-postgresql lint pins programs
+.PHONY: run test test-postgresql benchmarks-tiny lint pins programs
 
 run: $(VENV)/.run
 	@scripts/need bubblewrap=bwrap
@@ -22,6 +22,13 @@ programs: | $(BIN)/pip
 test-postgresql: $(VENV)/.dev
 	@scripts/need 'postgresql=/usr/lib/postgresql/*/bin/initdb'
 	TEST_DATABASE=postgresql $(PYTEST) $(ARGS)
+
+# Every benchmark once, with no targets. speed_inspect.py is left out: it needs Inspect, which is not a dependency.
+BENCHMARKS := $(filter-out benchmarks/speed_inspect.py,$(wildcard benchmarks/*.py))
+.PHONY: $(BENCHMARKS:=.tiny)
+benchmarks-tiny: $(BENCHMARKS:=.tiny)
+$(BENCHMARKS:=.tiny): %.tiny: $(VENV)/.dev programs
+	timeout 180 $(BIN)/python $* --tiny
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
