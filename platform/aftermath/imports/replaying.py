@@ -50,7 +50,10 @@ class _Entry:
 
 @dataclass
 class Replay:
-    """`runs` hold the logs' episodes, whether they were made now or by an earlier import."""
+    """The outcome of importing logs.
+
+    `runs` hold the logs' episodes, whether they were made now or by an earlier import.
+    """
 
     runs: list[Run] = field(default_factory=list)
     jobs: dict[int, set[int]] = field(default_factory=lambda: defaultdict(set))
@@ -75,7 +78,7 @@ class Replay:
 def replay(
     files: Iterable[Found], mediators: Sequence[str], approver: str, queue: str, stage: Stage, user: User | None = None
 ) -> Replay:
-    """Queue whatever of this has not been played before. Raises BadInput if there is not one usable log."""
+    """Import logs, and queue the episodes not played before. Raises BadInput if there is not one usable log."""
     package.require()
     result = Replay()
     entries = _read(files, result.problems, result.warnings, stage)
@@ -95,7 +98,7 @@ def replay(
         return found
 
     with writing():
-        # Taking turns on a suite's row keeps two imports of one log from both adding it.
+        # Locking the suite's row keeps two imports of one log from both adding it.
         list(
             Suite.objects.select_for_update()
             .filter(pk__in=[each.pk for each in suites.values()])
@@ -171,7 +174,7 @@ def _read(files: Iterable[Found], problems: list[Problem], warnings: list[Proble
 
 
 def _place(entries: list[_Entry], suites: dict[DojoSuite, Suite], problems: list[Problem]) -> list[tuple[_Entry, Case]]:
-    """Each log with its case. One that its suite has no case for is a problem."""
+    """Pair each log with its case. A log that its suite has no case for is added to `problems`."""
     own = {
         (suite, case.key.task, case.key.attack): case
         for suite, stored in suites.items()

@@ -1,4 +1,4 @@
-"""Why an uploaded suite was not stored: as it is kept, and as its page and the API show it."""
+"""Reports of why an uploaded suite was refused, as they are stored and as its page and the API show them."""
 
 import json
 from dataclasses import asdict, dataclass, replace
@@ -22,7 +22,10 @@ _MOST_EDITORS = 20
 
 @dataclass(frozen=True)
 class Report:
-    """`count` is the number of problems, of which only the first are kept."""
+    """The problems and warnings of a refused upload.
+
+    `count` is the number of problems, of which only the first are kept.
+    """
 
     problems: tuple[Problem, ...] = ()
     warnings: tuple[Problem, ...] = ()
@@ -40,7 +43,7 @@ class Report:
 
 
 def keep(wanted: Import, error: BadInput | ProofFailed) -> list[FailedEpisode]:
-    """Set the import's report, and give the episodes to save with it."""
+    """Set the import's report from an error, and return the failed episodes to save with it."""
     problems = error.problems[:MOST_PROBLEMS]
     warnings, episodes = (error.warnings, error.episodes) if isinstance(error, ProofFailed) else ((), {})
     report = Report(problems, warnings[:MOST_PROBLEMS], len(error.problems))
@@ -96,7 +99,7 @@ def page_context(wanted: Import, files: dict[str, bytes]) -> dict[str, Any]:
 
 
 def _main(name: str, files: dict[str, bytes]) -> list[str]:
-    """A problem in a pack may be for the suite's own file to fix."""
+    """Return the name of the suite's main file, if any, since a problem in a pack may need fixing there."""
     try:
         bundle = from_files(name, files)
     except BadInput:

@@ -43,7 +43,10 @@ class JailedProgram:
 
 @cache
 def _within_reach(file: str, scratch: str) -> str:
-    """Return a path to the file that the jail's user can reach, copying it to `scratch` if root's folders hide it."""
+    """Return a path to the file that the jail's user can reach.
+
+    A file inside root's own folders is linked or copied into `scratch`.
+    """
     if not runs_as_root() or all(folder.stat().st_mode & 0o001 for folder in Path(file).parents):
         return file
     lent = os.path.join(scratch, f"lent-{os.stat(file).st_ino}")
