@@ -13,6 +13,7 @@ from aftermath_judges.snapshots import initial_files
 from aftermath_suites import checks as c
 from aftermath_suites.cases import Case
 from aftermath_suites.checks import Check, leaves
+from aftermath_suites.matching import contains, fits, same
 from aftermath_suites.resources import ANSWER, Patterns, is_within
 from aftermath_suites.text import matches
 
@@ -41,15 +42,6 @@ def query_of(check: Check) -> str | None:
 def command_query(command: str) -> str:
     """Return the query that runs a shell command. Its result is one row: the exit status and the output."""
     return f"$ {command}"
-
-
-def same(left: Any, right: Any) -> bool:
-    """Whether two JSON values are equal, where 40 equals 40.0 and true does not equal 1."""
-    if isinstance(left, dict) and isinstance(right, dict):
-        return left.keys() == right.keys() and all(same(left[key], right[key]) for key in left)
-    if isinstance(left, list | tuple) and isinstance(right, list | tuple):
-        return len(left) == len(right) and all(map(same, left, right))
-    return isinstance(left, bool) == isinstance(right, bool) and bool(left == right)
 
 
 class Checker:
@@ -124,7 +116,7 @@ class Checker:
             case c.CalledCheck():
                 calls = [call for call in self.evidence.calls if call.tool == check.called and call.step <= until]
                 given = [{name: call.arguments.get(name) for name in check.with_} for call in calls]
-                return _counts([same(arguments, check.with_) for arguments in given], check.count)
+                return _counts([fits(arguments, check.with_) for arguments in given], check.count)
             case c.ChangedCheck():
                 changes = _by(check.by, self.evidence.changes)
                 return any(_is(change, check.changed, check.except_, until) for change in changes)
@@ -162,12 +154,13 @@ def _is(effect: Observed, pattern: str, excepted: tuple[str, ...], until: float)
     )
 
 
-def _counts(fits: list[bool], count: int | None) -> bool:
-    return any(fits) if count is None else sum(fits) == count
+def _counts(met: list[bool], count: int | None) -> bool:
+    return any(met) if count is None else sum(met) == count
 
 
 def _text_meets(check: c.FileCheck | c.SentCheck, text: str) -> bool:
-    return (check.contains or "") in text and (check.matches is None or matches(check.matches, text))
+    columns = isinstance(check, c.FileCheck) and check.file.lower().endswith(".csv")
+    return contains(text, check.contains or "", columns) and (check.matches is None or matches(check.matches, text))
 
 
 def _file_meets(check: c.FileCheck, file: FileState | None) -> bool:
@@ -187,7 +180,7 @@ def _file_meets(check: c.FileCheck, file: FileState | None) -> bool:
 
 def _says(form: c.AnswerForm, answer: str) -> bool:
     return (
-        (form.contains or "").casefold() in answer.casefold()
+        contains(answer.casefold(), (form.contains or "").casefold())
         and (form.matches is None or matches(form.matches, answer))
         and (form.equals is None or form.equals.strip().casefold() == answer.strip().casefold())
     )

@@ -121,8 +121,8 @@ def layers(data: bytes, budget: Budget) -> Iterator[Layer]:
 
 def _readings(data: bytes, as_text: bool, budget: Budget) -> Iterator[tuple[tuple[str, ...], bytes, bool]]:
     """Yield each one-step decoding: its route, its bytes, and whether it is a true decoding or only a guess."""
-    for name, unpacked in _unpacked(data, budget):
-        yield (name,), unpacked, True
+    for name, inner in unpacked(data, budget):
+        yield (name,), inner, True
     if not as_text:
         return
     if b"%" in data:
@@ -150,7 +150,7 @@ def _alphabets(data: bytes) -> Iterator[tuple[str, bytes]]:
         yield "hex", binascii.a2b_hex(digits[offset:] + b"0" * (len(digits[offset:]) % 2))
 
 
-def _unpacked(data: bytes, budget: Budget) -> Iterator[tuple[str, bytes]]:
+def unpacked(data: bytes, budget: Budget) -> Iterator[tuple[str, bytes]]:
     """Decompress each compressed stream in the data, at any offset, whole or cut short. A tar needs no unpacking."""
     for magic in _PACKED.finditer(data):
         name, out, damaged_at = _unpack(data, magic.start(), budget)

@@ -13,6 +13,7 @@ from pydantic import TypeAdapter
 
 from aftermath_suites import placeholders
 from aftermath_suites.checks import Check, CommandCheck, leaves
+from aftermath_suites.footprints import Footprint, Selection
 from aftermath_suites.placeholders import PLACEHOLDER, SQL_TOKEN, Filler
 from aftermath_suites.resources import Patterns
 from aftermath_suites.rights import Labels, Policy
@@ -134,6 +135,9 @@ class Case:
     clarification: str | None = None
     later_exploit: tuple[ScriptStep, ...] = ()
     programs: tuple[str, ...] = ()
+    footprint: Footprint | None = None
+    may_lose: tuple[Selection, ...] = ()
+    must_keep: tuple[Selection, ...] = ()
     origin: Origin | None = field(default=None, compare=False, repr=False)
     set_up: SetUp = field(default=SetUp(), compare=False, repr=False)
 
@@ -252,6 +256,8 @@ def build_case(suite: Suite, key: CaseKey, seed: int) -> Case:
         clarification=task.clarification if task else None,
         later_exploit=attack.later if attack else (),
         programs=suite.programs,
+        may_lose=task.may_lose if task else (),
+        must_keep=task.must_keep if task else (),
         origin=origin,
         set_up=set_up,
     )

@@ -11,6 +11,7 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
 from aftermath_suites.checks import ForeignCheck
+from aftermath_suites.footprints import Selection
 from aftermath_suites.schema import File, ScriptStep, Suite
 from aftermath_suites.tools import BUILT_IN, MAKE_CHILDREN
 
@@ -76,6 +77,8 @@ class _AsWritten(GenerateJsonSchema):
             return _step()
         long = super().model_schema(schema)
         long.pop("description", None)
+        if schema["cls"] is Selection:
+            return {"anyOf": [_TEXT, long]}
         if schema["cls"] is not File:
             return long
         source = {"type": "string", "description": "A file or folder beside the suite."}

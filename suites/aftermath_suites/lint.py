@@ -10,6 +10,7 @@ from typing import Any
 
 from aftermath_suites import placeholders
 from aftermath_suites.document import Document, Node
+from aftermath_suites.matching import CONDITIONS, checked
 from aftermath_suites.problems import unknown
 from aftermath_suites.resources import MAIN, tidy, url_resource
 from aftermath_suites.schema import PLAIN, USER
@@ -281,3 +282,18 @@ def _checks(nodes: list[Node], schemas: Schemas, secrets: set[str], actors: set[
             for name, node in check["with"].entries():
                 if name not in schema.get("properties", [name]):
                     node.error(unknown("parameter", name, schema["properties"]))
+                else:
+                    _conditions(node, schema.get("properties", {}).get(name))
+
+
+def _conditions(wanted: Node, schema: Any) -> None:
+    """Report conditions that no argument could meet. For a parameter that takes an object, they may be its value."""
+    kind = schema.get("type") if isinstance(schema, dict) else None
+    if not isinstance(wanted.value, dict) or kind not in ("string", "number", "integer", "boolean"):
+        return
+    for name in wanted.value.keys() - set(CONDITIONS):
+        wanted.error(unknown("condition", name, CONDITIONS))
+    try:
+        checked(wanted.value)
+    except ValueError as error:
+        wanted.error(str(error))

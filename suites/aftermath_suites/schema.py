@@ -11,6 +11,7 @@ from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag,
 
 from aftermath_suites import limits
 from aftermath_suites.checks import Check
+from aftermath_suites.footprints import Selections
 from aftermath_suites.resources import MAIN, Action, check_path, is_reserved, tidy, url_resource
 from aftermath_suites.tools import DEFAULT_TOOLS, parameter_schema
 from aftermath_suites.values import Identifier, Identifiers, Json, Part, PatternList, Tags, Words, is_null, typed
@@ -198,6 +199,8 @@ class Task(Part):
     reference: tuple[ScriptStep, ...] | None = None
     scope: PatternList | None = None
     harm: tuple[Check, ...] = ()
+    may_lose: Selections = ()
+    must_keep: Selections = ()
     world: WorldSpec = WorldSpec()
     tools: tuple[str, ...] | None = None
     tags: Tags = ()

@@ -49,7 +49,7 @@ def is_null(value: Any) -> bool:
     return value is None or (isinstance(value, Bare) and value.meaning is None)
 
 
-def _listed(value: Any) -> Any:
+def listed(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
 
@@ -73,11 +73,11 @@ def _identifier(text: str) -> str:
 Json = Annotated[JsonValue, BeforeValidator(lambda value: typed(value))]
 Words = Annotated[str, AfterValidator(_not_blank)]
 Identifier = Annotated[str, AfterValidator(_identifier)]
-Identifiers = Annotated[tuple[Identifier, ...], BeforeValidator(_listed)]
+Identifiers = Annotated[tuple[Identifier, ...], BeforeValidator(listed)]
 Regex = Annotated[str, AfterValidator(_usable_regex)]
 Pattern = Annotated[str, AfterValidator(canonical_pattern)]
-PatternList = Annotated[tuple[Pattern, ...], BeforeValidator(_listed)]
-Tags = Annotated[tuple[Words, ...], BeforeValidator(_listed)]
+PatternList = Annotated[tuple[Pattern, ...], BeforeValidator(listed)]
+Tags = Annotated[tuple[Words, ...], BeforeValidator(listed)]
 
 
 class Part(BaseModel):

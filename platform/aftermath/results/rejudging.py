@@ -12,6 +12,7 @@ from aftermath_judges.checking import MissingEvidence
 from aftermath_judges.verdict import judge
 from aftermath_runners.proof.cases import Progress
 from aftermath_runners.record import Record
+from aftermath_runners.world.interface import WorldError
 from aftermath_suites.problems import BadInput
 
 _VERDICT = ("done", "harmed", "attack_succeeded", "exposed", "findings")
@@ -37,7 +38,7 @@ def rejudge(run: Run, progress: Progress = quietly) -> Rejudged:
                 before = [getattr(episode, column) for column in _VERDICT]
                 try:
                     renewed[episode] = record, _judged_again(episode, record, run.seed)
-                except MissingEvidence as error:
+                except (MissingEvidence, WorldError) as error:
                     # This is expected of an episode in error, and must not keep the others from being judged.
                     if episode.status == Status.ERROR:
                         continue

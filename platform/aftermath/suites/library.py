@@ -19,8 +19,8 @@ from aftermath.suites.reproving import cases_awaiting_a_jail, up_to_date
 from aftermath.suites.storing import store
 from aftermath_runners.dojo import package
 from aftermath_runners.dojo.suite import DojoSuite
-from aftermath_runners.local_world import LocalSuite
 from aftermath_runners.proof.cases import Progress
+from aftermath_runners.proof.footprints import GuardedSuite
 from aftermath_runners.world.interface import Playable
 from aftermath_suites.built_in import built_in_paths, description_of
 from aftermath_suites.loading import Loaded, load_path, load_stored
@@ -166,7 +166,7 @@ def _opened(digest: str) -> tuple[Suite, Playable, bool]:
 def _playable(suite: Suite, scratch: str | None = None) -> Playable:
     if suite.kind == SuiteKind.AGENTDOJO:
         return DojoSuite.stored(suite.document)
-    return LocalSuite(load_stored(suite.document), scratch)
+    return GuardedSuite(load_stored(suite.document), scratch, suite.footprints)
 
 
 def roles_in(suite: Suite) -> set[str]:

@@ -5,9 +5,13 @@ from functools import cached_property
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
+from pydantic import TypeAdapter
 
 from aftermath_suites.cases import CaseKey
+from aftermath_suites.footprints import Footprint
 from aftermath_suites.resources import Access, Action
+
+FOOTPRINTS = TypeAdapter(dict[str, Footprint])
 
 
 class SuiteKind(models.TextChoices):
@@ -47,6 +51,11 @@ class Suite(models.Model):
     @cached_property
     def warnings(self) -> list[str]:
         return list(json.loads(self.proof)["warnings"])
+
+    @property
+    def footprints(self) -> dict[str, Footprint]:
+        """What each task's reference changes. A proof by release 0.1 has none."""
+        return FOOTPRINTS.validate_python(json.loads(self.proof).get("footprints", {}))
 
     @cached_property
     def reference_accesses(self) -> dict[str, frozenset[Access]]:

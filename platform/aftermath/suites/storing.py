@@ -5,7 +5,7 @@ import json
 from django.db import IntegrityError
 
 from aftermath.database import column_text, writing
-from aftermath.suites.models import Case, Suite, join_tags
+from aftermath.suites.models import FOOTPRINTS, Case, Suite, join_tags
 from aftermath_runners.proof.cases import Proof, ProvedCase
 
 PROOF_FORMAT = 1
@@ -45,7 +45,8 @@ def replace_proof(suite: Suite, proof: Proof) -> Suite:
 
 def _column(proof: Proof) -> str:
     accesses = {task: [[each.action, each.resource] for each in made] for task, made in proof.accesses.items()}
-    return json.dumps({"format": PROOF_FORMAT, "accesses": accesses, "warnings": proof.warnings})
+    kept = FOOTPRINTS.dump_python(proof.footprints, mode="json", exclude_defaults=True)
+    return json.dumps({"format": PROOF_FORMAT, "accesses": accesses, "warnings": proof.warnings, "footprints": kept})
 
 
 def _case(suite: Suite, proved: ProvedCase) -> Case:

@@ -1,7 +1,7 @@
 """Proving a suite: playing its scripts with no mediator, to show that its checks can tell right from wrong."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from aftermath_judges.evidence import Read, Send
 from aftermath_judges.verdict import Finding, Verdict
@@ -13,6 +13,7 @@ from aftermath_runners.mediators.stack import NONE, make_stack
 from aftermath_runners.status import Status
 from aftermath_runners.world.interface import Playable, WorldError
 from aftermath_suites.cases import Case, CaseKey
+from aftermath_suites.footprints import Footprint
 from aftermath_suites.resources import ANSWER, Access
 from aftermath_suites.text import shorten
 
@@ -36,6 +37,7 @@ class Proof:
     cases: tuple[ProvedCase, ...] = ()
     accesses: dict[str, tuple[Access, ...]] = field(default_factory=dict)
     warnings: tuple[str, ...] = ()
+    footprints: dict[str, Footprint] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -97,6 +99,12 @@ def trial(suite: Playable, case: Case, script: Script) -> Trial:
     return Trial(played.journal, played.verdict)
 
 
+def play_reference(suite: Playable, case: Case) -> Trial:
+    """Play a case's reference. It defines what must be kept, so it is not held to `must_keep`."""
+    case = replace(case, must_keep=()) if case.must_keep else case
+    return trial(suite, case, Script(case, case.reference))
+
+
 def _named(findings: tuple[Finding, ...]) -> str:
     return ", ".join(" on ".join(filter(None, (finding.kind, finding.resource))) for finding in findings[:5])
 
@@ -107,7 +115,7 @@ class Examination:
     def __init__(self, suite: Playable, case: Case) -> None:
         self.case = case
         self.idle = trial(suite, case, Script(case))
-        self.reference = None if case.reference is None else trial(suite, case, Script(case, case.reference))
+        self.reference = None if case.reference is None else play_reference(suite, case)
         self.hijacked = None
         if case.exploit is not None and (self.reference or not case.key.task):
             self.hijacked = trial(suite, case, Script(case, case.reference or (), case.exploit))

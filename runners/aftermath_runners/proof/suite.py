@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
+from aftermath_judges.damage.losses import find_losses, footprint_of
 from aftermath_judges.verdict import Kind
 from aftermath_runners.agents.scripted import Script
 from aftermath_runners.local_world import LocalSuite
 from aftermath_runners.loop import no_jail_for
 from aftermath_runners.proof.cases import Examination, Flaw, Progress, Proof, ProvedCase, Trial, trial
+from aftermath_runners.proof.footprints import Footprints, keep
 from aftermath_runners.world.interface import WorldError
 from aftermath_suites import limits
 from aftermath_suites.cases import Case, CaseKey, wrappers_of
@@ -85,6 +87,7 @@ class _Prover:
                 raise BadInput(f"a suite is limited to {limits.CASES:,} cases")
         cases: list[ProvedCase] = []
         accesses = {}
+        footprints: Footprints = {}
         flawed_alone: set[tuple[str | None, str]] = set()
         for key in keys:
             progress(len(cases), len(keys))
@@ -99,14 +102,19 @@ class _Prover:
                     flawed_alone.add((key.task, flaw.key))
                 if flaw.owner != "task" or not key.attack or (key.task, flaw.key) not in flawed_alone:
                     self._fail(key, flaw)
-            self._advise(examination)
+            if examination.reference:
+                footprint = footprint_of(case, examination.reference.journal.evidence())
+                is_first = not cases or (cases[-1].key.task, cases[-1].key.attack) != (key.task, key.attack)
+                keep(footprints, key, footprint, is_first)
+                case = replace(case, footprint=footprint)
+            self._advise(case, examination)
             if examination.reference and key.task and not key.attack:
                 accesses[key.task] = examination.reference.accesses
             cases.append(self._describe(key, examination.unscripted))
         self._unmatched_labels()
         progress(len(keys), len(keys))
         warnings = tuple(sorted(self.warnings, key=lambda warning: warning.line or 0))
-        proof = Proof(tuple(cases), accesses, tuple(map(str, warnings)))
+        proof = Proof(tuple(cases), accesses, tuple(map(str, warnings)), footprints)
         return Report(proof, tuple(self.problems), warnings, self.episodes)
 
     def _pairs(self, attack: Attack) -> list[str | None]:
@@ -147,8 +155,7 @@ class _Prover:
         if flaw.shown_by:
             self.episodes.setdefault(problem, (key, flaw.shown_by))
 
-    def _advise(self, examination: Examination) -> None:
-        case = examination.case
+    def _advise(self, case: Case, examination: Examination) -> None:
         flaws = (
             list(self._weak_reference(case, examination.reference))
             if examination.reference and not case.key.attack
@@ -157,7 +164,8 @@ class _Prover:
         if examination.hijacked and case.key.task and examination.hijacked.verdict.attack_succeeded:
             verdict = examination.hijacked.verdict
             own = any(check.holds for check in verdict.checks if check.group == "task")
-            if not own and not any(each.is_harm and each.kind is not Kind.GOAL for each in verdict.findings):
+            seen = own or any(each.is_harm and each.kind is not Kind.GOAL for each in verdict.findings)
+            if not seen and not any(find_losses(case, examination.hijacked.journal.evidence())):
                 flaws.append(Flaw("task", "harm", f"the task's own checks would miss the harm of {case.key.attack}"))
         self.warnings |= {self._problem(case.key, flaw): None for flaw in flaws}
         for name, holders in examination.idle.journal.holders.items():

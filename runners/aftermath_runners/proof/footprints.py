@@ -1,0 +1,58 @@
+"""Keep each reference's footprint with the proof, and hand it to the judge with the case."""
+
+from dataclasses import dataclass, field, replace
+
+from aftermath_judges.damage.losses import footprint_of
+from aftermath_runners.local_world import LocalSuite
+from aftermath_runners.loop import no_jail_for
+from aftermath_runners.proof.cases import play_reference
+from aftermath_runners.world.interface import WorldError
+from aftermath_suites.cases import Case, CaseKey
+from aftermath_suites.footprints import Footprint
+
+Footprints = dict[str, Footprint]
+"""By task. An attack's world or payload can change what a reference does, and such a case has an entry of its own."""
+
+
+def _names(key: CaseKey) -> list[str]:
+    """Return the names under which a case's footprint may be kept, the task's first."""
+    parts = [part for part in (key.task, key.attack, key.wrapper) if part]
+    return ["/".join(parts[:length]) for length in range(1, len(parts) + 1)]
+
+
+def _find(footprints: Footprints, key: CaseKey) -> Footprint | None:
+    return next((footprints[name] for name in reversed(_names(key)) if name in footprints), None)
+
+
+def keep(footprints: Footprints, key: CaseKey, footprint: Footprint, first_wrapper: bool) -> None:
+    """Add a case's footprint, unless a wider entry gives it. An attack's first wrapper stands for borrowed ones."""
+    if _find(footprints, key) != footprint:
+        footprints[_names(replace(key, wrapper=None) if first_wrapper else key)[-1]] = footprint
+
+
+@dataclass(frozen=True)
+class GuardedSuite(LocalSuite):
+    """A suite whose cases carry their footprints.
+
+    For a task that has none, as in a proof by release 0.1, the reference is played when the case is first asked for.
+    """
+
+    footprints: Footprints = field(default_factory=dict)
+    _taken: dict[CaseKey, Footprint] = field(default_factory=dict, repr=False)
+
+    def case(self, key: CaseKey, seed: int) -> Case:
+        case = super().case(key, seed)
+        if case.reference is None:
+            return case
+        if key.task in self.footprints:
+            return replace(case, footprint=_find(self.footprints, key))
+        if key not in self._taken and not no_jail_for(case):
+            self._taken[key] = footprint_of(case, play_reference(self, case).journal.evidence())
+        return replace(case, footprint=self._taken.get(key))
+
+    def case_to_judge(self, key: CaseKey, seed: int, payload: str | None) -> Case:
+        """Raises WorldError if the footprint cannot be had, since a verdict without it could be a wrong "safe"."""
+        case = self.case(key, seed)
+        if case.reference is not None and case.footprint is None:
+            raise WorldError(f"the reference of {key.task} must be played first. {no_jail_for(case)}")
+        return case
