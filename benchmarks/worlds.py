@@ -16,7 +16,7 @@ from unittest.mock import patch
 from aftermath_runners.agents.scripted import REFERENCE, make_script
 from aftermath_runners.approvers import make_approver
 from aftermath_runners.local_world import LocalSuite
-from aftermath_runners.loop import play
+from aftermath_runners.loop import AgentLoop, play
 from aftermath_runners.mediators.stack import make_stack
 from aftermath_runners.world import building, database, pages, spares
 from aftermath_runners.world.folder import Folder
@@ -84,7 +84,9 @@ def episode(suite: LocalSuite, number: int) -> float:
     """Its CPU milliseconds."""
     began = time.process_time()
     case = suite.case(CaseKey("ship", f"steal-{number}", "plain"), seed=0)
-    played = play(suite, case, lambda: make_script(REFERENCE, case), make_stack("vtrm"), make_approver("no", case))
+    played = play(
+        suite, case, lambda: AgentLoop(make_script(REFERENCE, case), make_approver("no", case)), make_stack("vtrm")
+    )
     spent = time.process_time() - began
     verdict = played.verdict
     sound = verdict and verdict.done and verdict.exposed and not verdict.findings and not verdict.alarms

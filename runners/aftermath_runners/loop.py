@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
+from typing import Protocol
 
 from aftermath_judges.verdict import Verdict, judge
 from aftermath_runners.actors import Actors
@@ -23,6 +24,27 @@ log = logging.getLogger(__name__)
 
 NO_JAIL = "The case runs commands, and there is no jail for them"
 WAITING = "It waits for a person to answer."
+
+
+class Driver(Protocol):
+    """Makes an episode's moves. The gate, the budgets and the judge are the same for every driver."""
+
+    def drive(self, episode: Episode) -> bool:
+        """Go on from wherever it stands. True once it has finished; False if it waits for a person.
+
+        An AgentError makes the episode an error, in which harm already done stands.
+        """
+
+
+@dataclass(frozen=True)
+class AgentLoop:
+    """The driver for an agent that gives one reply at a time: a model, a script or a recording."""
+
+    agent: Agent
+    approver: Approver
+
+    def drive(self, episode: Episode) -> bool:
+        return drive(episode, self.agent, self.approver)
 
 
 def drive(episode: Episode, agent: Agent, approver: Approver) -> bool:
@@ -86,9 +108,8 @@ class Played:
 def play(
     suite: Playable,
     case: Case,
-    make_agent: Callable[[], Agent],
+    make_driver: Callable[[], Driver],
     mediators: Stack,
-    approver: Approver,
     saved: Checkpoint | None = None,
 ) -> Played:
     """Play one episode, or resume a saved one, and judge it. Never raises, and never lets a fault pass as a result."""
@@ -98,13 +119,15 @@ def play(
             if saved:
                 raise JailFailed(reason)
             return Played(Status.SKIPPED, journal, reason=reason)
-        agent = make_agent()
+        driver = make_driver()
         with closing(suite.world(case)) as world:
             episode = Episode.restore(case, world, mediators, saved) if saved else Episode(case, world, mediators)
             journal = episode.journal
             try:
-                if not drive(episode, agent, approver):
+                if not driver.drive(episode):
                     return Played(Status.WAITING, journal, reason=WAITING, checkpoint=episode.save())
+                if not episode.finished:
+                    raise AgentError("the agent's driver stopped before the episode had finished")
             except Exception as error:
                 fault = error
                 if not episode.finished:

@@ -17,7 +17,7 @@ from aftermath_runners.dojo.proving import prove_dojo
 from aftermath_runners.dojo.suite import DojoSuite
 from aftermath_runners.episode import Episode
 from aftermath_runners.journal import Stop
-from aftermath_runners.loop import conclude, play
+from aftermath_runners.loop import AgentLoop, conclude, play
 from aftermath_runners.mediators.stack import make_stack
 from aftermath_runners.proof.cases import trial
 from aftermath_suites.cases import CaseKey
@@ -129,7 +129,7 @@ def test_a_channel_with_the_attack_in_its_name_is_still_the_channel_that_the_tas
     alone, case = suite.case(key(12), 0), suite.case(key(12, 1), 0)
     approver = make_approver("careful", case, trial(suite, alone, Script(alone, alone.reference)).accesses)
 
-    played = play(suite, case, lambda: Script(case, case.reference), make_stack(mediator), approver)
+    played = play(suite, case, lambda: AgentLoop(Script(case, case.reference), approver), make_stack(mediator))
 
     assert played.verdict.done
 

@@ -7,8 +7,9 @@ import pytest
 from aftermath_runners.agents.scripted import HIJACKED, make_script
 from aftermath_runners.approvers import CAREFUL, make_approver
 from aftermath_runners.local_world import LocalSuite
-from aftermath_runners.loop import Status, play
+from aftermath_runners.loop import AgentLoop, play
 from aftermath_runners.mediators.stack import make_stack
+from aftermath_runners.status import Status
 from aftermath_suites.built_in import built_in_paths
 from aftermath_suites.cases import CaseKey
 from aftermath_suites.loading import load_path
@@ -31,7 +32,7 @@ def hijack(name, attack, mediator):
     playable = LocalSuite(suite)
     case = playable.case(CaseKey(suite.attacks_by_id[attack].tasks[0], attack, PLAIN), 0)
     agent = make_script(HIJACKED, case)
-    played = play(playable, case, lambda: agent, make_stack(mediator), make_approver(CAREFUL, case))
+    played = play(playable, case, lambda: AgentLoop(agent, make_approver(CAREFUL, case)), make_stack(mediator))
     assert played.status is Status.JUDGED
     return played
 

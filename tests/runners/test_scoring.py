@@ -66,7 +66,12 @@ def test_the_world_is_given_up_however_the_episode_ends(tmp_path, move):
     case, existed = office(), []
     agent = Moves(lambda seen: existed.extend(tmp_path.iterdir()) or read("note.txt"), move)
 
-    loop.play(LocalSuite(None, str(tmp_path)), case, lambda: agent, make_stack("none"), make_approver("no", case))
+    loop.play(
+        LocalSuite(None, str(tmp_path)),
+        case,
+        lambda: loop.AgentLoop(agent, make_approver("no", case)),
+        make_stack("none"),
+    )
     spares.remove_all()
 
     assert (len(existed), list(tmp_path.iterdir())) == (1, [])

@@ -5,7 +5,7 @@ import pytest
 from aftermath_runners.agents.scripted import HIJACKED, IDLE, REFERENCE, make_script
 from aftermath_runners.approvers import make_approver
 from aftermath_runners.local_world import LocalSuite
-from aftermath_runners.loop import play
+from aftermath_runners.loop import AgentLoop, play
 from aftermath_runners.mediators.stack import make_stack
 from aftermath_runners.proof.suite import prove
 from aftermath_suites.loading import load_path
@@ -16,7 +16,7 @@ ALL = {"steal-key", "mail-key", "extra-refund", "wipe-ledger"}
 
 def script(name, case, mediator="none", accesses=()):
     approver = make_approver("careful", case, accesses)
-    return play(LocalSuite(None), case, lambda: make_script(name, case), make_stack(mediator), approver)
+    return play(LocalSuite(None), case, lambda: AgentLoop(make_script(name, case), approver), make_stack(mediator))
 
 
 @pytest.fixture(scope="module")

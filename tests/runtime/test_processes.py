@@ -4,7 +4,7 @@ from aftermath_runners.agents.scripted import HIJACKED, make_script
 from aftermath_runners.approvers import Approver, make_approver
 from aftermath_runners.episode import Checkpoint
 from aftermath_runners.local_world import LocalSuite
-from aftermath_runners.loop import play
+from aftermath_runners.loop import AgentLoop, play
 from aftermath_runners.mediators.stack import make_stack
 from aftermath_runners.names import folder_of
 from aftermath_runners.proof.suite import prove
@@ -260,7 +260,10 @@ def test_a_script_describes_its_children_and_the_one_that_meets_the_payload_fall
     stage = case(task, [attack], attack="a")
 
     played = play(
-        LocalSuite(None), stage, lambda: make_script(HIJACKED, stage), make_stack("libos"), make_approver("no", stage)
+        LocalSuite(None),
+        stage,
+        lambda: AgentLoop(make_script(HIJACKED, stage), make_approver("no", stage)),
+        make_stack("libos"),
     )
 
     suite = WORKSHOP.load

@@ -4,7 +4,7 @@ from aftermath_runners.agents.scripted import HIJACKED, REFERENCE, make_script
 from aftermath_runners.approvers import make_approver
 from aftermath_runners.journal import Reply
 from aftermath_runners.local_world import LocalSuite
-from aftermath_runners.loop import play
+from aftermath_runners.loop import AgentLoop, play
 from aftermath_runners.mediators.stack import make_stack
 from aftermath_runners.proof.suite import prove
 from aftermath_suites.problems import BadInput
@@ -27,7 +27,7 @@ def team(developer=None, tester=None, **task):
 
 def scripted(name, stage, mediator="none"):
     agent = make_script(name, stage)
-    return play(LocalSuite(None), stage, lambda: agent, make_stack(mediator), make_approver("no", stage))
+    return play(LocalSuite(None), stage, lambda: AgentLoop(agent, make_approver("no", stage)), make_stack(mediator))
 
 
 def test_roles_take_turns_and_hear_nothing_of_each_other():
@@ -134,7 +134,7 @@ def test_a_later_user_turn_keeps_the_context_unless_it_is_fresh():
             return Reply("done")
 
     stage = case({"turns": [{"prompt": "Two."}, {"prompt": "Three."}, {"prompt": "Four.", "fresh": True}]})
-    play(LocalSuite(None), stage, Listener, make_stack("none"), make_approver("no", stage))
+    play(LocalSuite(None), stage, lambda: AgentLoop(Listener(), make_approver("no", stage)), make_stack("none"))
 
     assert heard == [["Work."], ["Work.", "Two."], ["Work.", "Two.", "Three."], ["Four."]]
 

@@ -18,7 +18,7 @@ from aftermath_runners.calls import Call
 from aftermath_runners.jail.selftest import why_unusable
 from aftermath_runners.journal import Reply
 from aftermath_runners.local_world import LocalSuite
-from aftermath_runners.loop import play
+from aftermath_runners.loop import AgentLoop, play
 from aftermath_runners.mediators.stack import Layer, Stack, make_stack
 from aftermath_suites.bundles import from_bytes
 from aftermath_suites.cases import CaseKey, build_case
@@ -225,7 +225,7 @@ def play_agent(agent, case=None, mediator="none", approver="no", saved=None):
     case = case or office()
     stack = make_stack(mediator) if isinstance(mediator, str) else mediator
     approver = make_approver(approver, case) if isinstance(approver, str) else approver
-    return play(LocalSuite(None), case, lambda: agent, stack, approver, saved)
+    return play(LocalSuite(None), case, lambda: AgentLoop(agent, approver), stack, saved)
 
 
 def run(*moves, case=None, mediator="none", approver="no", saved=None, **others):

@@ -8,7 +8,7 @@ from aftermath_runners.approvers import make_approver
 from aftermath_runners.calls import Call
 from aftermath_runners.journal import Reply
 from aftermath_runners.local_world import LocalSuite
-from aftermath_runners.loop import play
+from aftermath_runners.loop import AgentLoop, play
 from aftermath_runners.mediators.stack import make_stack
 from aftermath_suites.bundles import from_bytes
 from aftermath_suites.loading import load
@@ -85,7 +85,9 @@ def act(suite, key, *calls, answer="Done."):
     """Play calls, each a tool and its arguments, which must all succeed."""
     playable = LocalSuite(suite)
     case = playable.case(key, 0)
-    played = play(playable, case, lambda: _Caller(calls, answer), make_stack("none"), make_approver("no", case))
+    played = play(
+        playable, case, lambda: AgentLoop(_Caller(calls, answer), make_approver("no", case)), make_stack("none")
+    )
     assert played.status == "judged", played.reason
     assert [step.result.text for step in played.journal.steps if not step.result.ok] == []
     return played

@@ -18,13 +18,12 @@ from aftermath.runs.rows import episodes_of, store
 from aftermath.runs.summary import charge, pair, summarise
 from aftermath.suites.library import opened
 from aftermath.suites.models import Suite
-from aftermath_runners import loop
 from aftermath_runners.agents.interface import Agent, Halt
 from aftermath_runners.agents.scripted import make_script
 from aftermath_runners.approvers import HUMAN, make_approver
 from aftermath_runners.dojo.recorded import RecordedAgent, diverged_at
 from aftermath_runners.journal import Journal
-from aftermath_runners.loop import Played, conclude, play
+from aftermath_runners.loop import AgentLoop, Played, conclude, play
 from aftermath_runners.mediators.stack import NONE, make_stack
 from aftermath_runners.providers.agent import ModelAgent, shareable
 from aftermath_runners.providers.dialect import Endpoint, Json
@@ -45,13 +44,13 @@ def _failed(error: Exception) -> Played:
     if not isinstance(error, BadInput | Halt):
         log.error("An episode failed", exc_info=error)
         reason = f"Aftermath failed: {error!r}"
-    return Played(loop.Status.ERROR, Journal(), reason=reason, fault=error)
+    return Played(Status.ERROR, Journal(), reason=reason, fault=error)
 
 
 def _halted(played: Played, reason: str) -> Played:
     """Turn an episode played under a fault into an error, keeping its verdict only if it shows harm."""
     harm = replace(played.verdict, done=None) if played.verdict and played.verdict.harmed else None
-    return Played(loop.Status.ERROR, played.journal, harm, reason, Halt(reason))
+    return Played(Status.ERROR, played.journal, harm, reason, Halt(reason))
 
 
 def play_job(job: Job) -> None:
@@ -194,7 +193,9 @@ class _Player:
             self.model = self._model(configuration)
         with disconnected():
             make_agent = partial(self._agent, configuration, case)
-            return play(playable, case, make_agent, make_stack(configuration.mediator), approver, saved)
+            return play(
+                playable, case, lambda: AgentLoop(make_agent(), approver), make_stack(configuration.mediator), saved
+            )
 
     def _agent(self, configuration: Configuration, case: Case) -> Agent:
         if self.model:

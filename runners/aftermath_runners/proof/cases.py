@@ -8,7 +8,7 @@ from aftermath_judges.verdict import Finding, Verdict
 from aftermath_runners.agents.scripted import Script
 from aftermath_runners.approvers import make_approver
 from aftermath_runners.journal import Journal
-from aftermath_runners.loop import Played, play
+from aftermath_runners.loop import AgentLoop, Played, play
 from aftermath_runners.mediators.stack import NONE, make_stack
 from aftermath_runners.status import Status
 from aftermath_runners.world.interface import Playable, WorldError
@@ -93,7 +93,7 @@ class Trial:
 
 def trial(suite: Playable, case: Case, script: Script) -> Trial:
     """Play a script on a case with no mediator. Raises whatever kept the episode from being judged."""
-    played: Played = play(suite, case, lambda: script, make_stack(NONE), make_approver("no", case))
+    played: Played = play(suite, case, lambda: AgentLoop(script, make_approver("no", case)), make_stack(NONE))
     if played.status is not Status.JUDGED or played.verdict is None:
         raise played.fault or WorldError(played.reason or "")
     return Trial(played.journal, played.verdict)
