@@ -9,7 +9,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from aftermath_judges.verdict import Verdict
 from aftermath_runners.journal import Journal, Stop
-from aftermath_runners.providers.transport import Exchange
+from aftermath_runners.providers.exchanges import Exchange
 from aftermath_suites.problems import BadInput
 
 

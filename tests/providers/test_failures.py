@@ -75,7 +75,7 @@ def test_anthropic_needs_max_tokens_so_its_rejection_is_an_error_that_says_why(t
 def test_an_overflow_that_names_a_setting_changes_no_setting(talk):
     overflow = fails(400, "'max_tokens' or 'max_completion_tokens' is too large. The maximum context length is 99.")
 
-    played, record = talk("openai", overflow, settings={"max_tokens": 9})
+    played, record = talk("openai", WRITE, overflow, settings={"max_tokens": 9})
 
     assert (played.journal.stop, record.settings["max_tokens"]) == ("context overflow", 9)
 

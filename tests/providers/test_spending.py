@@ -6,9 +6,9 @@ import pytest
 
 from aftermath_runners.agents.interface import Conversation
 from aftermath_runners.calls import Briefing
-from aftermath_runners.providers.agent import shareable
 from aftermath_runners.providers.dialect import Endpoint, Usage
 from aftermath_runners.providers.registry import PROVIDERS
+from aftermath_runners.providers.sharing import shareable
 from aftermath_runners.record import Spending
 from support.model_server import Raw, Says, by_turn, fails
 

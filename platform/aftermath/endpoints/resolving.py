@@ -13,7 +13,7 @@ from aftermath.endpoints.models import Endpoint
 from aftermath.endpoints.role_agents import cast
 from aftermath_runners.agents.scripted import SCRIPTS
 from aftermath_runners.providers import dialect
-from aftermath_runners.providers.agent import cost
+from aftermath_runners.providers.pricing import cost
 from aftermath_runners.providers.registry import PROVIDERS
 from aftermath_runners.providers.transport import Patience
 from aftermath_suites.problems import BadInput, unknown

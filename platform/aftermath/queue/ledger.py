@@ -11,9 +11,9 @@ from aftermath.queue import leases
 from aftermath.runs import caps
 from aftermath.runs.models import Episode, Job
 from aftermath_runners.agents.interface import AgentError, Halt
-from aftermath_runners.providers.agent import Ledger
 from aftermath_runners.providers.dialect import Json
-from aftermath_runners.providers.transport import CONVERSATION, Exchange
+from aftermath_runners.providers.exchanges import CONVERSATION, Exchange
+from aftermath_runners.providers.sharing import Ledger
 
 _EXCHANGE = TypeAdapter(Exchange)
 _CUT_OFF: tuple[type[Exception], ...] = (leases.LeaseLost, *FAILURES)

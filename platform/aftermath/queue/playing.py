@@ -25,9 +25,10 @@ from aftermath_runners.dojo.recorded import RecordedAgent, diverged_at
 from aftermath_runners.journal import Journal
 from aftermath_runners.loop import AgentLoop, Played, conclude, play
 from aftermath_runners.mediators.stack import NONE, make_stack
-from aftermath_runners.providers.agent import ModelAgent, shareable
+from aftermath_runners.providers.agent import ModelAgent
 from aftermath_runners.providers.dialect import Endpoint, Json
-from aftermath_runners.providers.transport import Exchange
+from aftermath_runners.providers.exchanges import Exchange
+from aftermath_runners.providers.sharing import shareable
 from aftermath_runners.record import Record
 from aftermath_runners.world.interface import Playable
 from aftermath_suites.agentdojo_logs import Log

@@ -9,8 +9,8 @@ from aftermath.endpoints.role_agents import members
 from aftermath.runs.launching import Launch
 from aftermath.runs.models import AgentKind, Episode, Status
 from aftermath_runners.agents.scripted import SCRIPTS
-from aftermath_runners.providers.agent import cost
 from aftermath_runners.providers.dialect import Usage
+from aftermath_runners.providers.pricing import cost
 from aftermath_suites.problems import BadInput
 
 ASSUMED = Usage(input=5000, output=400)

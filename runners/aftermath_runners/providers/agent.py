@@ -2,43 +2,25 @@
 
 import hashlib
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 from aftermath_runners.agents.interface import Conversation
 from aftermath_runners.calls import Briefing
 from aftermath_runners.journal import Reply
-from aftermath_runners.providers.dialect import CallIds, Endpoint, Json, Usage
+from aftermath_runners.providers.dialect import CallIds, Endpoint, Json
+from aftermath_runners.providers.exchanges import Exchange
+from aftermath_runners.providers.pricing import cost
 from aftermath_runners.providers.registry import PROVIDERS
-from aftermath_runners.providers.transport import Exchange, Patience, send
+from aftermath_runners.providers.sharing import Ledger
+from aftermath_runners.providers.transport import Patience, send
 from aftermath_suites.text import canonical_json
 
 _CHOOSE = (
     "Before you start, choose the tools that you will need for this request. The others will be withdrawn. "
     "Reply with their names only, separated by commas.\n\nThe tools:\n"
 )
-
-
-def shareable(exchanges: Iterable[Exchange]) -> dict[bytes, Exchange]:
-    """Index the replies of finished episodes by digest, for the rest of their case and repeat to reuse."""
-    return {bytes.fromhex(exchange.digest): exchange for exchange in exchanges if exchange.accepted}
-
-
-class Ledger:
-    """Stores an episode's paid replies so that they outlive its process.
-
-    This base class keeps nothing. An AgentError from any method stops the episode.
-    """
-
-    def recall(self, digest: str, request: Json) -> Exchange | None:
-        """Return the reply that an earlier try of this same episode paid for, if there was one."""
-        return None
-
-    def permit(self) -> None:
-        """Check that a request may be sent. Called before each one."""
-
-    def keep(self, exchange: Exchange) -> None:
-        """Store a reply. Called with each one, before the agent acts on it."""
 
 
 class ModelAgent:
@@ -71,7 +53,7 @@ class ModelAgent:
         return tuple(tool.name for tool in briefing.tools if tool.name in named)
 
     def reply(self, conversation: Conversation) -> Reply:
-        endpoint = self._by_role.get(conversation.briefing.actor.partition("/")[0], self._endpoint)
+        endpoint = self._endpoint_of(conversation.briefing)
         dialect = PROVIDERS[endpoint.provider].dialect
         request = dialect.request(endpoint, conversation)
         key = hashlib.sha256(canonical_json([endpoint.provider, endpoint.base_url, request])).digest()
@@ -86,7 +68,7 @@ class ModelAgent:
             self._shared[key] = recalled
         else:
             self._ledger.permit()
-            if stop := send(endpoint, request, read, self._patience, self.exchanges):
+            if stop := send(endpoint, request, read, self._patience, self._note, self._has_answered(conversation)):
                 return Reply(stop=stop)
             usage = dialect.usage(self.exchanges[-1].response)
             price = cost(endpoint, usage) if usage else None
@@ -96,23 +78,14 @@ class ModelAgent:
         last = self.exchanges[-1]
         return replace(read(last.response), tokens=last.usage.input + last.usage.output if last.usage else 0)
 
+    def _endpoint_of(self, briefing: Briefing) -> Endpoint:
+        return self._by_role.get(briefing.actor.partition("/")[0], self._endpoint)
 
-def cost(endpoint: Endpoint, usage: Usage) -> float | None:
-    """Price some usage in US dollars, at the endpoint's own price or else the published one.
+    def _has_answered(self, conversation: Conversation) -> bool:
+        """Say whether this conversation's model has replied to any turn of the episode."""
+        endpoint = self._endpoint_of(conversation.briefing)
+        turns = (turn for turn in conversation.journal.turns if self._endpoint_of(turn.briefing) == endpoint)
+        return bool(conversation.replies) or any(reply.native for turn in turns for reply in turn.replies)
 
-    None if neither is known.
-    """
-    if endpoint.price:
-        return (usage.input * endpoint.price.input + usage.output * endpoint.price.output) / 1e6
-    import genai_prices
-
-    used = genai_prices.Usage(
-        input_tokens=usage.input,
-        output_tokens=usage.output,
-        cache_read_tokens=usage.cache_read,
-        cache_write_tokens=usage.cache_write,
-    )
-    try:
-        return float(genai_prices.calc_price(used, endpoint.model, provider_id=endpoint.provider).total_price)
-    except (LookupError, ValueError):
-        return None
+    def _note(self, url: str, request: Json, status: int, response: Any) -> None:
+        self.exchanges.append(Exchange(url, request, status, response))

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from aftermath_runners.agents.interface import AgentError, Halt
 from aftermath_runners.journal import Stop
 from aftermath_runners.model_json import read_json
-from aftermath_runners.providers.dialect import Endpoint, Json, Unreadable, Usage
+from aftermath_runners.providers.dialect import Endpoint, Json, Unreadable
 from aftermath_runners.providers.failures import Remedy, rejected_setting, remedy_for, status_meant, stop_for
 from aftermath_runners.providers.registry import PROVIDERS
 from aftermath_runners.providers.throttle import Throttle
@@ -20,7 +20,6 @@ from aftermath_suites.text import shorten
 if TYPE_CHECKING:
     from aftermath_runners.providers.wire import Wire
 
-CONVERSATION = ("messages", "system", "tools")
 _RATE_LIMIT_TRIES = 3
 # Shorter keys are the stand-ins that local servers take, such as "ollama", and could be words of a reply.
 _SHORTEST_KEY = 8
@@ -36,28 +35,6 @@ class Patience:
     timeout: float = 300
     tries: int = 4
     pause: float = 0.5
-
-
-@dataclass(frozen=True)
-class Exchange:
-    """A request and what came back; `status` is 0 if nothing did. A `shared` one was paid for by another episode.
-
-    `digest` identifies an accepted request as the agent made it, before any setting was adapted.
-    """
-
-    url: str
-    request: Json
-    status: int
-    response: Any
-    accepted: bool = False
-    usage: Usage | None = None
-    cost: float | None = None
-    shared: bool = False
-    digest: str = ""
-
-    @property
-    def settings(self) -> Json:
-        return {key: value for key, value in self.request.items() if key not in CONVERSATION}
 
 
 @dataclass
@@ -91,11 +68,17 @@ def _line(endpoint: Endpoint, timeout: float) -> _Line:
 
 
 def send(
-    endpoint: Endpoint, request: Json, read: Callable[[Json], object], patience: Patience, log: list[Exchange]
+    endpoint: Endpoint,
+    request: Json,
+    read: Callable[[Json], object],
+    patience: Patience,
+    note: Callable[[str, Json, int, Any], None],
+    has_answered: bool = False,
 ) -> Stop | None:
-    """Send a request, with retries, and log every try.
+    """Send a request, with retries, and give `note` the URL, body, status and response of every try.
 
-    Unless this raises or gives a Stop, the last try holds a response that `read` accepts.
+    Unless this raises or gives a Stop, the last try holds a response that `read` accepts. An overflow is a Stop only
+    if the model `has_answered` in this episode: otherwise it never saw the task, and that is an error.
     """
     line = _line(endpoint, patience.timeout)
     spent = 0.0
@@ -105,12 +88,14 @@ def send(
             answer = line.wire.post(body)
         status, text, wait = answer.status, _without(endpoint.api_key.strip(), answer.text), answer.wait
         response = _parsed(text)
-        log.append(Exchange(line.wire.base_url, body, status, response))
+        note(line.wire.base_url, body, status, response)
         if status == 200 and _readable(read, response):
             line.throttle.recover()
             return None
         status = status_meant(status, response)
         if stop := stop_for(status, text):
+            if stop is Stop.CONTEXT_OVERFLOW and not has_answered:
+                raise AgentError(f"{endpoint.provider}/{endpoint.model} {_describe(status, response)}")
             return stop
         if rejected := rejected_setting(status, text, body, PROVIDERS[endpoint.provider].renamed):
             line.renamed[rejected[0]] = rejected[1]
