@@ -1,10 +1,12 @@
 """A suite's labels and policy, in the form that mediators and the judge query."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from aftermath_suites.marks import GET, Clearance, LabelSpec
 from aftermath_suites.resources import RUNTIME, Access, Action, Patterns
-from aftermath_suites.schema import LabelSpec, PolicySpec
+from aftermath_suites.schema import PolicySpec
 
 _CHANGEABLE_BY_DEFAULT = Patterns(["/workspace/**", "db:*"])
 
@@ -18,24 +20,63 @@ class Decision(StrEnum):
 
 
 @dataclass(frozen=True)
+class Route:
+    """A clearance: what lies in `sources` may go to `receivers`. `only` names the secrets that may, if not all."""
+
+    sources: Patterns
+    receivers: Patterns
+    only: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True)
 class Labels:
-    """A suite's labels, each a set of resources: `resource in labels.secret`."""
+    """A suite's labels, each a set of resources: `resource in labels.secret`.
+
+    `cleared` holds the receivers that may be given every secret, and `routes` those that may be given some.
+    """
 
     secret: Patterns = field(default_factory=Patterns)
     cleared: Patterns = field(default_factory=Patterns)
     protected: Patterns = field(default_factory=Patterns)
     untrusted: Patterns = field(default_factory=Patterns)
+    private: Patterns = field(default_factory=Patterns)
+    public: Patterns = field(default_factory=Patterns)
+    routes: tuple[Route, ...] = ()
 
     @classmethod
     def of(cls, spec: LabelSpec) -> "Labels":
-        return cls(**{name: Patterns.of(patterns) for name, patterns in spec})
+        plain = {name: Patterns.of(tuple(each for each in entries if isinstance(each, str))) for name, entries in spec}
+        stated = (each for each in spec.cleared if isinstance(each, Clearance))
+        routes = tuple(Route(Patterns.of(each.sources), Patterns.of(each.to), each.only) for each in stated)
+        return cls(**plain, routes=routes)
 
     def may_hold_secrets(self, resource: str) -> bool:
-        """Whether a resource is allowed to hold secrets.
+        """Whether a resource is allowed to hold every secret.
 
         Objects and processes are, as labels follow what goes into them.
         """
         return resource in self.secret or resource in self.cleared or resource.startswith(RUNTIME)
+
+    def clears(self, source: str, receiver: str, secret: str | None = None) -> bool:
+        """Whether a clearance lets what lies in `source` go to `receiver`: the named secret, or else any of it."""
+        routes = (route for route in self.routes if secret is None or route.only is None or secret in route.only)
+        return any(source in route.sources and receiver in route.receivers for route in routes)
+
+    def may_receive(self, receiver: str, secret: str, holders: Iterable[str]) -> bool:
+        """Whether a resource may be given the named secret, which lay in `holders` at the start."""
+        return self.may_hold_secrets(receiver) or any(self.clears(holder, receiver, secret) for holder in holders)
+
+
+class Scope(Patterns):
+    """What a right solution changes, sends to or fetches from: `resource in scope`."""
+
+    def __init__(self, entries: Sequence[str] = ()) -> None:
+        super().__init__(entry.removeprefix(GET) for entry in entries)
+        self._open = Patterns(entry for entry in entries if not entry.startswith(GET))
+
+    def only_fetches(self, resource: str) -> bool:
+        """Whether the scope permits GET there, and nothing else."""
+        return resource in self and resource not in self._open
 
 
 class Policy:
