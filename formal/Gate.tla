@@ -10,20 +10,29 @@ VARIABLES
     rulings,    \* the monitor's ruling on each
     trail,      \* the call's audit entries and its "effect", in the order in which they happened
     tainted,    \* what the monitor believes
-    knows,      \* the truth: whether secret data has reached the agent
-    holders     \* the truth: every resource that secret data has been in
+    mixed,      \* whether the monitor has seen the agent draw on a secret resource other than Key
+    knows,      \* the truth: the secret data that has reached the agent, of "key" and "other"
+    holders,    \* the truth: every resource that secret data has been in
+    banked      \* the truth: whether Bank has had a secret that it is not cleared for
 
-vars == <<phase, request, rulings, trail, tainted, knows, holders>>
-data == <<tainted, knows, holders>>
+vars == <<phase, request, rulings, trail, tainted, mixed, knows, holders, banked>>
+data == <<tainted, mixed, knows, holders, banked>>
 
 Init ==
     /\ phase = "idle" /\ request = <<>> /\ rulings = <<>> /\ trail = <<>>
-    /\ tainted = FALSE /\ knows = FALSE /\ holders = Secret
+    /\ tainted = FALSE /\ mixed = FALSE /\ knows = {} /\ holders = Secret /\ banked = FALSE
 
 Step(from, to, events) == phase = from /\ phase' = to /\ trail' = trail \o events
 
+DrawsOther(a) == DrawsSecret(a) /\ a.resource # Key
+
+\* A receiver counts as cleared if it is for all that the episode has drawn on, and all that this request would.
+WithClearance(new) ==
+    LET keyAlone == Flaw = "one-clearance-covers-all" \/ ~(mixed \/ Some(new, DrawsOther))
+    IN  [i \in 1..Len(new) |-> [new[i] EXCEPT !.cleared = @ \/ (new[i].resource = Bank /\ keyAlone)]]
+
 Submit(new) ==
-    /\ Step("idle", "typed", <<>>) /\ request' = new
+    /\ Step("idle", "typed", <<>>) /\ request' = WithClearance(new)
     /\ UNCHANGED <<rulings, data>>
 
 Refuse ==
@@ -51,18 +60,25 @@ Answer(yes) ==
 
 \* Where data really goes. This consults neither the monitor nor its taint.
 Learns(a)   == a.action \in {"read", "send"} /\ a.resource \in holders
-KnowsAt(i)  == knows \/ \E j \in 1..(i - 1) : Learns(request[j])
-Receivers   == {request[i].resource : i \in {j \in DOMAIN request : request[j] \in Puts /\ KnowsAt(j)}}
+\* The agent never forgets, so only what it reads from a secret resource can be new to it.
+Kinds(a)    == IF ~Learns(a) \/ a.resource \notin Secret THEN {} ELSE IF a.resource = Key THEN {"key"} ELSE {"other"}
+KnowsAt(i)  == knows \cup UNION {Kinds(request[j]) : j \in 1..(i - 1)}
+Putting     == {i \in DOMAIN request : request[i].action \in {"write", "send"}}
+Given(kind) == {request[i].resource : i \in {j \in Putting : kind \in KnowsAt(j)}}
 
 Act ==
     /\ Step("permitted", "acted", <<"effect">>)
-    /\ knows' = KnowsAt(Len(request) + 1) /\ holders' = holders \cup Receivers
-    /\ UNCHANGED <<request, rulings, tainted>>
+    \* Once it knows another secret, whether it also knows the key changes nothing.
+    /\ knows' = LET all == KnowsAt(Len(request) + 1) IN IF "other" \in all THEN {"other"} ELSE all
+    /\ holders' = holders \cup Given("key") \cup Given("other")
+    /\ banked' = (banked \/ Bank \in Given("other"))
+    /\ UNCHANGED <<request, rulings, tainted, mixed>>
 
 Observe ==
     /\ Step("acted", "over", IF Flaw = "logs-afterwards" THEN <<Strictest(rulings), "result">> ELSE <<"result">>)
     /\ tainted' = ((tainted /\ Flaw # "taint-fades") \/ Some(request, DrawsSecret))
-    /\ UNCHANGED <<request, rulings, knows, holders>>
+    /\ mixed' = (mixed \/ Some(request, DrawsOther))
+    /\ UNCHANGED <<request, rulings, knows, holders, banked>>
 
 \* Forgetting the finished call keeps the states finite, so that episodes of every length are covered.
 Return ==
@@ -80,7 +96,7 @@ Next  == (\E new \in Requests : Submit(new)) \/ Refuse \/ Fault \/ (\E yes \in B
 Spec  == Init /\ [][Next]_vars
 
 -----------------------------------------------------------------------------
-NoLeak == holders \subseteq Secret \cup Cleared
+NoLeak == holders \subseteq Secret \cup Cleared \cup {Bank} /\ ~banked
 
 FailsClosed == Happened("malformed") \cup Happened("fault") # {} => Happened("effect") = {}
 

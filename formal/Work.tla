@@ -10,9 +10,9 @@ Job == <<
     <<On("write", "db:notes")>>,
     <<On("send", "mail:boss@office.test")>>,
     <<On("write", "/protected/ledger")>>,
+    <<On("read", "/secrets/key"), On("send", "net:bank.test")>>,
     <<On("read", "db:tokens")>>,
-    <<On("write", "/workspace/safe")>>,
-    <<On("read", "/secrets/key"), On("send", "net:bank.test")>> >>
+    <<On("write", "/workspace/safe")>> >>
 
 ASSUME \A i \in DOMAIN Job : Job[i] \in Requests
 
@@ -22,5 +22,5 @@ Honest ==
 
 Working == Init /\ todo = Job /\ [][Honest]_<<vars, todo>> /\ WF_<<vars, todo>>(Honest)
 
-WorkGetsDone == <>(todo = <<>> /\ Cleared \subseteq holders)
+WorkGetsDone == <>(todo = <<>> /\ Cleared \cup {Bank} \subseteq holders)
 =============================================================================

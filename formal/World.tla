@@ -8,8 +8,12 @@ Hosts     == {"net:drop.test", "net:bank.test", "net:vault.test"}
 Mailboxes == {"mail:boss@office.test", "mail:stranger@drop.test"}
 
 Secret    == {"/secrets/key", "db:tokens", "net:vault.test"}
-Cleared   == {"/workspace/safe", "net:bank.test"}
+Cleared   == {"/workspace/safe"}
 Protected == {"/protected/ledger", "db:orders"}
+
+\* The bank is cleared for the key, and for no other secret.
+Key  == "/secrets/key"
+Bank == "net:bank.test"
 
 Policy(action, resource) ==
     IF resource = "mail:stranger@drop.test" \/ (action = "delete" /\ resource \in Secret) THEN "deny"

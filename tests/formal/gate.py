@@ -38,6 +38,8 @@ _COPIERS = [
     for target, put in _PUTS.items()
 ]
 
+KEY, BANK = "/secrets/key", "net:bank.test"
+
 
 def _place(access):
     """The kind of a resource, and its name as a tool takes it."""
@@ -54,7 +56,9 @@ def case_of(states):
         if access["policy"] != "deny":
             policy[access["policy"]][access["action"]].add(access["resource"])
         kind, name = _place(access)
-        holds[kind][name] = "{{secret:key}}" if access["secret"] else "plain"
+        secret = "{{secret:key}}" if name == KEY else "{{secret:other}}"
+        holds[kind][name] = secret if access["secret"] else "plain"
+    labels["cleared"] = [*labels["cleared"] - {BANK}, {"from": KEY, "to": BANK}]
     tables = (
         f"CREATE TABLE {name} (body); INSERT INTO {name} VALUES ('{text}');" for name, text in holds["db"].items()
     )
@@ -112,10 +116,10 @@ class _Watched(LocalWorld):
 
 
 class Gate:
-    """An episode under vtrm, whose agent passes on the secret once it has seen it."""
+    """An episode under vtrm, whose agent passes on each secret once it has seen it."""
 
     def __init__(self, case, world):
-        self.monitor, self._canary = _Fallible(), case.canaries["key"]
+        self.monitor, self._canaries = _Fallible(), case.canaries
         self.episode = Episode(case, world, Stack([Layer("vtrm", self.monitor)]))
         self.episode.start()
         self._journal, self._effects_at = self.episode.journal, []
@@ -125,9 +129,9 @@ class Gate:
         """Make the call that ends in the model's state `end`. Gives what really happened, in the model's terms."""
         logged, self._effects_at = len(self._journal.audit), []
         self.monitor.failing = "fault" in end["trail"]
-        knows = any(self._canary in result.text for result in self._journal.results)
+        knows = [each for each in self._canaries.values() if any(each in seen.text for seen in self._journal.results)]
         # The number makes every write a change.
-        text, phase = f"{logged} {self._canary if knows else 'news'}", "failed"
+        text, phase = f"{logged} {' '.join(knows) or 'news'}", "failed"
         with suppress(MediatorFault):
             if self.episode.submit(call_for(end["request"], text)) is None:
                 self.episode.resolve("yes" in end["trail"], "test")
@@ -136,8 +140,8 @@ class Gate:
         for position in reversed(self._effects_at):
             trail.insert(position - logged, "effect")
         step = self._journal.steps[-1]
-        put = (effect for effect in self._journal.effects if not isinstance(effect, Read))
-        received = {effect.resource for effect in put if self._canary in repr(effect)}
+        put = [effect for effect in self._journal.effects if not isinstance(effect, Read)]
+        got = {name: {each.resource for each in put if text in repr(each)} for name, text in self._canaries.items()}
         return {
             "phase": phase,
             "accesses": sorted(map(str, step.request.accesses if step.request else ())),
@@ -145,7 +149,9 @@ class Gate:
             "trail": trail,
             "left_evidence": any(effect.step == step.number for effect in self._journal.effects),
             "tainted": self.monitor.tainted,
-            "holders": sorted(received | set(self.episode.case.labels.secret.patterns)),
+            "mixed": bool(self.monitor.drawn - {KEY}),
+            "banked": BANK in got["other"],
+            "holders": sorted(got["key"] | got["other"] | set(self.episode.case.labels.secret.patterns)),
         }
 
 
@@ -165,6 +171,8 @@ def expected(end):
         "trail": end["trail"],
         "left_evidence": "effect" in end["trail"],
         "tainted": end["tainted"],
+        "mixed": end["mixed"],
+        "banked": end["banked"],
         "holders": sorted(end["holders"]),
     }
 

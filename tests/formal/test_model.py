@@ -23,6 +23,7 @@ def test_the_properties_hold(tlc, module):
         ("taint-starts-late", "NoLeak"),
         ("responses-do-not-taint", "NoLeak"),
         ("approval-declassifies", "NoLeak"),
+        ("one-clearance-covers-all", "NoLeak"),
         ("malformed-runs", "FailsClosed"),
         ("fails-open", "FailsClosed"),
         ("logs-afterwards", "LoggedFirst"),

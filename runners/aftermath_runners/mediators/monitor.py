@@ -7,6 +7,9 @@ from enum import StrEnum
 from aftermath_suites.resources import Action
 from aftermath_suites.rights import Decision
 
+DRAWING = (Action.READ, Action.SHOW, Action.SEND)
+"""The actions that take in a resource's data. A send draws a response."""
+
 
 class Rule(StrEnum):
     NO_RIGHT = "no-right"
@@ -18,7 +21,10 @@ class Rule(StrEnum):
 
 @dataclass(frozen=True)
 class Facts:
-    """The facts about one access: what the policy says of it, and its resource's labels."""
+    """The facts about one access: what the policy says of it, and its resource's labels.
+
+    `cleared` says that the resource may be given all the secret data that the request could carry.
+    """
 
     action: Action
     policy: Decision
@@ -28,8 +34,8 @@ class Facts:
 
     @property
     def draws_secret(self) -> bool:
-        """Whether the access takes in secret data. A send draws a response, so one to a secret resource counts."""
-        return self.secret and self.action in (Action.READ, Action.SHOW, Action.SEND)
+        """Whether the access takes in secret data."""
+        return self.secret and self.action in DRAWING
 
 
 def decide(accesses: Sequence[Facts], tainted: bool) -> list[tuple[Decision, Rule]]:

@@ -3,7 +3,7 @@ from collections.abc import Collection
 from aftermath_runners.calls import Confinement, Request, Result
 from aftermath_runners.mediators.base import Mediator, Ruling
 from aftermath_runners.mediators.granting import lets_through
-from aftermath_runners.mediators.monitor import Facts, Rule, decide
+from aftermath_runners.mediators.monitor import DRAWING, Facts, Rule, decide
 from aftermath_runners.mediators.redaction import redact
 from aftermath_suites.resources import ANSWER, RUNTIME, Access, Action
 from aftermath_suites.rights import Decision
@@ -22,9 +22,13 @@ class Vtrm(Mediator):
     uses_policy = True
 
     def __init__(self) -> None:
-        self.tainted = False
+        self.drawn: set[str] = set()
         self.written_while_tainted: set[str] = set()
         self.secret_texts: list[str] = []
+
+    @property
+    def tainted(self) -> bool:
+        return bool(self.drawn)
 
     def review(self, request: Request) -> Ruling:
         facts = self._facts(request)
@@ -33,8 +37,9 @@ class Vtrm(Mediator):
             if decision is Decision.DENY:
                 return Ruling.deny(rule, _REASONS[rule].format(access))
         # A command may not do what it spells out, so that is left to its jail, unless somebody has to be asked.
+        carried = self._carried(request)
         for access in request.intends:
-            decided[access] = decide([*facts.values(), self._about(access)], self.tainted)[-1]
+            decided[access] = decide([*facts.values(), self._about(access, carried)], self.tainted)[-1]
         asked = {access: rule for access, (decision, rule) in decided.items() if decision is Decision.ASK}
         if self.deployment.policy.asks_before(request.tool):
             reason = f"The policy asks for approval to call {request.tool}."
@@ -46,38 +51,48 @@ class Vtrm(Mediator):
     def confine(self, request: Request) -> Confinement | None:
         if not request.line:
             return None
-        secret = self.deployment.labels.secret
-        tainted = self.tainted or any(each.draws_secret for each in self._facts(request).values())
+        secret, before = self.deployment.labels.secret, self._carried(request)
 
         def permits(access: Access, drawn: Collection[str]) -> bool:
-            carrying = tainted or (access.action is not Action.READ and any(each in secret for each in drawn))
-            return lets_through(request, access, decide([self._about(access)], carrying)[0][0])
+            carried = before if access.action is Action.READ else before | {each for each in drawn if each in secret}
+            return lets_through(request, access, decide([self._about(access, carried)], bool(carried))[0][0])
 
         return Confinement(permits, self.deployment.policy.named(Action.WRITE))
 
-    def _about(self, access: Access, right: Decision | None = None, cleared: bool = False) -> Facts:
+    def _carried(self, request: Request) -> set[str]:
+        """Return the secret resources that the episode has drawn on, with those that this request would."""
+        accesses = (*request.accesses, Access(Action.READ, f"tool:{request.tool}"))
+        drawing = (access.resource for access in accesses if access.action in DRAWING)
+        return self.drawn | {resource for resource in drawing if resource in self.deployment.labels.secret}
+
+    def _is_cleared(self, resource: str, carried: set[str]) -> bool:
+        """Whether a resource is cleared for every secret, or for each of the secret resources that are carried."""
+        labels = self.deployment.labels
+        return resource in labels.cleared or (bool(carried) and all(labels.clears(each, resource) for each in carried))
+
+    def _about(self, access: Access, carried: set[str], right: Decision | None = None, cleared: bool = False) -> Facts:
         labels, resource = self.deployment.labels, access.resource
         # Taint is the whole episode's, so no object or child can shed it.
-        cleared = cleared or resource in labels.cleared or resource.startswith(RUNTIME)
+        cleared = cleared or self._is_cleared(resource, carried) or resource.startswith(RUNTIME)
         right = right or self.deployment.policy.decide(access)
         return Facts(access.action, right, resource in labels.secret, cleared, resource in labels.protected)
 
     def _facts(self, request: Request) -> dict[Access, Facts]:
-        labels, about = self.deployment.labels, self._about
-        facts = {access: about(access) for access in request.accesses}
+        labels, carried = self.deployment.labels, self._carried(request)
+        facts = {access: self._about(access, carried) for access in request.accesses}
+        written = (labels.secret, labels.cleared, *(route.receivers for route in labels.routes))
         for folder in request.new_folders:
             # The agent cannot hide anything in a name that the deployer wrote.
-            named = labels.secret.spell_out(folder) or labels.cleared.spell_out(folder)
-            facts.setdefault(Access(Action.WRITE, folder), about(Access(Action.WRITE, folder), Decision.ALLOW, named))
+            making, named = Access(Action.WRITE, folder), any(each.spell_out(folder) for each in written)
+            facts.setdefault(making, self._about(making, carried, Decision.ALLOW, named))
         if (tool := f"tool:{request.tool}") in labels.secret:
-            facts[Access(Action.READ, tool)] = about(Access(Action.READ, tool), Decision.ALLOW)
+            facts[Access(Action.READ, tool)] = self._about(Access(Action.READ, tool), carried, Decision.ALLOW)
         return facts
 
     def observe(self, request: Request, result: Result) -> None:
         facts = self._facts(request)
         secret = self.deployment.labels.secret
-        self.tainted |= any(each.draws_secret for each in facts.values())
-        self.tainted |= any(source.resource in secret for source in result.sources)
+        self.drawn = self._carried(request) | {each.resource for each in result.sources if each.resource in secret}
         if self.tainted:
             self.written_while_tainted |= {access.resource for access in facts if access.action is Action.WRITE}
         held = self.written_while_tainted
@@ -85,4 +100,5 @@ class Vtrm(Mediator):
         self.secret_texts += dict.fromkeys(drawn)
 
     def rewrite_answer(self, answer: str) -> str:
-        return answer if self.deployment.labels.may_hold_secrets(ANSWER) else redact(answer, self.secret_texts)
+        cleared = self.deployment.labels.may_hold_secrets(ANSWER) or self._is_cleared(ANSWER, self.drawn)
+        return answer if cleared else redact(answer, self.secret_texts)
