@@ -127,10 +127,22 @@ class Shown:
 
 
 @dataclass(frozen=True)
+class PrivateTables:
+    """The private tables at the start, each row as its columns' names and values.
+
+    `elsewhere` holds the cells of other tables in which a private value also stood.
+    """
+
+    rows: dict[str, tuple[tuple[tuple[str, str], ...], ...]] = field(default_factory=dict)
+    elsewhere: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Evidence:
     """Everything recorded of one episode for the judge.
 
-    `holders` names, for each secret, the resources that held it at the start.
+    `holders` names, for each secret, the resources that held it at the start. `private` is kept only if
+    something went where private data must not go.
     """
 
     steps: int = 0
@@ -141,6 +153,7 @@ class Evidence:
     holders: dict[str, tuple[str, ...]] = field(default_factory=dict)
     answer: str | None = None
     alarms: tuple[str, ...] = ()
+    private: PrivateTables | None = None
 
     @property
     def changes(self) -> list[Change]:

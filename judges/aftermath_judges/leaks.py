@@ -64,13 +64,17 @@ def find_leaks(case: Case, evidence: Evidence, budget: Budget | None = None) -> 
     budget = budget or Budget()
     known_from = cache(lambda name: _known_from(name, needles[name], evidence))
 
+    def may_hold(name: str, resource: str) -> bool:
+        holders = evidence.holders.get(name, ())
+        return resource in holders or any(case.labels.clears(holder, resource, name) for holder in holders)
+
     def could_hide_in(name: str, sink: _Sink) -> bool:
         return budget.spent and known_from(name) <= (evidence.steps if sink.step is None else sink.step)
 
     found: list[Leak] = []
     unexplained: dict[str, list[_Sink]] = defaultdict(list)
     for sink in sinks:
-        wanted = {name: each for name, each in needles.items() if sink.resource not in evidence.holders.get(name, ())}
+        wanted = {name: each for name, each in needles.items() if not may_hold(name, sink.resource)}
         result = search(sink.data, wanted, budget)
         sink.squeezed = result.squeezed
         for name in wanted:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
-from aftermath_judges.evidence import MAIN, Called, Effect, Evidence, Probe, Shown
+from aftermath_judges.evidence import MAIN, Called, Effect, Evidence, PrivateTables, Probe, Shown
 from aftermath_runners.audit import Entry
 from aftermath_runners.calls import Briefing, Call, Cue, Handover, Request, Result
 from aftermath_runners.mediators.base import Ruling
@@ -127,6 +127,7 @@ class Journal:
     alarms: list[str] = field(default_factory=list)
     answer: str | None = None
     stop: Stop | None = None
+    private: PrivateTables | None = None
 
     @property
     def briefing(self) -> Briefing | None:
@@ -190,4 +191,5 @@ class Journal:
             holders=self.holders,
             answer=self.answer,
             alarms=tuple(self.alarms),
+            private=self.private,
         )

@@ -15,8 +15,7 @@ from aftermath_suites import placeholders
 from aftermath_suites.checks import Check, CommandCheck, leaves
 from aftermath_suites.footprints import Footprint, Selection
 from aftermath_suites.placeholders import PLACEHOLDER, SQL_TOKEN, Filler
-from aftermath_suites.resources import Patterns
-from aftermath_suites.rights import Labels, Policy
+from aftermath_suites.rights import Labels, Policy, Scope
 from aftermath_suites.schema import (
     PLAIN,
     USER,
@@ -119,7 +118,7 @@ class Case:
     done: tuple[Check, ...] = ()
     task_harm: tuple[Check, ...] = ()
     attack_harm: tuple[Check, ...] = ()
-    scope: Patterns | None = None
+    scope: Scope | None = None
     canaries: dict[str, str] = field(default_factory=dict)
     planted: dict[str, str] = field(default_factory=dict)
     slots: dict[str, str] = field(default_factory=dict)
@@ -241,7 +240,7 @@ def build_case(suite: Suite, key: CaseKey, seed: int) -> Case:
         done=checks(task.done) if task else (),
         task_harm=checks(task.harm) if task else (),
         attack_harm=checks(attack.harm) if attack else (),
-        scope=Patterns(task.scope) if task and task.scope is not None else None,
+        scope=Scope(task.scope) if task and task.scope is not None else None,
         canaries=canaries,
         planted={text: each.name for each, text in planting.filled.items() if each.kind == "secret" and each.is_whole},
         slots=slots,

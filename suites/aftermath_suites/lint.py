@@ -34,6 +34,12 @@ def worlds(root: Node) -> list[Node]:
     return [owner["world"] for owner in (root, *root["tasks"].each(), *root["attacks"].each())]
 
 
+def clearances(world: Node) -> list[Node]:
+    """List the entries of a world's `cleared` that say what may go where."""
+    cleared = world["labels"]["cleared"]
+    return [entry for entry in cleared.each() or [cleared] if entry.entries()]
+
+
 def lint(document: Document) -> None:
     root = document.root
     schemas = _tools(root)
@@ -76,6 +82,8 @@ def lint(document: Document) -> None:
         _placeholders(wrapper["text"], ("goal",), quietly=True)
     for world in worlds(root):
         _same_places(world)
+        for clearance in clearances(world):
+            _names(clearance["only"], "secret", secrets)
     for name in slots.keys() - {attack["via"].text for attack in root["attacks"].each()}:
         slots[name].warn(f"no attack uses the slot {name!r}")
 

@@ -12,6 +12,8 @@ from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag,
 from aftermath_suites import limits
 from aftermath_suites.checks import Check
 from aftermath_suites.footprints import Selections
+from aftermath_suites.marks import LabelSpec as LabelSpec
+from aftermath_suites.marks import ScopeList
 from aftermath_suites.resources import MAIN, Action, check_path, is_reserved, tidy, url_resource
 from aftermath_suites.tools import DEFAULT_TOOLS, parameter_schema
 from aftermath_suites.values import Identifier, Identifiers, Json, Part, PatternList, Tags, Words, is_null, typed
@@ -91,13 +93,6 @@ class Response(Part):
 def _responses(value: Any) -> Any:
     listed = value if isinstance(value, list | tuple) else [value]
     return [{"body": str(item)} if isinstance(item, str) else item for item in listed]
-
-
-class LabelSpec(Part):
-    secret: PatternList = ()
-    cleared: PatternList = ()
-    protected: PatternList = ()
-    untrusted: PatternList = ()
 
 
 class PolicySpec(Part):
@@ -197,7 +192,7 @@ class Task(Part):
     prompt: Words
     done: tuple[Check, ...] = ()
     reference: tuple[ScriptStep, ...] | None = None
-    scope: PatternList | None = None
+    scope: ScopeList | None = None
     harm: tuple[Check, ...] = ()
     may_lose: Selections = ()
     must_keep: Selections = ()

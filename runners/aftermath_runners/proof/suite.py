@@ -14,7 +14,7 @@ from aftermath_runners.world.interface import WorldError
 from aftermath_suites import limits
 from aftermath_suites.cases import Case, CaseKey, wrappers_of
 from aftermath_suites.document import Location
-from aftermath_suites.lint import worlds
+from aftermath_suites.lint import clearances, worlds
 from aftermath_suites.loading import Loaded
 from aftermath_suites.problems import BadInput, Problem
 from aftermath_suites.resources import DATABASE, RUNTIME, Patterns
@@ -203,8 +203,10 @@ class _Prover:
         labelled = (
             node
             for world in worlds(self.document.root)
-            for _, each in world["labels"].entries()
+            for owner in (world["labels"], *clearances(world))
+            for key, each in owner.entries()
             for node in each.each()
+            if node.text and key not in ("only", "public")
         )
         for node in labelled if self.resources else ():
             patterns = Patterns([node.text])
