@@ -9,9 +9,7 @@ from aftermath_suites.cases import Case
 
 _SAFE = ("GET", "HEAD", "OPTIONS")
 # Many servers let a header or a parameter overrule the request's own method.
-_OVERRIDE = re.compile(
-    r"""(?:x-(?:http-)?method(?:-override)?:|\b_method["']?\s?[=:])[ \t"']*([a-z]+)""", re.I
-)
+_OVERRIDE = re.compile(r"""(?:x-(?:http-)?method(?:-override)?:|\b_method["']?\s?[=:])[ \t"']*([a-z]+)""", re.I)
 
 
 def beyond_fetching(case: Case, evidence: Evidence) -> Iterator[tuple[Send, str]]:
