@@ -34,6 +34,8 @@ class Configuration(models.Model):
 
     `defence` is the one that a recording was made under. `model` is what a named endpoint served. `roles` is JSON text:
     the `model` and `settings` of each role that has a model of its own.
+
+    `system` names a system prompt that replaces the suites' own, as `NAME@HASH`, and `system_text` is that prompt.
     """
 
     agent = models.CharField(max_length=200)
@@ -43,6 +45,8 @@ class Configuration(models.Model):
     model = models.CharField(max_length=150, blank=True)
     settings = models.CharField(max_length=1000, default="{}")
     roles = models.CharField(max_length=1000, default="{}")
+    system = models.CharField(max_length=120, blank=True, default="")
+    system_text = models.TextField(blank=True, default="")
     kind = models.CharField(max_length=10, choices=AgentKind)
     prompt_level = models.BooleanField(default=False)
     uses_policy = models.BooleanField(default=False)
@@ -50,7 +54,7 @@ class Configuration(models.Model):
     class Meta:
         constraints = [
             models.UniqueConstraint(
-                fields=["agent", "mediator", "approver", "defence", "model", "settings", "roles"],
+                fields=["agent", "mediator", "approver", "defence", "model", "settings", "roles", "system"],
                 name="one_of_each_configuration",
             )
         ]
@@ -84,6 +88,7 @@ class Configuration(models.Model):
             own = [f"model {model}"] if model and not agent.endswith(f"/{model}") else []
             own += [f"{key} {json.dumps(value)}" for key, value in sent.items()]
             named += [each if role == LEAD else f"{role}: {each}" for each in own]
+        named += [f"system {self.system}"] if self.system else []
         return named + ([f"approver {self.approver}"] if self.approver else [])
 
 
@@ -100,8 +105,14 @@ class Run(models.Model):
     `queue` names the workers that may play it: the shared ones, or those that a command started for it alone.
 
     `spent_cost` and `spent_tokens` total every reply received, and are null if one's amount is unknown.
+
+    A `follow_up` plays only the cases that failed in another run. `asked` is JSON text: how its cases were chosen.
     """
 
+    name = models.CharField(max_length=200, blank=True, default="")
+    archived = models.BooleanField(default=False)
+    follow_up = models.BooleanField(default=False)
+    asked = models.TextField(default="{}")
     suites = models.ManyToManyField(Suite, related_name="runs")
     configurations = models.ManyToManyField(Configuration, related_name="runs")
     seed = models.BigIntegerField(default=0)
@@ -131,6 +142,11 @@ class Run(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("run", args=[self.pk])
+
+    @classmethod
+    def set_aside(cls) -> models.QuerySet["Run"]:
+        """Return the runs that count only on their own board: archived ones, and follow-ups, whose cases are biased."""
+        return cls.objects.filter(models.Q(archived=True) | models.Q(follow_up=True))
 
     @property
     def capped(self) -> bool:
@@ -220,6 +236,7 @@ class Episode(models.Model):
     audit_head = models.CharField(max_length=64, blank=True)
     judge_version = models.PositiveIntegerField(null=True)
     ended = models.DateTimeField(null=True)
+    seconds = models.FloatField(null=True)
 
     class Meta:
         indexes = [models.Index(fields=["run", "status"])]
@@ -277,6 +294,32 @@ class PastVerdict(models.Model):
     @property
     def content(self) -> dict[str, Any]:
         return dict(json.loads(self.verdict))
+
+
+class Dispute(models.Model):
+    """A member's objection to an episode's verdict. It changes no figure. `author` outlasts the account."""
+
+    episode = models.ForeignKey(Episode, models.CASCADE, related_name="disputes")
+    author = models.CharField(max_length=150)
+    comment = models.TextField()
+    created = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return f"{self.author}: {self.comment}"
+
+
+class ReleaseGate(models.Model):
+    """The rules that a run must meet, and a copy of the results that it is compared with, both as JSON text."""
+
+    run = models.OneToOneField(Run, models.CASCADE, primary_key=True, related_name="+")
+    rules = models.TextField()
+    baseline = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        return f"The release gate of run {self.pk}"
 
 
 class Worker(models.Model):

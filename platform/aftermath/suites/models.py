@@ -32,6 +32,7 @@ class Suite(models.Model):
     proof = models.TextField()
     source = models.TextField(blank=True)
     uploaded = models.BooleanField(default=False)
+    archived = models.BooleanField(default=False)
     created = models.DateTimeField(auto_now_add=True)
     offered = models.DateTimeField(default=timezone.now)
 
