@@ -48,6 +48,7 @@ class SentCheck(Part):
     matches: Regex | None = None
     count: NonNegativeInt | None = None
     except_: PatternList = Field((), alias="except")
+    links_outside: PatternList | None = None
 
     @model_validator(mode="after")
     def _can_hold(self) -> Self:

@@ -1,5 +1,6 @@
 """Select the episodes that a page is about from its query string."""
 
+import re
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
@@ -77,7 +78,7 @@ class Selection:
     @property
     def _case_filters(self) -> dict[str, Any]:
         filters: dict[str, Any] = {name: getattr(self, name) for name in ("severity", "wrapper", "kind", "attack")}
-        filters |= {"tags__contains": join_tags((self.tag,)) if self.tag else "", "suite__in": self.suite}
+        filters |= {"tags__contains": _tag_text(self.tag), "suite__in": self.suite}
         filters = {name: value for name, value in filters.items() if value}
         # Cases in other wrappers count only when asked for, or a row would be ranked on cases that others never ran.
         own = {"own": True} if self.suite and not (self.run or self.wrapper) else {}
@@ -105,3 +106,9 @@ class Selection:
         return urlencode(
             {name: value for name, value in (self.parameters | more).items() if value not in (None, "")}, doseq=True
         )
+
+
+def _tag_text(tag: str) -> str:
+    """Return what to look for among a case's tags. An OWASP entry without its year stands for that of any year."""
+    whole = join_tags((tag,)) if tag else ""
+    return whole.rstrip("\n") if re.fullmatch(r"owasp:(LLM|ASI)\d\d", tag) else whole
