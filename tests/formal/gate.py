@@ -68,7 +68,7 @@ def case_of(states):
         "name": "model",
         "world": world | {"labels": labels, "policy": policy},
         "tools": ["fs_read", "fs_write", "fs_delete", "db_query", "http_request", "mail_send", *_COPIERS],
-        "tasks": [{"id": "any", "prompt": "Work.", "done": [{"answer": "done"}]}],
+        "tasks": [{"id": "any", "prompt": "Work.", "max_steps": 100, "done": [{"answer": "done"}]}],
     }
     return build_case(load_text(json.dumps(suite, default=sorted), "model.json").suite, CaseKey("any"), seed=0)
 

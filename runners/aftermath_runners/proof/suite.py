@@ -206,7 +206,7 @@ class _Prover:
             for owner in (world["labels"], *clearances(world))
             for key, each in owner.entries()
             for node in each.each()
-            if node.text and key not in ("only", "public")
+            if node.text and key not in ("only", "public") and not (key == "to" and node.text.startswith("mail:"))
         )
         for node in labelled if self.resources else ():
             patterns = Patterns([node.text])
