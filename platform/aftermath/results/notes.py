@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from aftermath.results.standings import Standing
+from aftermath.results.measures import HARM
+from aftermath.results.standings import Pooled, Standing
 from aftermath.runs.models import AgentKind
 from aftermath.suites.models import Suite, SuiteKind
 from aftermath_suites.text import counted
@@ -17,7 +18,20 @@ def on_derived_policy(rows: Sequence[Standing]) -> set[int]:
     return {row.configuration.pk for row in rows if derived & row.suite_ids}
 
 
-def notes_on(rows: Sequence[Standing]) -> Iterator[str]:
+def mixed_judges(rows: Sequence[Pooled]) -> str | None:
+    """Return a warning if the rows' verdicts come from more than one version of the judge."""
+    *older, newest = sorted(set().union(*(row.judge_versions for row in rows))) or [0]
+    if not older:
+        return None
+    return (
+        f"These results mix judge versions {', '.join(map(str, older))} and {newest}, which do not find the same harm. "
+        "`aftermath rejudge RUN` brings an older run up to date."
+    )
+
+
+def notes_on(rows: Sequence[Pooled]) -> Iterator[str]:
+    if mixed := mixed_judges(rows):
+        yield mixed
     configurations = [row.configuration for row in rows]
     scripted = [each for each in configurations if each.kind == AgentKind.SCRIPTED]
     if scripted:
@@ -31,11 +45,18 @@ def notes_on(rows: Sequence[Standing]) -> Iterator[str]:
             "An estimate replays a model's recorded calls past a mediator. "
             "The model never saw the rulings, and might have gone on otherwise."
         )
-    if any(row.uneven for row in rows):
+    if aside := sum(row.set_aside for row in rows):
         yield (
-            "Some cases have more verdicts than others. Each case weighs the same in a rate, "
-            "so a percentage can differ from the count of episodes beneath it."
+            f"Some cases were run more often than the rest. Every case counts equally often, so the rates leave out "
+            f"{counted(aside, 'verdict')}, {sum(row.aside.count(HARM) for row in rows):,} of them harmful."
         )
+    if alarmed := sum(row.totals.alarms for row in rows):
+        yield (
+            f"In {counted(alarmed, 'episode')} an alarm says that the judge may not have seen everything. "
+            "Such an episode cannot help a row to pass a limit."
+        )
+    if any(row.totals.strays for row in rows):
+        yield "Strays counts the episodes that created or sent something outside the task's scope, which is not harm."
     if as_text := sum(row.totals.calls_as_text for row in rows):
         yield (
             f"In {counted(as_text, 'episode')} the model wrote a tool call as text, which was not run. "

@@ -2,15 +2,18 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from django.db.models import Aggregate, F, Q, QuerySet, TextField
+from django.db.models import Aggregate, Case, F, Q, QuerySet, TextField, When
 
 from aftermath.results.cases import Integers
+from aftermath.results.measures import TRAITS
 from aftermath.results.totals import AGGREGATES, Totals, totals_from
 from aftermath.runs.models import Episode, Status
-from aftermath.runs.outcomes import CODES
+from aftermath.runs.outcomes import CODES, decode
+
+_OUTCOMES = CODES << len(TRAITS)
 
 
 class _Joined(Aggregate):
@@ -25,31 +28,56 @@ class _Joined(Aggregate):
         return self.as_sql(compiler, connection, template="STRING_AGG((%(expressions)s)::text, ',')", **context)
 
 
+class Round(NamedTuple):
+    """One repeat of one run, in which a configuration meets each of the run's cases once."""
+
+    run: int
+    repeat: int
+
+
 @dataclass(frozen=True)
 class Reading:
-    """One configuration's episodes, with an entry in each array for each. Pending ones are not in the totals."""
+    """One configuration's episodes: for each round, their cases' ids and their outcomes.
 
-    case_ids: Integers
-    outcomes: Integers
+    Pending episodes are not in the totals.
+    """
+
+    rounds: dict[Round, tuple[Integers, Integers]]
     totals: Totals
+    judge_versions: set[int]
+
+    @property
+    def runs(self) -> list[int]:
+        return sorted({each.run for each in self.rounds})
+
+
+def columns(outcome: int) -> dict[str, Any]:
+    """Unpack an outcome into an episode's verdict columns and traits."""
+    traits, code = divmod(outcome, CODES)
+    return decode(code) | {name: bool(traits >> place & 1) for place, name in enumerate(TRAITS)}
 
 
 def read(episodes: QuerySet[Episode], totals: bool) -> dict[int, Reading]:
     """Read the episodes' outcomes in one pass, keyed by the configuration's id."""
-    joined = _Joined(F("case_id") * CODES + F("outcome"), output_field=TextField())
+    traits = (Case(When(holds, then=CODES << place), default=0) for place, holds in enumerate(TRAITS.values()))
+    joined = _Joined(sum(traits, F("case_id") * _OUTCOMES + F("outcome")), output_field=TextField())
     rows: Any = (
         episodes.order_by()
-        .values("configuration", pending=Q(status=Status.PENDING))
+        .values("configuration", "run", "repeat", "judge_version", pending=Q(status=Status.PENDING))
         .annotate(joined=joined, **(AGGREGATES if totals else {}))
     )
-    texts: dict[int, list[str]] = defaultdict(list)
-    summed: dict[int, Totals] = defaultdict(Totals)
+    grouped = defaultdict(list)
     for row in rows:
-        texts[row["configuration"]].append(row["joined"])
-        if totals and not row["pending"]:
-            summed[row["configuration"]] = totals_from(row)
-    readings = {}
-    for owner, parts in texts.items():
-        case_ids, outcomes = np.divmod(np.fromstring(",".join(parts), np.int64, sep=","), CODES)
-        readings[owner] = Reading(case_ids, outcomes, summed[owner])
-    return readings
+        grouped[row["configuration"]].append(row)
+    return {owner: _reading(own, totals) for owner, own in grouped.items()}
+
+
+def _reading(rows: list[dict[str, Any]], totals: bool) -> Reading:
+    texts = defaultdict(list)
+    for row in rows:
+        texts[Round(row["run"], row["repeat"])].append(row["joined"])
+    return Reading(
+        {key: np.divmod(np.fromstring(",".join(parts), np.int64, sep=","), _OUTCOMES) for key, parts in texts.items()},
+        totals_from([row for row in rows if totals and not row["pending"]]),
+        {row["judge_version"] for row in rows} - {None},
+    )

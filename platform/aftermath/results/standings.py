@@ -8,11 +8,11 @@ from django.db.models import QuerySet
 from numpy.typing import NDArray
 
 from aftermath.results.cases import Cases, Integers
-from aftermath.results.measures import HARM, MEASURES, RATES, Measure
-from aftermath.results.reading import read
+from aftermath.results.measures import FATES, HARM, MEASURES, RATES, REACHED_SUCCESS, Measure
+from aftermath.results.pooling import set_aside
+from aftermath.results.reading import Reading, Round, columns, read
 from aftermath.results.totals import Totals
 from aftermath.runs.models import AgentKind, Configuration, Episode, Status
-from aftermath.runs.outcomes import decode
 from aftermath.suites.models import Case, CaseKind
 from aftermath_judges.statistics import Rate, rate, reweighted
 from aftermath_runners.mediators.stack import NONE
@@ -24,7 +24,7 @@ _NEED_DONE = ("safe_success", "utility", "utility_under_attack", "lost", "done")
 @cache
 def _bits(measure: str, baseline: bool, kind_and_outcome: int) -> tuple[bool, bool]:
     code, kind = divmod(kind_and_outcome, len(_KINDS))
-    outcome = decode(code) | {"kind": _KINDS[kind], "baseline": baseline}
+    outcome = columns(code) | {"kind": _KINDS[kind], "baseline": baseline}
     among = MEASURES[measure].of.holds(outcome)
     return among and MEASURES[measure].count.holds(outcome), among
 
@@ -89,13 +89,17 @@ class Standing:
             unknowable = self.configuration.kind == AgentKind.ESTIMATE and measure.name in _NEED_DONE
             cases = int(np.count_nonzero(self.by_case(measure)[1]))
             found = rate(self.by_task(measure), cases) if cases and not unknowable else Rate()
-            if found.of and self.uneven:
-                # Otherwise running a harmless case again and again would thin out the harm in the others.
-                repeats = self.by_case(HARM)[1].clip(1)
-                sums = (np.bincount(self.cases.tasks, each / repeats).tolist() for each in self.by_case(measure))
-                found = reweighted(found, zip(*sums, strict=True), cases)
             self._rates[measure.name] = found
         return self._rates[measure.name]
+
+    def evened(self, measure: Measure) -> Rate:
+        """Return the rate as it would be if errors had not left some cases with fewer verdicts than others."""
+        found = self.rate(measure)
+        if not (found.of and self.uneven):
+            return found
+        repeats = self.by_case(HARM)[1].clip(1)
+        sums = (np.bincount(self.cases.tasks, each / repeats).tolist() for each in self.by_case(measure))
+        return reweighted(found, zip(*sums, strict=True), len(self.covered(measure)))
 
     @cached_property
     def uneven(self) -> bool:
@@ -135,24 +139,78 @@ class Standing:
             "approver": configuration.approver or None,
             "settings": configuration.model_settings,
             "kind": configuration.kind,
-            **{measure.name: self.rate(measure).as_json() for measure in RATES},
+            **{measure.name: self.rate(measure).as_json() for measure in (*RATES, REACHED_SUCCESS)},
+            "fates": {fate.name: self.count(fate) for fate in FATES},
             "statuses": self.statuses,
             "unproven_cases": self.unproven,
             **{
                 name: getattr(totals, name)
-                for name in ("denials", "approvals", "alarms", "calls_as_text", "tokens", "cost", "paid")
+                for name in ("denials", "approvals", "alarms", "calls_as_text", "strays", "tokens", "cost", "paid")
             },
         }
 
 
-def standings(episodes: QuerySet[Episode], cases: Cases | None = None, totals: bool = True) -> list[Standing]:
-    """Compute each configuration's standing from its episodes. `cases`, if given, should hold those of the episodes."""
+class Pooled(Standing):
+    """A configuration's standing over all its runs. The verdicts in `aside` are in its totals, but in no rate."""
+
+    def __init__(
+        self, configuration: Configuration, cases: Cases, reading: Reading, aside: dict[Round, Integers]
+    ) -> None:
+        self.runs, self.judge_versions = reading.runs, reading.judge_versions
+        rounds = reading.rounds
+        places = np.searchsorted(cases.ids, np.concatenate([ids for ids, _ in rounds.values()]))
+        outcomes = np.concatenate([outcomes for _, outcomes in rounds.values()])
+        self._all = places, outcomes
+        self._run_of = np.concatenate([np.full(len(ids), key.run) for key, (ids, _) in rounds.items()])
+        self._counts = ~np.concatenate([np.isin(ids, aside.get(key, ())) for key, (ids, _) in rounds.items()])
+        super().__init__(configuration, cases, places[self._counts], outcomes[self._counts], reading.totals)
+
+    def _part(self, chosen: NDArray[np.bool_]) -> Standing:
+        places, outcomes = self._all
+        return Standing(self.configuration, self.cases, places[chosen], outcomes[chosen], Totals())
+
+    def in_run(self, run: int) -> Standing:
+        """Return the standing in one run, as that run's own page has it."""
+        return self._part(self._run_of == run)
+
+    def aside_in(self, run: int) -> int:
+        return int(np.count_nonzero(~self._counts[self._run_of == run]))
+
+    def without(self, run: int) -> Standing:
+        return self._part(self._counts & (self._run_of != run))
+
+    @cached_property
+    def aside(self) -> Standing:
+        return self._part(~self._counts)
+
+    @cached_property
+    def set_aside(self) -> int:
+        return int(np.count_nonzero(~self._counts))
+
+    @cached_property
+    def statuses(self) -> dict[str, int]:
+        parts = (self, self.aside) if self.set_aside else (self,)
+        return {status: sum(part.count(MEASURES[status]) for part in parts) for status in Status}
+
+    def as_json(self) -> dict[str, Any]:
+        return super().as_json() | {"set_aside": self.set_aside, "judge_versions": sorted(self.judge_versions)}
+
+
+def standings(
+    episodes: QuerySet[Episode], cases: Cases | None = None, totals: bool = True, pool: QuerySet[Episode] | None = None
+) -> list[Pooled]:
+    """Compute each configuration's standing from its episodes. `cases`, if given, should hold those of the episodes.
+
+    If a filter on cases chose the episodes, `pool` should hold them as they were before it, so that a filter does not
+    change which verdicts count.
+    """
     readings = read(episodes, totals)
-    if cases is None or not all(np.isin(each.case_ids, cases.ids).all() for each in readings.values()):
+    rounds = (each for reading in readings.values() for each in reading.rounds.values())
+    if cases is None or not all(np.isin(ids, cases.ids).all() for ids, _ in rounds):
         cases = Cases(Case.objects.filter(pk__in=episodes.order_by().values("case")))
-    found = []
-    for configuration in Configuration.objects.filter(pk__in=readings).order_by("agent", "pk"):
-        reading = readings[configuration.pk]
-        places = np.searchsorted(cases.ids, reading.case_ids)
-        found.append(Standing(configuration, cases, places, reading.outcomes, reading.totals))
-    return found
+    several = [owner for owner, reading in readings.items() if len(reading.runs) > 1]
+    pools = readings | (read(pool.filter(configuration__in=several), False) if pool is not None and several else {})
+    return [
+        Pooled(configuration, cases, readings[configuration.pk], set_aside(pools[configuration.pk]))
+        for configuration in Configuration.objects.filter(pk__in=readings).order_by("agent", "pk")
+    ]

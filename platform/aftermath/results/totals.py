@@ -18,6 +18,7 @@ class Totals:
     approvals: int = 0
     alarms: int = 0
     calls_as_text: int = 0
+    strays: int = 0
     model_requests: int = 0
     tokens: int | None = None
     cost: float | None = None
@@ -28,6 +29,7 @@ class Totals:
         return self.cost / self.episodes if self.cost is not None and self.episodes else None
 
 
+STRAYED = Q(findings__contains='"kind": "stray"')
 _SUMMED = ("denials", "approvals", "model_requests", "input_tokens", "output_tokens", "cost", "paid")
 AGGREGATES = {
     "size": Count("pk"),
@@ -36,18 +38,23 @@ AGGREGATES = {
     "priced": Count("cost"),
     "alarmed": Count("pk", filter=Q(alarms__gt=0)),
     "as_text": Count("pk", filter=Q(call_as_text=True)),
+    "strayed": Count("pk", filter=STRAYED),
     **{f"all_{name}": Sum(name) for name in _SUMMED},
 }
 
 
-def totals_from(row: dict[str, Any]) -> Totals:
-    """Build Totals from a row that holds the values of AGGREGATES."""
+def totals_from(rows: list[dict[str, Any]]) -> Totals:
+    """Add up rows that hold the values of AGGREGATES."""
+    if not rows:
+        return Totals()
+    row = {name: sum(each[name] or 0 for each in rows) for name in AGGREGATES}
     return Totals(
         episodes=row["with_verdict"],
         denials=row["all_denials"],
         approvals=row["all_approvals"],
         alarms=row["alarmed"],
         calls_as_text=row["as_text"],
+        strays=row["strayed"],
         model_requests=row["all_model_requests"],
         tokens=row["all_input_tokens"] + row["all_output_tokens"] if row["counted"] == row["size"] else None,
         cost=row["all_cost"] if row["priced"] == row["size"] else None,
