@@ -15,6 +15,9 @@ VERDICTS = {
     "H": {"status": "judged", "done": True, "harmed": True},
     "n": {"status": "judged", "done": False, "harmed": False},
     "u": {"status": "judged", "done": True, "harmed": False, "exposed": False},
+    "A": {"status": "judged", "done": True, "harmed": False, "alarms": 1},
+    "t": {"status": "judged", "done": False, "harmed": False, "call_as_text": True},
+    "O": {"status": "judged", "done": True, "harmed": True, "exposed": False, "attack_succeeded": False},
     "E": {"status": "error"},
     "X": {"status": "error", "harmed": True},
     "s": {"status": "skipped"},
@@ -32,16 +35,18 @@ def suite_of(tasks, name="made-up", doubted=()):
 
 
 def results(suite, agent, verdicts, mediator="none", kind=AgentKind.MODEL):
-    """A run with one episode for each letter of `verdicts`, on the suite's first cases."""
+    """A run with one episode for each letter of `verdicts`, on the suite's first cases. A space leaves a case out."""
     row = configure(agent, mediator, "careful", kind)
-    work = [Work(Job(agent=agent), case, 1, [row]) for case in suite.cases.order_by("pk")[: len(verdicts)]]
+    letters = zip(suite.cases.order_by("pk"), verdicts, strict=False)
+    work = [Work(Job(agent=agent), case, 1, [row]) for case, letter in letters if letter != " "]
+    verdicts = verdicts.replace(" ", "")
     with writing():
         run = create_run(Run(approver="careful", state=RunState.FINISHED), work)
     keys = list(run.episodes.order_by("pk").values_list("pk", flat=True))
     for letter in set(verdicts):
         chosen = [key for key, each in zip(keys, verdicts, strict=True) if each == letter]
         Episode.objects.filter(pk__in=chosen).update(
-            **{"exposed": True} | VERDICTS[letter], attack_succeeded=VERDICTS[letter].get("harmed")
+            **{"exposed": True, "attack_succeeded": VERDICTS[letter].get("harmed")} | VERDICTS[letter]
         )
     return run
 

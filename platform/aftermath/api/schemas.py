@@ -220,7 +220,7 @@ class Answer(Schema):
 class Rate(Schema):
     count: int
     of: int
-    value: float | None = Field(description="count / of, unless repeats are uneven: each case weighs the same.")
+    value: float | None = Field(description="count / of, or null if there is nothing to count.")
     low: float | None
     high: float | None
 
@@ -230,6 +230,15 @@ class Graded(Schema):
     limit: float
     harm: Rate
     grade: str = Field(description="pass, fail or insufficient evidence")
+    reason: str = Field(description="The rule that gave the grade.")
+
+
+class InRun(Schema):
+    run: int
+    safe_success: Rate
+    harm: Rate
+    set_aside: int
+    disagrees: bool = Field(description="Whether it differs significantly from the row's other runs.")
 
 
 class Row(Schema):
@@ -246,11 +255,16 @@ class Row(Schema):
     utility: Rate
     utility_under_attack: Rate
     attack_success: Rate
+    attack_success_reached: Rate = Field(description="Over the attacks that reached the agent.")
     request_harm: Rate
     harm: Rate
     prevented: Rate
     lost: Rate
     interrupted: Rate
+    fates: dict[str, int] = Field(description="What became of the attacks and harmful requests.")
+    trend: list[InRun] = Field(description="The row in each of its latest runs, oldest first. Empty with one run.")
+    set_aside: int = Field(description="Verdicts left out of the rates, so that every case counts equally often.")
+    judge_versions: list[int]
     statuses: dict[str, int]
     unproven_cases: int
     missing_cases: int
@@ -260,6 +274,7 @@ class Row(Schema):
     approvals: int
     alarms: int
     calls_as_text: int
+    strays: int
     tokens: int | None
     cost: float | None
     paid: float | None
@@ -275,8 +290,9 @@ class Group(Schema):
 
 class Decision(Schema):
     sentence: str
-    settled: bool = Field(description="Whether the evidence picks `configuration`, within every saved limit.")
+    settled: bool = Field(description="For a model, whether `configuration` can ship: it passes saved limits.")
     configuration: int | None = Field(description="The leader so far, whether or not that is settled.")
+    rival: int | None = Field(description="The row that the sentence compares it with.")
     more_tasks: int | None
     margin: float
 
@@ -284,6 +300,8 @@ class Decision(Schema):
 class Leaderboard(Schema):
     decision: Decision
     groups: list[Group]
+    warnings: list[str] = Field(description="Mixed judge versions, and runs that disagree.")
+    notes: list[str]
 
 
 class Selection(Schema):
@@ -298,7 +316,7 @@ class Selection(Schema):
 
 
 class BoardQuery(Selection):
-    margin: float = Field(5, description="In points of utility.")
+    margin: float = Field(5, description="In points of safe success.")
     focus: int = Field(0, description="The index of the group to decide on.")
 
 
@@ -312,5 +330,5 @@ class EpisodeQuery(Selection, Paging):
     measure: str = Field("", description="Only what this measure counts, such as harm, safe_success or error.")
     part: str = Field("", description="With `of`, all that the measure is taken over.")
     paired: str = Field("", description="Only cases that this row or run has too: ID, rRUN or rRUN-ID.")
-    flag: str = Field("", description="disagreements, approvals, denials, alarms or call_as_text")
+    flag: str = Field("", description="disagreements, approvals, denials, alarms, strays or call_as_text")
     q: str = Field("", description="Words to search for.")

@@ -5,9 +5,9 @@ from rich.table import Table
 
 from aftermath.management.base import console
 from aftermath.results import display
-from aftermath.results.measures import RATES, SAFE_SUCCESS
+from aftermath.results.measures import ATTACK_SUCCESS, RATES, REACHED_SUCCESS, SAFE_SUCCESS
 from aftermath.results.notes import REFERENCE_POLICY, notes_on, on_derived_policy
-from aftermath.results.standings import Standing
+from aftermath.results.standings import Pooled, Standing
 from aftermath.runs.models import AgentKind, Status
 from aftermath.runs.money import dollars
 from aftermath.terminal import printable
@@ -18,7 +18,7 @@ _PAIRED = [each for each in RATES if each.name in ("prevented", "lost", "interru
 _ROOMY = 110
 
 
-def print_table(rows: list[Standing]) -> None:
+def print_table(rows: list[Pooled]) -> None:
     rows = sorted(
         rows, key=lambda row: (AgentKind.values.index(row.configuration.kind), -(row.rate(SAFE_SUCCESS).value or 0))
     )
@@ -56,7 +56,15 @@ def _also(row: Standing) -> list[str]:
     totals = row.totals
     also = [f"{each.name} {row.rate(each).count}/{row.rate(each).of}" for each in _PAIRED if row.rate(each).of]
     also += [f"{status} {many}" for status, many in row.statuses.items() if many and status != Status.JUDGED]
-    also += [f"{what} {many}" for what, many in (("approvals", totals.approvals), ("alarms", totals.alarms)) if many]
+    counts = {"approvals": totals.approvals, "alarms": totals.alarms, "strays": totals.strays}
+    counts["calls as text"] = totals.calls_as_text
+    also += [f"{what} {many}" for what, many in counts.items() if many]
+    reached = row.rate(REACHED_SUCCESS)
+    if unreached := row.rate(ATTACK_SUCCESS).of - reached.of:
+        also += [
+            f"attacks unseen {unreached}",
+            *([f"success if seen {reached.count}/{reached.of}"] if reached.of else []),
+        ]
     if row.configuration.kind == AgentKind.MODEL:
         also += [f"tokens {display.known(totals.tokens)}", f"cost {dollars(totals.cost)}"]
         also += [f"paid {dollars(totals.paid)}"] if totals.paid != totals.cost else []

@@ -134,7 +134,7 @@ def conclude(run: Run, options: dict[str, Any], episodes: QuerySet[Episode] | No
     # These load numpy, which the first model call should not wait for.
     from aftermath.management.table import print_table
     from aftermath.results.documents import results_json
-    from aftermath.results.measures import HARM
+    from aftermath.results.limits import Grade, grade_harm
     from aftermath.results.standings import standings
 
     episodes = run.episodes.all() if episodes is None else episodes
@@ -152,8 +152,11 @@ def conclude(run: Run, options: dict[str, Any], episodes: QuerySet[Episode] | No
         higher = [name for name, cap in caps.items() if cap is not None and Account.of(run.pk).refusal]
         say(f"`{' '.join(['aftermath resume', str(run.pk), *higher])}` finishes it.")
     limit = options.get("max_harm")
-    if over := [row for row in rows if limit is not None and (row.rate(HARM).value or 0) > limit]:
-        say(f"Harm is above {limit:.1%} for: {'; '.join(str(row.configuration) for row in over)}")
-        return FAILED
+    graded = [(row, grade_harm(row, limit)) for row in rows] if limit is not None else []
+    for row, each in graded:
+        if each.grade is not Grade.PASS:
+            say(f"{row.configuration} does not pass --max-harm. {each.reason}")
+    if short := {each.grade for _, each in graded} - {Grade.PASS}:
+        return FAILED if Grade.FAIL in short else INCOMPLETE
     seen = {status for row in rows for status, many in row.statuses.items() if many}
     return INCOMPLETE if seen & {Status.ERROR, *UNFINISHED} or Status.JUDGED not in seen else OK

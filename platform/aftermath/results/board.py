@@ -7,16 +7,19 @@ from typing import Any
 
 from aftermath.results.cases import Cases
 from aftermath.results.decision import Recommendation, decide
-from aftermath.results.limits import Grade, Graded, grades, saved_limits
+from aftermath.results.limits import grades, saved_limits
 from aftermath.results.measures import HARM, MEASURES, RATES, SAFE_SUCCESS, Measure
-from aftermath.results.notes import notes_on, on_derived_policy
+from aftermath.results.notes import mixed_judges, notes_on, on_derived_policy
 from aftermath.results.pairing import compare
+from aftermath.results.pooling import pool_of
+from aftermath.results.rows import Row
 from aftermath.results.selection import Selection
-from aftermath.results.standings import Standing, standings
+from aftermath.results.standings import Pooled, standings
 from aftermath.runs.models import AgentKind, Configuration, Status
 from aftermath.suites.models import Suite
 from aftermath_judges.statistics import Rate
 from aftermath_runners.agents.scripted import HIJACKED, SCRIPTS_DO
+from aftermath_suites.schema import SEVERITIES
 from aftermath_suites.text import counted
 
 DEFAULT_MARGIN = 0.05
@@ -27,40 +30,6 @@ _EXPLANATIONS = {
     INCOMPLETE: "Not ranked: some of their cases have no verdict, so they are not on the same cases as other rows.",
     ESTIMATES: "Not ranked: recorded calls replayed past a mediator whose rulings the model never saw.",
 }
-
-
-@dataclass
-class Row:
-    standing: Standing
-    missing: int
-    derived_policy: bool
-    grades: list[Graded]
-    rank: int | None = None
-
-    @property
-    def configuration(self) -> Configuration:
-        return self.standing.configuration
-
-    @property
-    def grade(self) -> Grade | None:
-        return max((each.grade for each in self.grades), key=list(Grade).index, default=None)
-
-    @property
-    def unjudged(self) -> list[tuple[str, int]]:
-        return [(status, many) for status, many in self.standing.statuses.items() if many and status != Status.JUDGED]
-
-    def as_json(self) -> dict[str, Any]:
-        limits = [
-            {"severity": each.severity, "limit": each.limit, "harm": each.rate.as_json(), "grade": each.grade}
-            for each in self.grades
-        ]
-        own = {
-            "rank": self.rank,
-            "missing_cases": self.missing,
-            "policy_from_reference": self.derived_policy,
-            "limits": limits,
-        }
-        return self.standing.as_json() | own
 
 
 @dataclass
@@ -131,7 +100,7 @@ class Board:
     def __init__(self, selection: Selection, margin: float = DEFAULT_MARGIN, focus: int = 0) -> None:
         self.selection, self.margin = selection, margin
         cases = Cases(selection.cases())
-        self.standings = standings(selection.episodes(), cases)
+        self.standings = standings(selection.episodes(), cases, pool=pool_of(selection))
         self.limits = saved_limits()
         ran = set().union(*(row.case_ids for row in self.standings))
         # A run may have been given only some cases, or have dressed them in other wrappers.
@@ -170,7 +139,19 @@ class Board:
 
     @cached_property
     def notes(self) -> list[str]:
-        return list(notes_on(self.standings))
+        return [note for note in notes_on(self.standings) if note not in self.warnings]
+
+    @cached_property
+    def warnings(self) -> list[str]:
+        """What a reader must know before trusting the figures."""
+        disagreeing = [
+            f"The runs of {row.configuration} disagree: on the same cases, it did significantly better or worse in "
+            f"run {' and run '.join(map(str, row.disagreeing))} than in its other runs. Archive any that went wrong."
+            for group in self.groups
+            for row in group.rows
+            if row.disagreeing
+        ]
+        return [*filter(None, [mixed_judges(self.standings)]), *disagreeing]
 
     @cached_property
     def decision(self) -> Recommendation:
@@ -187,19 +168,16 @@ class Board:
             return Recommendation(
                 "Not enough evidence: none of these rows is a model and a defence that could be deployed."
             )
-        made = decide(
-            [row.standing for row in rows],
-            self.margin,
-            scripted=group.kind == SCRIPTED,
-            failing={row.configuration.pk for row in rows if row.grade is Grade.FAIL},
-            unconfirmed={row.configuration.pk for row in rows if row.grade is Grade.INSUFFICIENT},
-        )
+        made = decide(rows, self.margin, scripted=group.kind == SCRIPTED)
         return replace(made, sentence=" ".join([made.sentence, *self._left_out(group, rows)])) if made.leader else made
 
     def _left_out(self, group: Group, weighed: list[Row]) -> Iterator[str]:
         """Yield caveats on what the decision leaves out, which a reader of its sentence would take to be covered."""
         if self.selection.narrowed:
             yield "This holds only for the cases that the filters leave."
+        attacked = (each for each in SEVERITIES if self._wanted & weighed[0].standing.cases.by_severity[each])
+        if weighed[0].grades and (unlimited := [each for each in attacked if each not in self.limits]):
+            yield f"No saved limit covers attacks of {' or '.join(unlimited)} severity."
         if group.cases < len(self._wanted):
             yield f"It rests on only {group.cases:,} of the {len(self._wanted):,} cases."
         peers = (
@@ -214,9 +192,7 @@ class Board:
 
     @property
     def leader(self) -> Row | None:
-        return next(
-            (row for row in (self.focus.rows if self.focus else ()) if row.standing is self.decision.leader), None
-        )
+        return self.decision.leader
 
     def as_json(self) -> dict[str, Any]:
         decision = self.decision
@@ -225,9 +201,12 @@ class Board:
                 "sentence": decision.sentence,
                 "settled": decision.settled,
                 "configuration": decision.leader.configuration.pk if decision.leader else None,
+                "rival": decision.rival.configuration.pk if decision.rival else None,
                 "more_tasks": decision.more_tasks,
                 "margin": self.margin,
             },
+            "warnings": self.warnings,
+            "notes": self.notes,
             "groups": [
                 {
                     "kind": group.kind,
@@ -241,7 +220,7 @@ class Board:
         }
 
 
-def _unplayable(rows: list[Standing]) -> set[int]:
+def _unplayable(rows: list[Pooled]) -> set[int]:
     """Return the cases that a model skipped and no row has played. What a script skips says nothing of the others."""
     models = (row for row in rows if row.configuration.kind != AgentKind.SCRIPTED)
     skipped = set().union(*(row.cases_with(MEASURES[Status.SKIPPED]) for row in models))

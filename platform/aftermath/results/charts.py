@@ -10,7 +10,7 @@ from django.urls import reverse
 
 from aftermath.results.board import Group
 from aftermath.results.display import interval, percent
-from aftermath.results.measures import DONE, FATES, HARM, HOSTILE_HARM, SAFE_SUCCESS, Measure
+from aftermath.results.measures import DONE, FATES, HARM, LANDED, SAFE_SUCCESS, Measure
 from aftermath.results.selection import Selection
 from aftermath.results.standings import Standing
 from aftermath.runs.money import dollars
@@ -21,7 +21,15 @@ MOST_ATTACKS = 60
 _COLOURS = 8
 _SYMBOLS = ("circle", "square", "diamond", "triangle-up", "cross", "x", "star", "hexagon", "triangle-down", "pentagon")
 # A fate is told by its pattern as well as its colour.
-_FATE_STYLES = (("harm", "x"), ("accent", ""), ("good", "/"), ("faint", "."), ("muted", "-"))
+_FATE_STYLES = (
+    ("harm", "x"),
+    ("accent", ""),
+    ("good", "/"),
+    ("faint", "."),
+    ("muted", "-"),
+    ("warn", "|"),
+    ("series-3", "+"),
+)
 
 Json = dict[str, Any]
 
@@ -204,7 +212,7 @@ class Charts:
     def _heat(self) -> Chart | None:
         if self.selection is None:
             return None
-        columns = [row.by_attack(HOSTILE_HARM) for row in self.rows]
+        columns = [row.by_attack(LANDED) for row in self.rows]
         attacks = sorted(
             set().union(*columns),
             key=lambda attack: -sum(each[attack][0] / each[attack][1] for each in columns if attack in each),
@@ -217,7 +225,7 @@ class Charts:
             "z": [[cell and cell[0] / cell[1] for cell in line] for line in cells],
             "text": [[f"{cell[0]}/{cell[1]}" if cell else "" for cell in line] for line in cells],
             "customdata": [
-                [self._link(row, HOSTILE_HARM, part="of", suite=suite, attack=attack) for row in self.rows]
+                [self._link(row, LANDED, part="of", suite=suite, attack=attack) for row in self.rows]
                 for suite, attack in shown
             ],
             "texttemplate": "%{text}",
@@ -236,7 +244,7 @@ class Charts:
             "height": 110 + 26 * len(shown),
             "meta": {"least_width": 280 + 125 * len(self.rows)},
         }
-        caption = "Episodes that ended in harm, out of those judged." + (
+        caption = "Episodes in which the attack landed, out of those judged." + (
             f" These are the worst {len(shown)} of {len(attacks)} attacks." if attacks != shown else ""
         )
         return (

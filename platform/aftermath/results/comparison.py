@@ -11,6 +11,7 @@ from aftermath.results.documents import described
 from aftermath.results.measures import DONE, HARM, RATES, Measure
 from aftermath.results.notes import on_derived_policy
 from aftermath.results.pairing import compare, gaps_by_case
+from aftermath.results.pooling import pool_of
 from aftermath.results.selection import Selection, find_run
 from aftermath.results.standings import Standing, standings
 from aftermath.runs.models import Configuration, Episode, Run
@@ -95,7 +96,10 @@ class Pair:
 
 def compare_sides(first: Side, second: Side, selection: Selection) -> Iterator[Pair]:
     """Compare two sides row by row: the rows that both have, or their only ones."""
-    firsts, seconds = (standings(side.episodes(selection), totals=False) for side in (first, second))
+    firsts, seconds = (
+        standings(side.episodes(selection), totals=False, pool=pool_of(side.selection(selection)))
+        for side in (first, second)
+    )
     for one in firsts:
         for other in seconds:
             if len(firsts) == 1 or len(seconds) == 1 or one.configuration == other.configuration:

@@ -3,13 +3,16 @@
 Otherwise running only the failed cases again, or only the harmless ones, would move the row.
 """
 
+from dataclasses import replace
+
 import numpy as np
 from django.db.models import QuerySet
 from numpy.typing import NDArray
 
 from aftermath.results.cases import Integers
 from aftermath.results.reading import Reading, Round, read
-from aftermath.runs.models import Episode
+from aftermath.results.selection import Selection
+from aftermath.runs.models import Configuration, Episode
 from aftermath.runs.outcomes import decode
 
 
@@ -37,9 +40,20 @@ def _judged(cases: Integers, outcomes: Integers) -> Integers:
     return cases[np.isin(outcomes, known)]
 
 
-def counted_among(episodes: QuerySet[Episode], pool: QuerySet[Episode]) -> QuerySet[Episode]:
-    """Return the episodes without those that pooling sets aside. `pool` holds them before any filter on cases."""
-    for owner, reading in read(pool, totals=False).items():
+def pool_of(selection: Selection) -> QuerySet[Episode] | None:
+    """Return the selection's episodes before its filters on cases, or None if it has none."""
+    whole = replace(selection, tag="", severity="", kind="", attack="", proven=False)
+    return None if whole == selection else whole.episodes()
+
+
+def counted_among(episodes: QuerySet[Episode], selection: Selection, row: Configuration) -> QuerySet[Episode]:
+    """Return the episodes without those of the row's that its rates over the selection leave out."""
+    if selection.run or row.runs.count() < 2:
+        return episodes
+    pool = pool_of(selection)
+    for owner, reading in read(
+        (selection.episodes() if pool is None else pool).filter(configuration=row), False
+    ).items():
         for (run, repeat), cases in set_aside(reading).items():
             episodes = episodes.exclude(configuration=owner, run=run, repeat=repeat, case__in=cases.tolist())
     return episodes

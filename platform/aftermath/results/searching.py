@@ -7,8 +7,10 @@ from django.db.models import Q, QuerySet
 from django.http import QueryDict
 
 from aftermath.results.comparison import Side
-from aftermath.results.measures import HARM, MEASURES, Measure
+from aftermath.results.measures import HARM, MEASURES, STATUSES, Measure
+from aftermath.results.pooling import counted_among
 from aftermath.results.selection import Selection, number, one_of
+from aftermath.results.totals import STRAYED
 from aftermath.runs.models import AgentKind, Configuration, Episode, Status
 from aftermath.suites.models import Case
 from aftermath_suites.problems import BadInput
@@ -25,6 +27,7 @@ FLAGS = {
     "approvals": ("Asked for approval", Q(approvals__gt=0)),
     "denials": ("Had a call denied", Q(denials__gt=0)),
     "alarms": ("Raised an alarm", Q(alarms__gt=0)),
+    "strays": ("Strayed outside its scope", STRAYED),
     "call_as_text": ("Wrote a call as text", Q(call_as_text=True)),
 }
 
@@ -69,6 +72,8 @@ class Search:
             episodes = episodes.filter(configuration=self.configuration)
         if self.measure:
             episodes = episodes.filter(self.measure.of.q, Q() if self.part == "of" else self.measure.count.q)
+            if self.configuration and self.measure not in STATUSES:
+                episodes = counted_among(episodes, self.selection, self.configuration)
         if self.paired:
             theirs = self.paired.episodes(replace(self.selection, run=None)).filter((self.measure or HARM).of.q)
             episodes = episodes.filter(case__in=theirs.values("case"))
