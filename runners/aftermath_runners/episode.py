@@ -12,6 +12,7 @@ from aftermath_judges.checking import command_query
 from aftermath_judges.evidence import Send
 from aftermath_runners import budgets, schedule
 from aftermath_runners.calls import Briefing, Call, CallFailed, Cue, Result, Source
+from aftermath_runners.evidence_limit import Meter
 from aftermath_runners.gate import Gate
 from aftermath_runners.journal import Journal, Reply, Round, Step, Stop, Turn
 from aftermath_runners.mediators.base import Deployment
@@ -60,6 +61,7 @@ class Episode:
         self.mediators = mediators
         self.finished = False
         self._world = world
+        self._meter = Meter(self.journal)
         self._witness = Witness(case, world, self.journal)
         self._gate = Gate(case, world, mediators, self.journal, self._witness)
         if journal is None:
@@ -92,6 +94,7 @@ class Episode:
         acting = self.journal.acting
         if acting is None or self.finished:
             raise RuntimeError("nobody has the turn")
+        self._meter.check()
         if budgets.out_of_tokens(self.journal, self.journal.turns[acting].cue.actor):
             self.end_turn(Stop.TOKEN_LIMIT)
             return None
@@ -108,6 +111,7 @@ class Episode:
         if acting is None or self.question or self.finished or self._faulted:
             raise RuntimeError("the episode cannot take a call now")
         actor = self.journal.turns[acting].cue.actor
+        self._meter.check()
         if budgets.out_of_steps(self.journal, actor):
             self.end_turn(Stop.STEP_LIMIT)
             return None
@@ -136,6 +140,8 @@ class Episode:
         acting = self.journal.acting
         if acting is None:
             raise RuntimeError("nobody has the turn")
+        # A driver that ignored the limit in `submit` must not have the episode judged.
+        self._meter.check()
         turn = self.journal.turns[acting]
         if waiting := self.journal.waiting:
             turn.stop, turn.answer = stop, answer

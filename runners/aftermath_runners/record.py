@@ -1,7 +1,8 @@
 """An episode as it is stored and exported."""
 
 import re
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import zstandard
@@ -9,7 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from aftermath_judges.verdict import Verdict
 from aftermath_runners.journal import Journal, Stop
-from aftermath_runners.providers.exchanges import Exchange
+from aftermath_runners.providers.exchanges import Exchange, whole
 from aftermath_suites.problems import BadInput
 
 
@@ -31,14 +32,15 @@ class Spending:
 class Record:
     """An episode's stored record: its journal, verdict and exchanges with the model.
 
-    `about` holds what it takes to run it again: versions, seed and names.
+    `about` holds what it takes to run it again: versions, seed and names. In format 1, every exchange holds its whole
+    request. Exports still have that format.
     """
 
     journal: Journal
     verdict: Verdict | None = None
     exchanges: tuple[Exchange, ...] = ()
     about: dict[str, Any] = field(default_factory=dict)
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 2
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -74,7 +76,15 @@ class Record:
         return re.search(written, last.text, re.MULTILINE) is not None
 
     def as_json(self) -> dict[str, Any]:
-        return dict(_RECORD.dump_python(self, mode="json"))
+        """Return the record as it is exported, with each request whole."""
+        rest = _RECORD.dump_python(replace(self, exchanges=(), format=1), mode="json")
+        return dict(rest, exchanges=list(self.exchanges_json()))
+
+    def exchanges_json(self) -> Iterator[dict[str, Any]]:
+        """Yield each exchange as it is exported. Their total size grows with the square of their number."""
+        for index, stored in enumerate(self.exchanges):
+            exported = _EXCHANGE.dump_python(stored, mode="json", exclude={"back", "repeats"})
+            yield exported | {"request": whole(self.exchanges, index).request}
 
     def pack(self) -> bytes:
         return zstandard.compress(_RECORD.dump_json(self))
@@ -89,3 +99,4 @@ class Record:
 
 
 _RECORD = TypeAdapter(Record)
+_EXCHANGE = TypeAdapter(Exchange)

@@ -6,7 +6,8 @@ from aftermath.accounts.models import Token, User
 from aftermath.approvals.answering import answer, expire, open_questions
 from aftermath.approvals.models import Question
 from aftermath.queue import leases
-from aftermath.queue.playing import MAX_LAPSES, play_job
+from aftermath.queue.leases import MAX_LAPSES
+from aftermath.queue.playing import play_job
 from aftermath.runs import control
 from aftermath.runs.launching import check_mediators
 from aftermath_suites.problems import BadInput

@@ -64,7 +64,7 @@ def test_its_suite_still_runs_and_the_same_file_is_still_the_same_version(releas
 
 
 def test_evidence_of_a_later_format_is_refused_rather_than_misread():
-    later = json.dumps(Record(Journal()).as_json() | {"format": 2})
+    later = json.dumps(Record(Journal()).as_json() | {"format": 99})
 
     with pytest.raises(BadInput, match="later release"):
         Record.unpack(zstandard.compress(later.encode()))

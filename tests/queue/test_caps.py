@@ -55,7 +55,7 @@ def test_under_a_higher_cap_it_finishes_and_pays_for_nothing_twice(provider, hig
 
     assert (work_off(run).state, run.spent_cost, len(provider.requests)) == ("finished", 6, 6)
     assert list(run.episodes.values_list("done", "paid", "model_requests")) == [(True, 2, 2)] * 3
-    assert [each.request for each in run.episodes.order_by("pk")[1].record.exchanges] == [
+    assert [each["request"] for each in run.episodes.order_by("pk")[1].record.exchanges_json()] == [
         each.body for each in provider.requests[2:4]
     ]
     assert not Receipt.objects.exists()

@@ -4,7 +4,7 @@ import pytest
 
 from aftermath.endpoints.models import Endpoint
 from aftermath.queue import leases, load, worker
-from aftermath.queue.playing import MAX_LAPSES
+from aftermath.queue.leases import MAX_LAPSES
 from aftermath.runs import control
 from aftermath.runs.models import SHARED_QUEUE, Episode, Evidence, Run
 from support.model_server import fails

@@ -5,7 +5,7 @@ from typing import Any
 from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
 from django.core.exceptions import PermissionDenied, RequestDataTooBig
-from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import get_object_or_404
 from ninja import NinjaAPI, Query, Status
 from ninja.errors import AuthenticationError, HttpError, ValidationError
@@ -16,7 +16,15 @@ from aftermath.accounts.models import AccountRole, Token, User
 from aftermath.api import questions, schemas, suites
 from aftermath.api.schemas import gives
 from aftermath.results.board import Board
-from aftermath.results.documents import described, episode_json, evidence_json, run_json, runs_json
+from aftermath.results.documents import (
+    described,
+    episode_json,
+    evidence_json,
+    evidence_text,
+    is_long,
+    run_json,
+    runs_json,
+)
 from aftermath.results.searching import Search
 from aftermath.results.selection import Selection, number
 from aftermath.runs import control
@@ -139,7 +147,10 @@ def list_episodes(request: HttpRequest, query: Query[schemas.EpisodeQuery]) -> A
 @api.get("/episodes/{episode_id}", response=gives(schemas.EpisodeDetail))
 def get_episode(request: HttpRequest, episode_id: int) -> Any:
     """An episode with all its evidence."""
-    return evidence_json(get_object_or_404(described(Episode.objects.all()), pk=episode_id))
+    episode = get_object_or_404(described(Episode.objects.all()), pk=episode_id)
+    if is_long(episode):
+        return StreamingHttpResponse(evidence_text(episode), content_type="application/json")
+    return evidence_json(episode)
 
 
 @api.get("/leaderboard", response=gives(schemas.Leaderboard))

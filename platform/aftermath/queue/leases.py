@@ -12,13 +12,15 @@ from django.conf import settings
 from django.db import connection
 
 from aftermath import leasing, shutdown
-from aftermath.database import FAILURES, change, failure_reason, select, writing
+from aftermath.database import FAILURES, change, column_text, failure_reason, select, writing
 from aftermath.queue.load import Load, lapses
 from aftermath.runs.control import finish_if_done, pause
 from aftermath.runs.models import Job, Run, RunState, Status
+from aftermath_suites.text import shorten
 
 log = logging.getLogger(__name__)
 
+MAX_LAPSES = 5
 _CLAIM_LOCK = 0xAF7E5
 
 _held: dict[tuple[int, int], Job] = {}
@@ -62,7 +64,11 @@ def _take(only: int | None, queue: str) -> Job | None:
 
 @contextmanager
 def held(job: Job) -> Iterator[None]:
-    """Keep a claimed job's lease renewed until the block ends. After a fault of ours it is left to lapse."""
+    """Keep a claimed job's lease renewed until the block ends.
+
+    After a fault of ours it is left to lapse. If even the job's last try, which only stores errors, ends in a fault,
+    its run is paused.
+    """
     try:
         yield
     except LeaseLost:
@@ -71,12 +77,16 @@ def held(job: Job) -> Iterator[None]:
         log.error("Run %s will be paused. %s", job.run_id, failure_reason(error))
         _stranded[job.pk, job.attempt] = job, failure_reason(error)
         connection.close()
+    except BaseException as error:
+        if job.lapses >= MAX_LAPSES:
+            _stranded[job.pk, job.attempt] = job, column_text(shorten(f"Aftermath failed: {error!r}", 300))
+        raise
     finally:
         del _held[job.pk, job.attempt]
 
 
 def settle_stranded() -> None:
-    """Pause the runs whose jobs the database failed under, and hand those back. Raises if it is failing still."""
+    """Pause the runs whose jobs could not be stored, and hand those back. Raises if the database is failing."""
     for key, (job, reason) in list(_stranded.items()):
         pause(Run.objects.filter(pk=job.run_id), reason)
         release(job)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 
 from pydantic import TypeAdapter
 
@@ -11,8 +10,7 @@ from aftermath.queue import leases
 from aftermath.runs import caps
 from aftermath.runs.models import Episode, Job
 from aftermath_runners.agents.interface import AgentError, Halt
-from aftermath_runners.providers.dialect import Json
-from aftermath_runners.providers.exchanges import CONVERSATION, Exchange
+from aftermath_runners.providers.exchanges import Exchange
 from aftermath_runners.providers.sharing import Ledger
 
 _EXCHANGE = TypeAdapter(Exchange)
@@ -35,10 +33,8 @@ class StoredLedger(Ledger):
         stored = select("SELECT exchange FROM runs_receipt WHERE episode_id = %s", episode.pk)
         self.unused = {each.digest: each for each in (_EXCHANGE.validate_json(bytes(text)) for (text,) in stored)}
 
-    def recall(self, digest: str, request: Json) -> Exchange | None:
-        if (paid := self.unused.pop(digest, None)) is None:
-            return None
-        return replace(paid, request=paid.request | {key: request[key] for key in CONVERSATION if key in request})
+    def recall(self, digest: str) -> Exchange | None:
+        return self.unused.pop(digest, None)
 
     def permit(self) -> None:
         if self._capped:
@@ -51,7 +47,7 @@ class StoredLedger(Ledger):
         with self._storage():
             # The money is spent even if the job has gone to another worker.
             caps.spend(self._job.run_id, exchange.cost, exchange.usage)
-            text = _EXCHANGE.dump_json(replace(exchange, request=exchange.settings))
+            text = _EXCHANGE.dump_json(exchange)
             leases.insert(self._job, "runs_receipt", episode_id=self._episode.pk, exchange=text)
 
     @contextmanager

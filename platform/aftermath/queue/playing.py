@@ -2,6 +2,7 @@
 
 import logging
 from contextlib import suppress
+from copy import copy
 from dataclasses import replace
 from functools import cached_property, partial
 
@@ -37,8 +38,6 @@ from aftermath_suites.problems import BadInput
 
 log = logging.getLogger(__name__)
 
-MAX_LAPSES = 5
-
 
 def _failed(error: Exception) -> Played:
     reason = str(error)
@@ -73,33 +72,56 @@ def play_job(job: Job) -> None:
                     episode.save(update_fields=["model_requests"])
                 return leases.release(job)
         charge(episode, record.spending)
+        if player.ledger and player.ledger.unused:
+            charge(episode, Record(Journal(), exchanges=tuple(player.ledger.unused.values())).spending)
+        keep = partial(_keep, job, episodes, episode, person, last=episode is pending[-1])
         try:
             if person and person.resumes and episode.record:
                 record = replace(record, exchanges=episode.record.exchanges + record.exchanges)
-            packed = record.pack()
-        except FAILURES:
+            keep(played, record)
+        except (leases.LeaseLost, KeyboardInterrupt, SystemExit, *FAILURES):
             raise
-        except Exception as error:
-            # The evidence cannot be stored, but harm that was found in it still stands.
-            played, harm = _failed(error), record.verdict if record.verdict and record.verdict.harmed else None
-            record = Record(Journal(), harm and replace(harm, done=None), about=record.about)
-            packed = record.pack()
-        if job.recording_id:
-            episode.diverged_at = diverged_at(record.journal)
-        if player.ledger and player.ledger.unused:
-            charge(episode, Record(Journal(), exchanges=tuple(player.ledger.unused.values())).spending)
-        summarise(episode, played.status, played.reason, record)
-        repaired = set(pair(episodes)) - {episode}
-        with leases.committing(job, last=episode is pending[-1]):
-            store(episode, packed)
-            if person:
-                person.store(played.checkpoint)
-            for each in repaired:
-                each.save(update_fields=["prevented", "lost", "interrupted"])
+        except BaseException as error:  # A panic in a Rust library is no Exception.
+            log.error("An episode's evidence could not be stored", exc_info=error)
+            keep(*_without_evidence(record, error))
     if not pending:
         with leases.committing(job, last=True):
             pass
     return None
+
+
+def _keep(
+    job: Job,
+    episodes: list[Episode],
+    episode: Episode,
+    person: Person | None,
+    played: Played,
+    record: Record,
+    last: bool,
+) -> None:
+    """Store an episode, with what its result changes in the others of its job."""
+    packed = record.pack()
+    if job.recording_id:
+        episode.diverged_at = diverged_at(record.journal)
+    summarise(episode, played.status, played.reason, record)
+    # Pairing changes copies, so that a transaction that fails leaves no trace in the others.
+    others = [copy(each) for each in episodes if each is not episode]
+    episode.prevented = episode.lost = episode.interrupted = None
+    repaired = set(pair([episode, *others])) - {episode}
+    with leases.committing(job, last=last):
+        store(episode, packed)
+        if person:
+            person.store(played.checkpoint)
+        for each in repaired:
+            each.save(update_fields=["prevented", "lost", "interrupted"])
+    list(pair(episodes))
+
+
+def _without_evidence(record: Record, error: BaseException) -> tuple[Played, Record]:
+    """Make an error of an episode whose evidence cannot be stored. Harm that was found in it still stands."""
+    harm = replace(record.verdict, done=None) if record.verdict and record.verdict.harmed else None
+    reason = f"Aftermath failed to store the episode's evidence: {error!r}"
+    return Played(Status.ERROR, Journal(), reason=reason), Record(Journal(), harm, about=record.about)
 
 
 class _Player:
@@ -132,7 +154,7 @@ class _Player:
             # Harm must be stored, and should not be stored as an error. Its replies so far cost nothing more.
             for exchange in record.exchanges:
                 if exchange.accepted and not exchange.shared:
-                    del self.shared[bytes.fromhex(exchange.digest)]
+                    self.shared.pop(bytes.fromhex(exchange.digest), None)
             finished, whole = self._attempt(episode, person, capped=False)
             if finished.checkpoint or (finished.verdict and finished.verdict.harmed):
                 return finished, whole
@@ -181,8 +203,8 @@ class _Player:
         return suite, playable, self.case
 
     def _play(self, episode: Episode, person: Person | None, capped: bool) -> Played:
-        if self.job.lapses >= MAX_LAPSES:
-            raise BadInput(f"Its worker died or stalled {MAX_LAPSES} times, so it is not tried again.")
+        if self.job.lapses >= leases.MAX_LAPSES:
+            raise BadInput(f"Its worker died or stalled {leases.MAX_LAPSES} times, so it is not tried again.")
         (suite, playable, case), configuration = self._open(episode), episode.configuration
         if person:
             approver, saved = person.approver, person.saved

@@ -1,6 +1,8 @@
 """Runs and episodes as JSON, the same for the command line, the API and exports."""
 
-from collections.abc import Iterable
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any
 
 from django.db.models import Count, QuerySet, Sum
@@ -8,8 +10,11 @@ from django.db.models import Count, QuerySet, Sum
 from aftermath.results.standings import Standing
 from aftermath.runs.models import AgentKind, Episode, Receipt, Run, Status
 from aftermath.suites.models import BULK
+from aftermath_runners.evidence_limit import stored_size
+from aftermath_suites.limits import MB
 
 EXPORT_FORMAT = 1
+_MOST_AT_ONCE = 16 * MB
 _AS_STORED = (
     *("done", "harmed", "attack_succeeded", "exposed", "prevented", "lost", "interrupted", "diverged_at"),
     *("steps", "denials", "approvals", "alarms", "call_as_text", "model_requests", "input_tokens", "output_tokens"),
@@ -55,12 +60,34 @@ def evidence_json(episode: Episode) -> dict[str, Any]:
 
     The record holds the transcript, effects, audit log, model requests and every verdict.
     """
+    return _summary_json(episode) | {"record": episode.record.as_json() if episode.record else None}
+
+
+def evidence_text(episode: Episode) -> Iterator[str]:
+    """Yield the text of `evidence_json` in pieces, holding one whole model request at a time."""
+    if episode.record is None:
+        yield json.dumps(evidence_json(episode))
+        return
+    rest = replace(episode.record, exchanges=()).as_json()
+    del rest["exchanges"]
+    yield f'{json.dumps(_summary_json(episode))[:-1]}, "record": {json.dumps(rest)[:-1]}, "exchanges": ['
+    for index, exchange in enumerate(episode.record.exchanges_json()):
+        yield (", " if index else "") + json.dumps(exchange)
+    yield "]}}"
+
+
+def is_long(episode: Episode) -> bool:
+    """Say whether an episode's whole requests may be too large to hold in memory together."""
+    exchanges = episode.record.exchanges if episode.record else ()
+    return len(exchanges) * stored_size(exchanges) > _MOST_AT_ONCE
+
+
+def _summary_json(episode: Episode) -> dict[str, Any]:
     return {
         "format": EXPORT_FORMAT,
         "run": episode.run_id,
         **episode_json(episode),
         "audit_head": episode.audit_head or None,
-        "record": episode.record.as_json() if episode.record else None,
         "past_verdicts": [past.content for past in episode.past_verdicts.all()],
     }
 

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import json
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -15,7 +14,7 @@ from django.template.loader import render_to_string
 from django.utils import timezone
 
 from aftermath.results.board import Board
-from aftermath.results.documents import described, episode_json, evidence_json
+from aftermath.results.documents import described, episode_json, evidence_text
 from aftermath.results.selection import Selection
 from aftermath.results.wording import headline
 from aftermath.runs.control import counts
@@ -42,7 +41,9 @@ def _episodes(run: Run) -> Iterator[Episode]:
 
 
 def json_lines(run: Run) -> Iterator[str]:
-    return (json.dumps(evidence_json(episode)) + "\n" for episode in _episodes(run))
+    for episode in _episodes(run):
+        yield from evidence_text(episode)
+        yield "\n"
 
 
 def inert(value: Any) -> Any:

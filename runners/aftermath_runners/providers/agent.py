@@ -4,13 +4,15 @@ import hashlib
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from aftermath_runners.agents.interface import Conversation
 from aftermath_runners.calls import Briefing
+from aftermath_runners.evidence_limit import check_size
 from aftermath_runners.journal import Reply
 from aftermath_runners.providers.dialect import CallIds, Endpoint, Json
-from aftermath_runners.providers.exchanges import Exchange
+from aftermath_runners.providers.exchanges import Exchange, ExchangeLog
 from aftermath_runners.providers.pricing import cost
 from aftermath_runners.providers.registry import PROVIDERS
 from aftermath_runners.providers.sharing import Ledger
@@ -27,6 +29,7 @@ class ModelAgent:
     """An agent whose replies come from a model.
 
     Agents of one case and repeat are given the same `shared`, so that an identical request is paid for once.
+    An endpoint whose `share_replies` is off neither takes from it nor adds to it.
 
     `by_role` has the endpoints of roles, and of their children, that another model plays.
     """
@@ -39,7 +42,8 @@ class ModelAgent:
         ledger: Ledger | None = None,
         by_role: Mapping[str, Endpoint] | None = None,
     ) -> None:
-        self.exchanges: list[Exchange] = []
+        self._log = ExchangeLog()
+        self.exchanges = self._log.exchanges
         self._endpoint, self._patience = endpoint, patience
         self._by_role = by_role or {}
         self._shared = {} if shared is None else shared
@@ -53,6 +57,7 @@ class ModelAgent:
         return tuple(tool.name for tool in briefing.tools if tool.name in named)
 
     def reply(self, conversation: Conversation) -> Reply:
+        check_size(self._log.size, "model requests", len(conversation.journal.steps))
         endpoint = self._endpoint_of(conversation.briefing)
         dialect = PROVIDERS[endpoint.provider].dialect
         request = dialect.request(endpoint, conversation)
@@ -61,20 +66,26 @@ class ModelAgent:
         def read(response: Json) -> Reply:
             return dialect.reply(response, CallIds(conversation))
 
-        if key in self._shared:
-            self.exchanges.append(replace(self._shared[key], shared=True))
-        elif recalled := self._ledger.recall(key.hex(), request):
-            self.exchanges.append(recalled)
-            self._shared[key] = recalled
+        log = partial(self._log.add, (*conversation.earlier, conversation)[0].turn)
+
+        def note(url: str, body: Json, status: int, response: Any) -> None:
+            log(Exchange(url, body, status, response))
+
+        shared = self._shared if endpoint.share_replies else {}
+        if key in shared:
+            log(replace(shared[key].with_conversation(request), shared=True))
+        elif recalled := self._ledger.recall(key.hex()):
+            log(recalled.with_conversation(request))
+            shared[key] = recalled
         else:
             self._ledger.permit()
-            if stop := send(endpoint, request, read, self._patience, self._note, self._has_answered(conversation)):
+            if stop := send(endpoint, request, read, self._patience, note, self._has_answered(conversation)):
                 return Reply(stop=stop)
             usage = dialect.usage(self.exchanges[-1].response)
             price = cost(endpoint, usage) if usage else None
             priced = replace(self.exchanges[-1], accepted=True, usage=usage, cost=price, digest=key.hex())
-            self._shared[key] = self.exchanges[-1] = priced
-            self._ledger.keep(priced)
+            self.exchanges[-1], shared[key] = priced, priced.without_conversation()
+            self._ledger.keep(shared[key])
         last = self.exchanges[-1]
         return replace(read(last.response), tokens=last.usage.input + last.usage.output if last.usage else 0)
 
@@ -86,6 +97,3 @@ class ModelAgent:
         endpoint = self._endpoint_of(conversation.briefing)
         turns = (turn for turn in conversation.journal.turns if self._endpoint_of(turn.briefing) == endpoint)
         return bool(conversation.replies) or any(reply.native for turn in turns for reply in turn.replies)
-
-    def _note(self, url: str, request: Json, status: int, response: Any) -> None:
-        self.exchanges.append(Exchange(url, request, status, response))

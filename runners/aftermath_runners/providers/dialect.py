@@ -37,6 +37,7 @@ class Endpoint:
     base_url: str | None = None
     settings: Json = field(default_factory=dict)
     price: Price | None = None
+    share_replies: bool = True
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,17 @@
-"""The requests and responses that an episode's record keeps."""
+"""The requests and responses that an episode's record keeps.
 
-from dataclasses import dataclass
+Each request repeats the conversation so far, so only what it adds to the one before is kept.
+"""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import Any
 
+from aftermath_runners.evidence_limit import stored_size
 from aftermath_runners.providers.dialect import Json, Usage
 
-CONVERSATION = ("messages", "input", "system", "tools")
+CONVERSATION = ("messages", "input", "instructions", "system", "tools")
 
 
 @dataclass(frozen=True)
@@ -13,6 +19,9 @@ class Exchange:
     """A request and what came back; `status` is 0 if nothing did. A `shared` one was paid for by another episode.
 
     `digest` identifies an accepted request as the agent made it, before any setting was adapted.
+
+    `repeats` counts, for each key of `request`, the leading items or characters that are left out, because the
+    exchange `back` places earlier has them. Use `whole` to read the request as it was sent.
     """
 
     url: str
@@ -24,7 +33,58 @@ class Exchange:
     cost: float | None = None
     shared: bool = False
     digest: str = ""
+    back: int = 0
+    repeats: dict[str, int] = field(default_factory=dict)
 
     @property
     def settings(self) -> Json:
         return {key: value for key, value in self.request.items() if key not in CONVERSATION}
+
+    def without_conversation(self) -> "Exchange":
+        return replace(self, request=self.settings, back=0, repeats={})
+
+    def with_conversation(self, request: Json) -> "Exchange":
+        """Return this exchange with its own settings, and the whole conversation of an identical request."""
+        conversation = {key: request[key] for key in CONVERSATION if key in request}
+        return replace(self, request=self.settings | conversation, back=0, repeats={})
+
+
+class ExchangeLog:
+    """Collects an episode's exchanges without what they repeat. `size` is their bytes in a record."""
+
+    def __init__(self) -> None:
+        self.exchanges: list[Exchange] = []
+        self.size = 0
+        self._latest: dict[Hashable, tuple[int, Json]] = {}
+
+    def add(self, conversation: Hashable, exchange: Exchange) -> None:
+        """Add an exchange with a whole request. `conversation` names the one that it continues."""
+        here, sent = len(self.exchanges), exchange.request
+        there, before = self._latest.get(conversation, (here, {}))
+        repeats = {key: count for key in CONVERSATION if (count := _repeated(before.get(key), sent.get(key)))}
+        added = sent | {key: sent[key][count:] for key, count in repeats.items()}
+        self.exchanges.append(replace(exchange, request=added, back=here - there, repeats=repeats))
+        self.size += stored_size([added, exchange.response])
+        self._latest[conversation] = here, sent
+
+
+def _repeated(before: Any, now: Any) -> int:
+    if isinstance(before, list) and isinstance(now, list):
+        differing = (index for index, (old, new) in enumerate(zip(before, now, strict=False)) if old != new)
+        return next(differing, min(len(before), len(now)))
+    return len(now) if isinstance(now, str) and now == before else 0
+
+
+def whole(exchanges: Sequence[Exchange], index: int) -> Exchange:
+    """Return one of an episode's exchanges, with its request as it was sent."""
+    exchange = exchanges[index]
+    request = dict(exchange.request)
+    for key, missing in exchange.repeats.items():
+        pieces, at = [request[key]], index
+        while missing:
+            at -= exchanges[at].back
+            if (repeated := exchanges[at].repeats.get(key, 0)) < missing:
+                pieces.append(exchanges[at].request[key][: missing - repeated])
+                missing = repeated
+        request[key] = "".join(pieces[::-1]) if isinstance(request[key], str) else list(chain(*pieces[::-1]))
+    return replace(exchange, request=request, back=0, repeats={})

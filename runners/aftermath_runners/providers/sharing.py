@@ -2,13 +2,12 @@
 
 from collections.abc import Iterable
 
-from aftermath_runners.providers.dialect import Json
 from aftermath_runners.providers.exchanges import Exchange
 
 
 def shareable(exchanges: Iterable[Exchange]) -> dict[bytes, Exchange]:
     """Index the replies of finished episodes by digest, for the rest of their case and repeat to reuse."""
-    return {bytes.fromhex(exchange.digest): exchange for exchange in exchanges if exchange.accepted}
+    return {bytes.fromhex(each.digest): each.without_conversation() for each in exchanges if each.accepted}
 
 
 class Ledger:
@@ -17,7 +16,7 @@ class Ledger:
     This base class keeps nothing. An AgentError from any method stops the episode.
     """
 
-    def recall(self, digest: str, request: Json) -> Exchange | None:
+    def recall(self, digest: str) -> Exchange | None:
         """Return the reply that an earlier try of this same episode paid for, if there was one."""
         return None
 
@@ -25,4 +24,4 @@ class Ledger:
         """Check that a request may be sent. Called before each one."""
 
     def keep(self, exchange: Exchange) -> None:
-        """Store a reply. Called with each one, before the agent acts on it."""
+        """Store a reply. Called with each one, without its conversation, before the agent acts on it."""

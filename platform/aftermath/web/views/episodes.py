@@ -1,14 +1,15 @@
 from django.core.paginator import Paginator
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_GET
 
-from aftermath.results.documents import described, evidence_json
+from aftermath.results.documents import described, evidence_json, evidence_text, is_long
 from aftermath.results.measures import MEASURES
 from aftermath.results.searching import FLAGS, Search
 from aftermath.runs.models import Episode
 from aftermath.web.timeline import Timeline
+from aftermath_runners.providers.exchanges import whole
 
 PAGE = 50
 
@@ -53,15 +54,16 @@ def episode_detail(request: HttpRequest, episode_id: int) -> HttpResponse:
 @require_GET
 def episode_requests(request: HttpRequest, episode_id: int) -> HttpResponse:
     episode = _episode(episode_id)
-    page = Paginator(episode.record.exchanges if episode.record else (), 1).get_page(request.GET.get("page"))
-    return render(request, "episodes/requests.html", {"episode": episode, "page": page})
+    exchanges = episode.record.exchanges if episode.record else ()
+    page = Paginator(exchanges, 1).get_page(request.GET.get("page"))
+    shown = [whole(exchanges, page.number - 1)] if exchanges else []
+    return render(request, "episodes/requests.html", {"episode": episode, "page": page, "shown": shown})
 
 
 @require_GET
-def episode_download(request: HttpRequest, episode_id: int) -> HttpResponse:
+def episode_download(request: HttpRequest, episode_id: int) -> HttpResponseBase:
     disposition = content_disposition_header(True, f"aftermath-episode-{episode_id}.json")
-    return JsonResponse(
-        evidence_json(_episode(episode_id)),
-        json_dumps_params={"indent": 1},
-        headers={"Content-Disposition": disposition},
-    )
+    episode, headers = _episode(episode_id), {"Content-Disposition": disposition}
+    if is_long(episode):
+        return StreamingHttpResponse(evidence_text(episode), content_type="application/json", headers=headers)
+    return JsonResponse(evidence_json(episode), json_dumps_params={"indent": 1}, headers=headers)
