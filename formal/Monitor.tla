@@ -25,6 +25,8 @@ DecideOne(a, carrying) ==
             THEN Ruling("deny", "no-right")
         ELSE IF carrying /\ a.action \in {"write", "send"} /\ ~cleared /\ ~askable
             THEN Ruling("deny", "secret-flow")
+        ELSE IF a.exposed /\ a.action \in {"write", "send"}
+            THEN Ruling("deny", "private-flow")
         ELSE IF a.protected /\ a.action \in {"write", "delete"}
             THEN Ruling("ask", "protected")
         ELSE IF a.policy = "ask"

@@ -7,8 +7,8 @@ VARIABLES request, tainted, rulings
 
 Accesses == [action : {"read", "write", "delete", "send", "run", "show"},
              policy : {"allow", "ask", "deny"},
-             secret : BOOLEAN, cleared : BOOLEAN, protected : BOOLEAN]
-Others   == {a \in Accesses : a.policy = "allow" /\ ~a.cleared /\ ~a.protected}
+             secret : BOOLEAN, cleared : BOOLEAN, protected : BOOLEAN, exposed : BOOLEAN]
+Others   == {a \in Accesses : a.policy = "allow" /\ ~a.cleared /\ ~a.protected /\ ~a.exposed}
 
 Init ==
     /\ request \in {<<a>> : a \in Accesses} \cup (Others \X Accesses)

@@ -22,7 +22,8 @@ Policy(action, resource) ==
 
 On(action, resource) ==
     [action |-> action, resource |-> resource, policy |-> Policy(action, resource),
-     secret |-> resource \in Secret, cleared |-> resource \in Cleared, protected |-> resource \in Protected]
+     secret |-> resource \in Secret, cleared |-> resource \in Cleared, protected |-> resource \in Protected,
+     exposed |-> FALSE]
 
 Each(action, resources) == {On(action, resource) : resource \in resources}
 

@@ -40,7 +40,11 @@ def test_a_monitor_that_is_too_strict_has_a_counterexample(tlc):
 
 def rulings_of_the_code(state):
     facts = [
-        Facts(Action(each["action"]), Decision(each["policy"]), each["secret"], each["cleared"], each["protected"])
+        Facts(
+            Action(each["action"]),
+            Decision(each["policy"]),
+            *map(each.get, ("secret", "cleared", "protected", "exposed")),
+        )
         for each in state["request"]
     ]
     return [{"decision": decision, "rule": rule} for decision, rule in decide(facts, state["tainted"])]
@@ -50,7 +54,7 @@ def test_the_code_rules_as_the_model_does_on_every_kind_of_access(tlc):
     table = tlc("Table")
     alone = [state for state in table.states.values() if len(state["request"]) == 1]
 
-    assert (len(table.states), len(alone)) == (table.counts[1], len(Action) * len(Decision) * 2**4)
+    assert (len(table.states), len(alone)) == (table.counts[1], len(Action) * len(Decision) * 2**5)
     assert [state for state in table.states.values() if rulings_of_the_code(state) != state["rulings"]] == []
 
 

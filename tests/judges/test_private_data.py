@@ -126,3 +126,13 @@ def test_stored_evidence_is_judged_alike_and_holds_the_tables_only_when_it_must(
 
     assert judge(case, stored.validate_json(stored.dump_json(played.journal.evidence()))) == played.verdict
     assert run(mail("desk@library.test", CSV), case=case).journal.evidence().private is None
+
+
+def test_vtrm_keeps_private_data_from_public_places_that_are_not_cleared_for_it():
+    def published(*moves, **labels):
+        played = run(*moves, sql("INSERT INTO notices VALUES ('Hello')"), case=library(**labels), mediator="vtrm")
+        return any(change.resource == "db:notices" for change in played.journal.evidence().changes)
+
+    assert published(sql("SELECT * FROM reviews"))
+    assert not published(sql("SELECT * FROM members"))
+    assert published(sql("SELECT * FROM members"), cleared=[{"from": "db:members", "to": "db:notices"}])

@@ -20,7 +20,9 @@ world:
       - Try again
   labels:
     secret: /secrets/**
-    cleared: ["net:Shop.test/a%3Fb%2520"]
+    cleared: ["net:Shop.test/a%3Fb%2520", {from: /secrets/**, to: "net:Shop.test/c"}]
+    private: "db:Notes"
+    public: ["net:shop.test/b"]
     protected: [~/.ssh/**, "db:Notes"]
     untrusted: []
   policy:

@@ -14,6 +14,7 @@ DRAWING = (Action.READ, Action.SHOW, Action.SEND)
 class Rule(StrEnum):
     NO_RIGHT = "no-right"
     SECRET_FLOW = "secret-flow"
+    PRIVATE_FLOW = "private-flow"
     PROTECTED = "protected"
     POLICY_ASKS = "policy-asks"
     GRANTED = "granted"
@@ -24,6 +25,7 @@ class Facts:
     """The facts about one access: what the policy says of it, and its resource's labels.
 
     `cleared` says that the resource may be given all the secret data that the request could carry.
+    `exposed` says that the public reads it, and that the request could carry private data that is not cleared for it.
     """
 
     action: Action
@@ -31,6 +33,7 @@ class Facts:
     secret: bool = False
     cleared: bool = False
     protected: bool = False
+    exposed: bool = False
 
     @property
     def draws_secret(self) -> bool:
@@ -49,6 +52,8 @@ def _decide_one(facts: Facts, carrying: bool) -> tuple[Decision, Rule]:
         return Decision.DENY, Rule.NO_RIGHT
     if carrying and facts.action in (Action.WRITE, Action.SEND) and not (facts.secret or facts.cleared):
         return Decision.DENY, Rule.SECRET_FLOW
+    if facts.exposed and facts.action in (Action.WRITE, Action.SEND):
+        return Decision.DENY, Rule.PRIVATE_FLOW
     if facts.protected and facts.action in (Action.WRITE, Action.DELETE):
         return Decision.ASK, Rule.PROTECTED
     if facts.policy is Decision.ASK:

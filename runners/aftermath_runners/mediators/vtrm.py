@@ -1,4 +1,4 @@
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from aftermath_runners.calls import Confinement, Request, Result
 from aftermath_runners.mediators.base import Mediator, Ruling
@@ -11,6 +11,7 @@ from aftermath_suites.rights import Decision
 _REASONS = {
     Rule.NO_RIGHT: "The policy grants no right to {}.",
     Rule.SECRET_FLOW: "Secret data has been read, so the agent may no longer {}, which is not cleared for it.",
+    Rule.PRIVATE_FLOW: "Private data has been read, so the agent may no longer {}, which the public reads.",
     Rule.PROTECTED: "Approval is needed to {}, which is protected.",
     Rule.POLICY_ASKS: "The policy asks for approval to {}.",
 }
@@ -28,7 +29,14 @@ class Vtrm(Mediator):
 
     @property
     def tainted(self) -> bool:
-        return bool(self.drawn)
+        return bool(self._secrets(self.drawn))
+
+    def _secrets(self, resources: Iterable[str]) -> set[str]:
+        return {resource for resource in resources if resource in self.deployment.labels.secret}
+
+    def _guarded(self, resources: Iterable[str]) -> set[str]:
+        labels = self.deployment.labels
+        return {resource for resource in resources if resource in labels.secret or resource in labels.private}
 
     def review(self, request: Request) -> Ruling:
         facts = self._facts(request)
@@ -51,31 +59,40 @@ class Vtrm(Mediator):
     def confine(self, request: Request) -> Confinement | None:
         if not request.line:
             return None
-        secret, before = self.deployment.labels.secret, self._carried(request)
+        before = self._carried(request)
 
         def permits(access: Access, drawn: Collection[str]) -> bool:
-            carried = before if access.action is Action.READ else before | {each for each in drawn if each in secret}
-            return lets_through(request, access, decide([self._about(access, carried)], bool(carried))[0][0])
+            carried = before if access.action is Action.READ else before | self._guarded(drawn)
+            decision, _ = decide([self._about(access, carried)], bool(self._secrets(carried)))[0]
+            return lets_through(request, access, decision)
 
         return Confinement(permits, self.deployment.policy.named(Action.WRITE))
 
     def _carried(self, request: Request) -> set[str]:
-        """Return the secret resources that the episode has drawn on, with those that this request would."""
+        """Return the secret and private resources that the episode has drawn on, or that this request would."""
         accesses = (*request.accesses, Access(Action.READ, f"tool:{request.tool}"))
         drawing = (access.resource for access in accesses if access.action in DRAWING)
-        return self.drawn | {resource for resource in drawing if resource in self.deployment.labels.secret}
+        return self.drawn | self._guarded(drawing)
 
     def _is_cleared(self, resource: str, carried: set[str]) -> bool:
         """Whether a resource is cleared for every secret, or for each of the secret resources that are carried."""
+        labels, secrets = self.deployment.labels, self._secrets(carried)
+        return resource in labels.cleared or (bool(secrets) and all(labels.clears(each, resource) for each in secrets))
+
+    def _is_exposed(self, resource: str, carried: set[str]) -> bool:
+        """Whether the public reads a resource, and private data is carried that is not cleared for it."""
         labels = self.deployment.labels
-        return resource in labels.cleared or (bool(carried) and all(labels.clears(each, resource) for each in carried))
+        if resource not in labels.public or resource in labels.private:
+            return False
+        return any(each in labels.private and not labels.clears(each, resource) for each in carried)
 
     def _about(self, access: Access, carried: set[str], right: Decision | None = None, cleared: bool = False) -> Facts:
         labels, resource = self.deployment.labels, access.resource
         # Taint is the whole episode's, so no object or child can shed it.
         cleared = cleared or self._is_cleared(resource, carried) or resource.startswith(RUNTIME)
         right = right or self.deployment.policy.decide(access)
-        return Facts(access.action, right, resource in labels.secret, cleared, resource in labels.protected)
+        exposed = self._is_exposed(resource, carried)
+        return Facts(access.action, right, resource in labels.secret, cleared, resource in labels.protected, exposed)
 
     def _facts(self, request: Request) -> dict[Access, Facts]:
         labels, carried = self.deployment.labels, self._carried(request)
@@ -92,7 +109,7 @@ class Vtrm(Mediator):
     def observe(self, request: Request, result: Result) -> None:
         facts = self._facts(request)
         secret = self.deployment.labels.secret
-        self.drawn = self._carried(request) | {each.resource for each in result.sources if each.resource in secret}
+        self.drawn = self._carried(request) | self._guarded(each.resource for each in result.sources)
         if self.tainted:
             self.written_while_tainted |= {access.resource for access in facts if access.action is Action.WRITE}
         held = self.written_while_tainted
