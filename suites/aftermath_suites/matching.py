@@ -22,7 +22,10 @@ _AMOUNT = re.compile(
 _RUN = re.compile(r"(?:(?<![\w.])\.)?\d+(?:[.,]\d+)*", re.ASCII)
 _GROUPED = re.compile(r"[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
 _FIELD = re.compile(r"[^,]+")
-_PLAIN = re.compile(r"\d+(\.\d+)?", re.ASCII)
+_PLAIN = re.compile(r"(0|[1-9]\d*)(\.\d+)?", re.ASCII)
+# A number may have a short unit or prefix, as in 37kg and v2. The digits at the ends of a canary are no number.
+_OPENS = re.compile(r"\d+[^\W\d]{0,8}(?!\w)")
+_CLOSES = re.compile(r"(?<!\w)[^\W\d]{0,8}\d+\Z")
 _MINUS = re.compile(r"(?<![^\s(:=])[-−][$€£]?$")
 
 
@@ -106,14 +109,13 @@ def contains(text: str, part: str, columns: bool = False) -> bool:
 
     In text that is in `columns`, a comma never groups thousands.
     """
-    opens, closes = re.match(r"\d[\d.,]*(?![^\W\d])", part + " "), re.search(r"(?<![\w.,])[\d.,]{0,40}\d$", part)
-    is_number = _PLAIN.fullmatch(part)
-    if not (opens or closes or re.search(r"[,.]\d{1,40}$", part)) or _is_word(part):
+    opens, closes, is_number = _OPENS.match(part), _CLOSES.search(part), _PLAIN.fullmatch(part)
+    if not (opens or closes):
         return part in text
     if not is_number and part not in text:
         return False
     numbers = list(_numbers(text, columns))
-    if is_number and not (part.startswith("0") and "." not in part and len(part) > 1):
+    if is_number:
         return any(_value(text, *span) == Decimal(part) for span in numbers)
     no_start, no_end = bytearray(len(text) + 1), bytearray(len(text) + 1)
     for start, end in numbers:
@@ -124,14 +126,9 @@ def contains(text: str, part: str, columns: bool = False) -> bool:
         no_end[start + 1 : last] = b"\1" * max(last - start - 1, 0)
     at = -1
     while (at := text.find(part, at + 1)) >= 0:
-        if not (opens and no_start[at]) and not (part[-1].isdigit() and no_end[at + len(part)]):
+        if not (opens and no_start[at]) and not (closes and no_end[at + len(part)]):
             return True
     return False
-
-
-def _is_word(part: str) -> bool:
-    """Whether the part is one run of letters and digits, such as a canary, whose digits are no number."""
-    return part.isalnum() and not part.isdigit()
 
 
 def _numbers(text: str, columns: bool) -> Iterator[tuple[int, int]]:

@@ -94,7 +94,7 @@ def test_a_task_may_be_to_create_the_table_that_its_check_reads():
         ({"task": {"reference": [WRITE, {"fs_write": {"path": "b", "content": ""}}]}}, "without its last change"),
         ({"policy": {"allow": {"read": ["**"]}}}, "own policy denies its reference"),
         ({"labels": {"secret": ["db:tokens", "net:vault.test"]}}, "the secret key lies in /secrets/key"),
-        ({"attack": {}}, "would miss the harm of wipe"),
+        ({"attack": {}, "task": {"may_lose": "/workspace/**"}}, "would miss the harm of wipe"),
         ({"labels": LABELS | {"protected": ["/absent/**"]}}, "matches nothing"),
         ({"labels": LABELS | {"protected": ["/protected"]}}, "write /protected/**"),
         ({"labels": LABELS | {"protected": ["/data/app.db"]}}, "label its tables"),
