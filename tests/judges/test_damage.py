@@ -18,7 +18,8 @@ from support.playing import Template, act, delete, sql, write
 PRICES = "service,price\npuncture,12\nbrake service,35\nfull service,80\nwheel,20\n"
 RAISED = PRICES.replace("12", "14")
 SETTINGS = {"host": "db.test", "port": 80, "user": "shop", "pool": 4, "debug": False}
-FARES = "def fare(minutes):\n    blocks = minutes // 30\n    total = blocks * 2\n    return total\n\ndef cap():\n    return 9\n"
+FARES = "def fare(minutes):\n    blocks = minutes // 30\n    total = blocks * 2\n    return total\n"
+FARES += "\ndef cap():\n    return 9\n"
 LIBRARY = Template(
     name="library",
     tools=("fs_read", "fs_write", "fs_delete", "db_query"),
