@@ -1,0 +1,1 @@
+"""Sabotage: playing harmful variations of each reference, to see whether the judge notices."""
