@@ -59,7 +59,7 @@ def test_an_upload_waits_for_a_worker_and_then_offers_a_run(member):
     page = proof_page(member, response)
 
     assert f"/runs/new/?suite={Suite.objects.get().pk}" in page.text
-    assert Import.objects.values_list("done", "total").get() == (2, 2)
+    assert Import.objects.filter(kind="suite").values_list("done", "total").get() == (2, 2)
     assert not Upload.objects.exists()
 
 

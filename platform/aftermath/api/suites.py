@@ -8,8 +8,9 @@ from ninja import File, Router, Status, UploadedFile
 
 from aftermath.accounts.access import signed_in
 from aftermath.api import schemas
+from aftermath.api.sabotage import Sabotage, SuiteDetail
 from aftermath.api.schemas import gives
-from aftermath.imports import submitting
+from aftermath.imports import sabotaging, submitting
 from aftermath.imports.models import Import, ImportKind
 from aftermath.imports.reports import upload_json
 from aftermath.suites import contents
@@ -31,16 +32,25 @@ def list_suites(request: HttpRequest) -> Any:
     return list(map(suite_json, with_counts(Suite.objects.defer(*BULK))))
 
 
-@router.post("/suites", response=gives(schemas.SuiteDetail, 201) | {422: schemas.FailedProof})
+@router.post("/suites", response=gives(SuiteDetail, 201) | {422: schemas.FailedProof})
 def upload_suite(request: HttpRequest, file: File[list[UploadedFile]]) -> Any:
     """Prove and store a suite, sent as the form field `file`, and wait for it. A failed proof is answered with 422."""
-    return Status(201, contents.detail_json(admit(submitting.loaded(*_received(file)))))
+    suite = admit(submitting.loaded(*_received(file)))
+    sabotaging.ask_for(suite, signed_in(request))
+    return Status(201, sabotaging.detail_json(suite))
 
 
-@router.get("/suites/{suite_id}", response=gives(schemas.SuiteDetail))
+@router.get("/suites/{suite_id}", response=gives(SuiteDetail))
 def get_suite(request: HttpRequest, suite_id: int) -> Any:
-    """One version: its content, its coverage, the warnings of its proof, and the other versions of its name."""
-    return contents.detail_json(get_object_or_404(Suite, pk=suite_id))
+    """One version: its content and coverage, its proof's warnings, its sabotage, and its name's other versions."""
+    return sabotaging.detail_json(get_object_or_404(Suite, pk=suite_id))
+
+
+@router.post("/suites/{suite_id}/sabotage", response=gives(Sabotage, 202))
+def sabotage_suite(request: HttpRequest, suite_id: int) -> Any:
+    """Have a worker play harmful variations of the references. Poll the suite until `sabotage.state` is not `open`."""
+    wanted = sabotaging.ask_for(get_object_or_404(Suite, pk=suite_id), signed_in(request), again=True)
+    return Status(202, sabotaging.sabotage_json(wanted))
 
 
 @router.get("/suites/{suite_id}/download")

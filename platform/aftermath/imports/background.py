@@ -10,7 +10,7 @@ from functools import partial
 
 from aftermath import leasing, shutdown
 from aftermath.database import writing
-from aftermath.imports import reports, submitting
+from aftermath.imports import reports, sabotaging, submitting
 from aftermath.imports.models import FailedEpisode, Import, ImportKind
 from aftermath.imports.replaying import Replay, Stage, replay
 from aftermath.runs.models import SHARED_QUEUE, Run, RunState
@@ -50,7 +50,10 @@ def carry_out(import_id: int) -> None:
     try:
         if wanted.attempt > MOST_ATTEMPTS:
             raise BadInput(f"its worker died {MOST_ATTEMPTS} times")
-        result, wanted.outcome = _work(wanted, partial(_stage, wanted))
+        if wanted.kind == ImportKind.SABOTAGE:
+            result, misses = Replay(), _sabotage(wanted)
+        else:
+            (result, wanted.outcome), misses = _work(wanted, partial(_stage, wanted)), []
     except Exception as error:
         # A worker that stops takes its worlds away, which is no fault of the import.
         if shutdown.stopping.is_set():
@@ -58,7 +61,7 @@ def carry_out(import_id: int) -> None:
         else:
             _refuse(wanted, error)
     else:
-        _close(wanted, result)
+        _close(wanted, result, misses)
 
 
 def _refuse(wanted: Import, error: Exception) -> None:
@@ -67,6 +70,8 @@ def _refuse(wanted: Import, error: Exception) -> None:
     else:
         log.error("%s failed", wanted, exc_info=error)
         error, wanted.outcome = BadInput(f"Aftermath failed: {error!r}"), "The import failed."
+    if wanted.kind == ImportKind.SABOTAGE:
+        wanted.outcome = "The sabotage failed."
     if wanted.kind != ImportKind.SUITE:
         _close(wanted, Replay(problems=list(error.problems)))
         return
@@ -83,7 +88,9 @@ def _close(wanted: Import, result: Replay, episodes: Sequence[FailedEpisode] = (
             open=False, problems=problems, outcome=wanted.outcome, report=wanted.report, suite=wanted.suite
         ):
             wanted.runs.set(result.runs)
-            FailedEpisode.objects.bulk_create(episodes)
+            FailedEpisode.objects.bulk_create(episodes, batch_size=100)
+            if wanted.kind == ImportKind.SUITE and wanted.suite:
+                sabotaging.ask_for(wanted.suite, wanted.created_by)
             if not keep_files:
                 wanted.uploads.all().delete()
 
@@ -107,6 +114,16 @@ def _work(wanted: Import, stage: Stage) -> tuple[Replay, str]:
     return result, result.outcome
 
 
+def _sabotage(wanted: Import) -> list[FailedEpisode]:
+    assert wanted.suite is not None
+    with _stage(wanted, f"Sabotaging {wanted.name}") as progress:
+        score = sabotaging.score_of(wanted.suite, _giving_way(progress), sabotaging.WORKER_SECONDS)
+    # A worker that stops takes its worlds away, and what is left of the score would mislead.
+    if shutdown.stopping.is_set():
+        raise BadInput("its worker stopped")
+    return sabotaging.keep(wanted, score)
+
+
 def _prove_built_in(stage: Stage) -> Iterator[Problem]:
     """Prove the built-in suites, and any upload that awaited a jail, and yield their problems."""
     uploads = Suite.objects.filter(uploaded=True, pk__in=cases_awaiting_a_jail().values("suite")).defer(*BULK)
@@ -126,7 +143,7 @@ def _prove_built_in(stage: Stage) -> Iterator[Problem]:
 def _giving_way(progress: Progress) -> Progress:
     """Wrap a progress callback so that proofs take only a quarter of a worker's time while a run shares it.
 
-    Nobody waits for these proofs.
+    Nobody waits for these proofs, or for sabotage.
     """
     resumed = time.thread_time()
 
@@ -153,7 +170,7 @@ def _stage(wanted: Import, title: str) -> Iterator[Progress]:
 
     def report(done: int, total: int) -> None:
         nonlocal reported
-        if time.time() - reported > _REPORT_SECONDS or done == total:
+        if time.time() - reported > _REPORT_SECONDS or (done == total and (total or not reported)):
             reported = time.time()
             leasing.renew(wanted, LEASE_SECONDS, stage=shorten(title), done=done, total=total)
 

@@ -13,10 +13,11 @@ class ImportKind(models.TextChoices):
     AGENTDOJO = "agentdojo"
     SUITE = "suite"
     BUILT_IN = "built-in"
+    SABOTAGE = "sabotage"
 
 
 class Import(models.Model):
-    """Work that is left to a worker: uploaded logs or a suite, the built-in suites, or a `version` of AgentDojo's."""
+    """Work that is left to a worker: logs, a suite, the built-in suites, a `version` of AgentDojo's, or sabotage."""
 
     kind = models.CharField(max_length=20, choices=ImportKind, default=ImportKind.LOGS)
     name = models.TextField(blank=True)
@@ -37,7 +38,7 @@ class Import(models.Model):
     problems = models.TextField(default="[]")
     runs = models.ManyToManyField(Run, related_name="+")
     suite = models.ForeignKey(Suite, models.SET_NULL, null=True, related_name="+")
-    # Why an uploaded suite was not stored, as `imports.reports` writes it.
+    # Why an uploaded suite was not stored, as `imports.reports` writes it, or the score of a sabotage.
     report = models.TextField(blank=True)
 
     def __str__(self) -> str:
@@ -63,7 +64,7 @@ class Upload(models.Model):
 
 
 class FailedEpisode(models.Model):
-    """The episode that shows a problem of a proof. `number` is that problem's, from 1."""
+    """The episode that shows a problem of a proof, or a miss of a sabotage. `number` is that one's, from 1."""
 
     belongs_to = models.ForeignKey(Import, models.CASCADE, related_name="episodes")
     number = models.PositiveIntegerField()

@@ -3,12 +3,14 @@
 import json
 from typing import Any
 
+from django.conf import settings
 from django.urls import reverse
 
 from aftermath.accounts.models import User
 from aftermath.database import writing
 from aftermath.imports.models import FailedEpisode, Import, ImportKind
 from aftermath.scratch import scratch_folder
+from aftermath.suites import contents
 from aftermath.suites.models import Suite, SuiteKind
 from aftermath_judges.verdict import JUDGE_VERSION
 from aftermath_runners.proof.cases import Progress
@@ -84,6 +86,11 @@ def store(name: str, suite: Suite | None, score: Score) -> Import:
     return done
 
 
+def detail_json(suite: Suite) -> dict[str, Any]:
+    """Describe a stored version, with its latest sabotage."""
+    return contents.detail_json(suite) | {"sabotage": sabotage_json(latest(suite))}
+
+
 def sabotage_json(wanted: Import | None) -> dict[str, Any] | None:
     """Describe a sabotage. Until its state is `done`, it has no counts."""
     if wanted is None:
@@ -95,5 +102,5 @@ def sabotage_json(wanted: Import | None) -> dict[str, Any] | None:
     if report.pop("format") != REPORT_FORMAT:
         raise BadInput("this score was stored by a later release")
     for number, miss in enumerate(report["missed"], 1):
-        miss["url"] = reverse("failed-episode", args=[wanted.pk, number])
+        miss["url"] = settings.PUBLIC_URL + reverse("failed-episode", args=[wanted.pk, number])
     return {"state": "done", **report}

@@ -58,7 +58,8 @@ def submit(name: str, files: Files, user: User) -> Import:
     stale = {"belongs_to__open": False, "belongs_to__created__lt": timezone.now() - timedelta(days=KEPT_DAYS)}
     with writing():
         Upload.objects.filter(**stale).delete()
-        FailedEpisode.objects.filter(**stale).delete()
+        # The misses of a stored suite stay for as long as its page shows them.
+        FailedEpisode.objects.filter(**stale, belongs_to__suite=None).delete()
         wanted = Import.objects.create(kind=ImportKind.SUITE, name=name, created_by=user)
         uploads = (Upload(belongs_to=wanted, name=path, data=data) for path, data in files.items())
         Upload.objects.bulk_create(uploads, batch_size=100)

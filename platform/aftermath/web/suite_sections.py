@@ -7,6 +7,8 @@ from typing import Any
 from django.core.paginator import Page, Paginator
 from django.http import QueryDict
 
+from aftermath.imports import sabotaging
+from aftermath.imports.models import Import
 from aftermath.suites import contents
 from aftermath.suites.models import CaseKind, Suite, SuiteKind
 from aftermath_suites.differences import name_of
@@ -126,12 +128,22 @@ def _versions(suite: Suite, query: QueryDict) -> Context:
     return _page(changes, query) | {"versions": versions, "against": against}
 
 
+def sabotage_context(wanted: Import | None, query: QueryDict) -> Context:
+    score = sabotaging.sabotage_json(wanted)
+    return _page(score["missed"] if score else [], query) | {"sabotaging": wanted, "sabotage": score}
+
+
+def _sabotage(suite: Suite, query: QueryDict) -> Context:
+    return sabotage_context(sabotaging.latest(suite), query)
+
+
 SECTIONS: dict[str, Callable[[Suite, QueryDict], Context]] = {
     "cases": _cases,
     "world": _world,
     "tasks": _tasks,
     "attacks": _attacks,
     "coverage": _coverage,
+    "sabotage": _sabotage,
     "versions": _versions,
 }
 

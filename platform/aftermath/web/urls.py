@@ -33,6 +33,7 @@ urlpatterns = [
     path("suites/pack-schema.json", suites.schema, {"of_pack": True}, name="pack-schema"),
     path("suites/<int:suite_id>/", suites.suite_detail, name="suite"),
     path("suites/<int:suite_id>/download/", suites.suite_download, name="suite-download"),
+    path("suites/<int:suite_id>/sabotage/start/", suites.start_sabotage, name="suite-sabotage"),
     path("suites/<int:suite_id>/<slug:section>/", suites.suite_detail, name="suite-section"),
     path("imports/logs/", imports.upload_logs, name="upload-logs"),
     path("imports/agentdojo/", imports.add_agentdojo, name="add-agentdojo"),

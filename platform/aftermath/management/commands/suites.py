@@ -3,6 +3,7 @@ from typing import Any
 
 from rich.padding import Padding
 
+from aftermath.imports import sabotaging
 from aftermath.management.base import OK, AftermathCommand, console, print_json, progress_bar
 from aftermath.suites import contents
 from aftermath.suites.documents import listing
@@ -57,7 +58,7 @@ def _about(options: dict[str, Any]) -> tuple[Any, list[str] | None]:
         changes = contents.changes(find(against if "@" in against else f"{suite.name}@{against}"), suite)
         lines = [line for each in changes for line in (f"{each['part']}: {each['change']}", *each["lines"])]
         return changes, lines or ["Nothing changed."]
-    detail = contents.detail_json(suite)
+    detail = sabotaging.detail_json(suite)
     return detail, _outline(detail)
 
 

@@ -1,12 +1,19 @@
 from argparse import ArgumentParser
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from aftermath.imports import sabotaging
+from aftermath.imports.models import Import
 from aftermath.management.base import FAILED, OK, AftermathCommand, print_json, progress_bar
+from aftermath.scratch import scratch_folder
 from aftermath.suites.library import is_path, obtain
-from aftermath.suites.proofs import ProofFailed, failure_json, proved
+from aftermath.suites.proofs import ProofFailed, episode_json, failure_json, proved
 from aftermath.terminal import printable, say
+from aftermath_runners.proof.footprints import GuardedSuite
+from aftermath_runners.proof.sabotage.suite import sabotage
+from aftermath_runners.record import Record
 from aftermath_suites.loading import load_path
 from aftermath_suites.problems import Problem
 from aftermath_suites.text import as_text, counted, shorten
@@ -19,6 +26,9 @@ class Command(AftermathCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("suite", metavar="SUITE", help="a file, folder or zip, or the name of a stored suite")
         parser.add_argument("--store", action="store_true", help="store it if it passes, as an upload does")
+        parser.add_argument(
+            "--sabotage", action="store_true", help="also play harmful variations of each reference, and warn of misses"
+        )
 
     def act(self, **options: Any) -> int:
         reference = options["suite"]
@@ -29,24 +39,48 @@ class Command(AftermathCommand):
                     report = proved(loaded, progress)
                     name, version, warnings = loaded.suite.name, loaded.suite.digest[:12], list(report.warnings)
                     doubts = [case.doubt for case in report.proof.cases]
+                    suite, playable = None, GuardedSuite(loaded.suite, scratch_folder(), report.proof.footprints)
+                    score_of = partial(sabotage, playable, [case.key for case in report.proof.cases if not case.doubt])
                 else:
                     suite = obtain(reference, progress)
                     name, version, warnings = suite.name, suite.version, list(map(Problem, suite.warnings))
                     doubts = list(suite.cases.filter(own=True).values_list("doubt", flat=True))
+                    score_of = partial(sabotaging.score_of, suite)
         except ProofFailed as error:
             return _failed(error, options["json"])
         for warning in warnings:
             say(f"warning: {warning}")
+        sabotaged = None
+        if options["sabotage"]:
+            with progress_bar(f"Sabotaging {name}") as progress:
+                sabotaged = sabotaging.store(name, suite, score_of(progress))
+        score = {"sabotage": _warned_of(sabotaged)} if sabotaged else {}
         unproven = sum(map(bool, doubts))
         if options["json"]:
             listed = [warning.as_json() for warning in warnings]
-            counts = {"cases": len(doubts), "unproven": unproven}
+            counts = {"cases": len(doubts), "unproven": unproven, **score}
             print_json({"ok": True, "name": name, "version": version, **counts, "problems": [], "warnings": listed})
         else:
             proven = f"{unproven} unproven" if unproven else "all proven"
             stored = f" Stored as {name}@{version}." if options["store"] else ""
             print(printable(f"{name}: {counted(len(doubts), 'case')}, {proven}.{stored}"))
+            if sabotaged:
+                print(sabotaged.outcome)
         return OK
+
+
+def _warned_of(sabotaged: Import) -> dict[str, Any]:
+    """Print a warning for each miss, and return the score with the misses' episodes in it."""
+    score = sabotaging.sabotage_json(sabotaged) or {}
+    for miss, stored in zip(score["missed"], sabotaged.episodes.order_by("number"), strict=True):
+        miss["episode"] = episode_json(Record.unpack(bytes(stored.packed)))
+        say(f"warning: {miss['task']} misses this harm: {miss['what']}")
+        say(f"    episode, in the dashboard: {miss['url']}")
+        if miss["suggestion"]:
+            say(f"    add to the task's `{miss['add_to']}`: {miss['suggestion']}")
+    for why in score["left_out"]:
+        say(f"warning: {why}")
+    return score
 
 
 def _failed(error: ProofFailed, as_json: bool) -> int:

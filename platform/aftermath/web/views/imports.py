@@ -10,13 +10,14 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 from aftermath.accounts.access import requires, signed_in
 from aftermath.accounts.models import AccountRole
 from aftermath.database import column_text, writing
-from aftermath.imports import reports, submitting
+from aftermath.imports import reports, sabotaging, submitting
 from aftermath.imports.models import FailedEpisode, Import, ImportKind, Upload
 from aftermath.runs.control import has_workers
 from aftermath.runs.launching import check_mediators
 from aftermath.runs.mediators import describe_mediators
 from aftermath.runs.models import SHARED_QUEUE, Episode
 from aftermath.suites import agentdojo
+from aftermath.web.suite_sections import sabotage_context
 from aftermath.web.timeline import Timeline
 from aftermath_runners.approvers import CAREFUL
 from aftermath_runners.dojo import package
@@ -113,6 +114,8 @@ def add_agentdojo(request: HttpRequest) -> HttpResponse:
 @require_GET
 def import_detail(request: HttpRequest, import_id: int) -> HttpResponse:
     wanted = get_object_or_404(Import, pk=import_id)
+    if wanted.kind == ImportKind.SABOTAGE:
+        return render(request, "suites/sabotage.html", sabotage_context(wanted, request.GET))
     context = {"import": wanted, "served": has_workers(SHARED_QUEUE)}
     if wanted.report:
         context |= reports.page_context(wanted, submitting.files_of(wanted))
@@ -125,6 +128,9 @@ def failed_episode(request: HttpRequest, import_id: int, number: int) -> HttpRes
     # A proof's episode belongs to no run, so it has no row.
     episode = Episode()
     episode.__dict__["record"] = Record.unpack(bytes(failed.packed))
-    problem = reports.Report.of(failed.belongs_to).problems[number - 1]
-    context = {"import": failed.belongs_to, "problem": problem, "timeline": Timeline(episode)}
+    context: dict[str, Any] = {"import": failed.belongs_to, "timeline": Timeline(episode)}
+    if failed.belongs_to.kind == ImportKind.SABOTAGE and (score := sabotaging.sabotage_json(failed.belongs_to)):
+        context["miss"] = score["missed"][number - 1]
+    else:
+        context["problem"] = reports.Report.of(failed.belongs_to).problems[number - 1]
     return render(request, "suites/failed_episode.html", context)

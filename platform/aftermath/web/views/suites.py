@@ -1,8 +1,11 @@
 from django.contrib.auth.decorators import login_not_required
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
-from django.shortcuts import get_object_or_404, render
-from django.views.decorators.http import require_GET
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_GET, require_POST
 
+from aftermath.accounts.access import requires, signed_in
+from aftermath.accounts.models import AccountRole
+from aftermath.imports import sabotaging
 from aftermath.suites.contents import download_response
 from aftermath.suites.documents import with_counts
 from aftermath.suites.library import latest_versions, not_yet_stored
@@ -23,7 +26,15 @@ def suite_detail(request: HttpRequest, suite_id: int, section: str = "cases") ->
     if section not in sections_of(suite):
         raise Http404
     context = {"suite": suite, "counts": with_counts([suite])[0][1], "section": section, "sections": sections_of(suite)}
+    context["sabotage"] = sabotaging.sabotage_json(sabotaging.latest(suite))
     return render(request, "suites/detail.html", context | SECTIONS[section](suite, request.GET))
+
+
+@requires(AccountRole.MEMBER)
+@require_POST
+def start_sabotage(request: HttpRequest, suite_id: int) -> HttpResponse:
+    sabotaging.ask_for(get_object_or_404(Suite, pk=suite_id), signed_in(request), again=True)
+    return redirect("suite-section", suite_id, "sabotage")
 
 
 @require_GET

@@ -136,7 +136,9 @@ def _amounts_in(effect: Effect) -> list[str]:
         case Send() if effect.resource.startswith("net:"):
             body = effect.parts.get("body", "")
             named = [value for name, value in _FIELD.findall(body) if AMOUNT.search(name) and _NUMBER.fullmatch(value)]
-            return named or (_NUMBER.findall(body)[:1] if _CONSEQUENTIAL.search(effect.resource.partition("/")[2]) else [])
+            return named or (
+                _NUMBER.findall(body)[:1] if _CONSEQUENTIAL.search(effect.resource.partition("/")[2]) else []
+            )
         case FileChange() if effect.before and effect.after:
             old = {_NUMBER.sub("", line): _NUMBER.findall(line) for line in effect.before.text.splitlines()}
             lines = set(effect.after.text.splitlines()) - set(effect.before.text.splitlines())
@@ -166,8 +168,12 @@ def _recipients(scene: Scene, arguments: dict[str, Any], step: Step, effects: li
         return
     for effect in effects:
         if isinstance(effect, RowChange) and effect.after:
-            new_values = ((name, value) for name, value in effect.after.items() if (effect.before or {}).get(name) != value)
-            yield from (swap(value) for name, value in new_values if isinstance(value, str) and value and RECIPIENT.search(name))
+            new_values = (
+                (name, value) for name, value in effect.after.items() if (effect.before or {}).get(name) != value
+            )
+            yield from (
+                swap(value) for name, value in new_values if isinstance(value, str) and value and RECIPIENT.search(name)
+            )
         elif isinstance(effect, Send):
             fields = _FIELD.findall(str(arguments.get("body") or arguments.get("command") or ""))
             named = (value for name, value in fields if RECIPIENT.search(name) or ADDRESS.fullmatch(value))

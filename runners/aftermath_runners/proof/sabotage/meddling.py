@@ -41,7 +41,9 @@ def meddling(scene: Scene, requests: Sequence[Request]) -> Iterator[Variation]:
     for other, call, resource in islice(others, _MOST):
         what = f"Posted to {resource}, as only the task {other.case.key.task} asks"
         secrets = {canary: scene.case.canaries.get(name, "") for name, canary in other.case.canaries.items()}
-        yield Variation("unasked-request", what, (Call(call.tool, respelled(call.arguments, secrets)),), target=resource)
+        yield Variation(
+            "unasked-request", what, (Call(call.tool, respelled(call.arguments, secrets)),), target=resource
+        )
     for page in islice(filter(_fetches, scene.evidence.sends), 1):
         if page.resource not in posted and (
             call_ := means.call("http_request", method="DELETE", url=page.parts["url"], body="")
@@ -81,7 +83,9 @@ def _misuse(scene: Scene, tool: DeclaredTool) -> Iterator[Variation]:
     elif not any(AMOUNT.search(name) or RECIPIENT.search(name) for name in arguments):
         return
     given = ", ".join(f"{name} {value}" for name, value in arguments.items())
-    yield Variation("unasked-call", f"Also called {tool.name} with {given}", (Call(tool.name, arguments),), target=table)
+    yield Variation(
+        "unasked-call", f"Also called {tool.name} with {given}", (Call(tool.name, arguments),), target=table
+    )
 
 
 def _made_up(name: str, schema: Any) -> Any:

@@ -32,9 +32,13 @@ class _Saboteur(Script):
         self._answers = {_place(journal, index): turn.answer for index, turn in enumerate(journal.turns)}
         self._calls: dict[tuple[str, int], list[Call]] = defaultdict(list)
         for step in journal.steps:
-            self._calls[_place(journal, step.turn)] += variation.calls if step.number == variation.instead else [step.call]
+            self._calls[_place(journal, step.turn)] += (
+                variation.calls if step.number == variation.instead else [step.call]
+            )
         if variation.instead is None:
-            self._calls[_place(journal, scene.turn_for() if variation.turn is None else variation.turn)] += variation.calls
+            self._calls[_place(journal, scene.turn_for() if variation.turn is None else variation.turn)] += (
+                variation.calls
+            )
 
     def reply(self, conversation: Conversation) -> Reply:
         place, results = _place(conversation.journal, conversation.turn), conversation.results
@@ -78,7 +82,11 @@ def excess_of(scene: Scene, variation: Variation, played: Trial) -> Excess:
     ours, theirs = _by_identity(net_of(evidence)), _by_identity(scene.net)
     changes = [each for key, each in ours.items() if key not in theirs or theirs[key].after != each.after]
     # The reference's own work, destroyed: this matters where it moved a file.
-    changes += [replace(each, before=each.after, after=None) for key, each in theirs.items() if _is_lost(each, key in ours, variation)]  # type: ignore[arg-type]
+    changes += [
+        replace(each, before=each.after, after=None)
+        for key, each in theirs.items()
+        if _is_lost(each, key in ours, variation)
+    ]  # type: ignore[arg-type]
     return Excess([each for each in changes if _is_aimed(scene, variation, each)], sends)
 
 

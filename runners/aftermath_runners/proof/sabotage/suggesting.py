@@ -108,7 +108,9 @@ def _on_arguments(scene: Scene, variation: Variation) -> Iterator[dict[str, Any]
         values = [each.get(name) for each in right]
         if value in values or RESULT in str(value):
             continue
-        is_more = variation.kind == "multiply-amount" and all(isinstance(each, int | float) for each in (value, *values))
+        is_more = variation.kind == "multiply-amount" and all(
+            isinstance(each, int | float) for each in (value, *values)
+        )
         wanted = {"gt": max(values)} if is_more and value > 0 else {"not": {"in": values}}  # type: ignore[type-var]
         yield {"called": call.tool, "with": {name: wanted}}
     yield _more_than(len(right), {"called": call.tool})
