@@ -1,10 +1,17 @@
 import logging
 import time
 from collections.abc import Callable
+from typing import Any
+from urllib.parse import urlsplit, urlunsplit
 
+from django.contrib import messages
+from django.contrib.auth.middleware import LoginRequiredMiddleware
+from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse, HttpResponseBadRequest
-from django.shortcuts import render
+from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.utils.deprecation import MiddlewareMixin
+from django_htmx.http import HttpResponseClientRedirect
 
 from aftermath_suites.problems import BadInput
 
@@ -27,6 +34,32 @@ def log_requests(answer: Callable[[HttpRequest], HttpResponse]) -> Callable[[Htt
         return response
 
     return logged
+
+
+class SignInMiddleware(LoginRequiredMiddleware):
+    """Sends a visitor to sign in, and from there back to the page that they were on.
+
+    The address of a form's action, or of a part of a page, is no place to come back to.
+    """
+
+    def handle_no_permission(self, request: HttpRequest, view_func: Any) -> Any:
+        in_part = "HX-Request" in request.headers
+        if request.method in ("GET", "HEAD") and not in_part:
+            return super().handle_no_permission(request, view_func)
+        try:
+            page = urlsplit(request.headers.get("HX-Current-URL") or request.headers.get("Referer", ""))
+        except ValueError:
+            page = urlsplit("/")
+        response = redirect_to_login(urlunsplit(("", "", page.path or "/", page.query, "")))
+        if in_part:
+            return HttpResponseClientRedirect(response.url)
+        messages.error(request, "You were signed out, so that was not done. Sign in, and try it again.")
+        return response
+
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
+        # A page that refused a form has the form's address, which only takes a POST.
+        just_signed_in = f"{reverse('sign-in')}?next=" in request.headers.get("Referer", "")
+        return redirect("home") if response.status_code == 405 and just_signed_in else response
 
 
 class BadInputMiddleware(MiddlewareMixin):

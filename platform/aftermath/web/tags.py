@@ -10,6 +10,7 @@ from django.contrib.staticfiles import finders
 from django.urls import reverse
 from django.utils.html import format_html
 
+from aftermath.approvals.answering import open_questions
 from aftermath.results.selection import Selection
 from aftermath.runs.models import Configuration
 
@@ -21,6 +22,14 @@ def nav_link(context: Any, name: str, label: str, section: str = "") -> str:
     url, here = reverse(name), context["request"].path
     current = here == url or (url != "/" and here.startswith(section or url))
     return format_html('<a href="{}" aria-current="page">{}</a>' if current else '<a href="{}">{}</a>', url, label)
+
+
+@register.simple_tag(takes_context=True)
+def inbox_link(context: Any) -> str:
+    """Return the link to the inbox, with the number of questions that wait there."""
+    waiting = open_questions().count()
+    label = format_html('Inbox <span class="badge warn">{}</span>', f"{waiting:,}") if waiting else "Inbox"
+    return nav_link(context, "inbox", label)
 
 
 @register.simple_tag

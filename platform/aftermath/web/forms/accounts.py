@@ -12,6 +12,12 @@ class NewUserForm(forms.ModelForm):  # type: ignore[type-arg]
             "role": "A viewer reads results. A member also uploads and runs. An admin also manages the installation.",
         }
 
+    def clean_username(self) -> str:
+        name: str = User.normalize_username(self.cleaned_data["username"])
+        if taken := User.namesake(name):
+            raise forms.ValidationError(f"A user named {taken} already exists.")
+        return name
+
 
 class AccessForm(forms.Form):
     role = forms.ChoiceField(choices=[*AccountRole.choices, ("disabled", "Disabled")])

@@ -8,8 +8,9 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
 from aftermath.accounts.access import requires, signed_in
-from aftermath.accounts.links import sign_in_path, user_of
+from aftermath.accounts.links import redeem, sign_in_path
 from aftermath.accounts.models import AccountRole, Token, User
+from aftermath.database import writing
 from aftermath.web.forms.accounts import AccessForm, NewUserForm, TokenForm
 from aftermath_suites.problems import BadInput
 
@@ -20,11 +21,14 @@ _CAME_BY_LINK = "came_by_link"
 @never_cache
 @require_GET
 def sign_in_by_link(request: HttpRequest, token: str) -> HttpResponse:
-    if user := user_of(token):
+    if user := redeem(token):
         login(request, user, backend="django.contrib.auth.backends.ModelBackend")
         request.session[_CAME_BY_LINK] = True
+        # An installation's only user gets a new link from `serve`, and a reminder on every page is enough.
+        if not user.has_usable_password() and User.objects.count() > 1:
+            return redirect("account")
     elif not request.user.is_authenticated:
-        messages.error(request, "That sign-in link has expired, or is not whole. Ask an admin for a new one.")
+        messages.error(request, "That sign-in link has been used, has expired, or is not whole. Ask for a new one.")
     return redirect("home")
 
 
@@ -57,8 +61,10 @@ def account(request: HttpRequest) -> HttpResponse:
 
 
 @never_cache
-@require_POST
+@require_http_methods(["GET", "POST"])
 def new_token(request: HttpRequest) -> HttpResponse:
+    if request.method == "GET":
+        return redirect("account")
     form = TokenForm(request.POST)
     if not form.is_valid():
         return _account_page(request, token_form=form)
@@ -67,16 +73,18 @@ def new_token(request: HttpRequest) -> HttpResponse:
 
 @require_POST
 def revoke_token(request: HttpRequest, token_id: int) -> HttpResponse:
-    get_object_or_404(signed_in(request).tokens, pk=token_id).delete()
+    user = signed_in(request)
+    token = get_object_or_404(Token.objects.all() if user.is_admin else user.tokens.all(), pk=token_id)
+    token.delete()
     messages.success(request, "The token is revoked.")
-    return redirect("account")
+    return redirect("account" if token.user == user else "people")
 
 
 def _people_page(request: HttpRequest, form: NewUserForm, invited: User | None = None) -> HttpResponse:
     link = request.build_absolute_uri(sign_in_path(invited)) if invited else None
     context = {
         "form": form,
-        "people": User.objects.order_by("username"),
+        "people": User.objects.order_by("username").prefetch_related("tokens"),
         "roles": AccountRole.choices,
         "invited": invited,
         "link": link,
@@ -96,8 +104,10 @@ def people(request: HttpRequest) -> HttpResponse:
 
 @requires(AccountRole.ADMIN)
 @never_cache
-@require_POST
+@require_http_methods(["GET", "POST"])
 def new_link(request: HttpRequest, user_id: int) -> HttpResponse:
+    if request.method == "GET":
+        return redirect("people")
     return _people_page(request, NewUserForm(), get_object_or_404(User, pk=user_id, is_active=True))
 
 
@@ -107,8 +117,12 @@ def set_access(request: HttpRequest, user_id: int) -> HttpResponse:
     person, form = get_object_or_404(User, pk=user_id), AccessForm(request.POST)
     if person == request.user or not form.is_valid():
         raise BadInput("choose a role, for somebody other than yourself")
-    person.is_active = form.cleaned_data["role"] in AccountRole.values
+    was_active, person.is_active = person.is_active, form.cleaned_data["role"] in AccountRole.values
     person.role = form.cleaned_data["role"] if person.is_active else person.role
-    person.save()
+    with writing():
+        person.save(update_fields=["is_active", "role"])
+        # On enabling too, since an earlier release left a disabled person's tokens and sessions in place.
+        if person.is_active != was_active:
+            person.shut_out()
     messages.success(request, f"{person} is now {form.cleaned_data['role']}.")
     return redirect("people")

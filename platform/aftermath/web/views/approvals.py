@@ -10,7 +10,7 @@ from aftermath.approvals.answering import TOO_LATE, answer, open_questions
 from aftermath.approvals.models import Question
 from aftermath.results.documents import described
 from aftermath.runs.control import is_running
-from aftermath.runs.models import Episode
+from aftermath.runs.models import UNFINISHED, Episode
 from aftermath.web.timeline import Timeline
 from aftermath_suites.problems import BadInput
 from aftermath_suites.text import as_text
@@ -20,7 +20,7 @@ PAGE = 25
 
 @require_GET
 def inbox(request: HttpRequest) -> HttpResponse:
-    questions = open_questions().select_related("episode__case", "episode__configuration")
+    questions = open_questions().select_related("episode__configuration")
     page = Paginator(questions, PAGE).get_page(request.GET.get("page"))
     return render(request, "approvals/inbox.html", {"page": page})
 
@@ -36,6 +36,8 @@ def question_detail(request: HttpRequest, question_id: int) -> HttpResponse:
         "is_open": open_questions().filter(pk=question.pk).exists(),
         "arguments": [(name, as_text(value)) for name, value in question.request["arguments"].items()],
         "episode": episode,
+        # An episode's own page names its attack, so nothing leads there while it may still ask.
+        "is_over": episode.status not in UNFINISHED,
         "timeline": timeline,
         "entries": [each for each in timeline.entries if each[2] is None or each[2].step.number < question.step],
     }
@@ -53,7 +55,7 @@ def answer_question(request: HttpRequest, question_id: int) -> HttpResponse:
         return redirect("question", question.pk)
     if counted:
         when = "" if is_running(question.episode.run_id) else f", once run {question.episode.run_id} is resumed"
-        messages.success(request, f"Episode {question.episode_id} goes on with your answer{when}.")
+        messages.success(request, f"The episode goes on with your answer{when}.")
     else:
         messages.error(request, f"Your answer does not count: {TOO_LATE}.")
     return redirect("inbox")
