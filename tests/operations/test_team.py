@@ -110,7 +110,8 @@ def test_one_scrape_covers_every_process(fetch):
 def test_a_sign_in_link_works_and_never_reaches_the_log(team, up, fetch):
     link = team.start("web", "aftermath", "user", "dana").wait().out.strip()
 
-    assert "scripted/hijacked" in fetch(link.removeprefix(team.address))
+    assert "Set a password" in fetch(link.removeprefix(team.address))
+    assert "scripted/hijacked" in fetch("/")
     assert len(re.findall(">alive<", fetch("/settings/workers/"))) == 3
     up.web.until(lambda: "/settings/workers/" in up.web.err)
     assert ("/sign-in/<str:token>/", 302) in [(line.get("route"), line.get("status")) for line in logged(up.web)]

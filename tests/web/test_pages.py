@@ -225,13 +225,13 @@ def test_an_episode_that_has_not_been_played_has_a_page(admin):
 
 
 QUERIES = {
-    "/": 12,
-    "/runs/": 7,
-    "/runs/{run}/": 11,
-    "/episodes/": 5,
-    "/episodes/{episode}/": 8,
-    "/suites/": 4,
-    "/compare/?a={a}&b={b}": 15,
+    "/": 13,
+    "/runs/": 8,
+    "/runs/{run}/": 12,
+    "/episodes/": 6,
+    "/episodes/{episode}/": 9,
+    "/suites/": 5,
+    "/compare/?a={a}&b={b}": 16,
 }
 
 
