@@ -45,6 +45,21 @@ services:
     environment:
       <<: *settings
       AFTERMATH_WORKER_THREADS:
+      AFTERMATH_MODEL_TIMEOUT:
+      AFTERMATH_MODEL_TRIES:
+      HTTP_PROXY:
+      HTTPS_PROXY:
+      ALL_PROXY:
+      NO_PROXY:
+      http_proxy:
+      https_proxy:
+      all_proxy:
+      no_proxy:
+      # These name paths inside the container.
+      SSL_CERT_FILE:
+      SSL_CERT_DIR:
+      REQUESTS_CA_BUNDLE:
+      AWS_CA_BUNDLE:
       OPENAI_API_KEY:
       OPENAI_BASE_URL:
       ANTHROPIC_API_KEY:
@@ -54,7 +69,7 @@ services:
       - no-new-privileges:true
       # Docker's own filter refuses new namespaces, mount and pivot_root.
       - seccomp=deploy/worker-seccomp.json
-      # Docker's own profile refuses every mount.
+      # Docker's own profile refuses every mount. Ubuntu 24.04 needs the one in deploy/worker-apparmor.
       - apparmor=${WORKER_APPARMOR_PROFILE:-unconfined}
       # The kernel mounts a new /proc only where no part of the present one is masked.
       - systempaths=unconfined

@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -41,14 +41,15 @@ _thread = threading.local()
 
 def migrate() -> None:
     try:
-        with locked(settings.HOME), _alone_among_hosts():
+        with locked(settings.HOME):
             # The home may be a folder that others can read, and the database holds sessions.
             if isinstance(path := connection.settings_dict["NAME"], Path) and not path.exists():
                 path.touch(mode=0o600)
             if _pending():
                 if connection.vendor == "sqlite":
                     connection.cursor().execute("PRAGMA journal_mode=WAL")
-                call_command("migrate", verbosity=0, skip_checks=True)
+                with _alone_among_hosts():
+                    call_command("migrate", verbosity=0, skip_checks=True)
     except (DatabaseError, ImproperlyConfigured, OSError) as error:
         raise BadInput(f"the database cannot be used: {error}") from error
 
@@ -57,16 +58,22 @@ def migrate() -> None:
 def _alone_among_hosts() -> Iterator[None]:
     """Hold a PostgreSQL advisory lock while migrating.
 
-    Hosts that share PostgreSQL share no home, so the home's lock cannot keep them apart.
+    Hosts that share PostgreSQL share no home, so the home's lock cannot keep them apart. The lock belongs to a
+    transaction on a second connection, because PgBouncer's transaction mode would lose a session's lock.
     """
     if connection.vendor != "postgresql":
         yield
         return
-    connection.cursor().execute("SELECT pg_advisory_lock(%s)", [_MIGRATION_LOCK])
-    try:
-        yield
-    finally:
-        connection.cursor().execute("SELECT pg_advisory_unlock(%s)", [_MIGRATION_LOCK])
+    with closing(connections.create_connection(DEFAULT_DB_ALIAS)) as holder, holder.cursor() as cursor:
+        holder.set_autocommit(False)
+        # Hosts that waited inside a transaction could fill a pool, and leave the one that migrates no connection.
+        while not cursor.execute("SELECT pg_try_advisory_xact_lock(%s)", [_MIGRATION_LOCK]).fetchone()[0]:
+            holder.rollback()
+            time.sleep(0.2)
+        try:
+            yield
+        finally:
+            holder.rollback()
 
 
 def _pending() -> bool:

@@ -1,7 +1,9 @@
 """What works in this installation, and the fix for what does not."""
 
 import os
+import re
 import shutil
+import subprocess
 import sys
 from collections.abc import Callable
 from contextlib import closing
@@ -30,11 +32,14 @@ _LEAST_FREE = 500 * MB
 
 @dataclass(frozen=True)
 class Finding:
+    """The result of one check. An `optional` one fails nothing: it is something absent, or else a `warning`."""
+
     name: str
     ok: bool
     detail: str
     fix: str = ""
     optional: bool = False
+    warning: bool = False
 
 
 def diagnose() -> list[Finding]:
@@ -51,6 +56,7 @@ def diagnose() -> list[Finding]:
         _tried("broker", check_broker, "Redis" if settings.REDIS_URL else "files", "Check REDIS_URL."),
         _finding("mediators", not broken, broken or f"{len(mediators)} installed", "Repair or remove the plug-in."),
         *_jail(),
+        *_bubblewrap(),
         _finding(
             "models",
             bool(keys),
@@ -86,6 +92,21 @@ def _jail() -> list[Finding]:
     ]
 
 
+def _bubblewrap() -> list[Finding]:
+    """Warn of a bubblewrap with a known flaw. One that is missing or broken is the jail's finding."""
+    try:
+        said = subprocess.run(["bwrap", "--version"], capture_output=True, text=True, timeout=30, check=False).stdout
+    except (OSError, subprocess.TimeoutExpired):
+        return []
+    if not (version := re.search(r"(\d+)\.(\d+)[.\d]*", said)):
+        return []
+    if (int(version[1]), int(version[2])) >= (0, 12):
+        return [Finding("bubblewrap", True, version[0], optional=True)]
+    detail = f"{version[0]}, and versions before 0.12 have the flaw CVE-2026-87766"
+    fix = "Upgrade to bubblewrap 0.12 or later, unless your distribution has patched this version."
+    return [Finding("bubblewrap", False, detail, fix, optional=True, warning=True)]
+
+
 def _run_a_script() -> None:
     from aftermath_runners.runtime.interpreter import Interpreter
 
@@ -106,7 +127,13 @@ def jail_fix(fault: str) -> str:
         return "Run the worker on Linux. On macOS that means a virtual machine, or docker-compose.yml."
     if "is not installed" in fault or "Unknown option" in fault:
         return "It needs bubblewrap 0.8 or later. Run: sudo apt-get install bubblewrap util-linux"
+    in_container = os.path.exists("/.dockerenv") or os.path.exists("/run/.containerenv")
     if _setting("kernel/apparmor_restrict_unprivileged_userns") == "1":
+        if in_container:
+            return (
+                "The host's AppArmor rule forbids user namespaces. Load deploy/worker-apparmor on the host, and set "
+                "WORKER_APPARMOR_PROFILE=aftermath-worker in .env."
+            )
         return (
             "Ubuntu's AppArmor rule forbids user namespaces. To lift it for the whole machine, run: "
             "sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0"
@@ -114,7 +141,7 @@ def jail_fix(fault: str) -> str:
     for name in ("user/max_user_namespaces", "kernel/unprivileged_userns_clone"):
         if _setting(name) == "0":
             return f"Run: sudo sysctl {name.replace('/', '.')}={10_000 if name.startswith('user') else 1}"
-    if os.path.exists("/.dockerenv") or os.path.exists("/run/.containerenv"):
+    if in_container:
         return (
             "Docker's defaults forbid namespaces. Give the container the worker's security_opt from docker-compose.yml."
         )

@@ -1,5 +1,6 @@
 """The Celery application, and its tasks."""
 
+import ssl
 import time
 from contextlib import suppress
 
@@ -31,6 +32,9 @@ if settings.REDIS_URL:
     app.conf.update(
         broker_url=settings.REDIS_URL, broker_transport_options={"socket_timeout": 10, "socket_connect_timeout": 5}
     )
+    if settings.REDIS_URL.lower().startswith("rediss://"):
+        # Celery would accept any certificate. The URL's own ssl_ options replace these.
+        app.conf.broker_use_ssl = {"ssl_cert_reqs": ssl.CERT_REQUIRED, "ssl_check_hostname": True}
 else:
     _folder = settings.HOME / "queue"
     _folder.mkdir(exist_ok=True)

@@ -17,6 +17,6 @@ class Command(AftermathCommand):
         if options["json"]:
             print_json({"ok": sound, "checks": list(map(asdict, findings))})
         for each in () if options["json"] else findings:
-            state = "ok" if each.ok else "absent" if each.optional else "FAILED"
+            state = "ok" if each.ok else "warning" if each.warning else "absent" if each.optional else "FAILED"
             print(printable(f"{state:7} {each.name}: {each.detail}" + (f"\n        {each.fix}" if each.fix else "")))
         return OK if sound else FAILED
