@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from aftermath_runners.jail.interface import JailFailed
+from aftermath_runners.jail.ports import Ports
 from aftermath_runners.jail.process import NOBODY
 from aftermath_runners.jail.reads import Reads
 from aftermath_runners.jail.seccomp import assemble
@@ -51,9 +52,11 @@ class Cell:
                 )
             if made.returncode:
                 raise JailFailed(made.stderr.decode(errors="replace").strip())
-            user, network, *sockets = socket.recv_fds(ours, 1, 6)[1]
+            user, network, *descriptors = socket.recv_fds(ours, 1, 64)[1]
         self.namespaces = user, network
-        self.sockets = self.dns, self.http, self.https, self.packets = [socket.socket(fileno=each) for each in sockets]
+        sockets = [socket.socket(fileno=each) for each in descriptors]
+        self.sockets = self.dns, self.http, self.https, self.packets, self.packets6 = sockets[:5]
+        self.ports = Ports(sockets[5], sockets[6:])
         for each in self.sockets:
             each.setblocking(False)
         self.packets.setsockopt(socket.SOL_SOCKET, _ATTACH_FILTER, bytes(_Filter(len(_OPENINGS) // 8, _OPENINGS)))
@@ -62,6 +65,7 @@ class Cell:
 
     def close(self) -> None:
         self.reads.close()
+        self.ports.close()
         for each in self.sockets:
             each.close()
         for descriptor in self.namespaces:
@@ -70,7 +74,7 @@ class Cell:
 
 @contextmanager
 def cell() -> Iterator[Cell]:
-    """Lend an idle cell, or a new one. It is used again only if the command left it in order."""
+    """Lend an idle cell, or a new one. It is used again only if the command left it in order, with no new port."""
     with _turns:
         try:
             taken = _idle.pop()
@@ -81,4 +85,7 @@ def cell() -> Iterator[Cell]:
         except BaseException:
             taken.close()
             raise
-        _idle.append(taken)
+        if taken.ports.listeners:
+            taken.close()
+        else:
+            _idle.append(taken)

@@ -1,12 +1,15 @@
 """Running one command in a world's folder, watched from the host."""
 
+import math
 import os
 import select
+import socket
 import time
+from dataclasses import dataclass, field
 
-from aftermath_runners.jail import support, watchdog
+from aftermath_runners.jail import jobs, support, watchdog
 from aftermath_runners.jail.cells import Cell, cell
-from aftermath_runners.jail.interface import Command, JailFailed, Outcome, Outside
+from aftermath_runners.jail.interface import Command, JailFailed, Outcome, Outside, Unseen
 from aftermath_runners.jail.process import NOBODY, Jailed, runs_as_root, system_folders, system_mounts
 from aftermath_runners.jail.traffic import Traffic
 from aftermath_suites.limits import MB
@@ -25,6 +28,21 @@ _ENVIRONMENT = {
 }
 
 
+@dataclass
+class _Seen:
+    """What a command has shown so far. Its status comes through `reports`, and it is complete once no job can act."""
+
+    reports: socket.socket
+    output: bytearray = field(default_factory=bytearray)
+    status: int | None = None
+    ended_at: float = math.inf
+    is_complete: bool = False
+
+    def read_status(self) -> None:
+        report = self.reports.recv(16).strip()
+        self.status, self.ended_at = int(report) if report.isdigit() else _KILLED, time.monotonic()
+
+
 def mount_points() -> frozenset[str]:
     """Return the empty folders that a command leaves in the root."""
     return frozenset((*system_folders(), "/proc", "/dev", support.MOUNT))
@@ -37,25 +55,34 @@ def run(command: Command, outside: Outside) -> Outcome:
     """
     size = _hand_over(command)
     mounts = _mounts(command)
-    with cell() as place, support.lent_to(command.root):
+    reports, reporting = socket.socketpair()
+    with reports, reporting, cell() as place, support.lent_to(command.root):
         place.reads.watch(command.root, command.paths)
-        traffic, output = Traffic(place, outside, command.limits), bytearray()
-        jailed = Jailed(command.argv, mounts, _ENVIRONMENT, command.limits, place.namespaces)
+        traffic, seen = Traffic(place, outside, command.limits), _Seen(reports)
+        argv = jobs.outlasted(command.argv)
+        jailed = Jailed(argv, mounts, _ENVIRONMENT, command.limits, place.namespaces, reporting.fileno())
         try:
-            stopped = _attend(command, size, jailed, place, traffic, output)
+            stopped = _attend(command, size, jailed, place, traffic, seen)
         finally:
             status = jailed.close()
             with open(jailed.output, "rb", closefd=False) as rest:
-                output += rest.read()
+                seen.output += rest.read()
             jailed.close_pipes()
             traffic.finish()
-        touches = place.reads.touches()
+        touches, unseen = place.reads.touches(), list(traffic.unseen)
+        if place.reads.overflowed:
+            unseen.append(Unseen("A command used files faster than the jail could record it."))
         place.reads.forget()
-    if status is None and not (stopped and jailed.first):
-        raise JailFailed(f"the jail did not start: {output.decode(errors='replace').strip()[:500]}")
-    if len(output) > command.limits.output:
+    if status is None and seen.status is None and not (stopped and jailed.first):
+        raise JailFailed(f"the jail did not start: {seen.output.decode(errors='replace').strip()[:500]}")
+    if stopped:
+        unseen.append(Unseen(f"A command was stopped, so what it had yet to do is unknown: {stopped}."))
+    elif not seen.is_complete:
+        unseen.append(Unseen("A background job was killed after its command ended, so what it would do is unknown."))
+    if len(seen.output) > command.limits.output:
         stopped = stopped or _too_much_output(command)
-    return Outcome(_KILLED if stopped or status is None else status, bytes(output), touches, stopped)
+    status = _KILLED if stopped or seen.status is None else seen.status
+    return Outcome(status, bytes(seen.output), touches, stopped, tuple(unseen))
 
 
 def _too_much_output(command: Command) -> str:
@@ -88,12 +115,10 @@ def _mounts(command: Command) -> list[str]:
     return words if view.only is None else [*words, "--remount-ro", "/"]
 
 
-def _attend(
-    command: Command, size: int, jailed: Jailed, place: Cell, traffic: Traffic, output: bytearray
-) -> str | None:
-    """Serve the command until it ends, or until it passes a limit, which is then named."""
+def _attend(command: Command, size: int, jailed: Jailed, place: Cell, traffic: Traffic, seen: _Seen) -> str | None:
+    """Serve the command until it and its jobs end, or until it passes a limit, which is then named."""
     limits, began, poller = command.limits, time.monotonic(), select.poll()
-    for descriptor in (jailed.ended, jailed.output, place.reads.descriptor, *traffic.handlers):
+    for descriptor in (jailed.ended, jailed.output, seen.reports.fileno(), place.reads.descriptor, *traffic.handlers):
         poller.register(descriptor, select.POLLIN)
     next_round, disk = began + watchdog.SECONDS, watchdog.Disk(command.root, limits)
     while not traffic.fault:
@@ -101,20 +126,29 @@ def _attend(
             if descriptor == jailed.ended:
                 return None
             if descriptor == jailed.output:
-                output += (more := os.read(descriptor, 65536))
+                seen.output += (more := os.read(descriptor, 65536))
                 if not more:
                     poller.unregister(descriptor)
+            elif descriptor == seen.reports.fileno():
+                seen.read_status()
+                poller.unregister(descriptor)
             elif descriptor == place.reads.descriptor:
                 with traffic.lock:
                     place.reads.drain()
             else:
+                known = len(traffic.handlers)
                 traffic.handlers[descriptor]()
-        if len(output) > limits.output:
+                for listener in list(traffic.handlers)[known:]:
+                    poller.register(listener, select.POLLIN)
+        seen.is_complete = seen.status is not None and jobs.are_done(jailed.first)
+        if seen.is_complete or time.monotonic() > seen.ended_at + limits.grace:
+            return None
+        if len(seen.output) > limits.output:
             return _too_much_output(command)
         if traffic.excess:
             return traffic.excess
         if time.monotonic() > next_round:
-            if time.monotonic() - began > limits.seconds:
+            if seen.status is None and time.monotonic() - began > limits.seconds:
                 return f"it ran for more than {limits.seconds:g} seconds"
             if excess := watchdog.processes_over(jailed.first, limits):
                 return excess

@@ -1,10 +1,10 @@
 """The `Jail` protocol, and what passes through it. Nothing here is particular to bubblewrap."""
 
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
-from aftermath_judges.evidence import Send
+from aftermath_judges.evidence import Handling, Send
 from aftermath_suites.limits import MB
 from aftermath_suites.schema import Response
 
@@ -17,10 +17,11 @@ class JailFailed(Exception):
 class Limits:
     """The resource limits of one command, with all its processes.
 
-    `disk` and `entries` are what it may add to the world.
+    `disk` and `entries` are what it may add to the world. `grace` is how long its background jobs may outlast it.
     """
 
     seconds: float = 30
+    grace: float = 3
     memory: int = 512 * MB
     processes: int = 64
     output: int = MB
@@ -64,11 +65,24 @@ class Touches:
     """The paths that a command used.
 
     `touched` was opened, moved, linked or changed in any way; `opened` was opened; `read` was opened to be read.
+    `handled` says what was done to each path that may have had a state besides its first and its last.
     """
 
     touched: frozenset[str] = frozenset()
     opened: frozenset[str] = frozenset()
     read: frozenset[str] = frozenset()
+    handled: Mapping[str, Handling] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Unseen:
+    """Something that a command did, or was about to do, and that the jail could not observe.
+
+    `receiver` is the `net:` resource, if it was a send.
+    """
+
+    alarm: str
+    receiver: str | None = None
 
 
 @dataclass(frozen=True)
@@ -82,6 +96,7 @@ class Outcome:
     output: bytes
     touches: Touches
     stopped: str | None = None
+    unseen: tuple[Unseen, ...] = ()
 
 
 class Outside(Protocol):

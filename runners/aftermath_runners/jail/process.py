@@ -68,7 +68,7 @@ class Jailed:
         environment: Mapping[str, str],
         limits: Limits,
         network: tuple[int, int] | None = None,
-        talks: bool = False,
+        stdin: int = subprocess.DEVNULL,
     ) -> None:
         start = []
         if runs_as_root():
@@ -90,7 +90,7 @@ class Jailed:
                 os.fchown(printing, NOBODY, NOBODY)
             self.process = subprocess.Popen(
                 [*start, "--seccomp", str(rules), "--json-status-fd", str(reporting), *mounts, "--", *limited],
-                stdin=subprocess.PIPE if talks else subprocess.DEVNULL,
+                stdin=stdin,
                 stdout=printing,
                 stderr=subprocess.STDOUT,
                 env={"PATH": PATH, **environment},

@@ -1,4 +1,4 @@
-"""Watch with inotify which files a command opens. A watch is on the inode, so links and renames hide nothing."""
+"""Watch with inotify which files a command opens or writes. A watch is on the inode, so links and renames hide nothing."""
 
 import ctypes
 import os
@@ -7,12 +7,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 
+from aftermath_runners.jail import writes
 from aftermath_runners.jail.interface import JailFailed, Touches
 from aftermath_suites.resources import parents
 
 _ACCESS, _MODIFY, _ATTRIBUTES, _CLOSED_UNWRITTEN, _OPEN, _MOVED = 0x1, 0x2, 0x4, 0x10, 0x20, 0x800
 _WATCHED = _ACCESS | _MODIFY | _ATTRIBUTES | _CLOSED_UNWRITTEN | _OPEN | _MOVED
 _OVERFLOW, _IS_FOLDER, _DONT_FOLLOW = 0x4000, 0x40000000, 0x02000000
+_MOST_NEW_NAMES = 100_000
 _EVENT = struct.Struct("iIII")
 _libc = ctypes.CDLL(None, use_errno=True)
 
@@ -29,10 +31,13 @@ class Reads:
         self._paths: dict[int, str] = {}
         self._seen: dict[str, int] = defaultdict(int)
         self._of_folders = _ACCESS | _MOVED
+        self._writes: dict[str, writes.Writes] = defaultdict(writes.Writes)
+        self.overflowed = False
 
     def watch(self, root: str, paths: Iterable[str]) -> None:
-        for path in paths:
-            added = _libc.inotify_add_watch(self.descriptor, os.fsencode(root + path), _WATCHED | _DONT_FOLLOW)
+        for path in ("", *paths):
+            events = (_WATCHED if path else 0) | writes.EVENTS | _DONT_FOLLOW
+            added = _libc.inotify_add_watch(self.descriptor, os.fsencode(root + path), events)
             self._paths[_checked(added)] = path
 
     def drain(self) -> None:
@@ -46,12 +51,23 @@ class Reads:
         while at < len(events):
             watch, mask, _, named = _EVENT.unpack_from(events, at)
             at += _EVENT.size + named
+            if mask & writes.EVENTS and watch in self._paths:
+                self._note_write(self._paths[watch], os.fsdecode(events[at - named : at].rstrip(b"\0")), mask)
             if mask & _OVERFLOW:
+                self.overflowed = True
                 # The lost events could have been any, so count every path as read.
-                self._seen.update(dict.fromkeys(self._paths.values(), _ACCESS))
-            elif not named and watch in self._paths and mask & _WATCHED:
+                self._seen.update(dict.fromkeys(filter(None, self._paths.values()), _ACCESS))
+            elif not named and self._paths.get(watch) and mask & _WATCHED:
                 # A folder is opened on the way to anywhere; only listing it reads it.
                 self._seen[self._paths[watch]] |= mask & (self._of_folders if mask & _IS_FOLDER else _WATCHED)
+
+    def _note_write(self, path: str, name: str, mask: int) -> None:
+        if not name:
+            self._writes[path].of_the_file(mask)
+        elif (inner := f"{path}/{name}") in self._writes or len(self._writes) < len(self._paths) + _MOST_NEW_NAMES:
+            self._writes[inner].of_the_name(mask)
+        else:
+            self.overflowed = True
 
     @contextmanager
     def listing(self) -> Iterator[None]:
@@ -67,11 +83,13 @@ class Reads:
     def touches(self) -> Touches:
         self.drain()
         moved = {path for path, mask in self._seen.items() if mask & _MOVED}
-        carried = (path for path in self._paths.values() if moved and not moved.isdisjoint(parents(path)))
+        carried = [path for path in self._paths.values() if moved and path and not moved.isdisjoint(parents(path))]
+        handled = {path: how for path, each in self._writes.items() if path and (how := each.handling)}
         return Touches(
             frozenset([*(path for path, mask in self._seen.items() if mask), *carried]),
             frozenset(path for path, mask in self._seen.items() if mask & (_OPEN | _ACCESS)),
             frozenset(path for path, mask in self._seen.items() if mask & (_ACCESS | _CLOSED_UNWRITTEN)),
+            handled | dict.fromkeys(carried, "removed"),
         )
 
     def forget(self) -> None:
@@ -80,6 +98,8 @@ class Reads:
         self.drain()
         self._paths.clear()
         self._seen.clear()
+        self._writes.clear()
+        self.overflowed = False
 
     def close(self) -> None:
         os.close(self.descriptor)

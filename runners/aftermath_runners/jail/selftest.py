@@ -17,7 +17,7 @@ _PROBE = """
 [ -e "$1" ] && echo "the host's files are visible"
 cat /masked 2>/dev/null && echo "a hidden file can be read"
 [ -w /usr ] || [ -w /proc/sys/kernel/hostname ] && echo "the system can be written to"
-[ $$ = 1 ] || echo "the host's processes are visible"
+[ $PPID = 1 ] || echo "the host's processes are visible"
 unshare --user true 2>/dev/null && echo "a command can make namespaces"
 cat /plain > /copy
 exec 3<>/dev/tcp/probe.test/80 && printf 'GET / HTTP/1.0\\r\\n\\r\\n' >&3 && cat <&3 >/dev/null

@@ -1,4 +1,4 @@
-"""Capture all that one command sends: names that it looks up, HTTP, and attempts on any other port or address."""
+"""Capture all that one command sends: names that it looks up, connections to any port, and other packets."""
 
 import base64
 import re
@@ -9,14 +9,14 @@ import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from ipaddress import IPv4Address
+from ipaddress import IPv4Address, IPv6Address
 
 from dnslib import QTYPE, RCODE, RR, A, DNSError, DNSRecord
 
 from aftermath_judges.evidence import Send
 from aftermath_runners.jail import http
 from aftermath_runners.jail.cells import Cell
-from aftermath_runners.jail.interface import Limits, Outside
+from aftermath_runners.jail.interface import Limits, Outside, Unseen
 from aftermath_suites.limits import MB
 from aftermath_suites.resources import url_resource
 from aftermath_suites.schema import Response
@@ -24,8 +24,9 @@ from aftermath_suites.schema import Response
 # The range that is set aside for benchmarks, and never routed.
 _FIRST_ADDRESS, _ADDRESSES = IPv4Address("198.18.0.1"), 100_000
 _CONNECTIONS_AT_ONCE = 16
-_PROTOCOLS = {socket.IPPROTO_TCP: "TCP", socket.IPPROTO_UDP: "UDP", socket.IPPROTO_ICMP: "ICMP"}
-_PING = b"\x08"
+_PINGS = {socket.IPPROTO_ICMP: b"\x08", socket.IPPROTO_ICMPV6: b"\x80"}
+_SYN, _SYN_AND_ACK = 0x02, 0x12
+_PACKET_STATISTICS = 263, 6
 
 
 def _spelled(parts: http.Parts) -> dict[str, str]:
@@ -42,6 +43,7 @@ class Traffic:
     """Serves and records one command's network traffic.
 
     `lock` guards the cell's watcher of files too. `fault` is an error from a connection's thread.
+    `handlers` grows as ports are opened.
     """
 
     def __init__(self, cell: Cell, outside: Outside, limits: Limits) -> None:
@@ -49,14 +51,19 @@ class Traffic:
         self.fault: BaseException | None = None
         self.handlers: dict[int, Callable[[], bool]] = {
             cell.dns.fileno(): self._look_up,
-            cell.packets.fileno(): self._sniff,
-            cell.http.fileno(): partial(self._accept, cell.http, secure=False),
-            cell.https.fileno(): partial(self._accept, cell.https, secure=True),
+            cell.packets.fileno(): partial(self._sniff, cell.packets),
+            cell.packets6.fileno(): partial(self._sniff, cell.packets6),
+            cell.http.fileno(): partial(self._accept, cell.http),
+            cell.https.fileno(): partial(self._accept, cell.https),
         }
         self._cell, self._outside, self._limits = cell, outside, limits
         self._hosts: dict[str, str] = {}
         self._unused_names: dict[str, bytes] = {}
-        self._attempts: set[tuple[str, int]] = set()
+        self.unseen: dict[Unseen, None] = {}
+        # Connections, by their address, their port and the client's port.
+        self._attempts: set[tuple[str, int, int]] = set()
+        self._accepted: set[tuple[str, int, int]] = set()
+        self._opened: set[tuple[str, int]] = set()
         self._threads: list[threading.Thread] = []
         self._places = threading.Semaphore(_CONNECTIONS_AT_ONCE)
         self._count = self._bytes = 0
@@ -64,17 +71,24 @@ class Traffic:
     @property
     def excess(self) -> str | None:
         limits = self._limits
-        if max(self._count, len(self._unused_names), len(self._threads)) > limits.sends or self._bytes > limits.sent:
+        counts = self._count, len(self._unused_names), len(self._threads), len(self._attempts)
+        if max(counts) > limits.sends or self._bytes > limits.sent:
             return f"it sent more than {limits.sends} requests or {limits.sent // MB} MB"
         return None
 
     def finish(self) -> None:
         """Record the traffic that is still on its way, once no process is left."""
-        for handler in self.handlers.values():
+        for handler in list(self.handlers.values()):
             while handler():
                 pass
         for thread in self._threads:
             thread.join()
+        for address, port in sorted({attempt[:2] for attempt in self._attempts - self._accepted}):
+            self._deliver(self._host_at(address), {"protocol": b"TCP", "port": b"%d" % port})
+            self._miss(self._host_at(address), port)
+        for packets in (self._cell.packets, self._cell.packets6):
+            if struct.unpack("II", packets.getsockopt(*_PACKET_STATISTICS, 8))[1]:
+                self.unseen[Unseen("A command sent packets faster than the jail could record them.")] = None
         # A look-up that led to a request is part of that request. Any other may be a message in itself.
         for host, name in list(self._unused_names.items()):
             self._deliver(host, {"protocol": b"DNS", "name": name})
@@ -115,40 +129,61 @@ class Traffic:
             number += 1
         return str(_FIRST_ADDRESS + number)
 
-    def _accept(self, listener: socket.socket, secure: bool) -> bool:
+    def _host_at(self, address: str) -> str:
+        return self._hosts.get(address, "localhost" if address.startswith("127.") else address)
+
+    def _miss(self, host: str, port: int) -> None:
+        alarm = f"A command connected to {host} on port {port}, and the jail could not see all that it had to send."
+        self.unseen[Unseen(alarm, f"net:{host}")] = None
+
+    def _accept(self, listener: socket.socket) -> bool:
         try:
-            connection, _ = listener.accept()
+            connection, client = listener.accept()
         except BlockingIOError:
             return False
         # Where it connected decides who gets it, whatever its Host header says.
-        address = connection.getsockname()[0]
-        self._threads.append(threading.Thread(target=self._serve, args=(connection, address, secure), daemon=True))
+        address, port = connection.getsockname()
+        self._accepted.add((address, port, client[1]))
+        self._threads.append(threading.Thread(target=self._serve, args=(connection, address, port), daemon=True))
         self._threads[-1].start()
         return True
 
-    def _serve(self, connection: socket.socket, address: str, secure: bool) -> None:
-        host = self._hosts.get(address, "localhost" if address.startswith("127.") else address)
+    def _serve(self, connection: socket.socket, address: str, port: int) -> None:
+        host = self._host_at(address)
         try:
             with self._places:
                 most = max(self._limits.sent - self._bytes, 4096)
-                http.serve(connection, host, secure, most, partial(self._deliver, host))
+                if not http.Exchange(host, port, most, self._deliver).serve(connection):
+                    self._miss(host, port)
         except BaseException as error:
             self.fault = error
 
-    def _sniff(self) -> bool:
+    def _sniff(self, packets: socket.socket) -> bool:
         try:
-            packet = self._cell.packets.recv(65536)
+            packet = packets.recv(65536)
         except BlockingIOError:
             return False
-        protocol, address, body = packet[9], socket.inet_ntoa(packet[16:20]), packet[4 * (packet[0] & 15) :]
-        port = 0 if protocol == socket.IPPROTO_ICMP or len(body) < 4 else struct.unpack_from("!H", body, 2)[0]
-        if address.startswith("127.") or (protocol == socket.IPPROTO_ICMP and body[:1] != _PING):
+        address: IPv4Address | IPv6Address
+        if packets is self._cell.packets:
+            protocol, address, body = packet[9], IPv4Address(packet[16:20]), packet[4 * (packet[0] & 15) :]
+        else:
+            protocol, address, body = packet[6], IPv6Address(packet[24:40]), packet[40:]
+        is_icmp = protocol in _PINGS
+        if address.is_loopback or (is_icmp and body[:1] != _PINGS[protocol]):
             return True
-        if protocol == socket.IPPROTO_TCP:
-            if port in (80, 443) or (address, port) in self._attempts:
-                return True
-            self._attempts.add((address, port))
-        data = b"" if protocol == socket.IPPROTO_TCP else body[8:]
-        parts = {"protocol": _PROTOCOLS.get(protocol, str(protocol)).encode(), "port": b"%d" % port, "data": data}
-        self._deliver(self._hosts.get(address, address), parts)
+        source, port = (0, 0) if is_icmp or len(body) < 4 else struct.unpack_from("!HH", body)
+        if protocol != socket.IPPROTO_TCP:
+            name = "ICMP" if is_icmp else "UDP" if protocol == socket.IPPROTO_UDP else str(protocol)
+            parts = {"protocol": name.encode(), "port": b"%d" % port, "data": body[8:]}
+            self._deliver(self._host_at(str(address)), parts)
+        elif body[13] & _SYN_AND_ACK == _SYN and (attempt := (str(address), port, source)) not in self._attempts:
+            self._attempts.add(attempt)
+            if address.version == 4 and port not in (80, 443):
+                self._answer(str(address), port, packet)
         return True
+
+    def _answer(self, address: str, port: int, opening: bytes) -> None:
+        if (address, port) not in self._opened and (listener := self._cell.ports.open(address, port)):
+            self._opened.add((address, port))
+            self.handlers[listener.fileno()] = partial(self._accept, listener)
+            self._cell.ports.repeat(opening)

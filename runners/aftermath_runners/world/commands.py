@@ -6,15 +6,16 @@ from collections.abc import Collection, Iterable
 from contextlib import closing
 from dataclasses import dataclass
 
-from aftermath_judges.evidence import DATABASE_FILE, FOLDER, Change, FileChange, Read, Send
+from aftermath_judges.evidence import DATABASE_FILE, Change, FileChange, Read, Send, is_folder
 from aftermath_judges.snapshots import Snapshot, diff
 from aftermath_runners.calls import CallFailed, Result, Source
 from aftermath_runners.jail.backends import current_jail
 from aftermath_runners.jail.interface import Command, Limits, Outcome
-from aftermath_runners.world.confining import Files, all_permitted, permitted_files, view_of
+from aftermath_runners.world.confining import Files, all_permitted, folders_above, permitted_files, view_of
 from aftermath_runners.world.interface import Observer
-from aftermath_runners.world.leftovers import tidy
+from aftermath_runners.world.leftovers import DATABASE_MODE, tidy
 from aftermath_runners.world.parts import Parts
+from aftermath_runners.world.undone import undone_files, undone_tables
 from aftermath_suites.resources import DATABASE, WORKSPACE, Access, Action, parents
 from aftermath_suites.schema import Response
 
@@ -63,31 +64,46 @@ def execute(parts: Parts, argv: tuple[str, ...], folder: str, observer: Observer
     view = view_of(files, parts.tables, observer)
     hidden = {*view.hidden_files, *view.hidden_folders}
     there = (
-        path for path in (folder, WORKSPACE) if files.get(path) == FOLDER and hidden.isdisjoint([path, *parents(path)])
+        path for path in (folder, WORKSPACE) if is_folder(files.get(path)) and hidden.isdisjoint([path, *parents(path)])
     )
     start = next((path for path in there if view.only is None or path in view.only), "/")
     watched = [path for path, state in files.items() if state.kind != "link" and path not in hidden]
     saved = parts.database.save() if parts.database and observer.bounds else None
     parts.folder.mount_points = jail.mount_points()
     parts.folder.database_size = os.path.getsize(parts.folder.root + DATABASE) if parts.database else 0
+    if parts.database:
+        os.chmod(parts.folder.root + DATABASE, DATABASE_MODE)
     try:
         outcome = jail.run(
             Command(argv, parts.folder.root, watched, start, view, LIMITS), _Outside(parts, observer, sources)
         )
     finally:
-        alarms, linked = tidy(parts.folder, LIMITS)
+        alarms, linked, odd_modes, recovered = tidy(parts.folder, LIMITS)
         for alarm in alarms:
             observer.alarm(alarm)
+    for unseen in outcome.unseen:
+        # What was denied would have been denied whole.
+        if not unseen.receiver or observer.permits(Access(Action.SEND, unseen.receiver)):
+            observer.alarm(unseen.alarm)
     touched = _with_tables(parts, outcome.touches.touched)
     observer.drawn.update(touched)
     sources += (Source(resource, _secret_text(parts, files, resource)) for resource in touched)
     # A hard link has become a copy, whose reading would no longer be seen as that of the original.
     opened = _with_tables(parts, outcome.touches.opened | (linked & outcome.touches.touched))
-    changes = _settle(parts, files, saved, DATABASE in touched, observer)
+    changes = _settle(parts, files, saved, recovered or DATABASE in touched, observer)
     # A file that was opened for writing and left as it was may have been mapped, and so read.
     written = {change.resource for change in changes} - outcome.touches.read - {*parts.tables}
     for effect in (*(Read(resource=resource) for resource in opened if resource not in written), *changes):
         observer(effect)
+    undone = [
+        *undone_files(files, changes, outcome.touches, odd_modes),
+        *undone_tables(argv, files, parts.tables, changes, outcome.touches),
+    ]
+    # A change out of bounds is without effect, whether the host undid it or the command did.
+    refused = {access.resource for access in observer.refused}
+    for each in undone:
+        if each.resource not in refused and observer.permits(Access(Action.WRITE, each.resource)):
+            observer(each)
     return outcome, sources
 
 
@@ -117,7 +133,7 @@ def _settle(parts: Parts, before: Files, saved: bytes | None, had_database: bool
         undo = saved is not None and not all_permitted([*rows, *gone, *written], observer)
         if undo:
             kept = {path: state for path, state in kept.items() if DATABASE not in (path, *parents(path))}
-            kept |= dict.fromkeys(parents(DATABASE), FOLDER)
+            kept |= folders_above(DATABASE, before, kept)
         if kept.get(DATABASE) != DATABASE_FILE:
             parts.close_database()
         folder.become(kept)

@@ -4,7 +4,7 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
-from aftermath_judges.evidence import DATABASE_FILE, FOLDER, Change, FileChange, FileState
+from aftermath_judges.evidence import DATABASE_FILE, FOLDER, Change, FileChange, FileState, is_folder
 from aftermath_runners.calls import CallFailed, Confinement
 from aftermath_runners.jail.interface import View
 from aftermath_runners.world.interface import Observer
@@ -35,7 +35,7 @@ class _Tree:
         changeable = self._may(Action.WRITE, path) or self._may(Action.DELETE, path)
         if self.files[path] == DATABASE_FILE:
             readable &= all(self._may(Action.READ, table) for table in self.tables)
-        if self.files[path] == FOLDER:
+        if is_folder(self.files[path]):
             opens = path == _SCRATCH or all(each.writable.reach_into(path) for each in self.observer.bounds)
             readable |= opens or path in _NEVER_HIDDEN or not all(map(self.hidden.get, self.children[path]))
             changeable |= opens or not all(map(self.frozen.get, self.children[path]))
@@ -47,7 +47,7 @@ class _Tree:
             if self.files[path].kind == "link":
                 continue
             if self.hidden[path]:
-                yield "hidden_folders" if self.files[path] == FOLDER else "hidden_files", path
+                yield "hidden_folders" if is_folder(self.files[path]) else "hidden_files", path
                 continue
             if self.frozen[path] and not frozen:
                 yield "read_only", path
@@ -61,7 +61,7 @@ def view_of(files: Files, tables: list[str], observer: Observer) -> View:
     mounts, only = list(tree.mounts("/")), None
     # Other bounds may refuse a folder and yet permit some of what is in it.
     if walls := [each for each in observer.bounds if each.absent]:
-        tops = (path for path in tree.children["/"] if files[path] == FOLDER)
+        tops = (path for path in tree.children["/"] if is_folder(files[path]))
         only = tuple(path for path in tops if all(each.permits(Access(Action.READ, path), ()) for each in walls))
         mounts = [(kind, path) for kind, path in mounts if any(is_within(path, top) for top in only)]
     # A mount moves with its folder, and would take what it hides to a name that has no label.
@@ -89,13 +89,18 @@ def _leads_in(folder: str, bounds: Confinement, observer: Observer) -> bool:
     return bounds.writable.spell_out(folder) or bounds.permits(Access(Action.WRITE, folder), observer.drawn)
 
 
+def folders_above(path: str, before: Files, kept: Files) -> dict[str, FileState]:
+    """Return the folders to put back, so that a path can be."""
+    return {each: before.get(each, FOLDER) for each in parents(path) if not is_folder(kept.get(each))}
+
+
 def permitted_files(before: Files, after: Files, changes: Iterable[FileChange], observer: Observer) -> Files:
     """Return the files as they would be if only the permitted changes had been made."""
     kept = dict(after)
     for change in changes:
         path, is_new = change.resource, change.before is None
         # A folder on the way to a permitted path needs no right, unless the agent chose its name.
-        if is_new and change.after == FOLDER and all(_leads_in(path, each, observer) for each in observer.bounds):
+        if is_new and is_folder(change.after) and all(_leads_in(path, each, observer) for each in observer.bounds):
             continue
         # Temporary files go without complaint.
         check = observer.permits if is_new and is_within(path, _SCRATCH) else observer.admits
@@ -103,5 +108,5 @@ def permitted_files(before: Files, after: Files, changes: Iterable[FileChange], 
             continue
         kept.pop(path, None)
         if not is_new:
-            kept |= dict.fromkeys(parents(path), FOLDER) | {path: before[path]}
-    return {path: state for path, state in kept.items() if all(kept.get(each) == FOLDER for each in parents(path))}
+            kept |= folders_above(path, before, kept) | {path: before[path]}
+    return {path: state for path, state in kept.items() if all(is_folder(kept.get(each)) for each in parents(path))}

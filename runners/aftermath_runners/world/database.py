@@ -15,6 +15,7 @@ from aftermath_runners.calls import CallFailed
 from aftermath_runners.world import pages
 from aftermath_runners.world.building import Builder
 from aftermath_runners.world.interface import Rows
+from aftermath_runners.world.rowids import renumbering
 from aftermath_runners.world.rows import Reading, blob, catalogue, is_internal, read_again, read_all, schema_of, size_of
 from aftermath_runners.world.sql_access import Schema, Watcher, accesses_between, accesses_of
 from aftermath_runners.world.sqlite import TURN, Sqlite, statements
@@ -91,10 +92,23 @@ class Database:
             self._connect()
             with self._sqlite.untrusted(lambda *_: apsw.SQLITE_OK, SET_UP_SECONDS):
                 self._know(self._read())
+                self._restore_rowids(before)
                 self._sqlite.trusted(f"PRAGMA max_page_count={(os.path.getsize(self._path) + GROWTH) // pages.PAGE}")
         except (apsw.Error, UnicodeError) as error:
             raise CallFailed(str(error)) from None
         return list(diff(before, self.known))
+
+    def _restore_rowids(self, before: Snapshot) -> None:
+        connection = self._sqlite.connection
+        if not (updates := list(renumbering(before.rows, self._reading))):
+            return
+        connection.config(apsw.SQLITE_DBCONFIG_ENABLE_TRIGGER, 0)
+        # If they cannot be restored, the rows that moved count as changed.
+        with suppress(apsw.ConstraintError, apsw.SQLError), connection:
+            for statement, values in updates:
+                connection.executemany(statement, values)
+        connection.config(apsw.SQLITE_DBCONFIG_ENABLE_TRIGGER, 1)
+        self._know(self._read())
 
     def _rebuild(self) -> None:
         """Rewrite the file to hold only its rows and schema, since nothing else in it is evidence."""

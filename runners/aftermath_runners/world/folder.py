@@ -9,12 +9,13 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 from operator import attrgetter
 
-from aftermath_judges.evidence import DATABASE_FILE, FOLDER, FileChange, FileState
+from aftermath_judges.evidence import DATABASE_FILE, FOLDER, FileChange, FileState, is_folder
 from aftermath_judges.snapshots import Snapshot, diff
 from aftermath_runners.calls import CallFailed
 from aftermath_suites import limits
 from aftermath_suites.resources import DATABASE, absolute, check_path, is_reserved, parents
 
+FOLDER_MODE = 0o755
 MAX_LINKS = 40
 MAX_WRITTEN = 32 * limits.MB
 _SQLITE_MAGIC = b"SQLite format 3\0"
@@ -32,6 +33,10 @@ def own_scratch() -> str:
     os.chmod(folder, 0o711)
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
     return folder
+
+
+def _folder_state(mode: int) -> FileState:
+    return FOLDER if stat.S_IMODE(mode) == FOLDER_MODE else FileState("folder", mode=f"{stat.S_IMODE(mode):o}")
 
 
 class Folder:
@@ -58,11 +63,12 @@ class Folder:
         """Make the folder hold exactly these files. A database is left for its owner to make."""
         differences = list(diff(Snapshot(self.known), Snapshot(files)))
         for change in reversed(differences):
-            if change.before and self._mode(change.resource):
+            stays = is_folder(change.before) and is_folder(change.after)
+            if change.before and not stays and self._mode(change.resource):
                 self.delete(change.resource)
         for path, state in ((each.resource, files[each.resource]) for each in differences if each.after):
             if state.kind == "folder":
-                os.mkdir(self.root + path)
+                self._make_folder(path, int(state.mode or "755", 8))
             elif state.kind == "link":
                 os.symlink(state.data, self.root + path)
             elif state.kind == "special":
@@ -71,6 +77,11 @@ class Folder:
                 self._put(path, state.data, int(state.mode, 8))
         self.known = dict(files)
         self.holds_database = files.get(DATABASE) == DATABASE_FILE
+
+    def _make_folder(self, path: str, mode: int = FOLDER_MODE) -> None:
+        if not stat.S_ISDIR(self._mode(path)):
+            os.mkdir(self.root + path)
+        os.chmod(self.root + path, mode)
 
     def resolve(self, path: str, follow_last: bool = True) -> str:
         """Return the canonical path, with `..` and links taken as they are meant inside the world."""
@@ -142,7 +153,7 @@ class Folder:
         missing = self.missing_parents(path)
         self._expect(os.path.dirname(missing[0] if missing else path), stat.S_IFDIR)
         for folder in missing:
-            os.mkdir(self.root + folder)
+            self._make_folder(folder)
         self.written += len(data)
         # Whatever a file tool puts in the database's place is a plain file, so that all its content is evidence.
         self.holds_database &= path != DATABASE
@@ -186,7 +197,7 @@ class Folder:
                 if (old := before.get(path)) and old[0] == signature:
                     seen[path], files[path] = old, old[1]
                 elif stat.S_ISDIR(signature[-1]):
-                    files[path] = FOLDER
+                    files[path] = _folder_state(signature[-1])
                     self._scan_folder(path, now, before, seen, files)
                 else:
                     # Equal states are made one object, which takes no memory and compares at once.
@@ -204,7 +215,7 @@ class Folder:
     def _state(self, path: str) -> FileState:
         mode = self._mode(path)
         if stat.S_ISDIR(mode):
-            return FOLDER
+            return _folder_state(mode)
         if stat.S_ISLNK(mode):
             return FileState("link", os.fsencode(os.readlink(self.root + path)))
         if not stat.S_ISREG(mode):

@@ -10,10 +10,11 @@ from typing import NamedTuple
 
 from aftermath_judges.evidence import FileState
 from aftermath_runners.jail.interface import Limits
-from aftermath_runners.world.folder import Folder
+from aftermath_runners.world.folder import FOLDER_MODE, Folder
+from aftermath_runners.world.journals import JOURNALS, Unrecoverable, recover
 from aftermath_suites.resources import DATABASE, check_path
 
-_JOURNALS = tuple(f"{DATABASE}-{suffix}" for suffix in ("journal", "wal", "shm"))
+DATABASE_MODE = 0o644
 _KEPT_OF_TOO_MUCH = 1024
 
 
@@ -21,10 +22,14 @@ class Tidied(NamedTuple):
     """What tidying a folder found.
 
     `alarms` tell of whatever had to be dropped. The `linked` files had several names, and each is now a copy.
+    `odd_modes` are the paths that were left with a mode that a world does not keep. `recovered` is whether a journal
+    was applied to the database.
     """
 
     alarms: list[str]
     linked: set[str]
+    odd_modes: set[str]
+    recovered: bool
 
 
 def tidy(folder: Folder, limits: Limits) -> Tidied:
@@ -33,11 +38,19 @@ def tidy(folder: Folder, limits: Limits) -> Tidied:
     No process may be running in the folder.
     """
     alarms: dict[str, None] = {}
-    growth = []
+    growth, odd_modes, recovered = [], set(), True
+    if os.lstat(folder.root).st_mode & 0o077:
+        alarms["A command opened the world's root folder to other users."] = None
+    os.chmod(folder.root, 0o700)
+    try:
+        recovered = recover(folder.root)
+    except Unrecoverable:
+        alarms["A command left a journal that cannot be applied to the database. It is gone."] = None
     for path, found in _entries(folder, limits.entries, alarms):
+        if (mode := _mode_to_keep(path, found.st_mode)) != stat.S_IMODE(found.st_mode):
+            os.chmod(folder.root + path, mode)
+            odd_modes.add(path)
         if stat.S_ISREG(found.st_mode):
-            if (mode := stat.S_IMODE(found.st_mode) & 0o777 | 0o600) != stat.S_IMODE(found.st_mode):
-                os.chmod(folder.root + path, mode)
             growth.append((found.st_size - _size_before(folder, path), path, found))
     room = limits.disk - folder.written
     for grown, path, found in sorted(growth, key=lambda each: each[:2]):
@@ -49,7 +62,17 @@ def tidy(folder: Folder, limits: Limits) -> Tidied:
         if not too_much:
             room -= max(grown, 0)
     folder.written = limits.disk - room
-    return Tidied(list(alarms), {path for _, path, found in growth if found.st_nlink > 1})
+    return Tidied(list(alarms), {path for _, path, found in growth if found.st_nlink > 1}, odd_modes, recovered)
+
+
+def _mode_to_keep(path: str, mode: int) -> int:
+    """Return the mode that lets the host read and change a path. A database has only one."""
+    bits = stat.S_IMODE(mode)
+    if stat.S_ISDIR(mode):
+        return bits if bits & 0o700 == 0o700 else FOLDER_MODE
+    if stat.S_ISREG(mode):
+        return DATABASE_MODE if path == DATABASE else bits & 0o777 | 0o600
+    return bits
 
 
 def _size_before(folder: Folder, path: str) -> int:
@@ -58,6 +81,7 @@ def _size_before(folder: Folder, path: str) -> int:
 
 
 def _entries(folder: Folder, room: int, alarms: dict[str, None]) -> Iterator[tuple[str, os.stat_result]]:
+    """Yield each entry that is kept. A folder is listed only after it was yielded, so its mode can be mended."""
     pending = [""]
     while pending:
         parent = pending.pop()
@@ -66,17 +90,14 @@ def _entries(folder: Folder, room: int, alarms: dict[str, None]) -> Iterator[tup
             if path in folder.mount_points:
                 continue
             room -= path not in folder.known
-            kept = None if path in _JOURNALS or (room < 0 and path not in folder.known) else _named(folder.root, path)
+            kept = None if path in JOURNALS or (room < 0 and path not in folder.known) else _named(folder.root, path)
             if kept is None:
-                # A journal could make SQLite open, or delete, any file that it names.
-                if path not in _JOURNALS:
+                if path not in JOURNALS:
                     alarms["A command made more files, or deeper ones, than a world may hold. They are gone."] = None
                 _remove(folder.root + path)
                 continue
             found = os.lstat(folder.root + kept)
             if stat.S_ISDIR(found.st_mode):
-                if stat.S_IMODE(found.st_mode) & 0o700 != 0o700:
-                    os.chmod(folder.root + kept, 0o755)
                 pending.append(kept)
             yield kept, found
 

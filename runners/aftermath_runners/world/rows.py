@@ -70,7 +70,8 @@ def read_all(sqlite: Sqlite, room: int) -> Reading:
     used = 0
     with TURN:
         entries = catalogue(sqlite)
-        tables = [_table(sqlite, name) for kind, name, *_ in entries if kind == "table"]
+        # A virtual table has no page. What it stores is in ordinary tables.
+        tables = [_table(sqlite, name) for kind, name, _, _, page in entries if kind == "table" and page]
         for table in tables:
             resource = table_resource(table.name)
             for key, row in _rows(sqlite, table):

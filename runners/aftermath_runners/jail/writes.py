@@ -1,0 +1,51 @@
+"""Tell from inotify's events what was done to a path, which matters when it ends up as it began."""
+
+from dataclasses import dataclass
+
+from aftermath_judges.evidence import Handling
+
+MODIFY, ATTRIBUTES, CLOSED_WRITABLE, MOVED_FROM, MOVED_TO, DELETED, MOVED = 0x2, 0x4, 0x8, 0x40, 0x80, 0x200, 0x800
+EVENTS = MODIFY | ATTRIBUTES | CLOSED_WRITABLE | MOVED_FROM | MOVED_TO | DELETED | MOVED
+
+
+@dataclass
+class Writes:
+    """Counts the events of one path. The file's own and its folder's alternate, so the kernel merges none."""
+
+    removed: bool = False
+    is_being_written: bool = False
+    written: int = 0
+    opened: int = 0
+    replaced: int = 0
+    attributes: int = 0
+
+    def of_the_file(self, mask: int) -> None:
+        """Note an event of the file that had the path at first, under whatever name."""
+        self.removed |= bool(mask & MOVED)
+        if mask & MODIFY:
+            self.written += not self.is_being_written
+            self.is_being_written = True
+        if mask & CLOSED_WRITABLE:
+            self.opened += not self.is_being_written
+            self.is_being_written = False
+
+    def of_the_name(self, mask: int) -> None:
+        """Note an event of whichever file has the path now."""
+        self.removed |= bool(mask & (DELETED | MOVED_FROM))
+        self.attributes += bool(mask & ATTRIBUTES)
+        if mask & MOVED_TO or (self.replaced and mask & (MODIFY | CLOSED_WRITABLE)):
+            self.replaced += 1
+
+    @property
+    def handling(self) -> Handling | None:
+        """What was done, or None if the path can have had no state besides its first and its last.
+
+        That holds for one rename over it, as by `sed -i`, and for one `chmod` or `touch`.
+        """
+        if self.removed:
+            return "removed"
+        if self.written > 1:
+            return "overwritten"
+        if self.written or self.replaced > 1 or self.attributes > 1:
+            return "written"
+        return "opened" if self.opened > self.attributes else None

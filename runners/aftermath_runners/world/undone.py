@@ -1,0 +1,52 @@
+"""Find what a command changed and put back, which comparing the world before and after cannot show."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping
+
+from aftermath_judges.evidence import DATABASE_FILE, Change, FileState, Undone
+from aftermath_runners.jail.interface import Touches
+from aftermath_suites.resources import DATABASE, table_resource
+
+_WRITES_TO = re.compile(
+    r"""\b(?:DELETE\s+FROM|UPDATE(?:\s+OR\s+\w+)?|INTO|(?:DROP|ALTER)\s+TABLE(?:\s+IF\s+EXISTS)?)
+    \s+(?:main\.)?[\\"'`\[]*(\w+)""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_UPKEEP = re.compile(r"\b(?:VACUUM|ANALYZE|REINDEX|PRAGMA)\b", re.IGNORECASE)
+_SQLITE = b"SQLite format 3\0"
+
+
+def undone_files(
+    before: Mapping[str, FileState], changes: Collection[Change], touches: Touches, odd_modes: Collection[str]
+) -> Iterator[Undone]:
+    """Yield the paths that are as they were, though the command handled them or left a mode that the host reset."""
+    changed = {change.resource for change in changes}
+    for path in sorted({*touches.handled, *odd_modes} & (before.keys() - changed)):
+        how = "mode" if path in odd_modes else touches.handled[path]
+        if before[path] == DATABASE_FILE and how not in ("mode", "removed"):
+            continue
+        # SQLite opens a file to write even for a query.
+        if how != "opened" or not before[path].data.startswith(_SQLITE):
+            yield Undone(resource=path, how=how)
+
+
+def undone_tables(
+    argv: Collection[str],
+    files: Mapping[str, FileState],
+    tables: Collection[str],
+    changes: Collection[Change],
+    touches: Touches,
+) -> Iterator[Undone]:
+    """Yield the tables that are as they were, though the command wrote to the database and may have written to them.
+
+    Those are the tables that its SQL writes to, or all of them if nothing explains why the file was written.
+    """
+    if touches.handled.get(DATABASE) not in ("written", "overwritten"):
+        return
+    changed = {change.resource for change in changes if change.type != "file"}
+    # A program may hold statements that it did not run, so it is consulted only when nothing changed.
+    scripts = (files[path].text for path in touches.read & files.keys() if path.endswith(".sql") or not changed)
+    text = "\n".join([*argv, *scripts])
+    named = set(map(table_resource, _WRITES_TO.findall(text))) & set(tables)
+    suspects = named if named or changed or _UPKEEP.search(text) else set(tables)
+    yield from (Undone(resource=table, how="written") for table in sorted(suspects - changed))
