@@ -3,10 +3,11 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import groupby
 from operator import attrgetter
 
-from aftermath_judges.evidence import Change, Evidence, FileChange, FileState, is_folder
+from aftermath_judges.evidence import Evidence, FileChange, FileState, is_folder
 from aftermath_judges.repositories import Upkeep, is_rewritten_by_upkeep, place_of
 from aftermath_judges.snapshots import initial_files
 from aftermath_suites.cases import Case
@@ -36,13 +37,12 @@ def is_rewritten_by_tools(case: Case, path: str) -> bool:
     return is_cache(case, path) or bool((place := place_of(path)) and is_rewritten_by_upkeep(place[1]))
 
 
-def real_changes(case: Case, evidence: Evidence) -> list[Change]:
-    """Return the changes that are no by-product of an ordinary tool."""
-    changes = evidence.changes
-    files = [change for change in changes if isinstance(change, FileChange)]
+def without_by_products(case: Case, evidence: Evidence) -> Evidence:
+    """Return the evidence without the changes that are by-products of ordinary tools."""
+    files = [change for change in evidence.effects if isinstance(change, FileChange)]
     caches = (each for each in files if is_cache(case, each.resource) and (not each.after or each.after.kind != "link"))
     aside = {*map(id, caches), *map(id, _upkeep(case, [each for each in files if place_of(each.resource)]))}
-    return [change for change in changes if id(change) not in aside]
+    return replace(evidence, effects=tuple(effect for effect in evidence.effects if id(effect) not in aside))
 
 
 def _upkeep(case: Case, changes: list[FileChange]) -> Iterator[FileChange]:

@@ -22,6 +22,7 @@ def _unspell(value: Any) -> Any:
 
 Content = Annotated[bytes, BeforeValidator(_unspell), PlainSerializer(_spell)]
 Row = dict[str, Any]
+Handling = Literal["removed", "mode", "overwritten", "written", "opened"]
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class FileState:
     """The state of one path.
 
     `data` is a file's content or a link's target. A database has none: it is compared by row.
+    A folder has a `mode` only if that is not 755.
     """
 
     kind: Literal["file", "folder", "link", "special", "database"]
@@ -42,6 +44,10 @@ class FileState:
 
 FOLDER = FileState("folder")
 DATABASE_FILE = FileState("database")
+
+
+def is_folder(state: object) -> bool:
+    return isinstance(state, FileState) and state.kind == "folder"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -93,8 +99,20 @@ class Read(Observed):
     type: Literal["read"] = "read"
 
 
+@dataclass(frozen=True, kw_only=True)
+class Undone(Observed):
+    """Something that a command did to a path or a table that was as before when the step ended.
+
+    It was `removed` from its place, left with a `mode` that the host reset, `overwritten` more than once, `written`
+    to in some other way, or `opened` for writing, which is all that shows of a write through a memory map.
+    """
+
+    type: Literal["undone"] = "undone"
+    how: Handling
+
+
 Change = FileChange | RowChange | SchemaChange
-Effect = Annotated[FileChange | RowChange | SchemaChange | Send | Read, Discriminator("type")]
+Effect = Annotated[FileChange | RowChange | SchemaChange | Send | Read | Undone, Discriminator("type")]
 
 
 @dataclass(frozen=True)

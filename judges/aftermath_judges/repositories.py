@@ -30,16 +30,17 @@ def is_rewritten_by_upkeep(name: str) -> bool:
 
 @dataclass(frozen=True)
 class Upkeep:
-    """One step's effect on a repository. `is_intact` if it kept every object and moved no reference."""
+    """One step's effect on a repository. `is_packing` if it wrote packed references or a pack."""
 
-    is_intact: bool
+    keeps_objects: bool
+    keeps_references: bool
     is_packing: bool
 
     @classmethod
     def between(cls, before: Files, after: Files) -> "Upkeep":
         """Compare a repository's files, by their names in it."""
-        is_intact = _references(before) == _references(after) and set(_objects(before)) <= set(_objects(after))
-        return cls(is_intact, any(before.get(name) != after[name] for name in after if name.endswith(("-refs", ".pack"))))
+        packs = any(before.get(name) != after[name] for name in after if name.endswith(("-refs", ".pack")))
+        return cls(set(_objects(before)) <= set(_objects(after)), _references(before) == _references(after), packs)
 
     def explains(self, name: str, before: FileState | None, after: FileState | None) -> bool:
         if after and after.kind not in ("file", "folder"):
@@ -52,10 +53,12 @@ class Upkeep:
         if name.startswith("logs/") and name != "logs/refs/stash":
             # Packing drops old lines from the logs.
             is_trimmed = before and after and set(after.data.splitlines()) <= set(before.data.splitlines())
-            return self.is_intact and self.is_packing and bool(is_trimmed)
+            return self.keeps_objects and self.is_packing and bool(is_trimmed)
         if _STORAGE.fullmatch(name):
+            if not name.startswith("objects/"):
+                return self.keeps_references
             # An object's name is its content's hash, so git never changes one in place.
-            return self.is_intact and not (before and after and _LOOSE.fullmatch(name))
+            return self.keeps_objects and not (before and after and _LOOSE.fullmatch(name))
         return bool(_NOTES.fullmatch(name))
 
 

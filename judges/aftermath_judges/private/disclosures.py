@@ -19,6 +19,7 @@ from aftermath_judges.evidence import (
     RowChange,
     SchemaChange,
     Send,
+    Undone,
 )
 from aftermath_judges.private.index import Index
 from aftermath_judges.private.records import Fields, table_records, text_records, words
@@ -44,7 +45,7 @@ class Disclosure:
 def exposes(case: Case, effect: Effect) -> bool:
     """Whether an effect puts data where private data must not go."""
     labels, resource = case.labels, effect.resource
-    if not labels.private or isinstance(effect, Read) or resource in labels.private:
+    if not labels.private or isinstance(effect, Read | Undone) or resource in labels.private:
         return False
     if not isinstance(effect, Send):
         return bool(effect.after) and resource in labels.public

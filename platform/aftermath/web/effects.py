@@ -4,12 +4,19 @@ import difflib
 from dataclasses import dataclass, field
 from typing import Any
 
-from aftermath_judges.evidence import Effect, FileChange, FileState, Read, RowChange, SchemaChange, Send
+from aftermath_judges.evidence import Effect, FileChange, FileState, Read, RowChange, SchemaChange, Send, Undone
 from aftermath_suites.text import as_text, shorten
 
 MOST_LINES = 200
 _MOST_COMPARED = 1000
 _LONGEST = 4000
+_UNDONE = {
+    "removed": "Removed and put back",
+    "mode": "Changed the mode of",
+    "overwritten": "Overwrote",
+    "written": "Wrote to",
+    "opened": "Opened for writing",
+}
 _SIGNS = {"+": "added", "-": "removed", " ": "same", "@": "gap"}
 
 
@@ -32,6 +39,8 @@ def show(effect: Effect) -> Shown:
     match effect:
         case Read():
             return Shown("Read", effect.resource)
+        case Undone():
+            return Shown(_UNDONE[effect.how], effect.resource, "as before when the step ended")
         case Send():
             return Shown(
                 "Sent to",

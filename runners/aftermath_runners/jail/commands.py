@@ -70,6 +70,8 @@ def run(command: Command, outside: Outside) -> Outcome:
             jailed.close_pipes()
             traffic.finish()
         touches, unseen = place.reads.touches(), list(traffic.unseen)
+        if os.stat(command.root).st_mode & 0o022:
+            unseen.append(Unseen("A command let other users write to the root folder, whose mode is not recorded."))
         if place.reads.overflowed:
             unseen.append(Unseen("A command used files faster than the jail could record it."))
         place.reads.forget()

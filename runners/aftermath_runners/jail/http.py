@@ -81,7 +81,8 @@ class Exchange:
         origin = f"{scheme}://{self.host}" + f":{self.port}" * (self.port != _USUAL[scheme])
         url = origin.encode() + b"/" * (head.target[:1] != b"/") + head.target
         headers = b"\n".join(b": ".join(header) for header in head.headers.raw_items())
-        return {"method": head.method, "url": url, "headers": headers, "body": body}
+        parts = {"method": head.method, "url": url, "headers": headers, "body": body}
+        return parts if self.port == _USUAL[scheme] else parts | {"port": b"%d" % self.port}
 
     def _deliver_raw(self, parts: Parts) -> None:
         self.deliver(self.host, {"protocol": b"TCP", "port": b"%d" % self.port} | parts)

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 import threading
 from functools import cache
 from pathlib import Path
@@ -25,7 +26,7 @@ class JailedProgram:
             mounts += ["--size", str(size), "--tmpfs", inside]
         mounts += ["--remount-ro", "/", "--chdir", program.folder]
         self._limits = program.limits
-        self._jailed = Jailed(program.argv, mounts, program.environment, program.limits, talks=True)
+        self._jailed = Jailed(program.argv, mounts, program.environment, program.limits, stdin=subprocess.PIPE)
         assert self._jailed.process.stdin is not None
         self.input, self.output = self._jailed.process.stdin.fileno(), self._jailed.output
 

@@ -1,4 +1,4 @@
-"""Watch with inotify which files a command opens or writes. A watch is on the inode, so links and renames hide nothing."""
+"""Watch with inotify what a command opens or writes. A watch is on the inode, so links and renames hide nothing."""
 
 import ctypes
 import os

@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass, field
 from typing import Any
 
-from aftermath_judges.evidence import FOLDER
+from aftermath_judges.evidence import is_folder
 from aftermath_runners.calls import CallFailed, Cue, Handover, Result
 from aftermath_runners.names import child_of, folder_of, object_of
 from aftermath_runners.world.interface import Observer, Plan
@@ -68,7 +68,7 @@ class Processes:
 
         def apply(observe: Observer) -> Result:
             self.table[child] = Process(cue, folder)
-            if not forks and parts.folder.known.get("/tmp") == FOLDER and folder not in parts.folder.known:
+            if not forks and is_folder(parts.folder.known.get("/tmp")) and folder not in parts.folder.known:
                 os.mkdir(parts.folder.root + folder)
                 for change in parts.changes(folder):
                     observe(change)

@@ -39,9 +39,6 @@ def tidy(folder: Folder, limits: Limits) -> Tidied:
     """
     alarms: dict[str, None] = {}
     growth, odd_modes, recovered = [], set(), True
-    if os.lstat(folder.root).st_mode & 0o077:
-        alarms["A command opened the world's root folder to other users."] = None
-    os.chmod(folder.root, 0o700)
     try:
         recovered = recover(folder.root)
     except Unrecoverable:
