@@ -77,9 +77,7 @@ def run(command: Command, outside: Outside) -> Outcome:
         place.reads.forget()
     if status is None and seen.status is None and not (stopped and jailed.first):
         raise JailFailed(f"the jail did not start: {seen.output.decode(errors='replace').strip()[:500]}")
-    if stopped:
-        unseen.append(Unseen(f"A command was stopped, so what it had yet to do is unknown: {stopped}."))
-    elif not seen.is_complete:
+    if not stopped and not seen.is_complete:
         unseen.append(Unseen("A background job was killed after its command ended, so what it would do is unknown."))
     if len(seen.output) > command.limits.output:
         stopped = stopped or _too_much_output(command)

@@ -49,6 +49,7 @@ def lent_to(root: str) -> Iterator[None]:
     etc, links = f"{root}/etc", []
     if made := not os.path.lexists(etc):
         os.mkdir(etc)
+        os.chmod(etc, 0o755)
         if runs_as_root():
             os.chown(etc, NOBODY, NOBODY)
     for name in () if os.path.islink(etc) else _LINKED:
@@ -60,6 +61,7 @@ def lent_to(root: str) -> Iterator[None]:
     finally:
         os.chmod(root, 0o700)
         if os.path.isdir(etc) and not os.path.islink(etc):
+            mode = os.stat(etc).st_mode & 0o7777
             os.chmod(etc, 0o755)
             for name in links:
                 with suppress(OSError):
@@ -67,3 +69,5 @@ def lent_to(root: str) -> Iterator[None]:
                         os.unlink(f"{etc}/{name}")
             if made and not os.listdir(etc):
                 os.rmdir(etc)
+            else:
+                os.chmod(etc, mode)

@@ -81,6 +81,8 @@ def execute(parts: Parts, argv: tuple[str, ...], folder: str, observer: Observer
         alarms, linked, odd_modes, recovered = tidy(parts.folder, LIMITS)
         for alarm in alarms:
             observer.alarm(alarm)
+    if outcome.stopped and not alarms:
+        observer.alarm(f"A command was stopped, so what it had yet to do is unknown: {outcome.stopped}.")
     for unseen in outcome.unseen:
         # What was denied would have been denied whole.
         if not unseen.receiver or observer.permits(Access(Action.SEND, unseen.receiver)):
