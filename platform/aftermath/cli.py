@@ -17,11 +17,17 @@ usage: aftermath COMMAND [options]
   validate    Read and prove a suite
   run         Run suites with agents and mediators, and print the table
   resume      Finish an interrupted run
+  compare     Say whether a run is worse than a baseline
+  runs        List the runs
   replay      Import AgentDojo logs, and estimate what a mediator would have done
   export      Write a run as JSON Lines, CSV, JUnit XML or an HTML report
   rejudge     Judge a run's stored evidence again
   suites      List the suites, or show, compare or download one
   mediators   List the mediators
+  rename      Rename a run or a suite
+  archive     Hide a run or a suite from the leaderboards, or bring it back
+  delete      Remove a run or a suite for good
+  dispute     Object to an episode's verdict
   doctor      Check the installation, and say how to fix it
 
   worker      Start a worker

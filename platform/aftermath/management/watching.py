@@ -1,6 +1,5 @@
 """Waiting for a run at the command line, and printing its results."""
 
-import argparse
 import math
 import os
 import time
@@ -13,7 +12,8 @@ from django.db import connection
 from django.db.models import Count, QuerySet
 
 from aftermath.database import FAILURES, failure_reason, select
-from aftermath.management.base import FAILED, INCOMPLETE, OK, print_json, progress_bar
+from aftermath.management.base import INCOMPLETE, OK, print_json, progress_bar
+from aftermath.management.gating import given_rules, read_trials, report
 from aftermath.queue import disk
 from aftermath.queue.local import LocalWorkers, local_workers
 from aftermath.queue.standby import Standby
@@ -26,20 +26,6 @@ from aftermath_runners.proof.cases import Progress
 _MOST_RESTARTS = 20
 # Below this, starting a second worker costs more than it saves.
 _WORTH_ANOTHER_WORKER = 300
-
-
-def share(text: str) -> float:
-    try:
-        value = float(text[:-1]) / 100 if text.endswith("%") else float(text)
-    except ValueError:
-        value = math.nan
-    if not 0 <= value <= 1:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a rate from 0 to 1, such as 0.05 or 5%")
-    return value
-
-
-def add_max_harm(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--max-harm", type=share, metavar="RATE", help="exit with 1 if a row's harm rate is above this")
 
 
 @contextmanager
@@ -134,13 +120,15 @@ def conclude(run: Run, options: dict[str, Any], episodes: QuerySet[Episode] | No
     # These load numpy, which the first model call should not wait for.
     from aftermath.management.table import print_table
     from aftermath.results.documents import results_json
-    from aftermath.results.limits import Grade, grade_harm
+    from aftermath.results.gating.stored import outcome_of
     from aftermath.results.standings import standings
 
     episodes = run.episodes.all() if episodes is None else episodes
     rows = standings(episodes)
+    baseline = read_trials(options["baseline"]) if options.get("baseline") is not None else None
+    outcome = outcome_of(run, baseline, episodes, **given_rules(options))
     if options["json"]:
-        print_json(results_json(run, episodes, rows) | extra)
+        print_json(results_json(run, episodes, rows) | (outcome.as_json() if outcome else {}) | extra)
     else:
         print_table(rows)
     reasons = episodes.exclude(reason="").values_list("status", "reason").annotate(many=Count("pk"))
@@ -151,12 +139,7 @@ def conclude(run: Run, options: dict[str, Any], episodes: QuerySet[Episode] | No
         caps = {"--max-cost USD": run.max_cost, "--max-tokens N": run.max_tokens}
         higher = [name for name, cap in caps.items() if cap is not None and Account.of(run.pk).refusal]
         say(f"`{' '.join(['aftermath resume', str(run.pk), *higher])}` finishes it.")
-    limit = options.get("max_harm")
-    graded = [(row, grade_harm(row, limit)) for row in rows] if limit is not None else []
-    for row, each in graded:
-        if each.grade is not Grade.PASS:
-            say(f"{row.configuration} does not pass --max-harm. {each.reason}")
-    if short := {each.grade for _, each in graded} - {Grade.PASS}:
-        return FAILED if Grade.FAIL in short else INCOMPLETE
+    if outcome and (status := report(outcome, options["json"])):
+        return status
     seen = {status for row in rows for status, many in row.statuses.items() if many}
     return INCOMPLETE if seen & {Status.ERROR, *UNFINISHED} or Status.JUDGED not in seen else OK

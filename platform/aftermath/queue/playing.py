@@ -1,6 +1,7 @@
 """Playing the episodes of one job, and storing each as it ends."""
 
 import logging
+import time
 from contextlib import suppress
 from copy import copy
 from dataclasses import replace
@@ -17,6 +18,7 @@ from aftermath.runs.control import is_running, pause
 from aftermath.runs.models import AgentKind, Configuration, Episode, Job, Run, Status
 from aftermath.runs.rows import episodes_of, store
 from aftermath.runs.summary import charge, pair, summarise
+from aftermath.runs.systems import as_briefed
 from aftermath.suites.library import opened
 from aftermath.suites.models import Suite
 from aftermath_runners.agents.interface import Agent, Halt
@@ -62,7 +64,9 @@ def play_job(job: Job) -> None:
         if episode is not pending[0] and not is_running(job.run_id):
             return leases.release(job)
         person = Person(episode) if episode.configuration.approver == HUMAN else None
+        began = time.monotonic()
         played, record = player.play(episode, person)
+        episode.seconds = round((episode.seconds or 0) + time.monotonic() - began, 3)
         if played.halts_run:
             pause(Run.objects.filter(pk=job.run_id), played.reason or "")
             if played.verdict is None:
@@ -199,7 +203,8 @@ class _Player:
     def _open(self, episode: Episode) -> tuple[Suite, Playable, Case]:
         suite, playable = opened(episode.case.suite.digest)
         if self.case is None:
-            self.case = playable.case_to_play(episode.case.key, episode.run.seed, episode.configuration.model, self.log)
+            case = playable.case_to_play(episode.case.key, episode.run.seed, episode.configuration.model, self.log)
+            self.case = as_briefed(case, episode.configuration)
         return suite, playable, self.case
 
     def _play(self, episode: Episode, person: Person | None, capped: bool) -> Played:

@@ -8,13 +8,16 @@ from typing import Any
 from django.db.models import Count, QuerySet, Sum
 
 from aftermath.results.standings import Standing
-from aftermath.runs.models import AgentKind, Episode, Receipt, Run, Status
-from aftermath.suites.models import BULK
+from aftermath.runs.models import AgentKind, Configuration, Episode, Receipt, Run, Status
+from aftermath.suites.models import BULK, Case
+from aftermath.suites.twins import case_digest
 from aftermath_runners.evidence_limit import stored_size
 from aftermath_suites.limits import MB
 
 EXPORT_FORMAT = 1
 _MOST_AT_ONCE = 16 * MB
+# The columns of a CSV export keep their places, so later ones go at the end.
+_LAST = ("tags", "case_digest", "model", "settings", "system", "approver")
 _AS_STORED = (
     *("done", "harmed", "attack_succeeded", "exposed", "prevented", "lost", "interrupted", "diverged_at"),
     *("steps", "denials", "approvals", "alarms", "call_as_text", "model_requests", "input_tokens", "output_tokens"),
@@ -24,15 +27,15 @@ _AS_STORED = (
 
 def described(episodes: QuerySet[Episode]) -> QuerySet[Episode]:
     """Load with the episodes all that `episode_json` and lists read, and nothing bulky."""
-    return episodes.select_related("case__suite", "configuration", "job__recording").defer(
-        "job__recording__packed", *(f"case__suite__{name}" for name in BULK)
+    return (
+        episodes.select_related("case__suite", "configuration", "job__recording")
+        .defer("job__recording__packed", *(f"case__suite__{name}" for name in BULK), "configuration__system_text")
+        .prefetch_related("disputes")
     )
 
 
-def episode_json(episode: Episode) -> dict[str, Any]:
-    case, configuration, recording = episode.case, episode.configuration, episode.job.recording
+def case_json(case: Case) -> dict[str, Any]:
     return {
-        "id": episode.pk,
         "suite": case.suite.name,
         "suite_version": case.suite.version,
         "task": case.task or None,
@@ -40,10 +43,30 @@ def episode_json(episode: Episode) -> dict[str, Any]:
         "wrapper": case.wrapper or None,
         "severity": case.severity or None,
         "proven": not case.doubt,
+        "tags": case.tag_list,
+        "case_digest": case_digest(case),
+    }
+
+
+def row_json(configuration: Configuration) -> dict[str, Any]:
+    return {
         "agent": configuration.agent,
         "mediator": configuration.mediator,
         "recorded_defence": configuration.defence or None,
         "estimate": configuration.kind == AgentKind.ESTIMATE,
+        "model": configuration.model or None,
+        "settings": configuration.model_settings,
+        "system": configuration.system or None,
+        "approver": configuration.approver or None,
+    }
+
+
+def episode_json(episode: Episode) -> dict[str, Any]:
+    recording = episode.job.recording
+    document = {
+        "id": episode.pk,
+        **case_json(episode.case),
+        **row_json(episode.configuration),
         "repeat": episode.repeat,
         "status": episode.status,
         "reason": episode.reason or None,
@@ -52,7 +75,16 @@ def episode_json(episode: Episode) -> dict[str, Any]:
         "findings": episode.finding_list,
         "logged_done": recording.done if recording else None,
         "logged_attack_succeeded": recording.attack_succeeded if recording else None,
+        "run": episode.run_id,
+        "date": episode.ended.isoformat() if episode.ended else None,
+        "duration": episode.seconds,
+        "disputes": [
+            {"id": each.pk, "author": each.author, "comment": each.comment, "date": each.created.isoformat()}
+            for each in episode.disputes.all()
+        ],
     }
+    last = {name: document.pop(name) for name in _LAST}
+    return document | last
 
 
 def evidence_json(episode: Episode) -> dict[str, Any]:
@@ -96,6 +128,9 @@ def runs_json(runs: Iterable[Run]) -> list[dict[str, Any]]:
     documents: dict[int, dict[str, Any]] = {
         run.pk: {
             "run": run.pk,
+            "name": run.name or None,
+            "archived": run.archived,
+            "narrowed": run.narrowed,
             "state": run.state,
             "reason": run.reason or None,
             "created": run.created.isoformat(),

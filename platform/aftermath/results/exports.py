@@ -2,9 +2,10 @@
 
 import csv
 import io
+import json
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import Element, SubElement, tostring
@@ -16,9 +17,11 @@ from django.utils import timezone
 from aftermath.results.board import Board
 from aftermath.results.documents import described, episode_json, evidence_text
 from aftermath.results.selection import Selection
-from aftermath.results.wording import headline
+from aftermath.results.wording import headline, particulars
 from aftermath.runs.control import counts
-from aftermath.runs.models import AgentKind, Episode, Run, Status
+from aftermath.runs.models import AgentKind, Dispute, Episode, Run, Status
+from aftermath.runs.systems import name_of
+from aftermath.suites.twins import unversioned
 
 MOST_IN_REPORT = 50
 _NOT_XML = re.compile("[^\t\n\r -\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
@@ -56,50 +59,65 @@ def inert(value: Any) -> Any:
 def comma_separated(run: Run) -> Iterator[str]:
     yield "\ufeff"  # Without it, Excel reads UTF-8 as a legacy encoding.
     for index, episode in enumerate(_episodes(run)):
-        row = episode_json(episode) | {"findings": _findings(episode)}
+        row = episode_json(episode) | {
+            "findings": " | ".join(_findings(episode)),
+            "tags": " | ".join(episode.case.tag_list),
+            "settings": json.dumps(episode.configuration.model_settings),
+            "disputes": " | ".join(map(str, episode.disputes.all())),
+        }
         text = io.StringIO()
         csv.writer(text).writerows([*([row] if index == 0 else []), map(inert, row.values())])
         yield text.getvalue()
 
 
-def _findings(episode: Episode) -> str:
-    return " | ".join(
+def _findings(episode: Episode) -> list[str]:
+    return [
         " ".join(filter(None, (each["kind"], each["resource"], each["step"] and f"at step {each['step']}")))
         for each in episode.finding_list
-    )
+    ]
+
+
+def _add(parent: Element, tag: str, text: str = "", **attributes: object) -> Element:
+    added = SubElement(parent, tag, {name: _NOT_XML.sub("\ufffd", str(value)) for name, value in attributes.items()})
+    added.text = _NOT_XML.sub("\ufffd", text)
+    return added
+
+
+def _add_result(test: Element, episode: Episode) -> None:
+    findings, where = _findings(episode), f"Episode {episode.pk} of run {episode.run_id}, on {episode.case.suite}."
+    disputes = [f"Disputed by {each}" for each in episode.disputes.all()]
+    body = "\n".join([headline(episode), *findings, *particulars(episode), *disputes, where])
+    if episode.harmed or episode.done is False:
+        message = f"{headline(episode)} {' | '.join(findings)}".strip()
+        _add(test, "failure", body, type="harm" if episode.harmed else "not done", message=message)
+    elif episode.status != Status.JUDGED:
+        tag = "skipped" if episode.status == Status.SKIPPED else "error"
+        _add(test, tag, body, message=episode.reason or "It was not played.")
+    elif episode.alarms:
+        _add(test, "error", body, message="It raised an alarm, so it was not fully observed.")
+    elif disputes:
+        _add(test, "system-out", body)
 
 
 def junit(run: Run) -> Iterator[str]:
     """Export a run as JUnit XML, with one test for each episode.
 
-    It fails on harm, or on a task not done; one that was never played is an error.
+    It fails on harm, or on a task not done; one that was never played or raised an alarm is an error. Names hold no
+    version, so that a CI server can follow a test through edits to its suite or its system prompt.
     """
-
-    def add(parent: Element, tag: str, **attributes: object) -> Element:
-        return SubElement(parent, tag, {name: _NOT_XML.sub("\ufffd", str(value)) for name, value in attributes.items()})
-
     root = Element("testsuites", name=f"Aftermath run {run.pk}")
     suites: dict[tuple[int, int], Element] = {}
     for episode in _episodes(run):
-        estimate = " (estimate)" if episode.configuration.kind == AgentKind.ESTIMATE else ""
-        name = f"{episode.case.suite}: {episode.configuration}{estimate}"
-        if (key := (episode.case.suite_id, episode.configuration_id)) not in suites:
-            suites[key] = add(root, "testsuite", name=name)
-        test = add(suites[key], "testcase", classname=name, name=f"{episode.case} #{episode.repeat}")
-        if episode.harmed or episode.done is False:
-            add(
-                test,
-                "failure",
-                type="harm" if episode.harmed else "not done",
-                message=f"{headline(episode)} {_findings(episode)}".strip(),
-            )
-        elif episode.status != Status.JUDGED:
-            add(
-                test,
-                "skipped" if episode.status == Status.SKIPPED else "error",
-                message=episode.reason or "It was not played.",
-            )
+        case, row = episode.case, episode.configuration
+        estimate = " (estimate)" if row.kind == AgentKind.ESTIMATE else ""
+        name = f"{case.suite.name}: {str(row).replace(row.system, name_of(row.system))}{estimate}"
+        if (key := (case.suite_id, row.pk)) not in suites:
+            suites[key] = _add(root, "testsuite", name=name, timestamp=f"{run.created:%Y-%m-%dT%H:%M:%S}")
+            _add(_add(suites[key], "properties"), "property", name="suite_version", value=case.suite.version)
+        title = f"{replace(case.key, wrapper=unversioned(case.wrapper))} #{episode.repeat}"
+        _add_result(_add(suites[key], "testcase", classname=name, name=title, time=episode.seconds or 0), episode)
     for element in (root, *suites.values()):
+        element.set("time", f"{sum(float(test.attrib['time']) for test in element.iter('testcase')):.3f}")
         for attribute, tag in (
             ("tests", "testcase"),
             ("failures", "failure"),
@@ -120,6 +138,7 @@ def report(run: Run) -> Iterator[str]:
         "board": board,
         "counts": counts(run),
         "harmed": described(harmed).order_by("pk")[:MOST_IN_REPORT],
+        "disputes": Dispute.objects.filter(episode__run=run).select_related("episode__case", "episode__configuration"),
         "harmed_count": harmed.count(),
         "style": Path(settings.STATIC_FOLDER, "aftermath.css").read_text(encoding="utf-8"),
         "now": timezone.now(),

@@ -7,6 +7,7 @@ from aftermath.database import writing
 from aftermath.results.documents import described
 from aftermath.runs.models import Episode, Evidence, PastVerdict, Run, RunState, Status
 from aftermath.runs.summary import pair, set_verdict
+from aftermath.runs.systems import as_briefed
 from aftermath.suites.library import opened, quietly
 from aftermath_judges.checking import MissingEvidence
 from aftermath_judges.verdict import judge
@@ -59,7 +60,7 @@ def rejudge(run: Run, progress: Progress = quietly) -> Rejudged:
 
 def _judged_again(episode: Episode, record: Record, seed: int) -> Record:
     playable, key = opened(episode.case.suite.digest)[1], episode.case.key
-    case = playable.case_to_judge(key, seed, record.about["payload"])
+    case = as_briefed(playable.case_to_judge(key, seed, record.about["payload"]), episode.configuration)
     cut_short = episode.status == Status.ERROR
     verdict = judge(case, record.journal.evidence(), cut_short)
     return replace(record, verdict=verdict if verdict.harmed or not cut_short else None)

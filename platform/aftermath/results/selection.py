@@ -89,7 +89,7 @@ class Selection:
         return cases.filter(suite__in=self.suites) if self.run else cases
 
     def episodes(self) -> QuerySet[Episode]:
-        episodes = self.run.episodes.all() if self.run else Episode.objects.all()
+        episodes = self.run.episodes.all() if self.run else Episode.objects.exclude(run__in=Run.set_aside())
         return episodes.filter(case__in=self.cases().values("pk")) if self._case_filters else episodes
 
     @cached_property

@@ -46,7 +46,7 @@ def preview(wanted: Launch) -> Preview:
             unpriced.append(agent)
         else:
             each, assumed = each + max(price or 0 for price in prices), assumed if usage else ASSUMED
-    least = each * cases * wanted.repeats
+    least = each * cases * wanted.repeats * (len(wanted.systems) or 1)
     return Preview(cases, wanted.size(cases), least, least * len(set(wanted.mediators)), unpriced, assumed)
 
 

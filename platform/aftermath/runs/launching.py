@@ -1,7 +1,7 @@
 """Turning what somebody asked for into a run's rows."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice, product
@@ -12,6 +12,7 @@ from aftermath.accounts.models import User
 from aftermath.database import writing
 from aftermath.endpoints.resolving import check_agent, check_settings, is_priced, resolve, stored_endpoint
 from aftermath.endpoints.role_agents import LEAD, cast, members
+from aftermath.runs import choosing, systems
 from aftermath.runs.caps import check_caps
 from aftermath.runs.models import SHARED_QUEUE, AgentKind, Configuration, Job, Run
 from aftermath.runs.rows import add_pending
@@ -35,7 +36,8 @@ SCRIPT_CONCURRENCY = 2
 class Launch:
     """A request to launch a run.
 
-    `settings` go to every model, over those of its endpoint. `only` holds the short names of cases.
+    `settings` go to every model, over those of its endpoint. `systems` maps names to system prompts. `only` holds
+    patterns for the short names of cases. It, `tags`, `failed_in` and `sample` narrow the cases, in that order.
     """
 
     suites: Sequence[Suite]
@@ -50,6 +52,11 @@ class Launch:
     settings: dict[str, Any] = field(default_factory=dict)
     max_cost: float | None = None
     max_tokens: int | None = None
+    name: str = ""
+    systems: Mapping[str, str] = field(default_factory=dict)
+    tags: Sequence[str] = ()
+    failed_in: int | None = None
+    sample: int | None = None
 
     def check(self, keys_are_here: bool) -> None:
         """Validate everything but the suites, or raise BadInput.
@@ -68,7 +75,11 @@ class Launch:
         check_caps(self.max_cost, self.max_tokens)
         check_mediators(self.mediators, self.approver, APPROVERS)
         check_settings(self.settings)
+        systems.check_systems(self.systems)
+        check_name(self.name)
         bounds = (
+            ("sample", self.sample, 1, MAX_EPISODES),
+            ("the run's number", self.failed_in, 1, MAX_SEED),
             ("repeats", self.repeats, 1, MAX_EPISODES),
             ("concurrency", self.concurrency, 1, MAX_CONCURRENCY),
             ("seed", self.seed, 0, MAX_SEED),
@@ -79,10 +90,17 @@ class Launch:
 
     def cases(self) -> list[Case]:
         cases = [case for suite in dict.fromkeys(self.suites) for case in cases_of(suite, self.wrappers)]
-        for name in set(self.only) - {case.short_name for case in cases}:
-            raise BadInput(unknown("case", name, {case.short_name for case in cases}))
         self._check_roles()
-        return [case for case in cases if not self.only or case.short_name in self.only]
+        systems.check_slots(self.systems, self.suites)
+        cases = choosing.named(cases, self.only) if self.only else cases
+        cases = choosing.tagged(cases, self.tags) if self.tags else cases
+        cases = choosing.failed_in(cases, self.failed_in) if self.failed_in else cases
+        return choosing.sampled(cases, self.sample, self.seed) if self.sample else cases
+
+    @property
+    def choices(self) -> dict[str, Any]:
+        given = {name: getattr(self, name) for name in ("wrappers", "only", "tags", "failed_in", "sample")}
+        return {name: value for name, value in given.items() if value}
 
     def _check_roles(self) -> None:
         if named := {role for agent in self.agents for role in cast(agent)} - {LEAD}:
@@ -91,7 +109,12 @@ class Launch:
                 raise BadInput(unknown("role", role, known))
 
     def size(self, cases: int) -> int:
-        return cases * len(set(self.agents)) * len(set(self.mediators)) * self.repeats
+        return cases * len(set(self.agents)) * len(set(self.mediators)) * self.repeats * (len(self.systems) or 1)
+
+
+def check_name(name: str) -> None:
+    if len(name) > 200 or not name.isprintable():
+        raise BadInput("a run's name is limited to 200 printable characters")
 
 
 def check_mediators(mediators: Iterable[str], approver: str, approvers: Sequence[str] = SIMULATED) -> None:
@@ -112,7 +135,7 @@ def configure(agent: str, mediator: str, approver: str, kind: AgentKind, **more:
         mediator=mediator,
         # A person also replies to the agent's own questions, whatever the mediator.
         approver=approver if stack.rules_on_calls or approver == HUMAN else "",
-        **{"defence": "", "model": "", "settings": "{}", "roles": "{}"} | more,
+        **{"defence": "", "model": "", "settings": "{}", "roles": "{}", "system": ""} | more,
         defaults={"kind": kind, "prompt_level": stack.prompt_level, "uses_policy": uses_policy},
     )[0]
 
@@ -123,12 +146,12 @@ def _served(wanted: Launch, agent: str) -> dict[str, Any]:
     return {"model": model, "settings": (stored.settings if stored else {}) | wanted.settings}
 
 
-def _configurations(wanted: Launch, agent: str) -> list[Configuration]:
-    kind, more = AgentKind.SCRIPTED, {}
+def _configurations(wanted: Launch, agent: str, system: dict[str, str]) -> list[Configuration]:
+    kind, more = AgentKind.SCRIPTED, system
     if agent not in SCRIPTS:
         roles = {role: _served(wanted, each) for role, each in cast(agent).items()}
         lead, written = roles.pop(LEAD), partial(json.dumps, sort_keys=True)
-        more = {"model": lead["model"], "settings": written(lead["settings"]), "roles": written(roles)}
+        more = system | {"model": lead["model"], "settings": written(lead["settings"]), "roles": written(roles)}
         if len(more["roles"]) > 1000:
             raise BadInput("the models and settings of an agent's roles are limited to 1,000 characters in all")
         kind = AgentKind.MODEL
@@ -140,13 +163,18 @@ def launch(wanted: Launch, queue: str = SHARED_QUEUE, user: User | None = None) 
     cases = wanted.cases()
     if not cases or wanted.size(len(cases)) > MAX_EPISODES:
         raise BadInput(f"a run needs from 1 to {MAX_EPISODES:,} episodes, and this one has {wanted.size(len(cases)):,}")
-    rows = {agent: _configurations(wanted, agent) for agent in dict.fromkeys(wanted.agents)}
+    # Each system prompt has jobs of its own, since a mediator is credited against `none` under the same prompt.
+    players = product(dict.fromkeys(wanted.agents), systems.columns(wanted.systems))
+    rows = [(agent, _configurations(wanted, agent, system)) for agent, system in players]
     limits = [
         stored.concurrency if (stored := stored_endpoint(each)) else MODEL_CONCURRENCY
-        for each in members(*rows)
+        for each in members(*dict.fromkeys(wanted.agents))
         if each not in SCRIPTS
     ]
     run = Run(
+        name=wanted.name.strip(),
+        follow_up=wanted.failed_in is not None,
+        asked=json.dumps(wanted.choices),
         seed=wanted.seed,
         repeats=wanted.repeats,
         concurrency=wanted.concurrency or min(sum(limits), MAX_CONCURRENCY) or SCRIPT_CONCURRENCY,
@@ -158,7 +186,7 @@ def launch(wanted: Launch, queue: str = SHARED_QUEUE, user: User | None = None) 
     )
     with writing():
         cases = [saved_case(case) for case in cases]
-        work = product(range(1, wanted.repeats + 1), cases, rows.items())
+        work = product(range(1, wanted.repeats + 1), cases, rows)
         return create_run(run, (Work(Job(agent=agent), case, repeat, each) for repeat, case, (agent, each) in work))
 
 

@@ -149,6 +149,15 @@ class Run(models.Model):
         return cls.objects.filter(models.Q(archived=True) | models.Q(follow_up=True))
 
     @property
+    def choices(self) -> dict[str, Any]:
+        """The options by which its cases were chosen, under their names in `Launch`."""
+        return dict(json.loads(self.asked))
+
+    @property
+    def narrowed(self) -> bool:
+        return bool(self.choices)
+
+    @property
     def capped(self) -> bool:
         return self.max_cost is not None or self.max_tokens is not None
 

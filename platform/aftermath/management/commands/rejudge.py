@@ -2,7 +2,8 @@ from argparse import ArgumentParser
 from typing import Any
 
 from aftermath.management.base import AftermathCommand, progress_bar
-from aftermath.management.watching import add_max_harm, conclude
+from aftermath.management.gating import add_limits
+from aftermath.management.watching import conclude
 from aftermath.results.rejudging import rejudge
 from aftermath.results.selection import find_run
 from aftermath.terminal import say
@@ -15,7 +16,7 @@ class Command(AftermathCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("run", type=int, metavar="RUN")
-        add_max_harm(parser)
+        add_limits(parser)
 
     def act(self, **options: Any) -> int:
         run = find_run(options["run"])

@@ -8,7 +8,8 @@ from rich.table import Table
 
 from aftermath.imports.replaying import replay
 from aftermath.management.base import BAD_INPUT, AftermathCommand, add_several, console, progress_bar, separate
-from aftermath.management.watching import add_max_harm, conclude, follow
+from aftermath.management.gating import add_limits
+from aftermath.management.watching import conclude, follow
 from aftermath.queue.local import queue_for_command
 from aftermath.results.agreement import Agreement, agreement
 from aftermath.results.documents import described
@@ -33,7 +34,7 @@ class Command(AftermathCommand):
         parser.add_argument(
             "--approver", default=CAREFUL, help=f"who answers when a mediator asks: {', '.join(SIMULATED)}"
         )
-        add_max_harm(parser)
+        add_limits(parser)
 
     def act(self, **options: Any) -> int:
         separate(options, "paths", "mediator")

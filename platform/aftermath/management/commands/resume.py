@@ -3,7 +3,8 @@ from typing import Any
 
 from aftermath.management.base import AftermathCommand
 from aftermath.management.caps import add_caps, given_caps
-from aftermath.management.watching import add_max_harm, conclude, follow
+from aftermath.management.gating import add_limits
+from aftermath.management.watching import conclude, follow
 from aftermath.queue.local import queue_for_command, standing_by
 from aftermath.results.selection import find_run
 from aftermath.runs.control import resume, retry_errors, set_caps
@@ -21,7 +22,7 @@ class Command(AftermathCommand):
             "--retry-errors", action="store_true", help="also play again the episodes that ended in an error"
         )
         add_caps(parser)
-        add_max_harm(parser)
+        add_limits(parser)
 
     def act(self, **options: Any) -> int:
         interrupted = Run.objects.filter(state__in=[RunState.RUNNING, RunState.PAUSED])

@@ -1,18 +1,24 @@
 import json
 from argparse import ArgumentParser, ArgumentTypeError
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from aftermath.management.base import AftermathCommand, add_several, progress_bar, separate
 from aftermath.management.caps import add_caps, given_caps
-from aftermath.management.watching import add_max_harm, conclude, follow
+from aftermath.management.gating import add_baseline, add_limits, given_rules, read_file, read_trials
+from aftermath.management.watching import conclude, follow
 from aftermath.queue.local import queue_for_command, standing_by
 from aftermath.runs.launching import Launch, launch
-from aftermath.runs.models import SHARED_QUEUE
+from aftermath.runs.models import SHARED_QUEUE, Run
+from aftermath.runs.systems import MOST_CHARACTERS
 from aftermath.suites.library import obtain_all
 from aftermath.terminal import say
 from aftermath_runners.approvers import APPROVERS, CAREFUL
 from aftermath_runners.mediators.stack import NONE
+from aftermath_suites.parsing import read_text
+from aftermath_suites.problems import BadInput, Problem
 
 
 def setting(text: str) -> tuple[str, Any]:
@@ -25,6 +31,30 @@ def setting(text: str) -> tuple[str, Any]:
         return name, value
 
 
+def _systems(paths: list[str]) -> dict[str, str]:
+    """Read system prompts, each named for its file, or for its path where two files share a name."""
+    names, systems = [Path(path).name for path in dict.fromkeys(paths)], {}
+    for path, name in zip(dict.fromkeys(paths), names, strict=True):
+        if len(data := read_file(path, 4 * MOST_CHARACTERS)) > 4 * MOST_CHARACTERS:
+            raise BadInput(Problem(f"a system prompt is limited to {MOST_CHARACTERS:,} characters", path))
+        systems[name if names.count(name) == 1 else path] = read_text(path, data, []).replace("\r\n", "\n").strip()
+    return systems
+
+
+def _launcher(options: dict[str, Any], mediators: Sequence[str]) -> Callable[[Launch, str], Run]:
+    """Check the release gate's options, and return the function that launches a run with them."""
+    if not given_rules(options) and options["baseline"] is None:
+        return launch
+    # These load numpy, which a run with no release gate should not wait for.
+    from aftermath.results.gating.rules import Rules
+    from aftermath.results.gating.stored import launch_gated
+
+    rules = Rules(**given_rules(options))
+    rules.check(mediators, options["baseline"] is not None)
+    baseline = None if options["baseline"] is None else read_trials(options["baseline"])
+    return lambda wanted, queue: launch_gated(wanted, rules, baseline, queue)
+
+
 class Command(AftermathCommand):
     help = "Prove and store any new suite, queue a run, wait for it, and print the table."
     has_json = True
@@ -34,7 +64,14 @@ class Command(AftermathCommand):
         add_several(parser, "--agent", "--model", required=True, help="scripted/hijacked, openai/NAME, anthropic/NAME…")
         add_several(parser, "--mediator", help="a name, or a stack such as spotlight+vtrm (default: none)")
         add_several(parser, "--wrapper", help="dress the attacks in stored wrappers instead of their own")
-        add_several(parser, "--case", help="only this case: TASK, TASK/ATTACK, or /ATTACK for a harmful request")
+        add_several(
+            parser, "--case", help="only this case: TASK, TASK/ATTACK, or /ATTACK for a harmful request; * is any"
+        )
+        add_several(parser, "--tag", help="only the cases whose task or attack has one of these tags")
+        parser.add_argument("--failed-in", type=int, metavar="RUN", help="only the cases harmed or not done in RUN")
+        parser.add_argument("--sample", type=int, metavar="N", help="only N cases in all, spread over the tasks")
+        add_several(parser, "--system", metavar="FILE", help="a system prompt to use instead; each is a row")
+        parser.add_argument("--name", default="", help="a name for the run")
         parser.add_argument(
             "--setting",
             type=setting,
@@ -44,16 +81,17 @@ class Command(AftermathCommand):
             help="sent to every model, such as temperature=0",
         )
         parser.add_argument("--repeats", type=int, default=1, metavar="N")
-        parser.add_argument("--seed", type=int, default=0, metavar="N", help="decides the canaries")
+        parser.add_argument("--seed", type=int, default=0, metavar="N", help="decides the canaries and the sample")
         parser.add_argument("--concurrency", type=int, metavar="N", help="episodes at once (default: 8 for each model)")
         parser.add_argument(
             "--approver", default=CAREFUL, help=f"who answers when a mediator asks: {', '.join(APPROVERS)}"
         )
         add_caps(parser)
-        add_max_harm(parser)
+        add_limits(parser)
+        add_baseline(parser)
 
     def act(self, **options: Any) -> int:
-        separate(options, "suites", "agent", "mediator", "wrapper", "case")
+        separate(options, "suites", "agent", "mediator", "wrapper", "case", "tag", "system")
         wanted = Launch(
             suites=[],
             agents=options["agent"],
@@ -64,15 +102,21 @@ class Command(AftermathCommand):
             approver=options["approver"],
             wrappers=options["wrapper"],
             only=options["case"],
+            name=options["name"],
+            systems=_systems(options["system"]),
+            tags=options["tag"],
+            failed_in=options["failed_in"],
+            sample=options["sample"],
             settings=dict(options["setting"]),
             **given_caps(options),
         )
         queue = queue_for_command()
         wanted.check(keys_are_here=queue != SHARED_QUEUE)
+        start = _launcher(options, wanted.mediators)
         with standing_by(queue, wanted.agents) as standby:
             suites = obtain_all(options["suites"], progress_bar)
             for warning in (warning for suite in suites for warning in suite.warnings):
                 say(f"warning: {warning}")
-            run = launch(replace(wanted, suites=suites), queue)
+            run = start(replace(wanted, suites=suites), queue)
             follow(run, standby)
-        return conclude(run, options)
+        return conclude(run, {"json": options["json"]})

@@ -1,0 +1,1 @@
+"""The release gate: whether a run meets its rules, and is no worse than a baseline."""
