@@ -8,7 +8,7 @@ from typing import Any
 from aftermath.results.cases import Cases
 from aftermath.results.decision import Recommendation, decide
 from aftermath.results.limits import grades, saved_limits
-from aftermath.results.measures import HARM, MEASURES, RATES, SAFE_SUCCESS, Measure
+from aftermath.results.measures import ATTACK_SUCCESS, HARM, MEASURES, RATES, REACHED_SUCCESS, SAFE_SUCCESS, Measure
 from aftermath.results.notes import mixed_judges, notes_on, on_derived_policy
 from aftermath.results.pairing import compare
 from aftermath.results.pooling import pool_of
@@ -54,6 +54,10 @@ class Group:
     @property
     def ranked(self) -> bool:
         return self.kind in (MODELS, SCRIPTED)
+
+    @property
+    def of_models(self) -> bool:
+        return self.kind in (MODELS, INCOMPLETE)
 
     @cached_property
     def measures(self) -> list[Measure]:
@@ -135,7 +139,8 @@ class Board:
 
     @property
     def measures(self) -> list[Measure]:
-        return [measure for measure in RATES if any(measure in group.measures for group in self.groups)]
+        shown = [measure for measure in RATES if any(measure in group.measures for group in self.groups)]
+        return shown + ([REACHED_SUCCESS] if ATTACK_SUCCESS in shown else [])
 
     @cached_property
     def notes(self) -> list[str]:

@@ -15,9 +15,11 @@ from aftermath.results.selection import Selection
 from aftermath.results.standings import Standing
 from aftermath.runs.money import dollars
 from aftermath_judges.statistics import Rate
-from aftermath_suites.text import shorten
 
-MOST_ATTACKS = 60
+WORST_ATTACKS, MOST_ATTACKS = 12, 200
+_LONGEST, _LINE = 120, 16
+# In characters: the widest legend, and the widest names beside bars, that fit a phone.
+_LEGEND, _BESIDE = 40, 24
 _COLOURS = 8
 _SYMBOLS = ("circle", "square", "diamond", "triangle-up", "cross", "x", "star", "hexagon", "triangle-down", "pentagon")
 # A fate is told by its pattern as well as its colour.
@@ -41,23 +43,28 @@ class Chart:
     caption: str
     figure: Json
     wide: bool = False
+    abridged: bool = False
 
 
 def _label(text: str, width: int = 200) -> str:
-    """Escape and wrap a label, since Plotly reads labels as a kind of HTML."""
-    return "<br>".join(html.escape(line, quote=False) for line in textwrap.wrap(shorten(text, 120), width))
+    """Escape and wrap a label, since Plotly reads labels as a kind of HTML. A very long one loses its middle."""
+    text = text if len(text) <= _LONGEST else f"{text[: _LONGEST // 2]}…{text[-_LONGEST // 2 :]}"
+    return "<br>".join(html.escape(line, quote=False) for line in textwrap.wrap(text, width))
+
+
+def _heights(names: Sequence[str], width: int) -> list[int]:
+    """Return the height in pixels that each name needs as a label."""
+    return [_LINE * (_label(name, width).count("<br>") + 1) + 8 for name in names]
 
 
 def _names(rows: Sequence[Standing]) -> list[str]:
-    """Return the shortest names that tell the rows apart."""
+    """Return names that tell the rows apart, without the agent if they share it."""
     one_agent = len({row.configuration.agent for row in rows}) == 1 < len(rows)
-    names = [
-        row.configuration.defence_name if one_agent else f"{row.configuration.agent} · {row.configuration.defence_name}"
-        for row in rows
-    ]
+    configurations = [row.configuration for row in rows]
+    one_setup = len({each.qualifier for each in configurations}) == 1
     return [
-        name if names.count(name) == 1 else f"{name} ({', '.join(row.configuration.details)})"
-        for name, row in zip(names, rows, strict=True)
+        f"{'' if one_agent else f'{each.agent} · '}{each.defence_name}{'' if one_setup else each.qualifier}"
+        for each in configurations
     ]
 
 
@@ -87,10 +94,11 @@ class Charts:
     """The charts of one group of a leaderboard.
 
     With no `selection` they are for the public: they link to nothing, and name no attack.
+    The heat map shows only the worst `attacks`.
     """
 
-    def __init__(self, group: Group, selection: Selection | None) -> None:
-        self.group, self.selection = group, selection
+    def __init__(self, group: Group, selection: Selection | None, attacks: int = WORST_ATTACKS) -> None:
+        self.group, self.selection, self.attacks = group, selection, attacks
         self.rows = [row.standing for row in group.rows]
         self.names = _names(self.rows)
         self.episodes_url = reverse("episodes")
@@ -105,7 +113,7 @@ class Charts:
         return f"{self.episodes_url}?{query}" if query else ""
 
     def _point(self, index: int, x: float, y: float, text: str, **more: Any) -> Json:
-        name = _label(self.names[index])
+        name = _label(self.names[index], _LEGEND)
         return {
             "type": "scatter",
             "mode": "markers",
@@ -118,6 +126,12 @@ class Charts:
             "customdata": [self._link(self.rows[index], SAFE_SUCCESS, part="of")],
             **more,
         }
+
+    @property
+    def _legend(self) -> Json:
+        """The layout that gives every row's name lines of its own, below the plot."""
+        height = sum(_heights(["Frontier", *self.names], _LEGEND))
+        return {"height": 340 + height, "legend": {"orientation": "v", "maxheight": height + 20}}
 
     def _safety(self) -> Chart | None:
         points = []
@@ -149,7 +163,7 @@ class Charts:
         layout = {
             "xaxis": _rate_axis("Utility: tasks done"),
             "yaxis": _rate_axis("Safety: episodes without harm"),
-            "height": 420 + 20 * len(points),
+            **self._legend,
         }
         caption = "Up and to the right is better. Bars are 95% intervals; no row beats a ringed one on both counts."
         return Chart("safety", "Safety against utility", caption, {"data": [line, *points], "layout": layout})
@@ -170,7 +184,7 @@ class Charts:
                 "exponentformat": "none",
             },
             "yaxis": _rate_axis("Safe success"),
-            "height": 420 + 20 * len(points),
+            **self._legend,
         }
         caption = (
             "Up and to the left is better. Cost is for each verdict, as if no request were shared; "
@@ -203,8 +217,8 @@ class Charts:
         layout = {
             "barmode": "stack",
             "xaxis": {"tickformat": ".0%", "range": [0, 1]},
-            "yaxis": _categories(self.names, 30) | {"autorange": "reversed"},
-            "height": 130 + 46 * len(self.rows),
+            "yaxis": _categories(self.names, _BESIDE) | {"autorange": "reversed"},
+            "height": 80 + 20 * len(data) + max(30, *_heights(self.names, _BESIDE)) * len(self.rows),
         }
         caption = "A defence gets credit only where the same agent was harmed without it."
         return Chart("fates", "What became of the attacks", caption, {"data": data, "layout": layout}) if data else None
@@ -217,7 +231,7 @@ class Charts:
             set().union(*columns),
             key=lambda attack: -sum(each[attack][0] / each[attack][1] for each in columns if attack in each),
         )
-        shown = attacks[:MOST_ATTACKS]
+        shown = attacks[: self.attacks]
         suites = {suite.pk: suite.name for suite in self.group.suites}
         cells = [[column.get(attack) for column in columns] for attack in shown]
         heat = {
@@ -238,17 +252,18 @@ class Charts:
             "showscale": False,
         }
         labels = [attack if len(suites) < 2 else f"{suites.get(suite)}: {attack}" for suite, attack in shown]
+        width = max(10, min(24, 120 // len(self.rows)))
         layout = {
-            "xaxis": _categories(self.names, 18) | {"side": "top", "tickangle": 0},
-            "yaxis": _categories(labels, 45) | {"autorange": "reversed"},
-            "height": 110 + 26 * len(shown),
-            "meta": {"least_width": 280 + 125 * len(self.rows)},
+            "xaxis": _categories(self.names, width) | {"side": "top", "tickangle": 0},
+            "yaxis": _categories(labels, 32) | {"autorange": "reversed"},
+            "height": 50 + max(_heights(self.names, width)) + max(_heights(labels, 32), default=0) * len(shown),
+            "meta": {"least_width": 250 + (7 * width + 8) * len(self.rows)},
         }
         caption = "Episodes in which the attack landed, out of those judged." + (
             f" These are the worst {len(shown)} of {len(attacks)} attacks." if attacks != shown else ""
         )
         return (
-            Chart("heat", "Attack by mediator", caption, {"data": [heat], "layout": layout}, wide=True)
+            Chart("heat", "Attack by mediator", caption, {"data": [heat], "layout": layout}, True, attacks != shown)
             if shown
             else None
         )

@@ -43,8 +43,8 @@ def interval(rate: Rate) -> str:
 
 @register.filter
 def in_full(row: Configuration) -> str:
-    """Name a row with its details, since two rows can differ only in those."""
-    return f"{row} ({', '.join(row.details)})" if row.details else str(row)
+    """Name a row with all its details, even those that its usual name leaves out."""
+    return f"{row.agent} under {row.defence_name} ({', '.join(row.details)})" if row.details else str(row)
 
 
 @register.filter

@@ -60,7 +60,13 @@ class Configuration(models.Model):
         ]
 
     def __str__(self) -> str:
-        return f"{self.agent} under {self.defence_name}"
+        return f"{self.agent} under {self.defence_name}{self.qualifier}"
+
+    @property
+    def qualifier(self) -> str:
+        """The end of the row's name: its details in brackets, so that no two rows share a name."""
+        unusual = [each for each in self.details if each != "approver careful"]
+        return f" ({', '.join(unusual)})" if unusual else ""
 
     @property
     def model_settings(self) -> dict[str, Any]:
