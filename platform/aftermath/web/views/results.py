@@ -3,6 +3,7 @@ from typing import Any
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_not_required
+from django.db.models import Q
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
@@ -10,7 +11,7 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 from aftermath.accounts.access import requires
 from aftermath.accounts.models import AccountRole
 from aftermath.results.board import DEFAULT_MARGIN, Board
-from aftermath.results.charts import Charts
+from aftermath.results.charts import MOST_ATTACKS, WORST_ATTACKS, Charts
 from aftermath.results.comparison import Side, compare_sides, parting_step
 from aftermath.results.documents import described
 from aftermath.results.limits import saved_limits
@@ -36,7 +37,8 @@ def margin_of(query: QueryDict) -> float:
 
 def board_context(selection: Selection, query: QueryDict, public: bool = False) -> dict[str, Any]:
     board = Board(selection, margin_of(query), number(query, "focus") or 0)
-    charts = list(Charts(board.focus, None if public else selection)) if board.focus else []
+    attacks = MOST_ATTACKS if query.get("attacks") else WORST_ATTACKS
+    charts = list(Charts(board.focus, None if public else selection, attacks)) if board.focus else []
     return {
         "board": board,
         "charts": charts,
@@ -50,16 +52,18 @@ def board_context(selection: Selection, query: QueryDict, public: bool = False) 
 def leaderboard(request: HttpRequest) -> HttpResponse:
     selection = Selection.parse(request.GET)
     if not selection.suites:
-        if (latest := Run.objects.first()) is None:
+        if (latest := Run.objects.exclude(pk__in=Run.set_aside()).filter(suites__archived=False).first()) is None:
             return render(request, "results/empty.html")
-        selection = replace(selection, suite=tuple(latest.suites.defer(*BULK)))
+        selection = replace(selection, suite=tuple(latest.suites.filter(archived=False).defer(*BULK)))
     facets = set(Case.objects.filter(suite__in=selection.suites).values_list("tags", "wrapper", "severity").distinct())
     choices = {
         "tags": sorted({tag for tags, _, _ in facets for tag in split_tags(tags)}),
         "wrappers": sorted({wrapper for _, wrapper, _ in facets if wrapper}),
         "severities": [each for each in SEVERITIES if any(each == severity for _, _, severity in facets)],
         "kinds": CaseKind.choices,
-        "all_suites": Suite.objects.defer(*BULK),
+        "all_suites": Suite.objects.filter(Q(archived=False) | Q(pk__in=[each.pk for each in selection.suites])).defer(
+            *BULK
+        ),
         "running": Run.objects.filter(state=RunState.RUNNING, suites__in=selection.suites).first(),
     }
     return render(request, "results/leaderboard.html", board_context(selection, request.GET) | choices)
