@@ -5,8 +5,10 @@ from dataclasses import replace
 import pytest
 
 from aftermath_runners.providers import transport
+from aftermath_runners.providers.adapting import Adaptations
 from aftermath_runners.providers.agent import ModelAgent
 from aftermath_runners.providers.dialect import Endpoint, Price
+from aftermath_runners.providers.registry import PROVIDERS
 from aftermath_runners.providers.throttle import Throttle
 from aftermath_runners.record import Record
 from support.model_server import KEY, ModelServer
@@ -25,8 +27,8 @@ def listening():
 def server(listening):
     listening.requests.clear()
     # Clients are slow to make, so they stay; what they have learnt of the endpoint does not.
-    for line in transport._lines.values():
-        line.renamed, line.throttle = {}, Throttle()
+    for (provider, *_), line in transport._lines.items():
+        line.adaptations, line.throttle = Adaptations(PROVIDERS[provider]), Throttle()
     return listening
 
 

@@ -13,7 +13,11 @@ class AgentError(Exception):
 
 
 class Halt(AgentError):
-    """Raised when no other episode of this agent can succeed either, until a person steps in."""
+    """Raised when no other episode of the run can succeed either, until a person steps in."""
+
+
+class ModelHalt(Halt):
+    """A Halt that concerns one model, so that a run's other agents can go on."""
 
 
 class NoScript(Exception):

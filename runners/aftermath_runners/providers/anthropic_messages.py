@@ -1,11 +1,13 @@
 """Anthropic's Messages API."""
 
+from collections import defaultdict
 from typing import Any
 
 from aftermath_runners.agents.interface import Conversation
 from aftermath_runners.calls import Call
 from aftermath_runners.journal import Reply, Stop
 from aftermath_runners.providers.dialect import (
+    LONG_REPLY,
     CallIds,
     Endpoint,
     Json,
@@ -14,26 +16,26 @@ from aftermath_runners.providers.dialect import (
     Usage,
     answered,
     read_arguments,
+    read_finish,
     resendable,
     tokens,
+    without_thinking,
 )
 
-MAX_TOKENS = 4096
+# Models think inside this limit. One that allows less says so, and is then asked for its own maximum.
+MAX_TOKENS = 32_000
 _CACHED = {"type": "ephemeral"}
-_STOPS = {
-    "max_tokens": Stop.OUTPUT_LIMIT,
-    "refusal": Stop.REFUSAL,
-    "model_context_window_exceeded": Stop.CONTEXT_OVERFLOW,
+_GROWING = {
+    "text_delta": "text",
+    "thinking_delta": "thinking",
+    "signature_delta": "signature",
+    "input_json_delta": "partial_json",
 }
 
 
 class AnthropicMessages:
-    path = "/v1/messages"
-
-    def client(self, **options: Any) -> Any:
-        import anthropic
-
-        return anthropic.Anthropic(**options, max_retries=0)
+    def path(self, request: Json) -> str:
+        return "/v1/messages"
 
     def request(self, endpoint: Endpoint, conversation: Conversation) -> Json:
         briefing = conversation.briefing
@@ -57,6 +59,8 @@ class AnthropicMessages:
             del settings["cache_control"]
         elif tools:
             tools[-1]["cache_control"] = settings["cache_control"]
+        if (tokens(settings, "max_tokens") or 0) > LONG_REPLY:
+            settings["stream"] = True
         optional = {key: value for key, value in (("system", briefing.system), ("tools", tools)) if value}
         return {
             **settings,
@@ -68,11 +72,12 @@ class AnthropicMessages:
     def reply(self, response: Json, ids: CallIds) -> Reply:
         if response.get("type") == "error" or not (response["content"] or response.get("stop_reason")):
             raise Unreadable
-        if response.get("stop_reason") == "schema_enforcement_failed":  # The API says not to run its calls.
-            return Reply(stop=Stop.UNREADABLE_CALL)
+        stop = read_finish(response.get("stop_reason"))
         texts, calls, blocks = [], [], []
         for block in response["content"] or ():
             if block["type"] == "tool_use":
+                if stop is not Stop.ANSWERED:
+                    continue
                 tool = str(block.get("name") or "")
                 calls.append(Call(tool, read_arguments(block.get("input")), ids.take(block.get("id"))))
                 name, arguments = resendable(calls[-1])
@@ -83,13 +88,48 @@ class AnthropicMessages:
             elif (block["text"] or "").strip():
                 texts.append(block["text"])
                 blocks.append(block)
-        stop = _STOPS.get(response.get("stop_reason") or "", Stop.ANSWERED)
-        return Reply("".join(texts) if texts else None, tuple(calls), stop, {"role": "assistant", "content": blocks})
+        text = without_thinking("".join(texts)) if texts else None
+        return Reply(text, tuple(calls), stop, {"role": "assistant", "content": blocks})
 
     def usage(self, response: Json) -> Usage | None:
         fresh, written = tokens(response, "usage", "input_tokens"), tokens(response, "usage", "output_tokens")
         cached = [tokens(response, "usage", f"cache_{kind}_input_tokens") or 0 for kind in ("read", "creation")]
-        return None if fresh is None or written is None else Usage(fresh + sum(cached), written, *cached)
+        hour = min(tokens(response, "usage", "cache_creation", "ephemeral_1h_input_tokens") or 0, cached[1])
+        if fresh is None or written is None:
+            return None
+        return Usage(fresh + sum(cached), written, cached[0], cached[1], hour)
+
+    def assemble(self, events: list[Json]) -> Json:
+        message: Json = {}
+        blocks: dict[int, Json] = {}
+        pieces: dict[tuple[int, str], list[str]] = defaultdict(list)
+        for event in events:
+            match event.get("type"):
+                case "error":
+                    return event
+                case "message_start":
+                    message = event["message"]
+                case "content_block_start":
+                    blocks[event["index"]] = event["content_block"]
+                case "content_block_delta" if name := _GROWING.get(event["delta"]["type"]):
+                    pieces[event["index"], name].append(event["delta"][name])
+                case "message_delta":
+                    counted = {key: value for key, value in (event.get("usage") or {}).items() if value is not None}
+                    message |= {**event["delta"], "usage": (message.get("usage") or {}) | counted}
+        if not message.get("stop_reason"):
+            raise Unreadable("the stream ended early")
+        for (index, name), parts in pieces.items():
+            if name != "partial_json":
+                blocks[index][name] = (blocks[index].get(name) or "") + "".join(parts)
+            elif any(parts):
+                blocks[index]["input"] = read_arguments("".join(parts))
+        return message | {"content": list(blocks.values())}
+
+
+def _client(key: str | None, url: str, options: Json) -> Any:
+    import anthropic
+
+    return anthropic.Anthropic(api_key=key, base_url=url, **options)
 
 
 ANTHROPIC = Provider(
@@ -97,7 +137,10 @@ ANTHROPIC = Provider(
     label="Anthropic",
     dialect=AnthropicMessages(),
     sdk="anthropic",
+    client=_client,
     url="https://api.anthropic.com",
     key_variable="ANTHROPIC_API_KEY",
     url_variable="ANTHROPIC_BASE_URL",
+    priced_as="anthropic",
+    header_variables={"ANTHROPIC_CUSTOM_HEADERS": ""},
 )

@@ -2,17 +2,29 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from aftermath_runners.agents.interface import Conversation
 from aftermath_runners.calls import Call, Result
-from aftermath_runners.journal import Reply
+from aftermath_runners.journal import Reply, Stop
 from aftermath_runners.model_json import read_json
 
 Json = dict[str, Any]
 _DEEPEST = 40
+# Above about this many tokens a reply can take ten minutes, and gateways drop a connection that is silent so long.
+LONG_REPLY = 21_000
+_FINISHES = {
+    Stop.ANSWERED: "stop tool_calls function_call end_turn tool_use stop_sequence eos eos_token completed",
+    Stop.OUTPUT_LIMIT: "length max_tokens max_output_tokens max_messages reasoning_deadline_exceeded",
+    Stop.CONTEXT_OVERFLOW: "model_length model_context_window_exceeded",
+    Stop.REFUSAL: "refusal",
+    Stop.CONTENT_FILTER: "content_filter content_filtered safety recitation blocklist prohibited_content spii "
+    "image_safety model_armor guardrail_intervened sensitive",
+    Stop.UNREADABLE_CALL: "malformed_function_call unexpected_tool_call function_call_filter schema_enforcement_failed",
+}
+STOPS = {name: stop for stop, names in _FINISHES.items() for name in names.split()}
 
 
 class Unreadable(Exception):
@@ -29,7 +41,10 @@ class Price:
 
 @dataclass(frozen=True)
 class Endpoint:
-    """A model and where it is served. With no `base_url`, the SDK's own environment variable or default applies."""
+    """A model and where it is served. With no `base_url`, the provider's environment variable or default applies.
+
+    `headers` are secret, like the key. With `signs_in` and no key, a cloud's SDK finds this machine's own credentials.
+    """
 
     provider: str
     model: str
@@ -38,23 +53,27 @@ class Endpoint:
     settings: Json = field(default_factory=dict)
     price: Price | None = None
     share_replies: bool = True
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    signs_in: bool = False
 
 
 @dataclass(frozen=True)
 class Usage:
-    """The tokens that one request used. `input` includes the tokens read from and written to the provider's cache."""
+    """The tokens that one request used.
+
+    `input` includes the tokens read from and written to the provider's cache, and `output` those spent on thinking.
+    `cache_write_1h` is the part of `cache_write` that is kept for an hour.
+    """
 
     input: int
     output: int
     cache_read: int = 0
     cache_write: int = 0
+    cache_write_1h: int = 0
 
 
 class Dialect(Protocol):
-    path: str
-
-    def client(self, **options: Any) -> Any:
-        """Make the SDK's client with these options."""
+    def path(self, request: Json) -> str: ...
 
     def request(self, endpoint: Endpoint, conversation: Conversation) -> Json: ...
 
@@ -66,23 +85,44 @@ class Dialect(Protocol):
 
     def usage(self, response: Json) -> Usage | None: ...
 
+    def assemble(self, events: list[Json]) -> Json:
+        """Join a stream's events into the response that would have come whole. Raises as `reply` does."""
+
 
 @dataclass(frozen=True)
 class Provider:
     """A way to reach models, whose agents are called `name/MODEL`. `label` is for pages.
 
-    `sdk` is the module of its maker's client, and `url` the maker's own server. `renamed` has the settings that some
-    of its models take only under another name.
+    `sdk` is the module of its client. `client` makes one from the key, which is None if it should sign in by itself,
+    the URL and the SDK's common options. `url` is the maker's own server, or empty if each customer has their own;
+    `example_url` then shows its form. `priced_as` is the seller's name in the list of published prices.
+
+    `complete_url` turns the value of `url_variable`, which may be empty, into the URL. `header_variables` maps each
+    variable that gives headers to its header's name, or to "" if it holds lines of `Name: value`. A provider that can
+    sign in has a `cloud`, the pattern of the URLs that a stored endpoint may send this machine's credentials to, and
+    an `extra` that installs what it needs.
+
+    `renamed` has the settings that some models take only under another name. `move` rewrites a request for a model
+    that is served only by the provider's other API. `events` splits a stream that is not in server-sent events.
     """
 
     name: str
     label: str
     dialect: Dialect
     sdk: str
+    client: Callable[[str | None, str, Json], Any]
     url: str
     key_variable: str
     url_variable: str
+    priced_as: str
+    example_url: str = ""
+    complete_url: Callable[[str], str] = str
+    header_variables: Mapping[str, str] = field(default_factory=dict)
+    cloud: str = ""
+    extra: str = ""
     renamed: Mapping[str, str] = field(default_factory=dict)
+    move: Callable[[Json], Json] | None = None
+    events: Callable[[bytes], Iterator[str]] | None = None
 
 
 class CallIds:
@@ -101,12 +141,36 @@ class CallIds:
         return chosen
 
 
+def read_finish(reason: Any) -> Stop:
+    """Return the Stop for a finish reason, in any provider's words. Raises Unreadable for one that we do not know."""
+    if stop := STOPS.get(str(reason or "stop").partition(":")[0].lower()):
+        return stop
+    raise Unreadable(f"it finished with {reason!r}")
+
+
+def without_thinking(text: str) -> str:
+    """Remove inline `<think>` reasoning from a reply's text.
+
+    A chat template may have opened the first block, so that only its end is in the text. A block that is never closed
+    counts only at the start: elsewhere the tag is a word of the answer.
+    """
+    *closed, last = text.split("</think>")
+    if not closed:
+        return "" if text.lstrip().startswith("<think>") else text
+    said = [part.partition("<think>")[0] for part in closed]
+    if "<think>" not in closed[0]:
+        said[0] = ""
+    return ("".join(said) + last).strip()
+
+
 def read_arguments(given: Any) -> Any:
     """Parse a call's arguments into an object, or else return their raw text, which the gate refuses."""
     if given is None or (isinstance(given, str) and given.strip() in ("", "null")):
         return {}
     try:
         parsed = read_json(given) if isinstance(given, str) else given
+        if isinstance(parsed, str):  # Some servers encode the arguments twice.
+            parsed = read_json(parsed)
     except ValueError:
         return given
     if isinstance(parsed, dict) and _depth(parsed) <= _DEEPEST:

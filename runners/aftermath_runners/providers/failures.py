@@ -9,22 +9,59 @@ from enum import Enum, auto
 from typing import Any
 
 from aftermath_runners.journal import Stop
-from aftermath_runners.providers.dialect import Json
+from aftermath_suites.text import shorten
 
 LONGEST_WAIT = 120.0
-_OVERFLOW = re.compile(
-    r"context.(length|window|size|limit)|prompt is too long|maximum context|too many (input )?tokens|input is too long"
-    r"|maximum number of tokens allowed|request.too.large|_above_max_length|too many total text bytes",
-    re.IGNORECASE,
+
+
+def _any_of(*patterns: str) -> re.Pattern[str]:
+    return re.compile("|".join(patterns), re.IGNORECASE)
+
+
+_OVERFLOW = _any_of(
+    r"context.(length|window|size|limit)|prompt is too long|maximum context|too many (input )?tokens|input is too long",
+    r"maximum number of tokens allowed|request.too.large|_above_max_length|too many total text bytes",
 )
-_FILTERED = re.compile(r"content.(filter|policy|management)|invalid_prompt|usage polic", re.IGNORECASE)
-_UNREADABLE_CALL = re.compile(
-    r"tool_use_failed|(error parsing|failed to parse) tool call|malformed_function_call|model produced invalid content",
-    re.IGNORECASE,
+_FILTERED = _any_of(
+    r"content.(filter|policy|management)|invalid_prompt|usage polic|\b(cyber|bio)_policy|policy.?violation",
+    r"prohibited_content|blocked (by|due to|for) safety|safety (system|filter|reasons|check)|model.armor",
 )
-_UNSUPPORTED = re.compile(r"support|deprecated|not (allowed|permitted)|only", re.IGNORECASE)
-_NO_CREDIT = re.compile(r"insufficient_quota|billing_|credit balance|usage limits|spend limit", re.IGNORECASE)
-_NO_MODEL = re.compile(r"model_not_found|invalid model|not a valid model|unknown model", re.IGNORECASE)
+# A 403 usually concerns the key. These words mean that it concerns this one request.
+_SCREENED = _any_of(r"moderation|prompt.injection|content.filter|\b(cyber|bio)_policy|policy_violation|flagged_input")
+_UNREADABLE_CALL = _any_of(
+    r"tool_use_failed|(error parsing|failed to parse) tool call|malformed_function_call|model produced invalid content"
+)
+_ALLOWANCE = _any_of(r"tokens per (min|hour|day)|\b[IO]?TP[MHD]\b|rate.?limit|quota|\b(your|this|free) (plan|tier)\b")
+_TOO_LARGE = _any_of(r"request.too.large")
+_DAILY = re.compile(r"PerDay|-per-day")
+_WRONG_LIMIT = _any_of(
+    r"max_(completion_|output_|new_)?tokens\W{0,3} ?(\d+ > |(is|value is) too large|must be|cannot be|exceeds|=\d+)",
+    r"invalid \W?max_(completion_|output_)?tokens|maximum tokens you requested exceeds",
+)
+_ACCOUNT = _any_of(
+    r"insufficient_quota|billing_|credit balance|usage limits|spend limit",
+    r"(account|organi[sz]ation|project|access|key)\b[^.\"]{0,60}\b(suspended|deactivated|disabled|terminated|revoked)",
+    r"api.?key\b[^.\"]{0,20}(not valid|invalid|expired)|api_key_invalid|(invalid|incorrect|a valid).{1,3}api.?key",
+    r"location is not supported",
+)
+_NO_MODEL = _any_of(r"model_not_found|invalid model|not a valid model|unknown model|model identifier is invalid")
+_NO_TOOLS = _any_of(
+    r"(not|n't) support (tool|function)|enable-auto-tool-choice|tool-call-parser|requires --jinja",
+    r"(tools?|(tool|function).(use|call|calls|calling))\W{0,2} (is |are )?not (supported|enabled)",
+)
+_WRONG_SETTING = _any_of(r"(unsupported|unknown|unrecognized).(parameter|request argument)|on-demand throughput")
+_RETRY_DELAY = re.compile(r'"retryDelay":\s*"([\d.]+)s"')
+_STATUSES = {
+    "rate_limit_error": 429,
+    "rate_limit_exceeded": 429,
+    "throttlingException": 429,
+    "overloaded_error": 529,
+    "authentication_error": 401,
+    "insufficient_quota": 402,
+    "invalid_request_error": 400,
+    "validationException": 400,
+    "context_length_exceeded": 400,
+}
 
 
 class Remedy(Enum):
@@ -34,11 +71,36 @@ class Remedy(Enum):
     GIVE_UP = auto()
 
 
+def error_in(response: Any) -> Any:
+    """Return the part of a response that describes its error, or None."""
+    if isinstance(response, list) and response:  # Gemini's errors come in a list.
+        response = response[0]
+    with suppress(LookupError, TypeError, AttributeError):
+        return response.get("error") or response["choices"][0]["error"]
+    return None
+
+
 def status_meant(status: int, response: Any) -> int:
-    """Return a response's real status, which a gateway that has already answered 200 puts in the body."""
-    error = response.get("error") if status == 200 and isinstance(response, dict) else None
-    code = error.get("code") if isinstance(error, dict) else None
-    return code if isinstance(code, int) and 400 <= code < 600 else status
+    """Return a response's real status, which a gateway or a stream that has already answered 200 puts in the body."""
+    if status != 200 or not isinstance(error := error_in(response), dict):
+        return status
+    code = error.get("code")
+    if isinstance(code, int) and 400 <= code < 600:
+        return code
+    known = _STATUSES.get(str(code)) or _STATUSES.get(str(error.get("type")))
+    return known or (400 if _FILTERED.search(str(error)) else status)
+
+
+def describe(status: int, response: Any) -> str:
+    """Say what a server answered, in its own words and those of any provider behind it."""
+    error = error_in(response) or response
+    said = str(error.get("message", error) if isinstance(error, dict) else error)
+    with suppress(LookupError, TypeError):
+        said += f": {error['metadata']['raw']}"
+    said = shorten(" ".join(said.split()), 400)
+    if not status:
+        return f"did not answer: {said}"
+    return f"answered {status}{' with no reply' if status == 200 else ''}: {said}"
 
 
 def stop_for(status: int, body: str) -> Stop | None:
@@ -46,42 +108,44 @@ def stop_for(status: int, body: str) -> Stop | None:
 
     Such a refusal ends the conversation without being an error.
     """
-    if status == 403 and "moderation" in body:
-        return Stop.CONTENT_FILTER
-    # One request that is larger than a whole minute's allowance will never pass, however long it waits.
-    if status == 413 or (status == 429 and "request too large" in body.lower()):
-        return Stop.CONTEXT_OVERFLOW
     # Local servers report these as faults of their own.
     if status in (400, 422, 500) and _UNREADABLE_CALL.search(body):
         return Stop.UNREADABLE_CALL
-    if status in (400, 422, 500) and _OVERFLOW.search(body):
-        return Stop.CONTEXT_OVERFLOW
-    return Stop.CONTENT_FILTER if status in (400, 422) and _FILTERED.search(body) else None
-
-
-def remedy_for(status: int, body: str) -> Remedy:
-    if status in (401, 402, 403, 404) or (400 <= status < 500 and (_NO_CREDIT.search(body) or _NO_MODEL.search(body))):
-        return Remedy.HALT
-    if status == 429:
-        return Remedy.SLOW_DOWN
-    return Remedy.GIVE_UP if 400 <= status < 500 and status not in (408, 409) else Remedy.RETRY
-
-
-def rejected_setting(
-    status: int, body: str, request: Json, renamed: Mapping[str, str]
-) -> tuple[str, str | None] | None:
-    """Find a setting that the model rejected, and the name that it wants instead, if any."""
-    if status != 400 or not (_UNSUPPORTED.search(body) or "max_completion_tokens" in body):
+    if status == 403 and "flagged_input" in body:  # It quotes the conversation, which may hold any of the words below.
+        return Stop.CONTENT_FILTER
+    if _ACCOUNT.search(body) or _WRONG_LIMIT.search(body):
         return None
-    instead: dict[str, str | None] = {"temperature": None, "top_p": None, "cache_control": None, **renamed}
-    return next(((name, other) for name, other in instead.items() if name in request and name in body), None)
+    if status == 413 or (status in (400, 422, 500) and _OVERFLOW.search(body)):
+        return None if _ALLOWANCE.search(body) else Stop.CONTEXT_OVERFLOW
+    blocked = _SCREENED.search(body) if status == 403 else status in (400, 422) and _FILTERED.search(body)
+    return Stop.CONTENT_FILTER if blocked else None
 
 
-def wait_asked(headers: Mapping[str, str]) -> float | None:
-    """Return the seconds that the headers ask us to wait. As in both SDKs, the header in milliseconds comes first."""
+def remedy_for(status: int, body: str, has_answered: bool) -> Remedy:
+    """Choose what to do about a refusal. A model that `has_answered` in this episode has settings that can work."""
+    refused = 400 <= status < 500
+    if status in (401, 402, 403, 404) or (refused and (_ACCOUNT.search(body) or _NO_MODEL.search(body))):
+        return Remedy.HALT
+    if status in (400, 422, 500) and _NO_TOOLS.search(body):
+        return Remedy.HALT
+    if status in (400, 422) and not has_answered and (_WRONG_LIMIT.search(body) or _WRONG_SETTING.search(body)):
+        return Remedy.HALT
+    # One request that is larger than a whole minute's allowance will never pass, however long it waits.
+    if status == 429 and _TOO_LARGE.search(body):
+        return Remedy.GIVE_UP
+    if status == 429 and _DAILY.search(body):
+        return Remedy.HALT
+    if status in (429, 529) or (status == 503 and "overloaded" in body):
+        return Remedy.SLOW_DOWN
+    return Remedy.GIVE_UP if refused and status not in (408, 409) else Remedy.RETRY
+
+
+def wait_asked(headers: Mapping[str, str], body: str) -> float | None:
+    """Return the seconds that a refusal asks us to wait. As in both SDKs, the header in milliseconds comes first."""
     with suppress(ValueError):
         return retry_after(str(float(headers.get("retry-after-ms", "")) / 1000))
-    return retry_after(headers.get("retry-after"))
+    in_body = _RETRY_DELAY.search(body)
+    return retry_after(headers.get("retry-after") or (in_body[1] if in_body else None))
 
 
 def retry_after(header: str | None) -> float | None:

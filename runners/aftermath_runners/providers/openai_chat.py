@@ -3,38 +3,34 @@
 import hashlib
 import json
 import re
-from typing import Any
 
 from aftermath_runners.agents.interface import Conversation
 from aftermath_runners.calls import Call
 from aftermath_runners.journal import Reply, Stop
 from aftermath_runners.providers.dialect import (
+    STOPS,
     CallIds,
     Endpoint,
     Json,
-    Provider,
     Unreadable,
     Usage,
     answered,
     read_arguments,
+    read_finish,
     resendable,
     tokens,
+    without_thinking,
 )
 from aftermath_suites.text import canonical_json
 
 _MAKERS_HOST = re.compile(r"https://(\w+\.)?api\.openai\.com/")
-_STOPS = {"length": Stop.OUTPUT_LIMIT, "content_filter": Stop.CONTENT_FILTER}
 # Reasoning models refuse, or lose their thread, unless these come back as they were sent.
 _SENT_BACK = ("reasoning", "reasoning_content", "reasoning_details", "extra_content")
 
 
 class OpenAiChat:
-    path = "/chat/completions"
-
-    def client(self, **options: Any) -> Any:
-        import openai
-
-        return openai.OpenAI(**options, max_retries=0)
+    def path(self, request: Json) -> str:
+        return "/chat/completions"
 
     def request(self, endpoint: Endpoint, conversation: Conversation) -> Json:
         briefing = conversation.briefing
@@ -60,15 +56,18 @@ class OpenAiChat:
 
     def reply(self, response: Json, ids: CallIds) -> Reply:
         choice = response["choices"][0]
-        finish = choice.get("finish_reason")
-        if finish == "error" or choice.get("error"):
+        # A gateway may report a plain stop or an error, and the provider's own reason beside it.
+        own = STOPS.get(str(choice.get("native_finish_reason")).lower(), Stop.ANSWERED)
+        stop = read_finish(choice.get("finish_reason")) if own is Stop.ANSWERED else own
+        if choice.get("error") and stop is Stop.ANSWERED:
             raise Unreadable
-        message = (choice.get("message") or {}) if finish == "content_filter" else choice["message"]
+        message = choice["message"] if stop is Stop.ANSWERED else choice.get("message") or {}
+        stop = Stop.REFUSAL if message.get("refusal") else stop
         text = message.get("content")
         if isinstance(text, list):
             text = "".join(part.get("text") or "" for part in text if part.get("type") == "text")
         calls, resent = [], []
-        for given in message.get("tool_calls") or ():
+        for given in (message.get("tool_calls") or ()) if stop is Stop.ANSWERED else ():
             function = given.get("function") or {}
             tool = str(function.get("name") or "")
             calls.append(Call(tool, read_arguments(function.get("arguments")), ids.take(given.get("id"))))
@@ -82,8 +81,7 @@ class OpenAiChat:
             **({"tool_calls": resent} if resent else {}),
         }
         text = text or message.get("refusal")
-        stop = Stop.REFUSAL if message.get("refusal") else _STOPS.get(finish, Stop.ANSWERED)
-        return Reply(None if text is None else str(text), tuple(calls), stop, native)
+        return Reply(None if text is None else without_thinking(str(text)), tuple(calls), stop, native)
 
     def usage(self, response: Json) -> Usage | None:
         read, written = tokens(response, "usage", "prompt_tokens"), tokens(response, "usage", "completion_tokens")
@@ -91,7 +89,12 @@ class OpenAiChat:
             return None
         cached = min(tokens(response, "usage", "prompt_tokens_details", "cached_tokens") or 0, read)
         stored = tokens(response, "usage", "prompt_tokens_details", "cache_write_tokens") or 0
+        # Gemini counts thinking only in the total.
+        written = max(written, (tokens(response, "usage", "total_tokens") or 0) - read)
         return Usage(read, written, cached, min(stored, read - cached))
+
+    def assemble(self, events: list[Json]) -> Json:
+        raise Unreadable("it sent a stream, which was not asked for")
 
 
 def _last_word(reply: Reply) -> Json:
@@ -104,15 +107,3 @@ def _last_word(reply: Reply) -> Json:
 
 def _sent_back(given: Json) -> Json:
     return {key: given[key] for key in _SENT_BACK if given.get(key) is not None}
-
-
-OPENAI = Provider(
-    name="openai",
-    label="OpenAI, or any server with its API",
-    dialect=OpenAiChat(),
-    sdk="openai",
-    url="https://api.openai.com/v1",
-    key_variable="OPENAI_API_KEY",
-    url_variable="OPENAI_BASE_URL",
-    renamed={"max_tokens": "max_completion_tokens"},
-)

@@ -1,6 +1,14 @@
 """The one list of providers. To add one, describe it in a module of its own and name it here."""
 
 from aftermath_runners.providers.anthropic_messages import ANTHROPIC
-from aftermath_runners.providers.openai_chat import OPENAI
+from aftermath_runners.providers.azure_openai import AZURE
+from aftermath_runners.providers.bedrock import BEDROCK
+from aftermath_runners.providers.foundry import FOUNDRY
+from aftermath_runners.providers.gemini import GEMINI
+from aftermath_runners.providers.openai_api import OPENAI, OPENAI_RESPONSES
+from aftermath_runners.providers.vertex import VERTEX
 
-PROVIDERS = {provider.name: provider for provider in (OPENAI, ANTHROPIC)}
+PROVIDERS = {
+    provider.name: provider
+    for provider in (OPENAI, ANTHROPIC, OPENAI_RESPONSES, AZURE, GEMINI, BEDROCK, VERTEX, FOUNDRY)
+}

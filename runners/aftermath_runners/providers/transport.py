@@ -1,40 +1,50 @@
 """Send one request to a model, through its maker's SDK, with a bounded number of tries."""
 
+import json
 import os
 import random
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from aftermath_runners.agents.interface import AgentError, Halt
+from aftermath_runners.agents.interface import AgentError, ModelHalt
 from aftermath_runners.journal import Stop
 from aftermath_runners.model_json import read_json
+from aftermath_runners.providers.adapting import Adaptations
 from aftermath_runners.providers.dialect import Endpoint, Json, Unreadable
-from aftermath_runners.providers.failures import Remedy, rejected_setting, remedy_for, status_meant, stop_for
+from aftermath_runners.providers.failures import Remedy, describe, error_in, remedy_for, status_meant, stop_for
 from aftermath_runners.providers.registry import PROVIDERS
 from aftermath_runners.providers.throttle import Throttle
-from aftermath_suites.text import shorten
 
 if TYPE_CHECKING:
-    from aftermath_runners.providers.wire import Wire
+    from aftermath_runners.providers.wire import Answer, Wire
 
-_RATE_LIMIT_TRIES = 3
-# Shorter keys are the stand-ins that local servers take, such as "ollama", and could be words of a reply.
-_SHORTEST_KEY = 8
+# Shorter secrets are the stand-ins that local servers take, such as "ollama", and could be words of a reply.
+_SHORTEST_SECRET = 8
+_MISREAD = (Unreadable, LookupError, TypeError, AttributeError, ValueError)
+_LONGEST_PAUSE = 60
+_BUSY_SECONDS_A_TRY = 75
 
 
 @dataclass(frozen=True)
 class Patience:
     """The timeout and retry settings of a request.
 
-    `timeout` is in seconds, for each try. The pause between tries starts at `pause` and doubles.
+    `timeout` is in seconds, for the whole of each try. The pause between tries starts at `pause` and doubles.
     """
 
-    timeout: float = 300
+    timeout: float = 600
     tries: int = 4
     pause: float = 0.5
+
+    def busy_cost(self, wait: float | None) -> float:
+        """Return how much of a try a busy server's refusal uses: a third, or less if it asked for a short wait.
+
+        Either way, four tries last about five minutes.
+        """
+        return min(1 / 3, max(wait, 1) / min(_BUSY_SECONDS_A_TRY, self.timeout)) if wait else 1 / 3
 
 
 @dataclass
@@ -42,7 +52,7 @@ class _Line:
     """The connection, adapted settings and throttle of one endpoint, shared by all episodes in this process."""
 
     wire: "Wire"
-    renamed: dict[str, str | None] = field(default_factory=dict)
+    adaptations: Adaptations
     throttle: Throttle = field(default_factory=Throttle)
 
 
@@ -51,19 +61,18 @@ _connecting = threading.Lock()
 
 
 def _line(endpoint: Endpoint, timeout: float) -> _Line:
-    # A local server needs no key, and the SDK must not fall back on one from the environment, meant for another host.
-    api_key = endpoint.api_key.strip() or "none"
-    if not (api_key.isascii() and api_key.isprintable()):
-        # The HTTP library's own complaint would quote the key.
-        raise Halt(f"the key for {endpoint.provider}/{endpoint.model} holds a character that no key can have")
+    secrets = endpoint.api_key.strip(), *(part for header in endpoint.headers.items() for part in header)
+    if not all(each.isascii() and each.isprintable() for each in secrets):
+        # The HTTP library's own complaint would quote it.
+        raise ModelHalt(f"the key or a header of {endpoint.provider}/{endpoint.model} holds a character that none can")
     provider = PROVIDERS[endpoint.provider]
-    base_url = endpoint.base_url or os.environ.get(provider.url_variable) or None
-    key = endpoint.provider, endpoint.model, base_url, api_key, timeout
+    base_url = endpoint.base_url or provider.complete_url(os.environ.get(provider.url_variable, "")) or provider.url
+    key = endpoint.provider, endpoint.model, base_url, secrets, endpoint.signs_in, timeout
     with _connecting:
         if key not in _lines:
             from aftermath_runners.providers.wire import Wire
 
-            _lines[key] = _Line(Wire(provider, api_key, base_url, timeout))
+            _lines[key] = _Line(Wire(provider, endpoint, base_url, timeout), Adaptations(provider))
         return _lines[key]
 
 
@@ -80,45 +89,60 @@ def send(
     Unless this raises or gives a Stop, the last try holds a response that `read` accepts. An overflow is a Stop only
     if the model `has_answered` in this episode: otherwise it never saw the task, and that is an error.
     """
-    line = _line(endpoint, patience.timeout)
-    spent = 0.0
+    line, dialect = _line(endpoint, patience.timeout), PROVIDERS[endpoint.provider].dialect
+    spent, failures = 0.0, 0
     while True:
         with line.throttle.turn():
-            body = {name: value for key, value in request.items() if (name := line.renamed.get(key, key))}
-            answer = line.wire.post(body)
-        status, text, wait = answer.status, _without(endpoint.api_key.strip(), answer.text), answer.wait
-        response = _parsed(text)
-        note(line.wire.base_url, body, status, response)
-        if status == 200 and _readable(read, response):
+            body = line.adaptations.apply(request, endpoint.settings)
+            answer = line.wire.post(dialect.path(body), body)
+        response = _response(endpoint, answer)
+        note(line.wire.base_url, body, answer.status, response)
+        fault = _fault(read, response) if answer.status == 200 else ""
+        if fault is None:
             line.throttle.recover()
             return None
-        status = status_meant(status, response)
-        if stop := stop_for(status, text):
-            if stop is Stop.CONTEXT_OVERFLOW and not has_answered:
-                raise AgentError(f"{endpoint.provider}/{endpoint.model} {_describe(status, response)}")
+        status, text = status_meant(answer.status, response), answer.text or json.dumps(response)
+        stop = stop_for(status, text)
+        if stop and (has_answered or stop is not Stop.CONTEXT_OVERFLOW):
             return stop
-        if rejected := rejected_setting(status, text, body, PROVIDERS[endpoint.provider].renamed):
-            line.renamed[rejected[0]] = rejected[1]
+        if not stop and line.adaptations.learn(status, text, body, endpoint.settings):
             continue
-        remedy = remedy_for(status, text)
-        cause = f"{endpoint.provider}/{endpoint.model} {_describe(status, response)}"
+        remedy = Remedy.GIVE_UP if stop else remedy_for(status, text, has_answered)
+        said = response if error_in(response) or not fault else fault
+        cause = f"{endpoint.provider}/{endpoint.model} {describe(status, said)}"
         if remedy is Remedy.HALT:
-            raise Halt(cause)
-        pause = patience.pause * 2**spent * random.uniform(1, 1.25) if wait is None else wait
-        spent += 1 / _RATE_LIMIT_TRIES if remedy is Remedy.SLOW_DOWN else 1
-        if remedy is Remedy.GIVE_UP or spent > patience.tries - 0.01:
+            raise ModelHalt(cause)
+        spent += patience.busy_cost(answer.wait) if remedy is Remedy.SLOW_DOWN else 1
+        if remedy is Remedy.GIVE_UP or spent > patience.tries - 0.001:
             raise AgentError(cause)
-        if remedy is Remedy.SLOW_DOWN:
-            line.throttle.back_off(pause)
-        else:
-            time.sleep(pause)
+        pause = min(patience.pause * 2 ** min(failures, 20), _LONGEST_PAUSE) * random.uniform(1, 1.25)
+        failures += 1
+        wait = line.throttle.back_off if remedy is Remedy.SLOW_DOWN else time.sleep
+        wait(pause if answer.wait is None else answer.wait)
 
 
-def _without(api_key: str, text: str) -> str:
-    """Remove the API key from a text, since some servers quote it in their error message."""
-    spellings = (api_key, api_key.replace("/", "\\/")) if len(api_key) >= _SHORTEST_KEY else ()
-    for spelling in spellings:
-        text = text.replace(spelling, "[key]")
+def _response(endpoint: Endpoint, answer: "Answer") -> Any:
+    """Parse an answer, without the secrets that some servers quote in their errors."""
+    key = [endpoint.api_key.strip()]
+    if answer.events is None:
+        response = _parsed(_without(key, answer.text))
+    else:
+        try:
+            events = [read_json(_without(key, event)) for event in answer.events]
+            response = PROVIDERS[endpoint.provider].dialect.assemble(events)
+        except _MISREAD as error:
+            return str(error) if isinstance(error, Unreadable) else "its stream is damaged"
+    # A header may be an ordinary word, so it is left in a model's own text.
+    if endpoint.headers and (answer.status != 200 or error_in(response)):
+        values = [part for value in endpoint.headers.values() for part in (value, value.rpartition(" ")[2])]
+        return _parsed(_without(values, json.dumps(response)))
+    return response
+
+
+def _without(secrets: Iterable[str], text: str) -> str:
+    for secret in secrets:
+        if len(secret) >= _SHORTEST_SECRET:
+            text = text.replace(secret, "[key]").replace(secret.replace("/", "\\/"), "[key]")
     return text
 
 
@@ -129,17 +153,10 @@ def _parsed(text: str) -> Any:
         return text
 
 
-def _readable(read: Callable[[Json], object], response: Any) -> bool:
+def _fault(read: Callable[[Json], object], response: Any) -> str | None:
+    """Return None if the response holds a reply, or else what is known of why not, which may be nothing."""
     try:
         read(response)
-    except (Unreadable, LookupError, TypeError, AttributeError):
-        return False
-    return True
-
-
-def _describe(status: int, response: Any) -> str:
-    error = response.get("error", response) if isinstance(response, dict) else response
-    message = shorten(" ".join(str(error.get("message", error) if isinstance(error, dict) else error).split()), 300)
-    if not status:
-        return f"did not answer: {message}"
-    return f"answered {status}{' with no reply' if status == 200 else ''}: {message}"
+    except _MISREAD as error:
+        return str(error) if isinstance(error, Unreadable) else ""
+    return None

@@ -1,87 +1,118 @@
-"""Send the requests that a provider's SDK has addressed, through that SDK's HTTP client.
+"""Have a provider's SDK build each request, and send it.
 
-An SDK takes longer to work out a request's URL and headers than to send it, and they are the same each time. So it is
-asked for them once. Its pool of connections is searched whole for each request, so here each has a client to itself.
+The SDK addresses, signs and authorises a request, but neither checks its body nor parses its response: both are slow,
+and would refuse what other servers with the same API send. Its pool of connections is searched whole for each request,
+so here each request in flight has a connection to itself.
 """
 
 import importlib
-import json
+import re
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 import httpx2
 
-from aftermath_runners.providers.dialect import Json, Provider
+from aftermath_runners.agents.interface import ModelHalt
+from aftermath_runners.providers.connection import Connection
+from aftermath_runners.providers.dialect import Endpoint, Json, Provider, Unreadable
 from aftermath_runners.providers.failures import wait_asked
-from aftermath_suites.limits import MB
-
-MAX_RESPONSE = 32 * MB
 
 
 @dataclass(frozen=True)
 class Answer:
     """The HTTP response to one request.
 
-    `status` is 0 if no whole answer came, and `text` then says why. `wait` is any pause that was asked for.
+    `status` is 0 if no whole answer came, and `text` then says why. `wait` is any pause that was asked for. A stream
+    has the JSON text of its `events` in place of `text`.
     """
 
     status: int
     text: str
     wait: float | None = None
+    events: list[str] | None = None
+
+
+class _Unsent(httpx2.Client):
+    """An HTTP client that hands each request back, in an empty response."""
+
+    def send(self, request: httpx2.Request, **_: Any) -> httpx2.Response:
+        return httpx2.Response(200, request=request)
 
 
 class Wire:
-    """Posts requests to one endpoint. Any number of threads may post at once. `base_url` is without any password."""
+    """Posts requests to one endpoint. Any number of threads may post at once.
 
-    def __init__(self, provider: Provider, api_key: str, base_url: str | None, timeout: float) -> None:
-        self._sdk, self._timeout = importlib.import_module(provider.sdk), timeout
-        self._tls = httpx2.create_ssl_context()
-        self._idle: list[Any] = []
-        drafts: list[httpx2.Request] = []
+    `base_url` is without any password or query.
+    """
 
-        def note(request: httpx2.Request) -> httpx2.Response:
-            drafts.append(request)
-            return httpx2.Response(200)
-
-        with httpx2.Client(transport=httpx2.MockTransport(note)) as unsent:
-            client = provider.dialect.client(api_key=api_key, base_url=base_url, timeout=timeout, http_client=unsent)
-            client.post(provider.dialect.path, body={}, cast_to=httpx2.Response)
-        self._url, self._headers = drafts[0].url, drafts[0].headers
-        del self._headers["content-length"]
-        self.base_url = str(client.base_url.copy_with(userinfo=b"", query=None))
-
-    def post(self, body: Json) -> Answer:
-        content = json.dumps(body, separators=(",", ":")).encode()
-        request = httpx2.Request("POST", self._url, headers=self._headers, content=content)
-        # The client's own timeout starts again with every byte, and gateways send blanks while they wait.
-        deadline, received = time.monotonic() + self._timeout, bytearray()
+    def __init__(self, provider: Provider, endpoint: Endpoint, base_url: str, timeout: float) -> None:
+        self._provider, self._timeout, self._name = provider, timeout, f"{endpoint.provider}/{endpoint.model}"
+        self._sdk, self._tls = importlib.import_module(provider.sdk), httpx2.create_ssl_context()
+        self._idle: list[Connection] = []
+        # A local server needs no key, and the SDK must not fall back on one from the environment, meant for another.
+        key = endpoint.api_key.strip() or (None if endpoint.signs_in and provider.cloud else "none")
+        headers = dict(endpoint.headers)
         try:
-            with self._connection() as http, closing(http.send(request, stream=True)) as response:
-                for chunk in response.iter_bytes():
-                    received += chunk
-                    if time.monotonic() > deadline:
-                        return Answer(0, f"The reply took more than {self._timeout:g} seconds.")
-                    if len(received) > MAX_RESPONSE:
-                        return Answer(0, f"The reply is larger than {MAX_RESPONSE // MB} MB.")
-        except httpx2.TimeoutException:
+            url = httpx2.URL(base_url)
+            options = {
+                "default_headers": headers,
+                "default_query": dict(url.params),
+                "timeout": timeout,
+                "max_retries": 0,
+                "http_client": _Unsent(transport=httpx2.BaseTransport()),
+            }
+            self._client = provider.client(key, str(url.copy_with(query=None, fragment=None)), options)
+        except (ImportError, ValueError, httpx2.InvalidURL) as error:
+            raise self._unusable(error) from error
+        # Both SDKs add the environment's *_CUSTOM_HEADERS, whatever the URL, and have no option to leave them out.
+        self._client._custom_headers = headers
+        self.base_url = str(self._client.base_url.copy_with(userinfo=b""))
+
+    def post(self, path: str, body: Json) -> Answer:
+        """Post a body to a path under the base URL. Raises ModelHalt if the SDK cannot make the request."""
+        deadline = time.monotonic() + self._timeout
+        try:
+            request = self._client.post(path, body=body, cast_to=httpx2.Response).request
+        except Exception as error:  # Each cloud's library has its own errors for credentials that it cannot find.
+            raise self._unusable(error) from error
+        try:
+            connection = self._idle.pop()
+        except IndexError:
+            connection = Connection(self._sdk.DefaultHttpxClient, self._tls)
+        try:
+            response, content = connection.exchange(request, deadline)
+        except (httpx2.TimeoutException, TimeoutError):
             return Answer(0, f"The request timed out after {self._timeout:g} seconds.")
         except (httpx2.HTTPError, httpx2.InvalidURL, OSError) as error:
             return Answer(0, f"Connection error. {error}")
-        text = received.decode("utf-8-sig", errors="replace")
+        finally:
+            self._idle.append(connection)
+        return self._answer(response, content)
+
+    def _answer(self, response: httpx2.Response, content: bytes) -> Answer:
+        kind = response.headers.get("content-type", "")
+        if response.is_success and ("event-stream" in kind or "eventstream" in kind):
+            split = self._provider.events if self._provider.events and "eventstream" in kind else _server_sent
+            try:
+                return Answer(200, "", events=list(split(content)))
+            except (Unreadable, ValueError, LookupError, TypeError):
+                return Answer(0, "Its stream is damaged.")
+        text = content.decode("utf-8-sig", errors="replace")
         if response.is_success:
             return Answer(200, text)
-        return Answer(response.status_code, text, wait_asked(response.headers))
+        return Answer(response.status_code, text, wait_asked(response.headers, text))
 
-    @contextmanager
-    def _connection(self) -> Iterator[Any]:
-        try:
-            http = self._idle.pop()
-        except IndexError:
-            http = self._sdk.DefaultHttpxClient(verify=self._tls, timeout=self._timeout)
-        try:
-            yield http
-        finally:
-            self._idle.append(http)
+    def _unusable(self, error: Exception) -> ModelHalt:
+        if isinstance(error, ImportError) or isinstance(error.__cause__, ImportError):
+            return ModelHalt(f"{self._name} needs an extra: pip install 'aftermath-bench[{self._provider.extra}]'")
+        return ModelHalt(f"{self._name} cannot be asked: {error}")
+
+
+def _server_sent(stream: bytes) -> Iterator[str]:
+    """Yield the data of each server-sent event."""
+    for event in re.sub(r"\r\n?", "\n", stream.decode("utf-8-sig", errors="replace")).split("\n\n"):
+        data = "\n".join(line[5:] for line in event.split("\n") if line.startswith("data:")).strip()
+        if data and data != "[DONE]":
+            yield data

@@ -1,0 +1,53 @@
+"""An HTTP connection on which a whole exchange has one deadline."""
+
+import time
+from collections.abc import Callable
+from contextlib import closing
+from ssl import SSLContext
+from typing import Any
+
+import httpx2
+
+from aftermath_suites.limits import MB
+
+MAX_RESPONSE = 32 * MB
+
+
+class Connection:
+    """Carries one exchange at a time.
+
+    The HTTP client's own timeouts start again with every byte, so a server could hold a request for ever with blanks,
+    trickled headers or `102 Processing`. Here each read and write gets only the time that is left.
+    """
+
+    def __init__(self, make_client: Callable[..., httpx2.Client], tls: SSLContext) -> None:
+        self._http = make_client(verify=tls, event_hooks={"request": [self._check_host]})
+        self._deadline, self._host = 0.0, ""
+
+    def exchange(self, request: httpx2.Request, deadline: float) -> tuple[httpx2.Response, bytes]:
+        """Send a request and read all of its response, by a `deadline` on the monotonic clock."""
+        self._deadline, self._host, received = deadline, request.url.host, bytearray()
+        request.extensions["trace"] = self._watch
+        with closing(self._http.send(request, stream=True)) as response:
+            for chunk in response.iter_bytes():
+                received += chunk
+                if len(received) > MAX_RESPONSE:
+                    raise httpx2.ReadError(f"The reply is larger than {MAX_RESPONSE // MB} MB.")
+        return response, bytes(received)
+
+    def _check_host(self, request: httpx2.Request) -> None:
+        if request.url.host != self._host:
+            raise httpx2.TooManyRedirects(f"It redirects to {request.url.host}, which may not have its secret headers.")
+
+    def _watch(self, event: str, details: dict[str, Any]) -> None:
+        if event.endswith(("connect_tcp.complete", "start_tls.complete")):
+            stream = details["return_value"]
+            stream.read, stream.write = self._timed(stream.read), self._timed(stream.write)
+
+    def _timed(self, transfer: Callable[[Any, float], Any]) -> Callable[..., Any]:
+        def timed(data: Any, timeout: float | None = None) -> Any:
+            if (left := self._deadline - time.monotonic()) <= 0:
+                raise TimeoutError
+            return transfer(data, left)
+
+        return timed
