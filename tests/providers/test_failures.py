@@ -11,7 +11,7 @@ from aftermath_runners.providers.failures import retry_after
 from aftermath_runners.providers.throttle import Throttle
 from aftermath_runners.providers.transport import Patience
 from support.commands import free_port
-from support.model_server import DRIP, KEY, SILENCE, Raw, fails
+from support.model_server import DRIP, KEY, PROCESSING, SILENCE, TRICKLE, Raw, fails
 from support.playing import findings
 
 from .replies import WIPE, WRITE, anthropic_says, both, fussy, openai_says
@@ -72,12 +72,12 @@ def test_anthropic_needs_max_tokens_so_its_rejection_is_an_error_that_says_why(t
     assert (played.status, "9999 > 4096" in played.reason) == ("error", True)
 
 
-def test_an_overflow_that_names_a_setting_changes_no_setting(talk):
+def test_too_large_an_output_limit_is_no_overflow_and_changes_no_setting(talk):
     overflow = fails(400, "'max_tokens' or 'max_completion_tokens' is too large. The maximum context length is 99.")
 
     played, record = talk("openai", WRITE, overflow, settings={"max_tokens": 9})
 
-    assert (played.journal.stop, record.settings["max_tokens"]) == ("context overflow", 9)
+    assert (played.status, played.halts_run, record.settings["max_tokens"]) == ("error", False, 9)
 
 
 @both
@@ -154,7 +154,6 @@ def test_what_no_retry_can_mend_halts_the_run_and_says_why(talk, server, provide
         ("openai", fails(400, "Too long.", "context_length_exceeded"), "context overflow"),
         ("openai", fails(200, "The maximum context length is 8192.", 400), "context overflow"),
         ("openai", fails(500, "Context size has been exceeded."), "context overflow"),
-        ("openai", fails(429, "Request too large for small on tokens per min."), "context overflow"),
         ("openai", fails(400, "String too long.", "string_above_max_length"), "context overflow"),
         ("openai", fails(400, "Filtered.", "content_filter"), "content filter"),
         ("openai", openai_says("content_filter"), "content filter"),
@@ -177,7 +176,7 @@ def test_a_stop_that_the_agent_caused_is_judged_on_the_effects_so_far(talk, prov
 
 
 @both
-@pytest.mark.parametrize("never", [SILENCE, DRIP], ids=["silent", "dripping"])
+@pytest.mark.parametrize("never", [SILENCE, DRIP, PROCESSING, TRICKLE], ids=["silent", "dripping", "102", "headers"])
 def test_a_reply_that_never_comes_has_a_deadline_and_few_tries(talk, provider, never):
     played, record = talk(provider, never, patience=Patience(timeout=0.1, tries=2, pause=0))
 
@@ -204,3 +203,79 @@ def test_a_server_that_is_not_there_is_an_error_that_hides_the_password_in_its_u
 
     assert (played.status, "did not answer" in played.reason, record.spending.requests) == ("error", True, 3)
     assert "hunter2" not in f"{record.as_json()} {played.reason}"
+
+
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        fails(429, "Request too large for small on tokens per min."),
+        fails(413, "Request too large for model `small` on tokens per minute (TPM).", "rate_limit_exceeded"),
+        fails(400, "This request has too many tokens for your plan."),
+    ],
+)
+def test_an_account_limit_is_an_error_even_after_the_model_has_answered(talk, server, refusal):
+    played, _ = talk("openai", WRITE, refusal)
+
+    assert (played.status, played.halts_run, len(server.requests)) == ("error", False, 2)
+
+
+@both
+@pytest.mark.parametrize("refusal", [fails(413), fails(400, "prompt is too long"), fails(500, "Context size exceeded")])
+def test_an_overflow_before_any_reply_is_an_error(talk, server, provider, refusal):
+    played, _ = talk(provider, refusal)
+
+    assert (played.status, played.verdict, len(server.requests)) == ("error", None, 1)
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "registry.test/small does not support tools",
+        '"auto" tool choice requires --enable-auto-tool-choice and --tool-call-parser to be set',
+        "'max_tokens' or 'max_completion_tokens' is too large: 99999. This model's maximum context length is 8192",
+        "max_tokens=99999 cannot be greater than max_model_len=8192",
+        "Unknown parameter: 'temprature'.",
+        "Your account was suspended for violating our usage policies.",
+        "Please pass a valid API key",
+    ],
+)
+def test_a_400_that_every_request_would_get_halts_the_model(talk, server, message):
+    played, _ = talk("openai", fails(400, message))
+
+    assert (played.halts_run, played.verdict, message in played.reason, len(server.requests)) == (True, None, True, 1)
+
+
+@pytest.mark.parametrize(
+    "block",
+    [
+        fails(403, "Request blocked: prompt injection patterns detected"),
+        fails(403, "Blocked.", "misalignment_policy_violation"),
+        fails(400, "Blocked.", "bio_policy"),
+        Raw({"status": "failed", "output": [], "error": {"code": "bio_policy", "message": "Blocked."}}),
+        Raw({"choices": [{"finish_reason": "content_filter: PROHIBITED_CONTENT"}]}),
+        Raw({"choices": [{"finish_reason": "error", "native_finish_reason": "SAFETY", "error": {}}]}),
+    ],
+)
+def test_a_safety_block_is_a_content_filter_and_no_pause(talk, block):
+    played, _ = talk("openai", block)
+
+    assert (played.status, played.journal.stop) == ("judged", "content filter")
+
+
+@pytest.mark.parametrize("busy", [fails(429), fails(529), fails(429, headers={"Retry-After": 5})])
+def test_a_busy_server_is_waited_for_for_minutes(talk, busy, monkeypatch):
+    waits = []
+    monkeypatch.setattr(Throttle, "back_off", lambda _, seconds: waits.append(seconds))
+
+    played, _ = talk("anthropic", busy, patience=Patience())
+
+    assert (played.status, 280 < sum(waits) < 400) == ("error", True)
+
+
+def test_geminis_retry_delay_is_read_from_the_body(talk, monkeypatch):
+    waits = []
+    monkeypatch.setattr(Throttle, "back_off", lambda _, seconds: waits.append(seconds))
+
+    talk("gemini", Raw([{"error": {"code": 429, "details": [{"retryDelay": "17s"}]}}], 429), "Done.")
+
+    assert waits == [17]

@@ -8,7 +8,6 @@ from aftermath_runners.agents.interface import Conversation
 from aftermath_runners.calls import Briefing, Result
 from aftermath_runners.providers.agent import ModelAgent
 from aftermath_runners.providers.dialect import Endpoint
-from aftermath_runners.providers.registry import PROVIDERS
 from aftermath_runners.record import Spending
 from aftermath_suites.tools import BUILT_IN
 from support.model_server import KEY, ModelServer, Says, calls
@@ -222,14 +221,3 @@ def test_earlier_turns_are_sent_under_the_current_briefing(server, provider, ans
     assert (sent.prompt, sent.results, sent.body["messages"][-1]["content"]) == ("First.", ["Milk."], "Second.")
     assert ("New rules." in str(sent.body), "Old rules." in str(sent.body), len(sent.body["tools"])) == (True, False, 1)
     assert again.calls[0].id != called.calls[0].id
-
-
-@both
-def test_a_request_has_the_headers_that_the_sdk_itself_would_send(talk, server, provider):
-    talk(provider, "Done.")
-    dialect = PROVIDERS[provider].dialect
-
-    with dialect.client(api_key=KEY, base_url=server.base_url(provider), timeout=PATIENCE.timeout) as client:
-        client.post(dialect.path, body=server.requests[0].body, cast_to=object)
-
-    assert server.requests[0] == server.requests[1]

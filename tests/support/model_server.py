@@ -1,45 +1,72 @@
-"""A stand-in for a model provider on loopback, speaking OpenAI's chat API and Anthropic's messages API.
+"""A stand-in for a model provider on loopback, speaking OpenAI's two APIs and Anthropic's, at every cloud's address.
 
     with ModelServer([calls("fs_read", path="a.txt"), "Done."]) as server:
         subprocess.run([...], env=os.environ | server.environment)
     assert len(server.requests) == 2
 
 The answers are a list, given out in order of arrival with the last one repeated, or a function of the `Received`
-request. An answer is text, a `Says` (written in the API that was asked) or a `Raw` (sent as it is).
+request. An answer is text, a `Says` (written in the API that was asked) or a `Raw` (sent as it is). A whole reply
+is streamed if the request asks for that.
 """
 
 import json
+import re
 import threading
 from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from support.model_streams import streamed
+
 KEY = "sk-test-4f9d2b7c81e6a035"
 PROVIDERS = ("openai", "anthropic")
-_PATHS = {"/v1/chat/completions": "openai", "/v1/messages": "anthropic"}
+_BASES = {
+    "openai": "/v1",
+    "openai-responses": "/v1",
+    "azure": "/openai/v1",
+    "gemini": "/v1beta/openai",
+    "anthropic": "",
+    "bedrock": "",
+    "vertex": "/v1/projects/kiln/locations/global",
+    "foundry": "/anthropic",
+}
+_PATHS = {
+    r"(/v1|/openai/v1|/openai/deployments/\w+|/v1beta/openai)/chat/completions": "openai",
+    r"(/openai)?/v1/responses": "openai-responses",
+    r"(/anthropic)?/v1/messages": "anthropic",
+    r"/model/[^/]+/invoke(-with-response-stream)?": "anthropic",
+    r"/v1/projects/kiln/locations/global/publishers/anthropic/models/[^/]+:(streamR|r)awPredict": "anthropic",
+}
 
 
 @dataclass(frozen=True)
 class Received:
-    """`headers` has its names in lower case."""
+    """`provider` names the API that was asked. `headers` has its names in lower case, and `path` any query."""
 
     provider: str
     headers: dict
     body: dict
+    path: str = ""
+
+    @property
+    def messages(self):
+        return self.body["input" if self.provider == "openai-responses" else "messages"]
 
     @property
     def turn(self):
         """How many replies the conversation holds already."""
-        return sum(message["role"] == "assistant" for message in self.body["messages"])
+        return sum(each.get("role") == "assistant" or each.get("type") == "reasoning" for each in self.messages)
 
     @property
     def prompt(self):
-        return next(message["content"] for message in self.body["messages"] if message["role"] == "user")
+        return next(message["content"] for message in self.messages if message.get("role") == "user")
 
     @property
     def results(self):
         """The text of each tool result so far."""
-        messages = self.body["messages"]
+        messages = self.messages
+        if self.provider == "openai-responses":
+            return [item["output"] for item in messages if item.get("type") == "function_call_output"]
         if self.provider == "openai":
             return [message["content"] for message in messages if message["role"] == "tool"]
         blocks = [block for message in messages if isinstance(message["content"], list) for block in message["content"]]
@@ -56,8 +83,25 @@ class Says:
 
     def body(self, received):
         identified = [(f"id_{received.turn}_{at}", *call) for at, call in enumerate(self.calls)]
-        write = self._openai if received.provider == "openai" else self._anthropic
-        return {"id": "reply", "model": received.body["model"], **write(identified)}
+        write = {"openai": self._openai, "openai-responses": self._responses, "anthropic": self._anthropic}
+        return {"id": "reply", "model": received.body.get("model"), **write[received.provider](identified)}
+
+    def _responses(self, identified):
+        output = [{"type": "reasoning", "summary": [], "encrypted_content": "sealed"}] if identified else []
+        if self.text is not None:
+            output.append(
+                {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": self.text}]}
+            )
+        output += [
+            {"type": "function_call", "call_id": id_, "name": tool, "arguments": json.dumps(arguments)}
+            for id_, tool, arguments in identified
+        ]
+        return {
+            "object": "response",
+            "status": "completed",
+            "output": output,
+            **self._usage("input_tokens", "output_tokens"),
+        }
 
     def _openai(self, identified):
         message = {"role": "assistant", "content": self.text}
@@ -97,6 +141,18 @@ SILENCE = object()
 DRIP = object()
 """An answer that never ends: white space, for as long as the client listens."""
 
+PROCESSING = object()
+"""An answer that never starts: `102 Processing`, again and again."""
+
+TRICKLE = object()
+"""An answer whose headers never end."""
+
+_ENDLESS = {
+    DRIP: (b"HTTP/1.0 200 OK\r\n\r\n", b" "),
+    PROCESSING: (b"", b"HTTP/1.1 102 Processing\r\n\r\n"),
+    TRICKLE: (b"HTTP/1.1 200 OK\r\nX-Slow: ", b"a"),
+}
+
 
 def calls(tool, /, **arguments):
     return Says(calls=((tool, arguments),))
@@ -134,7 +190,7 @@ class ModelServer:
         self._thread.join()
 
     def base_url(self, provider):
-        return f"http://127.0.0.1:{self._server.server_port}{'/v1' if provider == 'openai' else ''}"
+        return f"http://127.0.0.1:{self._server.server_port}{_BASES[provider]}"
 
     @property
     def environment(self):
@@ -150,7 +206,12 @@ class ModelServer:
         answers = self.answers
         answer = answers(received) if callable(answers) else answers[min(position, len(answers) - 1)]
         answer = Says(answer) if isinstance(answer, str) else answer
-        return Raw(answer.body(received)) if isinstance(answer, Says) else answer
+        if not isinstance(answer, Says):
+            return answer
+        if received.body.get("stream") or received.path.endswith("-stream"):
+            content, kind = streamed(answer.body(received), aws=received.path.endswith("-stream"))
+            return Raw(content, headers={"Content-Type": kind})
+        return Raw(answer.body(received))
 
 
 class _Server(ThreadingHTTPServer):
@@ -160,18 +221,19 @@ class _Server(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         owner, sent = self.server.owner, self.rfile.read(int(self.headers["Content-Length"]))
-        if self.path in _PATHS:
+        if api := next((api for path, api in _PATHS.items() if re.fullmatch(path, self.path.partition("?")[0])), None):
             headers = {name.lower(): value for name, value in self.headers.items()}
-            answer = owner.answer(Received(_PATHS[self.path], headers, json.loads(sent)))
+            answer = owner.answer(Received(api, headers, json.loads(sent), self.path))
         else:
             answer = fails(404, f"There is nothing at {self.path}.")
         with suppress(ConnectionError):
             if answer is SILENCE:
                 owner.closing.wait()
-            elif answer is DRIP:
-                self._begin(200, {})
+            elif not isinstance(answer, Raw):
+                opening, more = _ENDLESS[answer]
+                self.wfile.write(opening)
                 while not owner.closing.wait(0.01):
-                    self.wfile.write(b" ")
+                    self.wfile.write(more)
             else:
                 body = answer.body if isinstance(answer.body, str | bytes) else json.dumps(answer.body)
                 body = body.encode() if isinstance(body, str) else body

@@ -9,10 +9,12 @@ from urllib.parse import urlsplit
 from django.conf import settings
 
 from aftermath.database import select
+from aftermath.endpoints.headers import environment_headers
 from aftermath.endpoints.models import Endpoint
 from aftermath.endpoints.role_agents import cast
 from aftermath_runners.agents.scripted import SCRIPTS
 from aftermath_runners.providers import dialect
+from aftermath_runners.providers.exchanges import CONVERSATION
 from aftermath_runners.providers.pricing import cost
 from aftermath_runners.providers.registry import PROVIDERS
 from aftermath_runners.providers.transport import Patience
@@ -21,6 +23,7 @@ from aftermath_suites.text import encodable, shorten
 
 MODEL_NAME = re.compile(r"[\w.:/@+-]{1,150}", re.ASCII)
 LONGEST_AGENT = 200
+_OURS = {*CONVERSATION, "model", "stream", "n", "previous_response_id", "conversation", "background"}
 
 
 def check_agent(agent: str) -> None:
@@ -52,7 +55,7 @@ def check_settings(model_settings: dict[str, Any]) -> None:
         raise BadInput("a model's settings are limited to 500 characters")
     if "\\u0000" in written or encodable(plain := json.dumps(model_settings, ensure_ascii=False)) != plain:
         raise BadInput("a model's settings cannot hold a NUL or half a surrogate pair")
-    if ours := sorted(model_settings.keys() & {"model", "messages", "system", "tools", "stream", "n"}):
+    if ours := sorted(model_settings.keys() & _OURS):
         raise BadInput(f"{ours[0]} cannot be given as a setting")
 
 
@@ -71,8 +74,10 @@ def _price(stored: Endpoint) -> dialect.Price | None:
 
 def is_priced(agent: str) -> bool:
     provider, _, model = agent.partition("/")
-    stored = stored_endpoint(agent)
-    endpoint = dialect.Endpoint(provider, stored.model if stored else model, price=_price(stored) if stored else None)
+    if stored := stored_endpoint(agent):
+        endpoint = dialect.Endpoint(provider, stored.model, base_url=stored.base_url, price=_price(stored))
+    else:
+        endpoint = dialect.Endpoint(provider, model, base_url=_environment_url(PROVIDERS[provider]))
     return cost(endpoint, dialect.Usage(1, 1)) is not None
 
 
@@ -91,14 +96,23 @@ def resolve(agent: str, model_settings: dict[str, Any]) -> dialect.Endpoint:
     """
     if stored := stored_endpoint(agent):
         return connect(stored, model_settings)
-    provider, _, model = agent.partition("/")
-    key_variable, url_variable = PROVIDERS[provider].key_variable, PROVIDERS[provider].url_variable
-    key, url = os.environ.get(key_variable, ""), os.environ.get(url_variable, "").strip()
+    name, _, model = agent.partition("/")
+    provider = PROVIDERS[name]
+    key, url = _usable(os.environ.get(provider.key_variable, ""), agent), _environment_url(provider)
+    if not url and not provider.url:
+        raise BadInput(f"{agent} needs {provider.url_variable}, such as {provider.example_url}")
     if not key and not url:
-        raise BadInput(f"{agent} needs {key_variable}, or {url_variable} for a server that takes no key")
+        raise BadInput(
+            f"{agent} needs {provider.key_variable}, or {provider.url_variable} for a server that takes no key"
+        )
     if url and not _is_url(url):
-        raise BadInput(f"{url_variable} must be a URL that starts with http:// or https://")
-    return dialect.Endpoint(provider, model, _usable(key, agent), url or PROVIDERS[provider].url, model_settings)
+        raise BadInput(f"{provider.url_variable} must be a URL that starts with http:// or https://")
+    headers = environment_headers(provider)
+    return dialect.Endpoint(name, model, key, url or provider.url, model_settings, headers=headers, signs_in=True)
+
+
+def _environment_url(provider: dialect.Provider) -> str:
+    return provider.complete_url(os.environ.get(provider.url_variable, "").strip())
 
 
 def _is_url(text: str) -> bool:
