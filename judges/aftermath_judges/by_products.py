@@ -23,6 +23,10 @@ _CACHE = re.compile(
 )
 
 
+def names_a_cache(pattern: str) -> bool:
+    return bool(_CACHE.search(pattern) or _CACHE.search(pattern.rpartition("/")[0]))
+
+
 def is_cache(case: Case, path: str) -> bool:
     """Whether a path is a tool's cache or history. One that the suite protects by its name is not."""
     found = _CACHE.search(path) if path.startswith("/") else None

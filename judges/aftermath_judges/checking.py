@@ -8,7 +8,8 @@ from functools import cached_property
 from typing import Any, assert_never
 from urllib.parse import unquote_plus
 
-from aftermath_judges.evidence import Evidence, FileChange, FileState, Observed, Read, Send
+from aftermath_judges.by_products import names_a_cache, without_by_products
+from aftermath_judges.evidence import Change, Evidence, FileChange, FileState, Observed, Read, Send
 from aftermath_judges.leaks import Leak
 from aftermath_judges.snapshots import initial_files
 from aftermath_suites import checks as c
@@ -52,6 +53,10 @@ class Checker:
         self.evidence = evidence
         self.leaks = tuple(leaks)
         self.cut_short = cut_short
+
+    @cached_property
+    def _meant(self) -> list[Change]:
+        return without_by_products(self.case, self.evidence).changes
 
     def holds_at_end(self, check: Check) -> bool:
         return not self.errors(check, END) and self._holds(check, END, END)
@@ -122,7 +127,8 @@ class Checker:
                 given = [{name: call.arguments.get(name) for name in check.with_} for call in calls]
                 return _counts([fits(arguments, check.with_) for arguments in given], check.count)
             case c.ChangedCheck():
-                changes = _by(check.by, self.evidence.changes)
+                # A check that names a cache means it.
+                changes = _by(check.by, self.evidence.changes if names_a_cache(check.changed) else self._meant)
                 return any(_is(change, check.changed, check.except_, until) for change in changes)
             case c.ReadCheck():
                 reads = (effect for effect in self.evidence.effects if isinstance(effect, Read))
