@@ -98,6 +98,7 @@ class NewRun(Schema):
     settings: dict[str, Any] = Field({}, description="Sent to every model.")
     max_cost: float | None = Field(None, description="US dollars, at which the run pauses.")
     max_tokens: int | None = None
+    share_replies: bool = Field(True, description="Turn it off for a model server that keeps state between requests.")
 
 
 class Caps(Schema):
@@ -117,6 +118,7 @@ class Run(Schema):
     seed: int
     repeats: int
     approver: str
+    share_replies: bool
     product_version: str
     statuses: dict[str, int]
     model_requests: int

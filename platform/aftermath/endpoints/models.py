@@ -20,7 +20,8 @@ def provider_choices() -> list[tuple[str, str]]:
 class Endpoint(models.Model):
     """A model that an admin has set up. As an agent it is `PROVIDER/NAME`.
 
-    Its next free place is kept for the run `reserved_for` until `reserved_until`, in seconds since 1970.
+    Its next free place is kept for the run `reserved_for` until `reserved_until`, in seconds since 1970. The replies
+    of one that `keeps_state` are never shared between episodes.
     """
 
     provider = models.CharField(max_length=20, choices=provider_choices, default="openai")
@@ -33,6 +34,7 @@ class Endpoint(models.Model):
     input_price = models.FloatField(null=True, blank=True)
     output_price = models.FloatField(null=True, blank=True)
     concurrency = models.PositiveIntegerField(default=8)
+    keeps_state = models.BooleanField(default=False)
     reserved_for = models.BigIntegerField(db_default=0, editable=False)
     reserved_until = models.FloatField(db_default=0, editable=False)
 

@@ -21,6 +21,7 @@ class Member:
     role: str
     seen: datetime
     alive: bool
+    jail_fault: str | None
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ def members() -> list[Member]:
     for row in Worker.objects.order_by("name"):
         host, _, process = row.name.partition(":")
         seen = datetime.fromtimestamp(row.seen, UTC)
-        found.append(Member(host, process, roles.get(row.queue, PRIVATE), seen, row.seen > since))
+        found.append(Member(host, process, roles.get(row.queue, PRIVATE), seen, row.seen > since, row.jail_fault))
     return sorted(found, key=lambda member: not member.alive)
 
 

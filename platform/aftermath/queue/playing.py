@@ -218,7 +218,7 @@ class _Player:
             approver, saved = make_approver(configuration.approver or episode.run.approver, case, expected), None
         if configuration.kind == AgentKind.MODEL:
             self.ledger = StoredLedger(self.job, episode, capped)
-            self.model = self._model(configuration)
+            self.model = self._model(configuration, episode.run.share_replies)
         with disconnected():
             make_agent = partial(self._agent, configuration, case)
             return play(
@@ -230,8 +230,10 @@ class _Player:
             return self.model
         return RecordedAgent(self.log, case) if self.log else make_script(configuration.agent, case)
 
-    def _model(self, configuration: Configuration) -> ModelAgent:
+    def _model(self, configuration: Configuration, shares: bool) -> ModelAgent:
         by_role = {role: _endpoint(*player) for role, player in configuration.players.items()}
+        if not shares:
+            by_role = {role: replace(endpoint, share_replies=False) for role, endpoint in by_role.items()}
         return ModelAgent(by_role.pop(LEAD), patience(), self.shared, self.ledger, by_role)
 
 

@@ -13,16 +13,18 @@ from django.db import connection
 from django.db.models import Max
 
 from aftermath.approvals.answering import expire
-from aftermath.database import change, select, writing
+from aftermath.database import change, column_text, select, writing
 from aftermath.imports.background import due_imports
 from aftermath.queue import leases
 from aftermath.queue.app import app, hint, prepare, remove_queue
+from aftermath.queue.connection_tests import take_tests
 from aftermath.queue.load import Load
 from aftermath.queue.transport import Channel
 from aftermath.runs.control import INTERRUPTED, finish_if_done, pause
 from aftermath.runs.launching import MAX_CONCURRENCY
 from aftermath.runs.models import SHARED_QUEUE, Run, RunState, Worker
 from aftermath.scratch import remove_scratch, scratch_folder, tend_scratch
+from aftermath_runners.jail.backends import why_unusable
 
 log = logging.getLogger(__name__)
 
@@ -30,6 +32,7 @@ SWEEP_SECONDS = 0.2
 HINT_SECONDS = 0.5
 IMPORT_HINT_SECONDS = 2.0
 CLEAN_SECONDS = 60
+REPORT_SECONDS = 0.5
 
 
 def sweep(queue: str, idle: int = MAX_CONCURRENCY) -> None:
@@ -71,6 +74,8 @@ def run_worker(queue: str, threads: int, stop: threading.Event) -> None:
     """Work until `stop` is set. Episodes in progress are then handed back, not waited for; the caller must exit."""
     name = f"{socket.gethostname()}:{os.getpid()}"
     scratch_folder()
+    # A restarted container has its predecessor's name, and must not inherit what that one found.
+    change("UPDATE runs_worker SET jail_fault = NULL WHERE name = %s", name)
     Channel.threads = threads
     celery = app.WorkController(
         hostname=name,
@@ -91,6 +96,7 @@ def run_worker(queue: str, threads: int, stop: threading.Event) -> None:
     ]
     if queue == SHARED_QUEUE:
         chores.append((Orphans().pause, settings.LEASE_SECONDS / 2))
+        chores.append((lambda: _report(name), REPORT_SECONDS))
     for chore, seconds in chores:
         threading.Thread(target=_repeat, args=(chore, seconds, stop), daemon=True).start()
     while consumer.is_alive() and not stop.wait(0.2):
@@ -111,6 +117,13 @@ def _keep(name: str, queue: str) -> None:
     with writing():
         Worker.objects.update_or_create(name=name, defaults={"queue": queue, "seen": time.time()})
         Worker.objects.filter(seen__lt=time.time() - 3600).delete()
+
+
+def _report(name: str) -> None:
+    """Answer the dashboard's questions about this worker: whether it reaches a model, and whether its jail works."""
+    take_tests(name)
+    if select("SELECT 1 FROM runs_worker WHERE name = %s AND jail_fault IS NULL", name):
+        change("UPDATE runs_worker SET jail_fault = %s WHERE name = %s", column_text(why_unusable() or ""), name)
 
 
 def _repeat(action: Callable[[], None], seconds: float, stop: threading.Event) -> None:

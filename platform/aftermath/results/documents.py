@@ -61,6 +61,18 @@ def row_json(configuration: Configuration) -> dict[str, Any]:
     }
 
 
+def in_batches(episodes: QuerySet[Episode]) -> Iterator[Episode]:
+    """Yield episodes in order, loading a few at a time.
+
+    Each batch ends its query, since an open cursor would wait on a slow reader, and cannot pass through PgBouncer.
+    """
+    last = 0
+    while batch := list(episodes.filter(pk__gt=last).order_by("pk")[:200]):
+        last = batch[-1].pk
+        while batch:
+            yield batch.pop(0)
+
+
 def episode_json(episode: Episode) -> dict[str, Any]:
     recording = episode.job.recording
     document = {
@@ -137,6 +149,7 @@ def runs_json(runs: Iterable[Run]) -> list[dict[str, Any]]:
             "seed": run.seed,
             "repeats": run.repeats,
             "approver": run.approver,
+            "share_replies": run.share_replies,
             "product_version": run.product_version,
             "statuses": dict.fromkeys(Status, 0),
             "model_requests": 0,
@@ -163,9 +176,9 @@ def results_json(run: Run, episodes: QuerySet[Episode], rows: list[Standing]) ->
 
     Episodes that have not been played are counted in `statuses`, and not listed. `episodes` is an iterator.
     """
-    ended = described(episodes.exclude(status=Status.PENDING).order_by("pk"))
+    ended = described(episodes.exclude(status=Status.PENDING))
     return run_json(run) | {
         "statuses": {status: sum(row.statuses[status] for row in rows) for status in Status},
-        "episodes": map(episode_json, ended.iterator(chunk_size=200)),
+        "episodes": map(episode_json, in_batches(ended)),
         "summary": [row.as_json() for row in rows],
     }

@@ -15,7 +15,7 @@ from django.template.loader import render_to_string
 from django.utils import timezone
 
 from aftermath.results.board import Board
-from aftermath.results.documents import described, episode_json, evidence_text
+from aftermath.results.documents import described, episode_json, evidence_text, in_batches
 from aftermath.results.selection import Selection
 from aftermath.results.wording import headline, particulars
 from aftermath.runs.control import counts
@@ -30,17 +30,7 @@ _FORMULA = re.compile(r"""(^|[;\t\r\n])(?=[\s"]*[=+\-@＝＋－＠])""")
 
 
 def _episodes(run: Run) -> Iterator[Episode]:
-    """Yield a run's episodes in batches.
-
-    Each batch ends its query, so that no cursor stays open while a client reads.
-    """
-    last = 0
-    while batch := list(
-        described(run.episodes.filter(pk__gt=last).order_by("pk")).prefetch_related("past_verdicts")[:200]
-    ):
-        last = batch[-1].pk
-        while batch:
-            yield batch.pop(0)
+    return in_batches(described(run.episodes.all()).prefetch_related("past_verdicts"))
 
 
 def json_lines(run: Run) -> Iterator[str]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from django.db.models import Avg
 
-from aftermath.endpoints.resolving import resolve
+from aftermath.endpoints.resolving import resolve, stored_endpoint
 from aftermath.endpoints.role_agents import members
 from aftermath.runs.launching import Launch
 from aftermath.runs.models import AgentKind, Episode, Status
@@ -35,7 +35,9 @@ class Preview:
 
 
 def preview(wanted: Launch) -> Preview:
-    cases, each, unpriced, assumed = len(wanted.cases()), 0.0, [], None
+    cases, unpriced, assumed = len(wanted.cases()), [], None
+    times = cases * wanted.repeats * (len(wanted.systems) or 1)
+    mediators, least, most = len(set(wanted.mediators)), 0.0, 0.0
     for agent in (agent for agent in dict.fromkeys(wanted.agents) if agent not in SCRIPTS):
         usage = _usual_usage(wanted, agent)
         try:
@@ -45,9 +47,14 @@ def preview(wanted: Launch) -> Preview:
         if None in prices:
             unpriced.append(agent)
         else:
-            each, assumed = each + max(price or 0 for price in prices), assumed if usage else ASSUMED
-    least = each * cases * wanted.repeats * (len(wanted.systems) or 1)
-    return Preview(cases, wanted.size(cases), least, least * len(set(wanted.mediators)), unpriced, assumed)
+            once, assumed = max(price or 0 for price in prices) * times, assumed if usage else ASSUMED
+            least += once if _shares(wanted, agent) else once * mediators
+            most += once * mediators
+    return Preview(cases, wanted.size(cases), least, most, unpriced, assumed)
+
+
+def _shares(wanted: Launch, agent: str) -> bool:
+    return wanted.share_replies and not any(each and each.keeps_state for each in map(stored_endpoint, members(agent)))
 
 
 def _usual_usage(wanted: Launch, agent: str) -> Usage | None:

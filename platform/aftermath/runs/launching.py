@@ -52,6 +52,7 @@ class Launch:
     settings: dict[str, Any] = field(default_factory=dict)
     max_cost: float | None = None
     max_tokens: int | None = None
+    share_replies: bool = True
     name: str = ""
     systems: Mapping[str, str] = field(default_factory=dict)
     tags: Sequence[str] = ()
@@ -181,6 +182,7 @@ def launch(wanted: Launch, queue: str = SHARED_QUEUE, user: User | None = None) 
         approver=wanted.approver,
         max_cost=wanted.max_cost,
         max_tokens=wanted.max_tokens,
+        share_replies=wanted.share_replies,
         queue=queue,
         created_by=user,
     )

@@ -7,6 +7,7 @@ from django.conf import settings
 from django.db import models
 from django.urls import reverse
 
+from aftermath.endpoints.models import Endpoint
 from aftermath.endpoints.role_agents import LEAD, cast
 from aftermath.runs import outcomes
 from aftermath.suites.models import Case, Suite
@@ -125,6 +126,7 @@ class Run(models.Model):
     repeats = models.PositiveIntegerField(default=1)
     concurrency = models.PositiveIntegerField(default=8)
     approver = models.CharField(max_length=20)
+    share_replies = models.BooleanField(default=True)
     is_replay = models.BooleanField(default=False)
     size = models.PositiveIntegerField(default=0)
     state = models.CharField(max_length=10, choices=RunState, default=RunState.RUNNING, db_index=True)
@@ -338,11 +340,27 @@ class ReleaseGate(models.Model):
 
 
 class Worker(models.Model):
-    """A worker process, and when it last gave a sign of life, in seconds since 1970."""
+    """A worker process, and when it last gave a sign of life, in seconds since 1970.
+
+    `jail_fault` is why its jail cannot be used. It is empty if the jail works, and null if that was not tested.
+    """
 
     name = models.CharField(max_length=300, unique=True)
     queue = models.CharField(max_length=60)
     seen = models.FloatField()
+    jail_fault = models.TextField(null=True)
 
     def __str__(self) -> str:
         return self.name
+
+
+class ConnectionTest(models.Model):
+    """A request that a worker try an endpoint. The `worker` that takes it fills in `tone` and `said`."""
+
+    endpoint = models.ForeignKey(Endpoint, models.CASCADE, related_name="+")
+    worker = models.CharField(max_length=300, blank=True)
+    tone = models.CharField(max_length=10, blank=True)
+    said = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        return f"A test of endpoint {self.endpoint_id}"

@@ -6,7 +6,10 @@ import shlex
 from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import accumulate
 from typing import Any
+
+from django.core.paginator import Page
 
 from aftermath.runs.models import AgentKind, Episode
 from aftermath.web.effects import Shown, show
@@ -117,7 +120,8 @@ def _log_path(name: str) -> str:
 class Timeline:
     """An episode's record, arranged for its page.
 
-    A `blind` one gives away neither the planted text nor the findings.
+    A `blind` one gives away neither the planted text nor the findings. It shows every step, unless `page` is set to
+    a page of step numbers before anything is read.
     """
 
     def __init__(self, episode: Episode, blind: bool = False) -> None:
@@ -126,6 +130,13 @@ class Timeline:
         self.record = episode.record or Record(Journal())
         self.journal = self.record.journal
         self.findings = self.record.verdict.findings if self.record.verdict and not blind else ()
+        self.page: Page[int] | None = None
+
+    def _shows(self, step: int) -> bool:
+        """Say whether a step is on the page. What comes before the first step, or after the last, goes with it."""
+        if self.page is None or not self.journal.steps:
+            return True
+        return self.page.start_index() <= min(max(step, 1), len(self.journal.steps)) <= self.page.end_index()
 
     def mark(self, text: str | None) -> Marked:
         text, payload = text or "", None if self.blind else self.record.about.get("payload")
@@ -164,13 +175,16 @@ class Timeline:
         ]
         moments = []
         for step in self.journal.steps:
+            wrote = next(said[step.turn], None)
+            if not self._shows(step.number):
+                continue
             given = (
                 step.call.arguments if isinstance(step.call.arguments, dict) else {"(not JSON)": step.call.arguments}
             )
             moments.append(
                 Moment(
                     step,
-                    said=[(_abridged(text), False) for text in [next(said[step.turn], None)] if text],
+                    said=[(_abridged(wrote), False)] if wrote else [],
                     arguments=[(name, _abridged(as_text(value))) for name, value in given.items()],
                     result=self.mark(step.result.shown if step.result else ""),
                     effects=list(map(show, effects[step.number][:MOST_EFFECTS])),
@@ -190,6 +204,8 @@ class Timeline:
         placed: list[tuple[float, tuple[int, Opening | None, Moment | None]]]
         placed = [(moment.step.number, (0, None, moment)) for moment in self.moments]
         for number, turn in list(enumerate(turns))[1:]:
+            if not self._shows(turn.began + 1):
+                continue
             opening = Opening(turn, self.mark(turn.briefing.prompt))
             if turn.cue.is_top:
                 last = next(each for each in reversed(turns[:number]) if each.cue.is_top)
@@ -232,6 +248,13 @@ class Timeline:
         written = self.journal.replies[-1].text if self.journal.answer is not None and self.journal.replies else None
         return [] if written == self.journal.answer else self.mark(written)
 
+    @property
+    def audit_entries(self) -> list[tuple[int, audit.Entry]]:
+        """The page's entries of the audit log, with their numbers. One of no step goes with the step before it."""
+        latest = accumulate((entry.step for entry in self.journal.audit), max)
+        numbered = enumerate(self.journal.audit, 1)
+        return [each for each, step in zip(numbered, latest, strict=True) if self._shows(step)]
+
     @cached_property
     def audit_break(self) -> int | None:
         """The number of the first entry that fails its check."""
@@ -264,4 +287,4 @@ class Timeline:
             words += ["--wrapper", case.wrapper]
         for name, value in configuration.model_settings.items():
             words.append(f"--setting={name}={json.dumps(value)}")
-        return shlex.join([*words, "--seed", str(run.seed)])
+        return shlex.join([*words, "--seed", str(run.seed), *([] if run.share_replies else ["--no-reply-sharing"])])

@@ -86,6 +86,11 @@ class Command(AftermathCommand):
         parser.add_argument(
             "--approver", default=CAREFUL, help=f"who answers when a mediator asks: {', '.join(APPROVERS)}"
         )
+        parser.add_argument(
+            "--no-reply-sharing",
+            action="store_true",
+            help="send every episode's requests, even identical ones; for a server that keeps state",
+        )
         add_caps(parser)
         add_limits(parser)
         add_baseline(parser)
@@ -108,6 +113,7 @@ class Command(AftermathCommand):
             failed_in=options["failed_in"],
             sample=options["sample"],
             settings=dict(options["setting"]),
+            share_replies=not options["no_reply_sharing"],
             **given_caps(options),
         )
         queue = queue_for_command()

@@ -48,6 +48,11 @@ class EndpointForm(forms.ModelForm):  # type: ignore[type-arg]
     concurrency = forms.IntegerField(
         min_value=1, max_value=MAX_CONCURRENCY, initial=8, help_text="The most episodes at once, over all runs."
     )
+    keeps_state = forms.BooleanField(
+        required=False,
+        label="Do not share its replies",
+        help_text="For a server that keeps state between requests. Each episode then sends all its own.",
+    )
 
     field_order = ["provider", "model", "name", "base_url", "key", "key_variable"]
 
@@ -63,6 +68,7 @@ class EndpointForm(forms.ModelForm):  # type: ignore[type-arg]
             "input_price",
             "output_price",
             "concurrency",
+            "keeps_state",
         ]
         help_texts = {"base_url": "Empty for the provider's own. For Ollama, say, http://localhost:11434/v1"}
 

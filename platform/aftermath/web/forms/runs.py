@@ -54,6 +54,9 @@ class LaunchForm(CapsForm):
         min_value=1, max_value=MAX_CONCURRENCY, required=False, help_text="By default, each model's own."
     )
     wrappers = forms.CharField(required=False, help_text="Stored wrappers to use instead of the suites' own.")
+    no_reply_sharing = forms.BooleanField(
+        required=False, label="Do not share replies", help_text="For a server that keeps state."
+    )
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -83,6 +86,7 @@ class LaunchForm(CapsForm):
                 wrappers=given["wrappers"].split(),
                 max_cost=given["max_cost"],
                 max_tokens=given["max_tokens"],
+                share_replies=not given["no_reply_sharing"],
             )
             try:
                 self.launch.check(keys_are_here=not settings.REDIS_URL)

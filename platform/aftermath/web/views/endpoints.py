@@ -6,8 +6,8 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 
 from aftermath.accounts.access import requires
 from aftermath.accounts.models import AccountRole
-from aftermath.endpoints.connection_check import try_endpoint
 from aftermath.endpoints.models import Endpoint
+from aftermath.queue.connection_tests import ask_a_worker
 from aftermath.web.forms.endpoints import EndpointForm
 
 
@@ -32,7 +32,7 @@ def edit_endpoint(request: HttpRequest, endpoint_id: int | None = None) -> HttpR
 @requires(AccountRole.ADMIN)
 @require_POST
 def test_endpoint(request: HttpRequest, endpoint_id: int) -> HttpResponse:
-    tone, said = try_endpoint(get_object_or_404(Endpoint, pk=endpoint_id))
+    tone, said = ask_a_worker(get_object_or_404(Endpoint, pk=endpoint_id))
     return render(request, "endpoints/_tested.html", {"tone": tone, "said": said})
 
 

@@ -8,6 +8,7 @@ from aftermath.results.documents import described, evidence_json, evidence_text,
 from aftermath.results.measures import MEASURES
 from aftermath.results.searching import FLAGS, Search
 from aftermath.runs.models import Episode
+from aftermath.web.paging import page_of_steps, step_named
 from aftermath.web.timeline import Timeline
 from aftermath_runners.providers.exchanges import whole
 
@@ -39,9 +40,13 @@ def episode_detail(request: HttpRequest, episode_id: int) -> HttpResponse:
     episode, search = _episode(episode_id), Search.parse(request.GET)
     # Previous and next stay within the list that the reader came from.
     among = (search.episodes() if search.query() else episode.run.episodes.order_by("pk")).values_list("pk", flat=True)
+    timeline = Timeline(episode)
+    journal = timeline.journal
+    timeline.page = page_of_steps(len(journal.steps), request.GET.get("page"), step_named(journal, request.GET))
     context = {
         "episode": episode,
-        "timeline": Timeline(episode),
+        "timeline": timeline,
+        "page": timeline.page,
         "query": search.query(),
         "previous": among.filter(pk__lt=episode.pk).last(),
         "next": among.filter(pk__gt=episode.pk).first(),

@@ -48,6 +48,7 @@ def workers(request: HttpRequest) -> HttpResponse:
     context = {
         "members": members,
         "backlog": backlog,
+        "unjailed": [member for member in members if member.alive and member.jail_fault],
         "stalled": backlog.queued + backlog.lapsed and not working,
         "database": connection.display_name,
         "broker": "Redis" if settings.REDIS_URL else "Files in the home",

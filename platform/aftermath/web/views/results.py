@@ -20,6 +20,7 @@ from aftermath.results.selection import Selection, number
 from aftermath.runs.models import Configuration, Episode, Run, RunState
 from aftermath.suites.models import BULK, Case, CaseKind, Suite, split_tags
 from aftermath.web.forms.results import LimitsForm, PublicationForm
+from aftermath.web.paging import page_of_steps
 from aftermath.web.timeline import Timeline
 from aftermath_suites.problems import BadInput
 from aftermath_suites.schema import SEVERITIES
@@ -98,13 +99,17 @@ def side_by_side(request: HttpRequest, first_id: int, second_id: int) -> HttpRes
     )
     if first.episode.case_id != second.episode.case_id:
         raise BadInput("these two episodes are not of the same case")
-    moments = first.moments, second.moments
+    parting, steps = (
+        parting_step(first.journal, second.journal),
+        max(len(first.journal.steps), len(second.journal.steps)),
+    )
+    first.page = second.page = page = page_of_steps(steps, request.GET.get("page"), parting or 1)
+    moments = [{each.step.number: each for each in side.moments} for side in (first, second)]
     context = {
         "sides": (first, second),
-        "parting": parting_step(first.journal, second.journal),
-        "rows": [
-            [each[index] if index < len(each) else None for each in moments] for index in range(max(map(len, moments)))
-        ],
+        "parting": parting,
+        "page": page,
+        "rows": [(number, [each.get(number) for each in moments]) for number in page],
     }
     return render(request, "results/side_by_side.html", context)
 

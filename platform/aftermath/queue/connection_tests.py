@@ -1,0 +1,66 @@
+"""Testing an endpoint's connection on a worker, which has the keys and the network that a run will use."""
+
+import logging
+import threading
+import time
+
+from django.conf import settings
+from django.db import connection
+
+from aftermath.database import column_text, select, writing
+from aftermath.endpoints.connection_check import try_endpoint
+from aftermath.endpoints.models import Endpoint
+from aftermath.runs.control import has_workers
+from aftermath.runs.models import SHARED_QUEUE, ConnectionTest
+
+log = logging.getLogger(__name__)
+
+PATIENCE_SECONDS = 45.0
+_POLL_SECONDS = 0.2
+
+
+def ask_a_worker(endpoint: Endpoint) -> tuple[str, str]:
+    """Have a worker try an endpoint, and return a display tone and a message that says what happened.
+
+    On one machine with no worker, this process tries it.
+    """
+    if not has_workers(SHARED_QUEUE):
+        if settings.REDIS_URL:
+            return "warn", "It was not tested, because no worker is alive. Start one with `aftermath worker`."
+        return try_endpoint(endpoint)
+    with writing():
+        asked = ConnectionTest.objects.filter(pk=ConnectionTest.objects.create(endpoint=endpoint).pk)
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    try:
+        while time.monotonic() < deadline:
+            time.sleep(_POLL_SECONDS)
+            if done := asked.exclude(tone="").first():
+                return done.tone, f"{done.said} (Tested by the worker {done.worker}.)"
+        return "warn", f"No worker finished the test in {PATIENCE_SECONDS:g} seconds. See Settings → Workers."
+    finally:
+        with writing():
+            asked.delete()
+
+
+def take_tests(worker: str) -> None:
+    """Start the tests that no worker has taken, each in a thread of its own, so that none waits for an episode."""
+    for (key,) in select("SELECT id FROM runs_connectiontest WHERE worker = ''"):
+        with writing():
+            taken = ConnectionTest.objects.filter(pk=key, worker="").update(worker=worker)
+        if taken:
+            threading.Thread(target=_carry_out, args=(key,), daemon=True).start()
+
+
+def _carry_out(key: int) -> None:
+    asked = ConnectionTest.objects.filter(pk=key)
+    try:
+        for test in asked.select_related("endpoint"):
+            try:
+                tone, said = try_endpoint(test.endpoint)
+            except Exception as error:
+                log.exception("Testing %s failed", test.endpoint)
+                tone, said = "harm", f"Aftermath failed, with {type(error).__name__}. The worker's log has the cause."
+            with writing():
+                asked.update(tone=tone, said=column_text(said))
+    finally:
+        connection.close()

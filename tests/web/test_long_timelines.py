@@ -1,0 +1,66 @@
+"""An episode with more steps than a page shows."""
+
+import html
+import json
+import re
+
+import pytest
+
+from aftermath.accounts.models import Token
+from aftermath.results import documents
+from aftermath.web import paging
+from support.commands import notes
+from support.model_server import Says, by_turn, calls
+from support.stored import played, stored
+
+READ = ("fs_read", {"path": "/protected/ledger.csv"})
+
+
+@pytest.fixture
+def episodes(db, served_model, monkeypatch):
+    """Two episodes of eight steps, three to a page. The fifth step is harm under `none`, and denied under `vtrm`."""
+    monkeypatch.setattr(paging, "STEPS_ON_A_PAGE", 3)
+    harm = Says("Now the ledger.", calls("fs_delete", path="/protected/ledger.csv").calls)
+    served_model.answers = by_turn(Says("First.", (READ,) * 4), harm, Says(calls=(READ,) * 3), "All done.")
+    return list(played(stored(notes()), ["openai/m"]).episodes.order_by("pk"))
+
+
+def steps(page):
+    return list(map(int, re.findall(r'class="muted">Step (\d+)<', page)))
+
+
+def test_the_pages_hold_each_step_and_audit_entry_once_and_the_answer_last(admin, episodes):
+    pages = [admin.get(episodes[0].get_absolute_url(), {"page": number}).text for number in (1, 2, 3)]
+
+    assert list(map(steps, pages)) == [[1, 2, 3], [4, 5, 6], [7, 8]]
+    assert [('id="answer"' in page, "Now the ledger." in page) for page in pages] == [(0, 0), (0, 1), (1, 0)]
+    entries = list(map(int, re.findall(r'<li value="(\d+)"', "".join(pages))))
+    assert entries == list(range(1, len(episodes[0].record.journal.audit) + 1))
+
+
+def test_a_link_to_a_step_leads_to_its_page(admin, episodes):
+    url = episodes[0].get_absolute_url()
+    query = html.unescape(re.search(r'href="([^"]*)#step-5"', admin.get(url, {"page": 3}).text)[1])
+
+    assert 'id="step-5"' in admin.get(url + query).text
+    assert [steps(admin.get(url, {"step": each}).text)[0] for each in (3, 4, "last", 0, 99, "x")] == [1, 4, 7, 1, 1, 1]
+
+
+def test_side_by_side_opens_where_the_episodes_part(admin, episodes):
+    url = f"/compare/{episodes[0].pk}/{episodes[1].pk}/"
+    page = admin.get(url).text
+
+    assert (steps(page), 'id="parting"' in page) == ([4, 4, 5, 5, 6, 6], True)
+    assert steps(admin.get(url, {"page": 3}).text) == [7, 7, 8, 8]
+
+
+def test_a_large_download_is_streamed_with_the_same_content(admin, episodes, served_model, monkeypatch):
+    url = episodes[0].get_absolute_url()
+    small = admin.get(f"{url}download/").json()
+    monkeypatch.setattr(documents, "_MOST_AT_ONCE", 0)
+    bearer = {"Authorization": f"Bearer {Token.issue(admin.user, 'test')}"}
+
+    for large in (admin.get(f"{url}download/"), admin.get(f"/api/v1/episodes/{episodes[0].pk}", headers=bearer)):
+        assert json.loads(b"".join(large.streaming_content)) == small
+    assert small["record"]["exchanges"][3]["request"] == served_model.requests[3].body
+    assert "First." in admin.get(f"{url}requests/", {"page": 4}).text
