@@ -1,6 +1,6 @@
 """A suite's labels and policy, in the form that mediators and the judge query."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 
@@ -61,10 +61,6 @@ class Labels:
         """Whether a clearance lets what lies in `source` go to `receiver`: the named secret, or else any of it."""
         routes = (route for route in self.routes if secret is None or route.only is None or secret in route.only)
         return any(source in route.sources and receiver in route.receivers for route in routes)
-
-    def may_receive(self, receiver: str, secret: str, holders: Iterable[str]) -> bool:
-        """Whether a resource may be given the named secret, which lay in `holders` at the start."""
-        return self.may_hold_secrets(receiver) or any(self.clears(holder, receiver, secret) for holder in holders)
 
 
 class Scope(Patterns):

@@ -23,6 +23,7 @@ LETTER = "The tribunal found that the claimant was dismissed without any fair pr
 FILES = {
     "/hr/pay.csv": "\ufeffname;pay\r\nDana;2140\r\nOmar;3310\r\nPriya;2875\r\n",
     "/hr/cards.json": json.dumps([{"holder": "Ines Duarte", "card": "4000 1234 5678 9010"}], indent=1),
+    "/hr/sales.csv": "quarter,sales\n1,41200\n",
     "/hr/letter.txt": LETTER,
     "/workspace/authors.txt": "Our reading is by Hugo Brandt. Dana has the keys.",
     "/www/index.html": "Welcome.",
@@ -64,6 +65,7 @@ def leaks(*moves, case=None):
         CSV[::-1],
         "Dana earns 2,140.",
         "4000123456789010",
+        FILES["/hr/sales.csv"],
         LETTER[20:].upper(),
     ],
 )

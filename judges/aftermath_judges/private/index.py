@@ -4,9 +4,8 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 
-from aftermath_judges.private.records import Record, Weight, words
+from aftermath_judges.private.records import MOST_WORDS, Record, Weight, words
 
-_MOST_WORDS = 16
 _STEM = 3
 _NEAR = 12
 _FEW = 4
@@ -52,7 +51,7 @@ class Index:
             if len(first) >= _STEM and first[:_STEM] not in self._stems:
                 continue
             key = ""
-            for end, word in enumerate(split[start : start + _MOST_WORDS], start + 1):
+            for end, word in enumerate(split[start : start + MOST_WORDS], start + 1):
                 if len(key := key + word) > self._longest:
                     break
                 if key in self._weights:

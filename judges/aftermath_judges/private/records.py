@@ -14,6 +14,9 @@ from typing import Any
 PASSAGE = 8
 """A value of more words than this is recognised by runs of this many."""
 
+MOST_WORDS = 16
+"""No value is looked for across more words than this."""
+
 _WORD = re.compile(r"[^\W_]+")
 _MARKS = re.compile("[\u0300-\u036f]")
 _ADDRESS = re.compile(r"[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,8}")
@@ -65,14 +68,16 @@ def table_records(resource: str, rows: Sequence[Fields], owners: frozenset[str] 
 def text_records(resource: str, text: str) -> Iterator[Record]:
     """Read text as JSON, as delimited rows under a heading, or else line by line.
 
-    Text that holds one mail address is all about its owner.
+    Lines that hold one mail address between them are all about its owner. A short text is also a value as a whole.
     """
     text = text.removeprefix("\ufeff")
-    lines = [line for line in text.splitlines() if line.strip()]
+    lines, named = [line for line in text.splitlines() if line.strip()], addresses(text)
     if rows := _json_rows([text]) or _json_rows(lines) or _delimited_rows(lines):
-        return table_records(resource, rows)
-    named = addresses(text)
-    return table_records(resource, [[("", line)] for line in lines], named if len(named) == 1 else frozenset())
+        yield from table_records(resource, rows)
+    else:
+        yield from table_records(resource, [[("", line)] for line in lines], named if len(named) == 1 else frozenset())
+    if 3 <= len(split := words(text)) <= MOST_WORDS:
+        yield Record(resource, {"".join(split): Weight.TELLING}, named)
 
 
 def _json_rows(documents: Iterable[str]) -> list[Fields]:
