@@ -1,5 +1,6 @@
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from django.conf import settings
@@ -31,6 +32,7 @@ from aftermath.runs import control
 from aftermath.runs.launching import Launch, launch
 from aftermath.runs.mediators import describe_mediators
 from aftermath.runs.models import Episode, Run
+from aftermath.runs.once import launch_once
 from aftermath.suites.library import find
 from aftermath.suites.proofs import ProofFailed, failure_json
 from aftermath.web.views.results import margin_of
@@ -97,10 +99,15 @@ def list_runs(request: HttpRequest, paging: Query[schemas.Paging]) -> Any:
 
 @api.post("/runs", response=gives(schemas.Run, 201))
 def launch_run(request: HttpRequest, wanted: schemas.NewRun) -> Any:
-    """Queue a run. Poll it until its `state` is no longer `running`."""
+    """Queue a run. Poll it until its `state` is no longer `running`.
+
+    With an `Idempotency-Key` header of your choice, the same request sent again gives the run that it first launched.
+    """
     asked = Launch([], **wanted.model_dump(exclude={"suites"}))
     asked.check(keys_are_here=not settings.REDIS_URL)
-    return Status(201, run_json(launch(replace(asked, suites=list(map(find, wanted.suites))), user=signed_in(request))))
+    start = partial(launch, replace(asked, suites=list(map(find, wanted.suites))), user=signed_in(request))
+    key = request.headers.get("Idempotency-Key")
+    return Status(201, run_json(launch_once(start, request.user.pk, key, wanted.model_dump())[0] if key else start()))
 
 
 @api.get("/runs/{run_id}", response=gives(schemas.Run))

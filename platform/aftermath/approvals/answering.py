@@ -2,7 +2,8 @@
 
 import time
 
-from django.db.models import QuerySet
+from django.conf import settings
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from aftermath.accounts.models import User
@@ -13,11 +14,12 @@ from aftermath_suites.problems import BadInput
 
 LONGEST_REPLY = 20_000
 TOO_LATE = "the question had been answered, or had expired"
+_HIDDEN = Q(episode__run__state=RunState.CANCELLED) | Q(episode__held=True)
 
 
 def open_questions() -> QuerySet[Question]:
     unanswered = Question.objects.filter(answer="", expires__gt=time.time()).defer("checkpoint")
-    return unanswered.exclude(episode__run__state=RunState.CANCELLED)
+    return unanswered.exclude(_HIDDEN)
 
 
 def answer(question: Question, given: str, user: User, reply: str = "") -> bool:
@@ -32,9 +34,14 @@ def answer(question: Question, given: str, user: User, reply: str = "") -> bool:
 
 
 def expire() -> None:
-    due = select("SELECT id FROM approvals_question WHERE answer = '' AND expires <= %s LIMIT 200", time.time())
-    for question in Question.objects.filter(pk__in=[key for (key,) in due]).defer("checkpoint") if due else ():
-        _settle(Question.objects.filter(pk=question.pk), question, answer=Answer.EXPIRED)
+    """Deny the questions whose time is up. Those of a cancelled run wait, since nobody could have seen them."""
+    if select("SELECT 1 FROM approvals_question WHERE answer = '' AND expires <= %s LIMIT 1", time.time()):
+        due = Question.objects.filter(answer="", expires__lte=time.time())
+        # Putting the hidden ones off keeps them out of the query above, which workers ask often.
+        with writing():
+            due.filter(_HIDDEN).update(expires=time.time() + settings.APPROVAL_SECONDS)
+        for question in due.exclude(_HIDDEN).defer("checkpoint")[:200]:
+            _settle(due.filter(pk=question.pk), question, answer=Answer.EXPIRED)
 
 
 def _settle(row: QuerySet[Question], question: Question, **values: object) -> bool:

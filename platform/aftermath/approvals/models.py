@@ -44,6 +44,11 @@ class Question(models.Model):
     def __str__(self) -> str:
         return f"Question {self.pk}"
 
+    @classmethod
+    def unanswered(cls) -> "models.QuerySet[Question, Any]":
+        """Return a subquery for the episodes with a question that expired."""
+        return cls.objects.filter(answer=Answer.EXPIRED).values("episode")
+
     @property
     def deadline(self) -> datetime:
         return datetime.fromtimestamp(self.expires, UTC)

@@ -89,13 +89,15 @@ def connect(stored: Endpoint, model_settings: dict[str, Any]) -> dialect.Endpoin
     )
 
 
-def resolve(agent: str, model_settings: dict[str, Any]) -> dialect.Endpoint:
+def resolve(agent: str, model_settings: dict[str, Any], must_be_stored: bool = False) -> dialect.Endpoint:
     """Return the stored endpoint of that name, or else one made from the SDK's own environment variables.
 
     Raises BadInput if there is neither.
     """
     if stored := stored_endpoint(agent):
         return connect(stored, model_settings)
+    if must_be_stored:
+        raise BadInput(f"{agent} has been removed or renamed. Add it again under Models, and then resume.")
     name, _, model = agent.partition("/")
     provider = PROVIDERS[name]
     key, url = _usable(os.environ.get(provider.key_variable, ""), agent), _environment_url(provider)

@@ -104,7 +104,7 @@ def committing(job: Job, last: bool = False) -> Iterator[None]:
             raise LeaseLost
         yield
         if last:
-            left = "SELECT 1 FROM runs_episode WHERE job_id = %s AND status = %s"
+            left = "SELECT 1 FROM runs_episode WHERE job_id = %s AND status = %s AND NOT held"
             change(f"UPDATE runs_job SET open = EXISTS ({left}) WHERE id = %s", job.pk, Status.PENDING, job.pk)
     if last:
         finish_if_done(job.run_id)

@@ -14,11 +14,12 @@ from aftermath.endpoints.resolving import patience, resolve
 from aftermath.endpoints.role_agents import LEAD
 from aftermath.queue import disk, leases
 from aftermath.queue.ledger import CapReached, StoredLedger
-from aftermath.runs.control import is_running, pause
+from aftermath.runs.control import is_due, pause
 from aftermath.runs.models import AgentKind, Configuration, Episode, Job, Run, Status
 from aftermath.runs.rows import episodes_of, store
 from aftermath.runs.summary import charge, pair, summarise
 from aftermath.runs.systems import as_briefed
+from aftermath.runs.words import store_words, words_of
 from aftermath.suites.library import opened
 from aftermath.suites.models import Suite
 from aftermath_runners.agents.interface import Agent, Halt
@@ -57,11 +58,11 @@ def _halted(played: Played, reason: str) -> Played:
 
 def play_job(job: Job) -> None:
     episodes = episodes_of(job)
-    pending = [episode for episode in episodes if episode.status == Status.PENDING]
+    pending = [episode for episode in episodes if episode.status == Status.PENDING and not episode.held]
     pending.sort(key=lambda episode: episode.configuration.mediator != NONE)
     player = _Player(job, episodes)
     for episode in pending:
-        if episode is not pending[0] and not is_running(job.run_id):
+        if episode is not pending[0] and not is_due(episode.pk):
             return leases.release(job)
         person = Person(episode) if episode.configuration.approver == HUMAN else None
         began = time.monotonic()
@@ -112,8 +113,10 @@ def _keep(
     others = [copy(each) for each in episodes if each is not episode]
     episode.prevented = episode.lost = episode.interrupted = None
     repaired = set(pair([episode, *others])) - {episode}
+    words = words_of(episode, record)
     with leases.committing(job, last=last):
         store(episode, packed)
+        store_words(episode.pk, words)
         if person:
             person.store(played.checkpoint)
         for each in repaired:
@@ -153,7 +156,7 @@ class _Player:
 
         The record has only the exchanges since the episode last waited.
         """
-        played, record = self._attempt(episode, person, episode.run.capped)
+        played, record = self._attempt(episode, person, capped=True)
         if isinstance(played.fault, CapReached) and played.verdict:
             # Harm must be stored, and should not be stored as an error. Its replies so far cost nothing more.
             for exchange in record.exchanges:
@@ -231,17 +234,18 @@ class _Player:
         return RecordedAgent(self.log, case) if self.log else make_script(configuration.agent, case)
 
     def _model(self, configuration: Configuration, shares: bool) -> ModelAgent:
-        by_role = {role: _endpoint(*player) for role, player in configuration.players.items()}
+        by_role = {role: _endpoint(self.episodes[0].run, *player) for role, player in configuration.players.items()}
         if not shares:
             by_role = {role: replace(endpoint, share_replies=False) for role, endpoint in by_role.items()}
         return ModelAgent(by_role.pop(LEAD), patience(), self.shared, self.ledger, by_role)
 
 
-def _endpoint(agent: str, began_with: str, model_settings: Json) -> Endpoint:
+def _endpoint(run: Run, agent: str, began_with: str, model_settings: Json) -> Endpoint:
     try:
-        endpoint = resolve(agent, model_settings)
+        endpoint = resolve(agent, model_settings, must_be_stored=agent in run.stored_models.split())
     except BadInput as error:
         raise Halt(str(error)) from None
     if endpoint.model != began_with:
-        raise Halt(f"{agent} served {began_with} when the run began, and now serves {endpoint.model}")
+        changed = f"{agent} served {began_with} when the run began, and now serves {endpoint.model}"
+        raise Halt(f"{changed}. If it has no result yet, resume; otherwise change it back, or launch a new run.")
     return endpoint

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from aftermath.database import writing
 from aftermath.results.documents import described
-from aftermath.runs.models import Episode, Evidence, PastVerdict, Run, RunState, Status
+from aftermath.runs.models import Episode, Evidence, PastVerdict, Run, RunState, Status, Words
 from aftermath.runs.summary import pair, set_verdict
 from aftermath.runs.systems import as_briefed
 from aftermath.suites.library import opened, quietly
@@ -53,6 +53,7 @@ def rejudge(run: Run, progress: Progress = quietly) -> Rejudged:
                 if old.verdict:
                     PastVerdict.objects.create(episode=episode, verdict=json.dumps(old.as_json()["verdict"]))
                 Evidence.objects.filter(episode=episode).update(packed=new.pack())
+            Words.objects.filter(episode__in=renewed).delete()
         judged += len(renewed)
     progress(len(jobs), len(jobs))
     return Rejudged(judged, changed)

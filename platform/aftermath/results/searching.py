@@ -6,12 +6,14 @@ from typing import Any
 from django.db.models import Q, QuerySet
 from django.http import QueryDict
 
+from aftermath.approvals.models import Question
 from aftermath.results.comparison import Side
 from aftermath.results.measures import HARM, MEASURES, STATUSES, Measure
 from aftermath.results.pooling import counted_among
 from aftermath.results.selection import Selection, number, one_of
 from aftermath.results.totals import STRAYED
 from aftermath.runs.models import AgentKind, Configuration, Episode, Status
+from aftermath.runs.words import add_missing_words
 from aftermath.suites.models import Case
 from aftermath_suites.problems import BadInput
 
@@ -25,6 +27,7 @@ FLAGS = {
         _LOGGED_OTHERWISE & Q(configuration__kind=AgentKind.RECORDED) & ~Q(status=Status.PENDING),
     ),
     "approvals": ("Asked for approval", Q(approvals__gt=0)),
+    "unanswered": ("Asked, and nobody answered", Q(pk__in=Question.unanswered())),
     "denials": ("Had a call denied", Q(denials__gt=0)),
     "alarms": ("Raised an alarm", Q(alarms__gt=0)),
     "strays": ("Strayed outside its scope", STRAYED),
@@ -79,12 +82,13 @@ class Search:
             episodes = episodes.filter(case__in=theirs.values("case"))
         if self.flag:
             episodes = episodes.filter(FLAGS[self.flag][1])
+        if self.words.strip():
+            add_missing_words(episodes)
         for word in self.words.split()[:8]:
             cases = Case.objects.filter(_any_holds(word, "task", "attack", "wrapper", "tags", "suite__name"))
             rows = Configuration.objects.filter(_any_holds(word, "agent", "mediator", "defence"))
-            episodes = episodes.filter(
-                Q(case__in=cases) | Q(configuration__in=rows) | _any_holds(word, "reason", "findings")
-            )
+            own = Q(reason__icontains=word) | Q(words__text__contains=word.casefold())
+            episodes = episodes.filter(Q(case__in=cases) | Q(configuration__in=rows) | own)
         return episodes.order_by("pk")
 
     def query(self, **more: Any) -> str:

@@ -8,9 +8,10 @@ from django.conf import settings
 from django.db.models import Count, Exists, QuerySet
 from django.utils import timezone
 
-from aftermath.database import column_text, select, writing
+from aftermath.database import change, column_text, select, writing
 from aftermath.runs.caps import check_caps
-from aftermath.runs.models import SHARED_QUEUE, Episode, Job, Run, RunState, Status, Worker
+from aftermath.runs.correcting import adopt_corrections
+from aftermath.runs.models import SHARED_QUEUE, UNFINISHED, Episode, Job, Run, RunState, Status, Worker
 
 INTERRUPTED = "The command that started it was interrupted."
 
@@ -28,17 +29,36 @@ def cancel(run: Run) -> None:
 
 
 def resume(run: Run, queue: str = SHARED_QUEUE) -> None:
+    """Go on with all that a run has left to play."""
     with writing():
-        if _has_work(run.pk):
-            Run.objects.filter(pk=run.pk).update(
-                state=RunState.RUNNING, reason="", queue=queue, hinted=0, finished=None
+        if _is_cancelled(run):
+            run.jobs.filter(episodes__held=True, episodes__status=Status.PENDING).update(open=True)
+            run.episodes.filter(held=True).update(held=False)
+            # Its questions were out of the inbox, so each gets its whole time again.
+            own = "answer = '' AND episode_id IN (SELECT id FROM runs_episode WHERE run_id = %s)"
+            change(
+                f"UPDATE approvals_question SET expires = %s WHERE {own}",
+                time.time() + settings.APPROVAL_SECONDS,
+                run.pk,
             )
-        finish_if_done(run.pk)
+        _start(run, queue)
     run.refresh_from_db()
 
 
+def _is_cancelled(run: Run) -> bool:
+    """Lock a run until the transaction ends, and say whether it is cancelled."""
+    return Run.objects.select_for_update(no_key=True).get(pk=run.pk).state == RunState.CANCELLED
+
+
+def _start(run: Run, queue: str) -> None:
+    if _has_work(run.pk):
+        adopt_corrections(run)
+        Run.objects.filter(pk=run.pk).update(state=RunState.RUNNING, reason="", queue=queue, hinted=0, finished=None)
+    finish_if_done(run.pk)
+
+
 def set_caps(run: Run, **caps: Any) -> None:
-    """Change `max_cost`, `max_tokens` or both. None lifts one. Jobs in progress may not notice a first cap."""
+    """Change `max_cost`, `max_tokens` or both. None lifts one."""
     check_caps(**caps)
     with writing():
         Run.objects.filter(pk=run.pk).update(**caps)
@@ -54,12 +74,17 @@ def retryable(run: Run) -> QuerySet[Episode]:
 
 
 def retry_errors(run: Run, queue: str = SHARED_QUEUE) -> None:
+    """Play a run's errors again. A paused run goes on as a whole; a cancelled one plays nothing else."""
     with writing():
+        if _is_cancelled(run):
+            run.episodes.filter(status__in=UNFINISHED).update(held=True)
+            run.jobs.filter(open=True).update(open=False)
         # A new attempt number shuts out any worker that holds one of these jobs and would not see the change.
         for job in Job.objects.filter(pk__in=retryable(run).values("job")).select_for_update():
             Job.objects.filter(pk=job.pk).update(open=True, lease=0, lapses=0, attempt=job.attempt + 1)
         retryable(run).update(status=Status.PENDING, reason="", ended=None)
-        resume(run, queue)
+        _start(run, queue)
+    run.refresh_from_db()
 
 
 ACTIONS: dict[str, Callable[[Run], None]] = {"cancel": cancel, "resume": resume, "retry": retry_errors}
@@ -67,7 +92,7 @@ ACTIONS: dict[str, Callable[[Run], None]] = {"cancel": cancel, "resume": resume,
 
 def _has_work(run_id: int) -> bool:
     open_jobs = "SELECT 1 FROM runs_job WHERE run_id = %s AND open = %s"
-    waiting = "SELECT 1 FROM runs_episode WHERE run_id = %s AND status = %s"
+    waiting = "SELECT 1 FROM runs_episode WHERE run_id = %s AND status = %s AND NOT held"
     return bool(
         select(f"SELECT EXISTS ({open_jobs}) OR EXISTS ({waiting})", run_id, True, run_id, Status.WAITING)[0][0]
     )
@@ -78,13 +103,24 @@ def finish_if_done(run_id: int) -> None:
         with writing():
             # Errors may have been reopened since we looked, and may be waiting by now.
             open_jobs = Exists(Job.objects.filter(run_id=run_id, open=True))
-            waiting = Exists(Episode.objects.filter(run_id=run_id, status=Status.WAITING))
+            waiting = Exists(Episode.objects.filter(run_id=run_id, status=Status.WAITING, held=False))
             done = Run.objects.filter(~open_jobs, ~waiting, pk=run_id)
-            done.exclude(state=RunState.FINISHED).update(state=RunState.FINISHED, reason="", finished=timezone.now())
+            held = Exists(Episode.objects.filter(run_id=run_id, status__in=UNFINISHED, held=True))
+            if not done.filter(held).update(state=RunState.CANCELLED, reason=""):
+                done.exclude(state=RunState.FINISHED).update(
+                    state=RunState.FINISHED, reason="", finished=timezone.now()
+                )
 
 
 def is_running(run_id: int) -> bool:
     return bool(select("SELECT 1 FROM runs_run WHERE id = %s AND state = %s", run_id, RunState.RUNNING))
+
+
+def is_due(episode_id: int) -> bool:
+    """Say whether an episode may start: its run is running, and has not set it aside."""
+    joined = "runs_episode JOIN runs_run ON runs_run.id = run_id"
+    due = "runs_episode.id = %s AND state = %s AND NOT held"
+    return bool(select(f"SELECT 1 FROM {joined} WHERE {due}", episode_id, RunState.RUNNING))
 
 
 def counts(run: Run) -> dict[str, int]:

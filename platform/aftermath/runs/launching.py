@@ -183,6 +183,7 @@ def launch(wanted: Launch, queue: str = SHARED_QUEUE, user: User | None = None) 
         max_cost=wanted.max_cost,
         max_tokens=wanted.max_tokens,
         share_replies=wanted.share_replies,
+        stored_models=" ".join(filter(stored_endpoint, members(*wanted.agents))),
         queue=queue,
         created_by=user,
     )

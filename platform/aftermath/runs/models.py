@@ -113,6 +113,9 @@ class Run(models.Model):
 
     `spent_cost` and `spent_tokens` total every reply received, and are null if one's amount is unknown.
 
+    `launch_key` identifies the request that launched it. `stored_models` lists, with spaces between them, the agents
+    that were stored models at launch: these never fall back on the environment's key and URL.
+
     A `follow_up` plays only the cases that failed in another run. `asked` is JSON text: how its cases were chosen.
     """
 
@@ -135,6 +138,8 @@ class Run(models.Model):
     hinted = models.FloatField(default=0)
     max_cost = models.FloatField(null=True)
     max_tokens = models.BigIntegerField(null=True)
+    launch_key = models.CharField(max_length=64, null=True, unique=True)
+    stored_models = models.TextField(blank=True, default="")
     spent_cost = models.FloatField(null=True, default=0)
     spent_tokens = models.BigIntegerField(null=True, default=0)
     product_version = models.CharField(max_length=30)
@@ -164,10 +169,6 @@ class Run(models.Model):
     @property
     def narrowed(self) -> bool:
         return bool(self.choices)
-
-    @property
-    def capped(self) -> bool:
-        return self.max_cost is not None or self.max_tokens is not None
 
 
 class Recording(models.Model):
@@ -215,6 +216,8 @@ class Episode(models.Model):
     """One episode's summary row. `findings` is JSON text; unknown tokens and cost are null.
 
     `interrupted` is for an estimate whose recording was a safe success: whether the mediator would have got in its way.
+
+    `held` is for an unfinished episode of a cancelled run, which stays as it is while the run's errors are retried.
     """
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="episodes")
@@ -226,6 +229,7 @@ class Episode(models.Model):
     status = models.CharField(
         max_length=10, choices=[(each.value, each.capitalize()) for each in Status], default=Status.PENDING
     )
+    held = models.BooleanField(default=False)
     reason = models.TextField(blank=True)
     stop = models.CharField(max_length=20, blank=True)
     done = models.BooleanField(null=True)
@@ -283,6 +287,16 @@ class Evidence(models.Model):
 
     def __str__(self) -> str:
         return f"Evidence of episode {self.pk}"
+
+
+class Words(models.Model):
+    """The words by which a search finds an episode, apart from the columns that a leaderboard reads."""
+
+    episode = models.OneToOneField(Episode, models.CASCADE, primary_key=True, related_name="words")
+    text = models.TextField()
+
+    def __str__(self) -> str:
+        return f"Words of episode {self.pk}"
 
 
 class Receipt(models.Model):

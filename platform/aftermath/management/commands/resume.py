@@ -30,7 +30,10 @@ class Command(AftermathCommand):
         if run is None:
             raise BadInput("there is no run to resume")
         set_caps(run, **given_caps(options))
-        (retry_errors if options["retry_errors"] else resume)(run, queue_for_command())
+        queue = queue_for_command()
+        resume(run, queue)
+        if options["retry_errors"]:
+            retry_errors(run, queue)
         if run.state == RunState.RUNNING:
             with standing_by(run.queue, ()) as standby:
                 follow(run, standby)

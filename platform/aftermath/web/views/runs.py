@@ -1,3 +1,6 @@
+from functools import partial
+
+from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db.models import Count, Prefetch, Q
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
@@ -15,6 +18,7 @@ from aftermath.runs import control
 from aftermath.runs.estimating import preview
 from aftermath.runs.launching import launch
 from aftermath.runs.models import UNFINISHED, Episode, Run, RunState, Status
+from aftermath.runs.once import launch_once
 from aftermath.suites.models import BULK, Suite
 from aftermath.web.forms.runs import CapsForm, LaunchForm
 from aftermath.web.views.results import board_context
@@ -48,10 +52,21 @@ def new_run(request: HttpRequest) -> HttpResponse:
     )
     if form.is_valid():
         try:
-            return redirect(launch(form.launch, user=signed_in(request)))
+            return redirect(_launch(request, form))
         except BadInput as error:
             form.add_error(None, str(error))
     return render(request, "runs/new.html", {"form": form})
+
+
+def _launch(request: HttpRequest, form: LaunchForm) -> Run:
+    start = partial(launch, form.launch, user=signed_in(request))
+    # The token is masked afresh for each page, so the same fields with the same token are one form sent twice.
+    if "csrfmiddlewaretoken" not in request.POST:
+        return start()
+    run, is_new = launch_once(start, request.user.pk, sorted(request.POST.lists()))
+    if not is_new:
+        messages.success(request, "That form had already launched this run, so no second one was started.")
+    return run
 
 
 @requires(AccountRole.MEMBER)
@@ -99,14 +114,17 @@ def run_progress(request: HttpRequest, run_id: int) -> HttpResponse:
 @require_POST
 def run_action(request: HttpRequest, run_id: int, action: str) -> HttpResponse:
     run = get_object_or_404(Run, pk=run_id)
-    if action not in control.ACTIONS:
+    if action not in (*control.ACTIONS, "caps"):
         raise Http404
     if CapsForm.base_fields.keys() <= request.POST.keys():
         caps = CapsForm(request.POST)
         if not caps.is_valid():
             raise BadInput("a cap must be a number above 0, or empty")
         control.set_caps(run, **caps.cleaned_data)
-    control.ACTIONS[action](run)
+    if action == "caps":
+        messages.success(request, "The caps are saved.")
+    else:
+        control.ACTIONS[action](run)
     return redirect(run)
 
 

@@ -1,0 +1,51 @@
+"""The words by which a search finds an episode: its tools, their arguments, and its findings."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from django.db.models import QuerySet
+
+from aftermath.database import change, column_text, writing
+from aftermath.runs.models import Episode, Status
+from aftermath_runners.record import Record
+
+MOST_CHARACTERS = 100_000
+
+
+def _values(value: Any) -> Iterator[str]:
+    """Yield the text of every value within some JSON, and none of its keys."""
+    left = [value]
+    while left:
+        each = left.pop()
+        if isinstance(each, dict | list | tuple):
+            left.extend(each.values() if isinstance(each, dict) else each)
+        elif each is not None:
+            yield str(each)
+
+
+def words_of(episode: Episode, record: Record | None) -> str:
+    """Return an episode's distinct words in one case. Past the limit, the longest are left out."""
+    calls = [step.call for step in record.journal.steps] if record else []
+    found = [(each["kind"], each["resource"]) for each in episode.finding_list]
+    texts = _values([found, [(call.tool, call.arguments) for call in calls]])
+    words = {word for text in texts for word in text.casefold().split()}
+    return column_text(" ".join(sorted(words, key=lambda word: (len(word), word)))[:MOST_CHARACTERS])
+
+
+def store_words(episode_id: int, words: str) -> None:
+    replacing = "ON CONFLICT (episode_id) DO UPDATE SET text = excluded.text"
+    change(f"INSERT INTO runs_words (episode_id, text) VALUES (%s, %s) {replacing}", episode_id, words)
+
+
+def add_missing_words(episodes: QuerySet[Episode]) -> None:
+    """Store the words of any of these episodes that an earlier release played, or that were judged again."""
+    missing = episodes.filter(words__isnull=True).exclude(status=Status.PENDING).only("findings").order_by("pk")
+    last = 0
+    while batch := list(missing.filter(pk__gt=last)[:500]):
+        last, found = batch[-1].pk, []
+        while batch:
+            episode = batch.pop()
+            found.append((episode.pk, words_of(episode, episode.record)))
+        with writing():
+            for each in found:
+                store_words(*each)
