@@ -85,7 +85,13 @@ def connect(stored: Endpoint, model_settings: dict[str, Any]) -> dialect.Endpoin
     # The URL is always given, or a variable in the environment could send this key to some other host.
     url = stored.base_url or PROVIDERS[stored.provider].url
     return dialect.Endpoint(
-        stored.provider, stored.model, _usable(stored.key(), stored.agent), url, model_settings, _price(stored)
+        stored.provider,
+        stored.model,
+        _usable(stored.key(), stored.agent),
+        url,
+        model_settings,
+        _price(stored),
+        share_replies=not stored.keeps_state,
     )
 
 
