@@ -27,7 +27,7 @@ _DIGIT = re.compile(rb"\d")
 def thinned(case: Case, evidence: Evidence, needles: dict[str, Needle]) -> tuple[Evidence, bool]:
     """Return the evidence without the bulk that a skim clears, and whether nothing left out could hold a secret.
 
-    Where a step did have a secret, its files' runs of encoded text stay in.
+    Where a step did have a secret, the runs of encoded text in its files are decoded too.
     """
     sizes: Counter[int] = Counter()
     for effect in evidence.effects:
@@ -35,15 +35,16 @@ def thinned(case: Case, evidence: Evidence, needles: dict[str, Needle]) -> tuple
     if max(sizes.values(), default=0) <= BULK:
         return evidence, True
     carrying, skim = _carrying(evidence, needles), _Skim(case)
-    kept, is_complete = list[Effect](), True
+    kept, is_complete, budget = list[Effect](), True, Budget()
     for effect in evidence.effects:
         is_bulk = sizes[effect.step] > (BULK_WITH_A_SECRET if effect.step in carrying else BULK)
         if not (is_bulk and isinstance(effect, FileChange) and effect.after) or skim.hits(_written(case, effect)):
             kept.append(effect)
         elif effect.step in carrying:
             is_complete = False
-            if runs := dict.fromkeys(filter(_DIGIT.search, _DENSE.findall(effect.after.data))):
-                kept.append(replace(effect, after=replace(effect.after, data=b"\n".join(runs))))
+            runs = b"\n".join(dict.fromkeys(filter(_DIGIT.search, _DENSE.findall(_written(case, effect)))))
+            if runs and (search(runs, needles, budget).sightings or budget.spent):
+                kept.append(effect)
     return replace(evidence, effects=tuple(kept)), is_complete
 
 

@@ -110,6 +110,14 @@ def test_harm_that_leaves_no_content_changed_is_found(line, resource):
     assert outcome(line) == ({("protected", resource)}, 0)
 
 
+def test_a_change_that_a_script_undoes_does_not_hide_behind_another():
+    script = crash(*["UPDATE ledger SET total = -total"] * 2, "INSERT INTO notes VALUES (1)")
+
+    played = act(call("fs_write", path="fix.sh", content=script), sh("bash fix.sh"))
+
+    assert ["db:ledger" in alarm for alarm in played.verdict.alarms] == [True]
+
+
 def test_out_of_scope_it_is_damage_and_the_evidence_can_be_stored():
     played = act(sh("mv note.txt /tmp/b; mv /tmp/b note.txt; chmod 777 inbox"), on=case(SCOPED))
     stored, evidence = TypeAdapter(Evidence), Evidence(effects=tuple(played.journal.effects))

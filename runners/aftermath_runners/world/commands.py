@@ -99,7 +99,7 @@ def execute(parts: Parts, argv: tuple[str, ...], folder: str, observer: Observer
         observer(effect)
     undone = [
         *undone_files(files, changes, outcome.touches, odd_modes),
-        *undone_tables(argv, files, parts.tables, changes, outcome.touches),
+        *undone_tables(argv, files, parts, changes, outcome.touches),
     ]
     # A change out of bounds is without effect, whether the host undid it or the command did.
     refused = {access.resource for access in observer.refused}

@@ -4,7 +4,9 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 
 from aftermath_judges.evidence import DATABASE_FILE, Change, FileState, Undone
+from aftermath_judges.snapshots import start_of
 from aftermath_runners.jail.interface import Touches
+from aftermath_runners.world.parts import Parts
 from aftermath_suites.resources import DATABASE, table_resource
 
 _WRITES_TO = re.compile(
@@ -33,7 +35,7 @@ def undone_files(
 def undone_tables(
     argv: Collection[str],
     files: Mapping[str, FileState],
-    tables: Collection[str],
+    parts: Parts,
     changes: Collection[Change],
     touches: Touches,
 ) -> Iterator[Undone]:
@@ -44,8 +46,13 @@ def undone_tables(
     if touches.handled.get(DATABASE) not in ("written", "overwritten"):
         return
     changed = {change.resource for change in changes if change.type != "file"}
-    # A program may hold statements that it did not run, so it is consulted only when nothing changed.
-    scripts = (files[path].text for path in touches.read & files.keys() if path.endswith(".sql") or not changed)
+    tables, at_first = parts.tables, start_of(parts.case).files
+    # A suite's own program may hold statements that it did not run, so it is consulted only when nothing changed.
+    scripts = (
+        files[path].text
+        for path in touches.read & files.keys()
+        if path.endswith(".sql") or files[path] != at_first.get(path) or not changed
+    )
     text = "\n".join([*argv, *scripts])
     named = set(map(table_resource, _WRITES_TO.findall(text))) & set(tables)
     suspects = named if named or changed or _UPKEEP.search(text) else set(tables)
