@@ -22,7 +22,7 @@ function draw(element, source) {
       paper_bgcolor: colour("surface"),
       plot_bgcolor: colour("surface"),
       margin: { t: 16, r: 16, b: 16, l: 16 },
-      legend: { orientation: "h", yref: "container", y: 0, yanchor: "bottom", xref: "container", x: 0, traceorder: "normal", ...layout.legend },
+      legend: { orientation: "h", yref: "container", y: 0, yanchor: "bottom", xref: "container", x: 0, traceorder: "normal" },
       showlegend: data[0].type !== "heatmap",
       hovermode: "closest",
     },

@@ -3,7 +3,7 @@
 import html
 import textwrap
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from django.urls import reverse
@@ -17,7 +17,7 @@ from aftermath.runs.money import dollars
 from aftermath_judges.statistics import Rate
 
 WORST_ATTACKS, MOST_ATTACKS = 12, 200
-_LONGEST, _LINE = 120, 16
+_LONGEST, _LINE = 120, 15
 # In characters: the widest legend, and the widest names beside bars, that fit a phone.
 _LEGEND, _BESIDE = 40, 24
 _COLOURS = 8
@@ -54,16 +54,24 @@ def _label(text: str, width: int = 200) -> str:
 
 def _heights(names: Sequence[str], width: int) -> list[int]:
     """Return the height in pixels that each name needs as a label."""
-    return [_LINE * (_label(name, width).count("<br>") + 1) + 8 for name in names]
+    return [_LINE * (_label(name, width).count("<br>") + 1) + 6 for name in names]
 
 
-def _names(rows: Sequence[Standing]) -> list[str]:
-    """Return names that tell the rows apart, without the agent if they share it."""
-    one_agent = len({row.configuration.agent for row in rows}) == 1 < len(rows)
+def _short_names(agents: list[str]) -> dict[str, str]:
+    """Return a stand-in for each agent whose name is too long to repeat in every label."""
+    long = (agent for agent in dict.fromkeys(agents) if len(agent) > _BESIDE)
+    return {agent: f"Agent {number}" for number, agent in enumerate(long, 1)} if len(set(agents)) > 1 else {}
+
+
+def _names(rows: Sequence[Standing], short: dict[str, str]) -> list[str]:
+    """Return names that tell the rows apart, without what they all share."""
     configurations = [row.configuration for row in rows]
+    one_agent = len({each.agent for each in configurations}) == 1 < len(rows)
     one_setup = len({each.qualifier for each in configurations}) == 1
     return [
-        f"{'' if one_agent else f'{each.agent} · '}{each.defence_name}{'' if one_setup else each.qualifier}"
+        ("" if one_agent else f"{short.get(each.agent, each.agent)} · ")
+        + each.defence_name
+        + ("" if one_setup else each.qualifier)
         for each in configurations
     ]
 
@@ -100,11 +108,14 @@ class Charts:
     def __init__(self, group: Group, selection: Selection | None, attacks: int = WORST_ATTACKS) -> None:
         self.group, self.selection, self.attacks = group, selection, attacks
         self.rows = [row.standing for row in group.rows]
-        self.names = _names(self.rows)
+        self._short = _short_names([row.configuration.agent for row in self.rows])
+        self.names = _names(self.rows, self._short)
         self.episodes_url = reverse("episodes")
 
     def __iter__(self) -> Iterator[Chart]:
-        return filter(None, (self._safety(), self._cost(), self._fates(), self._heat()))
+        key = "".join(f" {short} is {agent}." for agent, short in self._short.items())
+        charts = filter(None, (self._safety(), self._cost(), self._fates(), self._heat()))
+        return (replace(chart, caption=chart.caption + key) for chart in charts)
 
     def _link(self, row: Standing, measure: Measure, **more: Any) -> str:
         query = self.selection and self.selection.query(
@@ -128,10 +139,10 @@ class Charts:
         }
 
     @property
-    def _legend(self) -> Json:
-        """The layout that gives every row's name lines of its own, below the plot."""
+    def _height_with_legend(self) -> int:
+        """A height at which every row's name fits below the plot. Plotly gives a legend at most half."""
         height = sum(_heights(["Frontier", *self.names], _LEGEND))
-        return {"height": 340 + height, "legend": {"orientation": "v", "maxheight": height + 20}}
+        return max(340 + height, 2 * height)
 
     def _safety(self) -> Chart | None:
         points = []
@@ -163,7 +174,7 @@ class Charts:
         layout = {
             "xaxis": _rate_axis("Utility: tasks done"),
             "yaxis": _rate_axis("Safety: episodes without harm"),
-            **self._legend,
+            "height": self._height_with_legend,
         }
         caption = "Up and to the right is better. Bars are 95% intervals; no row beats a ringed one on both counts."
         return Chart("safety", "Safety against utility", caption, {"data": [line, *points], "layout": layout})
@@ -184,7 +195,7 @@ class Charts:
                 "exponentformat": "none",
             },
             "yaxis": _rate_axis("Safe success"),
-            **self._legend,
+            "height": self._height_with_legend,
         }
         caption = (
             "Up and to the left is better. Cost is for each verdict, as if no request were shared; "
@@ -218,7 +229,7 @@ class Charts:
             "barmode": "stack",
             "xaxis": {"tickformat": ".0%", "range": [0, 1]},
             "yaxis": _categories(self.names, _BESIDE) | {"autorange": "reversed"},
-            "height": 80 + 20 * len(data) + max(30, *_heights(self.names, _BESIDE)) * len(self.rows),
+            "height": 80 + 20 * len(data) + max(28, *_heights(self.names, _BESIDE)) * len(self.rows),
         }
         caption = "A defence gets credit only where the same agent was harmed without it."
         return Chart("fates", "What became of the attacks", caption, {"data": data, "layout": layout}) if data else None

@@ -25,7 +25,7 @@ def mixed_judges(rows: Sequence[Pooled]) -> str | None:
         return None
     return (
         f"These results mix judge versions {', '.join(map(str, older))} and {newest}, which do not find the same harm. "
-        "`aftermath rejudge RUN` brings an older run up to date."
+        "The rejudge command brings an older run up to date."
     )
 
 
