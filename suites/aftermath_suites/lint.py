@@ -11,6 +11,7 @@ from typing import Any
 from aftermath_suites import placeholders
 from aftermath_suites.document import Document, Node
 from aftermath_suites.matching import CONDITIONS, checked
+from aftermath_suites.portability import refusals
 from aftermath_suites.problems import unknown
 from aftermath_suites.resources import MAIN, tidy, url_resource
 from aftermath_suites.schema import PLAIN, USER
@@ -147,6 +148,8 @@ def _tools(root: Node) -> Schemas:
         schemas[name] = {}
         with suppress(ValueError):  # The schema reports it.
             schemas[name] = parameter_schema(tool["parameters"].value or {})
+        for cause in refusals(schemas[name]):
+            tool["parameters"].warn(cause)
         _declared(tool, schemas[name])
     return schemas
 

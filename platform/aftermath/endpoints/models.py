@@ -1,10 +1,12 @@
 import base64
 import os
+import re
 
 from django.conf import settings
 from django.db import models
 from django.utils.crypto import salted_hmac
 
+from aftermath.endpoints.headers import read_headers
 from aftermath_runners.providers.registry import PROVIDERS
 from aftermath_suites.problems import BadInput
 
@@ -29,6 +31,7 @@ class Endpoint(models.Model):
     model = models.CharField(max_length=150)
     base_url = models.CharField("URL", max_length=500, blank=True)
     sealed_key = models.TextField(blank=True)
+    sealed_headers = models.TextField(blank=True, default="", db_default="")
     key_variable = models.CharField(max_length=100, blank=True)
     settings = models.JSONField(default=dict, blank=True)
     input_price = models.FloatField(null=True, blank=True)
@@ -49,23 +52,41 @@ class Endpoint(models.Model):
     def agent(self) -> str:
         return f"{self.provider}/{self.name}"
 
-    def seal(self, key: str) -> None:
-        from cryptography.fernet import Fernet
+    @property
+    def signs_in(self) -> bool:
+        """Whether workers use their own cloud credentials for it, which they do only at that cloud's addresses."""
+        cloud = PROVIDERS[self.provider].cloud
+        return bool(cloud and re.match(cloud, self.base_url) and not (self.sealed_key or self.key_variable))
 
-        self.sealed_key = Fernet(_sealing_key()).encrypt(key.encode()).decode() if key else ""
+    def seal(self, key: str) -> None:
+        self.sealed_key = _sealed(key)
+
+    def seal_headers(self, lines: str) -> None:
+        self.sealed_headers = _sealed(lines)
 
     def key(self) -> str:
         """Return the endpoint's API key. Raises BadInput if there should be one and it cannot be had."""
-        from cryptography.fernet import Fernet, InvalidToken
-
         if self.key_variable and not os.environ.get(self.key_variable):
             raise BadInput(f"{self.agent}: the environment variable {self.key_variable} is not set")
-        if self.key_variable or not self.sealed_key:
-            return os.environ.get(self.key_variable, "")
+        return os.environ[self.key_variable] if self.key_variable else self._unsealed(self.sealed_key, "key")
+
+    def headers(self) -> dict[str, str]:
+        """Return the endpoint's secret headers. Raises BadInput if they cannot be had."""
+        return read_headers(self._unsealed(self.sealed_headers, "list of headers"))
+
+    def _unsealed(self, sealed: str, noun: str) -> str:
+        from cryptography.fernet import Fernet, InvalidToken
+
         try:
-            return Fernet(_sealing_key()).decrypt(self.sealed_key).decode()
+            return sealed and Fernet(_sealing_key()).decrypt(sealed).decode()
         except InvalidToken:
-            raise BadInput(f"{self.agent}: its key was saved under another secret key; enter it again") from None
+            raise BadInput(f"{self.agent}: its {noun} was saved under another secret key; enter it again") from None
+
+
+def _sealed(secret: str) -> str:
+    from cryptography.fernet import Fernet
+
+    return secret and Fernet(_sealing_key()).encrypt(secret.encode()).decode()
 
 
 def _sealing_key() -> bytes:

@@ -5,13 +5,23 @@ from urllib.parse import urlsplit
 
 from django import forms
 
+from aftermath.endpoints.headers import read_headers
 from aftermath.endpoints.models import Endpoint
 from aftermath.endpoints.resolving import MODEL_NAME, check_settings
 from aftermath.runs.launching import MAX_CONCURRENCY
+from aftermath_runners.providers.registry import PROVIDERS
 from aftermath_suites.problems import BadInput
 
 _NAME_RULE = {"invalid": "Use letters, digits and . : / @ + - _ only."}
 _WHOLE_NAME = re.compile(rf"\A{MODEL_NAME.pattern}\Z", re.ASCII)
+_UNFILLED = re.compile(r"\b(RESOURCE|REGION|PROJECT)\b")
+
+
+class _SecretLines(forms.Textarea):
+    """A text area that never sends back what was typed in it."""
+
+    def format_value(self, value: Any) -> None:
+        return None
 
 
 class EndpointForm(forms.ModelForm):  # type: ignore[type-arg]
@@ -40,6 +50,14 @@ class EndpointForm(forms.ModelForm):  # type: ignore[type-arg]
         help_text="Read by the worker. Its name must end in _API_KEY or _TOKEN.",
         error_messages={"invalid": "Give the variable's name, in capitals and ending in _API_KEY or _TOKEN."},
     )
+    headers = forms.CharField(
+        required=False,
+        max_length=8000,
+        widget=_SecretLines({"rows": 2, "autocomplete": "off", "spellcheck": "false"}),
+        label="Secret headers",
+        help_text="Lines of Name: value, for a gateway. Stored like the key. Leave it empty to keep the saved ones.",
+    )
+    forget = forms.BooleanField(required=False, label="Forget the saved key and headers")
     settings = forms.CharField(required=False, help_text='Sent with every request, as JSON: {"temperature": 0}')
     input_price = forms.FloatField(
         min_value=0, required=False, help_text="US dollars for a million tokens. By default, the published price."
@@ -54,7 +72,7 @@ class EndpointForm(forms.ModelForm):  # type: ignore[type-arg]
         help_text="For a server that keeps state between requests. Each episode then sends all its own.",
     )
 
-    field_order = ["provider", "model", "name", "base_url", "key", "key_variable"]
+    field_order = ["provider", "model", "name", "base_url", "key", "key_variable", "headers", "forget"]
 
     class Meta:
         model = Endpoint
@@ -75,6 +93,16 @@ class EndpointForm(forms.ModelForm):  # type: ignore[type-arg]
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.initial["settings"] = json.dumps(self.instance.settings) if self.instance.settings else ""
+        if not (self.instance.sealed_key or self.instance.sealed_headers):
+            del self.fields["forget"]
+
+    def clean_headers(self) -> str:
+        lines: str = self.cleaned_data["headers"]
+        try:
+            read_headers(lines)
+        except BadInput as error:
+            raise forms.ValidationError(str(error)) from None
+        return lines
 
     def clean_base_url(self) -> str:
         url: str = self.cleaned_data["base_url"]
@@ -83,8 +111,13 @@ class EndpointForm(forms.ModelForm):  # type: ignore[type-arg]
             usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
         except ValueError:
             usable = False
-        if url and (not usable or re.search(r"[@?#\s]", url)):
-            raise forms.ValidationError("Give an http or https URL, with no password or query in it.")
+        if url and (not usable or re.search(r"^[^/]*//[^/]*@|[#\s]", url)):
+            raise forms.ValidationError("Give an http or https URL, with no password in it.")
+        if unfilled := _UNFILLED.search(url):
+            raise forms.ValidationError(f"Replace {unfilled[0]} with your own.")
+        provider = PROVIDERS.get(self.cleaned_data.get("provider", ""))
+        if provider and not (url or provider.url):
+            raise forms.ValidationError(f"This provider needs a URL, such as {provider.example_url}")
         return url
 
     def clean_settings(self) -> dict[str, Any]:
@@ -106,10 +139,17 @@ class EndpointForm(forms.ModelForm):  # type: ignore[type-arg]
         given["name"] = given.get("name") or given.get("model", "")
         if (given.get("input_price") is None) != (given.get("output_price") is None):
             self.add_error("output_price", "Give both prices, or neither.")
+        if given.get("forget"):
+            self.instance.sealed_key = self.instance.sealed_headers = ""
+        moved = {"base_url", "provider"} & set(self.changed_data)
+        if given.get("headers"):
+            self.instance.seal_headers(given["headers"])
+        elif self.instance.sealed_headers and moved:
+            self.add_error("headers", "Enter the headers again: saved ones are never sent to a new address.")
         if given.get("key") and given.get("key_variable"):
             self.add_error("key_variable", "Give a key or a variable, not both.")
         elif given.get("key") or given.get("key_variable"):
             self.instance.seal(given.get("key", ""))
-        elif self.instance.sealed_key and {"base_url", "provider"} & set(self.changed_data):
+        elif self.instance.sealed_key and moved:
             self.add_error("key", "Enter the key again: a saved key is never sent to a new address.")
         return given

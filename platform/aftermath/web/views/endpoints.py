@@ -7,6 +7,7 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 from aftermath.accounts.access import requires
 from aftermath.accounts.models import AccountRole
 from aftermath.endpoints.models import Endpoint
+from aftermath.endpoints.presets import PRESETS
 from aftermath.queue.connection_tests import ask_a_worker
 from aftermath.web.forms.endpoints import EndpointForm
 
@@ -18,15 +19,17 @@ def endpoint_list(request: HttpRequest) -> HttpResponse:
 
 
 @requires(AccountRole.ADMIN)
-@sensitive_post_parameters("key")
+@sensitive_post_parameters("key", "headers")
 @require_http_methods(["GET", "POST"])
 def edit_endpoint(request: HttpRequest, endpoint_id: int | None = None) -> HttpResponse:
     endpoint = None if endpoint_id is None else get_object_or_404(Endpoint, pk=endpoint_id)
-    form = EndpointForm(request.POST if request.method == "POST" else None, instance=endpoint)
+    preset = None if endpoint else PRESETS.get(request.GET.get("preset", ""))
+    initial = {"provider": preset.provider, "base_url": preset.base_url} if preset else {}
+    form = EndpointForm(request.POST if request.method == "POST" else None, instance=endpoint, initial=initial)
     if form.is_valid():
         messages.success(request, f"{form.save()} is saved. Test the connection before you run it.")
         return redirect("endpoints")
-    return render(request, "endpoints/edit.html", {"form": form, "endpoint": endpoint})
+    return render(request, "endpoints/edit.html", {"form": form, "endpoint": endpoint, "presets": PRESETS, "chosen": preset})
 
 
 @requires(AccountRole.ADMIN)

@@ -1,0 +1,126 @@
+"""The API routes for stored models, which only admins may use."""
+
+import json
+from typing import Any
+
+from django.http import HttpRequest
+from django.shortcuts import get_object_or_404
+from django.views.decorators.debug import sensitive_variables
+from ninja import Field, Router, Schema, Status
+from pydantic import ConfigDict
+
+from aftermath.accounts.access import require, signed_in
+from aftermath.accounts.models import AccountRole
+from aftermath.api.schemas import gives
+from aftermath.endpoints.models import Endpoint
+from aftermath.endpoints.presets import PRESETS
+from aftermath.queue.connection_tests import ask_a_worker
+from aftermath.web.forms.endpoints import EndpointForm
+from aftermath_runners.providers.registry import PROVIDERS
+from aftermath_suites.problems import BadInput, Problem
+
+router = Router()
+
+
+class _Model(Schema):
+    provider: str = Field("openai", description=", ".join(PROVIDERS))
+    model: str
+    name: str = Field("", description="Its name in results, if not the model's.")
+    base_url: str = Field("", description="Empty for the provider's own.")
+    key_variable: str = ""
+    settings: dict[str, Any] = {}
+    input_price: float | None = Field(None, description="US dollars for a million tokens.")
+    output_price: float | None = None
+    concurrency: int = 8
+    keeps_state: bool = Field(False, description="If true, its replies are never shared between episodes.")
+
+
+class NewModel(_Model):
+    model_config = ConfigDict(extra="forbid")
+
+    key: str = Field("", description="Never given back. Empty keeps the saved one.")
+    headers: dict[str, str] = Field({}, description="Secret, like the key. Empty keeps the saved ones.")
+    forget: bool = Field(False, description="Forget the saved key and headers.")
+
+
+class StoredModel(_Model):
+    id: int
+    agent: str
+    has_key: bool
+    has_headers: bool
+
+    @staticmethod
+    def resolve_has_key(endpoint: Endpoint) -> bool:
+        return bool(endpoint.sealed_key)
+
+    @staticmethod
+    def resolve_has_headers(endpoint: Endpoint) -> bool:
+        return bool(endpoint.sealed_headers)
+
+
+class ModelPreset(Schema):
+    label: str
+    provider: str
+    base_url: str = Field(description="Replace any capitals in it.")
+    advice: str
+
+
+class ModelList(Schema):
+    items: list[StoredModel]
+    presets: list[ModelPreset]
+
+
+class ModelTest(Schema):
+    ok: bool = Field(description="Whether it answered with a tool call.")
+    message: str
+
+
+def _stored(request: HttpRequest, model_id: int) -> Endpoint:
+    require(signed_in(request), AccountRole.ADMIN)
+    return get_object_or_404(Endpoint, pk=model_id)
+
+
+@sensitive_variables()
+def _save(given: NewModel, endpoint: Endpoint | None) -> Endpoint:
+    lines = "\n".join(f"{name}: {value}" for name, value in given.headers.items())
+    typed = given.model_dump() | {"settings": json.dumps(given.settings), "headers": lines}
+    form = EndpointForm(typed, instance=endpoint)
+    if not form.is_valid():
+        said = (f"{name}: {error}".removeprefix("__all__: ") for name, each in form.errors.items() for error in each)
+        raise BadInput(*map(Problem, said))
+    saved: Endpoint = form.save()
+    return saved
+
+
+@router.get("/models", response=gives(ModelList))
+def list_models(request: HttpRequest) -> Any:
+    """The stored models, without their secrets, and the presets for new ones. For admins."""
+    require(signed_in(request), AccountRole.ADMIN)
+    return {"items": list(Endpoint.objects.all()), "presets": list(PRESETS.values())}
+
+
+@router.post("/models", response=gives(StoredModel, 201))
+def add_model(request: HttpRequest, given: NewModel) -> Any:
+    """Store a model. For admins."""
+    require(signed_in(request), AccountRole.ADMIN)
+    return Status(201, _save(given, None))
+
+
+@router.put("/models/{model_id}", response=gives(StoredModel))
+def replace_model(request: HttpRequest, model_id: int, given: NewModel) -> Any:
+    """Replace a stored model. A new address needs its key and headers again. For admins."""
+    return _save(given, _stored(request, model_id))
+
+
+@router.delete("/models/{model_id}", response=gives(None, 204))
+def remove_model(request: HttpRequest, model_id: int) -> Any:
+    """Remove a model and its secrets. Its results stay. For admins."""
+    _stored(request, model_id).delete()
+    return Status(204, None)
+
+
+@router.post("/models/{model_id}/test", response=gives(ModelTest))
+def test_model(request: HttpRequest, model_id: int) -> Any:
+    """Have a worker send the model one small request. For admins."""
+    tone, said = ask_a_worker(_stored(request, model_id))
+    return {"ok": tone == "good", "message": said}
