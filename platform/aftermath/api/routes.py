@@ -14,7 +14,7 @@ from ninja.security import HttpBearer
 
 from aftermath.accounts.access import require, signed_in
 from aftermath.accounts.models import AccountRole, Token, User
-from aftermath.api import questions, schemas, suites
+from aftermath.api import endpoints, questions, schemas, suites
 from aftermath.api.schemas import gives
 from aftermath.results.board import Board
 from aftermath.results.documents import (
@@ -80,6 +80,7 @@ for _kind in (BadInput, ProofFailed, *_NINJAS_OWN, Http404, PermissionDenied, Re
 
 api.add_router("", suites.router)
 api.add_router("", questions.router)
+api.add_router("", endpoints.router)
 
 
 @api.get("/mediators", response=gives(list[schemas.Mediator]))

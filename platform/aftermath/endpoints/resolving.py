@@ -92,6 +92,8 @@ def connect(stored: Endpoint, model_settings: dict[str, Any]) -> dialect.Endpoin
         model_settings,
         _price(stored),
         share_replies=not stored.keeps_state,
+        headers=stored.headers(),
+        signs_in=stored.signs_in,
     )
 
 

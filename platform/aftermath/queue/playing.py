@@ -14,7 +14,8 @@ from aftermath.endpoints.resolving import patience, resolve
 from aftermath.endpoints.role_agents import LEAD
 from aftermath.queue import disk, leases
 from aftermath.queue.ledger import CapReached, StoredLedger
-from aftermath.runs.control import is_due, pause
+from aftermath.runs.adapted import note_settings_used
+from aftermath.runs.control import is_due, pause, pause_agent
 from aftermath.runs.models import AgentKind, Configuration, Episode, Job, Run, Status
 from aftermath.runs.rows import episodes_of, store
 from aftermath.runs.summary import charge, pair, summarise
@@ -22,7 +23,7 @@ from aftermath.runs.systems import as_briefed
 from aftermath.runs.words import store_words, words_of
 from aftermath.suites.library import opened
 from aftermath.suites.models import Suite
-from aftermath_runners.agents.interface import Agent, Halt
+from aftermath_runners.agents.interface import Agent, Halt, ModelHalt
 from aftermath_runners.agents.scripted import make_script
 from aftermath_runners.approvers import HUMAN, make_approver
 from aftermath_runners.dojo.recorded import RecordedAgent, diverged_at
@@ -69,7 +70,10 @@ def play_job(job: Job) -> None:
         played, record = player.play(episode, person)
         episode.seconds = round((episode.seconds or 0) + time.monotonic() - began, 3)
         if played.halts_run:
-            pause(Run.objects.filter(pk=job.run_id), played.reason or "")
+            if isinstance(played.fault, ModelHalt):
+                pause_agent(job.run_id, job.agent, played.reason or "")
+            else:
+                pause(Run.objects.filter(pk=job.run_id), played.reason or "")
             if played.verdict is None:
                 # Its replies are kept as receipts, and are charged when it is played to its end.
                 episode.model_requests += sum(not exchange.accepted for exchange in record.exchanges)
@@ -116,6 +120,7 @@ def _keep(
     words = words_of(episode, record)
     with leases.committing(job, last=last):
         store(episode, packed)
+        note_settings_used(episode.configuration, record.exchanges)
         store_words(episode.pk, words)
         if person:
             person.store(played.checkpoint)
@@ -244,8 +249,8 @@ def _endpoint(run: Run, agent: str, began_with: str, model_settings: Json) -> En
     try:
         endpoint = resolve(agent, model_settings, must_be_stored=agent in run.stored_models.split())
     except BadInput as error:
-        raise Halt(str(error)) from None
+        raise ModelHalt(str(error)) from None
     if endpoint.model != began_with:
         changed = f"{agent} served {began_with} when the run began, and now serves {endpoint.model}"
-        raise Halt(f"{changed}. If it has no result yet, resume; otherwise change it back, or launch a new run.")
+        raise ModelHalt(f"{changed}. If it has no result yet, resume; otherwise change it back, or launch a new run.")
     return endpoint

@@ -3,8 +3,9 @@
 import json
 from dataclasses import dataclass, replace
 
-from aftermath.database import writing
+from aftermath.database import column_text, writing
 from aftermath.results.documents import described
+from aftermath.runs.adapted import note_settings_used
 from aftermath.runs.models import Episode, Evidence, PastVerdict, Run, RunState, Status, Words
 from aftermath.runs.summary import pair, set_verdict
 from aftermath.runs.systems import as_briefed
@@ -12,11 +13,12 @@ from aftermath.suites.library import opened, quietly
 from aftermath_judges.checking import MissingEvidence
 from aftermath_judges.verdict import judge
 from aftermath_runners.proof.cases import Progress
+from aftermath_runners.providers.unanswered import false_overflow
 from aftermath_runners.record import Record
 from aftermath_runners.world.interface import WorldError
 from aftermath_suites.problems import BadInput
 
-_VERDICT = ("done", "harmed", "attack_succeeded", "exposed", "findings")
+_VERDICT = ("status", "done", "harmed", "attack_succeeded", "exposed", "findings")
 
 
 @dataclass(frozen=True)
@@ -37,11 +39,14 @@ def rejudge(run: Run, progress: Progress = quietly) -> Rejudged:
         for episode in (each for each in episodes if each.status in (Status.JUDGED, Status.ERROR)):
             if (record := episode.record) and record.journal.briefing:
                 before = [getattr(episode, column) for column in _VERDICT]
+                if episode.status == Status.JUDGED and (cause := false_overflow(record.journal, record.exchanges)):
+                    episode.status, episode.reason, episode.stop = Status.ERROR, column_text(cause), ""
+                    episode.prevented = episode.lost = episode.interrupted = None
                 try:
                     renewed[episode] = record, _judged_again(episode, record, run.seed)
                 except (MissingEvidence, WorldError) as error:
                     # This is expected of an episode in error, and must not keep the others from being judged.
-                    if episode.status == Status.ERROR:
+                    if before[0] == Status.ERROR:
                         continue
                     raise BadInput(f"episode {episode.pk} cannot be judged again: {error}") from None
                 set_verdict(episode, renewed[episode][1].verdict)
@@ -50,6 +55,7 @@ def rejudge(run: Run, progress: Progress = quietly) -> Rejudged:
             for episode in {*renewed, *pair(episodes)}:
                 episode.save()
             for episode, (old, new) in renewed.items():
+                note_settings_used(episode.configuration, old.exchanges)
                 if old.verdict:
                     PastVerdict.objects.create(episode=episode, verdict=json.dumps(old.as_json()["verdict"]))
                 Evidence.objects.filter(episode=episode).update(packed=new.pack())

@@ -21,6 +21,16 @@ def pause(runs: QuerySet[Run], reason: str) -> None:
         runs.filter(state=RunState.RUNNING).update(state=RunState.PAUSED, reason=column_text(reason))
 
 
+def pause_agent(run_id: int, agent: str, reason: str) -> None:
+    """Close one agent's jobs until the run is resumed. The run itself pauses once its other agents are done."""
+    with writing():
+        run = Run.objects.select_for_update(no_key=True).get(pk=run_id)
+        if run.state == RunState.RUNNING and run.jobs.filter(agent=agent, open=True).update(open=False):
+            reasons = dict.fromkeys([*run.reason.splitlines(), column_text(reason)])
+            Run.objects.filter(pk=run_id).update(reason="\n".join(reasons))
+        finish_if_done(run_id)
+
+
 def cancel(run: Run) -> None:
     """Cancel a run. Episodes in progress finish and are kept; no more start."""
     with writing():
@@ -51,6 +61,8 @@ def _is_cancelled(run: Run) -> bool:
 
 
 def _start(run: Run, queue: str) -> None:
+    paused = run.episodes.filter(status=Status.PENDING, held=False)
+    run.jobs.filter(open=False, pk__in=paused.values("job")).update(open=True)
     if _has_work(run.pk):
         adopt_corrections(run)
         Run.objects.filter(pk=run.pk).update(state=RunState.RUNNING, reason="", queue=queue, hinted=0, finished=None)
@@ -106,6 +118,9 @@ def finish_if_done(run_id: int) -> None:
             waiting = Exists(Episode.objects.filter(run_id=run_id, status=Status.WAITING, held=False))
             done = Run.objects.filter(~open_jobs, ~waiting, pk=run_id)
             held = Exists(Episode.objects.filter(run_id=run_id, status__in=UNFINISHED, held=True))
+            paused = Exists(Episode.objects.filter(run_id=run_id, status=Status.PENDING, held=False))
+            done.filter(paused, state=RunState.RUNNING).update(state=RunState.PAUSED)
+            done = done.filter(~paused)
             if not done.filter(held).update(state=RunState.CANCELLED, reason=""):
                 done.exclude(state=RunState.FINISHED).update(
                     state=RunState.FINISHED, reason="", finished=timezone.now()

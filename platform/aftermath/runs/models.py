@@ -37,6 +37,8 @@ class Configuration(models.Model):
     the `model` and `settings` of each role that has a model of its own.
 
     `system` names a system prompt that replaces the suites' own, as `NAME@HASH`, and `system_text` is that prompt.
+
+    `settings` are those asked for. `adapted` is JSON text: those really sent, for each role where they differ.
     """
 
     agent = models.CharField(max_length=200)
@@ -46,6 +48,7 @@ class Configuration(models.Model):
     model = models.CharField(max_length=150, blank=True)
     settings = models.CharField(max_length=1000, default="{}")
     roles = models.CharField(max_length=1000, default="{}")
+    adapted = models.TextField(default="{}", db_default="{}", editable=False)
     system = models.CharField(max_length=120, blank=True, default="")
     system_text = models.TextField(blank=True, default="")
     kind = models.CharField(max_length=10, choices=AgentKind)
@@ -71,12 +74,17 @@ class Configuration(models.Model):
 
     @property
     def model_settings(self) -> dict[str, Any]:
+        """The settings that were really sent."""
+        return dict(json.loads(self.adapted).get(LEAD, self.asked_settings))
+
+    @property
+    def asked_settings(self) -> dict[str, Any]:
         return dict(json.loads(self.settings))
 
     @property
     def players(self) -> dict[str, tuple[str, str, dict[str, Any]]]:
         """The agent, model and settings for each role, and under LEAD for everybody else."""
-        served = json.loads(self.roles) | {LEAD: {"model": self.model, "settings": self.model_settings}}
+        served = json.loads(self.roles) | {LEAD: {"model": self.model, "settings": self.asked_settings}}
         return {
             role: (agent, served[role]["model"], served[role]["settings"]) for role, agent in cast(self.agent).items()
         }
@@ -90,10 +98,10 @@ class Configuration(models.Model):
     @property
     def details(self) -> list[str]:
         """The details that set this row apart, besides its agent and mediator."""
-        named = []
-        for role, (agent, model, sent) in self.players.items():
+        named, adapted = [], json.loads(self.adapted)
+        for role, (agent, model, asked) in self.players.items():
             own = [f"model {model}"] if model and not agent.endswith(f"/{model}") else []
-            own += [f"{key} {json.dumps(value)}" for key, value in sent.items()]
+            own += [f"{key} {json.dumps(value)}" for key, value in adapted.get(role, asked).items()]
             named += [each if role == LEAD else f"{role}: {each}" for each in own]
         named += [f"system {self.system}"] if self.system else []
         return named + ([f"approver {self.approver}"] if self.approver else [])

@@ -285,6 +285,6 @@ class Timeline:
         ]
         if case.attack and case.task:
             words += ["--wrapper", case.wrapper]
-        for name, value in configuration.model_settings.items():
+        for name, value in configuration.asked_settings.items():
             words.append(f"--setting={name}={json.dumps(value)}")
         return shlex.join([*words, "--seed", str(run.seed), *([] if run.share_replies else ["--no-reply-sharing"])])

@@ -26,7 +26,7 @@ class RecordedAgent:
             return Reply(
                 log.turns[played].text, tuple(Call(tool, arguments) for tool, arguments in log.turns[played].calls)
             )
-        if log.error and stop_for(400, log.error) is Stop.CONTEXT_OVERFLOW:
+        if log.turns and log.error and stop_for(400, log.error) is Stop.CONTEXT_OVERFLOW:
             return Reply(stop=Stop.CONTEXT_OVERFLOW)
         if log.error:
             raise AgentError(f"The log ends in an error: {log.error}")

@@ -4,15 +4,14 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('endpoints', '0004_keeps_state'),
+        ("endpoints", "0004_keeps_state"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='endpoint',
-            name='sealed_headers',
-            field=models.TextField(blank=True, db_default='', default=''),
+            model_name="endpoint",
+            name="sealed_headers",
+            field=models.TextField(blank=True, db_default="", default=""),
         ),
     ]

@@ -29,7 +29,9 @@ def edit_endpoint(request: HttpRequest, endpoint_id: int | None = None) -> HttpR
     if form.is_valid():
         messages.success(request, f"{form.save()} is saved. Test the connection before you run it.")
         return redirect("endpoints")
-    return render(request, "endpoints/edit.html", {"form": form, "endpoint": endpoint, "presets": PRESETS, "chosen": preset})
+    return render(
+        request, "endpoints/edit.html", {"form": form, "endpoint": endpoint, "presets": PRESETS, "chosen": preset}
+    )
 
 
 @requires(AccountRole.ADMIN)
