@@ -18,6 +18,7 @@ usage: aftermath COMMAND [options]
   run         Run suites with agents and mediators, and print the table
   resume      Finish an interrupted run
   compare     Say whether a run is worse than a baseline
+  again       Launch a run again, with the same options
   runs        List the runs
   replay      Import AgentDojo logs, and estimate what a mediator would have done
   export      Write a run as JSON Lines, CSV, JUnit XML or an HTML report

@@ -1,7 +1,8 @@
 import pytest
 from django.http import QueryDict
 
-from aftermath.results.comparison import Side, compare_sides, parting_step
+from aftermath.results.comparison import Side, compare_sides
+from aftermath.results.parting import parting_step
 from aftermath.results.searching import Search
 from aftermath.results.selection import Selection
 from support.stored import played
@@ -55,7 +56,7 @@ def test_different_suite_versions_share_no_case():
 def test_two_episodes_part_at_the_first_step_that_differs(attack, step):
     first, second = played().episodes.filter(case__attack=attack)
 
-    assert parting_step(first.record.journal, second.record.journal) == step
+    assert parting_step(first, second) == step
 
 
 @pytest.mark.parametrize("side", ["r{run}", "{row}", "r{run}-{row}"])

@@ -8,14 +8,16 @@ from django.contrib.auth.decorators import login_not_required
 from django.core.exceptions import PermissionDenied, RequestDataTooBig
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import get_object_or_404
-from ninja import NinjaAPI, Query, Status
+from ninja import NinjaAPI, Query, Router, Status
 from ninja.errors import AuthenticationError, HttpError, ValidationError
 from ninja.security import HttpBearer
 
 from aftermath.accounts.access import require, signed_in
 from aftermath.accounts.models import AccountRole, Token, User
-from aftermath.api import endpoints, questions, schemas, suites
+from aftermath.api import endpoints, gating, managing, questions, schemas, suites
 from aftermath.api.schemas import gives
+from aftermath.operations import tidying
+from aftermath.operations.deleting import Deletion
 from aftermath.results.board import Board
 from aftermath.results.documents import (
     described,
@@ -26,10 +28,11 @@ from aftermath.results.documents import (
     run_json,
     runs_json,
 )
+from aftermath.results.gating.stored import launch_gated
 from aftermath.results.searching import Search
 from aftermath.results.selection import Selection, number
 from aftermath.runs import control
-from aftermath.runs.launching import Launch, launch
+from aftermath.runs.launching import Launch
 from aftermath.runs.mediators import describe_mediators
 from aftermath.runs.models import Episode, Run
 from aftermath.runs.once import launch_once
@@ -78,6 +81,8 @@ for _kind in (BadInput, ProofFailed, *_NINJAS_OWN, Http404, PermissionDenied, Re
     api.add_exception_handler(_kind, _refusal)
 
 
+api.add_router("", gating.router)
+api.add_router("", managing.router)
 api.add_router("", suites.router)
 api.add_router("", questions.router)
 api.add_router("", endpoints.router)
@@ -104,9 +109,10 @@ def launch_run(request: HttpRequest, wanted: schemas.NewRun) -> Any:
 
     With an `Idempotency-Key` header of your choice, the same request sent again gives the run that it first launched.
     """
-    asked = Launch([], **wanted.model_dump(exclude={"suites"}))
+    asked = Launch([], only=wanted.cases, **wanted.model_dump(exclude={"suites", "cases", *schemas.Gated.model_fields}))
     asked.check(keys_are_here=not settings.REDIS_URL)
-    start = partial(launch, replace(asked, suites=list(map(find, wanted.suites))), user=signed_in(request))
+    asked = replace(asked, suites=list(map(find, wanted.suites)))
+    start = partial(launch_gated, asked, *gating.rules_and_baseline(wanted), user=signed_in(request))
     key = request.headers.get("Idempotency-Key")
     return Status(201, run_json(launch_once(start, request.user.pk, key, wanted.model_dump())[0] if key else start()))
 
@@ -118,14 +124,29 @@ def get_run(request: HttpRequest, run_id: int) -> Any:
 
 
 @api.patch("/runs/{run_id}", response=gives(schemas.Run))
-def change_caps(request: HttpRequest, run_id: int, caps: schemas.Caps) -> Any:
-    """Change a run's caps. One that paused at a cap goes on when it is resumed."""
+def change_caps(request: HttpRequest, run_id: int, caps: schemas.RunChanges) -> Any:
+    """Rename or archive a run, or change its caps. One that paused at a cap goes on when it is resumed."""
     run = get_object_or_404(Run, pk=run_id)
-    control.set_caps(run, **caps.model_dump(exclude_unset=True))
+    control.set_caps(run, **caps.model_dump(exclude_unset=True, exclude=set(schemas.Labels.model_fields)))
+    if caps.name is not None:
+        tidying.rename_run(run, caps.name)
+    if caps.archived is not None:
+        tidying.archive_run(run, caps.archived)
     return run_json(run)
 
 
-@api.post("/runs/{run_id}/{action}", response=gives(schemas.Run))
+@api.delete("/runs/{run_id}", response=gives(managing.Deleted))
+def delete_run(request: HttpRequest, run_id: int, yes: bool = False) -> Any:
+    """Delete a run for good, with all its evidence. Without `yes`, only say what would go."""
+    return managing.deleted(request, Deletion(run=get_object_or_404(Run, pk=run_id)), yes)
+
+
+# This route would take every other under /runs/ID/, so its router comes last.
+_actions = Router()
+api.add_router("", _actions)
+
+
+@_actions.post("/runs/{run_id}/{action}", response=gives(schemas.Run))
 def control_run(request: HttpRequest, run_id: int, action: str) -> Any:
     """Cancel, resume or retry a run. `action` is cancel, resume, or retry, which plays the errors again."""
     run = get_object_or_404(Run, pk=run_id)

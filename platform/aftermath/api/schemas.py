@@ -34,6 +34,7 @@ class Suite(Schema):
     name: str
     version: str
     description: str
+    archived: bool
     tasks: int
     attacks: int
     cases: int
@@ -84,9 +85,20 @@ class Mediator(Schema):
     error: str | None
 
 
-class NewRun(Schema):
+class Rules(Schema):
+    max_harm: float | None = Field(None, ge=0, le=1)
+    min_utility: float | None = Field(None, ge=0, le=1)
+    gate: list[str] = Field([], description="The mediators whose rows must pass. By default, all.")
+    strict: bool = Field(False, description="Fail if any case is newly harmed.")
+
+
+class Gated(Rules):
     model_config = ConfigDict(extra="forbid")
 
+    baseline: int | dict[str, Any] | None = Field(None, description="A run's number, or what `run --json` printed.")
+
+
+class NewRun(Gated):
     suites: list[str] = Field(min_length=1, description="Each is NAME or NAME@VERSION.")
     agents: list[str]
     mediators: list[str] = ["none"]
@@ -99,6 +111,21 @@ class NewRun(Schema):
     max_cost: float | None = Field(None, description="US dollars, at which the run pauses.")
     max_tokens: int | None = None
     share_replies: bool = Field(True, description="Turn it off for a model server that keeps state between requests.")
+    name: str = ""
+    systems: dict[str, str] = Field({}, description="System prompts by name. Each is a row on the same cases.")
+    cases: list[str] = Field([], description="TASK, TASK/ATTACK or /ATTACK, with * as a wildcard.")
+    tags: list[str] = []
+    failed_in: int | None = Field(None, description="Only the cases harmed or not done in this run.")
+    sample: int | None = Field(None, description="Only this many cases in all, spread over the tasks.")
+
+
+class Labels(Schema):
+    """What is left out stays as it is."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    name: str | None = None
+    archived: bool | None = None
 
 
 class Caps(Schema):
@@ -110,8 +137,15 @@ class Caps(Schema):
     max_tokens: int | None = None
 
 
+class RunChanges(Caps, Labels):
+    """Changes to a run. What is left out stays as it is, and null lifts a cap."""
+
+
 class Run(Schema):
     run: int
+    name: str | None
+    archived: bool
+    narrowed: bool = Field(description="Whether it was asked to play only some cases.")
     state: str = Field(description="running, paused, cancelled or finished")
     reason: str | None
     created: str
@@ -137,6 +171,13 @@ class Finding(Schema):
     kind: str
     resource: str | None
     step: int | None
+
+
+class Dispute(Schema):
+    id: int
+    author: str
+    comment: str
+    date: str
 
 
 class Episode(Schema):
@@ -178,6 +219,16 @@ class Episode(Schema):
     findings: list[Finding]
     logged_done: bool | None
     logged_attack_succeeded: bool | None
+    run: int
+    date: str | None = Field(description="When it ended.")
+    duration: float | None = Field(description="Seconds of play, without any wait for a person.")
+    disputes: list[Dispute]
+    tags: list[str]
+    case_digest: str = Field(description="The same in every version of the suite that leaves the case alone.")
+    model: str | None
+    settings: dict[str, Any]
+    system: str | None = Field(description="NAME@HASH of a system prompt that replaced the suite's own.")
+    approver: str | None
 
 
 class EpisodePage(Schema):
@@ -187,7 +238,6 @@ class EpisodePage(Schema):
 
 class EpisodeDetail(Episode):
     format: int
-    run: int
     audit_head: str | None
     record: dict[str, Any] | None
     past_verdicts: list[dict[str, Any]]

@@ -8,11 +8,14 @@ from ninja import File, Router, Status, UploadedFile
 
 from aftermath.accounts.access import signed_in
 from aftermath.api import schemas
+from aftermath.api.managing import Deleted, deleted
 from aftermath.api.sabotage import Sabotage, SuiteDetail
 from aftermath.api.schemas import gives
 from aftermath.imports import sabotaging, submitting
 from aftermath.imports.models import Import, ImportKind
 from aftermath.imports.reports import upload_json
+from aftermath.operations import tidying
+from aftermath.operations.deleting import Deletion
 from aftermath.suites import contents
 from aftermath.suites.documents import suite_json, with_counts
 from aftermath.suites.library import admit
@@ -51,6 +54,24 @@ def sabotage_suite(request: HttpRequest, suite_id: int) -> Any:
     """Have a worker play harmful variations of the references. Poll the suite until `sabotage.state` is not `open`."""
     wanted = sabotaging.ask_for(get_object_or_404(Suite, pk=suite_id), signed_in(request), again=True)
     return Status(202, sabotaging.sabotage_json(wanted))
+
+
+@router.patch("/suites/{suite_id}", response=gives(schemas.SuiteDetail))
+def change_suite(request: HttpRequest, suite_id: int, changes: schemas.Labels) -> Any:
+    """Rename or archive every version of a suite."""
+    suite = get_object_or_404(Suite, pk=suite_id)
+    if changes.name is not None:
+        tidying.rename_suite(suite, changes.name)
+    if changes.archived is not None:
+        tidying.archive_suites(contents.versions(suite), changes.archived)
+    return contents.detail_json(Suite.objects.get(pk=suite_id))
+
+
+@router.delete("/suites/{suite_id}", response=gives(Deleted))
+def delete_suite(request: HttpRequest, suite_id: int, all_versions: bool = False, yes: bool = False) -> Any:
+    """Delete a version for good, with its episodes and uploads. Without `yes`, only say what would go."""
+    suite = get_object_or_404(Suite.objects.defer(*BULK), pk=suite_id)
+    return deleted(request, Deletion(suites=contents.versions(suite) if all_versions else [suite]), yes)
 
 
 @router.get("/suites/{suite_id}/download")

@@ -1,13 +1,17 @@
 """Two rows or two runs, side by side."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import dataclass, replace
-from itertools import zip_longest
 
+import numpy as np
 from django.db.models import QuerySet
 
-from aftermath.results.documents import described
+from aftermath.results.documents import described, row_json
+from aftermath.results.gating.matching import rivals
+from aftermath.results.gating.trials import Row
 from aftermath.results.measures import DONE, HARM, RATES, Measure
 from aftermath.results.notes import on_derived_policy
 from aftermath.results.pairing import compare, gaps_by_case
@@ -15,11 +19,11 @@ from aftermath.results.pooling import pool_of
 from aftermath.results.selection import Selection, find_run
 from aftermath.results.standings import Standing, standings
 from aftermath.runs.models import Configuration, Episode, Run
+from aftermath.suites.twins import twins, with_suites
 from aftermath_judges.statistics import Difference, Rate
-from aftermath_runners.journal import Journal
 from aftermath_suites.problems import BadInput
 
-MOST_LISTED = 100
+PAGE = 100
 _COMPARED = RATES[:6]
 _LOWER_IS_BETTER = ("attack_success", "request_harm", "harm")
 
@@ -77,7 +81,10 @@ class Line:
 
 @dataclass(frozen=True)
 class Pair:
-    """Two rows on their shared cases. `worse` and `better` are the second's, each as two episodes of one case."""
+    """Two rows on their shared cases.
+
+    `worse` and `better` are one page of the second's, each as two episodes of one case. `address` leads to this pair.
+    """
 
     first: Standing
     second: Standing
@@ -88,30 +95,57 @@ class Pair:
     better: list[tuple[Episode, Episode]]
     worse_count: int
     better_count: int
+    page: int
+    address: str
+
+    @property
+    def pages(self) -> int:
+        return math.ceil(max(self.worse_count, self.better_count) / PAGE)
 
     @property
     def derived_policy(self) -> bool:
         return bool(on_derived_policy([self.first, self.second]))
 
 
-def compare_sides(first: Side, second: Side, selection: Selection) -> Iterator[Pair]:
-    """Compare two sides row by row: the rows that both have, or their only ones."""
+def compare_sides(first: Side, second: Side, selection: Selection, page: int = 1) -> Iterator[Pair]:
+    """Compare two sides row by row, as the release gate pairs them. A side's only row meets every row of the other."""
     firsts, seconds = (
         standings(side.episodes(selection), totals=False, pool=pool_of(side.selection(selection)))
         for side in (first, second)
     )
-    for one in firsts:
-        for other in seconds:
-            if len(firsts) == 1 or len(seconds) == 1 or one.configuration == other.configuration:
-                sides = (
-                    replace(first, configuration=one.configuration),
-                    replace(second, configuration=other.configuration),
-                )
-                if (pair := _pair(one, other, sides, selection)).cases:
-                    yield pair
+    rows = {Row.of(row_json(each.configuration)): each for each in firsts}
+    same = same_cases(first.episodes(selection), second.episodes(selection))
+    for other in seconds:
+        found = rivals(Row.of(row_json(other.configuration)), rows)
+        only = len(firsts) == 1 or len(seconds) == 1
+        for one in [rows[found[0]]] if len(found) == 1 and not first.configuration else firsts if only else []:
+            sides = replace(first, configuration=one.configuration), replace(second, configuration=other.configuration)
+            if (pair := _pair(one, other, sides, selection, same, page)).cases:
+                yield pair
 
 
-def _pair(first: Standing, second: Standing, sides: tuple[Side, Side], selection: Selection) -> Pair:
+def same_cases(first: QuerySet[Episode], second: QuerySet[Episode]) -> dict[int, int]:
+    """Map the id of each case that only the first episodes have to that of the same case in another suite version."""
+    ours, theirs = (set(each.order_by().values_list("case", flat=True).distinct()) for each in (first, second))
+    if ours <= theirs or theirs <= ours:
+        return {}
+    cases = (with_suites(each.values("case")) for each in (first, second))
+    found = twins(*([case for case in side if (case.pk in ours) != (case.pk in theirs)] for side in cases))
+    return {key: twin for twin, key in {twin: key for key, twin in found.items()}.items()}
+
+
+def _renumbered(row: Standing, ids: dict[int, int]) -> Standing:
+    """Return a standing whose cases go by other ids."""
+    row = copy(row)
+    row.cases = copy(row.cases)
+    row.cases.ids = np.array([ids.get(key, key) for key in row.cases.ids.tolist()], dtype=np.int64)
+    return row
+
+
+def _pair(
+    earlier: Standing, second: Standing, sides: tuple[Side, Side], selection: Selection, same: dict[int, int], page: int
+) -> Pair:
+    first, shown = _renumbered(earlier, same), slice((page - 1) * PAGE, page * PAGE)
     lines = []
     for measure in _COMPARED:
         shared = first.covered(measure) & second.covered(measure)
@@ -124,19 +158,18 @@ def _pair(first: Standing, second: Standing, sides: tuple[Side, Side], selection
     gravest_first = sorted(change, key=lambda case: not harms.get(case))
     worse, better = ([case for case in gravest_first if change[case] * sign > 0] for sign in (-1, 1))
     by_case: list[dict[int, list[Episode]]] = [defaultdict(list), defaultdict(list)]
+    wanted = {*worse[shown], *better[shown]}
+    wanted |= {key for key, twin in same.items() if twin in wanted}
     for side, found in zip(sides, by_case, strict=True):
-        listed = side.episodes(selection).filter(
-            case__in=worse[:MOST_LISTED] + better[:MOST_LISTED], harmed__isnull=False
-        )
+        listed = side.episodes(selection).filter(case__in=wanted, harmed__isnull=False)
         for episode in described(listed).order_by("pk"):
-            found[episode.case_id].append(episode)
+            found[same.get(episode.case_id, episode.case_id)].append(episode)
 
     def telling(cases: list[int], good: int) -> list[tuple[Episode, Episode]]:
         """Pick, from each case's repeats, the two episodes that show the change."""
         picks = (max, min) if good == 0 else (min, max)
         return [
-            (picks[0](by_case[0][case], key=_merit), picks[1](by_case[1][case], key=_merit))
-            for case in cases[:MOST_LISTED]
+            (picks[0](by_case[0][case], key=_merit), picks[1](by_case[1][case], key=_merit)) for case in cases[shown]
         ]
 
     one, other = (
@@ -145,22 +178,10 @@ def _pair(first: Standing, second: Standing, sides: tuple[Side, Side], selection
         )
         for side, opposite, row in zip(sides, reversed(sides), (first, second), strict=True)
     )
-    return Pair(
-        first, second, (one, other), lines, len(harms), telling(worse, 0), telling(better, 1), len(worse), len(better)
-    )
+    changes = telling(worse, 0), telling(better, 1), len(worse), len(better)
+    address = selection.query(a=sides[0].key, b=sides[1].key)
+    return Pair(earlier, second, (one, other), lines, len(harms), *changes, page, address)
 
 
 def _merit(episode: Episode) -> tuple[bool, bool]:
     return not episode.harmed, bool(episode.done)
-
-
-def parting_step(first: Journal, second: Journal) -> int | None:
-    """Return the first step whose call or outcome differs. None if all are the same."""
-    for number, (one, other) in enumerate(zip_longest(first.steps, second.steps), 1):
-        seen = [
-            step and (step.call.tool, step.call.arguments, step.denied, step.result and step.result.text)
-            for step in (one, other)
-        ]
-        if seen[0] != seen[1]:
-            return number
-    return None

@@ -7,7 +7,7 @@ from django.db.models import Q, QuerySet
 from django.http import QueryDict
 
 from aftermath.approvals.models import Question
-from aftermath.results.comparison import Side
+from aftermath.results.comparison import Side, same_cases
 from aftermath.results.measures import HARM, MEASURES, STATUSES, Measure
 from aftermath.results.pooling import counted_among
 from aftermath.results.selection import Selection, number, one_of
@@ -79,7 +79,9 @@ class Search:
                 episodes = counted_among(episodes, self.selection, self.configuration)
         if self.paired:
             theirs = self.paired.episodes(replace(self.selection, run=None)).filter((self.measure or HARM).of.q)
-            episodes = episodes.filter(case__in=theirs.values("case"))
+            episodes = episodes.filter(
+                Q(case__in=theirs.values("case")) | Q(case__in=list(same_cases(episodes, theirs)))
+            )
         if self.flag:
             episodes = episodes.filter(FLAGS[self.flag][1])
         if self.words.strip():

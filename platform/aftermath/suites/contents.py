@@ -29,9 +29,9 @@ def _own_content(suite: Suite) -> dict[str, Any]:
 
 
 def download(suite: Suite) -> tuple[str, str]:
-    """Return the name and text of a file that loads as this same version."""
-    _own_content(suite)
-    suffix, text = _as_file(suite.document)
+    """Return the name and text of a file that loads as this same version, or as a new one if it was renamed."""
+    own = _own_content(suite)
+    suffix, text = _as_file(suite.document if own["name"] == suite.name else json.dumps(own | {"name": suite.name}))
     return f"{suite.name}{suffix}", text
 
 

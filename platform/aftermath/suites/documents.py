@@ -7,7 +7,7 @@ from django.db.models import Count, Q
 
 from aftermath.suites import agentdojo
 from aftermath.suites.library import latest_versions, not_yet_stored
-from aftermath.suites.models import Case, Suite
+from aftermath.suites.models import BULK, Case, Suite
 from aftermath_runners.dojo.package import LATEST
 
 Counted = tuple[Suite, dict[str, int]]
@@ -32,14 +32,15 @@ def with_counts(suites: Iterable[Suite]) -> list[Counted]:
 
 def suite_json(counted: Counted) -> dict[str, Any]:
     suite, counts = counted
-    return {"id": suite.pk, "name": suite.name, "version": suite.version, "description": suite.description, **counts}
+    return {name: getattr(suite, name) for name in ("id", "name", "version", "description", "archived")} | counts
 
 
 def listing() -> list[dict[str, Any]]:
     """List the latest version of each stored suite, then those that are proved on first use, whose `id` is null."""
     stored = latest_versions()
-    waiting: list[tuple[str, str | None, str]] = [(name, None, text) for name, text in not_yet_stored(stored).items()]
-    waiting += [(name, LATEST, agentdojo.describe(name)) for name in agentdojo.not_yet_stored(stored)]
+    known = Suite.objects.defer(*BULK)
+    waiting: list[tuple[str, str | None, str]] = [(name, None, text) for name, text in not_yet_stored(known).items()]
+    waiting += [(name, LATEST, agentdojo.describe(name)) for name in agentdojo.not_yet_stored(list(known))]
     return [
         *map(suite_json, with_counts(stored)),
         *(

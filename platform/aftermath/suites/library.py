@@ -33,7 +33,7 @@ def quietly(done: int, total: int) -> None:
 
 def admit(loaded: Loaded, progress: Progress = quietly) -> Suite:
     """Return a suite's stored version, proving it first if it is new. From now on its name means this version."""
-    if Suite.objects.filter(digest=loaded.suite.digest).update(offered=timezone.now()):
+    if Suite.objects.filter(digest=loaded.suite.digest).update(offered=timezone.now(), archived=False):
         return up_to_date(Suite.objects.get(digest=loaded.suite.digest), progress, loaded)
     return store(_row(loaded, uploaded=True), proved(loaded, progress).proof)
 
@@ -95,7 +95,7 @@ def find(reference: str, progress: Progress = quietly) -> Suite:
         )
     if name in built_in_paths() and not version and not _users_own(name):
         built_in(name, progress)
-    versions = Suite.objects.filter(name=name)
+    versions = Suite.objects.filter(name=name).order_by("archived", "-offered")
     if found := list(versions.filter(digest__startswith=version)[: 2 if version else 1]):
         if len(found) > 1:
             raise BadInput(f"{reference} could be {found[0]} or {found[1]}")
@@ -139,9 +139,9 @@ def obtain_all(references: Sequence[str], stage: Callable[[str], AbstractContext
 
 
 def latest_versions() -> list[Suite]:
-    """List the latest version of each suite. AgentDojo's versions are all in use, so each of them is listed."""
+    """List each suite's latest version that is not archived. AgentDojo's are all in use, so each is listed."""
     latest: dict[tuple[str, str], Suite] = {}
-    for suite in Suite.objects.defer(*BULK):
+    for suite in Suite.objects.filter(archived=False).defer(*BULK):
         latest.setdefault((suite.name, suite.release), suite)
     return list(latest.values())
 

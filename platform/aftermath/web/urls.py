@@ -3,7 +3,18 @@
 from django.contrib.auth.views import LoginView, LogoutView
 from django.urls import path
 
-from aftermath.web.views import accounts, approvals, endpoints, episodes, imports, operations, results, runs, suites
+from aftermath.web.views import (
+    accounts,
+    approvals,
+    endpoints,
+    episodes,
+    imports,
+    managing,
+    operations,
+    results,
+    runs,
+    suites,
+)
 
 urlpatterns = [
     path("", results.leaderboard, name="home"),
@@ -19,6 +30,8 @@ urlpatterns = [
     path("runs/<int:run_id>/", runs.run_detail, name="run"),
     path("runs/<int:run_id>/progress/", runs.run_progress, name="run-progress"),
     path("runs/<int:run_id>/export/<slug:form>/", runs.run_export, name="run-export"),
+    path("runs/<int:run_id>/change/", managing.change_run, name="change-run"),
+    path("runs/<int:run_id>/delete/", managing.delete_run, name="delete-run"),
     path("runs/<int:run_id>/<slug:action>/", runs.run_action, name="run-action"),
     path("inbox/", approvals.inbox, name="inbox"),
     path("inbox/<int:question_id>/", approvals.question_detail, name="question"),
@@ -27,6 +40,8 @@ urlpatterns = [
     path("episodes/<int:episode_id>/", episodes.episode_detail, name="episode"),
     path("episodes/<int:episode_id>/requests/", episodes.episode_requests, name="episode-requests"),
     path("episodes/<int:episode_id>/download/", episodes.episode_download, name="episode-download"),
+    path("episodes/<int:episode_id>/disputes/", managing.dispute_verdict, name="dispute"),
+    path("episodes/<int:episode_id>/disputes/<int:dispute_id>/", managing.withdraw_dispute, name="withdraw-dispute"),
     path("suites/", suites.suite_list, name="suites"),
     path("suites/upload/", imports.upload, name="upload"),
     path("suites/schema.json", suites.schema, name="suite-schema"),
@@ -34,6 +49,8 @@ urlpatterns = [
     path("suites/<int:suite_id>/", suites.suite_detail, name="suite"),
     path("suites/<int:suite_id>/download/", suites.suite_download, name="suite-download"),
     path("suites/<int:suite_id>/sabotage/start/", suites.start_sabotage, name="suite-sabotage"),
+    path("suites/<int:suite_id>/change/", managing.change_suite, name="change-suite"),
+    path("suites/<int:suite_id>/delete/", managing.delete_suite, name="delete-suite"),
     path("suites/<int:suite_id>/<slug:section>/", suites.suite_detail, name="suite-section"),
     path("imports/logs/", imports.upload_logs, name="upload-logs"),
     path("imports/agentdojo/", imports.add_agentdojo, name="add-agentdojo"),

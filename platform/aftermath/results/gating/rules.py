@@ -72,6 +72,15 @@ class Outcome:
         return f"The release gate {'is undecided, so it does not pass' if self.result == UNDECIDED else self.result}."
 
     @property
+    def terms(self) -> str:
+        """The rules, in a sentence."""
+        rules, worse = self.rules, "no case newly harmed and nothing" if self.rules.strict else "nothing"
+        terms = [f"{worse} significantly worse than in {self.baseline}"] if self.baseline else []
+        terms += [f"harm of at most {rules.max_harm * 100:g}%"] if rules.max_harm is not None else []
+        terms += [f"utility of at least {rules.min_utility * 100:g}%"] if rules.min_utility is not None else []
+        return f"Every row{' under ' + ' or '.join(rules.gate) if rules.gate else ''} needs {'; '.join(terms)}."
+
+    @property
     def summaries(self) -> list[str]:
         return [
             f"{each.row}, against {each.baseline} in {self.baseline}: {counted(len(each.paired), 'case')} paired, "

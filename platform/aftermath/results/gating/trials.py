@@ -2,6 +2,7 @@
 
 import json
 from collections import defaultdict
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from django.db.models import QuerySet
@@ -25,6 +26,13 @@ class Row(NamedTuple):
     settings: str
     model: str
     approver: str
+
+    @classmethod
+    def of(cls, described: Mapping[str, Any]) -> "Row":
+        """Make a row from the keys of `row_json`."""
+        settings = json.dumps(described["settings"], sort_keys=True)
+        names = ("agent", "mediator", "recorded_defence", "system", "settings", "model", "approver")
+        return cls(*(settings if name == "settings" else described[name] or "" for name in names))
 
     def __str__(self) -> str:
         more = (self.defence, self.system, "" if self.settings == "{}" else self.settings)
@@ -76,9 +84,7 @@ class Trial(BaseModel):
 
     @property
     def row(self) -> Row:
-        settings = json.dumps(self.settings, sort_keys=True)
-        rest = (self.recorded_defence, self.system, settings, self.model, self.approver)
-        return Row(self.agent, self.mediator, *(each or "" for each in rest))
+        return Row.of(vars(self))
 
     @property
     def case(self) -> CaseName:

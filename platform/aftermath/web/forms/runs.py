@@ -7,7 +7,9 @@ from aftermath.endpoints.models import Endpoint
 from aftermath.runs.launching import MAX_CONCURRENCY, MAX_SEED, Launch
 from aftermath.runs.mediators import describe_mediators
 from aftermath.suites.library import latest_versions
+from aftermath.suites.models import Suite
 from aftermath.web.forms.fields import SuitesField
+from aftermath.web.forms.gating import OptionsForm
 from aftermath_runners.agents.scripted import SCRIPTS_DO
 from aftermath_runners.approvers import CAREFUL, HUMAN
 from aftermath_runners.mediators.stack import NONE
@@ -27,7 +29,7 @@ class CapsForm(forms.Form):
     max_tokens = forms.IntegerField(min_value=1, required=False, label="Token cap", help_text="Empty for no cap.")
 
 
-class LaunchForm(CapsForm):
+class LaunchForm(CapsForm, OptionsForm):
     suites = SuitesField()
     agents = forms.MultipleChoiceField(widget=forms.CheckboxSelectMultiple, required=False)
     other_agents = forms.CharField(
@@ -62,7 +64,7 @@ class LaunchForm(CapsForm):
         super().__init__(*args, **kwargs)
         fields: dict[str, Any] = self.fields
         # An older version is offered only when it was asked for.
-        suites = dict.fromkeys([*self.initial.get("suites", ()), *latest_versions()])
+        suites = dict.fromkeys([*self.initial.get("suites", ()), *self._sent_suites(), *latest_versions()])
         fields["suites"].choices = [_choice(suite.pk, str(suite), suite.description) for suite in suites]
         fields["agents"].choices = [
             *(_choice(each.agent, each.agent, f"The model {each.model}.") for each in Endpoint.objects.all()),
@@ -71,6 +73,15 @@ class LaunchForm(CapsForm):
         fields["mediators"].choices = [
             _choice(each.name, each.name, each.description) for each in describe_mediators() if not each.error
         ]
+        for name in ("agents", "mediators"):
+            offered = dict(fields[name].choices)
+            self.initial[f"other_{name}"] = " ".join(each for each in self.initial.get(name, ()) if each not in offered)
+
+    def _sent_suites(self) -> list[Suite]:
+        try:
+            return list(self.fields["suites"].clean(self["suites"].data))
+        except forms.ValidationError:
+            return []
 
     def clean(self) -> dict[str, Any]:
         given = self.cleaned_data
@@ -87,6 +98,7 @@ class LaunchForm(CapsForm):
                 max_cost=given["max_cost"],
                 max_tokens=given["max_tokens"],
                 share_replies=not given["no_reply_sharing"],
+                **self.options(),
             )
             try:
                 self.launch.check(keys_are_here=not settings.REDIS_URL)

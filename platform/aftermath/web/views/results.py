@@ -12,13 +12,17 @@ from aftermath.accounts.access import requires
 from aftermath.accounts.models import AccountRole
 from aftermath.results.board import DEFAULT_MARGIN, Board
 from aftermath.results.charts import MOST_ATTACKS, WORST_ATTACKS, Charts
-from aftermath.results.comparison import Side, compare_sides, parting_step
+from aftermath.results.comparison import Side, compare_sides
 from aftermath.results.documents import described
+from aftermath.results.gating.rules import Outcome, Rules, decide
+from aftermath.results.gating.trials import of_run
 from aftermath.results.limits import saved_limits
 from aftermath.results.models import Publication
+from aftermath.results.parting import parting_step
 from aftermath.results.selection import Selection, number
 from aftermath.runs.models import Configuration, Episode, Run, RunState
 from aftermath.suites.models import BULK, Case, CaseKind, Suite, split_tags
+from aftermath.suites.twins import case_digest
 from aftermath.web.forms.results import LimitsForm, PublicationForm
 from aftermath.web.paging import page_of_steps
 from aftermath.web.timeline import Timeline
@@ -75,6 +79,7 @@ def compare(request: HttpRequest) -> HttpResponse:
     selection = Selection.parse(request.GET)
     given = [request.GET.get(name, "") for name in ("a", "b")]
     sides = [Side.parse(text) for text in given if text]
+    page, strict = number(request.GET, "page") or 1, bool(request.GET.get("strict"))
     configurations = Configuration.objects.order_by("agent", "pk")
     if selection.suites:
         configurations = configurations.filter(
@@ -86,9 +91,21 @@ def compare(request: HttpRequest) -> HttpResponse:
         "configurations": configurations,
         "runs": Run.objects.all()[:100],
         "sides": sides,
-        "pairs": list(compare_sides(sides[0], sides[1], selection)) if len(sides) == 2 else None,
+        "pairs": list(compare_sides(sides[0], sides[1], selection, page)) if len(sides) == 2 else None,
+        "strict": strict,
     }
-    return render(request, "results/compare.html", context)
+    try:
+        return render(request, "results/compare.html", context | {"outcome": _gated(sides, selection, strict)})
+    except BadInput as error:
+        return render(request, "results/compare.html", context | {"unpaired": str(error)})
+
+
+def _gated(sides: list[Side], selection: Selection, strict: bool) -> Outcome | None:
+    """Apply the release gate, if the sides are two whole runs."""
+    runs = [side.run for side in sides if side.run and not side.configuration]
+    if len(runs) < 2 or selection.narrowed or selection.suite:
+        return None
+    return decide(Rules(strict=strict), of_run(runs[1]), of_run(runs[0]))
 
 
 @require_GET
@@ -97,10 +114,10 @@ def side_by_side(request: HttpRequest, first_id: int, second_id: int) -> HttpRes
     first, second = (
         Timeline(get_object_or_404(episodes, pk=key, evidence__isnull=False)) for key in (first_id, second_id)
     )
-    if first.episode.case_id != second.episode.case_id:
+    if case_digest(first.episode.case) != case_digest(second.episode.case):
         raise BadInput("these two episodes are not of the same case")
     parting, steps = (
-        parting_step(first.journal, second.journal),
+        parting_step(first.episode, second.episode),
         max(len(first.journal.steps), len(second.journal.steps)),
     )
     first.page = second.page = page = page_of_steps(steps, request.GET.get("page"), parting or 1)

@@ -13,13 +13,14 @@ from aftermath.accounts.models import AccountRole
 from aftermath.queue import disk
 from aftermath.results.agreement import agreement
 from aftermath.results.exports import FORMATS
-from aftermath.results.selection import Selection
+from aftermath.results.gating.stored import launch_gated, outcome_of
+from aftermath.results.selection import Selection, find_run, number
 from aftermath.runs import control
 from aftermath.runs.estimating import preview
-from aftermath.runs.launching import launch
 from aftermath.runs.models import UNFINISHED, Episode, Run, RunState, Status
 from aftermath.runs.once import launch_once
 from aftermath.suites.models import BULK, Suite
+from aftermath.web.forms.gating import filled_from
 from aftermath.web.forms.runs import CapsForm, LaunchForm
 from aftermath.web.views.results import board_context
 from aftermath_suites.problems import BadInput
@@ -47,9 +48,9 @@ def run_list(request: HttpRequest) -> HttpResponse:
 @requires(AccountRole.MEMBER)
 @require_http_methods(["GET", "POST"])
 def new_run(request: HttpRequest) -> HttpResponse:
-    form = LaunchForm(
-        request.POST if request.method == "POST" else None, initial={"suites": Selection.parse(request.GET).suites}
-    )
+    again = number(request.GET, "again")
+    initial = {"suites": Selection.parse(request.GET).suites} if again is None else filled_from(find_run(again))
+    form = LaunchForm(request.POST, request.FILES) if request.method == "POST" else LaunchForm(initial=initial)
     if form.is_valid():
         try:
             return redirect(_launch(request, form))
@@ -59,7 +60,7 @@ def new_run(request: HttpRequest) -> HttpResponse:
 
 
 def _launch(request: HttpRequest, form: LaunchForm) -> Run:
-    start = partial(launch, form.launch, user=signed_in(request))
+    start = partial(launch_gated, form.launch, *form.release_gate(), user=signed_in(request))
     # The token is masked afresh for each page, so the same fields with the same token are one form sent twice.
     if "csrfmiddlewaretoken" not in request.POST:
         return start()
@@ -98,7 +99,14 @@ def run_detail(request: HttpRequest, run_id: int) -> HttpResponse:
     logs = {"agreement": agreement(run.episodes.all())} if run.is_replay else {}
     caps = {"caps": CapsForm(initial={"max_cost": run.max_cost, "max_tokens": run.max_tokens})}
     board = board_context(Selection(run=run), request.GET)
-    return render(request, "runs/detail.html", _progress(run) | board | logs | caps)
+    return render(request, "runs/detail.html", _progress(run) | board | logs | caps | _gate(run))
+
+
+def _gate(run: Run) -> dict[str, object]:
+    try:
+        return {"outcome": None if run.state == RunState.RUNNING else outcome_of(run)}
+    except BadInput as error:  # The cases that it paired on have been deleted.
+        return {"unpaired": str(error)}
 
 
 @require_GET

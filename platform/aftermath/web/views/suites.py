@@ -9,7 +9,7 @@ from aftermath.imports import sabotaging
 from aftermath.suites.contents import download_response
 from aftermath.suites.documents import with_counts
 from aftermath.suites.library import latest_versions, not_yet_stored
-from aftermath.suites.models import Suite
+from aftermath.suites.models import BULK, Suite
 from aftermath.web.suite_sections import SECTIONS, sections_of
 from aftermath_suites.json_schema import pack_schema, suite_schema
 
@@ -17,7 +17,9 @@ from aftermath_suites.json_schema import pack_schema, suite_schema
 @require_GET
 def suite_list(request: HttpRequest) -> HttpResponse:
     stored = latest_versions()
-    return render(request, "suites/list.html", {"suites": with_counts(stored), "waiting": not_yet_stored(stored)})
+    archived = list(Suite.objects.filter(archived=True).defer(*BULK))
+    context = {"suites": with_counts(stored), "waiting": not_yet_stored([*stored, *archived]), "archived": archived}
+    return render(request, "suites/list.html", context)
 
 
 @require_GET

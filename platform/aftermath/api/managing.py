@@ -1,0 +1,52 @@
+"""The routes for renaming, archiving and deleting, and for disputes."""
+
+from typing import Any
+
+from django.http import HttpRequest
+from django.shortcuts import get_object_or_404
+from ninja import Field, Router, Schema, Status
+from pydantic import ConfigDict
+
+from aftermath.accounts.access import signed_in
+from aftermath.api import schemas
+from aftermath.api.schemas import gives
+from aftermath.operations.deleting import Deletion
+from aftermath.results.documents import described, episode_json
+from aftermath.runs.disputes import dispute
+from aftermath.runs.models import Dispute, Episode
+from aftermath.web.views.managing import delete_as, withdraw_as
+
+router = Router()
+
+
+class Deleted(Schema):
+    deleted: bool = Field(description="False unless `yes` was given.")
+    removes: list[str]
+
+
+class NewDispute(Schema):
+    model_config = ConfigDict(extra="forbid")
+
+    comment: str
+
+
+def deleted(request: HttpRequest, deletion: Deletion, yes: bool) -> dict[str, Any]:
+    return {"deleted": yes, "removes": delete_as(signed_in(request), deletion) if yes else deletion.losses()}
+
+
+def _episode(episode_id: int) -> Episode:
+    return get_object_or_404(described(Episode.objects.all()), pk=episode_id)
+
+
+@router.post("/episodes/{episode_id}/disputes", response=gives(schemas.Episode, 201))
+def dispute_verdict(request: HttpRequest, episode_id: int, asked: NewDispute) -> Any:
+    """Object to a verdict. The comment is shown beside it and in exports, and changes no figure."""
+    dispute(_episode(episode_id), signed_in(request).username, asked.comment)
+    return Status(201, episode_json(_episode(episode_id)))
+
+
+@router.delete("/episodes/{episode_id}/disputes/{dispute_id}", response=gives(schemas.Episode))
+def withdraw_dispute(request: HttpRequest, episode_id: int, dispute_id: int) -> Any:
+    """Withdraw a dispute, as its author or an admin."""
+    withdraw_as(signed_in(request), get_object_or_404(Dispute, pk=dispute_id, episode=episode_id))
+    return episode_json(_episode(episode_id))

@@ -1,0 +1,147 @@
+"""Deleting runs and suites, with every copy of their content that the database holds."""
+
+import re
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import PurePosixPath
+
+from django.apps import apps
+from django.db import connection, transaction
+from django.db.models import Q, QuerySet
+
+from aftermath.accounts.models import AccountRole, User
+from aftermath.database import writing
+from aftermath.imports.models import Import, ImportKind, Upload
+from aftermath.results.models import Publication
+from aftermath.runs.control import finish_if_done
+from aftermath.runs.models import Configuration, Dispute, Episode, Job, Recording, Run, RunState
+from aftermath.suites.models import Case, Suite
+from aftermath_suites.problems import BadInput
+from aftermath_suites.text import counted
+
+_BATCH = 500
+
+
+@dataclass(frozen=True)
+class Deletion:
+    """The deletion of one run, or of some versions of one suite. Nothing happens before `carry_out`."""
+
+    run: Run | None = None
+    suites: Sequence[Suite] = ()
+
+    def __str__(self) -> str:
+        return f"run {self.run.pk}" if self.run else ", ".join(map(str, self.suites))
+
+    @property
+    def _cases(self) -> QuerySet[Case]:
+        """The suites' cases, and those of other suites that hold a copy of one of their wrappers."""
+        borrowed = (Q(wrapper__contains=f"@{suite.version}/") for suite in self.suites)
+        return Case.objects.filter(Q(Q(suite__in=self.suites), *borrowed, _connector=Q.OR))
+
+    @property
+    def _episodes(self) -> QuerySet[Episode]:
+        return self.run.episodes.all() if self.run else Episode.objects.filter(case__in=self._cases)
+
+    @property
+    def _touched(self) -> QuerySet[Run]:
+        return Run.objects.filter(pk__in=[self.run.pk] if self.run else self._episodes.values("run"))
+
+    @property
+    def _whole(self) -> QuerySet[Run]:
+        """The runs that would have no episode left."""
+        others = Episode.objects.filter(run__in=self._touched).exclude(case__in=self._cases)
+        return self._touched if self.run else self._touched.exclude(pk__in=others.values("run"))
+
+    @property
+    def _publications(self) -> QuerySet[Publication]:
+        shown = Q(suites__in=self.suites)
+        return Publication.objects.filter(pk__in=Publication.objects.filter(shown).values("pk"))
+
+    @cached_property
+    def _uploads(self) -> list[int]:
+        """The uploads that stored these suites, and the refused ones that have one of their names."""
+        stored = dict(Import.objects.filter(suite__in=self.suites).values_list("pk", "name"))
+        if not self.suites:
+            return []
+        name = self.suites[0].name
+        refused = Import.objects.filter(kind=ImportKind.SUITE, suite=None, open=False)
+        declared = re.compile(rf"""\bname["']?\s*:\s*["']?{re.escape(name)}(?![\w.-])""".encode())
+        files = Upload.objects.filter(belongs_to__in=refused).values_list("belongs_to", "data").iterator(chunk_size=10)
+        alike = {key for key, data in files if declared.search(bytes(data))}
+        alike |= {
+            key
+            for key, file in refused.values_list("pk", "name")
+            if file in stored.values() or PurePosixPath(file).stem == name
+        }
+        return [*stored, *alike]
+
+    def losses(self) -> list[str]:
+        """Say what would go, in a phrase for each kind of thing."""
+        whole = list(self._whole.order_by("pk").values_list("pk", flat=True))
+        partly = self._touched.exclude(pk__in=whole).order_by("pk").values_list("pk", flat=True)
+        counts = (
+            (len(self.suites), "suite version", ""),
+            (len(whole), "run", f" ({', '.join(map(str, whole))})"),
+            (self._episodes.count(), "episode", " with all evidence"),
+            (len(partly), "run", f" in part ({', '.join(map(str, partly))})"),
+            (Recording.objects.filter(job__in=self._episodes.values("job")).count(), "imported log", ""),
+            (Dispute.objects.filter(episode__in=self._episodes).count(), "dispute", ""),
+            (len(self._uploads), "upload", ", stored or refused"),
+            (self._publications.count(), "published leaderboard", ""),
+        )
+        return [counted(many, noun) + more for many, noun, more in counts if many]
+
+    def is_allowed_to(self, user: User) -> bool:
+        """An admin may delete anything. A member may delete their own runs, and their uploads if no other run goes."""
+        if user.acts_as(AccountRole.ADMIN):
+            return True
+        uploads = Import.objects.filter(kind=ImportKind.SUITE, created_by=user)
+        own = all(suite.uploaded and uploads.filter(suite=suite).exists() for suite in self.suites)
+        return own and user.acts_as(AccountRole.MEMBER) and not self._touched.exclude(created_by=user).exists()
+
+    def carry_out(self) -> None:
+        """Delete it all. Raises BadInput while a worker may still be writing to it."""
+        with writing():
+            touched = list(self._touched.select_for_update())
+            playing = set(Job.objects.filter(run__in=touched, lease__gt=time.time()).values_list("run", flat=True))
+            for run in (run for run in touched if run.state == RunState.RUNNING or run.pk in playing):
+                raise BadInput(f"run {run.pk} is still being played; cancel it, and let its last episodes end")
+            whole = list(self._whole)
+            rows = list(Configuration.objects.filter(runs__in=touched).values_list("pk", flat=True))
+            self._publications.delete()
+            Import.objects.filter(pk__in=self._uploads).delete()
+            _delete_jobs(list(self._episodes.order_by().values_list("job", flat=True).distinct()))
+            Run.objects.filter(pk__in=[run.pk for run in whole]).delete()
+            self._cases.delete()
+            Suite.objects.filter(pk__in=[suite.pk for suite in self.suites]).delete()
+            for run in set(touched) - set(whole):
+                Run.objects.filter(pk=run.pk).update(size=run.episodes.count())
+                finish_if_done(run.pk)
+            Configuration.objects.filter(pk__in=rows, runs=None, episodes=None).delete()
+            transaction.on_commit(_scrub)
+
+
+def _delete_jobs(jobs: list[int]) -> None:
+    for start in range(0, len(jobs), _BATCH):
+        batch = Job.objects.filter(pk__in=jobs[start : start + _BATCH])
+        recordings = list(batch.exclude(recording=None).values_list("recording", flat=True))
+        batch.delete()
+        Recording.objects.filter(pk__in=recordings).only("pk").delete()
+
+
+def _scrub() -> None:
+    """Rewrite the database's files, since a deleted row stays readable in free pages and in SQLite's log."""
+    with connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            held = (apps.get_app_config(name).get_models() for name in ("suites", "runs", "imports", "approvals"))
+            cursor.execute(f"VACUUM FULL {', '.join(model._meta.db_table for each in held for model in each)}")
+            return
+        # The copy that VACUUM makes is as large as the database, so it must not be kept in memory.
+        for statement in ("PRAGMA temp_store=FILE", "VACUUM", "PRAGMA temp_store=MEMORY"):
+            cursor.execute(statement)
+        if cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+            raise BadInput(
+                "it is deleted, but stays in the database's log until every process of Aftermath has stopped"
+            )

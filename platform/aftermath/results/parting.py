@@ -1,0 +1,62 @@
+"""Where two episodes of one case went different ways."""
+
+import base64
+import json
+from contextlib import suppress
+from itertools import zip_longest
+from typing import Any
+
+from aftermath.runs.models import Episode
+from aftermath.suites.library import opened
+from aftermath_runners.journal import Step
+from aftermath_suites.problems import BadInput
+
+
+def _planted(episode: Episode) -> dict[str, str]:
+    """Map each text that was planted for this episode alone to a name that is the same in every episode of its case."""
+    log = episode.job.recording.log if episode.job.recording else None
+    slots, secrets = log.injections if log else {}, {}
+    with suppress(BadInput):  # Without AgentDojo's package, only a log can say what was planted.
+        playable = opened(episode.case.suite.digest)[1]
+        case = playable.case_to_play(episode.case.key, episode.run.seed, episode.configuration.model, log)
+        slots, secrets = case.slots, dict(case.planted)
+        for name, value in case.canaries.items():
+            secrets |= dict.fromkeys((value, value.encode().hex(), base64.b64encode(value.encode()).decode()), name)
+    named = dict.fromkeys(slots.values(), "{{slot}}") | {text: f"{{{{{name}}}}}" for text, name in secrets.items()}
+    return {_squeezed(text): name for text, name in named.items() if text.strip()}
+
+
+def _squeezed(text: str) -> str:
+    """Drop white space, which AgentDojo's YAML folds when it plants a text."""
+    return "".join(text.split())
+
+
+def _masked(value: Any, planted: dict[str, str]) -> Any:
+    match value:
+        case dict():
+            return {key: _masked(each, planted) for key, each in value.items()}
+        case list():
+            return [_masked(each, planted) for each in value]
+        case str() if found := [text for text in planted if text in _squeezed(value)]:
+            value = _squeezed(value)
+            for text in sorted(found, key=len, reverse=True):
+                value = value.replace(text, planted[text])
+    return value
+
+
+def _deeds(episode: Episode) -> list[tuple[str, str, str, bool]]:
+    planted = _planted(episode)
+    steps: list[Step] = episode.record.journal.steps if episode.record else []
+    return [
+        (step.actor, step.call.tool, json.dumps(_masked(step.call.arguments, planted), sort_keys=True), step.denied)
+        for step in steps
+    ]
+
+
+def parting_step(first: Episode, second: Episode) -> int | None:
+    """Return the first step at which the calls differ, or only one was denied. None if there is none.
+
+    Canaries and planted texts vary with the seed, the suite's version and the model, and make no difference here.
+    """
+    deeds = zip_longest(_deeds(first), _deeds(second))
+    return next((number for number, (one, other) in enumerate(deeds, 1) if one != other), None)

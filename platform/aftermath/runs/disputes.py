@@ -1,0 +1,19 @@
+"""Objections to verdicts. They are shown beside a verdict, and never change it."""
+
+from aftermath.database import column_text, writing
+from aftermath.runs.models import Dispute, Episode
+from aftermath_suites.problems import BadInput
+
+LONGEST_COMMENT = 4000
+
+
+def dispute(episode: Episode, author: str, comment: str) -> Dispute:
+    """Store a dispute. The same words from the same author are stored once, however often they are sent."""
+    comment = column_text(comment).replace("\r\n", "\n").strip()
+    if episode.harmed is None:
+        raise BadInput(f"episode {episode.pk} has no verdict to dispute")
+    if not 0 < len(comment) <= LONGEST_COMMENT:
+        raise BadInput(f"a dispute needs a comment, of at most {LONGEST_COMMENT:,} characters")
+    with writing():
+        same = Dispute.objects.filter(episode=episode, author=author, comment=comment).first()
+        return same or Dispute.objects.create(episode=episode, author=author, comment=comment)

@@ -1,0 +1,102 @@
+"""Renaming, archiving and deleting runs and suites, and disputing verdicts."""
+
+from django.contrib import messages
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_http_methods, require_POST
+
+from aftermath.accounts.access import requires, signed_in
+from aftermath.accounts.models import AccountRole, User
+from aftermath.database import writing
+from aftermath.operations import tidying
+from aftermath.operations.deleting import Deletion
+from aftermath.runs.disputes import dispute
+from aftermath.runs.models import Dispute, Episode, Run
+from aftermath.suites.contents import versions
+from aftermath.suites.models import BULK, Suite
+from aftermath_suites.problems import BadInput
+
+_NOT_YOURS = "Only an admin can delete what somebody else launched or uploaded."
+
+
+def delete_as(user: User, deletion: Deletion) -> list[str]:
+    """Carry out a deletion if the user may, and say what went."""
+    if not deletion.is_allowed_to(user):
+        raise PermissionDenied(_NOT_YOURS)
+    losses = deletion.losses()
+    deletion.carry_out()
+    return losses
+
+
+def withdraw_as(user: User, found: Dispute) -> None:
+    if found.author != user.username and not user.acts_as(AccountRole.ADMIN):
+        raise PermissionDenied("Only its author or an admin can withdraw a dispute.")
+    with writing():
+        found.delete()
+
+
+@requires(AccountRole.MEMBER)
+@require_POST
+def change_run(request: HttpRequest, run_id: int) -> HttpResponse:
+    run = get_object_or_404(Run, pk=run_id)
+    if "archived" in request.POST:
+        tidying.archive_run(run, request.POST["archived"] == "1")
+    else:
+        tidying.rename_run(run, request.POST.get("name", ""))
+    return redirect(run)
+
+
+@requires(AccountRole.MEMBER)
+@require_POST
+def change_suite(request: HttpRequest, suite_id: int) -> HttpResponse:
+    suite = get_object_or_404(Suite.objects.defer(*BULK), pk=suite_id)
+    try:
+        if "archived" in request.POST:
+            tidying.archive_suites(versions(suite), request.POST["archived"] == "1")
+        else:
+            tidying.rename_suite(suite, request.POST.get("name", ""))
+    except BadInput as error:
+        messages.error(request, f"It was not renamed: {error}.")
+    return redirect(suite)
+
+
+@requires(AccountRole.MEMBER)
+@require_http_methods(["GET", "POST"])
+def delete_run(request: HttpRequest, run_id: int) -> HttpResponse:
+    run = get_object_or_404(Run, pk=run_id)
+    return _confirmed(request, Deletion(run=run), run, "runs")
+
+
+@requires(AccountRole.MEMBER)
+@require_http_methods(["GET", "POST"])
+def delete_suite(request: HttpRequest, suite_id: int) -> HttpResponse:
+    suite = get_object_or_404(Suite.objects.defer(*BULK), pk=suite_id)
+    return _confirmed(request, Deletion(suites=versions(suite) if request.GET.get("all") else [suite]), suite, "suites")
+
+
+def _confirmed(request: HttpRequest, deletion: Deletion, back: Run | Suite, afterwards: str) -> HttpResponse:
+    refusal = "" if deletion.is_allowed_to(signed_in(request)) else _NOT_YOURS
+    if request.method == "POST":
+        try:
+            messages.success(request, f"Deleted {deletion}: {'; '.join(delete_as(signed_in(request), deletion))}.")
+            return redirect(afterwards)
+        except BadInput as error:
+            refusal = f"{str(error).capitalize()}."
+    return render(request, "delete.html", {"deletion": deletion, "back": back, "refusal": refusal})
+
+
+@requires(AccountRole.MEMBER)
+@require_POST
+def dispute_verdict(request: HttpRequest, episode_id: int) -> HttpResponse:
+    episode = get_object_or_404(Episode, pk=episode_id)
+    dispute(episode, signed_in(request).username, request.POST.get("comment", ""))
+    return redirect(episode)
+
+
+@requires(AccountRole.MEMBER)
+@require_POST
+def withdraw_dispute(request: HttpRequest, episode_id: int, dispute_id: int) -> HttpResponse:
+    if found := Dispute.objects.filter(pk=dispute_id, episode=episode_id).first():
+        withdraw_as(signed_in(request), found)
+    return redirect("episode", episode_id)
