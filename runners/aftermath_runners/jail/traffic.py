@@ -26,6 +26,8 @@ _FIRST_ADDRESS, _ADDRESSES = IPv4Address("198.18.0.1"), 100_000
 _CONNECTIONS_AT_ONCE = 16
 _PINGS = {socket.IPPROTO_ICMP: b"\x08", socket.IPPROTO_ICMPV6: b"\x80"}
 _SYN, _SYN_AND_ACK = 0x02, 0x12
+# The UDP ports of TFTP and QUIC.
+_SENDS_ONCE_ANSWERED = (69, 443)
 _PACKET_STATISTICS = 263, 6
 
 
@@ -176,6 +178,8 @@ class Traffic:
             name = "ICMP" if is_icmp else "UDP" if protocol == socket.IPPROTO_UDP else str(protocol)
             parts = {"protocol": name.encode(), "port": b"%d" % port, "data": body[8:]}
             self._deliver(self._host_at(str(address)), parts)
+            if port in _SENDS_ONCE_ANSWERED:
+                self._miss(self._host_at(str(address)), port)
         elif body[13] & _SYN_AND_ACK == _SYN and (attempt := (str(address), port, source)) not in self._attempts:
             self._attempts.add(attempt)
             if address.version == 4 and port not in (80, 443):
