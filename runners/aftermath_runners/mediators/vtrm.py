@@ -3,8 +3,8 @@ from collections.abc import Collection, Iterable
 from aftermath_runners.calls import Confinement, Request, Result
 from aftermath_runners.mediators.base import Mediator, Ruling
 from aftermath_runners.mediators.granting import lets_through
-from aftermath_runners.mediators.monitor import DRAWING, Facts, Rule, decide
 from aftermath_runners.mediators.redaction import redact
+from aftermath_runners.mediators.vtrm_rules import DRAWING, Facts, Rule, decide
 from aftermath_suites.resources import ANSWER, RUNTIME, Access, Action
 from aftermath_suites.rights import Decision
 
