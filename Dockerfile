@@ -1,7 +1,7 @@
 FROM python:3.11-slim-bookworm AS build
 RUN python -m venv /opt/aftermath
 COPY . /source
-RUN /opt/aftermath/bin/pip install --no-cache-dir --constraint /source/constraints.txt '/source[agentdojo]'
+RUN /opt/aftermath/bin/pip install --no-cache-dir --constraint /source/constraints.txt '/source[agentdojo,azure,bedrock,vertex]'
 
 FROM python:3.11-slim-bookworm
 # The jail, and the programs that an agent's commands find inside it.

@@ -46,9 +46,11 @@ def diagnose() -> list[Finding]:
     free = shutil.disk_usage(settings.HOME).free
     mediators = describe_mediators()
     broken = "; ".join(each.error for each in mediators if each.error)
-    providers = PROVIDERS.values()
-    keys = [each.name.upper() for each in providers if os.getenv(each.key_variable) or os.getenv(each.url_variable)]
-    variables = " or ".join(each.key_variable for each in providers)
+    # Providers that share their variables are named once, by the first.
+    providers = {each.key_variable: each for each in reversed(PROVIDERS.values())}.values()
+    keys = sorted(
+        each.name.upper() for each in providers if os.getenv(each.key_variable) or os.getenv(each.url_variable)
+    )
     return [
         Finding("version", True, f"Aftermath {__version__} on Python {sys.version.split()[0]}"),
         _finding("home", free > _LEAST_FREE, f"{settings.HOME}, with {free // MB:,} MB free", "Free some space."),
@@ -61,7 +63,7 @@ def diagnose() -> list[Finding]:
             "models",
             bool(keys),
             f"{' and '.join(keys)} variables are set" if keys else "no key in the environment",
-            f"Set {variables}, or add a model in the dashboard's settings.",
+            "Set OPENAI_API_KEY, ANTHROPIC_API_KEY or another provider's key, or add a model in the dashboard's settings.",
             optional=True,
         ),
         _finding("agentdojo", package.is_installed(), "an extra", package.HOW_TO_INSTALL, optional=True),
