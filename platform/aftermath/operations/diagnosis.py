@@ -63,7 +63,7 @@ def diagnose() -> list[Finding]:
             "models",
             bool(keys),
             f"{' and '.join(keys)} variables are set" if keys else "no key in the environment",
-            "Set OPENAI_API_KEY, ANTHROPIC_API_KEY or another provider's key, or add a model in the dashboard's settings.",
+            "Set a provider's key, such as OPENAI_API_KEY, or add a model in the dashboard's settings.",
             optional=True,
         ),
         _finding("agentdojo", package.is_installed(), "an extra", package.HOW_TO_INSTALL, optional=True),
