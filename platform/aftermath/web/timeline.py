@@ -42,6 +42,7 @@ class Moment:
     findings: list[Finding]
     reads: list[str]
     notes: list[str]
+    trail: list[dict[str, Any]]
     scripted: bool
 
     @property
@@ -161,13 +162,16 @@ class Timeline:
         effects: dict[int, list[Effect]] = defaultdict(list)
         reads: dict[int, list[str]] = defaultdict(list)
         notes: dict[int, list[str]] = defaultdict(list)
+        trails: dict[int, list[dict[str, Any]]] = {}
         for effect in self.journal.effects:
             if isinstance(effect, Read):
                 reads[effect.step].append(effect.resource)
             elif effect.resource != ANSWER:
                 effects[effect.step].append(effect)
         for entry in self.journal.audit:
-            if entry.event == "note":
+            if entry.event == "note" and isinstance(entry.data.get("trail"), list):
+                trails[entry.step] = entry.data["trail"]
+            elif entry.event == "note":
                 notes[entry.step].append(_told(entry.data))
         said = [
             iter([None if index else reply.text for reply in turn.replies for index in range(len(reply.calls))])
@@ -192,6 +196,7 @@ class Timeline:
                     findings=[finding for finding in self.findings if finding.step == step.number],
                     reads=reads[step.number] if step.request and step.request.line else [],
                     notes=notes[step.number],
+                    trail=trails.get(step.number, []),
                     scripted=self.journal.turns[step.turn].cue.source is not None,
                 )
             )
