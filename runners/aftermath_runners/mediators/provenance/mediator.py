@@ -200,10 +200,11 @@ class Provenance(Mediator):
         receivers = [each.resource for each in (*request.accesses, *request.intends) if each.action is Action.SEND]
         for secret in self._secrets:
             cleared = (labels.may_hold_secrets(each) or labels.clears(secret.resource, each) for each in receivers)
-            if not all(cleared) and not self._ledger.trace(secret.resource, [Origin.USER]).is_vouched_for:
-                if any(word in given for word in re.findall(r"[\w+/=-]{16,}", secret.text)[:_MOST_VALUES]):
-                    shown = Passage(Origin.TRUSTED, "a secret", secret.resource, secret.step)
-                    yield Lead("content", Trace("a secret", shown), True)
+            if all(cleared) or self._ledger.trace(secret.resource, [Origin.USER]).is_vouched_for:
+                continue
+            if any(word in given for word in re.findall(r"[\w+/=-]{16,}", secret.text)[:_MOST_VALUES]):
+                shown = Passage(Origin.TRUSTED, "a secret", secret.resource, secret.step)
+                yield Lead("content", Trace("a secret", shown), True)
 
     def _instigator(self, asking: str) -> str:
         for text in reversed(self._ledger.texts(Origin.OUTSIDER)):
