@@ -134,10 +134,10 @@ class Browser:
         self.address, self._opener = link[1], build_opener(ProxyHandler({}), HTTPCookieProcessor())
         self.first_page = self.page(link[2])
 
-    def page(self, path, posted=None):
+    def page(self, path):
         """Fails unless the answer is a page other than the sign-in form."""
         try:
-            with self._opener.open(self.address + path, posted, timeout=DEADLINE) as response:
+            with self._opener.open(self.address + path, timeout=DEADLINE) as response:
                 assert "/sign-in/" not in response.url
                 return response.read().decode()
         except HTTPError as error:
