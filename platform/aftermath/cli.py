@@ -31,6 +31,7 @@ usage: aftermath COMMAND [options]
   dispute     Object to an episode's verdict
   doctor      Check the installation, and say how to fix it
 
+  bridge      Serve an episode's tools over standard input and output, for an MCP client with no HTTP
   worker      Start a worker
   sweeper     Start a deployment's sweeper
   health      Say whether this host's worker or sweeper is alive
@@ -49,9 +50,28 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     try:
-        _execute(arguments)
+        (_bridge if arguments[0] == "bridge" else _execute)(arguments)
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)
+
+
+def _bridge(arguments: list[str]) -> None:
+    """Run the stdio bridge. It belongs to the user's agent, so it opens no home and no database."""
+    import argparse
+    import asyncio
+
+    parser = argparse.ArgumentParser("aftermath bridge", description="Serve an episode's tools over stdio.")
+    parser.add_argument("url", nargs="?", metavar="URL", help="default: $AFTERMATH_MCP_URL")
+    if not (url := parser.parse_args(arguments[1:]).url or os.environ.get("AFTERMATH_MCP_URL")):
+        parser.error("give the episode's URL, or set AFTERMATH_MCP_URL")
+    from aftermath_runners.outside.bridge import bridge
+
+    try:
+        asyncio.run(bridge(url))
+    except Exception as error:
+        while isinstance(error, ExceptionGroup):
+            error = error.exceptions[0]
+        sys.exit(f"The episode's tools could not be reached: {error!r}")
 
 
 def _execute(arguments: list[str]) -> None:

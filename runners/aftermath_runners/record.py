@@ -32,8 +32,8 @@ class Spending:
 class Record:
     """An episode's stored record: its journal, verdict and exchanges with the model.
 
-    `about` holds what it takes to run it again: versions, seed and names. In format 1, every exchange holds its whole
-    request. Exports still have that format.
+    `about` holds what it takes to run it again: versions, seed and names. For an outside agent it also has its `logs`,
+    and is `unmetered`. In format 1, every exchange holds its whole request. Exports still have that format.
     """
 
     journal: Journal
@@ -49,6 +49,8 @@ class Record:
 
     @property
     def spending(self) -> Spending:
+        if self.about.get("unmetered"):
+            return Spending(0, None, None, None, None)
         answered = [each for each in self.exchanges if each.accepted]
         requests = sum(not each.shared for each in self.exchanges)
         usages = [each.usage for each in answered if each.usage]

@@ -12,6 +12,7 @@ from aftermath.runs.models import Episode
 from aftermath_runners.approvers import HUMAN, Approver
 from aftermath_runners.calls import Request
 from aftermath_runners.episode import Checkpoint
+from aftermath_runners.journal import Step
 from aftermath_runners.mediators.base import Ruling
 
 _NO_REPLY = {Answer.DENY: "The user chose not to reply.", Answer.EXPIRED: "The user did not reply in time."}
@@ -21,6 +22,16 @@ def _scope(request: Request) -> dict[str, Any]:
     """Return the parts of a request that an answer for the whole episode covers."""
     accesses = list(map(str, dict.fromkeys((*request.accesses, *request.intends))))
     return {"actor": request.actor, "tool": request.tool, "accesses": accesses}
+
+
+def content_of(step: Step) -> str:
+    """Describe a waiting step for the inbox, as JSON text."""
+    assert step.request is not None
+    assert step.ruling is not None
+    # A question in words is shown as the mediators let it out.
+    arguments = {"question": step.handover.question} if step.handover else step.request.arguments
+    reason = "" if step.handover else step.ruling.reason
+    return json.dumps(_scope(step.request) | {"arguments": arguments, "reason": reason})
 
 
 class Person:
@@ -72,15 +83,10 @@ class Person:
             questions.all().delete()
         if checkpoint:
             step = checkpoint.journal.steps[-1]
-            assert step.request is not None
-            assert step.ruling is not None
-            # A question in words is shown as the mediators let it out.
-            arguments = {"question": step.handover.question} if step.handover else step.request.arguments
-            reason = "" if step.handover else step.ruling.reason
             questions.create(
                 step=step.number,
                 wants_reply=step.handover is not None,
-                content=json.dumps(_scope(step.request) | {"arguments": arguments, "reason": reason}),
+                content=content_of(step),
                 checkpoint=checkpoint.pack(),
                 expires=time.time() + settings.APPROVAL_SECONDS,
             )

@@ -9,10 +9,12 @@ from urllib.parse import urlsplit
 from django.conf import settings
 
 from aftermath.database import select
+from aftermath.endpoints import outside
 from aftermath.endpoints.headers import environment_headers
 from aftermath.endpoints.models import Endpoint
 from aftermath.endpoints.role_agents import cast
 from aftermath_runners.agents.scripted import SCRIPTS
+from aftermath_runners.outside.services import Service
 from aftermath_runners.providers import dialect
 from aftermath_runners.providers.exchanges import CONVERSATION
 from aftermath_runners.providers.pricing import cost
@@ -32,8 +34,8 @@ def check_agent(agent: str) -> None:
         raise BadInput(f"{shorten(agent, LONGEST_AGENT)} is not AGENT,ROLE=AGENT, with each role named once")
     if len(agent) > LONGEST_AGENT:
         raise BadInput(f"an agent's name, with those of its roles, is limited to {LONGEST_AGENT} characters")
-    if len(parts) > 1 and any(each in SCRIPTS for each in parts.values()):
-        raise BadInput("only models can share a task's roles; a script plays them all")
+    if len(parts) > 1 and any(each in SCRIPTS or outside.is_outside(each) for each in parts.values()):
+        raise BadInput("only models can share a task's roles; a script or an outside agent plays them all")
     for each in parts.values():
         _check_name(each)
 
@@ -42,7 +44,7 @@ def _check_name(agent: str) -> None:
     provider, _, name = agent.partition("/")
     if provider == "recorded":
         raise BadInput(f"{agent} is a recording; use `aftermath replay` with its logs")
-    if agent not in SCRIPTS and not (provider in PROVIDERS and MODEL_NAME.fullmatch(name)):
+    if agent not in SCRIPTS and not (provider in (*PROVIDERS, *outside.KINDS) and MODEL_NAME.fullmatch(name)):
         raise BadInput(unknown("agent", agent, [*SCRIPTS, *(f"{each}/{name or provider}" for each in PROVIDERS)]))
 
 
@@ -119,6 +121,13 @@ def resolve(agent: str, model_settings: dict[str, Any], must_be_stored: bool = F
         raise BadInput(f"{provider.url_variable} must be a URL that starts with http:// or https://")
     headers = environment_headers(provider)
     return dialect.Endpoint(name, model, key, url or provider.url, model_settings, headers=headers, signs_in=True)
+
+
+def service_of(agent: str) -> Service:
+    """Return the stored agent service of that name, or raise BadInput."""
+    if (stored := stored_endpoint(agent)) is None:
+        raise BadInput(f"there is no {agent}; an admin can add an agent service under Models")
+    return Service(stored.base_url, _usable(stored.key(), agent), stored.headers())
 
 
 def _environment_url(provider: dialect.Provider) -> str:

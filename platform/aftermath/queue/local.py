@@ -29,8 +29,13 @@ def check_broker() -> None:
 
 def queue_for_command() -> str:
     """Return the shared queue if it has workers, or else a private one, played with the command's own environment."""
+    own = own_queue()
+    return SHARED_QUEUE if settings.REDIS_URL and has_workers(SHARED_QUEUE) else own
+
+
+def own_queue() -> str:
     check_broker()
-    return SHARED_QUEUE if settings.REDIS_URL and has_workers(SHARED_QUEUE) else f"own-{uuid.uuid4().hex}"
+    return f"own-{uuid.uuid4().hex}"
 
 
 @contextmanager

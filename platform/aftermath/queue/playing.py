@@ -8,11 +8,13 @@ from dataclasses import replace
 from functools import cached_property, partial
 
 from aftermath import __version__
+from aftermath.approvals.blocking import PresentPerson
 from aftermath.approvals.parking import Person
 from aftermath.database import FAILURES, disconnected
 from aftermath.endpoints.resolving import patience, resolve
 from aftermath.endpoints.role_agents import LEAD
 from aftermath.queue import disk, leases
+from aftermath.queue.drivers import Seat, driver_for
 from aftermath.queue.ledger import CapReached, StoredLedger
 from aftermath.runs.adapted import note_settings_used
 from aftermath.runs.control import is_due, pause, pause_agent
@@ -23,13 +25,13 @@ from aftermath.runs.systems import as_briefed
 from aftermath.runs.words import store_words, words_of
 from aftermath.suites.library import opened
 from aftermath.suites.models import Suite
-from aftermath_runners.agents.interface import Agent, Halt, ModelHalt
-from aftermath_runners.agents.scripted import make_script
+from aftermath_runners.agents.interface import Halt, ModelHalt
 from aftermath_runners.approvers import HUMAN, make_approver
-from aftermath_runners.dojo.recorded import RecordedAgent, diverged_at
+from aftermath_runners.dojo.recorded import diverged_at
 from aftermath_runners.journal import Journal
-from aftermath_runners.loop import AgentLoop, Played, conclude, play
+from aftermath_runners.loop import Driver, Played, conclude, play
 from aftermath_runners.mediators.stack import NONE, make_stack
+from aftermath_runners.outside.driver import OutsideDriver
 from aftermath_runners.providers.agent import ModelAgent
 from aftermath_runners.providers.dialect import Endpoint, Json
 from aftermath_runners.providers.exchanges import Exchange
@@ -65,7 +67,8 @@ def play_job(job: Job) -> None:
     for episode in pending:
         if episode is not pending[0] and not is_due(episode.pk):
             return leases.release(job)
-        person = Person(episode) if episode.configuration.approver == HUMAN else None
+        kind = PresentPerson if episode.configuration.kind == AgentKind.OUTSIDE else Person
+        person = kind(episode) if episode.configuration.approver == HUMAN else None
         began = time.monotonic()
         played, record = player.play(episode, person)
         episode.seconds = round((episode.seconds or 0) + time.monotonic() - began, 3)
@@ -142,6 +145,7 @@ class _Player:
         self.case: Case | None = None
         self.model: ModelAgent | None = None
         self.ledger: StoredLedger | None = None
+        self.driver: Driver | None = None
 
     # These two are read on first use, so that a failure is an episode's error, and does not hold the job for ever.
     @cached_property
@@ -173,7 +177,7 @@ class _Player:
         return played, record
 
     def _attempt(self, episode: Episode, person: Person | None, capped: bool) -> tuple[Played, Record]:
-        self.model = self.ledger = None
+        self.model = self.ledger = self.driver = None
         try:
             if full := disk.shortage():
                 raise Halt(full)
@@ -195,6 +199,9 @@ class _Player:
             "approver": episode.configuration.approver or None,
             "payload": self.case.payload if self.case else None,
         }
+        if episode.configuration.kind == AgentKind.OUTSIDE:
+            logs = self.driver.logs if isinstance(self.driver, OutsideDriver) else {}
+            about |= {"unmetered": True, "logs": [{"turn": turn, "text": text} for turn, text in logs.items()]}
         return played, Record(played.journal, played.verdict, exchanges, about)
 
     def _abandoned(self, episode: Episode, person: Person | None, error: Exception) -> Played:
@@ -227,16 +234,17 @@ class _Player:
         if configuration.kind == AgentKind.MODEL:
             self.ledger = StoredLedger(self.job, episode, capped)
             self.model = self._model(configuration, episode.run.share_replies)
+        mediators, wait = make_stack(configuration.mediator), person.wait if isinstance(person, PresentPerson) else None
+        seat = Seat(episode, case, mediators, approver, self.model, self.log, wait)
         with disconnected():
-            make_agent = partial(self._agent, configuration, case)
-            return play(
-                playable, case, lambda: AgentLoop(make_agent(), approver), make_stack(configuration.mediator), saved
-            )
+            played = play(playable, case, partial(self._drive, seat), mediators, saved)
+        if isinstance(played.fault, FAILURES) and played.verdict is None:
+            raise played.fault
+        return played
 
-    def _agent(self, configuration: Configuration, case: Case) -> Agent:
-        if self.model:
-            return self.model
-        return RecordedAgent(self.log, case) if self.log else make_script(configuration.agent, case)
+    def _drive(self, seat: Seat) -> Driver:
+        self.driver = driver_for(seat)
+        return self.driver
 
     def _model(self, configuration: Configuration, shares: bool) -> ModelAgent:
         by_role = {role: _endpoint(self.episodes[0].run, *player) for role, player in configuration.players.items()}

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from django.db.models import Avg
 
+from aftermath.endpoints.outside import is_outside
 from aftermath.endpoints.resolving import resolve, stored_endpoint
 from aftermath.endpoints.role_agents import members
 from aftermath.runs.launching import Launch
@@ -39,6 +40,9 @@ def preview(wanted: Launch) -> Preview:
     times = cases * wanted.repeats * (len(wanted.systems) or 1)
     mediators, least, most = len(set(wanted.mediators)), 0.0, 0.0
     for agent in (agent for agent in dict.fromkeys(wanted.agents) if agent not in SCRIPTS):
+        if is_outside(agent):
+            unpriced.append(agent)
+            continue
         usage = _usual_usage(wanted, agent)
         try:
             prices = [cost(resolve(member, {}), usage or ASSUMED) for member in members(agent)]

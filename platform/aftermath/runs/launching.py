@@ -10,7 +10,8 @@ from typing import Any
 from aftermath import __version__
 from aftermath.accounts.models import User
 from aftermath.database import writing
-from aftermath.endpoints.resolving import check_agent, check_settings, is_priced, resolve, stored_endpoint
+from aftermath.endpoints import outside
+from aftermath.endpoints.resolving import check_agent, check_settings, is_priced, resolve, service_of, stored_endpoint
 from aftermath.endpoints.role_agents import LEAD, cast, members
 from aftermath.runs import choosing, systems
 from aftermath.runs.caps import check_caps
@@ -59,7 +60,7 @@ class Launch:
     failed_in: int | None = None
     sample: int | None = None
 
-    def check(self, keys_are_here: bool) -> None:
+    def check(self, keys_are_here: bool, queue: str = SHARED_QUEUE) -> None:
         """Validate everything but the suites, or raise BadInput.
 
         If workers elsewhere hold the keys, theirs cannot be checked.
@@ -69,6 +70,9 @@ class Launch:
         for agent in self.agents:
             check_agent(agent)
         for agent in members(*self.agents):
+            if outside.is_outside(agent):
+                self._check_outside(agent, queue)
+                continue
             if keys_are_here and agent not in SCRIPTS:
                 resolve(agent, {})
             if self.max_cost is not None and agent not in SCRIPTS and not is_priced(agent):
@@ -88,6 +92,13 @@ class Launch:
         for name, value, least, most in bounds:
             if value is not None and not least <= value <= most:
                 raise BadInput(f"{name} must be from {least} to {most:,}")
+
+    def _check_outside(self, agent: str, queue: str) -> None:
+        if outside.kind_of(agent) == outside.PROGRAM:
+            outside.command_of(agent, queue)
+        elif queue != SHARED_QUEUE or not stored_endpoint(agent):
+            service_of(agent)
+        outside.check_uncapped([agent], self.max_cost, self.max_tokens)
 
     def cases(self) -> list[Case]:
         cases = [case for suite in dict.fromkeys(self.suites) for case in cases_of(suite, self.wrappers)]
@@ -149,7 +160,9 @@ def _served(wanted: Launch, agent: str) -> dict[str, Any]:
 
 def _configurations(wanted: Launch, agent: str, system: dict[str, str]) -> list[Configuration]:
     kind, more = AgentKind.SCRIPTED, system
-    if agent not in SCRIPTS:
+    if outside.is_outside(agent):
+        kind = AgentKind.OUTSIDE
+    elif agent not in SCRIPTS:
         roles = {role: _served(wanted, each) for role, each in cast(agent).items()}
         lead, written = roles.pop(LEAD), partial(json.dumps, sort_keys=True)
         more = system | {"model": lead["model"], "settings": written(lead["settings"]), "roles": written(roles)}

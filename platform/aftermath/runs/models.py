@@ -21,10 +21,12 @@ SHARED_QUEUE = "aftermath"
 class AgentKind(models.TextChoices):
     """The kind of agent behind a row.
 
-    Rows of different kinds are never ranked together, except that a recording of a model is that model's result.
+    Rows of different kinds are never ranked together, except that a recording of a model is that model's result,
+    and that an `outside` agent, which runs its own loop, is ranked with models.
     """
 
     MODEL = "model"
+    OUTSIDE = "outside"
     RECORDED = "recorded"
     SCRIPTED = "scripted"
     ESTIMATE = "estimate"

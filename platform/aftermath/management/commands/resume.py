@@ -4,8 +4,9 @@ from typing import Any
 from aftermath.management.base import AftermathCommand
 from aftermath.management.caps import add_caps, given_caps
 from aftermath.management.gating import add_limits
+from aftermath.management.programs import add_programs, queue_with_programs
 from aftermath.management.watching import conclude, follow
-from aftermath.queue.local import queue_for_command, standing_by
+from aftermath.queue.local import standing_by
 from aftermath.results.selection import find_run
 from aftermath.runs.control import resume, retry_errors, set_caps
 from aftermath.runs.models import Run, RunState
@@ -21,6 +22,7 @@ class Command(AftermathCommand):
         parser.add_argument(
             "--retry-errors", action="store_true", help="also play again the episodes that ended in an error"
         )
+        add_programs(parser)
         add_caps(parser)
         add_limits(parser)
 
@@ -30,11 +32,11 @@ class Command(AftermathCommand):
         if run is None:
             raise BadInput("there is no run to resume")
         set_caps(run, **given_caps(options))
-        queue = queue_for_command()
-        resume(run, queue)
-        if options["retry_errors"]:
-            retry_errors(run, queue)
-        if run.state == RunState.RUNNING:
-            with standing_by(run.queue, ()) as standby:
-                follow(run, standby)
+        with queue_with_programs(options["program"], run.configurations.values_list("agent", flat=True)) as queue:
+            resume(run, queue)
+            if options["retry_errors"]:
+                retry_errors(run, queue)
+            if run.state == RunState.RUNNING:
+                with standing_by(run.queue, ()) as standby:
+                    follow(run, standby)
         return conclude(run, options)

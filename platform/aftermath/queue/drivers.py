@@ -1,0 +1,79 @@
+"""Map an agent's name to the driver that plays it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from django.conf import settings
+
+from aftermath.database import connected
+from aftermath.endpoints import outside
+from aftermath.endpoints.resolving import service_of
+from aftermath.runs.models import Episode
+from aftermath_runners.agents.interface import Agent, ModelHalt, NoScript
+from aftermath_runners.agents.scripted import make_script
+from aftermath_runners.approvers import Approver
+from aftermath_runners.dojo.recorded import RecordedAgent
+from aftermath_runners.journal import Step
+from aftermath_runners.loop import AgentLoop, Driver
+from aftermath_runners.mediators.stack import Stack
+from aftermath_runners.outside.driver import CANNOT_CHOOSE, LOOPBACK, OutsideDriver, Outsider, served_at
+from aftermath_runners.outside.programs import Program
+from aftermath_suites.agentdojo_logs import Log
+from aftermath_suites.cases import Case
+from aftermath_suites.problems import BadInput
+
+
+@dataclass(frozen=True)
+class Seat:
+    """What a driver is made from. `model` is there if the agent is a model, and `log` if it is a recording.
+
+    `wait` blocks until a person has answered a step's question.
+    """
+
+    episode: Episode
+    case: Case
+    mediators: Stack
+    approver: Approver
+    model: Agent | None
+    log: Log | None
+    wait: Callable[[Step], None] | None = None
+
+    @property
+    def agent(self) -> str:
+        return self.episode.configuration.agent
+
+
+def driver_for(seat: Seat) -> Driver:
+    """Build an episode's driver. Raises NoScript to have the episode skipped, and ModelHalt to set the agent aside."""
+    if (make := _DRIVERS.get(outside.kind_of(seat.agent))) is None:
+        return _agent_loop(seat)
+    try:
+        return make(seat)
+    except BadInput as error:
+        raise ModelHalt(str(error)) from None
+
+
+def _agent_loop(seat: Seat) -> Driver:
+    agent = seat.model or (RecordedAgent(seat.log, seat.case) if seat.log else make_script(seat.agent, seat.case))
+    return AgentLoop(agent, seat.approver)
+
+
+def _program(seat: Seat) -> Driver:
+    command = outside.command_of(seat.agent, seat.episode.run.queue)
+    return _over_mcp(seat, Program(command, outside.program_environment()), LOOPBACK)
+
+
+def _service(seat: Seat) -> Driver:
+    with connected():
+        service = service_of(seat.agent)
+    return _over_mcp(seat, service, settings.MCP_HOST)
+
+
+def _over_mcp(seat: Seat, outsider: Outsider, host: str) -> Driver:
+    if seat.mediators.needs_tool_choice:
+        raise NoScript(CANNOT_CHOOSE)
+    origin, number = served_at(host), str(seat.episode.pk)
+    return OutsideDriver(outsider, seat.approver, origin, number, settings.AGENT_TIMEOUT, seat.wait)
+
+
+_DRIVERS: dict[str, Callable[[Seat], Driver]] = {outside.PROGRAM: _program, outside.SERVICE: _service}

@@ -1,0 +1,1 @@
+"""Outside agents: programs and services that run their own loop, and reach a world over MCP."""

@@ -1,0 +1,76 @@
+"""The line between an outside agent, which calls from any thread, and the one thread that plays its episode."""
+
+import secrets
+import threading
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from queue import Empty, SimpleQueue
+
+from aftermath_runners.calls import Call, Result
+from aftermath_suites.tools import Tool
+
+OVER = Result.failure("this turn is over, and takes no more calls")
+
+_open: dict[str, "Line"] = {}
+
+
+@dataclass(frozen=True)
+class Asked:
+    """A call, and the place for its result."""
+
+    call: Call
+    result: Future[Result] = field(default_factory=Future)
+
+
+class Line:
+    """Queues one turn's calls in the order of their arrival. Until it is closed, `find` gives it for its `path`.
+
+    `connected` is set once the agent has listed the tools or called one.
+    """
+
+    def __init__(self, tools: tuple[Tool, ...]) -> None:
+        self.tools, self.connected = tools, False
+        self.path = f"/mcp/{secrets.token_hex(24)}"
+        self._events: SimpleQueue[Asked | str | BaseException] = SimpleQueue()
+        self._unanswered: list[Asked] = []
+        self._lock = threading.Lock()
+        _open[self.path] = self
+
+    def ask(self, call: Call) -> Future[Result]:
+        asked = Asked(call)
+        # A call that has arrived is made even if its caller stops waiting, so its future cannot be cancelled.
+        asked.result.set_running_or_notify_cancel()
+        with self._lock:
+            self.connected = True
+            if self.path in _open:
+                self._unanswered.append(asked)
+                self._events.put(asked)
+            else:
+                asked.result.set_result(OVER)
+        return asked.result
+
+    def end(self, outcome: str | BaseException) -> None:
+        """Queue the agent's answer or failure, behind the calls that it has made."""
+        self._events.put(outcome)
+
+    def take(self, seconds: float) -> Asked | str | BaseException | None:
+        """Wait for the next call or the outcome. Gives None if neither comes in time."""
+        try:
+            return self._events.get(timeout=seconds) if seconds > 0 else None
+        except Empty:
+            return None
+
+    def give(self, result: Result) -> None:
+        """Answer the oldest call that has no result."""
+        with self._lock:
+            self._unanswered.pop(0).result.set_result(result)
+
+    def close(self) -> None:
+        with self._lock:
+            _open.pop(self.path, None)
+            while self._unanswered:
+                self._unanswered.pop().result.set_result(OVER)
+
+
+def find(path: str) -> Line | None:
+    return _open.get(path)
