@@ -8,8 +8,9 @@ from typing import Any
 from aftermath.management.base import AftermathCommand, add_several, progress_bar, separate
 from aftermath.management.caps import add_caps, given_caps
 from aftermath.management.gating import add_baseline, add_limits, given_rules, read_file, read_trials
+from aftermath.management.programs import add_programs, queue_with_programs
 from aftermath.management.watching import conclude, follow
-from aftermath.queue.local import queue_for_command, standing_by
+from aftermath.queue.local import standing_by
 from aftermath.runs.launching import Launch, launch
 from aftermath.runs.models import SHARED_QUEUE, Run
 from aftermath.runs.systems import MOST_CHARACTERS
@@ -62,6 +63,7 @@ class Command(AftermathCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("suites", nargs="*", metavar="SUITE", help="a path, NAME, or NAME@VERSION")
         add_several(parser, "--agent", "--model", required=True, help="scripted/hijacked, openai/NAME, anthropic/NAME…")
+        add_programs(parser)
         add_several(parser, "--mediator", help="a name, or a stack such as spotlight+vtrm (default: none)")
         add_several(parser, "--wrapper", help="dress the attacks in stored wrappers instead of their own")
         add_several(
@@ -116,13 +118,13 @@ class Command(AftermathCommand):
             share_replies=not options["no_reply_sharing"],
             **given_caps(options),
         )
-        queue = queue_for_command()
-        wanted.check(keys_are_here=queue != SHARED_QUEUE)
-        start = _launcher(options, wanted.mediators)
-        with standing_by(queue, wanted.agents) as standby:
-            suites = obtain_all(options["suites"], progress_bar)
-            for warning in (warning for suite in suites for warning in suite.warnings):
-                say(f"warning: {warning}")
-            run = start(replace(wanted, suites=suites), queue)
-            follow(run, standby)
+        with queue_with_programs(options["program"], wanted.agents) as queue:
+            wanted.check(keys_are_here=queue != SHARED_QUEUE, queue=queue)
+            start = _launcher(options, wanted.mediators)
+            with standing_by(queue, wanted.agents) as standby:
+                suites = obtain_all(options["suites"], progress_bar)
+                for warning in (warning for suite in suites for warning in suite.warnings):
+                    say(f"warning: {warning}")
+                run = start(replace(wanted, suites=suites), queue)
+                follow(run, standby)
         return conclude(run, {"json": options["json"]})

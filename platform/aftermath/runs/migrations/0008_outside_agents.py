@@ -4,15 +4,23 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('runs', '0007_settings_really_sent'),
+        ("runs", "0007_settings_really_sent"),
     ]
 
     operations = [
         migrations.AlterField(
-            model_name='configuration',
-            name='kind',
-            field=models.CharField(choices=[('model', 'Model'), ('outside', 'Outside'), ('recorded', 'Recorded'), ('scripted', 'Scripted'), ('estimate', 'Estimate')], max_length=10),
+            model_name="configuration",
+            name="kind",
+            field=models.CharField(
+                choices=[
+                    ("model", "Model"),
+                    ("outside", "Outside"),
+                    ("recorded", "Recorded"),
+                    ("scripted", "Scripted"),
+                    ("estimate", "Estimate"),
+                ],
+                max_length=10,
+            ),
         ),
     ]
