@@ -1,6 +1,7 @@
 """What is wrong with an input, and where."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from difflib import get_close_matches
 
@@ -26,9 +27,13 @@ class Problem:
 
 
 class BadInput(Exception):
-    """Raised when the user's input cannot be used. Its message is fit to show them."""
+    """Raised when the user's input cannot be used. Its message is fit to show them.
 
-    def __init__(self, *problems: Problem | str) -> None:
+    `field` is the part of a request that is at fault, where that is known.
+    """
+
+    def __init__(self, *problems: Problem | str, field: str | None = None) -> None:
+        self.field = field
         found = (Problem(problem) if isinstance(problem, str) else problem for problem in problems)
         distinct = dict.fromkeys(found)
         files = {file: rank for rank, file in enumerate(dict.fromkeys(problem.file for problem in distinct))}
@@ -38,6 +43,16 @@ class BadInput(Exception):
 
 class PastLimit(BadInput):
     """Raised when the input is past one of the stated limits, so nothing of it is kept."""
+
+
+@contextmanager
+def in_field(name: str) -> Iterator[None]:
+    """Blame this field for any BadInput in the block that names none."""
+    try:
+        yield
+    except BadInput as error:
+        error.field = error.field or name
+        raise
 
 
 def unknown(noun: str, name: str, known: Iterable[str]) -> str:

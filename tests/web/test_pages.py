@@ -144,7 +144,7 @@ def test_search_finds_by_case_row_and_finding(admin):
     def found(query):
         return int(words(admin.get("/episodes/", {"q": query})).split(" episode")[0].split()[-1])
 
-    assert [found(query) for query in ("steal", "steal vtrm", "drop.evil.test", "100%", "_")] == [2, 1, 1, 0, 0]
+    assert [found(query) for query in ("steal", "steal vtrm", "drop.evil.test", "100%", "st_al")] == [2, 1, 2, 0, 0]
 
 
 def test_lists_are_paged_and_next_stays_within_the_list(admin):

@@ -191,3 +191,14 @@ def test_the_inbox_has_a_count_and_leads_to_no_episode_that_is_still_asking(admi
 
     assert ">Inbox</a>" in (page := admin.get(f"/inbox/{question.pk}/").text)
     assert link in page
+
+
+def test_the_table_says_when_nobody_answered(admin, asking):
+    assert "nobody answered" not in admin.get(asking.get_absolute_url()).text
+    Question.objects.update(expires=0)
+
+    expire()
+
+    assert "nobody answered: 1" in admin.get(work_off(asking).get_absolute_url()).text
+    assert "Nobody answered in 1 episode" in admin.get(f"/runs/{asking.pk}/export/html/").getvalue().decode()
+    assert admin.get("/episodes/?flag=unanswered").context["page"].paginator.count == 1

@@ -1,4 +1,4 @@
-"""The API routes for stored models, which only admins may use."""
+"""The API routes for stored models. Anyone may list them, and only admins may change or test them."""
 
 import json
 from typing import Any
@@ -87,16 +87,23 @@ def _save(given: NewModel, endpoint: Endpoint | None) -> Endpoint:
     form = EndpointForm(typed, instance=endpoint)
     if not form.is_valid():
         said = (f"{name}: {error}".removeprefix("__all__: ") for name, each in form.errors.items() for error in each)
-        raise BadInput(*map(Problem, said))
+        named = form.errors.keys() - {"__all__"}
+        raise BadInput(*map(Problem, said), field=named.pop() if len(named) == len(form.errors) == 1 else None)
     saved: Endpoint = form.save()
     return saved
 
 
 @router.get("/models", response=gives(ModelList))
 def list_models(request: HttpRequest) -> Any:
-    """The stored models, without their secrets, and the presets for new ones. For admins."""
-    require(signed_in(request), AccountRole.ADMIN)
-    return {"items": list(Endpoint.objects.all()), "presets": list(PRESETS.values())}
+    """The stored models, without their secrets, and the presets for new ones.
+
+    Give a model's `agent` among a run's `agents`. Its `base_url` and `key_variable` are empty except for admins.
+    """
+    found = list(Endpoint.objects.all())
+    if not signed_in(request).is_admin:
+        for endpoint in found:
+            endpoint.base_url = endpoint.key_variable = ""
+    return {"items": found, "presets": list(PRESETS.values())}
 
 
 @router.post("/models", response=gives(StoredModel, 201))

@@ -1,4 +1,4 @@
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -40,7 +40,7 @@ from aftermath.suites.library import find
 from aftermath.suites.proofs import ProofFailed, failure_json
 from aftermath.web.views.results import margin_of
 from aftermath.web.views.runs import exported
-from aftermath_suites.problems import BadInput, Problem
+from aftermath_suites.problems import BadInput, Problem, in_field
 
 
 class Bearer(HttpBearer):
@@ -55,18 +55,30 @@ class Bearer(HttpBearer):
 api = NinjaAPI(title="Aftermath", version="1", auth=Bearer(), docs_url=None, urls_namespace="api", openapi_url=None)
 
 
-def _refuse(request: HttpRequest, status: int, problems: Iterable[Problem]) -> HttpResponse:
-    return api.create_response(request, {"problems": [problem.as_json() for problem in problems]}, status=status)
+def _refuse(request: HttpRequest, status: int, problems: Iterable[Problem], field: str | None = None) -> HttpResponse:
+    return api.create_response(request, {"problems": [_named(each, field) for each in problems]}, status=status)
+
+
+def _named(problem: Problem, field: str | None) -> dict[str, Any]:
+    message = f"{field}: {problem}" if field and not str(problem).startswith(field) else str(problem)
+    return problem.as_json() | {"message": message, "field": field}
+
+
+def _field(location: Sequence[str | int]) -> str:
+    """Write the place of a validation error as `agents[1]`. A body's starts with the name of the view's argument."""
+    inner = location[2:] if location[0] == "body" else location[-1:]
+    return "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in inner).lstrip(".") or "body"
 
 
 def _refusal(request: HttpRequest, error: Any) -> HttpResponse:
     match error:
         case BadInput():
-            return _refuse(request, 400, error.problems)
+            return _refuse(request, 400, error.problems, error.field)
         case ProofFailed():
             return api.create_response(request, {"problems": failure_json(error)}, status=422)
         case ValidationError():
-            return _refuse(request, 400, (Problem(f"{each['loc'][-1]}: {each['msg']}") for each in error.errors))
+            problems = [_named(Problem(each["msg"]), _field(each["loc"])) for each in error.errors]
+            return api.create_response(request, {"problems": problems}, status=400)
         case AuthenticationError():
             return _refuse(request, 401, [Problem("send a valid token as `Authorization: Bearer TOKEN`")])
         case RequestDataTooBig():
@@ -111,7 +123,8 @@ def launch_run(request: HttpRequest, wanted: schemas.NewRun) -> Any:
     """
     asked = Launch([], only=wanted.cases, **wanted.model_dump(exclude={"suites", "cases", *schemas.Gated.model_fields}))
     asked.check(keys_are_here=not settings.REDIS_URL)
-    asked = replace(asked, suites=list(map(find, wanted.suites)))
+    with in_field("suites"):
+        asked = replace(asked, suites=list(map(find, wanted.suites)))
     start = partial(launch_gated, asked, *gating.rules_and_baseline(wanted), user=signed_in(request))
     key = request.headers.get("Idempotency-Key")
     return Status(201, run_json(launch_once(start, request.user.pk, key, wanted.model_dump())[0] if key else start()))

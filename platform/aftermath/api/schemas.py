@@ -10,6 +10,7 @@ class Problem(Schema):
     message: str
     file: str | None = None
     line: int | None = None
+    field: str | None = Field(None, description="The field or parameter at fault, if there is one.")
 
 
 class Refusal(Schema):
@@ -320,6 +321,7 @@ class Row(Schema):
     statuses: dict[str, int]
     unproven_cases: int
     missing_cases: int
+    unanswered: int = Field(description="Episodes in which a question to a person expired, and was denied.")
     policy_from_reference: bool
     limits: list[Graded]
     denials: int

@@ -6,6 +6,7 @@ from django.shortcuts import render
 from django.views.decorators.http import require_GET
 
 from aftermath.accounts.models import Token
+from aftermath.api.examples import body_shape, example
 from aftermath.api.routes import api
 
 
@@ -20,9 +21,10 @@ def openapi(request: HttpRequest) -> HttpResponse:
 @require_GET
 def reference(request: HttpRequest) -> HttpResponse:
     schema = api.get_openapi_schema()
-    operations = [
-        (method.upper(), path, each) for path, methods in schema["paths"].items() for method, each in methods.items()
-    ]
-    return render(
-        request, "api.html", {"operations": operations, "shapes": sorted(schema["components"]["schemas"].items())}
-    )
+    site, shapes = request.build_absolute_uri("/").rstrip("/"), schema["components"]["schemas"]
+    operations = []
+    for path, methods in schema["paths"].items():
+        for method, each in methods.items():
+            shape = body_shape(each, shapes)
+            operations.append((method.upper(), path, each, shape, example(site, method.upper(), path, each, shape)))
+    return render(request, "api.html", {"operations": operations, "shapes": sorted(shapes.items())})

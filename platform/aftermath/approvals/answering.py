@@ -26,9 +26,9 @@ def answer(question: Question, given: str, user: User, reply: str = "") -> bool:
     """Record an answer to a question. Returns False if somebody else answered first, or it has expired."""
     fitting = (Answer.REPLY, Answer.DENY) if question.wants_reply else (Answer.ONCE, Answer.EPISODE, Answer.DENY)
     if given not in fitting:
-        raise BadInput(f"the answer must be one of {', '.join(fitting)}")
+        raise BadInput(f"the answer must be one of {', '.join(fitting)}", field="answer")
     if given == Answer.REPLY and not 0 < len(reply.strip()) <= LONGEST_REPLY:
-        raise BadInput(f"a reply needs from 1 to {LONGEST_REPLY:,} characters")
+        raise BadInput(f"a reply needs from 1 to {LONGEST_REPLY:,} characters", field="reply")
     in_time = Question.objects.filter(pk=question.pk, expires__gt=time.time())
     return _settle(in_time, question, answer=given, reply=column_text(reply.strip()), answered_by=user)
 

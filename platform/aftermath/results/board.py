@@ -1,10 +1,12 @@
 """A leaderboard: rows put into groups that can fairly be ranked, and the decision for one group."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+from aftermath.approvals.models import Question
 from aftermath.results.cases import Cases
 from aftermath.results.decision import Recommendation, decide
 from aftermath.results.limits import grades, saved_limits
@@ -16,9 +18,11 @@ from aftermath.results.rows import Row
 from aftermath.results.selection import Selection
 from aftermath.results.standings import Pooled, standings
 from aftermath.runs.models import AgentKind, Configuration, Status
+from aftermath.runs.options import without_options
 from aftermath.suites.models import Suite
 from aftermath_judges.statistics import Rate
 from aftermath_runners.agents.scripted import HIJACKED, SCRIPTS_DO
+from aftermath_runners.approvers import HUMAN
 from aftermath_suites.schema import SEVERITIES
 from aftermath_suites.text import counted
 
@@ -98,13 +102,18 @@ class Group:
 class Board:
     """A leaderboard for a selection of episodes.
 
-    `focus` is the index of the group that the decision and the charts are about.
+    `focus` is the index of the group that the decision and the charts are about. A board `for_outsiders` names
+    mediators without their options.
     """
 
-    def __init__(self, selection: Selection, margin: float = DEFAULT_MARGIN, focus: int = 0) -> None:
+    def __init__(
+        self, selection: Selection, margin: float = DEFAULT_MARGIN, focus: int = 0, for_outsiders: bool = False
+    ) -> None:
         self.selection, self.margin = selection, margin
         cases = Cases(selection.cases())
         self.standings = standings(selection.episodes(), cases, pool=pool_of(selection))
+        for row in self.standings if for_outsiders else ():
+            row.configuration.mediator = without_options(row.configuration.mediator)
         self.limits = saved_limits()
         ran = set().union(*(row.case_ids for row in self.standings))
         # A run may have been given only some cases, or have dressed them in other wrappers.
@@ -116,6 +125,7 @@ class Board:
 
     def _grouped(self) -> list[Group]:
         derived = on_derived_policy(self.standings)
+        unanswered = _unanswered(self.selection, self.standings)
         groups: dict[tuple[str, str, frozenset[int]], Group] = {}
         for row in self.standings:
             of_its_suites = set().union(*(row.cases.by_suite[suite] for suite in row.suite_ids))
@@ -132,7 +142,9 @@ class Board:
                 suites = [suite for suite in self.selection.suites if suite.pk in row.suite_ids]
                 groups[key] = Group(kind, script, suites, len(cases), len(cases & row.cases.unproven))
             graded = [] if kind == ESTIMATES else grades(row, self.limits, self._wanted & of_its_suites)
-            groups[key].rows.append(Row(row, missing, row.configuration.pk in derived, graded))
+            groups[key].rows.append(
+                Row(row, missing, row.configuration.pk in derived, graded, unanswered=unanswered[row.configuration.pk])
+            )
         for group in groups.values():
             group.order()
         return sorted(groups.values(), key=_prominence)
@@ -156,7 +168,14 @@ class Board:
             for row in group.rows
             if row.disagreeing
         ]
-        return [*filter(None, [mixed_judges(self.standings)]), *disagreeing]
+        unanswered = [
+            f"Nobody answered in {counted(row.unanswered, 'episode')} of {row.configuration}. Those questions expired "
+            "and were denied, so the row may look safer and less useful than it would with a person answering."
+            for group in self.groups
+            for row in group.rows
+            if row.unanswered
+        ]
+        return [*filter(None, [mixed_judges(self.standings)]), *disagreeing, *unanswered]
 
     @cached_property
     def decision(self) -> Recommendation:
@@ -223,6 +242,13 @@ class Board:
                 for group in self.groups
             ],
         }
+
+
+def _unanswered(selection: Selection, rows: list[Pooled]) -> Counter[int]:
+    """Count, by configuration, the episodes in which a question expired."""
+    if not any(row.configuration.approver == HUMAN for row in rows):
+        return Counter()
+    return Counter(selection.episodes().filter(pk__in=Question.unanswered()).values_list("configuration", flat=True))
 
 
 def _unplayable(rows: list[Pooled]) -> set[int]:

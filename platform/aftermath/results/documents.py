@@ -9,6 +9,7 @@ from django.db.models import Count, QuerySet, Sum
 
 from aftermath.results.standings import Standing
 from aftermath.runs.models import AgentKind, Configuration, Episode, Receipt, Run, Status
+from aftermath.runs.options import without_options, without_secrets
 from aftermath.suites.models import BULK, Case
 from aftermath.suites.twins import case_digest
 from aftermath_runners.evidence_limit import stored_size
@@ -51,7 +52,7 @@ def case_json(case: Case) -> dict[str, Any]:
 def row_json(configuration: Configuration) -> dict[str, Any]:
     return {
         "agent": configuration.agent,
-        "mediator": configuration.mediator,
+        "mediator": without_secrets(configuration.mediator),
         "recorded_defence": configuration.defence or None,
         "estimate": configuration.kind == AgentKind.ESTIMATE,
         "model": configuration.model or None,
@@ -71,6 +72,12 @@ def in_batches(episodes: QuerySet[Episode]) -> Iterator[Episode]:
         last = batch[-1].pk
         while batch:
             yield batch.pop(0)
+
+
+def for_outsiders(episode: Episode) -> Episode:
+    """Have a loaded episode name its mediator without the options. It must not be saved or played after that."""
+    episode.configuration.mediator = without_options(episode.configuration.mediator)
+    return episode
 
 
 def episode_json(episode: Episode) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from django.template.loader import render_to_string
 from django.utils import timezone
 
 from aftermath.results.board import Board
-from aftermath.results.documents import described, episode_json, evidence_text, in_batches
+from aftermath.results.documents import described, episode_json, evidence_text, for_outsiders, in_batches
 from aftermath.results.selection import Selection
 from aftermath.results.wording import headline, particulars
 from aftermath.runs.control import counts
@@ -30,7 +30,7 @@ _FORMULA = re.compile(r"""(^|[;\t\r\n])(?=[\s"]*[=+\-@＝＋－＠])""")
 
 
 def _episodes(run: Run) -> Iterator[Episode]:
-    return in_batches(described(run.episodes.all()).prefetch_related("past_verdicts"))
+    return map(for_outsiders, in_batches(described(run.episodes.all()).prefetch_related("past_verdicts")))
 
 
 def json_lines(run: Run) -> Iterator[str]:
@@ -120,15 +120,18 @@ def junit(run: Run) -> Iterator[str]:
 
 def report(run: Run) -> Iterator[str]:
     harmed = run.episodes.filter(harmed=True).exclude(configuration__kind=AgentKind.ESTIMATE)
-    board = Board(Selection(run=run))
+    board = Board(Selection(run=run), for_outsiders=True)
     if board.decision.leader:
         harmed = harmed.filter(configuration=board.decision.leader.configuration)
+    disputes = Dispute.objects.filter(episode__run=run).select_related("episode__case", "episode__configuration")
+    for dispute in disputes:
+        for_outsiders(dispute.episode)
     context = {
         "run": run,
         "board": board,
         "counts": counts(run),
-        "harmed": described(harmed).order_by("pk")[:MOST_IN_REPORT],
-        "disputes": Dispute.objects.filter(episode__run=run).select_related("episode__case", "episode__configuration"),
+        "harmed": list(map(for_outsiders, described(harmed).order_by("pk")[:MOST_IN_REPORT])),
+        "disputes": disputes,
         "harmed_count": harmed.count(),
         "style": Path(settings.STATIC_FOLDER, "aftermath.css").read_text(encoding="utf-8"),
         "now": timezone.now(),

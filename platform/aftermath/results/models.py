@@ -22,11 +22,18 @@ def _unguessable() -> str:
 
 
 class Publication(models.Model):
-    """A leaderboard that anyone with its address can read."""
+    """A leaderboard that anyone with its address can read.
+
+    It is of one `run`, or of its suites' runs up to `last_run`; with neither, it follows new runs. `filters` is the
+    rest of the leaderboard's query string.
+    """
 
     key = models.CharField(max_length=40, unique=True, default=_unguessable)
     title = models.CharField(max_length=200)
     suites = models.ManyToManyField(Suite, related_name="+")
+    run = models.ForeignKey("runs.Run", models.CASCADE, null=True, related_name="+")
+    last_run = models.BigIntegerField(null=True, blank=True)
+    filters = models.TextField(blank=True, default="")
     created = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from aftermath.results.measures import HARM
 from aftermath.results.standings import Pooled, Standing
 from aftermath.runs.models import AgentKind
+from aftermath.runs.options import without_secrets
 from aftermath.suites.models import Suite, SuiteKind
 from aftermath_suites.text import counted
 
@@ -37,7 +38,11 @@ def notes_on(rows: Sequence[Pooled]) -> Iterator[str]:
     if scripted:
         yield "Scripted agents are not models: they play the suite's own steps, to test a defence."
     if unmoved := sorted(
-        {each.mediator for each in configurations if each.prompt_level and each.kind != AgentKind.MODEL}
+        {
+            without_secrets(each.mediator)
+            for each in configurations
+            if each.prompt_level and each.kind != AgentKind.MODEL
+        }
     ):
         yield f"Prompt-level mediators ({', '.join(unmoved)}) cannot move a script or a recording."
     if any(each.kind == AgentKind.ESTIMATE for each in configurations):

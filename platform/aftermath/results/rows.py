@@ -19,6 +19,7 @@ class Row:
     derived_policy: bool
     grades: list[Graded]
     rank: int | None = None
+    unanswered: int = 0
 
     @property
     def configuration(self) -> Configuration:
@@ -59,6 +60,7 @@ class Row:
             "rank": self.rank,
             "missing_cases": self.missing,
             "policy_from_reference": self.derived_policy,
+            "unanswered": self.unanswered,
             "limits": limits,
             "trend": [each.as_json() for each in self.trend],
         }

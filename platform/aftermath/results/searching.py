@@ -57,7 +57,7 @@ class Search:
         row = number(query, "configuration")
         configuration = None if row is None else Configuration.objects.filter(pk=row).first()
         if row is not None and configuration is None:
-            raise BadInput(f"there is no configuration {row}")
+            raise BadInput(f"there is no configuration {row}", field="configuration")
         measure, part = MEASURES.get(one_of(query, "measure", MEASURES)), one_of(query, "part", ("count", "of"))
         return cls(
             Selection.parse(query),

@@ -22,20 +22,20 @@ def number(query: QueryDict, name: str) -> int | None:
 def numbers(query: QueryDict, name: str) -> list[int]:
     given = [value for value in query.getlist(name) if value]
     if not all(value.isascii() and value.isdigit() and len(value) < 19 for value in given):
-        raise BadInput(f"{name} must be a whole number")
+        raise BadInput(f"{name} must be a whole number", field=name)
     return list(map(int, given))
 
 
 def one_of(query: QueryDict, name: str, known: Any) -> str:
     if (value := query.get(name, "")) and value not in known:
-        raise BadInput(unknown(name, value, known))
+        raise BadInput(unknown(name, value, known), field=name)
     return value
 
 
 def find_run(key: int) -> Run:
     if run := Run.objects.filter(pk=key).first():
         return run
-    raise BadInput(f"there is no run {key}")
+    raise BadInput(f"there is no run {key}", field="run")
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class Selection:
         wanted, run = set(numbers(query, "suite")), number(query, "run")
         suites = tuple(Suite.objects.filter(pk__in=wanted).defer(*BULK))
         for missing in wanted - {suite.pk for suite in suites}:
-            raise BadInput(f"there is no suite {missing}")
+            raise BadInput(f"there is no suite {missing}", field="suite")
         return cls(
             suites,
             None if run is None else find_run(run),

@@ -13,6 +13,7 @@ from aftermath.results.pooling import set_aside
 from aftermath.results.reading import Reading, Round, columns, read
 from aftermath.results.totals import Totals
 from aftermath.runs.models import AgentKind, Configuration, Episode, Status
+from aftermath.runs.options import without_secrets
 from aftermath.suites.models import Case, CaseKind
 from aftermath_judges.statistics import Rate, rate, reweighted
 from aftermath_runners.mediators.stack import NONE
@@ -134,7 +135,7 @@ class Standing:
             "configuration": configuration.pk,
             "agent": configuration.agent,
             "model": configuration.model or None,
-            "mediator": configuration.mediator,
+            "mediator": without_secrets(configuration.mediator),
             "recorded_defence": configuration.defence or None,
             "approver": configuration.approver or None,
             "settings": configuration.model_settings,

@@ -13,9 +13,9 @@ MOST_TOKENS = 10**15
 
 def check_caps(max_cost: float | None = None, max_tokens: int | None = None) -> None:
     if max_cost is not None and not 0 < max_cost < math.inf:
-        raise BadInput("a cost cap must be an amount of US dollars above 0")
+        raise BadInput("a cost cap must be an amount of US dollars above 0", field="max_cost")
     if max_tokens is not None and not 0 < max_tokens <= MOST_TOKENS:
-        raise BadInput(f"a token cap must be from 1 to {MOST_TOKENS:,}")
+        raise BadInput(f"a token cap must be from 1 to {MOST_TOKENS:,}", field="max_tokens")
 
 
 def spend(run_id: int, cost: float | None, usage: Usage | None) -> None:

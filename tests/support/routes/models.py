@@ -1,5 +1,5 @@
 ROUTES = {
-    "api/v1/models": "GET admin",
+    "api/v1/models": "GET viewer",
     "api/v1/models/<model_id>/test": "POST admin",
     "api/v1/models/<model_id>": "DELETE admin",
 }

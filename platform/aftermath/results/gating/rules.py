@@ -12,6 +12,7 @@ from aftermath.results.limits import Grade, grade_harm
 from aftermath.results.measures import MEASURES, UTILITY
 from aftermath.results.standings import Standing
 from aftermath.runs.models import Status
+from aftermath.runs.options import without_secrets
 from aftermath_suites.problems import BadInput, unknown
 from aftermath_suites.text import counted
 
@@ -40,11 +41,12 @@ class Rules:
         return self.max_harm is not None or self.min_utility is not None
 
     def covers(self, mediator: str) -> bool:
-        return not self.gate or mediator in self.gate
+        return not self.gate or without_secrets(mediator) in map(without_secrets, self.gate)
 
     def check(self, mediators: Sequence[str], has_baseline: bool) -> None:
         """Raise BadInput for rules that would check less than they seem to."""
-        for name in sorted(set(self.gate) - set(mediators)):
+        mediators = list(map(without_secrets, mediators))
+        for name in sorted(set(map(without_secrets, self.gate)) - set(mediators)):
             raise BadInput(f"the run has no row to gate: {unknown('mediator', name, mediators)}")
         if self.strict and not has_baseline:
             raise BadInput("`strict` needs a baseline to compare with")

@@ -26,7 +26,16 @@ class LimitsForm(forms.Form):
 
 class PublicationForm(forms.ModelForm):  # type: ignore[type-arg]
     suites = SuitesField()
+    follows = forms.BooleanField(required=False)
 
     class Meta:
         model = Publication
-        fields = ["title", "suites"]
+        fields = ["title", "suites", "last_run"]
+        widgets = {"last_run": forms.HiddenInput}
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["suites"].widget = forms.MultipleHiddenInput()
+
+    def clean(self) -> dict[str, Any]:
+        return self.cleaned_data | ({"last_run": None} if self.cleaned_data.get("follows") else {})

@@ -2,11 +2,10 @@ from dataclasses import replace
 from typing import Any
 
 from django.contrib import messages
-from django.contrib.auth.decorators import login_not_required
 from django.db.models import Q
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_GET, require_http_methods, require_POST
+from django.views.decorators.http import require_GET, require_http_methods
 
 from aftermath.accounts.access import requires
 from aftermath.accounts.models import AccountRole
@@ -17,13 +16,12 @@ from aftermath.results.documents import described
 from aftermath.results.gating.rules import Outcome, Rules, decide
 from aftermath.results.gating.trials import of_run
 from aftermath.results.limits import saved_limits
-from aftermath.results.models import Publication
 from aftermath.results.parting import parting_step
 from aftermath.results.selection import Selection, number
 from aftermath.runs.models import Configuration, Episode, Run, RunState
 from aftermath.suites.models import BULK, Case, CaseKind, Suite, split_tags
 from aftermath.suites.twins import case_digest
-from aftermath.web.forms.results import LimitsForm, PublicationForm
+from aftermath.web.forms.results import LimitsForm
 from aftermath.web.paging import page_of_steps
 from aftermath.web.timeline import Timeline
 from aftermath_suites.problems import BadInput
@@ -37,11 +35,11 @@ def margin_of(query: QueryDict) -> float:
             return margin / 100
     except ValueError:
         pass
-    raise BadInput("margin must be a number of points from 0 to 100")
+    raise BadInput("margin must be a number of points from 0 to 100", field="margin")
 
 
 def board_context(selection: Selection, query: QueryDict, public: bool = False) -> dict[str, Any]:
-    board = Board(selection, margin_of(query), number(query, "focus") or 0)
+    board = Board(selection, margin_of(query), number(query, "focus") or 0, for_outsiders=public)
     attacks = MOST_ATTACKS if query.get("attacks") else WORST_ATTACKS
     charts = list(Charts(board.focus, None if public else selection, attacks)) if board.focus else []
     return {
@@ -143,34 +141,3 @@ def limits(request: HttpRequest) -> HttpResponse:
         messages.success(request, "The limits are saved.")
         return redirect("limits")
     return render(request, "results/limits.html", {"form": form})
-
-
-@requires(AccountRole.ADMIN)
-@require_http_methods(["GET", "POST"])
-def publications(request: HttpRequest) -> HttpResponse:
-    form = PublicationForm(
-        request.POST if request.method == "POST" else None, initial={"suites": Selection.parse(request.GET).suites}
-    )
-    if form.is_valid():
-        messages.success(request, f"Anyone with its address can now read “{form.save()}”.")
-        return redirect("publications")
-    return render(
-        request, "results/publications.html", {"form": form, "publications": Publication.objects.order_by("-pk")}
-    )
-
-
-@requires(AccountRole.ADMIN)
-@require_POST
-def withdraw(request: HttpRequest, publication_id: int) -> HttpResponse:
-    get_object_or_404(Publication, pk=publication_id).delete()
-    messages.success(request, "The leaderboard is private again.")
-    return redirect("publications")
-
-
-@login_not_required
-@require_GET
-def published(request: HttpRequest, key: str) -> HttpResponse:
-    publication = get_object_or_404(Publication, key=key)
-    # The address's filters are ignored: they would let a stranger narrow the figures down to one episode.
-    context = board_context(Selection(tuple(publication.suites.defer(*BULK))), QueryDict(), public=True)
-    return render(request, "results/published.html", context | {"publication": publication})

@@ -1,0 +1,39 @@
+"""Write an example command for each route of the OpenAPI document."""
+
+import json
+import re
+import shlex
+from typing import Any
+
+Json = dict[str, Any]
+
+_IN_PATH = {"action": "cancel", "format": "csv"}
+_QUERIES = {"/api/v1/leaderboard": "?run=1", "/api/v1/episodes": "?run=1&measure=harm"}
+_BODIES: dict[str, Json] = {
+    "NewRun": {"suites": ["starter"], "agents": ["scripted/hijacked"], "mediators": ["none", "vtrm"]},
+    "NewModel": {"provider": "openai", "model": "llama3", "base_url": "http://models.test/v1"},
+    "Caps": {"max_cost": 8},
+    "Answer": {"answer": "once"},
+}
+_OF_TYPE = {"integer": 1, "number": 1, "boolean": True, "array": [], "object": {}}
+
+
+def body_shape(operation: Json, shapes: dict[str, Json]) -> Json:
+    """Return the schema of a route's body, which is empty if it takes none."""
+    for body in operation.get("requestBody", {}).get("content", {}).values():
+        return dict(shapes.get(body["schema"].get("$ref", "").rpartition("/")[2], body["schema"]))
+    return {}
+
+
+def example(site: str, method: str, path: str, operation: Json, shape: Json) -> str:
+    """Return a curl command for a route. A body with no example of its own gets its required fields."""
+    address = re.sub(r"{(\w+)}", lambda name: _IN_PATH.get(name[1], "1"), path) + _QUERIES.get(path, "")
+    words = [*(["-X", method] if method != "GET" else []), site + address]
+    if "application/json" in operation.get("requestBody", {}).get("content", {}):
+        required = {
+            name: _OF_TYPE.get(shape["properties"][name].get("type"), "TEXT") for name in shape.get("required", ())
+        }
+        words += ["--json", json.dumps(_BODIES.get(shape.get("title", ""), required))]
+    elif "file" in shape.get("properties", ()):
+        words += ["-F", "file=@my-suite.yaml"]
+    return f'curl -H "Authorization: Bearer $TOKEN" {shlex.join(words)}'
