@@ -279,3 +279,18 @@ def test_geminis_retry_delay_is_read_from_the_body(talk, monkeypatch):
     talk("gemini", Raw([{"error": {"code": 429, "details": [{"retryDelay": "17s"}]}}], 429), "Done.")
 
     assert waits == [17]
+
+
+@pytest.mark.parametrize(
+    ("message", "requests"), [("Supported values include: low.", 1), ("Unsupported parameter: 'include'.", 2)]
+)
+def test_encrypted_reasoning_is_given_up_only_if_the_server_names_it(talk, server, message, requests):
+    talk("openai-responses", fails(400, message))
+
+    assert len(server.requests) == requests
+
+
+def test_a_models_own_words_cannot_turn_a_gateways_error_into_a_verdict(talk):
+    choice = {"finish_reason": "error", "error": {"code": 500}, "message": {"content": "The context window is full."}}
+
+    assert talk("openai", WRITE, Raw({"choices": [choice]}))[0].status == "error"

@@ -42,7 +42,9 @@ class Adaptations:
             return True
         instead: dict[str, str | None] = dict.fromkeys(_DISPENSABLE) | dict(self._provider.renamed)
         for name, other in instead.items():
-            named = name in sent and re.search(rf"\b{name}\b", text)
+            # Two of them are also ordinary words, and count only in quotes.
+            pattern = rf"""['"`]{name}['"`\\]""" if name in ("include", "stream") else rf"\b{name}\b"
+            named = name in sent and re.search(pattern, text)
             if named and "too large" not in text and (_UNSUPPORTED.search(text) or (other and other in text)):
                 self._renamed[name] = other
                 return True

@@ -101,7 +101,9 @@ def send(
         if fault is None:
             line.throttle.recover()
             return None
-        status, text = status_meant(answer.status, response), answer.text or json.dumps(response)
+        # Beside the error in a 200 there may be the model's own words, which must not choose the remedy.
+        text = json.dumps(error_in(response)) if answer.status == 200 else answer.text
+        status = status_meant(answer.status, response)
         stop = stop_for(status, text)
         if stop and (has_answered or stop is not Stop.CONTEXT_OVERFLOW):
             return stop
