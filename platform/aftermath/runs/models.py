@@ -270,7 +270,11 @@ class Episode(models.Model):
     seconds = models.FloatField(null=True)
 
     class Meta:
-        indexes = [models.Index(fields=["run", "status"])]
+        indexes = [
+            models.Index(fields=["run", "status"]),
+            # A leaderboard groups by these, and sorting would take longer than all the rest of its query.
+            models.Index(fields=["run", "configuration", "repeat", "status", "judge_version"]),
+        ]
         constraints = [models.UniqueConstraint(fields=["job", "configuration"], name="one_episode_a_mediator")]
 
     def __str__(self) -> str:
