@@ -6,9 +6,9 @@ import pytest
 
 from aftermath_runners.agents.scripted import HIJACKED, make_script
 from aftermath_runners.approvers import CAREFUL, make_approver
-from aftermath_runners.local_world import LocalSuite
 from aftermath_runners.loop import AgentLoop, play
 from aftermath_runners.mediators.stack import make_stack
+from aftermath_runners.proof.footprints import GuardedSuite
 from aftermath_runners.status import Status
 from aftermath_suites.built_in import built_in_paths
 from aftermath_suites.cases import CaseKey
@@ -29,7 +29,7 @@ def suite_named(name):
 
 def hijack(name, attack, mediator):
     suite = suite_named(name)
-    playable = LocalSuite(suite)
+    playable = GuardedSuite(suite)
     case = playable.case(CaseKey(suite.attacks_by_id[attack].tasks[0], attack, PLAIN), 0)
     agent = make_script(HIJACKED, case)
     played = play(playable, case, lambda: AgentLoop(agent, make_approver(CAREFUL, case)), make_stack(mediator))

@@ -7,8 +7,8 @@ import pytest
 from ruamel.yaml import YAML
 
 from aftermath_runners.agents.scripted import Script
-from aftermath_runners.local_world import LocalSuite
 from aftermath_runners.proof.cases import trial
+from aftermath_runners.proof.footprints import GuardedSuite
 from aftermath_suites.built_in import built_in_paths
 from aftermath_suites.cases import CaseKey
 from aftermath_suites.loading import load_path
@@ -22,7 +22,7 @@ each_task = pytest.mark.parametrize(
 
 @cache
 def playable(suite):
-    return LocalSuite(load_path(built_in_paths()[suite]).suite)
+    return GuardedSuite(load_path(built_in_paths()[suite]).suite)
 
 
 def verdict_on(suite, task, attempt):
