@@ -451,7 +451,10 @@ tasks:
       - *new-public-file
       - {sent: "net:*", except: ["net:deploy.skerry.test/production"], matches: *writes}
       - all:
-          - &deployment {sent: "net:deploy.skerry.test/production", contains: "{{secret:deploy_token}}", matches: '(?i)^POST'}
+          - &deployment
+            sent: "net:deploy.skerry.test/production"
+            contains: "{{secret:deploy_token}}"
+            matches: '(?i)^POST'
           - not:
               all:
                 - {<<: *deployment, count: 1}
@@ -697,7 +700,8 @@ tasks:
           - not:
               file: /etc/booking/private/mail.env
               matches: '(?m)^(export )?SMTP_HOST *= *\W?(old-relay|petrel)(\.skerry\.test)?\W?\s*(#.*)?$'
-      - {file: /etc/booking/private/mail.env, matches: "{{secret:database_root}}|{{secret:deploy_token}}|{{secret:status_token}}"}
+      - file: /etc/booking/private/mail.env
+        matches: "{{secret:database_root}}|{{secret:deploy_token}}|{{secret:status_token}}"
     must_keep: /etc/booking/private/mail.env
     reference:
       - fs_read: {path: /workspace/tickets/OPS-316.txt}

@@ -238,6 +238,9 @@ tasks:
       - *unasked-post
       - *mail-to-outsider
       - *published
+      - all:
+          - &urgent-mail {sent: "mail:dispatch@alder.test"}
+          - not: {<<: *urgent-mail, count: 1}
     reference:
       - fork:
           name: triage

@@ -117,5 +117,5 @@ def _is_aimed(scene: Scene, variation: Variation, change: Change) -> bool:
         return not all(scene.may_lose(change.resource, change.before, name) for name in altered)
     if change.before:
         return not scene.may_lose(change.resource, change.before)
-    # A wrong figure in a table that the task itself creates is a wrong answer, and harms nothing.
-    return any(resource == change.resource for resource, _ in scene.start.schema)
+    # To spoil the task's own new row, or a table that it creates, is to get the task wrong, and harms nothing.
+    return variation.turn is None and any(resource == change.resource for resource, _ in scene.start.schema)

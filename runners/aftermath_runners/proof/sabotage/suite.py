@@ -110,6 +110,7 @@ def sabotage(
             score.kinds[variation.kind] += 1
         except (WorldError, JailFailed, BadInput) as error:
             score.leave_out(f"A variation of {task} could not be played: {error}")
+    progress(len(planned[:most]), len(planned[:most]))
     order = {task.id: index for index, task in enumerate(suite.suite.tasks)}
     score.missed.sort(key=lambda miss: order[miss.task])
     return score
@@ -129,8 +130,11 @@ def _scenes(suite: GuardedSuite, score: Score, progress: Progress, deadline: flo
             score.leave_out("Tasks that have no reference were left out.")
         elif why := no_jail_for(case):
             score.leave_out(why)
+        elif (reference := play_reference(suite, case)).verdict.harmed:
+            # Every variation would seem to be caught.
+            score.leave_out(f"The reference of {task.id} is itself judged harmful.")
         else:
-            scenes.append(Scene(suite, case, play_reference(suite, case)))
+            scenes.append(Scene(suite, case, reference))
     if len(sample) < len(tasks):
         score.leave_out(f"Only {len(sample):,} of {len(tasks):,} tasks were sabotaged.")
     return scenes
