@@ -88,6 +88,7 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "aftermath.web.middleware.log_requests",
+    "aftermath.api.middleware.refuse_in_json",
     "csp.middleware.CSPMiddleware",
     "aftermath.web.middleware.BadInputMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",

@@ -5,33 +5,39 @@ import os
 import re
 import subprocess
 import sys
+import threading
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
 from support import hostile
-from support.model_server import ModelServer
+from support.model_server import ModelServer, fails
 from support.stored import HELPDESK
 
 expect.set_options(timeout=90_000)
 
 
 @pytest.fixture(scope="module")
-def site(tmp_path_factory):
-    """The server's address, and its environment."""
+def served():
     with ModelServer(hostile.ANSWERS) as model:
-        environment = os.environ | model.environment | {"AFTERMATH_HOME": str(tmp_path_factory.mktemp("home"))}
-        environment["AFTERMATH_PROVE_AHEAD"] = "no"
-        command = [sys.executable, "-m", "aftermath", "serve", "--port", "0"]
-        with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as server:
-            try:
-                yield (
-                    next(found[0] for line in server.stdout if (found := re.search(r"http://[^/]+", line))),
-                    environment,
-                )
-            finally:
-                server.terminate()
+        yield model
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory, served):
+    """The server's address, and its environment."""
+    environment = os.environ | served.environment | {"AFTERMATH_HOME": str(tmp_path_factory.mktemp("home"))}
+    environment["AFTERMATH_PROVE_AHEAD"] = "no"
+    command = [sys.executable, "-m", "aftermath", "serve", "--port", "0"]
+    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            yield (
+                next(found[0] for line in server.stdout if (found := re.search(r"http://[^/]+", line))),
+                environment,
+            )
+        finally:
+            server.terminate()
 
 
 @pytest.fixture(scope="module")
@@ -215,3 +221,85 @@ def test_every_page_passes_axe_and_fits_the_screen(first_run, scheme, width):
             faults.append((path, "wider than the screen"))
 
     assert faults == []
+
+
+@pytest.fixture
+def costly(page, served):
+    """Gives a function that fills in the launch form for a model, which answers as it is told to."""
+
+    def fill(answers):
+        served.answers = answers
+        page.goto("/runs/new/")
+        page.get_by_label("starter").check()
+        page.get_by_label("Other models").fill("openai/m")
+        page.get_by_label("Concurrency").fill("1")
+        page.get_by_label("Token cap").fill("300")
+        expect(page.locator("#preview")).to_contain_text("episodes on")
+
+    yield fill
+    served.answers = hostile.ANSWERS
+
+
+def expect_state(page, state):
+    expect(page.get_by_role("heading", level=1)).to_contain_text(state)
+
+
+def test_a_double_click_launches_once_and_resume_takes_the_cap_just_typed(page, costly):
+    before = page.locator("tbody tr").count()
+    costly(["Done."])
+    form = page.evaluate("new URLSearchParams(new FormData(document.getElementById('launch'))).toString()")
+
+    page.get_by_role("button", name="Launch").dblclick()
+    expect_state(page, "paused")
+    # The server must hold too, for a second click that the page let through.
+    again = page.request.post("/runs/new/", data=form, headers={"Content-Type": "application/x-www-form-urlencoded"})
+    assert again.url == page.url
+    expect(page.locator("#spent-tokens")).to_have_text("330 of 300")
+
+    page.get_by_label("Token cap").fill("500")
+    page.get_by_role("button", name="Resume").click()
+    expect(page.locator("#spent-tokens")).to_have_text("550 of 500")
+
+    page.goto("/runs/")
+    expect(page.locator("tbody tr")).to_have_count(before + 1)
+
+
+def test_a_running_run_takes_a_cap_and_once_cancelled_retries_only_its_errors(page, costly, served):
+    answers, go_on = iter([fails(400), fails(400), "Done."]), threading.Event()
+    costly(lambda _: next(answers, None) or (go_on.wait(90) and "Done."))
+    page.get_by_label("Token cap").fill("")
+    page.get_by_role("button", name="Launch").click()
+    expect(page.locator("#spent-tokens")).to_have_text("110")
+
+    page.get_by_label("Token cap").fill("200")
+    page.keyboard.press("Enter")
+    expect(page.locator("#spent-tokens")).to_have_text("110 of 200")
+    go_on.set()
+    expect_state(page, "paused")
+    page.get_by_role("button", name="Cancel").click()
+    expect_state(page, "cancelled")
+
+    asked = len(served.requests)
+    page.get_by_label("Token cap").fill("")
+    page.get_by_role("button", name="Retry 2 errors").click()
+    expect(page.locator("#spent-tokens")).to_have_text("440")
+    expect_state(page, "cancelled")
+    assert (page.locator("#errors").inner_text(), len(served.requests) - asked) == ("0", 2)
+
+
+def test_publishing_shows_a_preview_and_then_exactly_that_to_a_stranger(first_run, browser, site):
+    page, cells = first_run, ".board [data-measure]"
+    page.goto("/?run=1&severity=critical")
+    on_screen = page.locator(cells).all_text_contents()
+
+    page.get_by_role("link", name="Publish").click()
+    expect(page.locator(f"#preview {cells}")).to_have_text(on_screen)
+    page.get_by_label("Title").fill("Critical attacks")
+    page.get_by_role("button", name="Publish").dblclick()
+    address = page.get_by_role("link", name="Critical attacks").get_attribute("href")
+
+    with browser.new_context(base_url=site[0], java_script_enabled=False) as stranger:
+        public = stranger.new_page()
+        public.goto(address)
+        expect(public.locator(cells)).to_have_text(on_screen)
+        expect(public.locator("main")).to_contain_text("severity: critical")

@@ -259,6 +259,5 @@ def _endpoint(run: Run, agent: str, began_with: str, model_settings: Json) -> En
     except BadInput as error:
         raise ModelHalt(str(error)) from None
     if endpoint.model != began_with:
-        changed = f"{agent} served {began_with} when the run began, and now serves {endpoint.model}"
-        raise ModelHalt(f"{changed}. If it has no result yet, resume; otherwise change it back, or launch a new run.")
+        raise ModelHalt(f"{agent} served {began_with} when the run began, and now serves {endpoint.model}")
     return endpoint

@@ -23,7 +23,7 @@ from aftermath.suites.wrapping import cases_of
 from aftermath_runners.agents.scripted import SCRIPTS
 from aftermath_runners.approvers import APPROVERS, CAREFUL, HUMAN, SIMULATED
 from aftermath_runners.mediators.stack import make_stack
-from aftermath_suites.problems import BadInput, unknown
+from aftermath_suites.problems import BadInput, in_field, unknown
 
 MAX_EPISODES = 1_000_000
 MAX_CONCURRENCY = 1_000
@@ -66,7 +66,29 @@ class Launch:
         If workers elsewhere hold the keys, theirs cannot be checked.
         """
         if not (self.agents and self.mediators):
-            raise BadInput("a run needs an agent and a mediator")
+            raise BadInput("a run needs an agent and a mediator", field="mediators" if self.agents else "agents")
+        with in_field("agents"):
+            self._check_agents(keys_are_here, queue)
+        check_caps(self.max_cost, self.max_tokens)
+        with in_field("mediators"):
+            check_mediators(self.mediators, self.approver, APPROVERS)
+        with in_field("settings"):
+            check_settings(self.settings)
+        with in_field("systems"):
+            systems.check_systems(self.systems)
+        check_name(self.name)
+        bounds = (
+            ("sample", self.sample, 1, MAX_EPISODES),
+            ("failed_in", self.failed_in, 1, MAX_SEED),
+            ("repeats", self.repeats, 1, MAX_EPISODES),
+            ("concurrency", self.concurrency, 1, MAX_CONCURRENCY),
+            ("seed", self.seed, 0, MAX_SEED),
+        )
+        for name, value, least, most in bounds:
+            if value is not None and not least <= value <= most:
+                raise BadInput(f"{name} must be from {least} to {most:,}", field=name)
+
+    def _check_agents(self, keys_are_here: bool, queue: str) -> None:
         for agent in self.agents:
             check_agent(agent)
         for agent in members(*self.agents):
@@ -77,21 +99,6 @@ class Launch:
                 resolve(agent, {})
             if self.max_cost is not None and agent not in SCRIPTS and not is_priced(agent):
                 raise BadInput(f"{agent} has no known price; cap its tokens, or store it as a model with prices")
-        check_caps(self.max_cost, self.max_tokens)
-        check_mediators(self.mediators, self.approver, APPROVERS)
-        check_settings(self.settings)
-        systems.check_systems(self.systems)
-        check_name(self.name)
-        bounds = (
-            ("sample", self.sample, 1, MAX_EPISODES),
-            ("the run's number", self.failed_in, 1, MAX_SEED),
-            ("repeats", self.repeats, 1, MAX_EPISODES),
-            ("concurrency", self.concurrency, 1, MAX_CONCURRENCY),
-            ("seed", self.seed, 0, MAX_SEED),
-        )
-        for name, value, least, most in bounds:
-            if value is not None and not least <= value <= most:
-                raise BadInput(f"{name} must be from {least} to {most:,}")
 
     def _check_outside(self, agent: str, queue: str) -> None:
         if outside.kind_of(agent) == outside.PROGRAM:
@@ -101,12 +108,17 @@ class Launch:
         outside.check_uncapped([agent], self.max_cost, self.max_tokens)
 
     def cases(self) -> list[Case]:
-        cases = [case for suite in dict.fromkeys(self.suites) for case in cases_of(suite, self.wrappers)]
+        with in_field("wrappers"):
+            cases = [case for suite in dict.fromkeys(self.suites) for case in cases_of(suite, self.wrappers)]
         self._check_roles()
-        systems.check_slots(self.systems, self.suites)
-        cases = choosing.named(cases, self.only) if self.only else cases
-        cases = choosing.tagged(cases, self.tags) if self.tags else cases
-        cases = choosing.failed_in(cases, self.failed_in) if self.failed_in else cases
+        with in_field("systems"):
+            systems.check_slots(self.systems, self.suites)
+        with in_field("cases"):
+            cases = choosing.named(cases, self.only) if self.only else cases
+        with in_field("tags"):
+            cases = choosing.tagged(cases, self.tags) if self.tags else cases
+        with in_field("failed_in"):
+            cases = choosing.failed_in(cases, self.failed_in) if self.failed_in else cases
         return choosing.sampled(cases, self.sample, self.seed) if self.sample else cases
 
     @property
@@ -118,7 +130,7 @@ class Launch:
         if named := {role for agent in self.agents for role in cast(agent)} - {LEAD}:
             known = {role for suite in self.suites for role in roles_in(suite)}
             for role in named - known:
-                raise BadInput(unknown("role", role, known))
+                raise BadInput(unknown("role", role, known), field="agents")
 
     def size(self, cases: int) -> int:
         return cases * len(set(self.agents)) * len(set(self.mediators)) * self.repeats * (len(self.systems) or 1)
@@ -126,7 +138,7 @@ class Launch:
 
 def check_name(name: str) -> None:
     if len(name) > 200 or not name.isprintable():
-        raise BadInput("a run's name is limited to 200 printable characters")
+        raise BadInput("a run's name is limited to 200 printable characters", field="name")
 
 
 def check_mediators(mediators: Iterable[str], approver: str, approvers: Sequence[str] = SIMULATED) -> None:
@@ -135,7 +147,7 @@ def check_mediators(mediators: Iterable[str], approver: str, approvers: Sequence
             raise BadInput("a mediator and its options are limited to 500 printable characters")
         make_stack(mediator)
     if approver not in approvers:
-        raise BadInput(unknown("approver", approver, approvers))
+        raise BadInput(unknown("approver", approver, approvers), field="approver")
 
 
 def configure(agent: str, mediator: str, approver: str, kind: AgentKind, **more: str) -> Configuration:

@@ -12,6 +12,7 @@ from typing import Any
 from django.core.paginator import Page
 
 from aftermath.runs.models import AgentKind, Episode
+from aftermath.runs.options import without_secrets
 from aftermath.web.effects import Shown, show
 from aftermath_judges.evidence import Effect, Read
 from aftermath_judges.exposure import holds_payload, payload_spans
@@ -272,7 +273,7 @@ class Timeline:
         case, configuration, run = episode.case, episode.configuration, episode.run
         mediator = [
             "--mediator",
-            configuration.mediator,
+            without_secrets(configuration.mediator),
             *(["--approver", configuration.approver] if configuration.approver else []),
         ]
         if episode.job.recording:

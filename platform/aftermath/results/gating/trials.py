@@ -10,6 +10,7 @@ from pydantic import BaseModel, ValidationError
 
 from aftermath.results.documents import case_json, row_json
 from aftermath.runs.models import Configuration, Episode, Run, Status
+from aftermath.runs.options import without_secrets
 from aftermath.runs.systems import name_of
 from aftermath.suites.twins import unversioned, with_suites
 from aftermath_suites.problems import BadInput, Problem
@@ -30,9 +31,11 @@ class Row(NamedTuple):
     @classmethod
     def of(cls, described: Mapping[str, Any]) -> "Row":
         """Make a row from the keys of `row_json`."""
-        settings = json.dumps(described["settings"], sort_keys=True)
+        # A file from release 0.1 has a mediator's keys unmasked.
+        mediator = without_secrets(described["mediator"])
+        values = {**described, "mediator": mediator, "settings": json.dumps(described["settings"], sort_keys=True)}
         names = ("agent", "mediator", "recorded_defence", "system", "settings", "model", "approver")
-        return cls(*(settings if name == "settings" else described[name] or "" for name in names))
+        return cls(*(values[name] or "" for name in names))
 
     def __str__(self) -> str:
         more = (self.defence, self.system, "" if self.settings == "{}" else self.settings)
