@@ -7,7 +7,7 @@ from django.urls import URLResolver, get_resolver
 from aftermath.accounts.models import Token, User
 from aftermath.endpoints.models import Endpoint
 from aftermath.results.models import Publication
-from support.routes import models, operations, suites
+from support.routes import managing, models, operations, suites
 from support.stored import played
 
 ROLES = ("stranger", "viewer", "member", "admin")
@@ -58,6 +58,7 @@ ROUTES = {
     "sign-in/<token>/": "GET stranger",
     **suites.ROUTES,
     **operations.ROUTES,
+    **managing.ROUTES,
     **models.ROUTES,
     "api/v1/questions": "GET viewer",
     "api/v1/questions/<question_id>": "POST member",
@@ -101,6 +102,7 @@ def test_each_role_reaches_its_routes_and_no_others(role, as_role, model):
         "publication_id": publication.pk,
         "token_id": Token.objects.get().pk,
         **suites.values(run),
+        **managing.values(run, owner),
         "user_id": User.objects.create_user("other").pk,
         "model_id": Endpoint.objects.create(name="n", model="n", base_url=model.base_url("openai")).pk,
         "endpoint_id": Endpoint.objects.create(name="m", model="m", base_url=model.base_url("openai")).pk,
