@@ -17,7 +17,7 @@ from aftermath.results.pooling import pool_of
 from aftermath.results.rows import Row
 from aftermath.results.selection import Selection
 from aftermath.results.standings import Pooled, standings
-from aftermath.runs.models import AgentKind, Configuration, Status
+from aftermath.runs.models import AgentKind, Configuration, Run, Status
 from aftermath.runs.options import without_options
 from aftermath.suites.models import Suite
 from aftermath_judges.statistics import Rate
@@ -111,7 +111,11 @@ class Board:
     ) -> None:
         self.selection, self.margin = selection, margin
         cases = Cases(selection.cases())
-        self.standings = standings(selection.episodes(), cases, pool=pool_of(selection))
+        episodes = selection.episodes()
+        if selection.suite and not selection.run:
+            # This leaves out nothing, but lets the database read the episodes in the order of an index.
+            episodes = episodes.filter(run__in=Run.objects.filter(suites__in=selection.suite).values("pk"))
+        self.standings = standings(episodes, cases, pool=pool_of(selection))
         for row in self.standings if for_outsiders else ():
             row.configuration.mediator = without_options(row.configuration.mediator)
         self.limits = saved_limits()
@@ -127,9 +131,12 @@ class Board:
         derived = on_derived_policy(self.standings)
         unanswered = _unanswered(self.selection, self.standings)
         groups: dict[tuple[str, str, frozenset[int]], Group] = {}
+        of_suites: dict[frozenset[int], tuple[set[int], set[int]]] = {}
         for row in self.standings:
-            of_its_suites = set().union(*(row.cases.by_suite[suite] for suite in row.suite_ids))
-            due = self._due & of_its_suites
+            if (own := frozenset(row.suite_ids)) not in of_suites:
+                theirs = set().union(*(row.cases.by_suite[suite] for suite in own))
+                of_suites[own] = self._due & theirs, self._wanted & theirs
+            due, wanted = of_suites[own]
             unscripted = (
                 row.cases_with(MEASURES[Status.SKIPPED]) if row.configuration.kind == AgentKind.SCRIPTED else set()
             )
@@ -141,7 +148,7 @@ class Board:
             if (key := (kind, script, frozenset(cases))) not in groups:
                 suites = [suite for suite in self.selection.suites if suite.pk in row.suite_ids]
                 groups[key] = Group(kind, script, suites, len(cases), len(cases & row.cases.unproven))
-            graded = [] if kind == ESTIMATES else grades(row, self.limits, self._wanted & of_its_suites)
+            graded = [] if kind == ESTIMATES else grades(row, self.limits, wanted)
             groups[key].rows.append(
                 Row(row, missing, row.configuration.pk in derived, graded, unanswered=unanswered[row.configuration.pk])
             )
@@ -163,7 +170,8 @@ class Board:
         """What a reader must know before trusting the figures."""
         disagreeing = [
             f"The runs of {row.configuration} disagree: on the same cases, it did significantly better or worse in "
-            f"run {' and run '.join(map(str, row.disagreeing))} than in its other runs. Archive any that went wrong."
+            f"run {' and run '.join(map(str, row.disagreeing))} than in the rest. "
+            "Look at its trend, and archive any run that went wrong."
             for group in self.groups
             for row in group.rows
             if row.disagreeing

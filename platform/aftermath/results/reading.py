@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from django.db.models import Aggregate, Case, F, Q, QuerySet, TextField, When
+from django.db.models import Aggregate, Case, F, QuerySet, TextField, When
 
 from aftermath.results.cases import Integers
 from aftermath.results.measures import TRAITS
@@ -63,7 +63,7 @@ def read(episodes: QuerySet[Episode], totals: bool) -> dict[int, Reading]:
     joined = _Joined(sum(traits, F("case_id") * _OUTCOMES + F("outcome")), output_field=TextField())
     rows: Any = (
         episodes.order_by()
-        .values("configuration", "run", "repeat", "judge_version", pending=Q(status=Status.PENDING))
+        .values("run", "configuration", "repeat", "status", "judge_version")
         .annotate(joined=joined, **(AGGREGATES if totals else {}))
     )
     grouped = defaultdict(list)
@@ -78,6 +78,6 @@ def _reading(rows: list[dict[str, Any]], totals: bool) -> Reading:
         texts[Round(row["run"], row["repeat"])].append(row["joined"])
     return Reading(
         {key: np.divmod(np.fromstring(",".join(parts), np.int64, sep=","), _OUTCOMES) for key, parts in texts.items()},
-        totals_from([row for row in rows if totals and not row["pending"]]),
+        totals_from([row for row in rows if totals and row["status"] != Status.PENDING]),
         {row["judge_version"] for row in rows} - {None},
     )

@@ -51,14 +51,16 @@ class Standing:
                 [_bits(measure.name, baseline, each) for each in self._distinct.tolist()], dtype=bool
             ).reshape(-1, 2)
             count, of = (
-                np.bincount(self._places[column[self._which]], minlength=len(self.cases.ids)) for column in bits.T
+                np.bincount(self._places.compress(column.take(self._which)), minlength=len(self.cases.ids))
+                for column in bits.T
             )
             self._tallies[measure.name] = count, of
         return self._tallies[measure.name]
 
     def _grouped(self, measure: Measure, groups: Integers) -> dict[int, tuple[int, int]]:
-        count, of = (np.bincount(groups, weights=each).astype(int).tolist() for each in self.by_case(measure))
-        return {group: tally for group, tally in enumerate(zip(count, of, strict=True)) if tally[1]}
+        count, of = (np.bincount(groups, weights=each).astype(int) for each in self.by_case(measure))
+        met = np.flatnonzero(of)
+        return dict(zip(met.tolist(), zip(count[met].tolist(), of[met].tolist(), strict=True), strict=True))
 
     def by_task(self, measure: Measure) -> list[tuple[int, int]]:
         return list(self._grouped(measure, self.cases.tasks).values())
