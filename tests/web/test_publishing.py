@@ -6,6 +6,7 @@ import re
 import pytest
 from django.test import Client
 
+from aftermath.accounts.models import Token
 from aftermath.results.exports import FORMATS
 from aftermath.results.gating.rules import Rules
 from aftermath.results.models import Publication
@@ -86,6 +87,16 @@ def test_no_export_or_public_board_has_a_mediators_options_and_rows_stay_apart(a
         assert not re.search(r"sk-hush|private\d|api_key", text), address
         assert len(set(re.findall(r"prompt \(options \w{4}\)", text))) == 2, address
     assert "private" + "1" not in admin.get(f"/episodes/{with_options.episodes.first().pk}/download/").text
+
+
+def test_a_viewer_sees_the_options_but_never_a_key(as_role, with_options):
+    viewer, run, episode = as_role("viewer"), with_options.pk, with_options.episodes.order_by("pk").first().pk
+    token = {"Authorization": f"Bearer {Token.issue(viewer.user, 'ci')}"}
+    pages = ["/", "/runs/", f"/runs/{run}/", "/episodes/", f"/episodes/{episode}/", "/compare/"]
+
+    for address in (*pages, "/api/v1/episodes", f"/api/v1/leaderboard?run={run}"):
+        text = viewer.get(address, headers=token).text
+        assert ("level=private1" in text, "sk-hush" in text) == (True, False), address
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from django.urls import reverse
 from aftermath.endpoints.models import Endpoint
 from aftermath.endpoints.role_agents import LEAD, cast
 from aftermath.runs import outcomes
+from aftermath.runs.options import without_secrets
 from aftermath.suites.models import Case, Suite
 from aftermath_runners.record import Record
 from aftermath_runners.status import Status as Status
@@ -93,9 +94,10 @@ class Configuration(models.Model):
 
     @property
     def defence_name(self) -> str:
+        mediator = without_secrets(self.mediator)
         if not self.defence:
-            return self.mediator
-        return f"{self.defence} (recorded)" + ("" if self.mediator == "none" else f" + {self.mediator}")
+            return mediator
+        return f"{self.defence} (recorded)" + ("" if mediator == "none" else f" + {mediator}")
 
     @property
     def details(self) -> list[str]:
