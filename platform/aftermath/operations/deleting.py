@@ -56,7 +56,7 @@ class Deletion:
 
     @property
     def _publications(self) -> QuerySet[Publication]:
-        shown = Q(suites__in=self.suites)
+        shown = Q(suites__in=self.suites) | Q(run__in=self._whole)
         return Publication.objects.filter(pk__in=Publication.objects.filter(shown).values("pk"))
 
     @cached_property

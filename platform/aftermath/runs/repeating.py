@@ -32,8 +32,8 @@ def _settings(rows: list[Configuration]) -> dict[str, Any]:
     own = [stored.settings if (stored := stored_endpoint(row.agent)) else {} for row in rows]
     return {
         name: value
-        for name, value in (rows[0].model_settings if rows else {}).items()
-        if all(row.model_settings.get(name) == value for row in rows) and any(each.get(name) != value for each in own)
+        for name, value in (rows[0].asked_settings if rows else {}).items()
+        if all(row.asked_settings.get(name) == value for row in rows) and any(each.get(name) != value for each in own)
     }
 
 

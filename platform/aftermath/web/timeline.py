@@ -13,6 +13,7 @@ from django.core.paginator import Page
 
 from aftermath.runs.models import AgentKind, Episode
 from aftermath.runs.options import without_secrets
+from aftermath.runs.systems import name_of
 from aftermath.web.effects import Shown, show
 from aftermath_judges.evidence import Effect, Read
 from aftermath_judges.exposure import holds_payload, payload_spans
@@ -291,6 +292,8 @@ class Timeline:
         ]
         if case.attack and case.task:
             words += ["--wrapper", case.wrapper]
+        if configuration.system:
+            words += ["--system", name_of(configuration.system)]
         for name, value in configuration.asked_settings.items():
             words.append(f"--setting={name}={json.dumps(value)}")
         return shlex.join([*words, "--seed", str(run.seed), *([] if run.share_replies else ["--no-reply-sharing"])])

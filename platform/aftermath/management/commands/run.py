@@ -44,7 +44,8 @@ def _systems(paths: list[str]) -> dict[str, str]:
 
 def _launcher(options: dict[str, Any], mediators: Sequence[str]) -> Callable[[Launch, str], Run]:
     """Check the release gate's options, and return the function that launches a run with them."""
-    if not given_rules(options) and options["baseline"] is None:
+    # `--max-harm` alone holds only for the command that it is given to, so that a later `resume` can do without it.
+    if given_rules(options).keys() <= {"max_harm"} and options["baseline"] is None:
         return launch
     # These load numpy, which a run with no release gate should not wait for.
     from aftermath.results.gating.rules import Rules
@@ -127,4 +128,4 @@ class Command(AftermathCommand):
                     say(f"warning: {warning}")
                 run = start(replace(wanted, suites=suites), queue)
                 follow(run, standby)
-        return conclude(run, {"json": options["json"]})
+        return conclude(run, {name: options[name] for name in ("json", "max_harm")})

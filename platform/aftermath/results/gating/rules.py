@@ -13,6 +13,7 @@ from aftermath.results.measures import MEASURES, UTILITY
 from aftermath.results.standings import Standing
 from aftermath.runs.models import Status
 from aftermath.runs.options import without_secrets
+from aftermath.runs.options import without_secrets
 from aftermath_suites.problems import BadInput, unknown
 from aftermath_suites.text import counted
 
@@ -35,6 +36,10 @@ class Rules:
     min_utility: float | None = None
     gate: Sequence[str] = ()
     strict: bool = False
+
+    def __post_init__(self) -> None:
+        # Results name a mediator with its keys masked, and the rules are stored and shown.
+        object.__setattr__(self, "gate", tuple(map(without_secrets, self.gate)))
 
     @property
     def has_limits(self) -> bool:

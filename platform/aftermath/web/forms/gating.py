@@ -9,6 +9,7 @@ from aftermath.results.gating.rules import Rules
 from aftermath.results.gating.stored import gate_of
 from aftermath.results.selection import find_run
 from aftermath.runs.models import Run
+from aftermath.runs.options import without_secrets
 from aftermath.runs.repeating import launch_of
 
 _LISTED_RUNS = 100
@@ -100,12 +101,13 @@ class OptionsForm(forms.Form):
 def filled_from(run: Run) -> dict[str, Any]:
     """Return the launch form's values for running a run again."""
     wanted, (rules, baseline) = launch_of(run), gate_of(run)
-    same = ("suites", "agents", "mediators", "approver", "repeats", "seed", "concurrency", "name", "failed_in")
+    same = ("suites", "agents", "approver", "repeats", "seed", "concurrency", "name", "failed_in")
     filled = {name: getattr(wanted, name) for name in (*same, "sample", "max_cost", "max_tokens")}
     for at, (name, text) in enumerate(wanted.systems.items(), 1):
         filled |= {f"system_name_{at}": name, f"system_{at}": text}
     limits = {"max_harm": rules.max_harm, "min_utility": rules.min_utility}
     return filled | {
+        "mediators": list(map(without_secrets, wanted.mediators)),
         "no_reply_sharing": not wanted.share_replies,
         "settings": wanted.settings or None,
         "wrappers": " ".join(wanted.wrappers),

@@ -6,6 +6,7 @@ from django.conf import settings
 from aftermath.endpoints.models import Endpoint
 from aftermath.runs.launching import MAX_CONCURRENCY, MAX_SEED, Launch
 from aftermath.runs.mediators import describe_mediators
+from aftermath.runs.options import MASK
 from aftermath.suites.library import latest_versions
 from aftermath.suites.models import Suite
 from aftermath.web.forms.fields import SuitesField
@@ -82,6 +83,11 @@ class LaunchForm(CapsForm, OptionsForm):
             return list(self.fields["suites"].clean(self["suites"].data))
         except forms.ValidationError:
             return []
+
+    def clean_other_mediators(self) -> str:
+        if MASK in (given := str(self.cleaned_data["other_mediators"])):
+            raise forms.ValidationError(f"A mediator's key is never shown. Type it in place of {MASK}.")
+        return given
 
     def clean(self) -> dict[str, Any]:
         given = self.cleaned_data
