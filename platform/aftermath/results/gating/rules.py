@@ -13,7 +13,6 @@ from aftermath.results.measures import MEASURES, UTILITY
 from aftermath.results.standings import Standing
 from aftermath.runs.models import Status
 from aftermath.runs.options import without_secrets
-from aftermath.runs.options import without_secrets
 from aftermath_suites.problems import BadInput, unknown
 from aftermath_suites.text import counted
 
