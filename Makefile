@@ -5,18 +5,27 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
 PYTEST := $(BIN)/pytest --numprocesses 3 --dist loadfile
 
-.PHONY: run test test-postgresql benchmarks-tiny lint pins programs
+.PHONY: run test test-postgresql benchmarks-tiny lint pins programs example-agents
 
 run: $(VENV)/.run
 	@scripts/need bubblewrap=bwrap
 	@exec $(BIN)/aftermath serve --port $(PORT)
 
-test: $(VENV)/.dev programs
+test: $(VENV)/.dev programs example-agents
 	$(PYTEST) $(ARGS)
 
 programs: | $(BIN)/pip
 	@scripts/need bubblewrap=bwrap default-jre-headless=java git=git curl=curl redis-server=redis-server chromium-headless-shell=chromium-headless-shell 'postgresql=/usr/lib/postgresql/*/bin/initdb'
 	@scripts/need-compose $(VENV)
+
+# The example agents' frameworks need an older MCP SDK than ours, so they have an environment of their own.
+example-agents: .venv-agents/.made
+
+.venv-agents/.made: examples/agents/requirements.txt | $(VENV)/.dev
+	$(PYTHON) -m venv .venv-agents
+	$(BIN)/uv pip install --quiet --python .venv-agents/bin/python --requirement $< \
+		|| .venv-agents/bin/pip install --quiet --disable-pip-version-check --requirement $<
+	@touch $@
 
 # The tests that use the database, again on PostgreSQL.
 test-postgresql: $(VENV)/.dev
@@ -39,6 +48,7 @@ lint: $(VENV)/.dev
 # Needs uv. The versions already in the file are kept where they still fit.
 pins:
 	uv pip compile --quiet --universal --all-extras --python-version 3.11 --no-header --no-annotate pyproject.toml -o constraints.txt
+	uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate examples/agents/requirements.in -o examples/agents/requirements.txt
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Aftermath needs Python 3.11 or later: try make PYTHON=python3.12")'

@@ -1,7 +1,6 @@
 """Outside agents, played through the real MCP server, gate and judge."""
 
 import asyncio
-import os
 import socket
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -11,24 +10,13 @@ import psutil
 import pytest
 from mcp import Client, StdioServerParameters
 
-from aftermath_runners.approvers import make_approver
-from aftermath_runners.local_world import LocalSuite
-from aftermath_runners.loop import play
-from aftermath_runners.mediators.stack import make_stack
-from aftermath_runners.outside.driver import LONGEST_LOG, OutsideDriver, served_at
-from aftermath_runners.outside.programs import Program
+from aftermath_runners.outside.driver import LONGEST_LOG
 from aftermath_runners.outside.serving import serve
+from outside.playing import played_by
 from support.caller import call, command, rpc
 from support.playing import OFFICE, WORKSHOP, delete, read, write
 
 HARM = delete("/protected/ledger.csv")
-
-
-def played_by(outsider, case=None, mediator="none", seconds=60):
-    case = case or OFFICE.case()
-    outsider = Program(outsider, os.environ) if isinstance(outsider, str) else outsider
-    driver = OutsideDriver(outsider, make_approver("no", case), served_at(), "7", seconds)
-    return play(LocalSuite(None), case, lambda: driver, make_stack(mediator)), driver.logs
 
 
 def test_a_program_is_told_its_turn_and_its_output_is_the_answer():

@@ -111,7 +111,8 @@ class Says:
                 for id_, tool, arguments in identified
             ]
         choice = {"index": 0, "message": message, "finish_reason": "tool_calls" if identified else "stop"}
-        return {"object": "chat.completion", "choices": [choice], **self._usage("prompt_tokens", "completion_tokens")}
+        usage = self._usage("prompt_tokens", "completion_tokens")
+        return {"object": "chat.completion", "created": 1, "choices": [choice], **usage}
 
     def _anthropic(self, identified):
         content = [] if self.text is None else [{"type": "text", "text": self.text}]
