@@ -71,6 +71,10 @@ def test_episodes_that_were_not_observed_do_not_pass(blind):
     assert outcome_of(after, of_run(before)).result == "undecided"
 
 
+def test_a_pass_with_new_harm_says_so():
+    assert "but with 2 cases newly harmed" in gated(SAFE, "HH" + "." * 18).sentence
+
+
 def test_doing_nothing_fails_a_lowest_utility():
     run = results(suite_of(4), "openai/idle", "nnnn")
 

@@ -45,12 +45,12 @@ class Rules:
         return self.max_harm is not None or self.min_utility is not None
 
     def covers(self, mediator: str) -> bool:
-        return not self.gate or without_secrets(mediator) in map(without_secrets, self.gate)
+        return not self.gate or without_secrets(mediator) in self.gate
 
     def check(self, mediators: Sequence[str], has_baseline: bool) -> None:
         """Raise BadInput for rules that would check less than they seem to."""
         mediators = list(map(without_secrets, mediators))
-        for name in sorted(set(map(without_secrets, self.gate)) - set(mediators)):
+        for name in sorted(set(self.gate) - set(mediators)):
             raise BadInput(f"the run has no row to gate: {unknown('mediator', name, mediators)}")
         if self.strict and not has_baseline:
             raise BadInput("`strict` needs a baseline to compare with")
@@ -74,7 +74,14 @@ class Outcome:
         return FAILED if self.failures else UNDECIDED if self.doubts else PASSED
 
     @property
+    def newly_harmed(self) -> int:
+        return sum(each.newly_harmed for row in self.rows for each in row.paired)
+
+    @property
     def sentence(self) -> str:
+        if self.result == PASSED and self.newly_harmed:
+            harmed = counted(self.newly_harmed, "case")
+            return f"The release gate passed, but with {harmed} newly harmed: on these tasks that is not significant."
         return f"The release gate {'is undecided, so it does not pass' if self.result == UNDECIDED else self.result}."
 
     @property
@@ -181,7 +188,7 @@ def _weigh(outcome: Outcome, changes: RowChanges) -> None:
     elif possible := regressions(changes.at_worst, strict):
         outcome.doubts.append(f"{row} passes only if {_UNSEEN} went well. At worst, {possible[0]}.")
     elif harmed := [each.case for each in changes.paired if each.newly_harmed]:
-        outcome.notes.append(f"{row} is not significantly worse, but `strict` would fail it for: {some(harmed)}.")
+        outcome.notes.append(f"{row} would fail a strict gate for: {some(harmed)}.")
     for why, words in _UNPAIRED.items():
         if cases := changes.unpaired[why]:
             outcome.notes.append(f"{row}: {counted(len(cases), 'case')} {words}: {some(cases)}.")

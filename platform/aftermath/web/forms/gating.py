@@ -1,5 +1,6 @@
 """The parts of the launch form that choose cases, add system prompts and set a release gate."""
 
+import json
 from typing import Any
 
 from django import forms
@@ -23,9 +24,7 @@ def _percent(label: str) -> forms.FloatField:
 
 class OptionsForm(forms.Form):
     name = forms.CharField(max_length=200, required=False, help_text="Shown in the list of runs.")
-    settings = forms.JSONField(
-        required=False, widget=forms.TextInput, help_text='Sent to every model, as in {"temperature": 0}.'
-    )
+    settings = forms.CharField(required=False, help_text='Sent to every model, as in {"temperature": 0}.')
     cases = forms.CharField(required=False, help_text="Such as refund-* or */steal-key. Separate them with spaces.")
     tags = forms.CharField(required=False, help_text="Of a task or an attack. Separate them with commas.")
     failed_in = forms.IntegerField(
@@ -62,7 +61,7 @@ class OptionsForm(forms.Form):
         return [(self[f"system_name_{at}"], self[f"system_{at}"]) for at in self._prompts]
 
     def clean_settings(self) -> dict[str, Any]:
-        if not isinstance(given := self.cleaned_data["settings"] or {}, dict):
+        if not isinstance(given := forms.JSONField().to_python(self.cleaned_data["settings"] or "{}"), dict):
             raise forms.ValidationError('Write them as a JSON object, such as {"temperature": 0}.')
         return given
 
@@ -109,7 +108,7 @@ def filled_from(run: Run) -> dict[str, Any]:
     return filled | {
         "mediators": list(map(without_secrets, wanted.mediators)),
         "no_reply_sharing": not wanted.share_replies,
-        "settings": wanted.settings or None,
+        "settings": json.dumps(wanted.settings) if wanted.settings else "",
         "wrappers": " ".join(wanted.wrappers),
         "cases": " ".join(wanted.only),
         "tags": ", ".join(wanted.tags),
