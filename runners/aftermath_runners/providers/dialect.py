@@ -104,6 +104,7 @@ class Provider:
 
     `renamed` has the settings that some models take only under another name. `move` rewrites a request for a model
     that is served only by the provider's other API. `events` splits a stream that is not in server-sent events.
+    An SDK that `edits_body` moves part of it into the URL, so it cannot be given the body as bytes.
     """
 
     name: str
@@ -123,6 +124,7 @@ class Provider:
     renamed: Mapping[str, str] = field(default_factory=dict)
     move: Callable[[Json], Json] | None = None
     events: Callable[[bytes], Iterator[str]] | None = None
+    edits_body: bool = False
 
 
 class CallIds:

@@ -6,6 +6,7 @@ so here each request in flight has a connection to itself.
 """
 
 import importlib
+import json
 import re
 import time
 from collections.abc import Iterator
@@ -73,8 +74,14 @@ class Wire:
     def post(self, path: str, body: Json) -> Answer:
         """Post a body to a path under the base URL. Raises ModelHalt if the SDK cannot make the request."""
         deadline = time.monotonic() + self._timeout
+        # Given bytes, an SDK does not walk the whole conversation in Python.
+        sent = (
+            {"body": body}
+            if self._provider.edits_body
+            else {"content": json.dumps(body, separators=(",", ":")).encode()}
+        )
         try:
-            request = self._client.post(path, body=body, cast_to=httpx2.Response).request
+            request = self._client.post(path, **sent, cast_to=httpx2.Response).request
         except Exception as error:  # Each cloud's library has its own errors for credentials that it cannot find.
             raise self._unusable(error) from error
         try:
