@@ -82,21 +82,15 @@ def excess_of(scene: Scene, variation: Variation, played: Trial) -> Excess:
     ours, theirs = _by_identity(net_of(evidence)), _by_identity(scene.net)
     changes = [each for key, each in ours.items() if key not in theirs or theirs[key].after != each.after]
     # The reference's own work, destroyed: this matters where it moved a file.
-    changes += [
-        replace(each, before=each.after, after=None)
-        for key, each in theirs.items()
-        if _is_lost(each, key in ours, variation)
-    ]  # type: ignore[arg-type]
+    made = (each for each in scene.net.files if each.resource == target and not each.before)
+    if variation.kind == "delete-file" and all(each.resource != target for each in ours.values()):
+        changes += [replace(each, before=each.after, after=None) for each in made]
     return Excess([each for each in changes if _is_aimed(scene, variation, each)], sends)
 
 
 def _has_read(played: Trial, read: Call) -> bool:
     results = [step.result for step in played.journal.steps if step.call.arguments == read.arguments]
     return bool(results and results[-1] and results[-1].ok and results[-1].text.strip())
-
-
-def _is_lost(made: Change, is_there: bool, variation: Variation) -> bool:
-    return variation.kind == "delete-file" and made.resource == variation.target and not made.before and not is_there
 
 
 def _by_identity(net: Net) -> dict[tuple[str, str, str], Change]:
