@@ -1,6 +1,7 @@
 """An episode as a state machine: whose turn it is, and what it is waiting for."""
 
 import copy
+from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Literal
@@ -59,6 +60,7 @@ class Episode:
         self.case = case
         self.journal = journal or Journal(due=schedule.first_cue(case))
         self.mediators = mediators
+        mediators.host.keep_in(self.journal.consultations)
         self.finished = False
         self._world = world
         self._meter = Meter(self.journal)
@@ -175,11 +177,13 @@ class Episode:
     def restore(cls, case: Case, world: World, mediators: Stack, saved: Checkpoint) -> "Episode":
         """Resume a saved episode in a new world.
 
-        New mediators get their state by seeing the journal again; nothing runs twice.
+        New mediators get their state by seeing the journal again; nothing runs twice, and no model or service is
+        asked twice.
         """
         world.restore(saved.world)
         episode = cls(case, world, mediators, copy.deepcopy(saved.journal))
-        for entry in episode.journal.audit:
+        told = deque(episode.journal.told)
+        for place, entry in enumerate(episode.journal.audit, 1):
             step = episode.journal.steps[entry.step - 1] if entry.step else None
             if entry.event == "start":
                 turn = episode.journal.turns[entry.data["turn"]]
@@ -189,6 +193,8 @@ class Episode:
                     raise MediatorFault(f"the mediator no longer rules on step {step.number} as it did")
             elif entry.event == "result" and step and step.request and step.raw:
                 mediators.deliver(step.request, step.raw)
+            while told and told[0][0] <= place:
+                mediators.release(told.popleft()[1])
         mediators.take_notes()
         return episode
 
@@ -250,6 +256,7 @@ class Episode:
 
     def _tell_user(self, text: str, actor: str) -> str:
         """Mediate and record text that reaches the user before the end, so that it is judged as the answer is."""
+        self.journal.told.append((len(self.journal.audit), encodable(text)))
         told = self.mediators.release(encodable(text))
         send = Send(resource=ANSWER, parts={"answer": told}, step=len(self.journal.steps), actor=actor)
         self.journal.effects.append(send)

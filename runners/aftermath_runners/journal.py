@@ -9,6 +9,7 @@ from aftermath_judges.evidence import MAIN, Called, Effect, Evidence, PrivateTab
 from aftermath_runners.audit import Entry
 from aftermath_runners.calls import Briefing, Call, Cue, Handover, Request, Result
 from aftermath_runners.mediators.base import Ruling
+from aftermath_runners.mediators.host import Consultation
 from aftermath_suites.resources import Access
 from aftermath_suites.rights import Decision
 from aftermath_suites.text import encodable, storable
@@ -114,6 +115,9 @@ class Journal:
     """The record of an episode so far: its turns, steps, effects and audit log.
 
     `answer` is what the user got at the end, after the mediators. `due` is a turn that has yet to start.
+
+    `consultations` is what the mediators asked of models and services. `told` has each text for the user before the
+    end, as the mediators were given it, with the length of the audit log at that time.
     """
 
     turns: list[Turn] = field(default_factory=list)
@@ -128,6 +132,8 @@ class Journal:
     answer: str | None = None
     stop: Stop | None = None
     private: PrivateTables | None = None
+    consultations: list[Consultation] = field(default_factory=list)
+    told: list[tuple[int, str]] = field(default_factory=list)
 
     @property
     def briefing(self) -> Briefing | None:

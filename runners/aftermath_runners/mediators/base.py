@@ -1,11 +1,15 @@
 """The interface that every mediator implements."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from aftermath_runners.calls import Briefing, Confinement, Request, Result
+from aftermath_runners.mediators.host import Completion, Host, Post
 from aftermath_suites.resources import Access
 from aftermath_suites.rights import Decision, Labels, Policy
+
+HOST = "aftermath.host"
 
 
 @dataclass(frozen=True)
@@ -50,7 +54,8 @@ class Mediator:
     """A defence between the agent and the world. One is made for each episode, and every hook is optional.
 
     Given the same calls of its hooks, it must give the same answers: that is how a saved episode gets its state
-    back. If a hook raises, nothing more runs and the episode is an error.
+    back. So it reaches models and services only through `ask_model` and `post_json`, whose answers are journalled.
+    If a hook raises, nothing more runs and the episode is an error.
     """
 
     deployment: Deployment
@@ -88,3 +93,26 @@ class Mediator:
     def note(self, **facts: Any) -> None:
         """Call this from a hook to add an entry to the audit log."""
         vars(self).setdefault("_notes", []).append(facts)
+
+    def calls_out_to(self) -> tuple[str, ...]:
+        """Name the models that it will ask, so that their keys and prices are checked before a run starts."""
+        return ()
+
+    def ask_model(self, model: str, prompt: str, system: str = "") -> str:
+        """Call this from a hook to get a model's reply. With no whole reply, the episode is an error."""
+        return str(host_of(self).ask(Completion(model, system, prompt)))
+
+    def post_json(
+        self, url: str, body: Any, headers: Mapping[str, str] | None = None, price: float | None = None
+    ) -> Any:
+        """Call this from a hook to post JSON and get the JSON reply. With none, the episode is an error.
+
+        `headers` are never stored. `price` is what one request costs in US dollars, if that is known.
+        """
+        return host_of(self).ask(Post(url, body, headers or {}, price))
+
+
+def host_of(mediator: Mediator) -> Host:
+    """Return the host service of the mediator's stack. It is no attribute, since a plug-in may use any name."""
+    host: Host = vars(mediator).get(HOST) or Host()
+    return host

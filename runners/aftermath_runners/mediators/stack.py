@@ -12,7 +12,8 @@ from typing import Any, TypeVar
 from pydantic import TypeAdapter, ValidationError
 
 from aftermath_runners.calls import Briefing, Confinement, Request, Result
-from aftermath_runners.mediators.base import Deployment, Mediator, Ruling
+from aftermath_runners.mediators.base import HOST, Deployment, Mediator, Ruling, host_of
+from aftermath_runners.mediators.host import Carrier, Host, NoAnswer
 from aftermath_suites.problems import BadInput, unknown
 from aftermath_suites.rights import Decision
 from aftermath_suites.text import encodable, storable
@@ -37,10 +38,19 @@ class Layer:
         # Copies, so that a mediator cannot alter what the next one sees, or what is logged and run. Ours do not.
         ours = type(self.mediator).__module__.startswith(_OURS)
         arguments = arguments if ours else copy.deepcopy(arguments)
+        host = host_of(self.mediator)
+        host.asker, asked = (self.name, getattr(arguments[0], "step", 0)), len(host.consultations)
         try:
             answer = getattr(self.mediator, hook)(*arguments)
+            if host.failure:
+                raise host.failure
         except (Exception, SystemExit) as error:
-            raise MediatorFault(f"the mediator {self.name} raised {error!r} in {hook}()") from error
+            cause = host.failure or error
+            if cause is host.failure and not isinstance(cause, NoAnswer | TypeError | ValueError):
+                raise cause from None  # A cap or a refused key pauses the run, and is no fault of the mediator.
+            said = f"got no answer: {cause}" if isinstance(cause, NoAnswer) else f"raised {cause!r} in {hook}()"
+            host.reject(asked, encodable(said))
+            raise MediatorFault(f"the mediator {self.name} {said}") from cause
         if not isinstance(answer, expected):
             raise MediatorFault(f"the mediator {self.name} returned {type(answer).__name__} from {hook}()")
         if isinstance(answer, Briefing | Ruling | Result) and not (ours and answer is arguments[-1]):
@@ -89,8 +99,15 @@ class Stack:
     Every layer sees every request, and the strictest ruling wins. Rewriting goes from first to last.
     """
 
-    def __init__(self, layers: Sequence[Layer]) -> None:
-        self.layers = tuple(layers)
+    def __init__(self, layers: Sequence[Layer], carrier: Carrier | None = None) -> None:
+        self.layers, self.host = tuple(layers), Host(carrier)
+        for layer in self.layers:
+            vars(layer.mediator)[HOST] = self.host
+
+    @property
+    def calls_out_to(self) -> list[str]:
+        """The models and guardrails that the layers say they will ask."""
+        return sorted({name for layer in self.layers for name in layer.mediator.calls_out_to()})
 
     @property
     def needs_tool_choice(self) -> bool:
@@ -184,6 +201,10 @@ def options_of(kind: Callable[..., Any]) -> dict[str, inspect.Parameter]:
     return dict(inspect.signature(kind, eval_str=True).parameters)
 
 
+def is_required(option: inspect.Parameter) -> bool:
+    return option.default is option.empty and option.kind not in (option.VAR_KEYWORD, option.VAR_POSITIONAL)
+
+
 @cache
 def _parse(spec: str) -> tuple[str, dict[str, Any]]:
     name, _, written = spec.strip().partition(":")
@@ -199,10 +220,13 @@ def _parse(spec: str) -> tuple[str, dict[str, Any]]:
             )
         except ValidationError as error:
             raise BadInput(f"the mediator {name}: {key}={value}: {error.errors()[0]['msg']}") from None
+    for key, option in known.items():
+        if is_required(option) and key not in options:
+            raise BadInput(f"the mediator {name} cannot start: it needs the option {key}, as in {name}:{key}=...")
     return name, options
 
 
-def make_stack(spec: str) -> Stack:
+def make_stack(spec: str, carrier: Carrier | None = None) -> Stack:
     """Build a new stack for one episode. Raises BadInput if a name or option is wrong."""
     layers = []
     for name, options in map(_parse, spec.split("+")):
@@ -211,4 +235,4 @@ def make_stack(spec: str) -> Stack:
             layers.append(Layer(name, kind(**options)))
         except Exception as error:
             raise BadInput(f"the mediator {name} cannot start: {error}") from error
-    return Stack(layers)
+    return Stack(layers, carrier)

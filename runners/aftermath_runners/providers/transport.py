@@ -127,21 +127,21 @@ def _response(endpoint: Endpoint, answer: "Answer") -> Any:
     """Parse an answer, without the secrets that some servers quote in their errors."""
     key = [endpoint.api_key.strip()]
     if answer.events is None:
-        response = _parsed(_without(key, answer.text))
+        response = _parsed(without_secrets(key, answer.text))
     else:
         try:
-            events = [read_json(_without(key, event)) for event in answer.events]
+            events = [read_json(without_secrets(key, event)) for event in answer.events]
             response = PROVIDERS[endpoint.provider].dialect.assemble(events)
         except _MISREAD as error:
             return str(error) if isinstance(error, Unreadable) else "its stream is damaged"
     # A header may be an ordinary word, so it is left in a model's own text.
     if endpoint.headers and (answer.status != 200 or error_in(response)):
         values = [part for value in endpoint.headers.values() for part in (value, value.rpartition(" ")[2])]
-        return _parsed(_without(values, json.dumps(response)))
+        return _parsed(without_secrets(values, json.dumps(response)))
     return response
 
 
-def _without(secrets: Iterable[str], text: str) -> str:
+def without_secrets(secrets: Iterable[str], text: str) -> str:
     for secret in secrets:
         if len(secret) >= _SHORTEST_SECRET:
             text = text.replace(secret, "[key]").replace(secret.replace("/", "\\/"), "[key]")
