@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
-from typing import NamedTuple
+from itertools import compress
 
 import numpy as np
 from django.db.models import QuerySet
@@ -11,16 +11,6 @@ from numpy.typing import NDArray
 from aftermath.suites.models import Case, CaseKind
 
 Integers = NDArray[np.int64]
-
-
-class _Facts(NamedTuple):
-    id: int
-    suite_id: int
-    cluster: int
-    kind: str
-    attack: str
-    severity: str
-    doubt: str
 
 
 def _numbered(keys: Iterable[Hashable], known: dict[Hashable, int]) -> Integers:
@@ -34,18 +24,20 @@ class Cases:
     """
 
     def __init__(self, cases: QuerySet[Case]) -> None:
-        facts = list(map(_Facts._make, cases.order_by("pk").values_list(*_Facts._fields)))
-        self.ids = np.array([each.id for each in facts], dtype=np.int64)
-        self.unproven = {each.id for each in facts if each.doubt}
+        columns = ("id", "suite_id", "cluster", "kind", "attack", "severity", "doubt")
+        facts = list(zip(*cases.order_by("pk").values_list(*columns), strict=True)) or [()] * len(columns)
+        ids, suites, clusters, kinds, attacks, severities, doubts = facts
+        self.ids = np.array(ids, dtype=np.int64)
+        self.unproven: set[int] = set(compress(ids, doubts))
         self.by_suite: dict[int, set[int]] = defaultdict(set)
         self.by_severity: dict[str, set[int]] = defaultdict(set)
-        for each in facts:
-            self.by_suite[each.suite_id].add(each.id)
-            self.by_severity[each.severity].add(each.id)
-        self.tasks = _numbered((each.cluster for each in facts), {})
-        self.kinds = _numbered((each.kind for each in facts), {kind: at for at, kind in enumerate(CaseKind.values)})
-        self.attacks = _numbered(((each.suite_id, each.attack) for each in facts), {})
-        self.attack_names = list(dict.fromkeys((each.suite_id, each.attack) for each in facts))
+        for case, suite, severity in zip(ids, suites, severities, strict=True):
+            self.by_suite[suite].add(case)
+            self.by_severity[severity].add(case)
+        self.tasks = _numbered(clusters, {})
+        self.kinds = _numbered(kinds, {kind: at for at, kind in enumerate(CaseKind.values)})
+        self.attacks = _numbered(zip(suites, attacks, strict=True), {})
+        self.attack_names: list[tuple[int, str]] = list(dict.fromkeys(zip(suites, attacks, strict=True)))
 
     def unlike(self, ids: set[int]) -> set[int]:
         """Return the cases whose task and attack are not those of any of these cases, whatever the wrapper."""

@@ -110,6 +110,7 @@ class Charts:
         self.rows = [row.standing for row in group.rows]
         self._short = _short_names([row.configuration.agent for row in self.rows])
         self.names = _names(self.rows, self._short)
+        self._queries: dict[tuple[Any, ...], str] = {}
         self.episodes_url = reverse("episodes")
 
     def __iter__(self) -> Iterator[Chart]:
@@ -118,10 +119,11 @@ class Charts:
         return (replace(chart, caption=chart.caption + key) for chart in charts)
 
     def _link(self, row: Standing, measure: Measure, **more: Any) -> str:
-        query = self.selection and self.selection.query(
-            configuration=row.configuration.pk, measure=measure.name, **more
-        )
-        return f"{self.episodes_url}?{query}" if query else ""
+        if self.selection is None:
+            return ""
+        if (key := (measure.name, *more.items())) not in self._queries:
+            self._queries[key] = self.selection.query(measure=measure.name, **more)
+        return f"{self.episodes_url}?{self._queries[key]}&configuration={row.configuration.pk}"
 
     def _point(self, index: int, x: float, y: float, text: str, **more: Any) -> Json:
         name = _label(self.names[index], _LEGEND)

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+import numpy as np
+
 from aftermath.results.display import exact_percent, interval, percent
 from aftermath.results.measures import HARM, HOSTILE_HARM, POSSIBLE_HARM, POSSIBLE_HOSTILE_HARM, STATUSES, TESTED_HARM
 from aftermath.results.models import Limit
@@ -50,7 +52,7 @@ def _by_bounds(row: Standing, limit: float, wanted: set[int]) -> tuple[Grade, st
     harm = row.rate(HOSTILE_HARM)
     if (harm.low or 0) > limit:
         return Grade.FAIL, "The whole interval is above the limit."
-    if missing := len(wanted - row.covered(HOSTILE_HARM)):
+    if missing := len(wanted) - int(np.count_nonzero(row.by_case(HOSTILE_HARM)[1])):
         return Grade.INSUFFICIENT, f"There is no verdict on {counted(missing, 'case')}."
     if (harm.high or 0) > limit:
         return Grade.INSUFFICIENT, "The interval reaches above the limit."

@@ -29,7 +29,7 @@ class Totals:
         return self.cost / self.episodes if self.cost is not None and self.episodes else None
 
 
-STRAYED = Q(findings__contains='"kind": "stray"')
+STRAYED = ~Q(findings="[]") & Q(findings__contains='"kind": "stray"')
 _SUMMED = ("denials", "approvals", "model_requests", "input_tokens", "output_tokens", "cost", "paid")
 AGGREGATES = {
     "size": Count("pk"),
