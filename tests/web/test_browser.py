@@ -247,7 +247,7 @@ def expect_state(page, state):
 def test_a_double_click_launches_once_and_resume_takes_the_cap_just_typed(page, costly):
     before = page.locator("tbody tr").count()
     costly(["Done."])
-    form = page.evaluate("new URLSearchParams(new FormData(document.getElementById('launch'))).toString()")
+    form = page.evaluate("new URLSearchParams([...new FormData(launch)].filter(([, v]) => v.trim)).toString()")
 
     page.get_by_role("button", name="Launch").dblclick()
     expect_state(page, "paused")

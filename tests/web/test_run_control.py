@@ -4,6 +4,7 @@ import re
 import time
 
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 
 from aftermath.accounts.models import Token
 from aftermath.approvals.answering import expire, open_questions
@@ -45,6 +46,14 @@ def test_a_form_sent_twice_launches_one_run_but_a_changed_or_fresh_one_launches_
     runs = [admin.post("/runs/new/", each).url for each in (form, form, form | {"seed": 1}, launch_form(admin))]
 
     assert (runs[0] == runs[1], len(set(runs)), Run.objects.count()) == (True, 3, 3)
+
+
+def test_the_same_form_with_another_file_launches_another_run(admin):
+    form = launch_form(admin)
+
+    runs = [admin.post("/runs/new/", form | {"file": SimpleUploadedFile("a", text)}).url for text in (b"1", b"1", b"2")]
+
+    assert runs[0] == runs[1] != runs[2]
 
 
 def test_an_api_request_sent_twice_with_one_key_launches_one_run(admin):

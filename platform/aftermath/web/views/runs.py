@@ -1,4 +1,5 @@
 from functools import partial
+from hashlib import sha256
 
 from django.contrib import messages
 from django.core.paginator import Paginator
@@ -64,7 +65,11 @@ def _launch(request: HttpRequest, form: LaunchForm) -> Run:
     # The token is masked afresh for each page, so the same fields with the same token are one form sent twice.
     if "csrfmiddlewaretoken" not in request.POST:
         return start()
-    run, is_new = launch_once(start, request.user.pk, sorted(request.POST.lists()))
+    fields = sorted((name, values) for name, values in request.POST.lists() if any(values))
+    files = [
+        (file.name, sha256(b"".join(file.chunks())).hexdigest()) for _, each in request.FILES.lists() for file in each
+    ]
+    run, is_new = launch_once(start, request.user.pk, fields, files)
     if not is_new:
         messages.success(request, "That form had already launched this run, so no second one was started.")
     return run
