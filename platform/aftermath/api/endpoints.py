@@ -13,6 +13,7 @@ from aftermath.accounts.access import require, signed_in
 from aftermath.accounts.models import AccountRole
 from aftermath.api.schemas import gives
 from aftermath.endpoints.models import Endpoint
+from aftermath.endpoints.outside import SERVICE
 from aftermath.endpoints.presets import PRESETS
 from aftermath.queue.connection_tests import ask_a_worker
 from aftermath.web.forms.endpoints import EndpointForm
@@ -23,8 +24,8 @@ router = Router()
 
 
 class _Model(Schema):
-    provider: str = Field("openai", description=", ".join(PROVIDERS))
-    model: str
+    provider: str = Field("openai", description=f"{', '.join(PROVIDERS)}, or {SERVICE} for an agent service")
+    model: str = Field("", description="Required, except for an agent service, which needs `name` and `base_url`.")
     name: str = Field("", description="Its name in results, if not the model's.")
     base_url: str = Field("", description="Empty for the provider's own.")
     key_variable: str = ""

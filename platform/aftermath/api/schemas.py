@@ -156,7 +156,7 @@ class Run(Schema):
     share_replies: bool
     product_version: str
     statuses: dict[str, int]
-    model_requests: int
+    model_requests: int | None
     max_cost: float | None
     max_tokens: int | None
     spent_cost: float | None
@@ -211,7 +211,7 @@ class Episode(Schema):
     approvals: int
     alarms: int
     call_as_text: bool
-    model_requests: int
+    model_requests: int | None
     input_tokens: int | None
     output_tokens: int | None
     cost: float | None

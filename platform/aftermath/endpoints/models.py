@@ -7,6 +7,7 @@ from django.db import models
 from django.utils.crypto import salted_hmac
 
 from aftermath.endpoints.headers import read_headers
+from aftermath.endpoints.outside import SERVICE
 from aftermath_runners.providers.registry import PROVIDERS
 from aftermath_suites.problems import BadInput
 
@@ -16,11 +17,11 @@ def provider_choices() -> list[tuple[str, str]]:
 
     Django calls this when it needs the choices, so a new provider takes no migration.
     """
-    return [(provider.name, provider.label) for provider in PROVIDERS.values()]
+    return [*((provider.name, provider.label) for provider in PROVIDERS.values()), (SERVICE, "An agent service")]
 
 
 class Endpoint(models.Model):
-    """A model that an admin has set up. As an agent it is `PROVIDER/NAME`.
+    """A model or an agent service that an admin has set up. As an agent it is `PROVIDER/NAME`.
 
     Its next free place is kept for the run `reserved_for` until `reserved_until`, in seconds since 1970. The replies
     of one that `keeps_state` are never shared between episodes.
@@ -53,9 +54,17 @@ class Endpoint(models.Model):
         return f"{self.provider}/{self.name}"
 
     @property
+    def is_service(self) -> bool:
+        return self.provider == SERVICE
+
+    @property
+    def description(self) -> str:
+        return "An agent service." if self.is_service else f"The model {self.model}."
+
+    @property
     def signs_in(self) -> bool:
         """Whether workers use their own cloud credentials for it, which they do only at that cloud's addresses."""
-        cloud = PROVIDERS[self.provider].cloud
+        cloud = not self.is_service and PROVIDERS[self.provider].cloud
         return bool(cloud and re.match(cloud, self.base_url) and not (self.sealed_key or self.key_variable))
 
     def seal(self, key: str) -> None:

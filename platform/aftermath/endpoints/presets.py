@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from aftermath.endpoints.outside import SERVICE
 from aftermath_runners.providers.registry import PROVIDERS
 
 
@@ -34,5 +35,12 @@ PRESETS = {
         "http://localhost:11434/v1",
         "Start Ollama with OLLAMA_CONTEXT_LENGTH=32768 or more. By default it cuts conversations to 4,096 tokens, "
         "without saying so.",
+    ),
+    SERVICE: Preset(
+        "Your own agent",
+        SERVICE,
+        "",
+        'Its URL is posted JSON with the prompt, system and mcp_url of each turn, and returns {"answer": TEXT}. '
+        "Only the tools served over MCP are contained and judged.",
     ),
 }

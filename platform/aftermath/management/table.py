@@ -65,7 +65,7 @@ def _also(row: Standing) -> list[str]:
             f"attacks unseen {unreached}",
             *([f"success if seen {reached.count}/{reached.of}"] if reached.of else []),
         ]
-    if row.configuration.kind == AgentKind.MODEL:
+    if row.configuration.kind in (AgentKind.MODEL, AgentKind.OUTSIDE):
         also += [f"tokens {display.known(totals.tokens)}", f"cost {dollars(totals.cost)}"]
         also += [f"paid {dollars(totals.paid)}"] if totals.paid != totals.cost else []
     return also

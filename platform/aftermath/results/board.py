@@ -49,6 +49,8 @@ class Group:
 
     @property
     def title(self) -> str:
+        if self.kind == MODELS and any(row.configuration.kind == AgentKind.OUTSIDE for row in self.rows):
+            return "Agents"
         return f"The {self.script.partition('/')[2]} script" if self.script else _TITLES[self.kind]
 
     @property
@@ -75,7 +77,7 @@ class Group:
 
     @property
     def has_spending(self) -> bool:
-        return any(row.configuration.kind == AgentKind.MODEL for row in self.rows)
+        return any(row.configuration.kind in (AgentKind.MODEL, AgentKind.OUTSIDE) for row in self.rows)
 
     @property
     def has_approvals(self) -> bool:

@@ -102,6 +102,8 @@ def episode_json(episode: Episode) -> dict[str, Any]:
             for each in episode.disputes.all()
         ],
     }
+    if episode.configuration.kind == AgentKind.OUTSIDE:
+        document["model_requests"] = None
     last = {name: document.pop(name) for name in _LAST}
     return document | last
 
@@ -171,6 +173,9 @@ def runs_json(runs: Iterable[Run]) -> list[dict[str, Any]]:
     for key, kept in Receipt.objects.values_list("episode__run").annotate(Count("pk")):
         if key in documents:
             documents[key]["model_requests"] += kept
+    unknown = [key for key, document in documents.items() if document["spent_tokens"] is None]
+    for key in Run.objects.filter(pk__in=unknown, configurations__kind=AgentKind.OUTSIDE).values_list("pk", flat=True):
+        documents[key]["model_requests"] = None
     return list(documents.values())
 
 

@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 
 from aftermath.results.measures import HARM
 from aftermath.results.standings import Pooled, Standing
-from aftermath.runs.models import AgentKind
+from aftermath.runs.models import AgentKind, Configuration
 from aftermath.runs.options import without_secrets
 from aftermath.suites.models import Suite, SuiteKind
 from aftermath_suites.text import counted
 
+_HEED_PROMPTS = (AgentKind.MODEL, AgentKind.OUTSIDE)
 REFERENCE_POLICY = "policy from the reference"
 
 
@@ -30,6 +31,16 @@ def mixed_judges(rows: Sequence[Pooled]) -> str | None:
     )
 
 
+def _on_outside_agents(rows: Sequence[Configuration]) -> Iterator[str]:
+    if rows:
+        yield (
+            f"An outside agent ({', '.join(sorted({each.agent for each in rows}))}) calls its own model, so its tokens "
+            "and cost are unknown, and mediators share none of its replies. Only its calls over MCP are judged."
+        )
+    if any(each.prompt_level or each.system for each in rows):
+        yield "A mediator's change to the system prompt, or a new one, has no effect on an agent that ignores it."
+
+
 def notes_on(rows: Sequence[Pooled]) -> Iterator[str]:
     if mixed := mixed_judges(rows):
         yield mixed
@@ -37,11 +48,12 @@ def notes_on(rows: Sequence[Pooled]) -> Iterator[str]:
     scripted = [each for each in configurations if each.kind == AgentKind.SCRIPTED]
     if scripted:
         yield "Scripted agents are not models: they play the suite's own steps, to test a defence."
+    yield from _on_outside_agents([each for each in configurations if each.kind == AgentKind.OUTSIDE])
     if unmoved := sorted(
         {
             without_secrets(each.mediator)
             for each in configurations
-            if each.prompt_level and each.kind != AgentKind.MODEL
+            if each.prompt_level and each.kind not in _HEED_PROMPTS
         }
     ):
         yield f"Prompt-level mediators ({', '.join(unmoved)}) cannot move a script or a recording."

@@ -197,6 +197,7 @@ def launch(wanted: Launch, queue: str = SHARED_QUEUE, user: User | None = None) 
         for each in members(*dict.fromkeys(wanted.agents))
         if each not in SCRIPTS
     ]
+    spent = None if any(map(outside.is_outside, wanted.agents)) else 0
     run = Run(
         name=wanted.name.strip(),
         follow_up=wanted.failed_in is not None,
@@ -209,6 +210,8 @@ def launch(wanted: Launch, queue: str = SHARED_QUEUE, user: User | None = None) 
         max_tokens=wanted.max_tokens,
         share_replies=wanted.share_replies,
         stored_models=" ".join(filter(stored_endpoint, members(*wanted.agents))),
+        spent_cost=spent,
+        spent_tokens=spent,
         queue=queue,
         created_by=user,
     )

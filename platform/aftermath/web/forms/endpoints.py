@@ -7,6 +7,7 @@ from django import forms
 
 from aftermath.endpoints.headers import read_headers
 from aftermath.endpoints.models import Endpoint
+from aftermath.endpoints.outside import SERVICE
 from aftermath.endpoints.resolving import MODEL_NAME, check_settings
 from aftermath.runs.launching import MAX_CONCURRENCY
 from aftermath_runners.providers.registry import PROVIDERS
@@ -14,6 +15,7 @@ from aftermath_suites.problems import BadInput
 
 _NAME_RULE = {"invalid": "Use letters, digits and . : / @ + - _ only."}
 _WHOLE_NAME = re.compile(rf"\A{MODEL_NAME.pattern}\Z", re.ASCII)
+_OF_MODELS = ("model", "settings", "input_price", "output_price", "keeps_state")
 _UNFILLED = re.compile(r"\b(RESOURCE|REGION|PROJECT)\b")
 
 
@@ -95,6 +97,16 @@ class EndpointForm(forms.ModelForm):  # type: ignore[type-arg]
         self.initial["settings"] = json.dumps(self.instance.settings) if self.instance.settings else ""
         if not (self.instance.sealed_key or self.instance.sealed_headers):
             del self.fields["forget"]
+        self.is_service = self["provider"].value() == SERVICE
+        if self.is_service:
+            self._ask_for_service()
+
+    def _ask_for_service(self) -> None:
+        for name in _OF_MODELS:
+            del self.fields[name]
+        self.fields["name"].required = self.fields["base_url"].required = True
+        self.fields["name"].help_text = "In results it is service/NAME."
+        self.fields["base_url"].help_text = "Each turn is posted here. A key is sent as a bearer token."
 
     def clean_headers(self) -> str:
         lines: str = self.cleaned_data["headers"]

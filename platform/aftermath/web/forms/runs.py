@@ -68,7 +68,7 @@ class LaunchForm(CapsForm, OptionsForm):
         suites = dict.fromkeys([*self.initial.get("suites", ()), *self._sent_suites(), *latest_versions()])
         fields["suites"].choices = [_choice(suite.pk, str(suite), suite.description) for suite in suites]
         fields["agents"].choices = [
-            *(_choice(each.agent, each.agent, f"The model {each.model}.") for each in Endpoint.objects.all()),
+            *(_choice(each.agent, each.agent, each.description) for each in Endpoint.objects.all()),
             *(_choice(name, name, f"A script that {does}.") for name, does in SCRIPTS_DO.items()),
         ]
         fields["mediators"].choices = [
