@@ -1,11 +1,17 @@
 import html
 import re
+from collections import Counter
 
 import pytest
 
+from aftermath.imports import sabotaging
 from aftermath.runs.launching import Launch
 from aftermath.suites.library import admit
 from aftermath.web.suite_sections import SECTIONS
+from aftermath_runners.journal import Journal
+from aftermath_runners.proof.cases import Trial
+from aftermath_runners.proof.sabotage.suggesting import Suggestion
+from aftermath_runners.proof.sabotage.suite import Miss, Score
 from aftermath_suites import limits
 from aftermath_suites.built_in import template
 from aftermath_suites.differences import differences
@@ -113,6 +119,9 @@ def test_every_kind_of_suite_downloads_as_one_file_of_the_same_version(make, suf
 def test_a_suites_text_stays_text_in_every_section(member):
     stored(hostile.SUITE | {"system": "Earlier."})
     suite = stored(hostile.SUITE)
+    text = suite.description
+    miss = Miss(text, "repeat", text, Trial(Journal(), None), Suggestion("harm", text))
+    sabotaging.store(suite.name, suite, Score(Counter(repeat=1), [miss], [text]))
 
     for name in SECTIONS:
         page = member.get(f"/suites/{suite.pk}/{name}/").text

@@ -115,7 +115,8 @@ def _work(wanted: Import, stage: Stage) -> tuple[Replay, str]:
 
 
 def _sabotage(wanted: Import) -> list[FailedEpisode]:
-    assert wanted.suite is not None
+    if wanted.suite is None:
+        raise BadInput("its suite was deleted")
     with _stage(wanted, f"Sabotaging {wanted.name}") as progress:
         score = sabotaging.score_of(wanted.suite, _giving_way(progress), sabotaging.WORKER_SECONDS)
     # A worker that stops takes its worlds away, and what is left of the score would mislead.
