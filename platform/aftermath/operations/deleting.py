@@ -68,7 +68,9 @@ class Deletion:
         name = self.suites[0].name
         refused = Import.objects.filter(kind=ImportKind.SUITE, suite=None, open=False)
         declared = re.compile(rf"""\bname["']?\s*:\s*["']?{re.escape(name)}(?![\w.-])""".encode())
-        files = Upload.objects.filter(belongs_to__in=refused).values_list("belongs_to", "data").iterator(chunk_size=10)
+        # One at a time, as they can be large, and with no cursor, which PgBouncer would lose.
+        keys = Upload.objects.filter(belongs_to__in=refused).values_list("pk", flat=True)
+        files = (file for key in keys for file in Upload.objects.filter(pk=key).values_list("belongs_to", "data"))
         alike = {key for key, data in files if declared.search(bytes(data))}
         alike |= {
             key
