@@ -108,6 +108,15 @@ def test_a_member_deletes_only_their_own_run_and_only_on_saying_yes(person):
     assert not Run.objects.exists()
 
 
+@pytest.mark.django_db(transaction=True)
+def test_the_database_is_rewritten_after_a_deletion_and_keeps_the_rest():
+    gone, kept = small(), small()
+
+    Deletion(run=gone).carry_out()
+
+    assert (Run.objects.get(), kept.episodes.get().record.verdict.done) == (kept, True)
+
+
 def test_a_running_run_is_not_deleted():
     run = launch(Launch([stored(chores(1))], ["scripted/idle"], ["none"]))
 

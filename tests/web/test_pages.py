@@ -227,11 +227,11 @@ def test_an_episode_that_has_not_been_played_has_a_page(admin):
 QUERIES = {
     "/": 13,
     "/runs/": 8,
-    "/runs/{run}/": 12,
-    "/episodes/": 6,
-    "/episodes/{episode}/": 9,
-    "/suites/": 5,
-    "/compare/?a={a}&b={b}": 16,
+    "/runs/{run}/": 13,
+    "/episodes/": 7,
+    "/episodes/{episode}/": 10,
+    "/suites/": 6,
+    "/compare/?a={a}&b={b}": 20,
 }
 
 

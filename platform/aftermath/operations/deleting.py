@@ -46,7 +46,7 @@ class Deletion:
 
     @property
     def _touched(self) -> QuerySet[Run]:
-        return Run.objects.filter(pk__in=[self.run.pk] if self.run else self._episodes.values("run"))
+        return Run.objects.filter(Q(pk=self.run.pk) if self.run else Q(pk__in=self._episodes.values("run")))
 
     @property
     def _whole(self) -> QuerySet[Run]:

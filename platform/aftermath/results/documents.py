@@ -1,7 +1,7 @@
 """Runs and episodes as JSON, the same for the command line, the API and exports."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -183,7 +183,7 @@ def run_json(run: Run) -> dict[str, Any]:
     return runs_json([run])[0]
 
 
-def results_json(run: Run, episodes: QuerySet[Episode], rows: list[Standing]) -> dict[str, Any]:
+def results_json(run: Run, episodes: QuerySet[Episode], rows: Sequence[Standing]) -> dict[str, Any]:
     """Return a run's results as JSON.
 
     Episodes that have not been played are counted in `statuses`, and not listed. `episodes` is an iterator.

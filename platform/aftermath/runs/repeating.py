@@ -29,7 +29,8 @@ def launch_of(run: Run) -> Launch:
 
 def _settings(rows: list[Configuration]) -> dict[str, Any]:
     """Return the settings that every model was sent, and that not all their endpoints would send anyway."""
-    own = [stored.settings if (stored := stored_endpoint(row.agent)) else {} for row in rows]
+    endpoints = (stored_endpoint(row.agent) for row in rows)
+    own: list[dict[str, Any]] = [stored.settings if stored else {} for stored in endpoints]
     return {
         name: value
         for name, value in (rows[0].asked_settings if rows else {}).items()

@@ -20,7 +20,7 @@ class Command(AftermathCommand):
     def act(self, **options: Any) -> int:
         chosen = Run.objects.filter(archived=True) if options["archived"] else Run.objects.all()
         runs = list(chosen.prefetch_related("configurations", Prefetch("suites", Suite.objects.defer(*BULK))))
-        listed = [
+        listed: list[dict[str, Any]] = [
             document
             | {
                 "suites": list(map(str, run.suites.all())),

@@ -117,7 +117,7 @@ class Outcome:
 
 def decide(rules: Rules, run: Trials, baseline: Trials | None, standings: Sequence[Standing] = ()) -> Outcome:
     """Hold a run to the rules. Raises BadInput if it has nothing to pair with the baseline."""
-    outcome = Outcome(rules, baseline and baseline.source)
+    outcome = Outcome(rules, baseline.source if baseline else None)
     mediators = {trial.mediator for trial in run.episodes} | {row.configuration.mediator for row in standings}
     rules.check(sorted(mediators), baseline is not None)
     for row in standings:
