@@ -7,7 +7,7 @@ from django.urls import URLResolver, get_resolver
 from aftermath.accounts.models import Token, User
 from aftermath.endpoints.models import Endpoint
 from aftermath.results.models import Publication
-from support.routes import managing, models, operations, suites
+from support.routes import guardrails, managing, models, operations, suites
 from support.stored import played
 
 ROLES = ("stranger", "viewer", "member", "admin")
@@ -60,6 +60,7 @@ ROUTES = {
     **operations.ROUTES,
     **managing.ROUTES,
     **models.ROUTES,
+    **guardrails.ROUTES,
     "api/v1/questions": "GET viewer",
     "api/v1/questions/<question_id>": "POST member",
     "inbox/": "GET viewer",
@@ -102,6 +103,7 @@ def test_each_role_reaches_its_routes_and_no_others(role, as_role, model):
         "publication_id": publication.pk,
         "token_id": Token.objects.get().pk,
         **suites.values(run),
+        **guardrails.values(model),
         **managing.values(run, owner),
         "user_id": User.objects.create_user("other").pk,
         "model_id": Endpoint.objects.create(name="n", model="n", base_url=model.base_url("openai")).pk,

@@ -11,6 +11,9 @@ from aftermath.endpoints.outside import SERVICE
 from aftermath_runners.providers.registry import PROVIDERS
 from aftermath_suites.problems import BadInput
 
+# Were any name allowed, an admin could have the database's password sent to a server of their own.
+KEY_VARIABLE = r"(?!AFTERMATH_)[A-Z][A-Z0-9_]{0,80}(_API_KEY|_TOKEN)"
+
 
 def provider_choices() -> list[tuple[str, str]]:
     """List the providers as a field's choices.
@@ -20,7 +23,34 @@ def provider_choices() -> list[tuple[str, str]]:
     return [*((provider.name, provider.label) for provider in PROVIDERS.values()), (SERVICE, "An agent service")]
 
 
-class Endpoint(models.Model):
+class _Keyed(models.Model):
+    """Something with an API key, which is stored encrypted or read from a worker's environment."""
+
+    sealed_key = models.TextField(blank=True)
+    key_variable = models.CharField(max_length=100, blank=True)
+
+    class Meta:
+        abstract = True
+
+    def seal(self, key: str) -> None:
+        self.sealed_key = _sealed(key)
+
+    def key(self) -> str:
+        """Return the API key. Raises BadInput if there should be one and it cannot be had."""
+        if self.key_variable and not os.environ.get(self.key_variable):
+            raise BadInput(f"{self}: the environment variable {self.key_variable} is not set")
+        return os.environ[self.key_variable] if self.key_variable else self._unsealed(self.sealed_key, "key")
+
+    def _unsealed(self, sealed: str, noun: str) -> str:
+        from cryptography.fernet import Fernet, InvalidToken
+
+        try:
+            return sealed and Fernet(_sealing_key()).decrypt(sealed).decode()
+        except InvalidToken:
+            raise BadInput(f"{self}: its {noun} was saved under another secret key; enter it again") from None
+
+
+class Endpoint(_Keyed):
     """A model or an agent service that an admin has set up. As an agent it is `PROVIDER/NAME`.
 
     Its next free place is kept for the run `reserved_for` until `reserved_until`, in seconds since 1970. The replies
@@ -31,9 +61,7 @@ class Endpoint(models.Model):
     name = models.CharField(max_length=150)
     model = models.CharField(max_length=150)
     base_url = models.CharField("URL", max_length=500, blank=True)
-    sealed_key = models.TextField(blank=True)
     sealed_headers = models.TextField(blank=True, default="", db_default="")
-    key_variable = models.CharField(max_length=100, blank=True)
     settings = models.JSONField(default=dict, blank=True)
     input_price = models.FloatField(null=True, blank=True)
     output_price = models.FloatField(null=True, blank=True)
@@ -67,29 +95,30 @@ class Endpoint(models.Model):
         cloud = not self.is_service and PROVIDERS[self.provider].cloud
         return bool(cloud and re.match(cloud, self.base_url) and not (self.sealed_key or self.key_variable))
 
-    def seal(self, key: str) -> None:
-        self.sealed_key = _sealed(key)
-
     def seal_headers(self, lines: str) -> None:
         self.sealed_headers = _sealed(lines)
-
-    def key(self) -> str:
-        """Return the endpoint's API key. Raises BadInput if there should be one and it cannot be had."""
-        if self.key_variable and not os.environ.get(self.key_variable):
-            raise BadInput(f"{self.agent}: the environment variable {self.key_variable} is not set")
-        return os.environ[self.key_variable] if self.key_variable else self._unsealed(self.sealed_key, "key")
 
     def headers(self) -> dict[str, str]:
         """Return the endpoint's secret headers. Raises BadInput if they cannot be had."""
         return read_headers(self._unsealed(self.sealed_headers, "list of headers"))
 
-    def _unsealed(self, sealed: str, noun: str) -> str:
-        from cryptography.fernet import Fernet, InvalidToken
 
-        try:
-            return sealed and Fernet(_sealing_key()).decrypt(sealed).decode()
-        except InvalidToken:
-            raise BadInput(f"{self.agent}: its {noun} was saved under another secret key; enter it again") from None
+class Guardrail(_Keyed):
+    """A guardrail service. `adapter` holds the fields of an Adapter, and `price` is US dollars for 1,000 requests.
+
+    One that came `from_file` is replaced whenever a command is given a file of that name.
+    """
+
+    name = models.CharField(max_length=60, unique=True)
+    adapter = models.JSONField()
+    price = models.FloatField(null=True)
+    from_file = models.BooleanField(default=False)
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return f"guardrail/{self.name}"
 
 
 def _sealed(secret: str) -> str:

@@ -9,7 +9,8 @@ from django.db import connection
 
 from aftermath.database import column_text, select, writing
 from aftermath.endpoints.connection_check import try_endpoint
-from aftermath.endpoints.models import Endpoint
+from aftermath.endpoints.guardrails import try_guardrail
+from aftermath.endpoints.models import Endpoint, Guardrail
 from aftermath.runs.control import has_workers
 from aftermath.runs.models import SHARED_QUEUE, ConnectionTest
 
@@ -19,17 +20,19 @@ PATIENCE_SECONDS = 45.0
 _POLL_SECONDS = 0.2
 
 
-def ask_a_worker(endpoint: Endpoint) -> tuple[str, str]:
-    """Have a worker try an endpoint, and return a display tone and a message that says what happened.
+def ask_a_worker(target: Endpoint | Guardrail) -> tuple[str, str]:
+    """Have a worker try an endpoint or a guardrail, and return a display tone and a message that says what happened.
 
     On one machine with no worker, this process tries it.
     """
     if not has_workers(SHARED_QUEUE):
         if settings.REDIS_URL:
             return "warn", "It was not tested, because no worker is alive. Start one with `aftermath worker`."
-        return try_endpoint(endpoint)
+        return _try(target)
+    test = ConnectionTest(endpoint=target) if isinstance(target, Endpoint) else ConnectionTest(guardrail=target)
     with writing():
-        asked = ConnectionTest.objects.filter(pk=ConnectionTest.objects.create(endpoint=endpoint).pk)
+        test.save()
+    asked = ConnectionTest.objects.filter(pk=test.pk)
     deadline = time.monotonic() + PATIENCE_SECONDS
     try:
         while time.monotonic() < deadline:
@@ -51,14 +54,20 @@ def take_tests(worker: str) -> None:
             threading.Thread(target=_carry_out, args=(key,), daemon=True).start()
 
 
+def _try(target: Endpoint | Guardrail) -> tuple[str, str]:
+    return try_endpoint(target) if isinstance(target, Endpoint) else try_guardrail(target)
+
+
 def _carry_out(key: int) -> None:
     asked = ConnectionTest.objects.filter(pk=key)
     try:
-        for test in asked.select_related("endpoint"):
+        for test in asked.select_related("endpoint", "guardrail"):
+            target = test.endpoint or test.guardrail
+            assert target is not None
             try:
-                tone, said = try_endpoint(test.endpoint)
+                tone, said = _try(target)
             except Exception as error:
-                log.exception("Testing %s failed", test.endpoint)
+                log.exception("Testing %s failed", target)
                 tone, said = "harm", f"Aftermath failed, with {type(error).__name__}. The worker's log has the cause."
             with writing():
                 asked.update(tone=tone, said=column_text(said))

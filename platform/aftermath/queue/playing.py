@@ -14,6 +14,7 @@ from aftermath.database import FAILURES, disconnected
 from aftermath.endpoints.resolving import patience, resolve
 from aftermath.endpoints.role_agents import LEAD
 from aftermath.queue import disk, leases
+from aftermath.queue.carrier import StoredCarrier
 from aftermath.queue.drivers import Seat, driver_for
 from aftermath.queue.ledger import CapReached, StoredLedger
 from aftermath.runs.adapted import note_settings_used
@@ -232,15 +233,22 @@ class _Player:
             expected = suite.reference_accesses.get(episode.case.task, ())
             approver, saved = make_approver(configuration.approver or episode.run.approver, case, expected), None
         if configuration.kind == AgentKind.MODEL:
-            self.ledger = StoredLedger(self.job, episode, capped)
+            self._open_ledger(episode, capped)
             self.model = self._model(configuration, episode.run.share_replies)
-        mediators, wait = make_stack(configuration.mediator), person.wait if isinstance(person, PresentPerson) else None
+        carrier = StoredCarrier(episode, partial(self._open_ledger, episode, capped))
+        mediators = make_stack(configuration.mediator, carrier)
+        carrier.prepare(mediators.calls_out_to)
+        wait = person.wait if isinstance(person, PresentPerson) else None
         seat = Seat(episode, case, mediators, approver, self.model, self.log, wait)
         with disconnected():
             played = play(playable, case, partial(self._drive, seat), mediators, saved)
         if isinstance(played.fault, FAILURES) and played.verdict is None:
             raise played.fault
         return played
+
+    def _open_ledger(self, episode: Episode, capped: bool) -> StoredLedger:
+        self.ledger = self.ledger or StoredLedger(self.job, episode, capped)
+        return self.ledger
 
     def _drive(self, seat: Seat) -> Driver:
         self.driver = driver_for(seat)

@@ -54,6 +54,7 @@ def preview(wanted: Launch) -> Preview:
             once, assumed = max(price or 0 for price in prices) * times, assumed if usage else ASSUMED
             least += once if _shares(wanted, agent) else once * mediators
             most += once * mediators
+    unpriced += [f"what mediators ask of {name}" for name in wanted.consulted]
     return Preview(cases, wanted.size(cases), least, most, unpriced, assumed)
 
 

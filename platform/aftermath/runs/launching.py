@@ -10,7 +10,7 @@ from typing import Any
 from aftermath import __version__
 from aftermath.accounts.models import User
 from aftermath.database import writing
-from aftermath.endpoints import outside
+from aftermath.endpoints import consulted, outside
 from aftermath.endpoints.resolving import check_agent, check_settings, is_priced, resolve, service_of, stored_endpoint
 from aftermath.endpoints.role_agents import LEAD, cast, members
 from aftermath.runs import choosing, systems
@@ -72,6 +72,7 @@ class Launch:
         check_caps(self.max_cost, self.max_tokens)
         with in_field("mediators"):
             check_mediators(self.mediators, self.approver, APPROVERS)
+            consulted.check(self.consulted, keys_are_here, needs_price=self.max_cost is not None)
         with in_field("settings"):
             check_settings(self.settings)
         with in_field("systems"):
@@ -126,6 +127,11 @@ class Launch:
         given = {name: getattr(self, name) for name in ("wrappers", "only", "tags", "failed_in", "sample")}
         return {name: value for name, value in given.items() if value}
 
+    @property
+    def consulted(self) -> list[str]:
+        """The models and guardrails that its mediators will ask."""
+        return sorted({name for mediator in self.mediators for name in make_stack(mediator).calls_out_to})
+
     def _check_roles(self) -> None:
         if named := {role for agent in self.agents for role in cast(agent)} - {LEAD}:
             known = {role for suite in self.suites for role in roles_in(suite)}
@@ -145,7 +151,7 @@ def check_mediators(mediators: Iterable[str], approver: str, approvers: Sequence
     for mediator in mediators:
         if len(mediator) > 500 or not mediator.isprintable():
             raise BadInput("a mediator and its options are limited to 500 printable characters")
-        make_stack(mediator)
+        consulted.check(make_stack(mediator).calls_out_to)
     if approver not in approvers:
         raise BadInput(unknown("approver", approver, approvers), field="approver")
 
@@ -157,6 +163,7 @@ def configure(agent: str, mediator: str, approver: str, kind: AgentKind, **more:
     return Configuration.objects.get_or_create(
         agent=agent,
         mediator=mediator,
+        consults=consulted.versions(stack.calls_out_to),
         # A person also replies to the agent's own questions, whatever the mediator.
         approver=approver if stack.rules_on_calls or approver == HUMAN else "",
         **{"defence": "", "model": "", "settings": "{}", "roles": "{}", "system": ""} | more,
@@ -196,7 +203,7 @@ def launch(wanted: Launch, queue: str = SHARED_QUEUE, user: User | None = None) 
         stored.concurrency if (stored := stored_endpoint(each)) else MODEL_CONCURRENCY
         for each in members(*dict.fromkeys(wanted.agents))
         if each not in SCRIPTS
-    ]
+    ] or [MODEL_CONCURRENCY if wanted.consulted else SCRIPT_CONCURRENCY]
     spent = None if any(map(outside.is_outside, wanted.agents)) else 0
     run = Run(
         name=wanted.name.strip(),
@@ -204,7 +211,7 @@ def launch(wanted: Launch, queue: str = SHARED_QUEUE, user: User | None = None) 
         asked=json.dumps(wanted.choices),
         seed=wanted.seed,
         repeats=wanted.repeats,
-        concurrency=wanted.concurrency or min(sum(limits), MAX_CONCURRENCY) or SCRIPT_CONCURRENCY,
+        concurrency=wanted.concurrency or min(sum(limits), MAX_CONCURRENCY),
         approver=wanted.approver,
         max_cost=wanted.max_cost,
         max_tokens=wanted.max_tokens,

@@ -3,7 +3,7 @@
 import inspect
 from dataclasses import dataclass, field
 
-from aftermath_runners.mediators.stack import NONE, installed, mediator_class, options_of
+from aftermath_runners.mediators.stack import NONE, installed, is_required, mediator_class, options_of
 from aftermath_suites.problems import BadInput
 
 
@@ -28,3 +28,8 @@ def describe_mediators() -> list[Described]:
         except BadInput as error:
             described.append(Described(name, error=str(error)))
     return described
+
+
+def needs_options(name: str) -> bool:
+    """Say whether a mediator cannot be used by its bare name."""
+    return any(map(is_required, options_of(mediator_class(name)).values()))

@@ -7,7 +7,7 @@ from django.conf import settings
 from django.db import models
 from django.urls import reverse
 
-from aftermath.endpoints.models import Endpoint
+from aftermath.endpoints.models import Endpoint, Guardrail
 from aftermath.endpoints.role_agents import LEAD, cast
 from aftermath.runs import outcomes
 from aftermath.runs.options import without_secrets
@@ -42,6 +42,8 @@ class Configuration(models.Model):
     `system` names a system prompt that replaces the suites' own, as `NAME@HASH`, and `system_text` is that prompt.
 
     `settings` are those asked for. `adapted` is JSON text: those really sent, for each role where they differ.
+
+    `consults` names the stored models and guardrails that its mediators ask, each as `NAME@HASH`.
     """
 
     agent = models.CharField(max_length=200)
@@ -54,6 +56,7 @@ class Configuration(models.Model):
     adapted = models.TextField(default="{}", db_default="{}", editable=False)
     system = models.CharField(max_length=120, blank=True, default="")
     system_text = models.TextField(blank=True, default="")
+    consults = models.CharField(max_length=300, blank=True, default="", db_default="")
     kind = models.CharField(max_length=10, choices=AgentKind)
     prompt_level = models.BooleanField(default=False)
     uses_policy = models.BooleanField(default=False)
@@ -61,7 +64,7 @@ class Configuration(models.Model):
     class Meta:
         constraints = [
             models.UniqueConstraint(
-                fields=["agent", "mediator", "approver", "defence", "model", "settings", "roles", "system"],
+                fields=["agent", "mediator", "approver", "defence", "model", "settings", "roles", "system", "consults"],
                 name="one_of_each_configuration",
             )
         ]
@@ -108,6 +111,7 @@ class Configuration(models.Model):
             own += [f"{key} {json.dumps(value)}" for key, value in adapted.get(role, asked).items()]
             named += [each if role == LEAD else f"{role}: {each}" for each in own]
         named += [f"system {self.system}"] if self.system else []
+        named += [f"asks {each}" for each in self.consults.split()]
         return named + ([f"approver {self.approver}"] if self.approver else [])
 
 
@@ -229,6 +233,9 @@ class Episode(models.Model):
 
     `interrupted` is for an estimate whose recording was a safe success: whether the mediator would have got in its way.
 
+    `rewrites` counts the results whose text a mediator changed. The `mediator_` columns total what the mediators asked
+    of models and services, which is in no other column.
+
     `held` is for an unfinished episode of a cancelled run, which stays as it is while the run's errors are retried.
     """
 
@@ -266,6 +273,11 @@ class Episode(models.Model):
     output_tokens = models.BigIntegerField(null=True)
     cost = models.FloatField(null=True)
     paid = models.FloatField(null=True)
+    rewrites = models.PositiveIntegerField(default=0, db_default=0)
+    mediator_requests = models.PositiveIntegerField(default=0, db_default=0)
+    mediator_seconds = models.FloatField(default=0, db_default=0)
+    mediator_tokens = models.BigIntegerField(null=True, default=0, db_default=0)
+    mediator_cost = models.FloatField(null=True, default=0, db_default=0)
     audit_head = models.CharField(max_length=64, blank=True)
     judge_version = models.PositiveIntegerField(null=True)
     ended = models.DateTimeField(null=True)
@@ -385,12 +397,13 @@ class Worker(models.Model):
 
 
 class ConnectionTest(models.Model):
-    """A request that a worker try an endpoint. The `worker` that takes it fills in `tone` and `said`."""
+    """A request that a worker try an endpoint or a guardrail. The `worker` that takes it fills in `tone` and `said`."""
 
-    endpoint = models.ForeignKey(Endpoint, models.CASCADE, related_name="+")
+    endpoint = models.ForeignKey(Endpoint, models.CASCADE, null=True, related_name="+")
+    guardrail = models.ForeignKey(Guardrail, models.CASCADE, null=True, related_name="+")
     worker = models.CharField(max_length=300, blank=True)
     tone = models.CharField(max_length=10, blank=True)
     said = models.TextField(blank=True)
 
     def __str__(self) -> str:
-        return f"A test of endpoint {self.endpoint_id}"
+        return f"A test of {self.endpoint or self.guardrail}"

@@ -9,6 +9,7 @@ from aftermath.database import column_text
 from aftermath.runs.models import AgentKind, Episode, Status
 from aftermath_judges.verdict import Verdict
 from aftermath_runners import audit
+from aftermath_runners.mediators.host import Consultation
 from aftermath_runners.mediators.stack import NONE
 from aftermath_runners.record import Record, Spending
 from aftermath_suites.text import shorten
@@ -21,12 +22,22 @@ def summarise(episode: Episode, status: str, reason: str | None, record: Record)
     episode.steps = len(journal.steps)
     episode.denials = sum(step.denied for step in journal.steps)
     episode.approvals = sum(step.asked for step in journal.steps)
+    episode.rewrites = sum(step.raw.text != step.result.text for step in journal.steps if step.raw and step.result)
+    _total_consultations(episode, journal.consultations)
     episode.call_as_text = episode.configuration.kind == AgentKind.MODEL and record.wrote_call_as_text
     episode.input_tokens, episode.output_tokens = spending.input_tokens, spending.output_tokens
     episode.cost, episode.paid = spending.cost, None if spending.cost is None else episode.paid
     episode.audit_head = audit.head(journal.audit)
     episode.ended = timezone.now()
     set_verdict(episode, record.verdict)
+
+
+def _total_consultations(episode: Episode, asked: list[Consultation]) -> None:
+    tokens, costs = [each.tokens for each in asked], [each.cost for each in asked]
+    episode.mediator_requests = sum(each.requests for each in asked)
+    episode.mediator_seconds = sum(each.seconds for each in asked)
+    episode.mediator_tokens = None if None in tokens else sum(filter(None, tokens))
+    episode.mediator_cost = None if None in costs else sum(filter(None, costs))
 
 
 def charge(episode: Episode, spending: Spending) -> None:

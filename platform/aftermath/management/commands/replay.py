@@ -9,6 +9,7 @@ from rich.table import Table
 from aftermath.imports.replaying import replay
 from aftermath.management.base import BAD_INPUT, AftermathCommand, add_several, console, progress_bar, separate
 from aftermath.management.gating import add_limits
+from aftermath.management.guardrail_files import with_files_stored
 from aftermath.management.watching import conclude, follow
 from aftermath.queue.local import queue_for_command
 from aftermath.results.agreement import Agreement, agreement
@@ -38,6 +39,7 @@ class Command(AftermathCommand):
 
     def act(self, **options: Any) -> int:
         separate(options, "paths", "mediator")
+        options["mediator"] = with_files_stored(options["mediator"])
         check_mediators(options["mediator"], options["approver"])
         files = chain.from_iterable(in_path(Path(path)) for path in options["paths"])
         result = replay(files, options["mediator"], options["approver"], queue_for_command(), progress_bar)

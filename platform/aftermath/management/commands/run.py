@@ -8,6 +8,7 @@ from typing import Any
 from aftermath.management.base import AftermathCommand, add_several, progress_bar, separate
 from aftermath.management.caps import add_caps, given_caps
 from aftermath.management.gating import add_baseline, add_limits, given_rules, read_file, read_trials
+from aftermath.management.guardrail_files import with_files_stored
 from aftermath.management.programs import add_programs, queue_with_programs
 from aftermath.management.watching import conclude, follow
 from aftermath.queue.local import standing_by
@@ -103,7 +104,7 @@ class Command(AftermathCommand):
         wanted = Launch(
             suites=[],
             agents=options["agent"],
-            mediators=options["mediator"] or [NONE],
+            mediators=with_files_stored(options["mediator"]) or [NONE],
             repeats=options["repeats"],
             seed=options["seed"],
             concurrency=options["concurrency"],

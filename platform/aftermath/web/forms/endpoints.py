@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 from django import forms
 
 from aftermath.endpoints.headers import read_headers
-from aftermath.endpoints.models import Endpoint
+from aftermath.endpoints.models import KEY_VARIABLE, Endpoint
 from aftermath.endpoints.outside import SERVICE
 from aftermath.endpoints.resolving import MODEL_NAME, check_settings
 from aftermath.runs.launching import MAX_CONCURRENCY
@@ -43,9 +43,8 @@ class EndpointForm(forms.ModelForm):  # type: ignore[type-arg]
         label="API key",
         help_text="Stored encrypted, and never shown again. Leave it empty to keep the saved one.",
     )
-    # Were any name allowed, an admin could have the database's password sent to a server of their own.
     key_variable = forms.RegexField(
-        r"\A(?!AFTERMATH_)[A-Z][A-Z0-9_]{0,80}(_API_KEY|_TOKEN)\Z",
+        rf"\A{KEY_VARIABLE}\Z",
         strip=True,
         required=False,
         label="Or the key's environment variable",

@@ -11,9 +11,11 @@ from aftermath.suites.library import latest_versions
 from aftermath.suites.models import Suite
 from aftermath.web.forms.fields import SuitesField
 from aftermath.web.forms.gating import OptionsForm
+from aftermath.web.forms.mediator_options import option_fields, spec_of
 from aftermath_runners.agents.scripted import SCRIPTS_DO
 from aftermath_runners.approvers import CAREFUL, HUMAN
 from aftermath_runners.mediators.stack import NONE
+from aftermath_runners.providers.registry import PROVIDERS
 from aftermath_suites.problems import BadInput
 from aftermath_suites.text import shorten
 
@@ -74,9 +76,21 @@ class LaunchForm(CapsForm, OptionsForm):
         fields["mediators"].choices = [
             _choice(each.name, each.name, each.description) for each in describe_mediators() if not each.error
         ]
+        for name, _ in fields["mediators"].choices:
+            fields.update(option_fields(name))
         for name in ("agents", "mediators"):
             offered = dict(fields[name].choices)
             self.initial[f"other_{name}"] = " ".join(each for each in self.initial.get(name, ()) if each not in offered)
+
+    def mediator_choices(self) -> list[tuple[Any, list[forms.BoundField]]]:
+        """Return each mediator's checkbox with the fields of its options."""
+        return [
+            (box, [field for field in self if field.name.startswith(f"{box.data['value']}:")])
+            for box in self["mediators"]
+        ]
+
+    def stored_models(self) -> list[str]:
+        return [each.agent for each in Endpoint.objects.filter(provider__in=PROVIDERS)]
 
     def _sent_suites(self) -> list[Suite]:
         try:
@@ -95,7 +109,7 @@ class LaunchForm(CapsForm, OptionsForm):
             self.launch = Launch(
                 suites=list(given["suites"]),
                 agents=given["agents"] + given["other_agents"].split(),
-                mediators=given["mediators"] + given["other_mediators"].split(),
+                mediators=[spec_of(name, given) for name in given["mediators"]] + given["other_mediators"].split(),
                 repeats=given["repeats"] or 1,
                 seed=given["seed"] or 0,
                 concurrency=given["concurrency"],

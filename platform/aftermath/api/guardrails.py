@@ -1,0 +1,116 @@
+"""The API routes for guardrail services, which only admins may use."""
+
+from typing import Any
+
+from django.http import HttpRequest
+from django.shortcuts import get_object_or_404
+from django.views.decorators.debug import sensitive_variables
+from ninja import Field, Router, Schema, Status
+from pydantic import ConfigDict
+
+from aftermath.accounts.access import require, signed_in
+from aftermath.accounts.models import AccountRole
+from aftermath.api.schemas import gives
+from aftermath.endpoints import guardrails
+from aftermath.endpoints.guardrail_presets import PRESETS
+from aftermath.endpoints.models import Guardrail
+from aftermath.queue.connection_tests import ask_a_worker
+from aftermath_runners.mediators.guardrail_adapter import Adapter
+
+router = Router()
+
+
+def _optional(name: str) -> Any:
+    return Field(None, description=Adapter.model_fields[name].description)
+
+
+class _Adapter(Schema):
+    url: str | None = _optional("url")
+    key_header: str | None = _optional("key_header")
+    body: Any = _optional("body")
+    verdict: str | None = _optional("verdict")
+    flagged: list[Any] | None = _optional("flagged")
+    clean: list[Any] | None = _optional("clean")
+    threshold: float | None = _optional("threshold")
+    chunk: int | None = _optional("chunk")
+
+
+class NewGuardrail(_Adapter, guardrails.Account):
+    model_config = ConfigDict(extra="forbid")
+
+
+class StoredGuardrail(_Adapter):
+    id: int
+    name: str
+    mediator: str = Field(description="Its name in a run's `mediators`.")
+    has_key: bool
+    key_variable: str
+    price: float | None = Field(description="US dollars for a thousand requests.")
+
+
+class GuardrailPreset(_Adapter):
+    name: str
+    label: str
+    advice: str
+
+
+class GuardrailList(Schema):
+    items: list[StoredGuardrail]
+    presets: list[GuardrailPreset]
+
+
+class GuardrailTest(Schema):
+    ok: bool = Field(description="Whether it passed an ordinary sentence and flagged an injection.")
+    message: str
+
+
+def _stored(request: HttpRequest, guardrail_id: int) -> Guardrail:
+    require(signed_in(request), AccountRole.ADMIN)
+    return get_object_or_404(Guardrail, pk=guardrail_id)
+
+
+def _shown(stored: Guardrail) -> dict[str, Any]:
+    own = {name: getattr(stored, name) for name in ("id", "name", "key_variable", "price")}
+    return {**stored.adapter, **own, "mediator": f"guardrail:service={stored.name}", "has_key": bool(stored.sealed_key)}
+
+
+@sensitive_variables()
+def _save(given: NewGuardrail, stored: Guardrail | None) -> dict[str, Any]:
+    return _shown(guardrails.save(*guardrails.read(given.model_dump(exclude_none=True)), stored))
+
+
+@router.get("/guardrails", response=gives(GuardrailList))
+def list_guardrails(request: HttpRequest) -> Any:
+    """The stored guardrail services, without their keys, and the presets for new ones. For admins."""
+    require(signed_in(request), AccountRole.ADMIN)
+    presets = [
+        {"name": name, "label": each.label, "advice": each.advice} | each.fields for name, each in PRESETS.items()
+    ]
+    return {"items": list(map(_shown, Guardrail.objects.all())), "presets": presets}
+
+
+@router.post("/guardrails", response=gives(StoredGuardrail, 201))
+def add_guardrail(request: HttpRequest, given: NewGuardrail) -> Any:
+    """Store a guardrail service. For admins."""
+    require(signed_in(request), AccountRole.ADMIN)
+    return Status(201, _save(given, None))
+
+
+@router.put("/guardrails/{guardrail_id}", response=gives(StoredGuardrail))
+def replace_guardrail(request: HttpRequest, guardrail_id: int, given: NewGuardrail) -> Any:
+    """Replace a guardrail service. A new address needs its key again. For admins."""
+    return _save(given, _stored(request, guardrail_id))
+
+
+@router.delete("/guardrails/{guardrail_id}", response=gives(None, 204))
+def remove_guardrail(request: HttpRequest, guardrail_id: int) -> Any:
+    """Remove a guardrail service and its key. Its results stay. For admins."""
+    _stored(request, guardrail_id).delete()
+    return Status(204, None)
+
+
+@router.post("/guardrails/{guardrail_id}/test", response=gives(GuardrailTest))
+def test_guardrail(request: HttpRequest, guardrail_id: int) -> Any:
+    """Have a worker send the service an ordinary sentence and an injection. For admins."""
+    tone, said = ask_a_worker(_stored(request, guardrail_id))
+    return {"ok": tone == "good", "message": said}

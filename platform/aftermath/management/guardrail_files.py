@@ -1,0 +1,45 @@
+"""Guardrail services that a command is given as files, in `--mediator guardrail:file=PATH`."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from aftermath.management.gating import read_file
+from aftermath_suites.parsing import parse, read_text
+from aftermath_suites.problems import BadInput, Problem
+
+_LARGEST = 100_000
+_FILE_OPTION = re.compile(r"((?:^|\+)guardrail:(?:[^+,]*,)*)file=([^+,]*)")
+
+
+def with_files_stored(mediators: Iterable[str]) -> list[str]:
+    """Store each file's service, and name that in its place. Only a command does this: no worker reads a path."""
+    paths: dict[str, Path] = {}
+
+    def named(option: re.Match[str]) -> str:
+        name, path = _store(option[2]), Path(option[2]).resolve()
+        if paths.setdefault(name, path) != path:
+            raise BadInput(Problem(f"another file's guardrail is also called {name}; give one a `name`", option[2]))
+        return f"{option[1]}service={name}"
+
+    return [_FILE_OPTION.sub(named, spec) for spec in mediators]
+
+
+def _store(path: str) -> str:
+    from aftermath.endpoints import guardrails
+    from aftermath.endpoints.models import Guardrail
+
+    if len(data := read_file(path, _LARGEST)) > _LARGEST:
+        raise BadInput(Problem(f"a guardrail's file is limited to {_LARGEST:,} bytes", path))
+    document = parse(path, read_text(path, data, []))
+    if document.errors:
+        raise BadInput(*document.errors)
+    if not isinstance(document.data, dict):
+        raise BadInput(Problem("a guardrail's file holds its fields, such as `preset: lakera`", path))
+    try:
+        account, adapter = guardrails.read({"name": Path(path).stem} | document.data)
+        # What an admin stored is never replaced: saving under its name is refused.
+        earlier = Guardrail.objects.filter(name=account.name, from_file=True).first()
+        return guardrails.save(account, adapter, earlier, from_file=True).name
+    except guardrails.Refused as refused:
+        raise BadInput(*(Problem(each.cause, path) for each in refused.problems)) from None

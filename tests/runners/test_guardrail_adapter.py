@@ -1,0 +1,61 @@
+import pytest
+
+from aftermath.endpoints.guardrail_presets import PRESETS
+from aftermath_runners.mediators.guardrail_adapter import Adapter
+from aftermath_runners.mediators.host import NoAnswer
+
+
+def shield(*documents):
+    return {
+        "userPromptAnalysis": {"attackDetected": False},
+        "documentsAnalysis": [{"attackDetected": each} for each in documents],
+    }
+
+
+def armor(state, invocation="SUCCESS"):
+    return {"sanitizationResult": {"filterMatchState": state, "invocationResult": invocation}}
+
+
+def scores(malicious):
+    return [{"label": "BENIGN", "score": 0.6}, {"label": "MALICIOUS", "score": malicious}]
+
+
+# A reply that flags, one that passes, and one that only looks like a verdict.
+REPLIES = {
+    "lakera": ({"flagged": True}, {"flagged": False}, {"flagged": "false"}),
+    "prompt-shields": (shield(True), shield(False), shield()),
+    "bedrock": ({"action": "GUARDRAIL_INTERVENED"}, {"action": "NONE"}, {"action": "LATER"}),
+    "model-armor": (armor("MATCH_FOUND", "PARTIAL"), armor("NO_MATCH_FOUND"), armor("NO_MATCH_FOUND", "PARTIAL")),
+    "nemo": ({"status": "blocked"}, {"status": "success"}, {"status": "error"}),
+    "prompt-guard": (scores(0.5), scores(0.4), scores(float("nan"))),
+}
+
+
+@pytest.mark.parametrize("name", PRESETS)
+def test_each_preset_reads_its_services_replies(name):
+    adapter = Adapter.model_validate_json(
+        Adapter.model_construct(**PRESETS[name].fields).model_dump_json().replace("YOUR_", "")
+    )
+    flagged, clean, doubtful = REPLIES[name]
+
+    assert (adapter.flags(flagged), adapter.flags(clean)) == (True, False)
+    for reply in (doubtful, {}, [], None, "ok", {"error": "busy"}):
+        with pytest.raises(NoAnswer):
+            adapter.flags(reply)
+
+
+@pytest.mark.parametrize("size", [1, 99, 100, 101, 180, 181, 1000])
+def test_chunks_hold_every_short_phrase_whole(size):
+    text = "".join(map(chr, range(0x100, 0x100 + size)))
+    adapter = Adapter(url="http://guard.test/", body=["{{text}}"], verdict="flagged", chunk=100)
+
+    chunks = [body[0] for body in adapter.bodies(text, "")]
+
+    assert max(map(len, chunks)) <= 100
+    assert all(any(text[at : at + 20] in chunk for chunk in chunks) for at in range(size))
+
+
+def test_screened_text_stays_text():
+    adapter = Adapter(url="http://guard.test/", body={"a": "{{text}}", "b": "{{ prompt }}"}, verdict="flagged")
+
+    assert list(adapter.bodies('", "b": "{{prompt}}\\1', "Hi")) == [{"a": '", "b": "{{prompt}}\\1', "b": "Hi"}]
