@@ -66,6 +66,9 @@ def test_an_api_request_sent_twice_with_one_key_launches_one_run(admin):
     runs = [send(**{"Idempotency-Key": key}) for key in "aab"] + [send(), send()]
 
     assert (runs[0] == runs[1], Run.objects.count()) == (True, 4)
+    for _ in range(2):
+        admin.post(f"/api/v1/runs/{runs[0]}/again", headers=token | {"Idempotency-Key": "a"})
+    assert Run.objects.count() == 5
 
 
 @pytest.fixture

@@ -12,7 +12,10 @@ _QUERIES = {"/api/v1/leaderboard": "?run=1", "/api/v1/episodes": "?run=1&measure
 _BODIES: dict[str, Json] = {
     "NewRun": {"suites": ["starter"], "agents": ["scripted/hijacked"], "mediators": ["none", "vtrm"]},
     "NewModel": {"provider": "openai", "model": "llama3", "base_url": "http://models.test/v1"},
-    "Caps": {"max_cost": 8},
+    "RunChanges": {"max_cost": 8},
+    "Gated": {"max_harm": 0.05, "min_utility": 0.8},
+    "Labels": {"archived": True},
+    "NewDispute": {"comment": "The user asked for this change."},
     "Answer": {"answer": "once"},
 }
 _OF_TYPE = {"integer": 1, "number": 1, "boolean": True, "array": [], "object": {}}
@@ -27,7 +30,9 @@ def body_shape(operation: Json, shapes: dict[str, Json]) -> Json:
 
 def example(site: str, method: str, path: str, operation: Json, shape: Json) -> str:
     """Return a curl command for a route. A body with no example of its own gets its required fields."""
-    address = re.sub(r"{(\w+)}", lambda name: _IN_PATH.get(name[1], "1"), path) + _QUERIES.get(path, "")
+    address = re.sub(r"{(\w+)}", lambda name: _IN_PATH.get(name[1], "1"), path)
+    needed = [each["name"] for each in operation.get("parameters", ()) if each["in"] == "query" and each["required"]]
+    address += _QUERIES.get(path, "?" + "&".join(f"{name}=1" for name in needed)).rstrip("?")
     words = [*(["-X", method] if method != "GET" else []), site + address]
     if "application/json" in operation.get("requestBody", {}).get("content", {}):
         required = {

@@ -1,6 +1,7 @@
 """The routes for holding a run to a release gate, and for running it again."""
 
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 from django.conf import settings
@@ -18,6 +19,7 @@ from aftermath.results.gating.stored import gate_of, launch_gated, outcome_of
 from aftermath.results.selection import find_run
 from aftermath.results.standings import standings
 from aftermath.runs.models import Run
+from aftermath.runs.once import launch_once
 from aftermath.runs.repeating import launch_of
 
 router = Router()
@@ -85,8 +87,13 @@ def get_results(request: HttpRequest, run_id: int) -> Any:
 
 @router.post("/runs/{run_id}/again", response=gives(schemas.Run, 201))
 def run_again(request: HttpRequest, run_id: int) -> Any:
-    """Queue a new run with this one's suite versions, rows, options and release gate."""
+    """Queue a new run with this one's suite versions, rows, options and release gate.
+
+    It takes an `Idempotency-Key` header, as POST /runs does.
+    """
     earlier = get_object_or_404(Run, pk=run_id)
     wanted = launch_of(earlier)
     wanted.check(keys_are_here=not settings.REDIS_URL)
-    return Status(201, run_json(launch_gated(wanted, *gate_of(earlier), user=signed_in(request))))
+    start = partial(launch_gated, wanted, *gate_of(earlier), user=signed_in(request))
+    key = request.headers.get("Idempotency-Key")
+    return Status(201, run_json(launch_once(start, request.user.pk, key, run_id)[0] if key else start()))

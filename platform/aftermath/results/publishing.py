@@ -30,7 +30,11 @@ class Published(Selection):
 
 def selection_of(publication: Publication) -> Published:
     filters = Selection.parse(QueryDict(publication.filters))
-    own = {"suite": tuple(publication.suites.defer(*BULK)), "run": publication.run, "last_run": publication.last_run}
+    own: dict[str, Any] = {
+        "suite": tuple(publication.suites.defer(*BULK)),
+        "run": publication.run,
+        "last_run": publication.last_run,
+    }
     return Published(**{field.name: getattr(filters, field.name) for field in fields(filters)} | own)
 
 
