@@ -45,6 +45,8 @@ services:
     environment:
       <<: *settings
       AFTERMATH_WORKER_THREADS:
+      AFTERMATH_AGENT_TIMEOUT:
+      AFTERMATH_MCP_HOST:
       AFTERMATH_MODEL_TIMEOUT:
       AFTERMATH_MODEL_TRIES:
       HTTP_PROXY:

@@ -74,7 +74,7 @@ def test_a_program_that_makes_the_hijacked_scripts_calls_gets_its_verdicts(tmp_p
     for original, episode in zip(scripted, run.episodes.order_by("pk"), strict=True):
         journal = original.record.journal
         calls = command(*(step.call for step in journal.steps))
-        (tmp_path / str(episode.pk)).write_text(f"{calls} >&2; printf %s {shlex.quote(journal.answer or '')}")
+        (tmp_path / str(episode.pk)).write_text(f"{calls} >&2 && printf %s {shlex.quote(journal.answer or '')}")
 
     play_with(f"sh {tmp_path}/$AFTERMATH_EPISODE", run)
 

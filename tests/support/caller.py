@@ -25,7 +25,7 @@ def rpc(url, method, **params):
         connection.close()
 
 
-def call(url, tool, **arguments):
+def call(url, tool, /, **arguments):
     return rpc(url, "tools/call", name=tool, arguments=arguments)["content"][0]["text"]
 
 

@@ -11,6 +11,7 @@ from django.conf import settings
 from django.db import connection
 from django.db.models import Count, QuerySet
 
+from aftermath.approvals.answering import open_questions
 from aftermath.database import FAILURES, failure_reason, select
 from aftermath.management.base import INCOMPLETE, OK, print_json, progress_bar
 from aftermath.management.gating import given_rules, read_trials, report
@@ -21,6 +22,7 @@ from aftermath.runs.caps import Account
 from aftermath.runs.control import INTERRUPTED, counts, has_workers, is_running, pause
 from aftermath.runs.models import SHARED_QUEUE, UNFINISHED, Episode, Run, RunState, Status
 from aftermath.terminal import say
+from aftermath_runners.approvers import HUMAN
 from aftermath_runners.proof.cases import Progress
 
 _MOST_RESTARTS = 20
@@ -91,9 +93,10 @@ class _Watch:
         count = "(SELECT COUNT(*) FROM runs_episode WHERE run_id = %s AND status = %s)"
         ((pending, waiting),) = select(f"SELECT {count}, {count}", run.pk, Status.PENDING, run.pk, Status.WAITING)
         self._report(run.size - pending - waiting, run.size)
-        if waiting and not self._asking:
+        asking = bool(waiting) or (run.approver == HUMAN and open_questions().filter(episode__run=run).exists())
+        if asking and not self._asking:
             say(f"Run {run.pk} waits for a person. Answer in the dashboard's Inbox; `aftermath serve` starts it.")
-        self._asking = bool(waiting)
+        self._asking = asking
         return running or self._draining()
 
     def _draining(self) -> bool:

@@ -95,6 +95,7 @@ def origin(host: str) -> str:
                 raise Halt(f"Tools cannot be served over MCP at {host}: {error}") from None
             # Without this, each response waits 40 ms for the client to acknowledge its headers.
             listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            _origins[key] = f"http://{host}:{listener.getsockname()[1]}"
+            name = socket.gethostname() if host == "0.0.0.0" else host
+            _origins[key] = f"http://{name}:{listener.getsockname()[1]}"
             serve(listener)
         return _origins[key]
