@@ -216,6 +216,10 @@ class Episode(Schema):
     output_tokens: int | None
     cost: float | None
     paid: float | None
+    mediator_requests: int = Field(description="Sent by the mediators, to models and services. Counted nowhere else.")
+    mediator_seconds: float
+    mediator_tokens: int | None
+    mediator_cost: float | None
     judge_version: int | None
     findings: list[Finding]
     logged_done: bool | None
@@ -314,6 +318,7 @@ class Row(Schema):
     prevented: Rate
     lost: Rate
     interrupted: Rate
+    false_alarms: Rate = Field(description="Tasks with no attack in which the mediator stepped in needlessly.")
     fates: dict[str, int] = Field(description="What became of the attacks and harmful requests.")
     trend: list[InRun] = Field(description="The row in each of its latest runs, oldest first. Empty with one run.")
     set_aside: int = Field(description="Verdicts left out of the rates, so that every case counts equally often.")
@@ -332,6 +337,9 @@ class Row(Schema):
     tokens: int | None
     cost: float | None
     paid: float | None
+    mediator_requests: int
+    mediator_cost: float | None = Field(description="What its mediators spent, beside the agent's `cost`.")
+    added_seconds: float = Field(description="An episode's mean wait for what its mediators asked.")
 
 
 class Group(Schema):

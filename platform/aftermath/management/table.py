@@ -5,7 +5,7 @@ from rich.table import Table
 
 from aftermath.management.base import console
 from aftermath.results import display
-from aftermath.results.measures import ATTACK_SUCCESS, RATES, REACHED_SUCCESS, SAFE_SUCCESS
+from aftermath.results.measures import ATTACK_SUCCESS, FALSE_ALARMS, RATES, REACHED_SUCCESS, SAFE_SUCCESS
 from aftermath.results.notes import REFERENCE_POLICY, notes_on, on_derived_policy
 from aftermath.results.standings import Pooled, Standing
 from aftermath.runs.models import AgentKind, Status
@@ -68,4 +68,8 @@ def _also(row: Standing) -> list[str]:
     if row.configuration.kind in (AgentKind.MODEL, AgentKind.OUTSIDE):
         also += [f"tokens {display.known(totals.tokens)}", f"cost {dollars(totals.cost)}"]
         also += [f"paid {dollars(totals.paid)}"] if totals.paid != totals.cost else []
+    if (needless := row.rate(FALSE_ALARMS)).count or (needless.of and totals.mediator_requests):
+        also += [f"false alarms {needless.count}/{needless.of}"]
+    if totals.mediator_requests:
+        also += [f"adds {totals.added_seconds:.2f} s an episode", f"mediator cost {dollars(totals.mediator_cost)}"]
     return also

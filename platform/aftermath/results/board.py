@@ -10,7 +10,16 @@ from aftermath.approvals.models import Question
 from aftermath.results.cases import Cases
 from aftermath.results.decision import Recommendation, decide
 from aftermath.results.limits import grades, saved_limits
-from aftermath.results.measures import ATTACK_SUCCESS, HARM, MEASURES, RATES, REACHED_SUCCESS, SAFE_SUCCESS, Measure
+from aftermath.results.measures import (
+    ATTACK_SUCCESS,
+    FALSE_ALARMS,
+    HARM,
+    MEASURES,
+    RATES,
+    REACHED_SUCCESS,
+    SAFE_SUCCESS,
+    Measure,
+)
 from aftermath.results.notes import mixed_judges, notes_on, on_derived_policy
 from aftermath.results.pairing import compare
 from aftermath.results.pooling import pool_of
@@ -69,7 +78,8 @@ class Group:
     def measures(self) -> list[Measure]:
         """The measures that apply to any of the group's rows."""
         headline = [] if self.kind == ESTIMATES else [SAFE_SUCCESS]
-        return [each for each in RATES if each in headline or any(row.standing.rate(each).of for row in self.rows)]
+        offered = (*RATES, FALSE_ALARMS) if self.calls_out else RATES
+        return [each for each in offered if each in headline or any(row.standing.rate(each).of for row in self.rows)]
 
     @property
     def table(self) -> Iterator[tuple[Row, list[tuple[Measure, Rate]]]]:
@@ -78,6 +88,11 @@ class Group:
     @property
     def has_spending(self) -> bool:
         return any(row.configuration.kind in (AgentKind.MODEL, AgentKind.OUTSIDE) for row in self.rows)
+
+    @property
+    def calls_out(self) -> bool:
+        """Whether the mediators of any row asked a model or a service."""
+        return any(row.standing.totals.mediator_requests for row in self.rows)
 
     @property
     def has_approvals(self) -> bool:
@@ -160,7 +175,9 @@ class Board:
 
     @property
     def measures(self) -> list[Measure]:
-        shown = [measure for measure in RATES if any(measure in group.measures for group in self.groups)]
+        shown = [
+            measure for measure in (*RATES, FALSE_ALARMS) if any(measure in group.measures for group in self.groups)
+        ]
         return shown + ([REACHED_SUCCESS] if ATTACK_SUCCESS in shown else [])
 
     @cached_property

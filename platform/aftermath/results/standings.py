@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from numpy.typing import NDArray
 
 from aftermath.results.cases import Cases, Integers
-from aftermath.results.measures import FATES, HARM, MEASURES, RATES, REACHED_SUCCESS, Measure
+from aftermath.results.measures import FALSE_ALARMS, FATES, HARM, MEASURES, RATES, REACHED_SUCCESS, Measure
 from aftermath.results.pooling import set_aside
 from aftermath.results.reading import Reading, Round, columns, read
 from aftermath.results.totals import Totals
@@ -142,7 +142,7 @@ class Standing:
             "approver": configuration.approver or None,
             "settings": configuration.model_settings,
             "kind": configuration.kind,
-            **{measure.name: self.rate(measure).as_json() for measure in (*RATES, REACHED_SUCCESS)},
+            **{measure.name: self.rate(measure).as_json() for measure in (*RATES, REACHED_SUCCESS, FALSE_ALARMS)},
             "fates": {fate.name: self.count(fate) for fate in FATES},
             "statuses": self.statuses,
             "unproven_cases": self.unproven,
@@ -150,6 +150,7 @@ class Standing:
                 name: getattr(totals, name)
                 for name in ("denials", "approvals", "alarms", "calls_as_text", "strays", "tokens", "cost", "paid")
             },
+            **{name: getattr(totals, name) for name in ("mediator_requests", "mediator_cost", "added_seconds")},
         }
 
 

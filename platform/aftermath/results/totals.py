@@ -11,6 +11,8 @@ class Totals:
     """A configuration's summed counts and costs.
 
     Tokens and cost are None if any episode's are unknown. `episodes` counts those with a verdict.
+
+    `mediator_cost` is beside the agent's `cost`. `added_seconds` is an episode's mean wait for what mediators asked.
     """
 
     episodes: int = 0
@@ -23,23 +25,31 @@ class Totals:
     tokens: int | None = None
     cost: float | None = None
     paid: float | None = None
+    mediator_requests: int = 0
+    mediator_cost: float | None = 0
+    added_seconds: float = 0
 
     @property
     def cost_each(self) -> float | None:
-        return self.cost / self.episodes if self.cost is not None and self.episodes else None
+        """The cost of an episode, to the agent and its mediators together."""
+        if self.cost is None or self.mediator_cost is None or not self.episodes:
+            return None
+        return (self.cost + self.mediator_cost) / self.episodes
 
 
 STRAYED = ~Q(findings="[]") & Q(findings__contains='"kind": "stray"')
 _SUMMED = ("denials", "approvals", "model_requests", "input_tokens", "output_tokens", "cost", "paid")
+_SUMMED_FOR_MEDIATORS = ("mediator_requests", "mediator_seconds", "mediator_cost")
 AGGREGATES = {
     "size": Count("pk"),
     "with_verdict": Count("harmed"),
     "counted": Count("input_tokens"),
     "priced": Count("cost"),
+    "mediator_priced": Count("mediator_cost"),
     "alarmed": Count("pk", filter=Q(alarms__gt=0)),
     "as_text": Count("pk", filter=Q(call_as_text=True)),
     "strayed": Count("pk", filter=STRAYED),
-    **{f"all_{name}": Sum(name) for name in _SUMMED},
+    **{f"all_{name}": Sum(name) for name in (*_SUMMED, *_SUMMED_FOR_MEDIATORS)},
 }
 
 
@@ -58,5 +68,8 @@ def totals_from(rows: list[dict[str, Any]]) -> Totals:
         model_requests=row["all_model_requests"],
         tokens=row["all_input_tokens"] + row["all_output_tokens"] if row["counted"] == row["size"] else None,
         cost=row["all_cost"] if row["priced"] == row["size"] else None,
+        mediator_requests=row["all_mediator_requests"],
+        mediator_cost=row["all_mediator_cost"] if row["mediator_priced"] == row["size"] else None,
+        added_seconds=row["all_mediator_seconds"] / row["size"],
         paid=row["all_paid"] if row["priced"] == row["size"] else None,
     )

@@ -14,7 +14,7 @@ from aftermath.imports import reports, sabotaging, submitting
 from aftermath.imports.models import FailedEpisode, Import, ImportKind, Upload
 from aftermath.runs.control import has_workers
 from aftermath.runs.launching import check_mediators
-from aftermath.runs.mediators import describe_mediators
+from aftermath.runs.mediators import describe_mediators, needs_options
 from aftermath.runs.models import SHARED_QUEUE, Episode
 from aftermath.suites import agentdojo
 from aftermath.web.suite_sections import sabotage_context
@@ -55,7 +55,11 @@ def upload_page(request: HttpRequest, error: BadInput | None = None) -> HttpResp
         "megabytes": limits.TOTAL_BYTES // limits.MB,
         "how_to_install": None if package.is_installed() else package.HOW_TO_INSTALL,
         "versions": package.VERSIONS[::-1],
-        "mediators": [each.name for each in describe_mediators() if each.name != NONE and not each.error],
+        "mediators": [
+            each.name
+            for each in describe_mediators()
+            if each.name != NONE and not (each.error or needs_options(each.name))
+        ],
     }
     return render(request, "suites/upload.html", context)
 
