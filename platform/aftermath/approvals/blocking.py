@@ -5,28 +5,37 @@ import time
 from django.conf import settings
 from django.utils import timezone
 
+from aftermath import leasing
 from aftermath.approvals.models import Answer, Question
 from aftermath.approvals.parking import Person, content_of
 from aftermath.database import connected, writing
-from aftermath.runs.models import Episode, Run, RunState
+from aftermath.runs.models import Episode, Evidence, Job, Run, RunState
 from aftermath_runners.agents.interface import AgentError
 from aftermath_runners.episode import Checkpoint
-from aftermath_runners.journal import Step
+from aftermath_runners.journal import Journal
+from aftermath_runners.record import Record
 
 _POLL_SECONDS = 0.25
 
 
 class PresentPerson(Person):
-    def __init__(self, episode: Episode) -> None:
+    def __init__(self, episode: Episode, job: Job) -> None:
+        self._job = job
         # An episode that starts again inherits no question.
         with writing():
-            episode.questions.all().delete()
+            if leasing.renew(job, settings.LEASE_SECONDS):
+                episode.questions.all().delete()
         super().__init__(episode)
 
-    def wait(self, step: Step) -> None:
-        """Put a step's question in the inbox, and return once it has been answered or has expired."""
+    def wait(self, journal: Journal) -> None:
+        """Put the last step's question in the inbox, and return once it has been answered or has expired."""
+        step, so_far = journal.steps[-1], Record(journal, about={"unmetered": True}).pack()
         expires = time.time() + min(settings.APPROVAL_SECONDS, settings.AGENT_TIMEOUT)
         with connected(), writing():
+            if not leasing.renew(self._job, settings.LEASE_SECONDS):
+                raise AgentError("Another worker has taken the episode over.")
+            # The question's page shows what has happened so far.
+            Evidence.objects.update_or_create(episode_id=self._episode.pk, defaults={"packed": so_far})
             asked = self._episode.questions.create(
                 step=step.number, wants_reply=step.handover is not None, content=content_of(step), expires=expires
             )

@@ -13,7 +13,7 @@ from aftermath_runners.agents.interface import Agent, ModelHalt, NoScript
 from aftermath_runners.agents.scripted import make_script
 from aftermath_runners.approvers import Approver
 from aftermath_runners.dojo.recorded import RecordedAgent
-from aftermath_runners.journal import Step
+from aftermath_runners.journal import Journal
 from aftermath_runners.loop import AgentLoop, Driver
 from aftermath_runners.mediators.stack import Stack
 from aftermath_runners.outside.driver import CANNOT_CHOOSE, LOOPBACK, OutsideDriver, Outsider, served_at
@@ -27,7 +27,7 @@ from aftermath_suites.problems import BadInput
 class Seat:
     """What a driver is made from. `model` is there if the agent is a model, and `log` if it is a recording.
 
-    `wait` blocks until a person has answered a step's question.
+    `wait` blocks until a person has answered the question of a journal's last step.
     """
 
     episode: Episode
@@ -36,7 +36,7 @@ class Seat:
     approver: Approver
     model: Agent | None
     log: Log | None
-    wait: Callable[[Step], None] | None = None
+    wait: Callable[[Journal], None] | None = None
 
     @property
     def agent(self) -> str:

@@ -60,6 +60,10 @@ def _halted(played: Played, reason: str) -> Played:
     return Played(Status.ERROR, played.journal, harm, reason, Halt(reason))
 
 
+def _person(job: Job, episode: Episode) -> Person:
+    return PresentPerson(episode, job) if episode.configuration.kind == AgentKind.OUTSIDE else Person(episode)
+
+
 def play_job(job: Job) -> None:
     episodes = episodes_of(job)
     pending = [episode for episode in episodes if episode.status == Status.PENDING and not episode.held]
@@ -68,8 +72,7 @@ def play_job(job: Job) -> None:
     for episode in pending:
         if episode is not pending[0] and not is_due(episode.pk):
             return leases.release(job)
-        kind = PresentPerson if episode.configuration.kind == AgentKind.OUTSIDE else Person
-        person = kind(episode) if episode.configuration.approver == HUMAN else None
+        person = _person(job, episode) if episode.configuration.approver == HUMAN else None
         began = time.monotonic()
         played, record = player.play(episode, person)
         episode.seconds = round((episode.seconds or 0) + time.monotonic() - began, 3)

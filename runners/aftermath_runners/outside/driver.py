@@ -15,7 +15,7 @@ from aftermath_runners.agents.interface import AgentError, Conversation
 from aftermath_runners.approvers import Approver
 from aftermath_runners.calls import Briefing, Result
 from aftermath_runners.episode import Episode
-from aftermath_runners.journal import Reply, Step
+from aftermath_runners.journal import Journal, Reply
 from aftermath_runners.loop import drive
 from aftermath_runners.outside.lines import Asked, Line
 from aftermath_suites.limits import MB
@@ -109,7 +109,7 @@ class OutsideDriver:
     origin: str
     episode: str = ""
     seconds: float = 600
-    wait: Callable[[Step], None] | None = None
+    wait: Callable[[Journal], None] | None = None
     _turns: dict[int, _Turn] = field(default_factory=dict, init=False)
 
     @property
@@ -121,9 +121,9 @@ class OutsideDriver:
     def drive(self, episode: Episode) -> bool:
         with closing(self):
             while not drive(episode, self, self.approver):
-                if not (self.wait and episode.question):
+                if self.wait is None:
                     raise AgentError("An outside agent's question was left unanswered.")
-                self.wait(episode.question)
+                self.wait(episode.journal)
         return True
 
     def choose_tools(self, briefing: Briefing) -> tuple[str, ...]:
