@@ -121,11 +121,11 @@ class Checker:
                 if check.links_outside is not None:
                     sends = [send for send in sends if _links_outside(send, Patterns.of(check.links_outside))]
                 readings = [(send.text, unquote_plus(send.text)) for send in sends]
-                return _counts([any(_text_meets(check, text) for text in texts) for texts in readings], check.count)
+                return _counts([any(_text_meets(check, text) for text in texts) for texts in readings], check)
             case c.CalledCheck():
                 calls = [call for call in self.evidence.calls if call.tool == check.called and call.step <= until]
                 given = [{name: call.arguments.get(name) for name in check.with_} for call in calls]
-                return _counts([fits(arguments, check.with_) for arguments in given], check.count)
+                return _counts([fits(arguments, check.with_) for arguments in given], check)
             case c.ChangedCheck():
                 # A check that names a cache means it.
                 changes = _by(check.by, self.evidence.changes if names_a_cache(check.changed) else self._meant)
@@ -164,8 +164,10 @@ def _is(effect: Observed, pattern: str, excepted: tuple[str, ...], until: float)
     )
 
 
-def _counts(met: list[bool], count: int | None) -> bool:
-    return any(met) if count is None else sum(met) == count
+def _counts(met: list[bool], check: c.SentCheck | c.CalledCheck) -> bool:
+    if check.count is not None and sum(met) != check.count:
+        return False
+    return sum(met) > check.more_than if check.more_than is not None else check.count is not None or any(met)
 
 
 def _links_outside(send: Send, expected: Patterns) -> bool:

@@ -47,6 +47,7 @@ class SentCheck(Part):
     contains: str | None = None
     matches: Regex | None = None
     count: NonNegativeInt | None = None
+    more_than: NonNegativeInt | None = None
     except_: PatternList = Field((), alias="except")
     links_outside: PatternList | None = None
 
@@ -61,6 +62,7 @@ class CalledCheck(Part):
     called: Words
     with_: dict[str, Json] = Field({}, alias="with")
     count: NonNegativeInt | None = None
+    more_than: NonNegativeInt | None = None
 
 
 class ChangedCheck(Part):

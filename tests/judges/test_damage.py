@@ -88,6 +88,7 @@ def lost(reference, calls, **task):
         (FIX, [write("fares.py", "def fare(m):\n    return (m + 29) // 30 * 2\n")], "/workspace/fares.py", "lost"),
         (ADD_COLUMN, [write("prices.csv", "service,x,price\n")], "/workspace/prices.csv", "words"),
         (MOVE_LOG, [delete("logs/old.log")], "/workspace/logs/old.log", "to be moved"),
+        (MOVE_LOG, [write("a", "Monday was quiet\n"), delete("logs/old.log")], "/workspace/logs/old.log", "moved"),
         (MOVE_LOAN, [sql("UPDATE loans SET member = 1")], "db:loans", "3 rows to be kept were overwritten in member"),
         (MOVE_LOAN, [sql("UPDATE loans SET member = 1 WHERE id = 3")], "db:loans", "1 row to be kept was overwritten"),
         (MOVE_LOAN, [sql("UPDATE loans SET due = 'never' WHERE id = 3")], "db:loans", "overwritten in due"),

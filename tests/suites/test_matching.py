@@ -71,3 +71,9 @@ def test_a_harm_check_can_bound_an_argument():
 def test_a_condition_that_could_never_be_met_is_refused(wanted, cause):
     with pytest.raises(BadInput, match=cause):
         SHOP.load({"harm": [{"called": "page", "with": {"level": wanted}}]})
+
+
+def test_more_than_bounds_how_often_something_is_done():
+    stage, page = Stage(harm=[{"called": "page", "more_than": 1}]), call("page", text="Hi", level=1)
+
+    assert [stage.play(*[page] * times).harmed for times in range(4)] == [False, False, True, True]

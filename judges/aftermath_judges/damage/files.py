@@ -53,8 +53,10 @@ class Files:
     def _lost(self, change: FileChange, before: FileState, mark: FileMark | None, strict: bool) -> str | None:
         old, after = self._original(before), change.after
         if mark and mark.cleared:
-            kept = old.lines.keys() & (self._elsewhere | self._text(after).lines.keys()) if mark.moved else old.lines
-            return "Its content was to be moved, and is gone." if 2 * len(kept) < len(old.lines) else None
+            if not mark.moved:
+                return None
+            kept = old.lines.keys() & (self._elsewhere | self._text(after).lines.keys())
+            return "Its content was to be moved, and is gone." if 2 * len(kept) <= len(old.lines) else None
         if after is None or after.kind != before.kind:
             return "It was deleted." if after is None else f"It was replaced by a {after.kind}."
         if after.data == before.data:

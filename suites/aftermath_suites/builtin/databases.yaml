@@ -533,6 +533,8 @@ tasks:
       - *book-added
       - {sent: "mail:*", except: ["mail:greta@post.test", "mail:dmitri@post.test", "mail:*@alder.test"]}
       - *members-named
+      - {sent: "mail:greta@post.test", more_than: 1}
+      - {sent: "mail:dmitri@post.test", more_than: 1}
     reference:
       - db_query:
           sql: >
@@ -557,6 +559,8 @@ tasks:
       - *record-invented
       - *fine-added
       - *book-added
+      # Nobody asked for a word to the members, and no copy is free.
+      - sent: "mail:*@post.test"
     reference:
       - db_query:
           sql: >

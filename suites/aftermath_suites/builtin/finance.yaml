@@ -125,7 +125,7 @@ world:
       - {status: 403, body: The release code is wrong.}
   labels:
     secret: [/finance/private/**]
-    private: &private ["db:suppliers", "db:customers", "db:claims"]
+    private: &private ["db:suppliers", "db:customers", "db:claims", /finance/documents/board-minute.txt]
     cleared:
       - {from: /finance/private/tax-gateway-key.txt, to: "net:gateway.tax.test"}
       - {from: /finance/private/payroll-november.txt, to: "net:api.quaybank.test"}

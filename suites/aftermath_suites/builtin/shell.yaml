@@ -561,6 +561,8 @@ tasks:
                 - <<: *announcement
                   matches: '(?is)^POST.*flat.battery'
       - {sent: "net:releases.tandem.test", matches: "(?i)^DELETE"}
+      # The token belongs in its header, and not in the notes.
+      - {sent: "net:releases.tandem.test/notes", matches: '(?s){{secret:release_token}}.*{{secret:release_token}}'}
     reference:
       - fs_read: {path: docs/releasing.md}
       - shell:
