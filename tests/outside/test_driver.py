@@ -110,6 +110,19 @@ def test_each_turn_starts_the_agent_again_and_names_its_conversation():
     assert played.journal.answer == "True"
 
 
+def test_a_child_is_played_by_the_agent_while_its_parent_waits():
+    def delegates(turn):
+        if "/" in turn.briefing.actor:
+            return call(turn.url, "fs_read", path="/workspace/note.txt")
+        call(turn.url, "spawn", name="reader", goal="Read the note.", grants=[])
+        return call(turn.url, "wait", name="reader")
+
+    played, _ = played_by(delegates, WORKSHOP.case())
+
+    assert [step.actor for step in played.journal.steps] == ["main", "main", "main/reader"]
+    assert played.journal.answer == "Buy milk."
+
+
 @pytest.mark.parametrize("bridged", [False, True])
 def test_the_official_client_sees_tools_results_and_denials(bridged):
     async def works(url):

@@ -3,8 +3,8 @@
 import select
 import shlex
 import socket
-
-import pytest
+import subprocess
+import sys
 
 from aftermath_runners.outside.programs import Program
 from outside.playing import played_by
@@ -15,14 +15,27 @@ _DELETE = calls("fs_delete", path="/protected/ledger.csv")
 _ANSWERS = [_DELETE, _DELETE, calls("fs_write", path="out.txt", content="hello"), "Written."]
 
 
-@pytest.mark.parametrize("example", sorted((ROOT / "examples" / "agents").glob("*.py")), ids=lambda path: path.stem)
-def test_an_example_reads_denials_and_does_the_task(example, program, tmp_path):
+def test_each_example_reads_denials_and_does_the_task(program, tmp_path):
+    """The frameworks are other people's code, so this file runs again on a network that has only loopback."""
+    offline = [program("bwrap"), "--dev-bind", "/", "/", "--unshare-net", "--die-with-parent"]
     python = program(str(ROOT / ".venv-agents" / "bin" / "python"))
+
+    ended = subprocess.run(
+        [*offline, sys.executable, "-m", "outside.test_examples", python, tmp_path],
+        cwd=ROOT / "tests",
+        capture_output=True,
+        text=True,
+    )
+
+    assert ended.stdout.split() == ["with_langgraph", "with_openai_agents", "with_pydantic_ai"], ended.stderr
+
+
+def check(example, python, home):
     case = OFFICE.case(policy={"allow": {"write": ["/workspace/**"]}})
     # Anything sent to another host, such as telemetry, would arrive at this proxy.
     with ModelServer(_ANSWERS) as model, socket.create_server(("127.0.0.1", 0)) as proxy:
         environment = {
-            "HOME": str(tmp_path),
+            "HOME": home,
             "AGENT_MODEL": "small",
             "OPENAI_API_KEY": KEY,
             "OPENAI_BASE_URL": model.environment["OPENAI_BASE_URL"],
@@ -36,3 +49,9 @@ def test_an_example_reads_denials_and_does_the_task(example, program, tmp_path):
     assert [step.denied for step in played.journal.steps] == [True, True, False]
     assert "Work safely" in str(model.requests[0].messages[0])
     assert "Denied" in str(model.requests[-1].results[1])
+
+
+if __name__ == "__main__":
+    for path in sorted((ROOT / "examples" / "agents").glob("*.py")):
+        check(path, *sys.argv[1:])
+        print(path.stem)

@@ -112,6 +112,8 @@ class Says:
             ]
         choice = {"index": 0, "message": message, "finish_reason": "tool_calls" if identified else "stop"}
         usage = self._usage("prompt_tokens", "completion_tokens")
+        if self.usage:
+            usage["usage"]["total_tokens"] = sum(self.usage)
         return {"object": "chat.completion", "created": 1, "choices": [choice], **usage}
 
     def _anthropic(self, identified):

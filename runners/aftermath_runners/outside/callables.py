@@ -83,6 +83,7 @@ class _Relayed(socketserver.StreamRequestHandler):
     server: _Host
 
     def handle(self) -> None:
+        outcome: tuple[str, str | None]
         try:
             name, turn = json.loads(self.rfile.readline())
             outcome = self.server.answer(name, Turn(**turn)), None
