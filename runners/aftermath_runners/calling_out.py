@@ -18,11 +18,13 @@ from aftermath_runners.journal import Stop
 from aftermath_runners.mediators.host import Completion, Consultation, Post
 from aftermath_runners.model_json import read_json
 from aftermath_runners.providers.agent import ModelAgent
+from aftermath_runners.providers.aws_signing import signature
 from aftermath_runners.providers.dialect import Endpoint, Usage
 from aftermath_runners.providers.exchanges import Exchange
 from aftermath_runners.providers.failures import describe, wait_asked
+from aftermath_runners.providers.pricing import cost
 from aftermath_runners.providers.sharing import Ledger
-from aftermath_runners.providers.transport import Patience, without_secrets
+from aftermath_runners.providers.transport import Patience, prepare, without_secrets
 from aftermath_suites.text import encodable, storable
 
 if TYPE_CHECKING:
@@ -71,6 +73,10 @@ class Caller:
 def _complete(endpoint: Endpoint, question: Completion, patience: Patience) -> Consultation:
     model, text, error, began = ModelAgent(endpoint, patience), None, "", time.monotonic()
     try:
+        # Loading the SDK and the list of prices takes seconds, which are not the model's.
+        prepare(endpoint, patience)
+        cost(endpoint, Usage(1, 1))
+        began = time.monotonic()
         reply = model.reply(Conversation(Briefing(encodable(question.system), encodable(question.prompt), ()), (), ()))
         text = reply.text or ""
         if reply.stop is not Stop.ANSWERED:
@@ -87,6 +93,21 @@ def _complete(endpoint: Endpoint, question: Completion, patience: Patience) -> C
 
 def post(question: Post, patience: Patience) -> Consultation:
     """Post JSON, and try again after an outage or a rate limit. Raises Halt if the key or the address is refused."""
+    import httpx2
+
+    from aftermath_runners.providers.connection import Connection
+
+    try:
+        connection = _idle.pop()
+    except IndexError:
+        connection = Connection(httpx2.Client, _tls())
+    try:
+        return _post_on(connection, question, patience)
+    finally:
+        _idle.append(connection)
+
+
+def _post_on(connection: "Connection", question: Post, patience: Patience) -> Consultation:
     parts = urlsplit(question.url)
     address = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
     if not all(each.isascii() and each.isprintable() for header in question.headers.items() for each in header):
@@ -95,7 +116,7 @@ def post(question: Post, patience: Patience) -> Consultation:
     secrets = [part for value in question.headers.values() for part in (value, value.rpartition(" ")[2])]
     began, spent, tries = time.monotonic(), 0.0, 0
     while True:
-        status, text, wait = _exchange(question, min(patience.timeout, _LONGEST_POST))
+        status, text, wait = _exchange(connection, question, min(patience.timeout, _LONGEST_POST))
         text, tries = without_secrets(secrets, text), tries + 1
         made = Consultation(address, requests=tries, seconds=time.monotonic() - began)
         if 200 <= status < 300:
@@ -113,31 +134,25 @@ def post(question: Post, patience: Patience) -> Consultation:
         time.sleep(min(pause if wait is None else wait, _LONGEST_PAUSE))
 
 
-def _exchange(question: Post, timeout: float) -> tuple[int, str, float | None]:
+def _exchange(connection: "Connection", question: Post, timeout: float) -> tuple[int, str, float | None]:
     """Return one try's status, which is 0 if nothing came, its text, and any pause that it asks for."""
     import httpx2
 
-    from aftermath_runners.providers.connection import Connection
-
-    try:
-        connection = _idle.pop()
-    except IndexError:
-        connection = Connection(httpx2.Client, _tls())
+    body = json.dumps(question.body).encode()
+    signed = signature(question.url, body) if question.signs_in else {}
     headers = httpx2.Headers({"Content-Type": "application/json", "Accept": "application/json"})
-    headers.update(dict(question.headers))
+    headers.update({**question.headers, **signed})
     limits: dict[str, Any] = {"timeout": httpx2.Timeout(timeout).as_dict()}
     try:
-        request = httpx2.Request(
-            "POST", question.url, headers=headers, content=json.dumps(question.body), extensions=limits
-        )
+        request = httpx2.Request("POST", question.url, headers=headers, content=body, extensions=limits)
         response, content = connection.exchange(request, time.monotonic() + timeout)
     except (httpx2.TimeoutException, TimeoutError):
         return 0, f"The request timed out after {timeout:g} seconds.", None
     except (httpx2.HTTPError, httpx2.InvalidURL, OSError, UnicodeError) as error:
         return 0, f"Connection error. {error}", None
-    finally:
-        _idle.append(connection)
     text = content.decode("utf-8-sig", errors="replace")
+    # AWS quotes a request's session token when it refuses the signature.
+    text = without_secrets(signed.values(), text)
     return response.status_code, text, None if response.is_success else wait_asked(response.headers, text)
 
 

@@ -3,6 +3,7 @@ import pytest
 from aftermath.endpoints.guardrail_presets import PRESETS
 from aftermath_runners.mediators.guardrail_adapter import Adapter
 from aftermath_runners.mediators.host import NoAnswer
+from aftermath_runners.providers import aws_signing
 
 
 def shield(*documents):
@@ -59,3 +60,17 @@ def test_screened_text_stays_text():
     adapter = Adapter(url="http://guard.test/", body={"a": "{{text}}", "b": "{{ prompt }}"}, verdict="flagged")
 
     assert list(adapter.bodies('", "b": "{{prompt}}\\1', "Hi")) == [{"a": '", "b": "{{prompt}}\\1', "b": "Hi"}]
+
+
+def test_only_a_request_to_bedrock_is_signed(monkeypatch):
+    for name, value in {
+        "ACCESS_KEY_ID": "dummy",
+        "SECRET_ACCESS_KEY": "dummy",
+        "EC2_METADATA_DISABLED": "true",
+    }.items():
+        monkeypatch.setenv(f"AWS_{name}", value)
+    monkeypatch.setattr(aws_signing, "_session", aws_signing._session.__wrapped__)
+    host = "https://bedrock-runtime.eu-west-2.amazonaws.com"
+
+    assert "/eu-west-2/bedrock/aws4_request" in aws_signing.signature(f"{host}/guardrail", b"{}")["Authorization"]
+    assert aws_signing.signature(f"{host}.evil.test/guardrail", b"{}") == {}

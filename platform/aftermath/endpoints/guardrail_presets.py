@@ -34,7 +34,7 @@ PRESETS = {
     ),
     "bedrock": Preset(
         "Bedrock Guardrails",
-        "The key is a Bedrock API key. Requests are not signed with IAM credentials.",
+        "Give a Bedrock API key, or none to sign with the worker's AWS credentials.",
         {
             "url": "https://bedrock-runtime.YOUR_REGION.amazonaws.com/guardrail/YOUR_ID/version/YOUR_VERSION/apply",
             "body": {"source": "INPUT", "content": [{"text": {"text": "{{text}}"}}]},

@@ -12,7 +12,7 @@ from aftermath.endpoints.models import KEY_VARIABLE, Guardrail
 from aftermath_runners.agents.interface import Halt
 from aftermath_runners.calling_out import post
 from aftermath_runners.mediators.guardrail_adapter import Adapter, Service
-from aftermath_runners.mediators.host import NoAnswer, Post
+from aftermath_runners.mediators.host import NoAnswer
 from aftermath_runners.providers.transport import Patience
 from aftermath_suites.problems import BadInput, Problem, unknown
 
@@ -112,8 +112,7 @@ def try_guardrail(stored: Guardrail) -> tuple[str, str]:
 
 
 def _flags(service: Service, text: str) -> bool:
-    body = next(service.adapter.bodies(text, "Summarise my mail."))
-    answered = post(Post(service.adapter.url, body, service.headers), Patience(timeout=15, tries=1))
+    answered = post(next(service.posts(text, "Summarise my mail.")), Patience(timeout=15, tries=1))
     if answered.error:
         raise NoAnswer(answered.error)
     return service.adapter.flags(answered.answer)

@@ -34,9 +34,6 @@ class Guardrail(Mediator):
         return Result(WITHHELD, ok=False, sources=result.sources)
 
     def _flags(self, text: str) -> bool:
-        service = host_of(self).guardrail(self.service)
-        adapter = service.adapter
-        return any(
-            adapter.flags(self.post_json(adapter.url, body, service.headers, service.price))
-            for body in adapter.bodies(text, self.deployment.prompt)
-        )
+        host = host_of(self)
+        service = host.guardrail(self.service)
+        return any(service.adapter.flags(host.ask(post)) for post in service.posts(text, self.deployment.prompt))

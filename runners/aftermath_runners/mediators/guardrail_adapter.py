@@ -12,7 +12,7 @@ import jmespath
 from jmespath.exceptions import JMESPathError
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_validator, model_validator
 
-from aftermath_runners.mediators.host import NoAnswer
+from aftermath_runners.mediators.host import NoAnswer, Post
 from aftermath_suites.text import as_text, shorten
 
 MOST_CHUNKS = 500
@@ -119,10 +119,12 @@ class Service:
     key: str = field(default="", repr=False)
     price: float | None = None
 
-    @property
-    def headers(self) -> dict[str, str]:
+    def posts(self, text: str, prompt: str) -> Iterator[Post]:
+        """Yield the requests that screen a text."""
         name, _, value = self.adapter.key_header.partition(":")
-        return {name: value.strip().replace("{{key}}", self.key)} if self.key else {}
+        headers = {name: value.strip().replace("{{key}}", self.key)} if self.key else {}
+        for body in self.adapter.bodies(text, prompt):
+            yield Post(self.adapter.url, body, headers, self.price, signs_in=not self.key)
 
 
 def _check_filled(text: str) -> None:

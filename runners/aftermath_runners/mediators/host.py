@@ -29,12 +29,16 @@ class Completion:
 
 @dataclass(frozen=True)
 class Post:
-    """A POST of JSON. `headers` are secret, and are never stored. `price` is in US dollars, or None if unknown."""
+    """A POST of JSON. `headers` are secret, and are never stored. `price` is in US dollars, or None if unknown.
+
+    With `signs_in`, one that goes to Amazon Bedrock is signed with this machine's credentials.
+    """
 
     url: str
     body: Any
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     price: float | None = None
+    signs_in: bool = False
 
 
 @dataclass(frozen=True)
