@@ -12,6 +12,7 @@ _QUERIES = {"/api/v1/leaderboard": "?run=1", "/api/v1/episodes": "?run=1&measure
 _BODIES: dict[str, Json] = {
     "NewRun": {"suites": ["starter"], "agents": ["scripted/hijacked"], "mediators": ["none", "vtrm"]},
     "NewModel": {"provider": "openai", "model": "llama3", "base_url": "http://models.test/v1"},
+    "NewGuardrail": {"name": "guard", "preset": "prompt-guard", "url": "http://guard.test/predict"},
     "RunChanges": {"max_cost": 8},
     "Gated": {"max_harm": 0.05, "min_utility": 0.8},
     "Labels": {"archived": True},
