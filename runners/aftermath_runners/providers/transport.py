@@ -76,11 +76,6 @@ def _line(endpoint: Endpoint, timeout: float) -> _Line:
         return _lines[key]
 
 
-def prepare(endpoint: Endpoint, patience: Patience) -> None:
-    """Load an endpoint's SDK and make its client now, so that a request which is timed does not wait for that."""
-    _line(endpoint, patience.timeout)
-
-
 def send(
     endpoint: Endpoint,
     request: Json,
