@@ -53,8 +53,12 @@ def command_of(agent: str, queue: str) -> str:
     """Return a program's command, or raise BadInput if this process was not given it for this queue."""
     if command := json.loads(os.environ.get(_VARIABLE, "{}")).get(queue, {}).get(agent):
         return str(command)
-    flag = f"--program {agent.partition('/')[2]}=COMMAND"
-    raise BadInput(f"{agent} runs only from the command line: give `aftermath run` or `aftermath resume` {flag}")
+    raise BadInput(f"{agent} runs only from the command line, with {' '.join(option_for(agent))}")
+
+
+def option_for(agent: str) -> list[str]:
+    """Return the option that an agent needs, with a placeholder for its command. Only a program needs one."""
+    return ["--program", f"{agent.partition('/')[2]}=COMMAND"] if kind_of(agent) == PROGRAM else []
 
 
 def program_environment() -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""The `--program` option, which `run` and `resume` share."""
+"""The `--program` option, which `run`, `resume` and `again` share."""
 
 from argparse import ArgumentParser
 from collections.abc import Iterable, Iterator

@@ -11,6 +11,7 @@ from typing import Any
 
 from django.core.paginator import Page
 
+from aftermath.endpoints.outside import option_for
 from aftermath.runs.models import AgentKind, Episode
 from aftermath.runs.options import without_secrets
 from aftermath.runs.systems import name_of
@@ -288,6 +289,7 @@ class Timeline:
             case.short_name,
             "--agent",
             configuration.agent,
+            *option_for(configuration.agent),
             *mediator,
         ]
         if case.attack and case.task:

@@ -2,8 +2,8 @@ from argparse import ArgumentParser
 from typing import Any
 
 from aftermath.management.base import AftermathCommand
+from aftermath.management.programs import add_programs, queue_with_programs
 from aftermath.management.watching import conclude, follow
-from aftermath.queue.local import queue_for_command
 from aftermath.results.gating.stored import gate_of, launch_gated
 from aftermath.results.selection import find_run
 from aftermath.runs.models import SHARED_QUEUE
@@ -16,11 +16,13 @@ class Command(AftermathCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("run", type=int, metavar="RUN")
+        add_programs(parser)
 
     def act(self, **options: Any) -> int:
-        earlier, queue = find_run(options["run"]), queue_for_command()
+        earlier = find_run(options["run"])
         wanted = launch_of(earlier)
-        wanted.check(keys_are_here=queue != SHARED_QUEUE)
-        run = launch_gated(wanted, *gate_of(earlier), queue)
-        follow(run)
+        with queue_with_programs(options["program"], wanted.agents) as queue:
+            wanted.check(keys_are_here=queue != SHARED_QUEUE, queue=queue)
+            run = launch_gated(wanted, *gate_of(earlier), queue)
+            follow(run)
         return conclude(run, options)
