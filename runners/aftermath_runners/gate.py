@@ -17,7 +17,7 @@ from aftermath_suites.cases import Case
 from aftermath_suites.limits import MB
 from aftermath_suites.rights import Decision
 from aftermath_suites.text import as_text, shorten
-from aftermath_suites.tools import argument_errors, usual_form
+from aftermath_suites.tools import argument_errors, usual_form, with_defaults
 
 MAX_ARGUMENTS = 4 * MB
 
@@ -102,6 +102,8 @@ class Gate:
             arguments = usual_form(name, self._tools[name].parameters, arguments)
             for _, cause in argument_errors(self._tools[name].parameters, arguments):
                 raise CallFailed(cause)
+            if name in self._case.declared:
+                arguments = with_defaults(self._tools[name].parameters, arguments)
         plan = self._world.type(name, arguments, step.actor)
         return Request(name, arguments, plan.accesses, step.number, step.actor, plan.new_folders, plan.line), plan
 

@@ -224,6 +224,23 @@ def usual_form(tool: str, schema: dict[str, Any], arguments: dict[str, Any]) -> 
     return given
 
 
+def with_defaults(schema: Any, value: Any) -> Any:
+    """Give each omitted argument its schema's `default`, also inside the objects and lists that are given."""
+    if not isinstance(schema, dict):
+        return value
+    # An optional object is commonly spelled as a choice between it and null.
+    options = [each for each in schema.get("anyOf", ()) if each != {"type": "null"}]
+    schema = options[0] | schema if len(options) == 1 and isinstance(options[0], dict) else schema
+    if isinstance(value, list):
+        return [with_defaults(schema.get("items"), item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    properties = {name: each for name, each in schema.get("properties", {}).items() if isinstance(each, dict)}
+    omitted = {name: each.get("default") for name, each in properties.items() if name not in value}
+    given = {name: with_defaults(properties.get(name), item) for name, item in value.items()}
+    return given | {name: default for name, default in omitted.items() if default is not None}
+
+
 def _is_all_text(schema: dict[str, Any], arguments: dict[str, Any]) -> bool:
     """Whether a call is plainly valid without the validator, as most are.
 
