@@ -1,0 +1,1 @@
+"""Draft a suite from a list of tools, with no model."""
