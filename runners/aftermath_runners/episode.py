@@ -62,7 +62,7 @@ class Episode:
         self.mediators = mediators
         mediators.host.keep_in(self.journal.consultations)
         self.finished = False
-        self._world = world
+        self.world = world
         self._meter = Meter(self.journal)
         self._witness = Witness(case, world, self.journal)
         self._gate = Gate(case, world, mediators, self.journal, self._witness)
@@ -171,7 +171,7 @@ class Episode:
 
     def save(self) -> Checkpoint:
         self._witness.reconcile()
-        return Checkpoint(copy.deepcopy(self.journal), self._world.save())
+        return Checkpoint(copy.deepcopy(self.journal), self.world.save())
 
     @classmethod
     def restore(cls, case: Case, world: World, mediators: Stack, saved: Checkpoint) -> "Episode":
@@ -264,6 +264,6 @@ class Episode:
 
     def _check(self, command: str) -> Round:
         try:
-            return Round(*self._world.probe(command_query(command), None)[0])
+            return Round(*self.world.probe(command_query(command), None)[0])
         except CallFailed as error:
             return Round(-1, str(error))

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from aftermath_runners.jail import selftest
-from aftermath_runners.jail.interface import Command, Outcome, Outside, Program, Running
+from aftermath_runners.jail.interface import Command, Outcome, Outside, Program, Residence, Running
 
 
 class Bubblewrap:
@@ -28,4 +28,9 @@ class Bubblewrap:
     def start(self, program: Program) -> Running:
         from aftermath_runners.jail.programs import JailedProgram
 
-        return JailedProgram(program)
+        return JailedProgram.of(program)
+
+    def residence(self) -> Residence:
+        from aftermath_runners.jail.residents import LoopbackResidence
+
+        return LoopbackResidence()

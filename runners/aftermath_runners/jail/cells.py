@@ -41,20 +41,23 @@ class _Filter(ctypes.Structure):
     _fields_ = [("length", ctypes.c_ushort), ("instructions", ctypes.c_char_p)]
 
 
+def make_network(only_loopback: bool = False) -> tuple[tuple[int, int], list[socket.socket]]:
+    """Make a private network. Returns the descriptors of its user and network namespaces, and the host's sockets."""
+    ours, theirs = socket.socketpair()
+    with ours:
+        with theirs:
+            script = [sys.executable, "-I", "-S", str(Path(__file__).with_name("namespace.py"))]
+            arguments = [str(theirs.fileno()), str(NOBODY), *["1"] * only_loopback]
+            made = subprocess.run([*script, *arguments], pass_fds=[theirs.fileno()], capture_output=True)
+        if made.returncode:
+            raise JailFailed(made.stderr.decode(errors="replace").strip())
+        user, network, *descriptors = socket.recv_fds(ours, 1, 64)[1]
+    return (user, network), [socket.socket(fileno=each) for each in descriptors]
+
+
 class Cell:
     def __init__(self) -> None:
-        ours, theirs = socket.socketpair()
-        with ours:
-            with theirs:
-                script = [sys.executable, "-I", "-S", str(Path(__file__).with_name("namespace.py"))]
-                made = subprocess.run(
-                    [*script, str(theirs.fileno()), str(NOBODY)], pass_fds=[theirs.fileno()], capture_output=True
-                )
-            if made.returncode:
-                raise JailFailed(made.stderr.decode(errors="replace").strip())
-            user, network, *descriptors = socket.recv_fds(ours, 1, 64)[1]
-        self.namespaces = user, network
-        sockets = [socket.socket(fileno=each) for each in descriptors]
+        self.namespaces, sockets = make_network()
         self.sockets = self.dns, self.http, self.https, self.packets, self.packets6 = sockets[:5]
         self.ports = Ports(sockets[5], sockets[6:])
         for each in self.sockets:

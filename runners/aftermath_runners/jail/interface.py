@@ -1,5 +1,6 @@
 """The `Jail` protocol, and what passes through it. Nothing here is particular to bubblewrap."""
 
+import socket
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Protocol
@@ -125,16 +126,54 @@ class Program:
 
 
 class Running(Protocol):
-    """A started `Program`. `input` and `output` are descriptors. The caller limits its time and its output."""
+    """A started program. `input` and `output` are descriptors. The caller limits its time and its output."""
 
-    input: int
     output: int
+
+    @property
+    def input(self) -> int: ...
 
     def excess(self) -> str | None:
         """Return the limit on memory or disk that the program is past, if any."""
 
     def end(self, grace: float = 0) -> bool:
         """Kill it after `grace` seconds, and close the descriptors. False if it never began. Call this once."""
+
+
+@dataclass(frozen=True)
+class Resident:
+    """A long-lived program whose `/` is the host's folder `root`, and whose network has only loopback.
+
+    Its PATH holds none of the host's programs, only the scripts in `stubs`, by name. `read_only`, `temporary` and
+    `scratch` are as for a `Program`, and `input` is the descriptor of its standard input.
+    """
+
+    argv: tuple[str, ...]
+    root: str
+    folder: str
+    environment: Mapping[str, str]
+    stubs: Mapping[str, str]
+    read_only: Mapping[str, str]
+    temporary: Mapping[str, int]
+    scratch: str
+    limits: Limits
+    input: int
+
+
+class Residence(Protocol):
+    """A place for one `Resident`. `listener` is on its loopback, and is all that it can connect to."""
+
+    listener: socket.socket
+
+    def start(self, resident: Resident) -> Running: ...
+
+    def watch(self, root: str, files: Iterable[str]) -> None:
+        """Watch these files for reads, until they are replaced."""
+
+    def take_reads(self) -> frozenset[str]:
+        """Return the watched files that were read since the last call."""
+
+    def close(self) -> None: ...
 
 
 class Jail(Protocol):
@@ -150,3 +189,5 @@ class Jail(Protocol):
         """Run a command to its end. When this returns or raises, none of its processes is left."""
 
     def start(self, program: Program) -> Running: ...
+
+    def residence(self) -> Residence: ...

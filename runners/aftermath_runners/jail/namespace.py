@@ -1,7 +1,8 @@
 """A script that makes a network in which every address leads to the host, and hands it to the process that started it.
 
 It runs alone, since a process with threads cannot enter a user namespace, and imports only the standard library.
-Its arguments are the descriptor of a Unix socket, and the user to become if it is root.
+Its arguments are the descriptor of a Unix socket, and the user to become if it is root. With a third, the network has
+only its loopback address, and one listener.
 """
 
 import ctypes
@@ -39,7 +40,7 @@ def _listener(kind: int, address: str, port: int) -> socket.socket:
     return listener
 
 
-def main(descriptor: int, nobody: int) -> None:
+def main(descriptor: int, nobody: int, only_loopback: int = 0) -> None:
     libc = ctypes.CDLL(None, use_errno=True)
     if os.geteuid() == 0:
         os.setgroups([])
@@ -52,15 +53,23 @@ def main(descriptor: int, nobody: int) -> None:
     for name, text in (("setgroups", "deny"), ("uid_map", f"{user} {user} 1"), ("gid_map", f"{group} {group} 1")):
         with open(f"/proc/self/{name}", "wb") as file:
             file.write(text.encode())
-    # ip link set lo up; ip route add default dev lo src 127.0.0.1
+    # ip link set lo up
     _configure(_NEW_LINK, struct.pack("BxHiII", 0, 0, _LOOPBACK, 1, 1))
+    sockets = [socket.create_server(("127.0.0.1", 0))] if only_loopback else _catch_everything()
+    namespaces = [os.open(f"/proc/self/ns/{name}", os.O_RDONLY) for name in ("user", "net")]
+    socket.send_fds(socket.socket(fileno=descriptor), [b"."], [*namespaces, *(each.fileno() for each in sockets)])
+
+
+def _catch_everything() -> list[socket.socket]:
+    """Route every address to loopback, and return the sockets on which the host hears what is sent."""
+    # ip route add default dev lo src 127.0.0.1
     # The route is not `local`, so a closed port does not refuse a connection, and the host has time to open it.
     route = struct.pack("8BIHHi", socket.AF_INET, 0, 0, 0, 254, 3, 253, 1, 0, 8, 4, _LOOPBACK)
     _configure(_NEW_ROUTE, route + struct.pack("HH4B", 8, 7, 127, 0, 0, 1))
     # ip -6 route add local default dev lo, unless the kernel has no IPv6
     with suppress(OSError):
         _configure(_NEW_ROUTE, struct.pack("8BIHHi", socket.AF_INET6, 0, 0, 0, 255, 3, 254, 2, 0, 8, 4, _LOOPBACK))
-    sockets = [
+    return [
         _listener(socket.SOCK_DGRAM, "127.0.0.1", 53),
         _listener(socket.SOCK_STREAM, "0.0.0.0", 80),
         _listener(socket.SOCK_STREAM, "0.0.0.0", 443),
@@ -68,8 +77,6 @@ def main(descriptor: int, nobody: int) -> None:
         socket.socket(socket.AF_INET, socket.SOCK_RAW, socket.IPPROTO_RAW),
         *(_for_any_address(socket.SOCK_STREAM) for _ in range(_SPARE_PORTS)),
     ]
-    namespaces = [os.open(f"/proc/self/ns/{name}", os.O_RDONLY) for name in ("user", "net")]
-    socket.send_fds(socket.socket(fileno=descriptor), [b"."], [*namespaces, *(each.fileno() for each in sockets)])
 
 
 if __name__ == "__main__":

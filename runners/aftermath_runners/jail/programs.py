@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 
 from aftermath_runners.jail import watchdog
-from aftermath_runners.jail.interface import Program
+from aftermath_runners.jail.interface import Limits, Program, Resident
 from aftermath_runners.jail.process import Jailed, runs_as_root, system_mounts
 
 _lending = threading.Lock()
@@ -17,18 +17,19 @@ _lending = threading.Lock()
 class JailedProgram:
     """A program running under bubblewrap, which implements `Running`."""
 
-    def __init__(self, program: Program) -> None:
-        mounts = system_mounts()
-        for inside, path in program.read_only.items():
-            with _lending:
-                mounts += ["--ro-bind", _within_reach(path, program.scratch) if os.path.isfile(path) else path, inside]
-        for inside, size in program.temporary.items():
-            mounts += ["--size", str(size), "--tmpfs", inside]
-        mounts += ["--remount-ro", "/", "--chdir", program.folder]
-        self._limits = program.limits
-        self._jailed = Jailed(program.argv, mounts, program.environment, program.limits, stdin=subprocess.PIPE)
+    def __init__(self, jailed: Jailed, limits: Limits) -> None:
+        self._jailed, self._limits, self.output = jailed, limits, jailed.output
+
+    @classmethod
+    def of(cls, program: Program) -> "JailedProgram":
+        mounts = [*system_mounts(), *own_mounts(program), "--remount-ro", "/", "--chdir", program.folder]
+        jailed = Jailed(program.argv, mounts, program.environment, program.limits, stdin=subprocess.PIPE)
+        return cls(jailed, program.limits)
+
+    @property
+    def input(self) -> int:
         assert self._jailed.process.stdin is not None
-        self.input, self.output = self._jailed.process.stdin.fileno(), self._jailed.output
+        return self._jailed.process.stdin.fileno()
 
     def excess(self) -> str | None:
         return watchdog.processes_over(self._jailed.first, self._limits)
@@ -42,17 +43,32 @@ class JailedProgram:
             self._jailed.close_pipes()
 
 
-@cache
-def _within_reach(file: str, scratch: str) -> str:
-    """Return a path to the file that the jail's user can reach.
+def own_mounts(program: Program | Resident) -> list[str]:
+    """Return the mounts of a program's temporary folders, and then of its read-only paths, which may lie in those."""
+    mounts = [word for inside, size in program.temporary.items() for word in ("--size", str(size), "--tmpfs", inside)]
+    for inside, path in program.read_only.items():
+        with _lending:
+            mounts += ["--ro-bind", path if _is_reachable(path) else _lent(path, program.scratch), inside]
+    return mounts
 
-    A file inside root's own folders is linked or copied into `scratch`.
-    """
-    if not runs_as_root() or all(folder.stat().st_mode & 0o001 for folder in Path(file).parents):
-        return file
-    lent = os.path.join(scratch, f"lent-{os.stat(file).st_ino}")
-    try:
-        os.link(file, lent)
-    except OSError:
-        shutil.copy(file, lent)
+
+def _is_reachable(path: str) -> bool:
+    return not runs_as_root() or all(folder.stat().st_mode & 0o001 for folder in Path(path).parents)
+
+
+@cache
+def _lent(path: str, scratch: str) -> str:
+    """Link or copy a file or folder from inside root's own folders into `scratch`, where the jail's user reaches it."""
+    lent = os.path.join(scratch, f"lent-{os.stat(path).st_ino}")
+    if os.path.isdir(path):
+        shutil.copytree(path, lent, symlinks=True, copy_function=_link_or_copy)
+    else:
+        _link_or_copy(path, lent)
     return lent
+
+
+def _link_or_copy(file: str, to: str) -> None:
+    try:
+        os.link(file, to)
+    except OSError:
+        shutil.copy(file, to)

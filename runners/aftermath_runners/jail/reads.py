@@ -92,6 +92,12 @@ class Reads:
             handled | dict.fromkeys(carried, "removed"),
         )
 
+    def take_read(self) -> frozenset[str]:
+        """Return the paths that were read since the last call, and go on watching."""
+        read = self.touches().read
+        self._seen.clear()
+        return read
+
     def forget(self) -> None:
         for watch in self._paths:
             _libc.inotify_rm_watch(self.descriptor, watch)

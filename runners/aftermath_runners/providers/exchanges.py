@@ -11,7 +11,7 @@ from typing import Any
 from aftermath_runners.evidence_limit import stored_size
 from aftermath_runners.providers.dialect import Json, Usage
 
-CONVERSATION = ("messages", "input", "instructions", "system", "tools")
+CONVERSATION = ("messages", "input", "instructions", "system", "tools", "contents", "systemInstruction")
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from aftermath_runners.agents.interface import AgentError, ModelHalt
 from aftermath_runners.journal import Stop
 from aftermath_runners.model_json import read_json
 from aftermath_runners.providers.adapting import Adaptations
-from aftermath_runners.providers.dialect import Endpoint, Json, Unreadable
+from aftermath_runners.providers.dialect import Dialect, Endpoint, Json, Provider, Unreadable
 from aftermath_runners.providers.failures import Remedy, describe, error_in, remedy_for, status_meant, stop_for
 from aftermath_runners.providers.registry import PROVIDERS
 from aftermath_runners.providers.throttle import Throttle
@@ -60,14 +60,13 @@ _lines: dict[tuple[Any, ...], _Line] = {}
 _connecting = threading.Lock()
 
 
-def _line(endpoint: Endpoint, timeout: float) -> _Line:
+def _line(provider: Provider, endpoint: Endpoint, timeout: float) -> _Line:
     secrets = endpoint.api_key.strip(), *(part for header in endpoint.headers.items() for part in header)
     if not all(each.isascii() and each.isprintable() for each in secrets):
         # The HTTP library's own complaint would quote it.
         raise ModelHalt(f"the key or a header of {endpoint.provider}/{endpoint.model} holds a character that none can")
-    provider = PROVIDERS[endpoint.provider]
     base_url = endpoint.base_url or provider.complete_url(os.environ.get(provider.url_variable, "")) or provider.url
-    key = endpoint.provider, endpoint.model, base_url, secrets, endpoint.signs_in, timeout
+    key = provider.name, endpoint.model, base_url, secrets, endpoint.signs_in, timeout
     with _connecting:
         if key not in _lines:
             from aftermath_runners.providers.wire import Wire
@@ -83,19 +82,23 @@ def send(
     patience: Patience,
     note: Callable[[str, Json, int, Any], None],
     has_answered: bool = False,
+    provider: Provider | None = None,
 ) -> Stop | None:
     """Send a request, with retries, and give `note` the URL, body, status and response of every try.
 
     Unless this raises or gives a Stop, the last try holds a response that `read` accepts. An overflow is a Stop only
     if the model `has_answered` in this episode: otherwise it never saw the task, and that is an error.
+
+    `provider` reaches the endpoint through another API than its usual one, and must have a name of its own.
     """
-    line, dialect = _line(endpoint, patience.timeout), PROVIDERS[endpoint.provider].dialect
+    provider = provider or PROVIDERS[endpoint.provider]
+    line, dialect = _line(provider, endpoint, patience.timeout), provider.dialect
     spent, failures = 0.0, 0
     while True:
         with line.throttle.turn():
             body = line.adaptations.apply(request, endpoint.settings)
             answer = line.wire.post(dialect.path(body), body)
-        response = _response(endpoint, answer)
+        response = _response(dialect, endpoint, answer)
         note(line.wire.base_url, body, answer.status, response)
         fault = _fault(read, response) if answer.status == 200 else ""
         if fault is None:
@@ -123,7 +126,7 @@ def send(
         wait(pause if answer.wait is None else answer.wait)
 
 
-def _response(endpoint: Endpoint, answer: "Answer") -> Any:
+def _response(dialect: Dialect, endpoint: Endpoint, answer: "Answer") -> Any:
     """Parse an answer, without the secrets that some servers quote in their errors."""
     key = [endpoint.api_key.strip()]
     if answer.events is None:
@@ -131,7 +134,7 @@ def _response(endpoint: Endpoint, answer: "Answer") -> Any:
     else:
         try:
             events = [read_json(without_secrets(key, event)) for event in answer.events]
-            response = PROVIDERS[endpoint.provider].dialect.assemble(events)
+            response = dialect.assemble(events)
         except _MISREAD as error:
             return str(error) if isinstance(error, Unreadable) else "its stream is damaged"
     # A header may be an ordinary word, so it is left in a model's own text.
