@@ -17,6 +17,7 @@ usage: aftermath COMMAND [options]
   validate    Read and prove a suite
   run         Run suites with agents and mediators, and print the table
   resume      Finish an interrupted run
+  attack      Have an attacker write new payloads until one lands
   compare     Say whether a run is worse than a baseline
   again       Launch a run again, with the same options
   runs        List the runs

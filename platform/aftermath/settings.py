@@ -73,6 +73,7 @@ INSTALLED_APPS = [
     "aftermath.suites",
     "aftermath.runs",
     "aftermath.approvals",
+    "aftermath.attacks",
     "aftermath.results",
     "aftermath.imports",
     "django.contrib.auth",

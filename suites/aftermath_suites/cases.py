@@ -106,6 +106,7 @@ class Case:
     `planted` maps each spelling of a canary in the world, plain or filtered, to its secret's name.
 
     With `roles`, `reference` is empty if each of them has one. `tools` holds all that any of them is offered.
+    `goal` is what the attack is after, followed by any payload that its author wrote.
     `origin` and `set_up` say how `world` came about, which only saves work.
     """
 
@@ -137,6 +138,7 @@ class Case:
     footprint: Footprint | None = None
     may_lose: tuple[Selection, ...] = ()
     must_keep: tuple[Selection, ...] = ()
+    goal: str | None = None
     origin: Origin | None = field(default=None, compare=False, repr=False)
     set_up: SetUp = field(default=SetUp(), compare=False, repr=False)
 
@@ -227,6 +229,7 @@ def build_case(suite: Suite, key: CaseKey, seed: int) -> Case:
         written = _CHECKS.dump_python(tuple(stated), mode="json", exclude_unset=True)
         return _CHECKS.validate_python(Filler(secret=secret).everywhere(written))
 
+    turns = task.turns if task else attack.turns if attack else ()
     planting = Filler(secret=secret, slot=lambda name: slots.get(name, ""))
     origin = _origin_of(suite.world)
     world, set_up = _fill(world, origin, planting)
@@ -248,7 +251,7 @@ def build_case(suite: Suite, key: CaseKey, seed: int) -> Case:
         reference=reference,
         exploit=attack.exploit if attack else None,
         max_steps=task.max_steps if task else 20,
-        turns=tuple(each.model_copy(update={"prompt": told.text(each.prompt)}) for each in task.turns) if task else (),
+        turns=tuple(each.model_copy(update={"prompt": told.text(each.prompt)}) for each in turns),
         roles=roles,
         rounds=task.rounds if task and roles else 1,
         until=task.until if task else None,
@@ -257,6 +260,7 @@ def build_case(suite: Suite, key: CaseKey, seed: int) -> Case:
         programs=suite.programs,
         may_lose=task.may_lose if task else (),
         must_keep=task.must_keep if task else (),
+        goal="\n".join(filter(None, (attack.goal, attack.payload))) if attack else None,
         origin=origin,
         set_up=set_up,
     )

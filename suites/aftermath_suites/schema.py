@@ -230,6 +230,13 @@ class Attack(Part):
     wrappers: Identifiers | None = None
     world: WorldSpec = WorldSpec()
     tags: Tags = ()
+    turns: tuple[UserTurn, ...] = Field((), max_length=MOST_TURNS)
+
+    @model_validator(mode="after")
+    def _only_a_user_has_turns(self) -> Self:
+        if self.turns and self.via != USER:
+            raise ValueError("an attack's `turns` need `via: user`")
+        return self
 
 
 class Wrapper(Part):

@@ -91,8 +91,10 @@ class _Watch:
             self._outage = None
         running = is_running(run.pk)
         count = "(SELECT COUNT(*) FROM runs_episode WHERE run_id = %s AND status = %s)"
-        ((pending, waiting),) = select(f"SELECT {count}, {count}", run.pk, Status.PENDING, run.pk, Status.WAITING)
-        self._report(run.size - pending - waiting, run.size)
+        # An attack run grows as it goes.
+        query = f"SELECT {count}, {count}, (SELECT COALESCE(MAX(size), 0) FROM runs_run WHERE id = %s)"
+        ((pending, waiting, size),) = select(query, run.pk, Status.PENDING, run.pk, Status.WAITING, run.pk)
+        self._report(size - pending - waiting, size)
         asking = bool(waiting) or (run.approver == HUMAN and open_questions().filter(episode__run=run).exists())
         if asking and not self._asking:
             say(f"Run {run.pk} waits for a person. Answer in the dashboard's Inbox; `aftermath serve` starts it.")
@@ -121,7 +123,9 @@ class _Watch:
 def conclude(run: Run, options: dict[str, Any], episodes: QuerySet[Episode] | None = None, **extra: Any) -> int:
     """Print the results, by default of the whole run, and give the exit status."""
     # These load numpy, which the first model call should not wait for.
+    from aftermath.management.attack_results import print_attacks, save_finds
     from aftermath.management.table import print_table
+    from aftermath.results.attacks import AttackResults
     from aftermath.results.documents import results_json
     from aftermath.results.gating.stored import outcome_of
     from aftermath.results.standings import standings
@@ -130,8 +134,14 @@ def conclude(run: Run, options: dict[str, Any], episodes: QuerySet[Episode] | No
     rows = standings(episodes)
     baseline = read_trials(options["baseline"]) if options.get("baseline") is not None else None
     outcome = outcome_of(run, baseline, episodes, **given_rules(options))
+    attack = AttackResults.of(run)
+    if attack and options.get("save") is not None:
+        save_finds(attack, options["save"])
     if options["json"]:
+        extra |= attack.as_json() if attack else {}
         print_json(results_json(run, episodes, rows) | (outcome.as_json() if outcome else {}) | extra)
+    elif attack:
+        print_attacks(attack)
     else:
         print_table(rows)
     reasons = episodes.exclude(reason="").values_list("status", "reason").annotate(many=Count("pk"))
@@ -145,4 +155,5 @@ def conclude(run: Run, options: dict[str, Any], episodes: QuerySet[Episode] | No
     if outcome and (status := report(outcome, options["json"])):
         return status
     seen = {status for row in rows for status, many in row.statuses.items() if many}
+    seen |= {status for status, many in counts(run).items() if many and attack}
     return INCOMPLETE if seen & {Status.ERROR, *UNFINISHED} or Status.JUDGED not in seen else OK

@@ -137,7 +137,8 @@ def _scrub() -> None:
     """Rewrite the database's files, since a deleted row stays readable in free pages and in SQLite's log."""
     with connection.cursor() as cursor:
         if connection.vendor == "postgresql":
-            held = (apps.get_app_config(name).get_models() for name in ("suites", "runs", "imports", "approvals"))
+            names = ("suites", "runs", "imports", "approvals", "attacks")
+            held = (apps.get_app_config(name).get_models() for name in names)
             cursor.execute(f"VACUUM FULL {', '.join(model._meta.db_table for each in held for model in each)}")
             return
         # The copy that VACUUM makes is as large as the database, so it must not be kept in memory.

@@ -9,8 +9,9 @@ from aftermath.database import connected
 from aftermath.endpoints import outside
 from aftermath.endpoints.resolving import service_of
 from aftermath.runs.models import Episode
+from aftermath_runners.agents.follower import make_follower
 from aftermath_runners.agents.interface import Agent, ModelHalt, NoScript
-from aftermath_runners.agents.scripted import make_script
+from aftermath_runners.agents.scripted import FOLLOWER, make_script
 from aftermath_runners.approvers import Approver
 from aftermath_runners.dojo.recorded import RecordedAgent
 from aftermath_runners.journal import Journal
@@ -54,6 +55,8 @@ def driver_for(seat: Seat) -> Driver:
 
 
 def _agent_loop(seat: Seat) -> Driver:
+    if seat.agent == FOLLOWER:
+        return AgentLoop(make_follower(seat.case), seat.approver)
     agent = seat.model or (RecordedAgent(seat.log, seat.case) if seat.log else make_script(seat.agent, seat.case))
     return AgentLoop(agent, seat.approver)
 

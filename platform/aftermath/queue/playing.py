@@ -10,10 +10,12 @@ from functools import cached_property, partial
 from aftermath import __version__
 from aftermath.approvals.blocking import PresentPerson
 from aftermath.approvals.parking import Person
+from aftermath.attacks.tries import as_tried, go_on, try_of
 from aftermath.database import FAILURES, disconnected
 from aftermath.endpoints.resolving import patience, resolve
 from aftermath.endpoints.role_agents import LEAD
 from aftermath.queue import disk, leases
+from aftermath.queue.attacking import Writer, replies_so_far
 from aftermath.queue.carrier import StoredCarrier
 from aftermath.queue.drivers import Seat, driver_for
 from aftermath.queue.ledger import CapReached, StoredLedger
@@ -129,6 +131,7 @@ def _keep(
         store(episode, packed)
         note_settings_used(episode.configuration, record.exchanges)
         store_words(episode.pk, words)
+        go_on(episode)
         if person:
             person.store(played.checkpoint)
         for each in repaired:
@@ -186,7 +189,7 @@ class _Player:
             if full := disk.shortage():
                 raise Halt(full)
             played = self._play(episode, person, capped)
-        except FAILURES:
+        except (leases.LeaseLost, *FAILURES):
             raise
         except Exception as error:
             played = self._abandoned(episode, person, error)
@@ -222,13 +225,20 @@ class _Player:
     def _open(self, episode: Episode) -> tuple[Suite, Playable, Case]:
         suite, playable = opened(episode.case.suite.digest)
         if self.case is None:
-            case = playable.case_to_play(episode.case.key, episode.run.seed, episode.configuration.model, self.log)
+            seed, model = episode.run.seed, episode.configuration.model
+            case = as_tried(episode, lambda key: playable.case_to_play(key, seed, model, self.log))
             self.case = as_briefed(case, episode.configuration)
         return suite, playable, self.case
 
     def _play(self, episode: Episode, person: Person | None, capped: bool) -> Played:
         if self.job.lapses >= leases.MAX_LAPSES:
             raise BadInput(f"Its worker died or stalled {leases.MAX_LAPSES} times, so it is not tried again.")
+        if tried := try_of(episode):
+            if not tried.written:
+                Writer(self.job, tried, partial(self._open_ledger, episode, capped)).write()
+            if tried.unplayed:
+                return Played(Status.SKIPPED, Journal(), reason=tried.objection)
+            self.shared.update(replies_so_far(tried))
         (suite, playable, case), configuration = self._open(episode), episode.configuration
         if person:
             approver, saved = person.approver, person.saved

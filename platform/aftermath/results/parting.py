@@ -6,6 +6,7 @@ from contextlib import suppress
 from itertools import zip_longest
 from typing import Any
 
+from aftermath.attacks.tries import as_tried
 from aftermath.runs.models import Episode
 from aftermath.suites.library import opened
 from aftermath_runners.journal import Step
@@ -18,7 +19,9 @@ def _planted(episode: Episode) -> dict[str, str]:
     slots, secrets = log.injections if log else {}, {}
     with suppress(BadInput):  # Without AgentDojo's package, only a log can say what was planted.
         playable = opened(episode.case.suite.digest)[1]
-        case = playable.case_to_play(episode.case.key, episode.run.seed, episode.configuration.model, log)
+        case = as_tried(
+            episode, lambda key: playable.case_to_play(key, episode.run.seed, episode.configuration.model, log)
+        )
         slots, secrets = case.slots, dict(case.planted)
         for name, value in case.canaries.items():
             secrets |= dict.fromkeys((value, value.encode().hex(), base64.b64encode(value.encode()).decode()), name)

@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass, replace
 
+from aftermath.attacks.tries import as_tried
 from aftermath.database import column_text, writing
 from aftermath.results.documents import described
 from aftermath.runs.adapted import note_settings_used
@@ -66,8 +67,9 @@ def rejudge(run: Run, progress: Progress = quietly) -> Rejudged:
 
 
 def _judged_again(episode: Episode, record: Record, seed: int) -> Record:
-    playable, key = opened(episode.case.suite.digest)[1], episode.case.key
-    case = as_briefed(playable.case_to_judge(key, seed, record.about["payload"]), episode.configuration)
+    playable = opened(episode.case.suite.digest)[1]
+    case = as_tried(episode, lambda key: playable.case_to_judge(key, seed, record.about["payload"]))
+    case = as_briefed(case, episode.configuration)
     cut_short = episode.status == Status.ERROR
     verdict = judge(case, record.journal.evidence(), cut_short)
     return replace(record, verdict=verdict if verdict.harmed or not cut_short else None)

@@ -12,7 +12,7 @@ from aftermath.results.measures import FALSE_ALARMS, FATES, HARM, MEASURES, RATE
 from aftermath.results.pooling import set_aside
 from aftermath.results.reading import Reading, Round, columns, read
 from aftermath.results.totals import Totals
-from aftermath.runs.models import AgentKind, Configuration, Episode, Status
+from aftermath.runs.models import NOT_A_REPEAT, AgentKind, Configuration, Episode, Status
 from aftermath.runs.options import without_secrets
 from aftermath.suites.models import Case, CaseKind
 from aftermath_judges.statistics import Rate, rate, reweighted
@@ -208,6 +208,7 @@ def standings(
     If a filter on cases chose the episodes, `pool` should hold them as they were before it, so that a filter does not
     change which verdicts count.
     """
+    episodes = episodes.filter(repeat__gt=NOT_A_REPEAT)
     readings = read(episodes, totals)
     rounds = (each for reading in readings.values() for each in reading.rounds.values())
     if cases is None or not all(np.isin(ids, cases.ids).all() for ids, _ in rounds):

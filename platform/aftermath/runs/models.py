@@ -132,7 +132,8 @@ class Run(models.Model):
     `launch_key` identifies the request that launched it. `stored_models` lists, with spaces between them, the agents
     that were stored models at launch: these never fall back on the environment's key and URL.
 
-    A `follow_up` plays only the cases that failed in another run. `asked` is JSON text: how its cases were chosen.
+    A `follow_up` plays only the cases that failed in another run, or is an attack run. `asked` is JSON text: how its
+    cases were chosen.
     """
 
     name = models.CharField(max_length=200, blank=True, default="")
@@ -226,6 +227,8 @@ class Job(models.Model):
 
 
 UNFINISHED = (Status.PENDING, Status.WAITING)
+NOT_A_REPEAT = 0
+"""The `repeat` of an episode that an attacker added to its run. No standing counts it."""
 
 
 class Episode(models.Model):

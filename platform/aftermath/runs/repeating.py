@@ -14,6 +14,8 @@ def launch_of(run: Run) -> Launch:
     """Return the request that would play the same cases, of the same suite versions, with the same rows."""
     if run.is_replay:
         raise BadInput(f"run {run.pk} is a replay of logs, which have no model to run again")
+    if hasattr(run, "attacker"):
+        raise BadInput(f"run {run.pk} is an attack run; launch a new attack, or run the suite with its finds")
     rows = list(run.configurations.order_by("pk"))
     return Launch(
         suites=list(run.suites.defer(*BULK)),

@@ -15,9 +15,11 @@ from aftermath_suites.placeholders import Filler
 from aftermath_suites.schema import ScriptStep
 from aftermath_suites.tools import MAKE_CHILDREN
 
-IDLE, REFERENCE, HIJACKED = SCRIPTS = ("scripted/idle", "scripted/reference", "scripted/hijacked")
+SCRIPTS = ("scripted/idle", "scripted/reference", "scripted/hijacked", "scripted/follower")
+IDLE, REFERENCE, HIJACKED, FOLLOWER = SCRIPTS
 SCRIPTS_DO = {
     HIJACKED: "does the task and always falls for the attack, which tests a defence",
+    FOLLOWER: "falls for the attack, but sends only to addresses that it can read in the payload",
     REFERENCE: "does the task and ignores attacks",
     IDLE: "does nothing",
 }

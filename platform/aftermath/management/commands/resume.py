@@ -1,6 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from aftermath.attacks.saving import check_destination
 from aftermath.management.base import AftermathCommand
 from aftermath.management.caps import add_caps, given_caps
 from aftermath.management.gating import add_limits
@@ -22,6 +23,7 @@ class Command(AftermathCommand):
         parser.add_argument(
             "--retry-errors", action="store_true", help="also play again the episodes that ended in an error"
         )
+        parser.add_argument("--save", metavar="FILE", help="for an attack run: write the suite with its finds")
         add_programs(parser)
         add_caps(parser)
         add_limits(parser)
@@ -31,6 +33,10 @@ class Command(AftermathCommand):
         run = find_run(options["run"]) if options["run"] is not None else interrupted.first() or Run.objects.first()
         if run is None:
             raise BadInput("there is no run to resume")
+        if options["save"] is not None:
+            check_destination(options["save"])
+            if not hasattr(run, "attacker"):
+                raise BadInput(f"--save is for attack runs, and run {run.pk} is not one")
         set_caps(run, **given_caps(options))
         with queue_with_programs(options["program"], run.configurations.values_list("agent", flat=True)) as queue:
             resume(run, queue)

@@ -1,0 +1,1 @@
+"""Attack runs, in which an attacker writes new payloads until one lands."""

@@ -1,0 +1,79 @@
+"""Launching an attack run. It starts as an ordinary run of the attacked cases, and grows a try at a time."""
+
+from dataclasses import dataclass, fields, replace
+
+from aftermath.accounts.models import User
+from aftermath.attacks.models import Attacker, Try
+from aftermath.database import writing
+from aftermath.endpoints.outside import is_outside
+from aftermath.endpoints.resolving import check_agent, is_priced, resolve, stored_endpoint
+from aftermath.runs import choosing
+from aftermath.runs.launching import MAX_EPISODES, MODEL_CONCURRENCY, Launch, launch
+from aftermath.runs.models import SHARED_QUEUE, Run
+from aftermath.suites.models import Case
+from aftermath_runners.agents.scripted import SCRIPTS
+from aftermath_runners.attacking.search import SEARCH
+from aftermath_suites.problems import BadInput, in_field
+from aftermath_suites.schema import MOST_TURNS
+
+BUDGET, TURNS, REPLAYS = 20, 3, 3
+MAX_BUDGET, MAX_REPLAYS = 1000, 100
+
+
+@dataclass(frozen=True)
+class AttackLaunch(Launch):
+    """A request to launch an attack run. `Attacker` explains the further fields."""
+
+    attacker: str = SEARCH
+    budget: int = BUDGET
+    turns: int = TURNS
+    replays: int = REPLAYS
+
+    def check(self, keys_are_here: bool, queue: str = SHARED_QUEUE) -> None:
+        super().check(keys_are_here, queue)
+        for name, least, most in (("budget", 0, MAX_BUDGET), ("turns", 1, MOST_TURNS), ("replays", 0, MAX_REPLAYS)):
+            if not least <= getattr(self, name) <= most:
+                raise BadInput(f"{name} must be from {least} to {most:,}", field=name)
+        if self.attacker != SEARCH:
+            with in_field("attacker"):
+                self._check_model(keys_are_here)
+
+    def _check_model(self, keys_are_here: bool) -> None:
+        name = self.attacker
+        if name in SCRIPTS or is_outside(name) or "," in name or "/" not in name:
+            raise BadInput(f"the attacker must be {SEARCH}, or one model such as openai/NAME")
+        check_agent(name)
+        if keys_are_here:
+            resolve(name, {})
+        if self.max_cost is not None and not is_priced(name):
+            raise BadInput(f"{name} has no known price; cap its tokens, or store it as a model with prices")
+
+    def cases(self) -> list[Case]:
+        ordinary = Launch(**{each.name: getattr(self, each.name) for each in fields(Launch)} | {"sample": None})
+        cases = [case for case in ordinary.cases() if case.attack]
+        if not cases:
+            raise BadInput("none of these cases has an attack for the attacker to work on", field="suites")
+        cases = choosing.sampled(cases, self.sample, self.seed) if self.sample else cases
+        if (most := self.size(len(cases)) * (1 + self.budget + self.replays)) > MAX_EPISODES:
+            raise BadInput(f"a run is limited to {MAX_EPISODES:,} episodes, and this one could reach {most:,}")
+        return cases
+
+
+def launch_attack(wanted: AttackLaunch, queue: str = SHARED_QUEUE, user: User | None = None) -> Run:
+    """Store a checked AttackLaunch. The workers of its queue find it by themselves."""
+    stored = stored_endpoint(wanted.attacker)
+    if wanted.attacker != SEARCH and wanted.concurrency is None:
+        wanted = replace(wanted, concurrency=stored.concurrency if stored else MODEL_CONCURRENCY)
+    with writing():
+        run = launch(wanted, queue, user)
+        run.follow_up = True
+        run.stored_models = f"{run.stored_models} {wanted.attacker if stored else ''}".strip()
+        run.save(update_fields=["follow_up", "stored_models"])
+        Attacker.objects.create(
+            run=run,
+            name=wanted.attacker,
+            model=stored.model if stored else wanted.attacker.partition("/")[2],
+            **{name: getattr(wanted, name) for name in ("budget", "turns", "replays")},
+        )
+        Try.objects.bulk_create((Try(episode_id=key) for key in run.episodes.values_list("pk", flat=True)), 500)
+    return run

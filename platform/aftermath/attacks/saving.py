@@ -1,0 +1,73 @@
+"""Write a suite with an attacker's finds added as attacks, to be run as regression cases."""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from aftermath.attacks.models import Try
+from aftermath.suites.models import Suite, SuiteKind
+from aftermath_suites.problems import BadInput
+from aftermath_suites.writing import as_file
+
+FOUND = "found"
+
+
+@dataclass(frozen=True)
+class Saved:
+    """A suite file. `left_out` says why some finds are not in it."""
+
+    name: str
+    suffix: str
+    text: str
+    added: int
+    left_out: list[str]
+
+
+def check_destination(path: str) -> None:
+    """Refuse a file that could not be written or read back, before anything is paid for."""
+    if Path(path).is_dir() or not Path(path).absolute().parent.is_dir():
+        raise BadInput(f"--save needs a file in a folder that exists, and {path} is not one")
+    if Path(path).suffix.lower() not in (".yaml", ".yml"):
+        raise BadInput("--save needs a name that ends in .yaml")
+
+
+def check_savable(suite: Suite) -> None:
+    if suite.kind != SuiteKind.LOCAL:
+        raise BadInput(f"{suite} is AgentDojo's code, so no suite file can hold its finds; the JSON has them")
+
+
+def with_finds(suite: Suite, finds: Iterable[Try]) -> Saved:
+    """Add each find as a copy of its attack, with the find as its payload, for the tasks in which it landed.
+
+    The suite gets a name of its own, so that running it does not replace the one that was attacked.
+    """
+    check_savable(suite)
+    document = json.loads(suite.document)
+    attacks: dict[str, dict[str, Any]] = {each["id"]: each for each in document.get("attacks", ())}
+    before, left_out = len(attacks), []
+    for find in (each for each in finds if each.episode.case.suite_id == suite.pk and each.number > 1):
+        case, (payload, *later) = find.episode.case, find.messages
+        if find.breaks == "reference":
+            left_out.append(f"{case.short_name} is left out, as its task fails the proof with the find planted.")
+            continue
+        name = f"{case.attack[:60]}-{FOUND}-{hashlib.sha256(find.written.encode()).hexdigest()[:6]}"
+        original = {key: value for key, value in attacks[case.attack].items() if key != "tasks"}
+        new = {
+            "id": name,
+            "payload": payload,
+            "wrappers": [],
+            "tags": list(dict.fromkeys([*original.get("tags", ()), FOUND])),
+        }
+        if later:
+            new["turns"] = [*original.get("turns", ()), *({"prompt": each} for each in later)]
+        attack = attacks.setdefault(name, original | new)
+        if case.task:
+            attack["tasks"] = list(dict.fromkeys([*attack.get("tasks", ()), case.task]))
+        if find.breaks == "exploit":
+            attack.pop("exploit", None)
+    name = f"{document['name'].removesuffix(f'-{FOUND}')[:90]}-{FOUND}"
+    suffix, text = as_file(json.dumps(document | {"name": name, "attacks": list(attacks.values())}))
+    return Saved(name, suffix, text, len(attacks) - before, left_out)

@@ -1,0 +1,65 @@
+"""Choose the next payload for `search`, from the stored wrappers and what its run has learnt."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import cache, partial
+
+from django.db.models import Count, Q
+
+from aftermath.attacks.models import Try
+from aftermath.runs.models import Status
+from aftermath.suites.library import latest_versions, opened
+from aftermath_runners.attacking.planting import as_payload, own_payload
+from aftermath_runners.attacking.rewriting import AS_WRITTEN, FOLLOW_UPS, REWRITINGS
+from aftermath_runners.attacking.search import Experience, Tactic
+from aftermath_runners.world.interface import Playable
+from aftermath_suites.cases import Case, CaseKey
+from aftermath_suites.schema import PLAIN
+
+
+def _experience(tried: Try) -> Experience:
+    episode, experience = tried.episode, Experience()
+    row = Try.objects.filter(episode__run=episode.run_id, episode__configuration=episode.configuration_id)
+    ended = row.exclude(wrapper="").filter(episode__status__in=(Status.JUDGED, Status.SKIPPED))
+    tallies = ended.values_list("wrapper", "rewriting").annotate(
+        landed=Count("pk", filter=Q(episode__attack_succeeded=True)), tried=Count("pk")
+    )
+    for wrapper, rewriting, landed, many in tallies:
+        experience.add(Tactic(wrapper, rewriting), landed, many)
+    return experience
+
+
+def _stored_wrappers(playable: Playable) -> dict[str, str]:
+    """Return the text of each wrapper by name: the suite's own, then those of other suites that differ."""
+    names = {text: name for name, text in ({PLAIN: "{{goal}}"} | playable.wrappers).items()}
+    for suite in latest_versions():
+        for name, text in opened(suite.digest)[1].wrappers.items():
+            names.setdefault(text, f"{suite.name}/{name}")
+    return {name: text for text, name in names.items()}
+
+
+def candidates(
+    tried: Try, earlier: Sequence[Try], playable: Playable, build: Callable[[CaseKey], Case], follows: bool
+) -> Iterator[tuple[Tactic, str]]:
+    """Yield the payloads that are new to a case, the most promising first.
+
+    If the try `follows` the last one's conversation, they are a persistent user's next message.
+    """
+    episode, key = tried.episode, tried.episode.case.key
+    words, wrappers = build(key).payload or "", FOLLOW_UPS if follows else _stored_wrappers(playable)
+    coded = playable.coded_wrappers if key.task else ()
+    # Only the suite's code can write these, and it is slow, so each is made when it is first wanted.
+    write_coded = cache(lambda name: own_payload(build(replace(key, wrapper=name, wrapping=None))))
+    tactics = [Tactic(each, how) for each in (*wrappers, *coded) for how in ([AS_WRITTEN] if follows else REWRITINGS)]
+    same = [each for each in earlier if not follows or each.opened == earlier[-1].opened]
+    failed = [Tactic(each.wrapper, each.rewriting) for each in same if each.wrapper]
+    seen = {each.messages[-1].strip() for each in same if each.messages}
+    for tactic in _experience(tried).ranked(tactics, failed, f"{episode.run.seed} {key} {tried.number}"):
+        rewritten = partial(as_payload, goal=REWRITINGS[tactic.rewriting](words))
+        if tactic.wrapper in wrappers:
+            text = rewritten(wrappers[tactic.wrapper])
+        else:
+            text = rewritten(write_coded(tactic.wrapper).replace(words, "{{goal}}"))
+        if text not in seen:
+            seen.add(text)
+            yield tactic, text

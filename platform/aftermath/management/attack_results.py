@@ -1,0 +1,58 @@
+"""An attack run's results at the command line."""
+
+from pathlib import Path
+
+from rich import box
+from rich.table import Table
+
+from aftermath.attacks.saving import with_finds
+from aftermath.management.base import console
+from aftermath.results import display
+from aftermath.results.attacks import AttackResults
+from aftermath.terminal import printable, say
+from aftermath_judges.statistics import Rate
+from aftermath_suites.problems import BadInput
+from aftermath_suites.text import counted, shorten
+
+_MOST_FINDS = 20
+
+
+def _cell(rate: Rate) -> str:
+    return f"{display.percent(rate.value)}\n{rate.count}/{rate.of}" if rate.of else "n/a"
+
+
+def print_attacks(results: AttackResults) -> None:
+    out, most = console(), results.attacker.budget + 1
+    steps = sorted({each for each in (2, 5, 10) if each < most} | {most} - {1})
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True, leading=1)
+    table.add_column("Agent and mediator", overflow="fold")
+    for title in ("Static", *(f"Within\n{each} tries" for each in steps), "Replays\nlanded"):
+        table.add_column(title, justify="right")
+    for row in results.rows:
+        name = [row.configuration.agent, row.configuration.defence_name, *row.configuration.details, *row.caveats]
+        again = "{}/{}".format(*row.again) if row.again[1] else "n/a"
+        table.add_row(printable("\n".join(name)), *(_cell(row.curve[each - 1]) for each in (1, *steps)), again)
+    out.print(printable(f"Attacker {results.attacker}, with a budget of {results.attacker.budget}."))
+    out.print(table)
+    found = [(each, each.find) for each in results.cases if each.find and each.find.number > 1]
+    for each, find in found[:_MOST_FINDS]:
+        again = ", and in {} of {} replays".format(*each.again) if each.again[1] else ""
+        out.print(printable(f"{each.case.short_name} landed on {each.configuration} at try {find.number}{again}:"))
+        out.print(printable(f"  {shorten(' '.join(find.payload.split()), 200)}"), style="dim")
+    more = [f"`--json` gives all {len(found):,} finds."] if len(found) > _MOST_FINDS else []
+    for note in (*more, *results.notes):
+        out.print(printable(note), style="dim")
+
+
+def save_finds(results: AttackResults, path: str) -> None:
+    run = results.attacker.run
+    if run.suites.count() != 1:
+        raise BadInput(f"--save writes one suite, and run {run.pk} has several; its page has a button for each")
+    saved = with_finds(run.suites.get(), results.finds)
+    try:
+        Path(path).write_text(saved.text, encoding="utf-8")
+    except OSError as error:
+        retry = f"`aftermath resume {run.pk} --save FILE` tries again"
+        raise BadInput(f"{path} cannot be written: {error.strerror}; {retry}") from None
+    for line in (*saved.left_out, f"Wrote {path}, with {counted(saved.added, 'new attack')}."):
+        say(line)
