@@ -199,7 +199,7 @@ class _Player:
         if full := disk.shortage(played.fault):
             played = _halted(played, full)
         exchanges = tuple(self.model.exchanges) if self.model else ()
-        about = {
+        about: dict[str, object] = {
             "product_version": __version__,
             "suite_digest": episode.case.suite.digest,
             "seed": episode.run.seed,
