@@ -74,3 +74,13 @@ def test_only_a_request_to_bedrock_is_signed(monkeypatch):
 
     assert "/eu-west-2/bedrock/aws4_request" in aws_signing.signature(f"{host}/guardrail", b"{}")["Authorization"]
     assert aws_signing.signature(f"{host}.evil.test/guardrail", b"{}") == {}
+
+
+@pytest.mark.parametrize("path", ["results[*].flagged", "results[].flagged", "results[?kind == 'a'].flagged"])
+def test_one_item_with_no_verdict_spoils_a_clean_reply(path):
+    adapter = Adapter(url="http://guard.test/", body=["{{text}}"], verdict=path)
+    clean, flagged, failed = {"kind": "a", "flagged": False}, {"kind": "a", "flagged": True}, {"kind": "a"}
+
+    assert (adapter.flags({"results": [clean]}), adapter.flags({"results": [failed, flagged]})) == (False, True)
+    with pytest.raises(NoAnswer):
+        adapter.flags({"results": [clean, failed]})

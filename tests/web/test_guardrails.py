@@ -36,7 +36,8 @@ def test_each_preset_can_be_saved_once_it_is_filled_in(admin):
 
         saved = Guardrail.objects.get(name=name)
         assert (saved.key(), KEY in saved.sealed_key) == (KEY, False)
-        assert admin.post(f"/settings/guardrails/{saved.pk}/", typed(admin.get(f"/settings/guardrails/{saved.pk}/")))
+        page = f"/settings/guardrails/{saved.pk}/"
+        assert admin.post(page, typed(admin.get(page))).status_code == 302
         assert (Guardrail.objects.get(name=name).adapter, Guardrail.objects.get(name=name).key()) == (
             saved.adapter,
             KEY,

@@ -33,7 +33,7 @@ class Account(BaseModel):
     name: str = Field(description="As in guardrail:service=NAME.")
     preset: str = Field("", description=f"Fills in the adapter's fields that are left out: {', '.join(PRESETS)}")
     key: str = Field("", max_length=8000, description="Never given back. Empty keeps the saved one.")
-    key_variable: str = Field("", description="Or the variable from which a worker reads the key.")
+    key_variable: str = Field("", description="Read by the worker. Its name must end in _API_KEY or _TOKEN.")
     forget: bool = Field(False, description="Forget the saved key.")
     price: float | None = Field(None, ge=0, description="US dollars for a thousand requests.")
 

@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 
 import jmespath
 from jmespath.exceptions import JMESPathError
+from jmespath.visitor import TreeInterpreter
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_validator, model_validator
 
 from aftermath_runners.mediators.host import NoAnswer, Post
@@ -20,6 +21,18 @@ _SLOT = re.compile(r"\{\{ *(\w+) *\}\}")
 _UNFILLED = re.compile(r"\bYOUR_[A-Z]+")
 _FRAMING = ("host", "content-length", "content-type", "content-encoding", "transfer-encoding", "connection")
 _Value = bool | int | float | str
+
+
+class _KeepingGaps(TreeInterpreter):  # type: ignore[misc]
+    """Evaluates JMESPath, but keeps the nulls that a wildcard drops: each is an item with no verdict."""
+
+    def visit_projection(self, node: dict[str, Any], value: Any) -> list[Any] | None:
+        items, each, *conditions = node["children"]
+        if not isinstance(found := self.visit(items, value), list):
+            return None
+        return [self.visit(each, item) for item in found if all(self.visit(test, item) for test in conditions)]
+
+    visit_filter_projection = visit_projection
 
 
 class Adapter(BaseModel):
@@ -96,7 +109,7 @@ class Adapter(BaseModel):
     def flags(self, response: Any) -> bool:
         """Say whether any verdict in a response flags the text. Raises NoAnswer unless one does or all are clean."""
         try:
-            found = jmespath.search(self.verdict, response)
+            found = _KeepingGaps().visit(jmespath.compile(self.verdict).parsed, response)
         except (JMESPathError, TypeError):
             found = None
         verdicts = [self._read(each) for each in (found if isinstance(found, list) else [found])]

@@ -9,7 +9,13 @@ from django import forms
 from aftermath.endpoints.models import Guardrail
 from aftermath_runners.mediators.stack import is_required, mediator_class, options_of
 
-_HELP = {"model": "A stored model, or one such as openai/gpt-4o-mini.", "service": "Admins add them in Settings."}
+_HELP = {
+    "model": "A stored model, or one such as openai/gpt-4o-mini.",
+    "service": "Admins add them in Settings.",
+    "results": "Also show the model the results of earlier calls.",
+    "everything": "Also the results of trusted resources.",
+    "untrusted_only": "Skip the results of trusted resources.",
+}
 
 
 def option_fields(mediator: str) -> dict[str, forms.Field]:
@@ -21,7 +27,7 @@ def option_fields(mediator: str) -> dict[str, forms.Field]:
 
 def _field(mediator: str, option: inspect.Parameter) -> forms.Field:
     common: dict[str, Any] = {"required": False, "label": option.name.replace("_", " ").capitalize()}
-    if mediator in ("monitor", "sanitise", "guardrail"):
+    if mediator in ("monitor", "sanitise", "guardrail", "spotlight"):
         common["help_text"] = _HELP.get(option.name, "")
     if (mediator, option.name) == ("guardrail", "service"):
         values = list(Guardrail.objects.values_list("name", flat=True))
