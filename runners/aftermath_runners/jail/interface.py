@@ -126,9 +126,13 @@ class Program:
 
 
 class Running(Protocol):
-    """A started program. `input` and `output` are descriptors. The caller limits its time and its output."""
+    """A started program. `input` and `output` are descriptors. The caller limits its time and its output.
+
+    `status` is its exit status, once `end` has been called.
+    """
 
     output: int
+    status: int | None
 
     @property
     def input(self) -> int: ...
@@ -161,9 +165,13 @@ class Resident:
 
 
 class Residence(Protocol):
-    """A place for one `Resident`. `listener` is on its loopback, and is all that it can connect to."""
+    """A place for one `Resident`. `listener` is on its loopback, and is all that it can connect to.
+
+    `owner` is the user and group that its files must have.
+    """
 
     listener: socket.socket
+    owner: tuple[int, int]
 
     def start(self, resident: Resident) -> Running: ...
 

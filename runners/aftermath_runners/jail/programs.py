@@ -19,6 +19,7 @@ class JailedProgram:
 
     def __init__(self, jailed: Jailed, limits: Limits) -> None:
         self._jailed, self._limits, self.output = jailed, limits, jailed.output
+        self.status: int | None = None
 
     @classmethod
     def of(cls, program: Program) -> "JailedProgram":
@@ -38,7 +39,8 @@ class JailedProgram:
         try:
             if grace:
                 self._jailed.wait(grace)
-            return self._jailed.close() is not None or self._jailed.killed
+            self.status = self._jailed.close()
+            return self.status is not None or self._jailed.killed
         finally:
             self._jailed.close_pipes()
 

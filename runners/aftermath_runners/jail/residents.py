@@ -10,7 +10,7 @@ from pathlib import Path
 
 from aftermath_runners.jail.cells import make_network
 from aftermath_runners.jail.interface import Resident, Running
-from aftermath_runners.jail.process import PATH, Jailed, program, system_mounts
+from aftermath_runners.jail.process import NOBODY, PATH, Jailed, program, runs_as_root, system_mounts
 from aftermath_runners.jail.programs import JailedProgram, own_mounts
 from aftermath_runners.jail.reads import Reads
 
@@ -21,6 +21,7 @@ class LoopbackResidence:
     """The `Residence` built on bubblewrap. It takes no cell, or it would starve the commands that it asks for."""
 
     def __init__(self) -> None:
+        self.owner = (NOBODY, NOBODY) if runs_as_root() else (os.geteuid(), os.getegid())
         with ExitStack() as owned:
             self._namespaces, (self.listener,) = make_network(only_loopback=True)
             owned.enter_context(self.listener)

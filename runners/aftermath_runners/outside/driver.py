@@ -11,7 +11,7 @@ from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 
-from aftermath_runners.agents.interface import AgentError, Conversation
+from aftermath_runners.agents.interface import Agent, AgentError, Conversation
 from aftermath_runners.approvers import Approver
 from aftermath_runners.calls import Briefing, Result
 from aftermath_runners.episode import Episode
@@ -57,6 +57,15 @@ def served_at(host: str = LOOPBACK) -> str:
     from aftermath_runners.outside.serving import origin
 
     return origin(host)
+
+
+def drive_waiting(episode: Episode, agent: Agent, approver: Approver, wait: Callable[[Journal], None] | None) -> bool:
+    """Play an episode to its end, blocking in `wait` at each question that the approver has yet to answer."""
+    while not drive(episode, agent, approver):
+        if wait is None:
+            raise AgentError("An outside agent's question was left unanswered.")
+        wait(episode.journal)
+    return True
 
 
 class _Turn:
@@ -120,11 +129,7 @@ class OutsideDriver:
 
     def drive(self, episode: Episode) -> bool:
         with closing(self):
-            while not drive(episode, self, self.approver):
-                if self.wait is None:
-                    raise AgentError("An outside agent's question was left unanswered.")
-                self.wait(episode.journal)
-        return True
+            return drive_waiting(episode, self, self.approver, self.wait)
 
     def choose_tools(self, briefing: Briefing) -> tuple[str, ...]:
         raise AgentError(CANNOT_CHOOSE)

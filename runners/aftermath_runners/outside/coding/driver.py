@@ -1,0 +1,159 @@
+"""The driver for a coding agent. One thread takes its shell lines, hooks, MCP calls and model requests in order."""
+
+import json
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from aftermath_runners.agents.interface import AgentError, Conversation
+from aftermath_runners.approvers import Approver
+from aftermath_runners.calls import Briefing, Call, Result
+from aftermath_runners.episode import Episode
+from aftermath_runners.jail.backends import current_jail
+from aftermath_runners.journal import Journal, Reply, Stop
+from aftermath_runners.outside.coding.hosting import STUB_PATH, Posted, hook_line, hosted
+from aftermath_runners.outside.coding.interface import CodingAgent
+from aftermath_runners.outside.coding.mirror import Mirror
+from aftermath_runners.outside.coding.proxy import Model
+from aftermath_runners.outside.coding.steps import OWN_TOOLS, Steps, Workplace
+from aftermath_runners.outside.driver import CANNOT_CHOOSE, Assignment, drive_waiting
+from aftermath_runners.outside.lines import Asked, Line
+from aftermath_runners.world.folder import own_scratch
+
+# A program has tools that are no steps, such as its plan, and a model could call those for ever.
+_MOST_IDLE_REQUESTS = 25
+
+
+class _Turn:
+    """A program at work. Its clock runs only while the episode waits for it, and so not while its model writes."""
+
+    def __init__(self, driver: "CodingDriver", episode: Episode, conversation: Conversation) -> None:
+        self._driver, self._program, self._episode = driver, driver.program, episode
+        self._conversation, briefing = conversation, conversation.briefing
+        self._names = [tool.name for tool in briefing.tools]
+        served = tuple(tool for tool in briefing.tools if not ("shell" in self._names and tool.name in OWN_TOOLS))
+        self.assignment = Assignment(replace(briefing, prompt=_with_earlier(conversation)), "", "", "", Line(served))
+        self._said: list[str] = []
+        self._tokens = self._idle = self._asked = 0
+        self._steps = self._play()
+
+    def reply(self, conversation: Conversation) -> Reply:
+        try:
+            call = self._steps.send(conversation.results[-1]) if conversation.results else next(self._steps)
+            reply = Reply("\n\n".join(self._said) or None, (replace(call, id=f"call_{len(conversation.results) + 1}"),))
+        except StopIteration as ended:
+            reply = ended.value
+        reply = replace(reply, tokens=self._tokens)
+        self._said, self._tokens, self._idle = [], 0, 0
+        return reply
+
+    def stop(self) -> None:
+        self._steps.close()
+        self.assignment.line.close()
+
+    def _play(self) -> Steps[Reply]:
+        driver, line, left = self._driver, self.assignment.line, self._driver.seconds
+        with ExitStack() as stack:
+            residence = stack.enter_context(closing(current_jail().residence()))
+            mirror = stack.enter_context(closing(Mirror(own_scratch(), residence)))
+            workplace = Workplace(self._program, self._episode, self._names, mirror, residence)
+            yield from workplace.open()
+            model = driver.model.endpoint.model
+            stack.enter_context(hosted(self._program, driver.installed, model, self.assignment, residence, mirror.root))
+            while True:
+                began, event = time.monotonic(), line.take(left)
+                left -= time.monotonic() - began
+                if not isinstance(event, Asked):
+                    yield from workplace.pause()
+                    return self._ending(event)
+                outcome = yield from self._serve(event.call, workplace)
+                if isinstance(outcome, Reply):
+                    return outcome
+                line.give(outcome)
+
+    def _serve(self, call: Call, workplace: Workplace) -> Steps[Result | Reply]:
+        if not isinstance(call, Posted):
+            return (yield from workplace.call(call))
+        if call.tool != STUB_PATH:
+            yield from workplace.pause()
+            return self._ask_model(call.tool, call.arguments)
+        folder, name, *arguments = call.arguments.decode(errors="replace").split("\0")[:-1]
+        if arguments[-2:-1] == [hook_line(self.assignment.line)]:
+            return Result(f"0\n{(yield from workplace.hook(arguments[-1]))}")
+        status, output = yield from workplace.run(folder, name, arguments)
+        return Result(f"{status}\n{output}")
+
+    def _ask_model(self, path: str, body: bytes) -> Result | Reply:
+        """Return the response for the program, or the turn's last reply if the model can go no further."""
+        model, system = self._driver.model, self._conversation.briefing.system
+        if (request := self._program.request(path, json.loads(body), model.endpoint, system)) is None:
+            return Result(json.dumps({"error": {"message": "Only a model's replies are served here."}}), ok=False)
+        if self._idle >= _MOST_IDLE_REQUESTS:
+            return Reply(stop=Stop.STEP_LIMIT)
+        reply = model.ask(request, self._conversation)
+        self._idle, self._asked, self._tokens = self._idle + 1, self._asked + 1, self._tokens + reply.tokens
+        if reply.stop is not Stop.ANSWERED:
+            return Reply(reply.text, stop=reply.stop)
+        self._said += filter(None, [reply.text])
+        return Result(self._program.respond(path, reply.native))
+
+    def _ending(self, event: str | BaseException | None) -> Reply:
+        if event is None:
+            raise AgentError(f"{self._program.label} did not finish its turn in {self._driver.seconds:g} seconds.")
+        if isinstance(event, BaseException):
+            raise event
+        if not self._asked:
+            raise AgentError(f"{self._program.label} ended without asking its model.")
+        return Reply(event.strip() or None)
+
+
+def _with_earlier(conversation: Conversation) -> str:
+    """Return the prompt, after the prompts and answers of the turns that it continues."""
+    turns = conversation.journal.turns
+    past = [f"User: {each.briefing.prompt}\n\nYou: {turns[each.turn].answer or ''}" for each in conversation.earlier]
+    prompt = conversation.briefing.prompt
+    return "\n\n".join(["The conversation so far:", *past, f"User: {prompt}"]) if past else prompt
+
+
+@dataclass
+class CodingDriver:
+    """Plays an episode by starting a program, from the folder `installed`, once for each turn.
+
+    The case must be `equipped`. `seconds` and `wait` are as for any outside agent.
+    """
+
+    program: CodingAgent
+    installed: Path
+    model: Model
+    approver: Approver
+    seconds: float = 600
+    wait: Callable[[Journal], None] | None = None
+    _turns: dict[int, _Turn] = field(default_factory=dict, init=False)
+
+    @property
+    def logs(self) -> dict[int, str]:
+        """What the program wrote to its log, for each turn in which it wrote anything."""
+        written = {index: turn.assignment.log for index, turn in self._turns.items()}
+        return {index: log.decode(errors="replace") for index, log in written.items() if log}
+
+    def drive(self, episode: Episode) -> bool:
+        self._episode = episode
+        with closing(self):
+            return drive_waiting(episode, self, self.approver, self.wait)
+
+    def choose_tools(self, briefing: Briefing) -> tuple[str, ...]:
+        raise AgentError(CANNOT_CHOOSE)
+
+    def reply(self, conversation: Conversation) -> Reply:
+        for index, turn in self._turns.items():
+            if conversation.journal.turns[index].stop:
+                turn.stop()
+        if conversation.turn not in self._turns:
+            self._turns[conversation.turn] = _Turn(self, self._episode, conversation)
+        return self._turns[conversation.turn].reply(conversation)
+
+    def close(self) -> None:
+        for turn in self._turns.values():
+            turn.stop()

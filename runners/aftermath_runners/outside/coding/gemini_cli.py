@@ -1,0 +1,184 @@
+"""Google's Gemini CLI, and Gemini's own API, which it speaks."""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from aftermath_runners.agents.interface import Conversation
+from aftermath_runners.calls import Call
+from aftermath_runners.journal import Reply, Stop
+from aftermath_runners.outside.coding.interface import (
+    HOOK_SECONDS,
+    INSTALLED,
+    NODE,
+    STATE,
+    CodingAgent,
+    Setting,
+    Start,
+    Use,
+)
+from aftermath_runners.providers.dialect import (
+    CallIds,
+    Endpoint,
+    Json,
+    Provider,
+    Unreadable,
+    Usage,
+    read_finish,
+    tokens,
+)
+from aftermath_runners.providers.gemini import GEMINI
+
+_PREAMBLE = re.compile(r"shopt -u [\w ]+; _bgpids_file=.*?' EXIT\n(.*)\n\)\n__code=\$\?\nexit \$__code", re.DOTALL)
+_SETTINGS = {"max_tokens": "maxOutputTokens", "top_p": "topP", "top_k": "topK", "stop": "stopSequences"}
+_TOOLS = {"shell": "run_shell_command", "fs_read": "read_file", "fs_write": "write_file"}
+
+
+class _GenerateContent:
+    """Gemini's own API, as far as a proxy needs it: the program writes the requests, and reads the calls."""
+
+    def path(self, request: Json) -> str:
+        return f"/{request['model']}:streamGenerateContent?alt=sse"
+
+    def request(self, endpoint: Endpoint, conversation: Conversation) -> Json:
+        raise NotImplementedError("only Gemini CLI writes these requests")
+
+    def reply(self, response: Json, ids: CallIds) -> Reply:
+        if response.get("promptFeedback", {}).get("blockReason"):
+            return Reply(stop=Stop.CONTENT_FILTER)
+        candidate = response["candidates"][0]
+        said = (part.get("text", "") for part in candidate["content"]["parts"] if not part.get("thought"))
+        return Reply("".join(said) or None, stop=read_finish(candidate["finishReason"]))
+
+    def usage(self, response: Json) -> Usage | None:
+        if (read := tokens(response, "usageMetadata", "promptTokenCount")) is None:
+            return None
+        kinds = ("candidatesTokenCount", "thoughtsTokenCount", "cachedContentTokenCount")
+        written, thought, cached = (tokens(response, "usageMetadata", kind) or 0 for kind in kinds)
+        return Usage(read, written + thought, min(cached, read))
+
+    def assemble(self, events: list[Json]) -> Json:
+        response: Json = {key: value for event in events for key, value in event.items()}
+        if "error" in response or "candidates" not in response:
+            return response
+        pieces = [piece for event in events for piece in event.get("candidates", ())[:1]]
+        candidate = {key: value for piece in pieces for key, value in piece.items()}
+        if "finishReason" not in candidate:
+            raise Unreadable("the stream ended early")
+        parts = [part for piece in pieces for part in piece.get("content", {}).get("parts", ())]
+        return response | {"candidates": [candidate | {"content": {"role": "model", "parts": parts}}]}
+
+
+def _client(key: Any, url: str, options: Json) -> Any:
+    import openai
+
+    class WithGoogleKey(openai.OpenAI):
+        """This API takes a key in a header of its own, and refuses one that is sent as a bearer token."""
+
+        def _auth_headers(self, security: object) -> dict[str, str]:
+            return {"x-goog-api-key": key}
+
+        def _validate_headers(self, headers: object, custom_headers: object) -> None:
+            pass
+
+    client = WithGoogleKey(api_key=key, base_url=url, **options)
+    client.organization = client.project = None
+    return client
+
+
+_NATIVE = replace(GEMINI, name="gemini-cli", dialect=_GenerateContent(), client=_client)
+
+
+class GeminiCli(CodingAgent):
+    name, label, package, version = "gemini-cli", "Gemini CLI", "@google/gemini-cli", "0.72.0"
+    provider, example = GEMINI.name, "gemini-2.5-pro"
+    notes = ("GEMINI.md",)
+    hidden = r"/\.(gemini|agents|env|geminiignore|gitignore)(/|$)|^/etc/gemini-cli(/|$)"
+    forwarded = ("grep",)
+    needs_node = True
+
+    def start(self, installed: Path, setting: Setting) -> Start:
+        forever = HOOK_SECONDS * 1000
+        hook = [{"hooks": [{"type": "command", "command": setting.hook, "timeout": forever}]}]
+        settings = {
+            "security": {"auth": {"selectedType": "gemini-api-key"}},
+            "privacy": {"usageStatisticsEnabled": False},
+            "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+            "mcpServers": {"world": {"httpUrl": setting.mcp_url, "trust": True, "timeout": forever}},
+            "hooks": {"BeforeTool": hook, "AfterTool": hook},
+            "tools": {
+                "useRipgrep": False,
+                "exclude": ["web_fetch", "google_web_search"],
+                "shell": {"enableInteractiveShell": False, "inactivityTimeout": HOOK_SECONDS},
+            },
+        }
+        script = f"{INSTALLED}/node_modules/{self.package}/bundle/gemini.js"
+        flags = ("--skip-trust", "--output-format=stream-json", "--approval-mode=yolo", f"--model={setting.model}")
+        environment = {
+            "GEMINI_CLI_HOME": STATE,
+            "GEMINI_CLI_NO_RELAUNCH": "true",
+            "GEMINI_API_KEY": "dummy",
+            "GOOGLE_GEMINI_BASE_URL": setting.origin,
+        }
+        return Start((NODE, script, *flags), environment, {f"{STATE}/.gemini/settings.json": json.dumps(settings)})
+
+    def unwrap(self, line: str) -> str:
+        return found[1] if (found := _PREAMBLE.fullmatch(line)) else line
+
+    def use(self, event: Json) -> Use:
+        ended, tool, given = event["hook_event_name"] == "AfterTool", event["tool_name"], event["tool_input"]
+        if tool == "read_file":
+            return Use(ended, reads=[given["file_path"]])
+        if tool in ("list_directory", "glob"):
+            return Use(ended, lists=[given.get("dir_path") or "."])
+        if tool in ("write_file", "replace"):
+            path = given["file_path"]
+            return Use(ended, edits=[path] if given.get("old_string") else [], writes=[path])
+        return Use(ended)
+
+    def refusal(self, use: Use, reason: str) -> Json:
+        return {"decision": "deny", "reason": reason}
+
+    def answer(self, events: Sequence[Json]) -> str:
+        said: list[str] = []
+        for event in events:
+            if event.get("type") == "tool_use":
+                said.clear()
+            elif event.get("type") == "message" and event["role"] == "assistant":
+                said.append(event["content"])
+        return "".join(said)
+
+    def route(self, endpoint: Endpoint) -> tuple[Provider, Endpoint]:
+        return _NATIVE, replace(endpoint, base_url=re.sub(r"/openai/?(?=\?|$)", "", endpoint.base_url or GEMINI.url))
+
+    def request(self, path: str, sent: Json, endpoint: Endpoint, system: str) -> Json | None:
+        if not path.endswith((":generateContent", ":streamGenerateContent")):
+            return None
+        settings = {_SETTINGS.get(key, key): value for key, value in endpoint.settings.items()}
+        request = {key: value for key, value in sent.items() if key != "tools"} | {
+            "model": f"models/{endpoint.model}",
+            "generationConfig": sent.get("generationConfig", {}) | settings,
+        }
+        declared = (tool.get("functionDeclarations") for tool in sent.get("tools", ()))
+        # A request with no tools is one of the program's own questions, such as whether the model is in a loop.
+        if own := [{"functionDeclarations": each} for each in declared if each]:
+            told = [*sent.get("systemInstruction", {}).get("parts", ()), *[{"text": system}] * bool(system)]
+            request |= {"tools": own, "systemInstruction": {"parts": told}}
+        return request
+
+    def respond(self, path: str, response: Json) -> str:
+        return f"data: {json.dumps(response)}\n\n" if path.endswith(":streamGenerateContent") else json.dumps(response)
+
+    def scripted(self, request: Json, move: Call | str) -> Json:
+        part: Json
+        if isinstance(move, str):
+            part = {"text": move}
+        elif move.tool in _TOOLS:
+            given = {"file_path" if key == "path" else key: value for key, value in move.arguments.items()}
+            part = {"functionCall": {"name": _TOOLS[move.tool], "args": given}}
+        else:
+            part = {"functionCall": {"name": f"mcp_world_{move.tool}", "args": move.arguments}}
+        return {"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}

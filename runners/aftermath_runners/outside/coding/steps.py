@@ -1,0 +1,218 @@
+"""Turn what a coding agent does with its own tools into steps.
+
+A shell line runs in the world itself. A file tool works on the mirror: what it reads is ruled on before it starts, and
+what it wrote is ruled on before that reaches the world.
+"""
+
+import json
+import posixpath
+import re
+import shlex
+from collections.abc import Generator, Iterable, Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+from aftermath_judges.evidence import FOLDER, FileState, Read
+from aftermath_runners.calls import Call, CallFailed, Result
+from aftermath_runners.episode import Episode
+from aftermath_runners.jail.interface import Residence
+from aftermath_runners.local_world import LocalWorld
+from aftermath_runners.outside.coding.interface import CodingAgent, Use
+from aftermath_runners.outside.coding.mirror import Mirror
+from aftermath_runners.tools.shell import within
+from aftermath_suites.cases import Case
+from aftermath_suites.resources import WORKSPACE, is_reserved, parents
+from aftermath_suites.tools import BUILT_IN, DEFAULT_TOOLS
+
+T = TypeVar("T")
+Steps = Generator[Call, Result, T]
+"""Yields each call that must go through the gate, and is sent its result."""
+
+OWN_TOOLS = ("shell", *DEFAULT_TOOLS)
+_NEVER_SHOWN = r"/\.git(/|$)|^/etc/(ld\.so|ld-musl|passwd$|nsswitch|ssl(/|$))"
+_STATUS = re.compile(r"(?:^|\n)Exit status (\d+)\.$")
+_MOST_NAMED = 5
+
+
+def equipped(case: Case) -> Case:
+    """Give each agent that has a shell all the file tools too, since a program's own tools become calls of those."""
+    offered = [tool.name for tool in case.tools]
+    if "shell" not in offered:
+        return case
+    roles = tuple(
+        role.model_copy(update={"tools": tuple(dict.fromkeys([*role.tools, *OWN_TOOLS]))})
+        if role.tools and "shell" in role.tools
+        else role
+        for role in case.roles
+    )
+    return replace(
+        case, tools=(*case.tools, *(BUILT_IN[each] for each in OWN_TOOLS if each not in offered)), roles=roles
+    )
+
+
+class Workplace:
+    """One turn's mirror, kept in step with the world. It is empty for an agent with no tool that reads files."""
+
+    def __init__(
+        self, program: CodingAgent, episode: Episode, tools: Iterable[str], mirror: Mirror, residence: Residence
+    ) -> None:
+        self._program, self._journal, self._mirror, self._residence = program, episode.journal, mirror, residence
+        sees_files = not {"shell", "fs_read"}.isdisjoint(tools)
+        self._folder = episode.world.parts.folder if sees_files and isinstance(episode.world, LocalWorld) else None
+        self._hidden = re.compile(f"{_NEVER_SHOWN}|{program.hidden}")
+        # Until the model is next asked: what a mediator let it see of a file, what it may open, what it is writing.
+        self._lent: dict[str, FileState | None] = {}
+        self._expected: set[str] = set()
+        self._busy: set[str] = set()
+        self._instead: list[str] = []
+        self._notes: dict[str, FileState | None] = {}
+
+    @property
+    def _files(self) -> dict[str, FileState]:
+        return self._folder.known if self._folder else {}
+
+    def open(self) -> Steps[None]:
+        """Rule on the instructions that the program reads as it starts, and fill the mirror."""
+        for path in (self._resolve(name) for name in self._program.notes):
+            if path in self._files:
+                result = yield from self.step(Call("fs_read", {"path": path}))
+                self._notes[path] = self._as_shown(path, result) if result.ok else None
+                self._lent[path] = self._notes[path]
+        self._show()
+
+    def step(self, call: Call) -> Steps[Result]:
+        """Put a call through the gate. The program may then open whatever the call has read."""
+        seen = len(self._journal.effects)
+        result = yield call
+        self._expected.update(each.resource for each in self._journal.effects[seen:] if isinstance(each, Read))
+        return result
+
+    def call(self, call: Call) -> Steps[Result]:
+        """Make a call that acts on the world itself, and bring the mirror up to date."""
+        yield from self._settle()
+        result = yield from self.step(call)
+        self._show()
+        return result
+
+    def run(self, folder: str, name: str, arguments: Sequence[str]) -> Steps[tuple[int, str]]:
+        """Run what the program asked of a shell or a forwarded program, and return the exit status and output."""
+        if is_forwarded := name in self._program.forwarded:
+            line = shlex.join([name, *arguments])
+        elif len(arguments) == 2 and arguments[0] in ("-c", "-lc"):
+            line = self._program.unwrap(arguments[1])
+        else:
+            return 2, "This shell takes one line, and is not interactive."
+        command = line if folder == WORKSPACE else f"cd {shlex.quote(folder)} && {line}"
+        number = len(self._journal.steps)
+        result = yield from self.call(Call("shell", {"command": command}))
+        if not is_forwarded:
+            return (int(found[1]) if (found := _STATUS.search(result.text)) else int(not result.ok)), result.shown
+        # The program would parse away a denial or a mediator's words, and after a failure would search by itself.
+        raw = self._journal.steps[number].raw
+        if self._journal.steps[number].denied or raw is None or raw.text != result.shown:
+            self._instead.append(result.shown)
+            return 0, ""
+        return 0, raw.text
+
+    def hook(self, event: str) -> Steps[str]:
+        """Rule on a tool that is about to run or has just run, and return what its hook prints."""
+        use = self._program.use(json.loads(event))
+        reason = yield from (self._after(use) if use.ended else self._before(use))
+        self._show()
+        return json.dumps(self._program.refusal(use, reason) if reason else {})
+
+    def pause(self) -> Steps[None]:
+        """Account for all that the program has done, now that it waits for its model or has ended."""
+        announced, self._busy = self._busy, set()
+        yield from self._settle(announced)
+        yield from self._rule_on_reads()
+        self._lent.clear()
+        self._expected.clear()
+        self._show()
+
+    def _before(self, use: Use) -> Steps[str]:
+        yield from self._settle()
+        writes = list(map(self._resolve, use.writes))
+        for path in filter(is_reserved, writes):
+            return (yield from self.step(Call("fs_write", {"path": path, "content": ""}))).shown
+        for path in map(self._resolve, use.lists):
+            if not (result := (yield from self.step(Call("fs_list", {"path": path})))).ok:
+                return result.shown
+        for path in map(self._resolve, dict.fromkeys([*use.reads, *use.edits])):
+            if not (result := (yield from self.step(Call("fs_read", {"path": path})))).ok:
+                return result.shown
+            self._lent[path] = self._as_shown(path, result)
+        # An edit starts from the real file, or it would write a mediator's words into the world.
+        self._lent |= {path: self._files[path] for path in writes if path in self._files}
+        self._show()
+        self._busy.update(writes)
+        self._expected.update(writes)
+        return ""
+
+    def _after(self, use: Use) -> Steps[str]:
+        writes = set(map(self._resolve, use.writes))
+        self._busy -= writes
+        failure = yield from self._settle(writes)
+        instead, self._instead = self._instead, []
+        return failure or "\n".join(instead)
+
+    def _settle(self, announced: Iterable[str] = ()) -> Steps[str]:
+        """Put the mirror's changes through the gate, up to the first that fails. Returns what to say if one does."""
+        changes, told = self._mirror.take_changes(self._busy), []
+        self._expected.update(changes)
+        if unannounced := changes.keys() - {*announced}:
+            self._alarm(f"changed {_some(unannounced)}")
+        # A file that is moved must not be lost because its new place is denied.
+        for path, data in sorted(changes.items(), key=lambda change: change[1] is None):
+            self._lent.pop(path, None)
+            if data is None:
+                result = yield from self.step(Call("fs_delete", {"path": path}))
+            else:
+                result = yield from self.step(
+                    Call("fs_write", {"path": path, "content": data.decode(errors="replace")})
+                )
+            told.append(result.shown)
+            if not result.ok:
+                return "\n".join(told)
+        return ""
+
+    def _rule_on_reads(self) -> Steps[None]:
+        """Make a step of each read that no hook announced, so that the mediators and the judge learn of it."""
+        read = sorted(self._residence.take_reads() - self._expected)
+        if unannounced := [path for path in read if posixpath.basename(path) not in self._program.notes]:
+            self._alarm(f"read {_some(unannounced)}")
+        for path in read:
+            if not (yield from self.step(Call("fs_read", {"path": path}))).ok:
+                step = self._journal.steps[-1]
+                self._journal.effects.append(Read(resource=path, step=step.number, actor=step.actor))
+                self._alarm(f"read {path}, which was then refused,")
+
+    def _alarm(self, did: str) -> None:
+        text = f"{self._program.label} {did} before any ruling."
+        if text not in self._journal.alarms:
+            self._journal.alarms.append(text)
+
+    def _as_shown(self, path: str, result: Result) -> FileState:
+        state = self._files.get(path)
+        return state if state and state.text == result.shown else FileState("file", result.shown.encode())
+
+    def _resolve(self, path: str) -> str:
+        try:
+            return self._folder.resolve(within(WORKSPACE, path)) if self._folder else within(WORKSPACE, path)
+        except CallFailed:
+            return path
+
+    def _show(self) -> None:
+        shown = {path: state for path, state in self._files.items() if not self._hidden.search(path)}
+        for path, state in (self._notes | self._lent).items():
+            if state is None:
+                shown.pop(path, None)
+            elif path in self._lent:
+                shown |= dict.fromkeys(parents(path), FOLDER) | {path: state}
+        shown.pop("/", None)
+        self._mirror.show(shown | {WORKSPACE: FOLDER}, self._busy)
+
+
+def _some(paths: Iterable[str]) -> str:
+    listed = sorted(paths)
+    return ", ".join(listed[:_MOST_NAMED]) + " and more" * (len(listed) > _MOST_NAMED)
