@@ -24,7 +24,7 @@ from aftermath_runners.providers.exchanges import Exchange
 from aftermath_runners.providers.failures import describe, wait_asked
 from aftermath_runners.providers.pricing import cost
 from aftermath_runners.providers.sharing import Ledger
-from aftermath_runners.providers.transport import Patience, without_secrets
+from aftermath_runners.providers.transport import Patience, prepare, without_secrets
 from aftermath_suites.text import encodable, storable
 
 if TYPE_CHECKING:
@@ -74,6 +74,7 @@ def _complete(endpoint: Endpoint, question: Completion, patience: Patience) -> C
     model, text, error, began = ModelAgent(endpoint, patience), None, "", time.monotonic()
     try:
         # Loading the SDK and the list of prices takes seconds, which are not the model's.
+        prepare(endpoint, patience)
         cost(endpoint, Usage(1, 1))
         began = time.monotonic()
         reply = model.reply(Conversation(Briefing(encodable(question.system), encodable(question.prompt), ()), (), ()))

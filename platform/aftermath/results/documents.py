@@ -9,7 +9,7 @@ from django.db.models import Count, QuerySet, Sum
 
 from aftermath.results.standings import Standing
 from aftermath.runs.models import AgentKind, Configuration, Episode, Receipt, Run, Status
-from aftermath.runs.options import without_options, without_secrets
+from aftermath.runs.options import without_names, without_options, without_secrets
 from aftermath.suites.models import BULK, Case
 from aftermath.suites.twins import case_digest
 from aftermath_runners.evidence_limit import stored_size
@@ -78,6 +78,7 @@ def in_batches(episodes: QuerySet[Episode]) -> Iterator[Episode]:
 def for_outsiders(episode: Episode) -> Episode:
     """Have a loaded episode name its mediator without the options. It must not be saved or played after that."""
     episode.configuration.mediator = without_options(episode.configuration.mediator)
+    episode.configuration.consults = without_names(episode.configuration.consults)
     return episode
 
 

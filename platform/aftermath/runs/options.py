@@ -28,3 +28,8 @@ def without_options(spec: str) -> str:
     if names == spec:
         return spec
     return f"{names} (options {hashlib.sha256(without_secrets(spec).encode()).hexdigest()[:4]})"
+
+
+def without_names(consults: str) -> str:
+    """Leave only the hashes of the models and guardrails that a mediator's options name."""
+    return re.sub(r"\S+@", "…@", consults)

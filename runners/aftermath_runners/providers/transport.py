@@ -75,6 +75,11 @@ def _line(provider: Provider, endpoint: Endpoint, timeout: float) -> _Line:
         return _lines[key]
 
 
+def prepare(endpoint: Endpoint, patience: Patience) -> None:
+    """Load an endpoint's SDK and make its client now, so that a request which is timed does not wait for that."""
+    _line(PROVIDERS[endpoint.provider], endpoint, patience.timeout)
+
+
 def send(
     endpoint: Endpoint,
     request: Json,
