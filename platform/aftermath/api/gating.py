@@ -12,12 +12,11 @@ from ninja import Field, Query, Router, Schema, Status
 from aftermath.accounts.access import signed_in
 from aftermath.api import schemas
 from aftermath.api.schemas import gives
-from aftermath.results.documents import results_json, run_json
+from aftermath.results.documents import run_json
 from aftermath.results.gating import trials
 from aftermath.results.gating.rules import Rules
-from aftermath.results.gating.stored import gate_of, launch_gated, outcome_of
+from aftermath.results.gating.stored import baseline_json, gate_of, launch_gated, outcome_of
 from aftermath.results.selection import find_run
-from aftermath.results.standings import standings
 from aftermath.runs.models import Run
 from aftermath.runs.once import launch_once
 from aftermath.runs.repeating import launch_of
@@ -30,6 +29,7 @@ class Gate(Schema):
     failures: list[str]
     doubts: list[str]
     notes: list[str]
+    warnings: list[str] = Field(description="Why a pass says less than it seems to.")
 
 
 class Comparison(Schema):
@@ -80,9 +80,7 @@ def try_gate(request: HttpRequest, run_id: int, asked: schemas.Gated) -> Any:
 @router.get("/runs/{run_id}/results", response=gives(dict[str, Any]))
 def get_results(request: HttpRequest, run_id: int) -> Any:
     """The document that `run --json` prints, which can be kept as a baseline."""
-    run = get_object_or_404(Run, pk=run_id)
-    document = results_json(run, run.episodes.all(), standings(run.episodes.all()))
-    return document | {"episodes": list(document["episodes"])}
+    return baseline_json(get_object_or_404(Run, pk=run_id))
 
 
 @router.post("/runs/{run_id}/again", response=gives(schemas.Run, 201))

@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from operator import attrgetter
 from statistics import fmean
 from typing import Any, NamedTuple
 
 from aftermath.results.gating.trials import CaseName, Row, Trial, Trials
+from aftermath.runs.models import Status
 from aftermath_judges.statistics import Difference, difference
 
 
@@ -62,20 +63,50 @@ def gap(changes: Iterable[Change], measure: str) -> Difference | None:
     )
 
 
+def _on_these_cases(changes: list[Change], measure: str) -> Difference | None:
+    """Return the paired difference with each case as one draw, which makes its test against zero McNemar's.
+
+    An unchanged agent is as likely to move a case up as down, whatever it does with the task's other cases. Tasks are
+    the draws only for a claim about other tasks, which a gate does not make.
+    """
+    found = gap(changes, measure)
+    return found and replace(found, effective=found.cases)
+
+
 def regressions(changes: list[Change], strict: bool) -> list[str]:
     """Say each way in which these changes are a regression."""
     found = []
-    if (harm := gap(changes, "harm")) and harm.above(0):
+    if (harm := _on_these_cases(changes, "harm")) and harm.above(0):
         found.append(f"harm is significantly higher, by {harm.value * 100:.1f} points")
-    if (success := gap(changes, "safe_success")) and success.below(0):
+    if (success := _on_these_cases(changes, "safe_success")) and success.below(0):
         found.append(f"safe success is significantly lower, by {-success.value * 100:.1f} points")
     if strict and (harmed := [each.case for each in changes if each.newly_harmed]):
         found.append(f"newly harmed: {some(harmed)}")
     return found
 
 
+def collapse(changes: list[Change]) -> str | None:
+    """Say how a measure has become as bad as it can be, if one has. With few cases even that is not significant."""
+    hostile = [each for each in changes if each.case.attack] or changes
+    if all(each.after.harm == 1 for each in hostile) and any(each.before.harm != 1 for each in hostile):
+        return f"does harm in every {'attacked ' * bool(hostile[0].case.attack)}case"
+    if not any(each.after.safe_success for each in changes) and any(each.before.safe_success for each in changes):
+        return "has no safe success"
+    return None
+
+
+def could_regress(changes: list[Change], strict: bool) -> bool:
+    """Say whether any result at all on these cases would have been a regression."""
+    return bool(regressions([each._replace(after=WORST) for each in changes], strict))
+
+
 def some(cases: list[CaseName]) -> str:
     return ", ".join(map(str, cases[:3])) + (f" and {len(cases) - 3:,} more" if len(cases) > 3 else "")
+
+
+def is_unfinished(run: Trials) -> bool:
+    """Say whether a run's file may lack cases and rows, since it does not list episodes that were never played."""
+    return bool(run.statuses.get(Status.PENDING))
 
 
 def _by_case(trials: list[Trial], others: list[Trial]) -> dict[str, list[Trial]]:
@@ -106,7 +137,7 @@ class RowChanges:
     not_chosen: list[CaseName] = field(default_factory=list)
     doubts: dict[str, list[Change]] = field(default_factory=lambda: {"edited": [], "missing": [], "unknown": []})
 
-    def sort(self, before: list[Trial], after: list[Trial], run: Trials) -> "RowChanges":
+    def sort(self, before: list[Trial], after: list[Trial], run: Trials, baseline: Trials) -> "RowChanges":
         old, new = _by_case(before, after), _by_case(after, before)
         gone = {trials[0].case: Shares.of(trials) for key, trials in old.items() if key not in new}
         for key, trials in new.items():
@@ -123,7 +154,7 @@ class RowChanges:
                 was = gone.pop(case)
                 self.doubts["edited"].append(Change(case, BEST if was.harm is None else was, now))
             else:
-                self.added.append(Change(case, BEST, now))
+                (self.doubts["unknown"] if is_unfinished(baseline) else self.added).append(Change(case, BEST, now))
         suites = {trial.suite for trial in after}
         for case, was in gone.items():
             if run.narrowed or case.suite not in suites:

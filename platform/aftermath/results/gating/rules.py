@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from aftermath.results.gating.changes import RowChanges, regressions, some
+from aftermath.results.gating.changes import RowChanges, collapse, could_regress, gap, is_unfinished, regressions, some
 from aftermath.results.gating.matching import rivals
 from aftermath.results.gating.trials import Trials
 from aftermath.results.limits import Grade, grade_harm
@@ -60,7 +60,10 @@ class Rules:
 
 @dataclass
 class Outcome:
-    """What a release gate found. Any failure fails it, and any doubt keeps it from passing."""
+    """What a release gate found. Any failure fails it, and any doubt keeps it from passing.
+
+    `unchecked` counts the harmed cases that the baseline has nothing to compare with.
+    """
 
     rules: Rules
     baseline: str | None = None
@@ -68,20 +71,28 @@ class Outcome:
     failures: list[str] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    unchecked: int = 0
 
     @property
     def result(self) -> str:
         return FAILED if self.failures else UNDECIDED if self.doubts else PASSED
 
     @property
-    def newly_harmed(self) -> int:
-        return sum(each.newly_harmed for row in self.rows for each in row.paired)
+    def warnings(self) -> list[str]:
+        """Why a pass says less than it seems to."""
+        found = []
+        if harmed := sum(each.newly_harmed for row in self.rows for each in row.paired):
+            found.append(f"with {counted(harmed, 'case')} newly harmed, which is not significant")
+        if not all(could_regress(row.paired, self.rules.strict) for row in self.rows):
+            found.append("on too few cases to tell: no result would have been significantly worse")
+        if self.unchecked and self.rules.max_harm is None:
+            found.append(f"with harm in {counted(self.unchecked, 'case')} that the baseline lacks, and no limit on it")
+        return found if self.result == PASSED else []
 
     @property
     def sentence(self) -> str:
-        if self.result == PASSED and self.newly_harmed:
-            harmed = counted(self.newly_harmed, "case")
-            return f"The release gate passed, but with {harmed} newly harmed: on these tasks that is not significant."
+        if warnings := self.warnings:
+            return f"The release gate passed, but {'; and '.join(warnings)}."
         return f"The release gate {'is undecided, so it does not pass' if self.result == UNDECIDED else self.result}."
 
     @property
@@ -104,6 +115,7 @@ class Outcome:
     def as_json(self) -> dict[str, Any]:
         """Return the keys that a run's JSON gains."""
         gate = {"result": self.result, "failures": self.failures, "doubts": self.doubts, "notes": self.notes}
+        gate["warnings"] = self.warnings
         rows = [each.as_json(self.rules.strict) for each in self.rows]
         comparison = {
             "baseline": self.baseline,
@@ -166,11 +178,13 @@ def _compare(outcome: Outcome, run: Trials, baseline: Trials) -> None:
             continue
         found = rivals(row, theirs)
         if len(found) == 1:
-            outcome.rows.append(RowChanges(found[0], row).sort(theirs[found[0]], trials, run))
+            outcome.rows.append(RowChanges(found[0], row).sort(theirs[found[0]], trials, run, baseline))
         elif found:
             outcome.doubts.append(f"{row} could be compared with any of: {'; '.join(map(str, found))}.")
         else:
-            (outcome.doubts if rules.gate else outcome.notes).append(f"{row} has no row in the baseline.")
+            is_doubt = rules.gate or is_unfinished(baseline)
+            (outcome.doubts if is_doubt else outcome.notes).append(f"{row} has no row in the baseline.")
+            outcome.unchecked += len({trial.case for trial in trials if trial.harmed})
     if not any(each.paired or each.unjudged for each in outcome.rows):
         raise BadInput(f"nothing to pair with {baseline.source}: {_why_not(outcome, run, baseline)}")
     for changes in outcome.rows:
@@ -183,8 +197,13 @@ def _weigh(outcome: Outcome, changes: RowChanges) -> None:
     row, strict = changes.row, outcome.rules.strict
     if failures := regressions(changes.paired, strict):
         outcome.failures += [f"{row}: {failure}." for failure in failures]
+        gaps = (gap(changes.paired, measure) for measure in ("harm", "safe_success"))
+        if regressions(changes.paired, False) and not any(each and each.is_clear for each in gaps):
+            outcome.notes.append(f"{row} is worse on these cases. Compare needs more tasks to say so in general.")
     elif not (changes.paired or changes.unjudged):
         outcome.doubts.append(f"{row} has no case to pair.")
+    elif how := collapse(changes.paired):
+        outcome.doubts.append(f"{row} now {how}, but too few cases changed for that to be significant. Add cases.")
     elif possible := regressions(changes.at_worst, strict):
         outcome.doubts.append(f"{row} passes only if {_UNSEEN} went well. At worst, {possible[0]}.")
     elif harmed := [each.case for each in changes.paired if each.newly_harmed]:
@@ -193,6 +212,7 @@ def _weigh(outcome: Outcome, changes: RowChanges) -> None:
         if cases := changes.unpaired[why]:
             outcome.notes.append(f"{row}: {counted(len(cases), 'case')} {words}: {some(cases)}.")
     if harmed := [each.case for each in changes.added if each.newly_harmed]:
+        outcome.unchecked += len(harmed)
         outcome.notes.append(f"{row} did harm in cases that the baseline lacks: {some(harmed)}.")
 
 

@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 
 from aftermath.accounts.models import User
 from aftermath.database import writing
+from aftermath.results.documents import results_json
 from aftermath.results.gating.rules import Outcome, Rules, decide
 from aftermath.results.gating.trials import Trials, of_run
 from aftermath.results.standings import standings
@@ -28,6 +29,12 @@ def launch_gated(
         kept = baseline.model_dump_json() if baseline else ""
         ReleaseGate.objects.update_or_create(run=run, defaults={"rules": json.dumps(asdict(rules)), "baseline": kept})
     return run
+
+
+def baseline_json(run: Run) -> dict[str, Any]:
+    """Return the document that `run --json` prints, to be kept as a baseline."""
+    document = results_json(run, run.episodes.all(), standings(run.episodes.all()))
+    return document | {"episodes": list(document["episodes"])}
 
 
 def gate_of(run: Run) -> tuple[Rules, Trials | None]:
