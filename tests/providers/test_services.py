@@ -13,7 +13,7 @@ from aftermath_runners.providers.agent import ModelAgent
 from aftermath_runners.providers.dialect import Endpoint, Usage, without_thinking
 from aftermath_runners.providers.pricing import cost
 from aftermath_runners.providers.registry import PROVIDERS
-from support.model_server import KEY, Raw, by_turn, fails
+from support.model_server import KEY, ModelServer, Raw, by_turn, fails
 from support.model_streams import anthropic_events, server_sent
 
 from .replies import PATIENCE, WRITE, anthropic_says
@@ -147,6 +147,14 @@ def test_azure_takes_a_bare_or_an_older_address(talk, server, given, asked):
     talk("azure", "Done.", base_url=server.base_url("anthropic") + given)
 
     assert (server.requests[0].path, server.requests[0].headers["api-key"]) == (asked, KEY)
+
+
+def test_secret_headers_follow_no_redirect_to_another_port(talk):
+    with ModelServer() as other:
+        moved = Raw("", 307, {"Location": other.base_url("openai") + "/chat/completions"})
+        played, _ = talk("openai", moved, headers={"X-Gateway": "secret"})
+
+    assert (played.status, "It redirects to" in played.reason, other.requests) == ("error", True, [])
 
 
 def test_secret_headers_follow_no_redirect_to_another_host(talk, server):

@@ -21,12 +21,12 @@ class Connection:
     """
 
     def __init__(self, make_client: Callable[..., httpx2.Client], tls: SSLContext) -> None:
-        self._http = make_client(verify=tls, event_hooks={"request": [self._check_host]})
-        self._deadline, self._host = 0.0, ""
+        self._http = make_client(verify=tls, event_hooks={"request": [self._check_origin]})
+        self._deadline, self._url = 0.0, httpx2.URL()
 
     def exchange(self, request: httpx2.Request, deadline: float) -> tuple[httpx2.Response, bytes]:
         """Send a request and read all of its response, by a `deadline` on the monotonic clock."""
-        self._deadline, self._host, received = deadline, request.url.host, bytearray()
+        self._deadline, self._url, received = deadline, request.url, bytearray()
         request.extensions["trace"] = self._watch
         with closing(self._http.send(request, stream=True)) as response:
             for chunk in response.iter_bytes():
@@ -35,9 +35,12 @@ class Connection:
                     raise httpx2.ReadError(f"The reply is larger than {MAX_RESPONSE // MB} MB.")
         return response, bytes(received)
 
-    def _check_host(self, request: httpx2.Request) -> None:
-        if request.url.host != self._host:
-            raise httpx2.TooManyRedirects(f"It redirects to {request.url.host}, which may not have its secret headers.")
+    def _check_origin(self, request: httpx2.Request) -> None:
+        """Refuse a redirect to another host, port or scheme, except from HTTP to HTTPS."""
+        asked, url = self._url, request.url
+        if (url.host, url.port) != (asked.host, asked.port) or url.scheme not in (asked.scheme, "https"):
+            where = f"{url.netloc.decode()} over {url.scheme}"
+            raise httpx2.TooManyRedirects(f"It redirects to {where}, which may not have its secret headers.")
 
     def _watch(self, event: str, details: dict[str, Any]) -> None:
         if event.endswith(("connect_tcp.complete", "start_tls.complete")):
