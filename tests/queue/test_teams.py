@@ -3,9 +3,13 @@
 import pytest
 
 from aftermath.endpoints.models import Endpoint
+from aftermath.queue import leases
+from aftermath.queue.playing import play_job
+from aftermath.runs.control import resume
 from aftermath.runs.launching import Launch, launch
 from aftermath_suites.problems import BadInput
 from support.commands import notes
+from support.model_server import fails
 from support.stored import played, stored, work_off
 
 from .jobs import claim
@@ -43,6 +47,23 @@ def test_a_roles_endpoint_keeps_its_concurrency(suite, large):
     run = launch(Launch([suite], [TEAM, "anthropic/large"], ["none"], repeats=2, concurrency=8))
 
     assert [claim(run).agent, claim(run)] == [TEAM, None]
+
+
+@pytest.mark.parametrize(("began_with", "goes_on"), [("lrage-2", True), ("large-1", False)])
+def test_a_roles_model_can_be_corrected_until_it_has_a_part_in_a_result(suite, provider, large, began_with, goes_on):
+    provider.answers = lambda asked: fails(404) if asked.body["model"] == "lrage-2" else "Done."
+    Endpoint.objects.update(model=began_with)
+    run = launch(Launch([stored(notes() | {"name": "alone"}), suite], [TEAM], ["none"], repeats=2))
+    while run.episodes.filter(status="pending").count() > 1 and (job := claim(run)):
+        with leases.held(job):
+            play_job(job)
+    assert run.episodes.filter(status="judged").exists()
+
+    Endpoint.objects.update(model="large-2")
+    resume(work_off(run))
+
+    assert (work_off(run).state == "finished") == goes_on
+    assert run.configurations.get().players["reviewer"][1] == ("large-2" if goes_on else began_with)
 
 
 def test_a_role_whose_model_has_changed_pauses_the_run(suite, large):
