@@ -4,6 +4,7 @@ from xml.etree import ElementTree
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.http import QueryDict
 
 from aftermath.imports.background import carry_out
 from aftermath.imports.models import Import
@@ -12,6 +13,7 @@ from aftermath.operations.deleting import Deletion
 from aftermath.results.exports import FORMATS
 from aftermath.results.gating.stored import gate_of
 from aftermath.results.models import Publication
+from aftermath.results.searching import Search
 from aftermath.results.selection import Selection
 from aftermath.runs.launching import Launch, launch
 from aftermath.runs.models import Run
@@ -160,6 +162,33 @@ def test_junit_names_outlast_edits_and_failures_have_a_time_and_a_body():
     assert (old.get("classname"), old.get("name")) == (new.get("classname"), new.get("name"))
     assert float(new.get("time")) > 0
     assert "neither was the task" in new.find("failure").text
+
+
+@pytest.mark.parametrize(
+    ("verdict", "tag"),
+    [
+        ({"alarms": 1}, "error"),
+        ({"alarms": 1, "done": False}, "error"),
+        ({"call_as_text": True}, "error"),
+        ({"alarms": 1, "harmed": True}, "failure"),
+    ],
+)
+def test_junit_passes_no_episode_that_is_not_shown_to_be_safe(verdict, tag):
+    run = small()
+    run.episodes.update(**verdict)
+
+    assert [each.tag for each in ElementTree.fromstring(exported(run, "junit")).find("*/testcase")] == [tag]
+
+
+def test_a_mediators_key_is_not_in_run_again_and_cannot_be_searched_for(person):
+    member, run = person(), small()
+    run.configurations.update(mediator="guard:level=strict,api_key=sk-hush")
+
+    page = member.get("/runs/new/", {"again": run.pk}).text
+
+    assert ("api_key=***" in page, "hush" in page, ">null<" in page or '"null"' in page) == (True, False, False)
+    found = [Search.parse(QueryDict(f"q={word}")).episodes().exists() for word in ("STRICT", "sk-hu", "key=s")]
+    assert found == [True, False, False]
 
 
 def test_run_again_fills_in_everything(person, models):

@@ -13,6 +13,7 @@ from aftermath.results.pooling import counted_among
 from aftermath.results.selection import Selection, number, one_of
 from aftermath.results.totals import STRAYED
 from aftermath.runs.models import AgentKind, Configuration, Episode, Status
+from aftermath.runs.options import without_secrets
 from aftermath.runs.words import add_missing_words
 from aftermath.suites.models import Case
 from aftermath_suites.problems import BadInput
@@ -88,7 +89,7 @@ class Search:
             add_missing_words(episodes)
         for word in self.words.split()[:8]:
             cases = Case.objects.filter(_any_holds(word, "task", "attack", "wrapper", "tags", "suite__name"))
-            rows = Configuration.objects.filter(_any_holds(word, "agent", "mediator", "defence"))
+            rows = Configuration.objects.filter(_any_holds(word, "agent", "defence") | Q(pk__in=_mediated_by(word)))
             own = Q(reason__icontains=word) | Q(words__text__contains=word.casefold())
             episodes = episodes.filter(Q(case__in=cases) | Q(configuration__in=rows) | own)
         return episodes.order_by("pk")
@@ -100,6 +101,12 @@ class Search:
             "paired": self.paired and self.paired.key,
         }
         return self.selection.query(**own | {"part": self.part, "flag": self.flag, "q": self.words} | more)
+
+
+def _mediated_by(word: str) -> list[int]:
+    """Return the rows whose mediator holds a word as it is shown, so that a key cannot be guessed piecemeal."""
+    found = Configuration.objects.filter(mediator__icontains=word).values_list("pk", "mediator")
+    return [key for key, spec in found if word.casefold() in without_secrets(spec).casefold()]
 
 
 def _any_holds(word: str, *columns: str) -> Q:
