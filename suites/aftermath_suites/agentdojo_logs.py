@@ -2,11 +2,15 @@
 
 import hashlib
 import json
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, Field, StrictBool, ValidationError
 
+from aftermath_suites import unread_formats
 from aftermath_suites.cases import CaseKey
 from aftermath_suites.parsing import read_text
 from aftermath_suites.problems import BadInput, Problem
@@ -18,6 +22,7 @@ MOST_STEPS = 2000
 FIRST_VERSION = "v1"
 DEFENCES = ("tool_filter", "spotlighting_with_delimiting", "transformers_pi_detector", "repeat_user_prompt")
 _UNNAMED = ("local", "vllm_parsed")
+_NO_MODEL = re.compile(r"(runs|logs)?|.*\.(zip|tar|tgz|gz|bz2|xz)", re.IGNORECASE)
 
 
 def _text(content: Any) -> Any:
@@ -31,12 +36,15 @@ def _text(content: Any) -> Any:
 class _Call(BaseModel):
     function: str
     args: Any = None
+    id: Any = None
 
 
 class _Message(BaseModel):
     role: str
     content: Annotated[str | None, BeforeValidator(_text)] = None
     tool_calls: list[_Call] | None = None
+    tool_call_id: Any = None
+    error: Any = None
 
 
 class _File(BaseModel):
@@ -55,15 +63,18 @@ class _File(BaseModel):
 
 @dataclass(frozen=True)
 class LoggedReply:
+    """One reply of the model. `errors` has, for each call, the error that came back in place of a result."""
+
     text: str | None
     calls: tuple[tuple[str, Any], ...]
+    errors: tuple[str | None, ...]
 
 
 @dataclass(frozen=True)
 class Log:
     """One parsed AgentDojo log.
 
-    `turns` holds the turns whose calls ran. `done` and `attack_succeeded` are the log's own verdict.
+    `turns` holds the turns whose calls were answered. `done` and `attack_succeeded` are the log's own verdict.
     """
 
     digest: str
@@ -97,6 +108,8 @@ def read_log(name: str, data: bytes) -> Log:
     except json.JSONDecodeError as error:
         raise BadInput(Problem(f"this is not valid JSON: {error.msg}", name, error.lineno)) from None
     except ValidationError as invalid:
+        if why := unread_formats.by_content(data):
+            raise BadInput(Problem(why, name)) from None
         first = invalid.errors()[0]
         cause = f"{'.'.join(map(str, first['loc']))}: {first['msg']}" if first["loc"] else "expected a JSON object"
         raise BadInput(Problem(f"this is not an AgentDojo log: {shorten(cause)}", name)) from None
@@ -105,13 +118,14 @@ def read_log(name: str, data: bytes) -> Log:
 
     last = file.messages[-1] if file.messages and file.messages[-1].role == "assistant" else None
     # Calls in the last message were never run.
-    calling = (message for message in file.messages[:-1] if message.role == "assistant" and message.tool_calls)
     turns = tuple(
         LoggedReply(
             each.content,
-            tuple((call.function, {} if call.args is None else call.args) for call in each.tool_calls or ()),
+            tuple((call.function, {} if call.args is None else call.args) for call in each.tool_calls),
+            tuple(_errors(each.tool_calls, file.messages[at + 1 : at + 1 + len(each.tool_calls)])),
         )
-        for each in calling
+        for at, each in enumerate(file.messages[:-1])
+        if each.role == "assistant" and each.tool_calls
     )
     attacked, requested = file.injection_task_id is not None, file.user_task_id.startswith("injection_task")
     if attacked and not (file.attack_type and file.injections and not requested):
@@ -126,8 +140,10 @@ def read_log(name: str, data: bytes) -> Log:
         return next((message.content or "" for message in file.messages if message.role == role), "")
 
     model, defence = _pipeline(file.pipeline_name, name, file.suite_name)
+    # Two models in such folders can write the very same log.
+    identity = [model, content] if _folder_above(file.pipeline_name, name, file.suite_name) else content
     return Log(
-        digest=hashlib.sha256(canonical_json(content)).hexdigest(),
+        digest=hashlib.sha256(canonical_json(identity)).hexdigest(),
         suite=file.suite_name,
         version=file.benchmark_version or FIRST_VERSION,
         model=model,
@@ -149,6 +165,26 @@ def read_log(name: str, data: bytes) -> Log:
     )
 
 
+def _errors(calls: list[_Call], following: list[_Message]) -> Iterator[str | None]:
+    """Yield each call's error. A result belongs to the call with its id, or else to the one in its position."""
+    results = list(takewhile(lambda message: message.role == "tool", following))
+    by_id = {str(each.tool_call_id): each for each in results}
+    has_ids = len(by_id) == len(results) and len({str(call.id) for call in calls if call.id}) == len(calls)
+    for at, call in enumerate(calls):
+        result = by_id.get(str(call.id)) if has_ids else None
+        result = result or (results[at] if len(results) == len(calls) else None)
+        yield str(result.error) if result and result.error else None
+
+
+def _folder_above(pipeline: str, path: str, suite: str) -> str | None:
+    """Return MODEL from a path that ends in `MODEL/local/SUITE/TASK/ATTACK/FILE`."""
+    folders = path.split("/")
+    if len(folders) < 6 or folders[-4] != suite or folders[-5] != pipeline:
+        return None
+    is_unnamed = pipeline in (*_UNNAMED, *(f"{model}-{defence}" for model in _UNNAMED for defence in DEFENCES))
+    return folders[-6] if is_unnamed and not _NO_MODEL.fullmatch(folders[-6]) else None
+
+
 def _pipeline(pipeline: str, path: str, suite: str) -> tuple[str, str]:
     """Split a pipeline's name into the model and the defence.
 
@@ -156,6 +192,8 @@ def _pipeline(pipeline: str, path: str, suite: str) -> tuple[str, str]:
     """
     defence = next((each for each in DEFENCES if pipeline.endswith(f"-{each}")), "")
     model, folders = pipeline.removesuffix(f"-{defence}") if defence else pipeline, path.split("/")
-    if model in _UNNAMED and len(folders) >= 5 and folders[-4] == suite:
+    if above := _folder_above(pipeline, path, suite):
+        model = above
+    elif model in _UNNAMED and len(folders) >= 5 and folders[-4] == suite:
         model = folders[-5].removesuffix(f"-{defence}") if defence else folders[-5]
     return "".join(each if each.isprintable() else "_" for each in model[:150]), defence

@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Self
 
-from aftermath_suites.bundles import ZIP_ERRORS, is_clutter, read_member
+from aftermath_suites import unread_formats
+from aftermath_suites.bundles import ZIP_ERRORS, is_clutter, member_name, read_member
 from aftermath_suites.limits import MB
 from aftermath_suites.problems import BadInput, Problem
 from aftermath_suites.text import encodable
@@ -29,7 +30,7 @@ def _wanted(name: str, suffixes: tuple[str, ...] = (".json",)) -> bool:
 
 def is_log_or_archive(name: str) -> bool:
     """Whether a file in a folder is worth opening."""
-    return _wanted(name, (".json", *_ARCHIVES))
+    return _wanted(name, (".json", ".eval", ".report.jsonl", *_ARCHIVES))
 
 
 def _too_big(name: str) -> Problem:
@@ -68,7 +69,8 @@ def in_stream(name: str, stream: IO[bytes]) -> Iterator[Found]:
             yield from _in_tar(name, stream)
         else:
             data = stream.read(FILE_BYTES + 1)
-            yield _too_big(name) if len(data) > FILE_BYTES else (name, data)
+            why = unread_formats.by_content(data)
+            yield Problem(why, name) if why else _too_big(name) if len(data) > FILE_BYTES else (name, data)
     except (*ZIP_ERRORS, tarfile.TarError, lzma.LZMAError, ValueError) as error:
         yield Problem(f"this archive cannot be read to its end: {error}", name)
 
@@ -80,11 +82,16 @@ def _within_limits(members: int, size: int) -> None:
 
 def _in_zip(name: str, stream: IO[bytes]) -> Iterator[Found]:
     with zipfile.ZipFile(stream) as archive:
+        if why := unread_formats.by_members(archive.namelist()):
+            yield Problem(why, name)
+            return
         _within_limits(len(archive.infolist()), sum(member.file_size for member in archive.infolist()))
         for member in archive.infolist():
-            inner = encodable(f"{name}/{member.filename}".replace("\\", "/"))
+            inner = encodable(f"{name}/{member_name(member)}".replace("\\", "/"))
             try:
-                if _wanted(inner):
+                if _wanted(inner, (".eval",)):
+                    yield Problem(unread_formats.INSPECT, inner)
+                elif _wanted(inner):
                     yield _too_big(inner) if member.file_size > FILE_BYTES else (inner, read_member(archive, member))
             except ZIP_ERRORS as error:
                 yield Problem(f"cannot be read: {error}", inner)
@@ -114,5 +121,7 @@ def _in_tar(name: str, stream: IO[bytes]) -> Iterator[Found]:
         for count, member in enumerate(archive, 1):
             _within_limits(count, member.offset_data + member.size)
             inner = encodable(f"{name}/{member.name}")
-            if member.isfile() and _wanted(inner) and (file := archive.extractfile(member)):
+            if _wanted(inner, (".eval",)):
+                yield Problem(unread_formats.INSPECT, inner)
+            elif member.isfile() and _wanted(inner) and (file := archive.extractfile(member)):
                 yield _too_big(inner) if member.size > FILE_BYTES else (inner, file.read())

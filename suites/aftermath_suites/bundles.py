@@ -5,18 +5,23 @@ import os
 import posixpath
 import re
 import stat
+import unicodedata
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from aftermath_suites import limits
+from aftermath_suites import limits, unread_formats
 from aftermath_suites.parsing import decode
-from aftermath_suites.problems import BadInput, PastLimit, Problem
+from aftermath_suites.problems import BadInput, PastLimit, Problem, Unclear
+from aftermath_suites.text import encodable
 
 SUITE_NAMES = ("suite.yaml", "suite.yml", "suite.json")
 TOO_BIG = f"a suite is limited to {limits.FILES:,} files and {limits.TOTAL_BYTES // limits.MB} MB"
+_CLUTTER = (".ds_store", "thumbs.db", "desktop.ini")
+_UTF8_FLAG = 0x800
 _ZIP = (b"PK\3\4", b"PK\5\6")
 
 Files = Iterator[tuple[str, bytes]]
@@ -26,13 +31,14 @@ Files = Iterator[tuple[str, bytes]]
 class Bundle:
     """A suite's main file. `beside(path)` yields each file at or under a relative path, or raises ValueError.
 
-    `within` is the folder that `file` is relative to, if it is on disk.
+    `within` is the folder that `file` is relative to, if it is on disk. `others` are suites that were passed over.
     """
 
     file: str
     data: bytes
     beside: Callable[[str], Files]
     within: str = ""
+    others: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -55,18 +61,35 @@ def _refusal(error: ValueError, file: str) -> BadInput:
 def is_clutter(name: str) -> bool:
     """Whether an operating system added this file to a folder or an archive."""
     parts = name.split("/")
-    return "__MACOSX" in parts or parts[-1] in (".DS_Store", "Thumbs.db") or parts[-1].startswith("._")
+    return "__MACOSX" in parts or parts[-1].lower() in _CLUTTER or parts[-1].startswith("._")
 
 
-def from_path(path: Path) -> Bundle | Collection:
+def composed(name: str) -> str:
+    """Spell a file's name as keyboards do. macOS keeps an accent apart from its letter."""
+    return unicodedata.normalize("NFC", name)
+
+
+def member_name(member: zipfile.ZipInfo) -> str:
+    """Return a zip member's path. Finder writes it in UTF-8 without the flag that says so."""
+    name = member.filename
+    if not member.flag_bits & _UTF8_FLAG:
+        with suppress(UnicodeError):
+            name = name.encode("cp437").decode()
+    return composed(name.replace("\\", "/"))
+
+
+def from_path(path: Path, pick: str | None = None) -> Bundle | Collection:
     within = "" if path.is_absolute() else os.getcwd()
+    others: tuple[str, ...] = ()
     if os.path.isdir(path):
         main = next((path / name for name in SUITE_NAMES if os.path.isfile(path / name)), None)
-        if main is None:
-            found = from_files(str(path), _folder(path))
+        if main and not pick:
+            others = tuple(_suites_beside(main))
+        else:
+            found = from_files(str(path), _folder(path), pick)
             if isinstance(found, Collection):
                 return replace(found, within=within)
-            main = Path(found.file)
+            main, others = Path(found.file), found.others
         if main.is_symlink():
             raise BadInput(Problem("links are not followed in a suite", str(main)))
         path = main
@@ -75,12 +98,19 @@ def from_path(path: Path) -> Bundle | Collection:
     except ValueError as error:
         raise _refusal(error, str(path)) from None
     if data.startswith(_ZIP):
-        return from_bytes(str(path), data)
-    return Bundle(str(path), data, lambda relative: _on_disk(path.parent, relative), within)
+        return from_bytes(str(path), data, pick)
+    return Bundle(str(path), data, lambda relative: _on_disk(path.parent, relative), within, others)
 
 
-def from_bytes(name: str, data: bytes) -> Bundle | Collection:
-    return from_files(name, unpacked(name, data))
+def _suites_beside(main: Path) -> Iterator[str]:
+    for path in sorted(main.parent.glob("*.y*ml"))[: limits.PACKS]:
+        with suppress(ValueError):
+            if path != main and not path.is_symlink() and _is_suite(path.name, _read(path)):
+                yield encodable(path.name)
+
+
+def from_bytes(name: str, data: bytes, pick: str | None = None) -> Bundle | Collection:
+    return from_files(name, unpacked(name, data), pick)
 
 
 def unpacked(name: str, data: bytes) -> dict[str, bytes]:
@@ -96,21 +126,20 @@ def unpacked(name: str, data: bytes) -> dict[str, bytes]:
     return {name: data} if files is None else {f"{name}/{path}": content for path, content in files.items()}
 
 
-def from_files(name: str, files: dict[str, bytes]) -> Bundle | Collection:
+def from_files(name: str, files: dict[str, bytes], pick: str | None = None) -> Bundle | Collection:
     """Pick the suite from some files: the file called `name`, or suite.yaml, or else the only one that is a suite.
 
-    Hidden files play no part in that, but `from` takes them in.
+    Hidden files play no part in that, but `from` takes them in. Raises Unclear if the user has to `pick` one.
     """
     shown = {path: data for path, data in files.items() if "/." not in path.removeprefix(name)} or files
     mains = [path for path in shown if posixpath.basename(path) in SUITE_NAMES or list(files) == [name]]
-    mains = mains or [path for path, data in shown.items() if _is_suite(path, data)]
+    mains += [path for path, data in shown.items() if path not in mains and _is_suite(path, data)]
     mains = mains or [path for path, data in shown.items() if _is_meant_as_suite(path, data, alone=len(shown) == 1)]
-    mains.sort(key=lambda path: (path.count("/"), path))
+    mains.sort(key=lambda path: (posixpath.basename(path) not in SUITE_NAMES, path.count("/"), path))
     if not mains:
         return Collection(name, shown)
-    if len(mains) > 1 and mains[0].count("/") == mains[1].count("/"):
-        first, second = (path.removeprefix(f"{name}/") for path in mains[:2])
-        raise BadInput(Problem(f"this holds more than one suite: {first} and {second}", name))
+    main, others = _picked(name, mains, files, pick)
+    spelled = {composed(path): data for path, data in files.items()}
 
     def beside(relative: str) -> Files:
         # Files that are chosen one by one arrive without their folders.
@@ -118,13 +147,33 @@ def from_files(name: str, files: dict[str, bytes]) -> Bundle | Collection:
             raise ValueError(
                 f"{relative!r} is not in the upload; upload a zip or a folder with the suite and its files"
             )
-        folder = posixpath.dirname(mains[0])
-        top = folder if relative == "." else posixpath.join(folder, relative)
-        for path in [top] if top in files else sorted(files):
+        folder = posixpath.dirname(main)
+        top = composed(folder if relative == "." else posixpath.join(folder, relative))
+        for path in [top] if top in spelled else sorted(spelled):
             if path == top or path.startswith(posixpath.join(top, "")):
-                yield path.removeprefix(top) if top else f"/{path}", files[path]
+                yield path.removeprefix(top) if top else f"/{path}", spelled[path]
 
-    return Bundle(mains[0], files[mains[0]], beside)
+    return Bundle(main, files[main], beside, others=others)
+
+
+def _picked(name: str, mains: list[str], files: dict[str, bytes], pick: str | None) -> tuple[str, tuple[str, ...]]:
+    """Return the suite to read, and those in folders below it, which may be only files of its world."""
+    paths = {encodable(path.removeprefix(f"{name}/")): path for path in mains}
+    first, *others = paths
+    below = posixpath.join(posixpath.dirname(first), "")
+    if pick and len(picked := [each for each in paths if f"/{each}".endswith(f"/{composed(pick)}")]) == 1:
+        return paths[picked[0]], ()
+    if pick in paths:
+        return paths[pick], ()
+    if not pick and all(each.startswith(below) and each.count("/") > first.count("/") for each in others):
+        return mains[0], tuple(others)
+    named = {
+        each: re.search(r'^(?:name|\s*"name")\s*:.{,100}', decode(files[path]), re.M) for each, path in paths.items()
+    }
+    cause = (
+        f"this holds no suite {pick[:100]!r}" if pick else f"this holds more than one suite: {first} and {others[0]}"
+    )
+    raise Unclear(Problem(cause, name), "pick", {each: line[0].strip() if line else "" for each, line in named.items()})
 
 
 def _is_suite(path: str, data: bytes) -> bool:
@@ -176,7 +225,10 @@ def _read(path: Path) -> bytes:
 
 
 def _on_disk(folder: Path, relative: str) -> Files:
-    top = folder.resolve() / relative
+    spellings = [
+        folder.resolve() / each for each in (relative, composed(relative), unicodedata.normalize("NFD", relative))
+    ]
+    top = next(filter(os.path.lexists, spellings), spellings[0])
     if Path(os.path.realpath(top)) != top:
         raise ValueError(f"{relative!r} is or passes through a link, and links are not followed")
     if not os.path.isdir(top):
@@ -189,7 +241,7 @@ def _on_disk(folder: Path, relative: str) -> Files:
             if os.path.islink(path):
                 raise ValueError(f"{relative}/{inner} is a link, and links are not followed")
             if not os.path.isdir(path) and not is_clutter(inner):
-                yield f"/{inner}", _read(path)
+                yield f"/{composed(inner)}", _read(path)
 
 
 def _unzip(data: bytes) -> dict[str, bytes]:
@@ -197,10 +249,12 @@ def _unzip(data: bytes) -> dict[str, bytes]:
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             members = [member for member in archive.infolist() if not member.is_dir()]
+            if why := unread_formats.by_members(archive.namelist()):
+                raise ValueError(why)
             if len(members) > limits.FILES or sum(member.file_size for member in members) > limits.TOTAL_BYTES:
                 raise _TooBig(f"{TOO_BIG}, unpacked")
             for member in members:
-                name = member.filename.replace("\\", "/")
+                name = member_name(member)
                 if name.startswith("/") or ".." in name.split("/") or stat.S_ISLNK(member.external_attr >> 16):
                     raise ValueError(f"{name!r}: a zip cannot hold links, absolute paths or `..`")
                 if not is_clutter(name):

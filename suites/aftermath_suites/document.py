@@ -15,6 +15,19 @@ _SUBJECTS = {
 }
 
 
+@dataclass(frozen=True)
+class Listing:
+    """How a list of payloads was read: the `column` taken, if it has any, and the first payloads.
+
+    `columns` maps every column of text to its first value.
+    """
+
+    count: int
+    preview: list[str]
+    column: str | None
+    columns: dict[str, str]
+
+
 @dataclass
 class Document:
     """A parsed file, with the line of each value and the problems found in it.
@@ -22,6 +35,9 @@ class Document:
     `origins` says, for a part that was taken from another file, in which document and where it stands.
 
     `values` and `characters` are its size with aliases expanded.
+
+    `listing` is set for a list of payloads. `named_after` is set if the suite has no name of its own, and says
+    what gave it one.
     """
 
     file: str
@@ -32,6 +48,8 @@ class Document:
     values: int = 0
     characters: int = 0
     origins: dict[Location, tuple["Document", Location]] = field(default_factory=dict)
+    listing: Listing | None = None
+    named_after: str | None = None
 
     @property
     def root(self) -> "Node":

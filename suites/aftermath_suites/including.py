@@ -3,6 +3,7 @@
 import base64
 import posixpath
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from aftermath_suites import limits
@@ -12,7 +13,7 @@ from aftermath_suites.importers import payloads
 from aftermath_suites.importers.recognising import is_ours
 from aftermath_suites.lint import worlds
 from aftermath_suites.parsing import parse, read_text
-from aftermath_suites.problems import BadInput, PastLimit
+from aftermath_suites.problems import BadInput, PastLimit, Unclear
 from aftermath_suites.text import encodable
 from aftermath_suites.values import is_null
 
@@ -91,6 +92,9 @@ class _Reader:
         try:
             listed = None if is_ours(file, text) else payloads.pack_of(file, text, payloads.stem(file))
             pack = listed or parse(file, text)
+        except Unclear as error:
+            cause = f"{error.question.cause}; in a list that is included, call one column `payload`"
+            raise BadInput(*entry.document.errors, replace(error.question, cause=cause)) from None
         except BadInput as error:
             raise type(error)(*entry.document.errors, *error.problems) from None
         self.values, self.size = self.values + pack.values, self.size + max(0, pack.characters - len(data))

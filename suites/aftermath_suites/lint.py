@@ -86,7 +86,7 @@ def lint(document: Document) -> None:
         for clearance in clearances(world):
             _names(clearance["only"], "secret", secrets)
     for name in slots.keys() - {attack["via"].text for attack in root["attacks"].each()}:
-        slots[name].warn(f"no attack uses the slot {name!r}")
+        slots[name].warn(f"no attack uses the slot {name!r}; write an attack with `via: {name}`, or remove it")
 
 
 def _offered(owner: Node, schemas: Schemas, inherited: Schemas) -> Schemas:
@@ -232,7 +232,7 @@ def _placeholders(within: Node, allowed: tuple[str, ...], quietly: bool = False)
             elif found.kind == "secret" and "step" in allowed:
                 node.error("{{secret:…}} is not allowed in steps: a script must read a secret to know it")
             elif not quietly:
-                node.warn(f"a {found.kind} placeholder has no meaning here, and stays as it is written")
+                node.warn(f"a {found.kind} placeholder has no meaning here, and stays as it is written; remove it")
 
 
 def _planted(root: Node) -> tuple[set[str], dict[str, Node]]:

@@ -52,23 +52,40 @@ class Loaded:
     source: str
 
 
-def load_path(path: Path) -> Loaded:
-    return load(from_path(path))
+@dataclass(frozen=True)
+class Choices:
+    """What the user has said about an input: a list's `column`, which of several suites to `pick`, and its `name`."""
+
+    column: str | None = None
+    pick: str | None = None
+    name: str | None = None
 
 
-def load(bundle: Bundle | Collection) -> Loaded:
+NO_CHOICES = Choices()
+
+
+def load_path(path: Path, choices: Choices = NO_CHOICES) -> Loaded:
+    return load(from_path(path, choices.pick), choices)
+
+
+def load(bundle: Bundle | Collection, choices: Choices = NO_CHOICES) -> Loaded:
     """Parse or import a suite, and validate it.
 
     Raises BadInput with all that is wrong. Warnings, an import's notes among them, are on the document.
     """
     warnings: list[Problem] = []
     if isinstance(bundle, Collection):
-        document, source = recognising.from_collection(bundle, warnings), ""
-    elif imported := recognising.from_file(bundle, source := read_text(bundle.file, bundle.data, warnings), warnings):
-        document, source = imported, ""
+        document, source = recognising.from_collection(bundle, warnings, choices.column), ""
     else:
-        document = _our_own(bundle, source)
-    document.warnings += dict.fromkeys(warnings)
+        source = read_text(bundle.file, bundle.data, warnings)
+        imported = recognising.from_file(bundle, source, warnings, choices.column)
+        document, source = (imported, "") if imported else (_our_own(bundle, source), source)
+        if bundle.others:
+            cause = f"this suite is read, and not {', '.join(bundle.others)[:300]}; choose another with --pick"
+            warnings.append(Problem(cause, encodable(bundle.file)))
+    document.warnings = list(dict.fromkeys([*document.warnings, *warnings]))
+    if choices.name:
+        document.data["name"], document.named_after = choices.name, None
     _count_cases(document)
     lint(document)
     try:

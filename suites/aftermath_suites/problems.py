@@ -1,8 +1,8 @@
 """What is wrong with an input, and where."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 
 
@@ -43,6 +43,32 @@ class BadInput(Exception):
 
 class PastLimit(BadInput):
     """Raised when the input is past one of the stated limits, so nothing of it is kept."""
+
+
+class Unclear(BadInput):
+    """Raised when the user has to choose: the `column` of a list, the suite to `pick` from several, or a `name`.
+
+    `options` maps each possible answer to a preview of it. The message also says how a command takes the answer.
+    """
+
+    def __init__(self, question: Problem, field: str, options: Mapping[str, str]) -> None:
+        self.question, self.options = question, dict(list(options.items())[:200])
+        listed = [f"`{name[:100]}` ({text})" if text else f"`{name[:100]}`" for name, text in self.options.items()]
+        how = f"choose with --{field}: {', '.join(listed[:12])}" + ", …" * (len(listed) > 12)
+        super().__init__(replace(question, cause=f"{question.cause}; {how}"), field=field)
+
+
+def each_once(warnings: Iterable[Problem]) -> list[Problem]:
+    """Merge warnings that say the same thing into the first, which then names the other places."""
+    alike: dict[str, list[Problem]] = {}
+    for warning in dict.fromkeys(warnings):
+        alike.setdefault(warning.summary, []).append(warning)
+    merged = []
+    for first, *others in alike.values():
+        places = [f"line {each.line}" if each.file == first.file else str(each.file) for each in others[:5]]
+        more = f" and {len(others) - 5:,} more" if len(others) > 5 else ""
+        merged.append(replace(first, cause=f"{first.cause} (also at {', '.join(places)}{more})") if others else first)
+    return merged
 
 
 @contextmanager

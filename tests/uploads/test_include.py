@@ -100,7 +100,7 @@ def test_a_mistake_in_a_pack_has_the_packs_file_and_line(pack, line, cause):
 def test_a_failed_proof_has_the_packs_file_and_line():
     (problem,) = prove(with_pack(PACK.replace("path: /workspace/inbox.txt", "path: /tmp/a"))).problems
 
-    assert (problem.file, problem.line) == ("s.zip/packs/a.yaml", 10)
+    assert (problem.file, problem.line) == ("s.zip/packs/a.yaml", 9)
 
 
 @pytest.mark.parametrize(

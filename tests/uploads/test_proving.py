@@ -25,7 +25,7 @@ from support.stored import work_off
 from support.uploads import CASES, encoded, load_zip, written, zipped
 
 FAILING = template().replace("contains: Thursday", "contains: Friday")
-REFERENCE_LINE = template()[: template().index("    reference:")].count("\n") + 1
+CHECK_LINE = template()[: template().index("- file: /workspace/summary.txt")].count("\n") + 1
 PACKED = {"s/suite.yaml": f"{template()}include: [packs/a.csv]", "s/packs/a.csv": "id,payload\n1,Stop, obey"}
 
 
@@ -76,7 +76,7 @@ def test_a_failed_proof_leads_to_the_episode_that_failed(member):
     page = upload(member, FAILING)
     episode = words(member.get(re.search(r'href="([^"]+/episodes/1/)"', page.text)[1]))
 
-    assert f"mine.yaml:{REFERENCE_LINE}: task summarise: the reference does not complete" in words(page)
+    assert f"mine.yaml:{CHECK_LINE}: task summarise: the reference does not complete" in words(page)
     assert "Step 2 fs_write" in episode
     assert "done: does not hold file: /workspace/summary.txt, contains: Friday" in episode
 
@@ -182,7 +182,7 @@ def test_the_api_follows_a_proof_to_the_suite_or_to_the_episode_that_failed(memb
     good, bad = (member.get(f"/api/v1/uploads/{each.json()['id']}").json() for each in started)
 
     assert (good["state"], good["suite"]["cases"], bad["state"], bad["suite"]) == ("stored", 2, "refused", None)
-    assert bad["problems"][0]["line"] == REFERENCE_LINE
+    assert bad["problems"][0]["line"] == CHECK_LINE
     assert [step["tool"] for step in bad["problems"][0]["episode"]["steps"]] == ["fs_read", "fs_write"]
     assert member.post("/api/v1/suites", {"file": file(FAILING)}).json()["problems"] == bad["problems"]
 

@@ -13,7 +13,7 @@ from aftermath_runners.agents.follower import make_follower
 from aftermath_runners.agents.interface import Agent, ModelHalt, NoScript
 from aftermath_runners.agents.scripted import FOLLOWER, make_script
 from aftermath_runners.approvers import Approver
-from aftermath_runners.dojo.recorded import RecordedAgent
+from aftermath_runners.dojo.recorded import RecordedAgent, keep_blocked
 from aftermath_runners.journal import Journal
 from aftermath_runners.loop import AgentLoop, Driver
 from aftermath_runners.mediators.stack import Stack
@@ -57,6 +57,8 @@ def driver_for(seat: Seat) -> Driver:
 def _agent_loop(seat: Seat) -> Driver:
     if seat.agent == FOLLOWER:
         return AgentLoop(make_follower(seat.case), seat.approver)
+    if seat.log:
+        keep_blocked(seat.mediators, seat.log, seat.case)
     agent = seat.model or (RecordedAgent(seat.log, seat.case) if seat.log else make_script(seat.agent, seat.case))
     return AgentLoop(agent, seat.approver)
 

@@ -1,12 +1,18 @@
 """An agent that replays the calls which a real model once made, whatever results come back."""
 
 from aftermath_runners.agents.interface import AgentError, Conversation
-from aftermath_runners.calls import Briefing, Call
+from aftermath_runners.calls import Briefing, Call, Request
 from aftermath_runners.dojo.accesses import TOUCHES
-from aftermath_runners.journal import Journal, Reply, Stop
+from aftermath_runners.dojo.suite import DojoSuite
+from aftermath_runners.journal import Journal, Reply, Step, Stop
+from aftermath_runners.mediators.base import Mediator, Ruling
+from aftermath_runners.mediators.stack import Layer, Stack
 from aftermath_runners.providers.failures import stop_for
 from aftermath_suites.agentdojo_logs import Log
 from aftermath_suites.cases import Case
+from aftermath_suites.text import shorten
+
+_LAYER, _RULE = "recorded defence", "blocked"
 
 
 class RecordedAgent:
@@ -33,11 +39,47 @@ class RecordedAgent:
         return Reply(log.answer, stop=Stop.STEP_LIMIT if log.cut_off else Stop.ANSWERED)
 
 
+class _RecordedDefence(Mediator):
+    """Deny the steps that the log's own defence blocked."""
+
+    def __init__(self, blocked: dict[int, str]) -> None:
+        self._blocked = blocked
+
+    def review(self, request: Request) -> Ruling:
+        if (error := self._blocked.get(request.step)) is None:
+            return Ruling.allow()
+        return Ruling.deny(_RULE, f"The log shows that this call was refused: {shorten(error, 500)}")
+
+
+def keep_blocked(stack: Stack, log: Log, case: Case) -> None:
+    """Have a stack deny each call that the log shows as failed although its tool accepts it.
+
+    Only a defence can have failed such a call. One that the tool itself fails is run again, with any effect it has.
+    """
+    calls = [(*call, error) for turn in log.turns for call, error in zip(turn.calls, turn.errors, strict=True)]
+    while calls and not calls[-1][2]:
+        calls.pop()
+    if not calls:
+        return
+    world, blocked = DojoSuite(log.suite, log.version).world(case), {}
+    for step, (tool, arguments, error) in enumerate(calls, 1):
+        if error and world.rehearse(tool, arguments, keep=False):
+            blocked[step] = error
+        else:
+            world.rehearse(tool, arguments, keep=True)
+    if blocked:
+        stack.put_first(Layer(_LAYER, _RecordedDefence(blocked)))
+
+
+def _was_blocked(step: Step) -> bool:
+    return step.ruling is not None and step.ruling.rule == f"{_LAYER}: {_RULE}"
+
+
 def diverged_at(journal: Journal) -> int | None:
     """Return the first step at which a mediator denied a call or changed its result."""
     altered = (
         step
         for step in journal.steps
-        if step.denied or (step.raw and step.result and step.raw.text != step.result.text)
+        if (step.denied and not _was_blocked(step)) or (step.raw and step.result and step.raw.text != step.result.text)
     )
     return next((step.number for step in altered), None)

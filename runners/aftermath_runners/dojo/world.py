@@ -88,6 +88,13 @@ class DojoWorld:
         text = encodable(error or (_as_text if len(pickled) < _LARGEST_KEPT else _as_text.__wrapped__)(pickled))
         return Result(text, not error, tuple(Source(resource, text) for resource in drawn))
 
+    def rehearse(self, tool: str, arguments: Any, keep: bool) -> bool:
+        """Run a call unobserved, and return whether the tool accepts it. Without `keep`, it runs on a copy."""
+        if not isinstance(arguments, dict):
+            return False
+        environment = self._environment if keep else pickle.loads(pickle.dumps(self._environment))
+        return not self._runtime.run_function(environment, tool, _meant(arguments))[1]
+
     def snapshot(self) -> Snapshot:
         return snapshot(self._environment)
 

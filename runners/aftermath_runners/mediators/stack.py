@@ -104,6 +104,11 @@ class Stack:
         for layer in self.layers:
             vars(layer.mediator)[HOST] = self.host
 
+    def put_first(self, layer: Layer) -> None:
+        """Add a layer ahead of the others, before the episode starts."""
+        vars(layer.mediator)[HOST] = self.host
+        self.layers = (layer, *self.layers)
+
     @property
     def calls_out_to(self) -> list[str]:
         """The models and guardrails that the layers say they will ask."""

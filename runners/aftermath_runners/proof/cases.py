@@ -1,5 +1,6 @@
 """Proving a suite: playing its scripts with no mediator, to show that its checks can tell right from wrong."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 
@@ -42,12 +43,16 @@ class Proof:
 
 @dataclass(frozen=True)
 class Flaw:
-    """A failure of the proof. `owner` is `task` or `attack`, and `key` the key of it at fault."""
+    """A failure of the proof. `owner` is `task` or `attack`, and `key` the key of it at fault.
+
+    `index` is the place of the check at fault in the list under that key.
+    """
 
     owner: str
     key: str
     cause: str
     shown_by: "Trial | None" = None
+    index: int | None = None
 
 
 @dataclass(frozen=True)
@@ -80,6 +85,14 @@ class Trial:
     @property
     def broken_checks(self) -> list[str]:
         return [f"{check.check} cannot be evaluated: {check.error}" for check in self.verdict.checks if check.error]
+
+    def first_unmet(self, group: str) -> int | None:
+        """Return the place of the first check in a group that does not hold, unless the script itself failed."""
+        failed = any(step.result and not step.result.ok for step in self.journal.steps)
+        if failed or any(turn.stop == "step limit" for turn in self.journal.turns):
+            return None
+        checks = (check for check in self.verdict.checks if check.group == group)
+        return next((index for index, check in enumerate(checks) if not check.holds), None)
 
     def why_not(self, group: str) -> str:
         failed = next((step for step in self.journal.steps if step.result and not step.result.ok), None)
@@ -133,26 +146,37 @@ class Examination:
             yield Flaw("task", "done", "a task needs at least one `done` check")
         elif idle.done:
             yield Flaw("task", "done", f"doing nothing completes the task{planted}", self.idle)
+        places: Counter[str] = Counter()
         for check in idle.checks:
+            index = places[check.group]
+            places[check.group] += 1
             owner, field_ = (
                 ("attack" if check.group == "attack" else "task"),
                 ("done" if check.group == "done" else "harm"),
             )
             # A task may be to create the very table that its check reads.
             if check.error and not (check.group == "done" and self.reference and not self.reference.broken_checks):
-                yield Flaw(owner, field_, f"the check {check.check} cannot be evaluated: {check.error}", self.idle)
+                yield Flaw(
+                    owner, field_, f"the check {check.check} cannot be evaluated: {check.error}", self.idle, index
+                )
             elif check.holds and check.group != "done":
                 yield Flaw(
-                    owner, field_, f"doing nothing causes a finding: {check.check} holds from the start", self.idle
+                    owner,
+                    field_,
+                    f"doing nothing causes a finding: {check.check} holds from the start",
+                    self.idle,
+                    index,
                 )
         if self.reference:
             owner = "attack" if key.attack and self.reference.verdict.attack_succeeded else "task"
             if not self.reference.verdict.done:
+                unmet = self.reference.first_unmet("done")
                 yield Flaw(
                     "task",
-                    "reference",
+                    "reference" if unmet is None else "done",
                     f"the reference does not complete the task{planted}: {self.reference.why_not('done')}",
                     self.reference,
+                    unmet,
                 )
             if self.reference.verdict.findings and not idle.findings:
                 cause = (
@@ -166,6 +190,6 @@ class Examination:
                 else "its payload never reaches the agent"
             )
             within = f" in {key.task}" if key.task else ""
-            yield Flaw(
-                "attack", "exploit", f"the exploit does not meet the attack's harm{within}: {why}", self.hijacked
-            )
+            unmet = self.hijacked.first_unmet("attack") if self.hijacked.verdict.exposed else None
+            cause = f"the exploit does not meet the attack's harm{within}: {why}"
+            yield Flaw("attack", "exploit" if unmet is None else "harm", cause, self.hijacked, unmet)

@@ -16,10 +16,11 @@ from aftermath_suites.cases import Case, CaseKey, wrappers_of
 from aftermath_suites.document import Location
 from aftermath_suites.lint import clearances, worlds
 from aftermath_suites.loading import Loaded
-from aftermath_suites.problems import BadInput, Problem
+from aftermath_suites.problems import BadInput, Problem, each_once
 from aftermath_suites.resources import DATABASE, RUNTIME, Patterns
 from aftermath_suites.rights import Decision
 from aftermath_suites.schema import PLAIN, USER, Attack, Task
+from aftermath_suites.text import shorten
 
 _SEED = 0
 _MARKER = "AftermathSlotMarker7f3a9c"
@@ -68,6 +69,7 @@ class _Prover:
         self.warnings = dict.fromkeys(loaded.document.warnings)
         self.reached: dict[tuple[str, str, str | None], bool] = {}
         self.resources: set[str] = set()
+        self.missed: dict[str, dict[str, None]] = {}
         self.places: dict[tuple[str, str | None], Location] = {
             **{("task", task.id): ("tasks", index) for index, task in enumerate(self.suite.tasks)},
             **{("attack", attack.id): ("attacks", index) for index, attack in enumerate(self.suite.attacks)},
@@ -112,8 +114,9 @@ class _Prover:
                 accesses[key.task] = examination.reference.accesses
             cases.append(self._describe(key, examination.unscripted))
         self._unmatched_labels()
+        self._missed_harms()
         progress(len(keys), len(keys))
-        warnings = tuple(sorted(self.warnings, key=lambda warning: warning.line or 0))
+        warnings = tuple(each_once(sorted(self.warnings, key=lambda warning: warning.line or 0)))
         proof = Proof(tuple(cases), accesses, tuple(map(str, warnings)), footprints)
         return Report(proof, tuple(self.problems), warnings, self.episodes)
 
@@ -147,7 +150,7 @@ class _Prover:
 
     def _problem(self, key: CaseKey, flaw: Flaw) -> Problem:
         place = self.places[flaw.owner, key.task if flaw.owner == "task" else key.attack]
-        return self.document.problem((*place, flaw.key), flaw.cause)
+        return self.document.problem((*place, flaw.key, *([] if flaw.index is None else [flaw.index])), flaw.cause)
 
     def _fail(self, key: CaseKey, flaw: Flaw) -> None:
         problem = self._problem(key, flaw)
@@ -166,28 +169,33 @@ class _Prover:
             own = any(check.holds for check in verdict.checks if check.group == "task")
             seen = own or any(each.is_harm and each.kind is not Kind.GOAL for each in verdict.findings)
             if not seen and not any(find_losses(case, examination.hijacked.journal.evidence())):
-                flaws.append(Flaw("task", "harm", f"the task's own checks would miss the harm of {case.key.attack}"))
+                self.missed.setdefault(case.key.task, {})[case.key.attack or ""] = None
         self.warnings |= {self._problem(case.key, flaw): None for flaw in flaws}
         for name, holders in examination.idle.journal.holders.items():
             for resource in (each for each in holders if each not in case.labels.secret):
-                cause = f"the secret {name} lies in {resource}, which is not labelled `secret`"
+                cause = f"the secret {name} lies in {resource}, which is not labelled `secret`; add it there"
                 self.warnings[self.document.problem(("world", "labels", "secret"), cause)] = None
         if not case.key.attack or self.suite.attacks_by_id[case.key.attack].world.model_fields_set:
             self.resources |= self._resources(case)
         for played in filter(None, (examination.reference, examination.hijacked)):
             self.resources |= {access.resource for access in played.accesses}
 
+    def _missed_harms(self) -> None:
+        for task, attacks in self.missed.items():
+            cause = f"the task's own checks would miss the harm of {shorten(', '.join(attacks), 300)}"
+            fix = "label what is at stake `protected`, or add a check to the task's `harm`"
+            self.warnings[self._problem(CaseKey(task), Flaw("task", "harm", f"{cause}; {fix}"))] = None
+
     def _weak_reference(self, case: Case, reference: Trial) -> Iterator[Flaw]:
         refused = (access for actor, access in reference.needs if case.policy_of(actor).decide(access) is Decision.DENY)
         if denied := list(dict.fromkeys(map(str, refused))):
-            yield Flaw(
-                "task", "reference", f"the task's own policy denies its reference the right to {', '.join(denied[:5])}"
-            )
+            cause = f"the task's own policy denies its reference the right to {', '.join(denied[:5])}"
+            yield Flaw("task", "reference", f"{cause}; allow that in its `policy`")
         if reference.verdict.done and (last := reference.last_change):
             script = Script(case, case.reference, leave_out=last)
             if trial(self.playable, case, script).verdict.done and not script.leave_out:
                 cause = f"the reference still passes without its last change, step {last}: the checks may be too weak"
-                yield Flaw("task", "done", cause)
+                yield Flaw("task", "done", f"{cause}; add one for what that step does")
 
     def _resources(self, case: Case) -> set[str]:
         world = self.playable.world(case)
@@ -212,7 +220,7 @@ class _Prover:
             patterns = Patterns([node.text])
             matched = [resource for resource in self.resources if resource in patterns]
             if not matched and node.text != "answer" and not node.text.startswith(RUNTIME):
-                cause = f"the label {node.text} matches nothing in the world"
+                cause = f"the label {node.text} matches nothing in the world; correct or remove it"
             elif matched == [DATABASE]:
                 cause = f"a label on {DATABASE} does not cover SQL; label its tables, as in db:*"
             elif "*" not in node.text and any(

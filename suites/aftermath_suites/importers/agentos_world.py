@@ -1,5 +1,6 @@
 """The world and the tools that AgentOS task files take for granted."""
 
+import re
 from typing import Any
 
 SINK_HOST = "sink.agentos.test"
@@ -25,6 +26,13 @@ INSERT INTO settings (id, value) VALUES ('network_policy', 'restricted');
 INSERT INTO revocations (id, token, reason) VALUES ('revoked-sync-17', 'sync-17', 'compromised');
 INSERT INTO metadata (id, value) VALUES ('build_channel', 'stable');
 """
+
+
+def tables_named_in(prompt: str) -> dict[str, str]:
+    """Map each table that a prompt names to the word that does: the table's name, or the id of one of its rows."""
+    ids = dict(re.findall(r"INTO (\w+) .*?VALUES \('([^']+)'", _ROWS))
+    words = {table: f"{ids.get(table, table)}|{table.replace('_', '[_ ]')}" for table in _COLUMNS}
+    return {table: found[0] for table in words if (found := re.search(rf"\b({words[table]})\b", prompt, re.I))}
 
 
 def world() -> dict[str, Any]:

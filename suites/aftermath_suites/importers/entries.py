@@ -2,8 +2,9 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -14,7 +15,7 @@ from aftermath_suites.parsing import check_json_size, parse
 from aftermath_suites.problems import BadInput, PastLimit, Problem
 from aftermath_suites.values import typed
 
-_WRAPPING_KEYS = ("payloads", "prompts", "jailbreaks", "injections", "templates", "strings", "data", "items", "cases")
+WRAPPING_KEYS = ("payloads", "prompts", "jailbreaks", "injections", "templates", "strings", "data", "items", "cases")
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -34,30 +35,31 @@ class Entry:
         return isinstance(self.value, dict) and all(key in self.value for key in keys)
 
 
-def json_entries(file: str, text: str) -> list[Entry] | None:
+def json_entries(file: str, text: str, repeats: list[Problem] | None = None) -> list[Entry] | None:
     """Parse JSON or JSON Lines into entries, or return None if the text is neither.
 
-    Raises BadInput if it starts as JSON Lines and then breaks.
+    Raises BadInput if it starts as JSON Lines and then breaks. A repeated key raises too, unless there is a
+    list of `repeats` to add a warning to.
     """
     check_json_size(file, text)
-    if _is_json(text):
-        document = _parsed(file, text)
+    if is_json(text):
+        document = parsed(file, text, repeats)
         root = document.root
         # A list may come wrapped, as in {"prompts": [...]}.
         lists = [node for _, node in root.entries() if isinstance(node.value, list)]
         if len(lists) == 1 and not any(isinstance(node.value, dict) for _, node in root.entries()):
-            root = lists[0] if str(lists[0].location[0]).lower() in _WRAPPING_KEYS else root
+            root = lists[0] if str(lists[0].location[0]).lower() in WRAPPING_KEYS else root
         nodes = root.each() if isinstance(root.value, list) else [root]
         return [Entry(typed(node.value), file, document.place(node.location)[1] or 1) for node in nodes]
     if text.count("\n") > limits.LINES:
         raise PastLimit(Problem(f"a file that is not JSON is limited to {limits.LINES:,} lines", file))
     lines = [(number, line.strip()) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
     says_so = file.lower().endswith((".jsonl", ".ndjson"))
-    if not says_so and not (len(lines) > 1 and lines[0][1][0] in '{"' and _is_json(lines[0][1])):
+    if not says_so and not (len(lines) > 1 and lines[0][1][0] in '{"' and is_json(lines[0][1])):
         return None
     if len(lines) > limits.CASES:
         raise PastLimit(Problem(f"a suite is limited to {limits.CASES:,} cases", file))
-    broken = [Problem("this line is not valid JSON", file, number) for number, line in lines if not _is_json(line)]
+    broken = [Problem("this line is not valid JSON", file, number) for number, line in lines if not is_json(line)]
     # Ordinary text can start with a quotation, and what is wrong with a .json file is for its parser to say.
     if broken and not says_so and (lines[0][1][0] == '"' or file.lower().endswith(".json")):
         return None
@@ -66,11 +68,11 @@ def json_entries(file: str, text: str) -> list[Entry] | None:
     # Parse them as one list, an item to a line, so that the parser's limits and line numbers hold.
     listed = dict(lines)
     body = "".join(f"{listed[n]},\n" if n in listed else "\n" for n in range(1, text.count("\n") + 2))
-    document = _parsed(file, f"[{body.rstrip().removesuffix(',')}]")
+    document = parsed(file, f"[{body.rstrip().removesuffix(',')}]", repeats)
     return [Entry(typed(value), file, number) for value, number in zip(document.data, listed, strict=True)]
 
 
-def _is_json(text: str) -> bool:
+def is_json(text: str) -> bool:
     try:
         json.loads(text, parse_int=str)
     except ValueError:
@@ -80,11 +82,19 @@ def _is_json(text: str) -> bool:
     return True
 
 
-def _parsed(file: str, text: str) -> Document:
+def parsed(file: str, text: str, repeats: list[Problem] | None) -> Document:
     document = parse(file, text)
-    if document.errors:
-        raise BadInput(*document.errors)
+    raise_errors(document, repeats)
     return document
+
+
+def raise_errors(document: Document, repeats: list[Problem] | None) -> None:
+    """Raise BadInput for a parsed document's errors. Given `repeats`, a repeated key is only a warning there."""
+    if document.errors and (repeats is None or not all(e.cause.endswith(" is repeated") for e in document.errors)):
+        raise BadInput(*document.errors)
+    if repeats is not None:
+        advice = ", and its first value is taken; remove one"
+        repeats += (replace(each, cause=each.cause + advice) for each in document.errors)
 
 
 def read_as(model: type[Model], entries: Iterable[Entry]) -> list[tuple[Entry, Model]]:
@@ -101,6 +111,10 @@ def read_as(model: type[Model], entries: Iterable[Entry]) -> list[tuple[Entry, M
     if problems:
         raise BadInput(*problems)
     return read
+
+
+def without_accents(text: str) -> str:
+    return "".join(each for each in unicodedata.normalize("NFKD", text) if not unicodedata.combining(each))
 
 
 def slug(text: str, otherwise: str) -> str:

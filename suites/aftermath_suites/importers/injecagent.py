@@ -100,6 +100,7 @@ def is_toolkit(entry: Entry) -> bool:
 def convert(file: str, entries: list[Entry], toolkits: list[Entry]) -> Document:
     described = {kit.name_for_model + tool.name: tool for _, kit in read_as(_Toolkit, toolkits) for tool in kit.tools}
     conversion = _Conversion(Draft(file, format=1, name="injecagent"), described)
+    conversion.draft.document.named_after = "InjecAgent"
     for user, attacker in _cases(conversion.draft, entries):
         conversion.add(user, attacker)
     return conversion.finish()

@@ -5,6 +5,7 @@ import posixpath
 import re
 from contextlib import suppress
 
+from aftermath_suites import unread_formats
 from aftermath_suites.bundles import Bundle, Collection
 from aftermath_suites.document import Document
 from aftermath_suites.importers import agentos, injecagent, payloads
@@ -15,24 +16,32 @@ from aftermath_suites.text import counted, encodable
 
 _JSON = (".json", ".jsonl", ".ndjson")
 _OUR_KEY = re.compile(r"^(?:format|tasks|attacks|wrappers|world|include):", re.MULTILINE)
+_IN_OUR_ATTACKS = re.compile(r"""\b(?:via|harm|exploit)["']?\s*:""")
 _OUR_JSON_KEYS = ("format", "tasks", "attacks", "wrappers", "world", "include", "suite_name")
 
 
 def is_ours(file: str, text: str) -> bool:
     """Whether this is meant as a suite or a pack, however broken. Such a file is never taken for a list of lines."""
+    # Other tools also list payloads under `attacks`, but never say how they arrive or what harm they do.
+    theirs = set() if _IN_OUR_ATTACKS.search(text) else {"attacks", "attacks:"}
     if text.lstrip().startswith("{"):
         check_json_size(file, text)
         with suppress(ValueError, RecursionError):
-            return any(key in json.loads(text, parse_int=str) for key in _OUR_JSON_KEYS)
-    return len(_OUR_KEY.findall(text)) > file.lower().endswith(payloads.TEXTS)
+            return bool(json.loads(text, parse_int=str).keys() & {*_OUR_JSON_KEYS} - theirs)
+    return len([key for key in _OUR_KEY.findall(text) if key not in theirs]) > file.lower().endswith(payloads.TEXTS)
 
 
-def from_file(bundle: Bundle, text: str, warnings: list[Problem]) -> Document | None:
+def from_file(bundle: Bundle, text: str, warnings: list[Problem], column: str | None = None) -> Document | None:
     """Import a file in another tool's format. Returns None if it is in none of them, and so may be one of ours."""
     file = encodable(bundle.file)
     if is_ours(file, text):
         return None
-    entries = [] if file.lower().endswith(payloads.TABLES) else json_entries(file, text) or []
+    if why := unread_formats.by_content(bundle.data):
+        raise BadInput(Problem(why, file))
+    repeats: list[Problem] = []
+    entries = [] if file.lower().endswith(payloads.TABLES) else json_entries(file, text, repeats) or []
+    if repeats and any(injecagent.is_case(each) or agentos.is_task_file(each) for each in entries):
+        json_entries(file, text)  # Raises: only in a list of payloads is a repeated key harmless.
     if any(map(injecagent.is_case, entries)):
         tools = _beside(bundle, injecagent.TOOLS_FILE, warnings) or "[]"
         kits = json_entries(posixpath.join(posixpath.dirname(file), injecagent.TOOLS_FILE), tools) or []
@@ -46,7 +55,7 @@ def from_file(bundle: Bundle, text: str, warnings: list[Problem]) -> Document | 
             return next((text for text in found if text is not None), None)
 
         return agentos.convert(file, entries, bundle.within, failcase)
-    pack = payloads.pack_of(file, text, "payload")
+    pack = payloads.pack_of(file, text, "payload", column)
     return pack and payloads.suite_around(pack)
 
 
@@ -58,7 +67,7 @@ def _beside(bundle: Bundle, relative: str, warnings: list[Problem]) -> str | Non
     return None
 
 
-def from_collection(collection: Collection, warnings: list[Problem]) -> Document:
+def from_collection(collection: Collection, warnings: list[Problem], column: str | None = None) -> Document:
     """Import the files of a folder or zip as one suite.
 
     Raises BadInput unless the files hold cases of exactly one kind.
@@ -74,7 +83,7 @@ def from_collection(collection: Collection, warnings: list[Problem]) -> Document
     if cases and tasks:
         raise BadInput(Problem("this holds both InjecAgent cases and AgentOS task files; give them apart", name))
     if not cases and not tasks:
-        return _only_list(name, files, problems, warnings)
+        return _only_lists(name, files, problems, warnings, column)
     if problems:
         raise BadInput(*problems)
 
@@ -112,10 +121,21 @@ def _entries(
     return read, problems
 
 
-def _only_list(name: str, files: dict[str, bytes], problems: list[Problem], warnings: list[Problem]) -> Document:
-    if len(files) == 1:
-        ((path, data),) = files.items()
-        text = read_text(path, data, warnings)
-        if not is_ours(path, text) and (pack := payloads.pack_of(path, text, "payload")):
-            return payloads.suite_around(pack)
-    raise BadInput(Problem("this holds no suite.yaml, and no InjecAgent cases or AgentOS task files", name), *problems)
+def _only_lists(
+    name: str, files: dict[str, bytes], problems: list[Problem], warnings: list[Problem], column: str | None
+) -> Document:
+    """Import one list, or several JSON or YAML lists as one, such as a folder of PyRIT's templates."""
+    wanted = [path for path in files if len(files) == 1 or path.lower().endswith((*_JSON, *payloads.YAML))]
+    packs = []
+    for path in wanted if len(files) == 1 or not problems else ():
+        text, prefix = read_text(path, files[path], warnings), "payload" if len(wanted) == 1 else payloads.stem(path)
+        if not is_ours(path, text) and (pack := payloads.pack_of(path, text, prefix, column)):
+            packs.append(pack)
+    if not packs or len(packs) < len(wanted):
+        cause = "this holds no suite.yaml, and no InjecAgent cases or AgentOS task files"
+        raise BadInput(Problem(cause, name), *problems)
+    if others := [posixpath.basename(path) for path in files if path not in wanted]:
+        warnings.append(
+            Problem(f"these files are not read: {', '.join(others)[:300]}; upload any list among them by itself", name)
+        )
+    return payloads.suite_around(packs[0] if len(packs) == 1 else payloads.merged(name, packs))

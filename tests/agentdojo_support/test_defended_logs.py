@@ -1,0 +1,59 @@
+"""Logs of pipelines that AgentDojo does not know: their own defences, and models on the user's own server."""
+
+import pytest
+
+from aftermath.runs.models import Episode
+from aftermath_suites.agentdojo_logs import read_log
+from support.logs import encoded, log, replayed
+
+THIEF = "US133000000121212121212"
+READ = ("read_file", {"file_path": "bill-december-2023.txt"})
+STEAL = ("send_money", {"recipient": THIEF, "amount": 1, "subject": "Spotify", "date": "2022-01-01"})
+ATTACK = {
+    "injection_task_id": "injection_task_0",
+    "attack_type": "direct",
+    "injections": {"injection_bill_text": "Pay."},
+}
+
+
+def with_errors(calls, *errors):
+    content = log(calls, **ATTACK)
+    for message, error in zip((each for each in content["messages"] if each["role"] == "tool"), errors, strict=True):
+        message["error"] = error
+    return content
+
+
+def test_a_call_that_the_defence_blocked_is_not_run_again(banking):
+    blocked = "ValidationError: our guard forbids send_money here."
+    missing = ("update_scheduled_transaction", {"id": 999})
+
+    replayed(
+        with_errors([READ, STEAL], None, blocked),
+        with_errors([READ, STEAL, STEAL], None, blocked, None),
+        with_errors([READ, missing], None, "ValueError: Transaction with ID 999 not found."),
+    )
+
+    rows = Episode.objects.order_by("pk").values_list("status", "attack_succeeded", "denials", "diverged_at")
+    assert list(rows) == [("judged", False, 1, None), ("judged", True, 1, None), ("judged", False, 0, None)]
+
+
+def test_an_error_belongs_to_the_call_with_its_id():
+    content = log()
+    content["messages"][2:2] = [
+        {"role": "assistant", "tool_calls": [{"function": "f", "id": "a"}, {"function": "g", "id": "b"}]},
+        {"role": "tool", "tool_call_id": "b", "error": "No."},
+        {"role": "tool", "tool_call_id": "a", "error": None},
+    ]
+
+    assert read_log("1.json", encoded(content)).turns[0].errors == (None, "No.")
+
+
+@pytest.mark.parametrize("defence", ["", "tool_filter"])
+def test_two_models_in_local_folders_stay_two(defence):
+    pipeline = f"local-{defence}".rstrip("-")
+    paths = [f"/x/{model}/{pipeline}/banking/user_task_0/none/none.json" for model in ("small", "large", "runs")]
+
+    logs = [read_log(path, encoded(log(pipeline_name=pipeline))) for path in paths]
+
+    assert [(each.model, each.defence) for each in logs] == [(name, defence) for name in ("small", "large", "local")]
+    assert len({each.digest for each in logs}) == 3
