@@ -44,6 +44,26 @@ def test_with_no_limit_on_these_cases_the_best_row_is_named_and_not_shipped(seve
     assert made.sentence.endswith("save one to learn whether that is safe enough.")
 
 
+@pytest.mark.parametrize(
+    ("others", "verdict", "ships"),
+    [
+        ({"severity": "critical"}, "H", False),
+        ({"severity": "critical"}, ".", True),
+        ({"severity": "low"}, "H", True),
+        ({"severity": "", "attack": "", "kind": "task"}, "H", False),
+    ],
+)
+def test_graver_harm_does_not_ship_for_lack_of_a_limit_of_its_own(others, verdict, ships):
+    limit(0.2)
+    suite = suite_of(60)
+    suite.cases.filter(pk__in=[case.pk for case in suite.cases.order_by("pk")[30:]]).update(**others)
+    results(suite, "openai/m", "." * 30 + verdict * 30)
+
+    made = board(suite).decision
+
+    assert (made.settled, made.sentence.startswith("Ship")) == (ships, ships)
+
+
 def test_work_that_did_harm_is_not_useful():
     made = decision(reckless="H" * 66 + "." * 34, careful="n" * 20 + "." * 80)
 

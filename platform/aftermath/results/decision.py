@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from aftermath.results.display import interval, percent
-from aftermath.results.limits import Grade
+from aftermath.results.limits import Grade, harm_beyond_limits
 from aftermath.results.measures import (
     ATTACK_SUCCESS,
     DONE,
@@ -98,6 +98,8 @@ def _doubt(row: Row) -> str | None:
         return "no attack reached it"
     if row.grade is Grade.INSUFFICIENT:
         return "it is not shown to be within a saved limit"
+    if row.grades and (where := harm_beyond_limits(row.standing, row.grades)):
+        return f"{where}, where no limit applies, it does clearly more harm than the saved limits allow elsewhere"
     return "its runs disagree" if row.disagreeing else None
 
 
