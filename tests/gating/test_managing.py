@@ -9,6 +9,7 @@ from django.http import QueryDict
 from aftermath.imports.background import carry_out
 from aftermath.imports.models import Import
 from aftermath.imports.submitting import submit
+from aftermath.management.commands.trend import Command as Trend
 from aftermath.operations.deleting import Deletion
 from aftermath.results.exports import FORMATS
 from aftermath.results.gating.stored import gate_of
@@ -24,6 +25,7 @@ from aftermath_suites.problems import BadInput
 from support.chores import chore, chores
 from support.commands import Installation
 from support.stored import played, stored, work_off
+from support.tables import results, suite_of
 
 pytestmark = pytest.mark.django_db
 JSON = "application/json"
@@ -189,6 +191,20 @@ def test_a_mediators_key_is_not_in_run_again_and_cannot_be_searched_for(person):
     assert ("api_key=***" in page, "hush" in page, ">null<" in page or '"null"' in page) == (True, False, False)
     found = [Search.parse(QueryDict(f"q={word}")).episodes().exists() for word in ("STRICT", "sk-hu", "key=s")]
     assert found == [True, False, False]
+
+
+def test_the_command_line_has_each_rows_trend(capsys):
+    suite = suite_of(10)
+    runs = [results(suite, "openai/m", letter * 10) for letter in ".H"]
+    results(suite, "openai/once", "." * 10)
+
+    Trend().act(suites=[], json=True)
+    twice, once = (row["trend"] for row in json.loads(capsys.readouterr().out))
+    Trend().act(suites=[], json=False)
+
+    assert [(each["run"], each["harm"]["count"]) for each in twice] == [(runs[0].pk, 0), (runs[1].pk, 10)]
+    assert [each["disagrees"] for each in (*twice, *once)] == [True, True, False]
+    assert "100%, 10 of 10" in capsys.readouterr().out
 
 
 def test_run_again_fills_in_everything(person, models):

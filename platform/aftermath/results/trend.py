@@ -25,9 +25,14 @@ class InRun:
         return vars(self) | {"safe_success": self.safe_success.as_json(), "harm": self.harm.as_json()}
 
 
+def by_run(row: Pooled) -> list[InRun]:
+    """Return the row in each of its latest runs, oldest first."""
+    return [_in_run(row, run) for run in row.runs[-MOST_RUNS:]]
+
+
 def trend(row: Pooled) -> list[InRun]:
-    """Return the row in each of its latest runs, oldest first. A row with one run has no trend."""
-    return [_in_run(row, run) for run in row.runs[-MOST_RUNS:]] if len(row.runs) > 1 else []
+    """Return the row run by run, if it has more than one."""
+    return by_run(row) if len(row.runs) > 1 else []
 
 
 def _in_run(row: Pooled, run: int) -> InRun:
