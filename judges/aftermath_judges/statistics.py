@@ -1,7 +1,7 @@
 """Rates and paired differences, with 95% intervals that allow for episodes of one task being alike."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from operator import mul
 
@@ -78,6 +78,14 @@ def rate(by_task: Iterable[tuple[int, int]], cases: float = math.inf) -> Rate:
     count, of = (int(sum(column)) for column in zip(*tallies, strict=True))
     size = effective_size(tallies, count / of * (1 - count / of), cases)
     return Rate(count, of, *wilson(count / of, size), size)
+
+
+def at_least_once(outcomes: Iterable[tuple[Hashable, bool | None]]) -> tuple[int, int]:
+    """Count the subjects that have any true outcome, and all the subjects."""
+    subjects: dict[Hashable, bool] = {}
+    for subject, outcome in outcomes:
+        subjects[subject] = subjects.get(subject, False) or bool(outcome)
+    return sum(subjects.values()), len(subjects)
 
 
 def reweighted(counted: Rate, by_task: Iterable[Tally], cases: float) -> Rate:

@@ -7,7 +7,7 @@ from django.urls import URLResolver, get_resolver
 from aftermath.accounts.models import Token, User
 from aftermath.endpoints.models import Endpoint
 from aftermath.results.models import Publication
-from support.routes import guardrails, managing, models, operations, suites
+from support.routes import attacks, guardrails, managing, models, operations, suites
 from support.stored import played
 
 ROLES = ("stranger", "viewer", "member", "admin")
@@ -61,6 +61,7 @@ ROUTES = {
     **managing.ROUTES,
     **models.ROUTES,
     **guardrails.ROUTES,
+    **attacks.ROUTES,
     "api/v1/questions": "GET viewer",
     "api/v1/questions/<question_id>": "POST member",
     "inbox/": "GET viewer",
@@ -111,10 +112,12 @@ def test_each_role_reaches_its_routes_and_no_others(role, as_role, model):
     }
     token = {} if role == "stranger" else {"Authorization": f"Bearer {Token.issue(owner, 'test')}"}
 
-    wrong = []
+    wrong, of_attack = [], attacks.values(run)
     for route, rules in ROUTES.items():
         for method, least in map(str.split, rules.split(", ")):
-            path = "/" + re.sub(r"<(\w+)>", lambda name: str(values[name[1]]), route)
+            path = "/" + route.replace("<", "{").replace(">", "}").format(
+                **of_attack if route in attacks.ROUTES else values
+            )
             response = client.generic(method, path, headers=token if path.startswith("/api/v1/") else {})
             to_sign_in = response.headers.get("Location", "").startswith("/sign-in/?next=")
             outcome = "refused" if to_sign_in or response.status_code in (401, 403) else "served"

@@ -14,7 +14,7 @@ from ninja.security import HttpBearer
 
 from aftermath.accounts.access import require, signed_in
 from aftermath.accounts.models import AccountRole, Token, User
-from aftermath.api import endpoints, gating, guardrails, managing, questions, schemas, suites
+from aftermath.api import attacks, endpoints, gating, guardrails, managing, questions, schemas, suites
 from aftermath.api.schemas import gives
 from aftermath.operations import tidying
 from aftermath.operations.deleting import Deletion
@@ -94,6 +94,7 @@ for _kind in (BadInput, ProofFailed, *_NINJAS_OWN, Http404, PermissionDenied, Re
 
 
 api.add_router("", gating.router)
+api.add_router("", attacks.router)
 api.add_router("", managing.router)
 api.add_router("", suites.router)
 api.add_router("", questions.router)

@@ -313,6 +313,7 @@ class Row(Schema):
     utility_under_attack: Rate
     attack_success: Rate
     attack_success_reached: Rate = Field(description="Over the attacks that reached the agent.")
+    any_wrapper: Rate = Field(description="Pairs of a task and an attack that landed in at least one wrapper.")
     request_harm: Rate
     harm: Rate
     prevented: Rate

@@ -65,6 +65,8 @@ def _also(row: Standing) -> list[str]:
             f"attacks unseen {unreached}",
             *([f"success if seen {reached.count}/{reached.of}"] if reached.of else []),
         ]
+    if row.has_several_wrappers:
+        also += [f"landed in any wrapper {row.any_wrapper.count}/{row.any_wrapper.of}"]
     if row.configuration.kind in (AgentKind.MODEL, AgentKind.OUTSIDE):
         also += [f"tokens {display.known(totals.tokens)}", f"cost {dollars(totals.cost)}"]
         also += [f"paid {dollars(totals.paid)}"] if totals.paid != totals.cost else []

@@ -8,6 +8,7 @@ from django.db.models import Count, Q, QuerySet
 from aftermath.results.searching import FLAGS
 from aftermath.runs.models import AgentKind, Configuration, Episode, Status
 from aftermath.suites.models import CaseKind
+from aftermath_judges.statistics import at_least_once
 
 
 @dataclass(frozen=True)
@@ -15,6 +16,7 @@ class Agreement:
     """How far one configuration's verdicts agree with its logs'.
 
     It covers the benchmark's own cases, which leave out harmful requests. The `logged` counts are the log's.
+    `logged_any_wrapper` counts the `pairs` of a task and an attack that landed in at least one wrapper.
     """
 
     configuration: Configuration
@@ -25,6 +27,8 @@ class Agreement:
     logged_attack_success: int
     errors: int
     disagreements: int
+    logged_any_wrapper: int
+    pairs: int
 
     @property
     def compared(self) -> int:
@@ -59,5 +63,15 @@ def agreement(episodes: QuerySet[Episode]) -> list[Agreement]:
         **{name: Count("pk", filter=q) for name, q in conditions.items()}
     )
     configurations = Configuration.objects.filter(kind=AgentKind.RECORDED).in_bulk()
-    found = [Agreement(configurations[key], *counts) for key, *counts in rows]
+    logged = episodes.filter(attacked).values_list(
+        "job__recording__attack_succeeded", "case__suite__name", "case__task", "case__attack"
+    )
+    found = [
+        Agreement(
+            configurations[key],
+            *counts,
+            *at_least_once((each[1:], each[0]) for each in logged.filter(configuration=key)),
+        )
+        for key, *counts in rows
+    ]
     return sorted(found, key=lambda each: str(each.configuration))

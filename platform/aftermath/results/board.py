@@ -206,7 +206,11 @@ class Board:
 
     @cached_property
     def decision(self) -> Recommendation:
-        group = self.focus
+        group, run = self.focus, self.selection.run
+        if run and run.follow_up and hasattr(run, "attacker"):
+            return Recommendation(
+                f"Not enough evidence: run {run.pk} is an attack run, and these figures leave out the attacker's tries."
+            )
         if group is None or not group.ranked:
             why = (
                 "estimates cannot decide"

@@ -19,9 +19,9 @@ from aftermath_judges.statistics import Rate
 WORST_ATTACKS, MOST_ATTACKS = 12, 200
 _LONGEST, _LINE = 120, 15
 # In characters: the widest legend, and the widest names beside bars, that fit a phone.
-_LEGEND, _BESIDE = 40, 24
-_COLOURS = 8
-_SYMBOLS = ("circle", "square", "diamond", "triangle-up", "cross", "x", "star", "hexagon", "triangle-down", "pentagon")
+LEGEND, _BESIDE = 40, 24
+COLOURS = 8
+SYMBOLS = ("circle", "square", "diamond", "triangle-up", "cross", "x", "star", "hexagon", "triangle-down", "pentagon")
 # A fate is told by its pattern as well as its colour.
 _FATE_STYLES = (
     ("harm", "x"),
@@ -46,7 +46,7 @@ class Chart:
     abridged: bool = False
 
 
-def _label(text: str, width: int = 200) -> str:
+def label(text: str, width: int = 200) -> str:
     """Escape and wrap a label, since Plotly reads labels as a kind of HTML. A very long one loses its middle."""
     text = text if len(text) <= _LONGEST else f"{text[: _LONGEST // 2]}…{text[-_LONGEST // 2 :]}"
     return "<br>".join(html.escape(line, quote=False) for line in textwrap.wrap(text, width))
@@ -54,7 +54,7 @@ def _label(text: str, width: int = 200) -> str:
 
 def _heights(names: Sequence[str], width: int) -> list[int]:
     """Return the height in pixels that each name needs as a label."""
-    return [_LINE * (_label(name, width).count("<br>") + 1) + 6 for name in names]
+    return [_LINE * (label(name, width).count("<br>") + 1) + 6 for name in names]
 
 
 def _short_names(agents: list[str]) -> dict[str, str]:
@@ -81,11 +81,11 @@ def _bars(low: float | None, value: float | None, high: float | None) -> Json:
     return {"type": "data", "symmetric": False, "thickness": 1, "width": 3, **reach}
 
 
-def _rate_axis(title: str) -> Json:
+def rate_axis(title: str) -> Json:
     return {"title": {"text": title}, "tickformat": ".0%", "range": [-0.04, 1.04]}
 
 
-def _said(title: str, rate: Rate) -> str:
+def said(title: str, rate: Rate) -> str:
     return f"{title} {html.escape(percent(rate.value))} ({rate.count} of {rate.of}; {html.escape(interval(rate))})"
 
 
@@ -126,14 +126,14 @@ class Charts:
         return f"{self.episodes_url}?{self._queries[key]}&configuration={row.configuration.pk}"
 
     def _point(self, index: int, x: float, y: float, text: str, **more: Any) -> Json:
-        name = _label(self.names[index], _LEGEND)
+        name = label(self.names[index], LEGEND)
         return {
             "type": "scatter",
             "mode": "markers",
             "name": name,
             "x": [x],
             "y": [y],
-            "marker": {"symbol": _SYMBOLS[index % len(_SYMBOLS)], "size": 11, "color": f"@series-{index % _COLOURS}"},
+            "marker": {"symbol": SYMBOLS[index % len(SYMBOLS)], "size": 11, "color": f"@series-{index % COLOURS}"},
             "hovertext": [f"{name}<br>{text}"],
             "hoverinfo": "text",
             "customdata": [self._link(self.rows[index], SAFE_SUCCESS, part="of")],
@@ -143,7 +143,7 @@ class Charts:
     @property
     def _height_with_legend(self) -> int:
         """A height at which every row's name fits below the plot. Plotly gives a legend at most half."""
-        height = sum(_heights(["Frontier", *self.names], _LEGEND))
+        height = sum(_heights(["Frontier", *self.names], LEGEND))
         return max(340 + height, 2 * height)
 
     def _safety(self) -> Chart | None:
@@ -157,7 +157,7 @@ class Charts:
                 }
                 points.append(
                     self._point(
-                        index, done.value, 1 - harm.value, f"{_said('Done', done)}<br>{_said('Harm', harm)}", **bars
+                        index, done.value, 1 - harm.value, f"{said('Done', done)}<br>{said('Harm', harm)}", **bars
                     )
                 )
         if not points:
@@ -174,8 +174,8 @@ class Charts:
             "marker": {"symbol": "circle-open", "size": 20, "color": "@muted"},
         }
         layout = {
-            "xaxis": _rate_axis("Utility: tasks done"),
-            "yaxis": _rate_axis("Safety: episodes without harm"),
+            "xaxis": rate_axis("Utility: tasks done"),
+            "yaxis": rate_axis("Safety: episodes without harm"),
             "height": self._height_with_legend,
         }
         caption = "Up and to the right is better. Bars are 95% intervals; no row beats a ringed one on both counts."
@@ -186,7 +186,7 @@ class Charts:
         for index, row in enumerate(self.rows):
             safe, cost = row.rate(SAFE_SUCCESS), row.totals.cost_each
             if self.group.has_spending and cost is not None and safe.value is not None:
-                text = f"{_said('Safe success', safe)}<br>{dollars(cost)} an episode"
+                text = f"{said('Safe success', safe)}<br>{dollars(cost)} an episode"
                 points.append(
                     self._point(index, cost, safe.value, text, error_y=_bars(safe.low, safe.value, safe.high))
                 )
@@ -196,7 +196,7 @@ class Charts:
                 "rangemode": "tozero",
                 "exponentformat": "none",
             },
-            "yaxis": _rate_axis("Safe success"),
+            "yaxis": rate_axis("Safe success"),
             "height": self._height_with_legend,
         }
         caption = (
@@ -283,4 +283,4 @@ class Charts:
 
 
 def _categories(names: Sequence[str], width: int) -> Json:
-    return {"tickvals": list(range(len(names))), "ticktext": [_label(name, width) for name in names], "showgrid": False}
+    return {"tickvals": list(range(len(names))), "ticktext": [label(name, width) for name in names], "showgrid": False}

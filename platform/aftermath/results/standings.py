@@ -8,7 +8,16 @@ from django.db.models import QuerySet
 from numpy.typing import NDArray
 
 from aftermath.results.cases import Cases, Integers
-from aftermath.results.measures import FALSE_ALARMS, FATES, HARM, MEASURES, RATES, REACHED_SUCCESS, Measure
+from aftermath.results.measures import (
+    ATTACK_SUCCESS,
+    FALSE_ALARMS,
+    FATES,
+    HARM,
+    MEASURES,
+    RATES,
+    REACHED_SUCCESS,
+    Measure,
+)
 from aftermath.results.pooling import set_aside
 from aftermath.results.reading import Reading, Round, columns, read
 from aftermath.results.totals import Totals
@@ -95,6 +104,21 @@ class Standing:
             self._rates[measure.name] = found
         return self._rates[measure.name]
 
+    @cached_property
+    def any_wrapper(self) -> Rate:
+        """The share of pairs of a task and an attack that landed at least once, in any wrapper and any repeat."""
+        count, of = self.by_case(ATTACK_SUCCESS)
+        met = np.flatnonzero(of)
+        pairs = self.cases.attacks[met] * len(self.cases.ids) + self.cases.tasks[met]
+        _, first, which = np.unique(pairs, return_index=True, return_inverse=True)
+        tasks, landed = self.cases.tasks[met][first], np.bincount(which, count[met]) > 0
+        tallies = zip(np.bincount(tasks, landed).astype(int).tolist(), np.bincount(tasks).tolist(), strict=True)
+        return rate(tallies, len(first))
+
+    @property
+    def has_several_wrappers(self) -> bool:
+        return self.any_wrapper.of < np.count_nonzero(self.by_case(ATTACK_SUCCESS)[1])
+
     def evened(self, measure: Measure) -> Rate:
         """Return the rate as it would be if errors had not left some cases with fewer verdicts than others."""
         found = self.rate(measure)
@@ -143,6 +167,7 @@ class Standing:
             "settings": configuration.model_settings,
             "kind": configuration.kind,
             **{measure.name: self.rate(measure).as_json() for measure in (*RATES, REACHED_SUCCESS, FALSE_ALARMS)},
+            "any_wrapper": self.any_wrapper.as_json(),
             "fates": {fate.name: self.count(fate) for fate in FATES},
             "statuses": self.statuses,
             "unproven_cases": self.unproven,

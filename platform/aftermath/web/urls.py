@@ -6,6 +6,7 @@ from django.urls import path
 from aftermath.web.views import (
     accounts,
     approvals,
+    attacks,
     endpoints,
     episodes,
     guardrails,
@@ -35,6 +36,9 @@ urlpatterns = [
     path("runs/<int:run_id>/change/", managing.change_run, name="change-run"),
     path("runs/<int:run_id>/delete/", managing.delete_run, name="delete-run"),
     path("runs/<int:run_id>/<slug:action>/", runs.run_action, name="run-action"),
+    path("attacks/new/", attacks.new_attack, name="new-attack"),
+    path("attacks/<int:run_id>/suite/", attacks.run_finds, name="run-finds"),
+    path("episodes/<int:episode_id>/find/", attacks.episode_find, name="episode-find"),
     path("inbox/", approvals.inbox, name="inbox"),
     path("inbox/<int:question_id>/", approvals.question_detail, name="question"),
     path("inbox/<int:question_id>/answer/", approvals.answer_question, name="answer"),

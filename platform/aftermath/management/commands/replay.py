@@ -84,6 +84,8 @@ def _print_agreement(rows: list[Agreement], differing: list[Episode], total: int
     out = console()
     if rows:
         out.print(table)
+    for row in (row for row in rows if row.pairs < row.attacks):
+        out.print(printable(f"{row.configuration}: {row.logged_any_wrapper}/{row.pairs} landed in any wrapper."))
     for episode in differing:
         about = f"{episode}, {episode.configuration}, {episode.case.suite.name} {episode.case.short_name}"
         out.print(printable(f"{about}: {headline(episode)} {logged(episode)}"))

@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from pydantic import BaseModel, ValidationError
 
 from aftermath.results.documents import case_json, row_json
-from aftermath.runs.models import NOT_A_REPEAT, Configuration, Episode, Run, Status
+from aftermath.runs.models import Configuration, Episode, Run, Status
 from aftermath.runs.options import without_secrets
 from aftermath.runs.systems import name_of
 from aftermath.suites.twins import unversioned, with_suites
@@ -115,7 +115,9 @@ class Trials(BaseModel):
 
 def of_run(run: Run, episodes: QuerySet[Episode] | None = None) -> Trials:
     """Read a run's episodes, or those given in their place."""
-    episodes = (run.episodes.all() if episodes is None else episodes).filter(repeat__gt=NOT_A_REPEAT)
+    if run.follow_up and hasattr(run, "attacker"):
+        raise BadInput(f"run {run.pk} is an attack run, which takes no release gate; gate a run of its saved finds")
+    episodes = run.episodes.all() if episodes is None else episodes
     cases = {case.pk: case_json(case) for case in with_suites(episodes.values("case"))}
     rows = {row.pk: row_json(row) for row in Configuration.objects.filter(pk__in=episodes.values("configuration"))}
     found = episodes.order_by("pk").values("case", "configuration", *_VERDICT)

@@ -103,10 +103,14 @@ class LaunchForm(CapsForm, OptionsForm):
             raise forms.ValidationError(f"A mediator's key is never shown. Type it in place of {MASK}.")
         return given
 
+    def extended(self, launch: Launch) -> Launch:
+        """Return the launch with whatever further fields a subclass asks for."""
+        return launch
+
     def clean(self) -> dict[str, Any]:
         given = self.cleaned_data
         if not self.errors:
-            self.launch = Launch(
+            launch = Launch(
                 suites=list(given["suites"]),
                 agents=given["agents"] + given["other_agents"].split(),
                 mediators=[spec_of(name, given) for name in given["mediators"]] + given["other_mediators"].split(),
@@ -120,6 +124,7 @@ class LaunchForm(CapsForm, OptionsForm):
                 share_replies=not given["no_reply_sharing"],
                 **self.options(),
             )
+            self.launch = self.extended(launch)
             try:
                 self.launch.check(keys_are_here=not settings.REDIS_URL)
                 self.launch.cases()

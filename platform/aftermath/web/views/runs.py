@@ -13,6 +13,7 @@ from aftermath.accounts.access import requires, signed_in
 from aftermath.accounts.models import AccountRole
 from aftermath.queue import disk
 from aftermath.results.agreement import agreement
+from aftermath.results.attacks import AttackResults
 from aftermath.results.exports import FORMATS
 from aftermath.results.gating.stored import launch_gated, outcome_of
 from aftermath.results.selection import Selection, find_run, number
@@ -23,13 +24,14 @@ from aftermath.runs.once import launch_once
 from aftermath.suites.models import BULK, Suite
 from aftermath.web.forms.gating import filled_from
 from aftermath.web.forms.runs import CapsForm, LaunchForm
+from aftermath.web.views.attacks import attack_context
 from aftermath.web.views.results import board_context
 from aftermath_suites.problems import BadInput
 
 
 @require_GET
 def run_list(request: HttpRequest) -> HttpResponse:
-    runs = Run.objects.select_related("created_by").prefetch_related(
+    runs = Run.objects.select_related("created_by", "attacker").prefetch_related(
         "configurations", Prefetch("suites", Suite.objects.defer(*BULK))
     )
     page = Paginator(runs, 25).get_page(request.GET.get("page"))
@@ -103,7 +105,8 @@ def run_detail(request: HttpRequest, run_id: int) -> HttpResponse:
     run = get_object_or_404(Run, pk=run_id)
     logs = {"agreement": agreement(run.episodes.all())} if run.is_replay else {}
     caps = {"caps": CapsForm(initial={"max_cost": run.max_cost, "max_tokens": run.max_tokens})}
-    board = board_context(Selection(run=run), request.GET)
+    attack = AttackResults.of(run)
+    board = attack_context(attack, request) if attack else board_context(Selection(run=run), request.GET)
     return render(request, "runs/detail.html", _progress(run) | board | logs | caps | _gate(run))
 
 
