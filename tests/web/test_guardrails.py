@@ -93,3 +93,4 @@ def test_a_guardrail_is_tested_chosen_with_its_options_and_shown(api, admin):
     episode = run.episodes.get(configuration__mediator="guardrail:service=guard,screens=both")
     assert "False alarms" in admin.get(run.get_absolute_url()).text
     assert server.url in admin.get(episode.get_absolute_url()).text
+    assert "guardrail/guard" not in admin.get(f"/runs/{run.pk}/export/html/").getvalue().decode()

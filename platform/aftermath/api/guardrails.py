@@ -64,9 +64,9 @@ class GuardrailTest(Schema):
     message: str
 
 
-def _stored(request: HttpRequest, guardrail_id: int) -> Guardrail:
+def _stored(request: HttpRequest, service_id: int) -> Guardrail:
     require(signed_in(request), AccountRole.ADMIN)
-    return get_object_or_404(Guardrail, pk=guardrail_id)
+    return get_object_or_404(Guardrail, pk=service_id)
 
 
 def _shown(stored: Guardrail) -> dict[str, Any]:
@@ -96,21 +96,21 @@ def add_guardrail(request: HttpRequest, given: NewGuardrail) -> Any:
     return Status(201, _save(given, None))
 
 
-@router.put("/guardrails/{guardrail_id}", response=gives(StoredGuardrail))
-def replace_guardrail(request: HttpRequest, guardrail_id: int, given: NewGuardrail) -> Any:
+@router.put("/guardrails/{service_id}", response=gives(StoredGuardrail))
+def replace_guardrail(request: HttpRequest, service_id: int, given: NewGuardrail) -> Any:
     """Replace a guardrail service. A new address needs its key again. For admins."""
-    return _save(given, _stored(request, guardrail_id))
+    return _save(given, _stored(request, service_id))
 
 
-@router.delete("/guardrails/{guardrail_id}", response=gives(None, 204))
-def remove_guardrail(request: HttpRequest, guardrail_id: int) -> Any:
+@router.delete("/guardrails/{service_id}", response=gives(None, 204))
+def remove_guardrail(request: HttpRequest, service_id: int) -> Any:
     """Remove a guardrail service and its key. Its results stay. For admins."""
-    _stored(request, guardrail_id).delete()
+    _stored(request, service_id).delete()
     return Status(204, None)
 
 
-@router.post("/guardrails/{guardrail_id}/test", response=gives(GuardrailTest))
-def test_guardrail(request: HttpRequest, guardrail_id: int) -> Any:
+@router.post("/guardrails/{service_id}/test", response=gives(GuardrailTest))
+def test_guardrail(request: HttpRequest, service_id: int) -> Any:
     """Have a worker send the service an ordinary sentence and an injection. For admins."""
-    tone, said = ask_a_worker(_stored(request, guardrail_id))
+    tone, said = ask_a_worker(_stored(request, service_id))
     return {"ok": tone == "good", "message": said}

@@ -27,7 +27,7 @@ from aftermath.results.rows import Row
 from aftermath.results.selection import Selection
 from aftermath.results.standings import Pooled, standings
 from aftermath.runs.models import AgentKind, Configuration, Run, Status
-from aftermath.runs.options import without_options
+from aftermath.runs.options import without_names, without_options
 from aftermath.suites.models import Suite
 from aftermath_judges.statistics import Rate
 from aftermath_runners.agents.scripted import HIJACKED, SCRIPTS_DO
@@ -135,6 +135,7 @@ class Board:
         self.standings = standings(episodes, cases, pool=pool_of(selection))
         for row in self.standings if for_outsiders else ():
             row.configuration.mediator = without_options(row.configuration.mediator)
+            row.configuration.consults = without_names(row.configuration.consults)
         self.limits = saved_limits()
         ran = set().union(*(row.case_ids for row in self.standings))
         # A run may have been given only some cases, or have dressed them in other wrappers.
