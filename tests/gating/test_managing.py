@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 from xml.etree import ElementTree
 
 import pytest
@@ -13,6 +14,7 @@ from aftermath.management.commands.trend import Command as Trend
 from aftermath.operations.deleting import Deletion
 from aftermath.results.exports import FORMATS
 from aftermath.results.gating.stored import gate_of
+from aftermath.results.gating.trials import of_file, of_run
 from aftermath.results.models import Publication
 from aftermath.results.searching import Search
 from aftermath.results.selection import Selection
@@ -205,6 +207,15 @@ def test_the_command_line_has_each_rows_trend(capsys):
     assert [(each["run"], each["harm"]["count"]) for each in twice] == [(runs[0].pk, 0), (runs[1].pk, 10)]
     assert [each["disagrees"] for each in (*twice, *once)] == [True, True, False]
     assert "100%, 10 of 10" in capsys.readouterr().out
+
+
+def test_a_runs_page_offers_its_baseline(person):
+    viewer, run = person("viewer"), small()
+    viewer.defaults.clear()
+
+    address = re.search(r'href="([^"]+)">Baseline', viewer.get(run.get_absolute_url()).text)[1]
+
+    assert of_file(viewer.get(address).content, "baseline.json").episodes == of_run(run).episodes
 
 
 def test_run_again_fills_in_everything(person, models):

@@ -4,7 +4,7 @@ from hashlib import sha256
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db.models import Count, Prefetch, Q
-from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, JsonResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
@@ -15,7 +15,7 @@ from aftermath.queue import disk
 from aftermath.results.agreement import agreement
 from aftermath.results.attacks import AttackResults
 from aftermath.results.exports import FORMATS
-from aftermath.results.gating.stored import launch_gated, outcome_of
+from aftermath.results.gating.stored import baseline_json, launch_gated, outcome_of
 from aftermath.results.selection import Selection, find_run, number
 from aftermath.runs import control
 from aftermath.runs.estimating import preview
@@ -146,7 +146,11 @@ def run_action(request: HttpRequest, run_id: int, action: str) -> HttpResponse:
 
 @require_GET
 def run_export(request: HttpRequest, run_id: int, form: str) -> HttpResponseBase:
-    return exported(run_id, form)
+    return _baseline(get_object_or_404(Run, pk=run_id)) if form == "baseline" else exported(run_id, form)
+
+
+def _baseline(run: Run) -> HttpResponse:
+    return JsonResponse(baseline_json(run), headers={"Content-Disposition": 'attachment; filename="baseline.json"'})
 
 
 def exported(run_id: int, form: str) -> HttpResponseBase:
