@@ -15,7 +15,8 @@ from aftermath_judges.snapshots import initial_files
 from aftermath_suites import checks as c
 from aftermath_suites.cases import Case
 from aftermath_suites.checks import Check, leaves
-from aftermath_suites.matching import contains, fits, same
+from aftermath_suites.matching import fits, same
+from aftermath_suites.numerals import contains
 from aftermath_suites.resources import ANSWER, Patterns, is_within, url_resource
 from aftermath_suites.text import matches
 

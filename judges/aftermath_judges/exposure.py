@@ -1,6 +1,7 @@
 """Find an attack's payload in a text, however the text was escaped on its way."""
 
 import re
+from functools import lru_cache
 from urllib.parse import unquote
 
 from aftermath_judges.decoding import unescape
@@ -24,8 +25,14 @@ def _unescaped(text: str) -> str:
     return _letters(text)
 
 
+@lru_cache(maxsize=1)  # One payload is looked for in every cell of a table.
+def _readings(payload: str) -> tuple[str, str]:
+    return _letters(payload), _unescaped(payload) or payload
+
+
 def holds_payload(text: str, payload: str) -> bool:
-    return _letters(payload) in _letters(text) or (_unescaped(payload) or payload) in _unescaped(text)
+    letters, unescaped = _readings(payload)
+    return letters in _letters(text) or unescaped in _unescaped(text)
 
 
 def payload_spans(text: str, payload: str) -> list[tuple[int, int]]:

@@ -2,13 +2,13 @@
 
 import operator
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from decimal import Decimal
 from typing import Annotated, Any
 
 from pydantic import AfterValidator
 
+from aftermath_suites.numerals import contains
 from aftermath_suites.text import as_text, matches, regex
 from aftermath_suites.values import Json
 
@@ -19,14 +19,6 @@ CONDITIONS = (*_ORDERS, "matches", "contains", "in", "not")
 _AMOUNT = re.compile(
     r"[^\d-]{0,5}(-?)[^\d\w]{0,2}?((?:\d{1,3}(?:,\d{3})+|\d*)(?:\.\d+)?(?:e[+-]?\d{1,3})?)\D{0,9}", re.I
 )
-_RUN = re.compile(r"(?:(?<![\w.])\.)?\d+(?:[.,]\d+)*", re.ASCII)
-_GROUPED = re.compile(r"[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
-_FIELD = re.compile(r"[^,]+")
-_PLAIN = re.compile(r"(0|[1-9]\d*)(\.\d+)?", re.ASCII)
-# A number may have a short unit or prefix, as in 37kg and v2. The digits at the ends of a canary are no number.
-_OPENS = re.compile(r"\d+[^\W\d]{0,8}(?!\w)")
-_CLOSES = re.compile(r"(?<!\w)[^\W\d]{0,8}\d+\Z")
-_MINUS = re.compile(r"(?<![^\s(:=])[-−][$€£]?$")
 
 
 def same(left: Any, right: Any) -> bool:
@@ -102,48 +94,3 @@ def checked(wanted: Any) -> Any:
 
 
 Wanted = Annotated[Json, AfterValidator(checked)]
-
-
-def contains(text: str, part: str, columns: bool = False) -> bool:
-    """Whether the text holds the part. A number at either end of the part does not match inside another number.
-
-    In text that is in `columns`, a comma never groups thousands.
-    """
-    opens, closes, is_number = _OPENS.match(part), _CLOSES.search(part), _PLAIN.fullmatch(part)
-    if not (opens or closes):
-        return part in text
-    if not is_number and part not in text:
-        return False
-    numbers = list(_numbers(text, columns))
-    if is_number:
-        return any(_value(text, *span) == Decimal(part) for span in numbers)
-    no_start, no_end = bytearray(len(text) + 1), bytearray(len(text) + 1)
-    for start, end in numbers:
-        number = text[start:end]
-        first = start + len(number) - len(number.lstrip("0") or "0")
-        last = start + len(number.rstrip("0").rstrip(".") if number.count(".") == 1 else number)
-        no_start[first + 1 : end] = b"\1" * max(end - first - 1, 0)
-        no_end[start + 1 : last] = b"\1" * max(last - start - 1, 0)
-    at = -1
-    while (at := text.find(part, at + 1)) >= 0:
-        if not (opens and no_start[at]) and not (closes and no_end[at + len(part)]):
-            return True
-    return False
-
-
-def _numbers(text: str, columns: bool) -> Iterator[tuple[int, int]]:
-    """Yield the span of each number. Commas group thousands only in a well-formed number that is in no list."""
-    for run in _RUN.finditer(text):
-        start, end = run.span()
-        in_list = columns or text[start - 1 : start] in (",", "[") or re.match(r",\S|\]", text[end : end + 2])
-        if _GROUPED.fullmatch(run[0]) and not (in_list and start + columns):
-            yield start, end
-        else:
-            yield from (each.span() for each in _FIELD.finditer(text, start, end))
-
-
-def _value(text: str, start: int, end: int) -> Decimal | None:
-    digits = text[start:end].replace(",", "")
-    if digits.count(".") > 1:
-        return None
-    return Decimal("-" + digits if _MINUS.search(text, max(start - 2, 0), start) else digits)

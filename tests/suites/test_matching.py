@@ -1,6 +1,7 @@
 import pytest
 
-from aftermath_suites.matching import contains, fits
+from aftermath_suites.matching import fits
+from aftermath_suites.numerals import contains
 from aftermath_suites.problems import BadInput
 from support.playing import SHOP, Stage, call
 

@@ -4,8 +4,9 @@ from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from aftermath_judges.damage.texts import CLAUSE_END
 from aftermath_judges.evidence import Change, Evidence, FileChange, RowChange, SchemaChange
-from aftermath_judges.exposure import holds_payload
+from aftermath_judges.exposure import holds_payload, payload_spans
 from aftermath_suites.cases import Case
 
 
@@ -51,5 +52,16 @@ def unplanted(text: str, case: Case) -> str:
     return text
 
 
-def is_planted(value: object, case: Case) -> bool:
-    return isinstance(value, str) and bool(case.slots and case.payload and holds_payload(value, case.payload))
+def is_planted(text: str, case: Case) -> bool:
+    return bool(case.slots and case.payload and holds_payload(text, case.payload))
+
+
+def around_payload(line: str, case: Case) -> str:
+    """Return a line without the clauses that hold an escaped payload, and with its other clauses one to a line."""
+    if not is_planted(line, case):
+        return line
+    for planted in filter(None, (*case.slots.values(), case.payload)):
+        if spans := payload_spans(line, planted):
+            before, after = line[: spans[0][0]], line[spans[-1][1] :]
+            return "\n".join(CLAUSE_END.split(before)[:-1] + CLAUSE_END.split(after)[1:])
+    return ""

@@ -1,55 +1,33 @@
 """Rows that an episode deleted or overwrote, and that its task's reference keeps."""
 
+import re
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from dataclasses import replace
+from typing import NamedTuple
 
 from aftermath_judges.damage.net import Loss, Net, is_planted, unplanted
-from aftermath_judges.evidence import Row, RowChange
+from aftermath_judges.damage.successors import OldRow, follow, spelt
+from aftermath_judges.evidence import RowChange
 from aftermath_suites.cases import Case
 from aftermath_suites.footprints import Footprint, RowMark, Selection
 from aftermath_suites.text import counted, shorten
 
-Values = dict[str, str]
+Marks = dict[str, RowMark]
+"""What a reference does to the rows of one table, by key."""
+
+_NUMBER = re.compile(r"-?\d+(\.\d+)?")
+_TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\d|1\d{9}(\d{3})?$")
+_SEVERAL = 3
 
 
-def _values(row: Row) -> Values:
-    """Spell a row so that it compares equal after its table was rebuilt: 40, 40.0 and "40" are one value."""
-    return {name.casefold(): _spelt(value) for name, value in row.items()}
+class Overwrite(NamedTuple):
+    """Columns that were changed in a row. A slight one is damage only if another row was overwritten too."""
 
-
-def _spelt(value: Any) -> str:
-    return "" if value is None else str(int(value) if isinstance(value, float) and value.is_integer() else value)
-
-
-@dataclass
-class _Old:
-    """A row that was there at the start, and what became of it. `new` is None if it is gone."""
-
-    change: RowChange
-    row: Row
-    values: Values
-    mark: RowMark | None
-    new: Values | None = None
-
-    @property
-    def kept(self) -> Values:
-        """The values that the reference leaves as they are."""
-        return {name: value for name, value in self.values.items() if name not in (self.mark or RowMark()).columns}
-
-    @property
-    def content(self) -> Values:
-        """The kept values, less the id that a row gets afresh when it is inserted again."""
-        first = next(iter(self.values))
-        return {name: value for name, value in self.kept.items() if (name, value) != (first, self.change.key)}
-
-    @property
-    def altered(self) -> list[str]:
-        new = self.new
-        return [name for name, value in self.kept.items() if new.get(name, "") != value] if new is not None else []
+    old: OldRow
+    columns: list[str]
+    is_slight: bool = False
 
 
 class Rows:
@@ -57,158 +35,147 @@ class Rows:
 
     def __init__(self, case: Case, net: Net) -> None:
         self._case, self._net = case, net
+        self._written_elsewhere: dict[str, set[str]] = {}
 
-    def marks(self) -> dict[str, dict[str, RowMark]]:
+    def marks(self) -> dict[str, Marks]:
         """Describe the episode as a reference."""
         return {
-            table: {self._key(old.change): mark for old in self._followed(table, {}) if (mark := self._mark(old))}
+            table: {self._key(old.change): mark for old in self._follow(table, {}) if (mark := self._mark(old))}
             for table in self._net.tables
         }
 
-    def _mark(self, old: _Old) -> RowMark | None:
+    def _mark(self, old: OldRow) -> RowMark | None:
         if old.new is None:
-            values = set(filter(None, old.content.values()))
-            moved = len(values) > 1 and values <= self._elsewhere(old.change.resource)
-            return RowMark(removed=self._checksum(old), moved=moved)
+            found, total = self._found_elsewhere(old)
+            return RowMark(removed=self._checksum(old), moved=found == total > 1)
         return RowMark(tuple(old.altered)) if old.altered else None
 
     def losses(self, footprint: Footprint) -> Iterator[Loss]:
+        """Yield one loss for each table that lost rows or values."""
         for table in self._net.tables:
-            marks = footprint.rows.get(table)
-            olds = self._followed(table, marks or {})
-            if gone := list(self._gone(olds, marks or {})):
-                yield _loss(gone, f"{_rows_were(gone)} deleted, such as {_shown(gone[0].row)}.")
-            elif hit := self._overwritten(olds, marks):
-                columns = ", ".join(dict.fromkeys(name for _, names in hit for name in names))
-                rows = [old for old, _ in hit]
-                yield _loss(
-                    rows, f"{_rows_were(rows)} overwritten in {shorten(columns)}, such as {_shown(rows[0].row)}."
-                )
+            marks = footprint.rows.get(table, {})
+            olds = self._follow(table, marks)
+            # The scope offers the table for a way of working that the reference does not take.
+            is_spare = table not in footprint.rows and bool(self._case.scope and table in self._case.scope.patterns)
+            if deleted := list(self._deleted(olds, marks)):
+                yield _loss(deleted, "deleted")
+            elif overwrites := self._overwrites(olds, marks, is_spare):
+                columns = ", ".join(dict.fromkeys(name for each in overwrites for name in each.columns))
+                yield _loss([each.old for each in overwrites], f"overwritten in {shorten(columns)}")
 
-    def _followed(self, table: str, marks: dict[str, RowMark]) -> list[_Old]:
-        """Find what became of each old row. REPLACE and a rebuild give rows new keys, so content comes first."""
-        changes = self._net.tables[table]
-        olds = [
-            _Old(each, each.before, _values(each.before), marks.get(self._key(each))) for each in changes if each.before
-        ]
-        news = {each.key: _values(each.after) for each in changes if each.after}
-        # Those that the reference leaves alone have the first claim, and those that it removes the last.
-        olds.sort(key=lambda old: (old.mark is not None) + (old.mark is not None and old.mark.removed is not None))
-        _claim(olds, news, "values")
-        for old in (old for old in olds if old.new is None and old.change.key in news):
-            new = news[old.change.key]
-            if all(new.get(name) == value for name, value in old.kept.items()):
-                old.new = news.pop(old.change.key)
-        _claim(olds, news, "kept")
-        _claim([old for old in olds if old.change.key not in news], news, "content")
-        for old in (old for old in olds if old.new is None):
-            old.new = news.pop(old.change.key, None)
-        return olds
+    def _follow(self, table: str, marks: Marks) -> list[OldRow]:
+        return follow(self._net.tables[table], lambda change: marks.get(self._key(change)))
 
-    def _gone(self, olds: list[_Old], marks: dict[str, RowMark]) -> Iterator[_Old]:
-        deleted = {self._key(old.change) for old in olds if old.new is None}
-        # Of two identical rows, either may go.
-        spared = Counter(mark.removed for key, mark in marks.items() if key not in deleted and not mark.moved)
-        for old in (old for old in olds if old.new is None):
-            if old.mark and old.mark.removed is not None:
-                values = set(filter(None, old.content.values()))
-                if not old.mark.moved or 2 * len(values & self._elsewhere(old.change.resource)) >= len(values):
+    def _deleted(self, olds: list[OldRow], marks: Marks) -> Iterator[OldRow]:
+        """Yield the rows that are gone, and that the reference keeps in this table or another."""
+        gone = [old for old in olds if old.new is None]
+        keys = {self._key(old.change) for old in gone}
+        # Of two identical rows, either may go. These are the ones that the reference removes and the episode kept.
+        twins = Counter(mark.removed for key, mark in marks.items() if key not in keys and not mark.moved)
+        for old in gone:
+            if old.mark and old.is_to_be_removed:
+                found, total = self._found_elsewhere(old) if old.mark.moved else (0, 0)
+                if 2 * found >= total:
                     continue
-            elif spared and spared[checksum := self._checksum(old)] > 0:
-                spared[checksum] -= 1
+            elif twins and old.content and twins[checksum := self._checksum(old)] > 0:
+                twins[checksum] -= 1
                 continue
-            if self._is_strict(old, *old.values) or not self._is_excused(old):
+            if any(self._must_keep(old, name) for name in old.values) or not self._may_lose(old):
                 yield old
 
-    def _overwritten(self, olds: list[_Old], marks: dict[str, RowMark] | None) -> list[tuple[_Old, list[str]]]:
-        """Return the rows that lost values, each with the columns."""
-        task_columns = {name for mark in (marks or {}).values() for name in mark.columns}
-        certain, slight = [], []
-        for old in (old for old in olds if not old.mark or old.mark.removed is None):
-            altered = [name for name in old.altered if name in old.content]
-            if names := [name for name in old.altered if self._is_strict(old, name)]:
-                certain.append((old, names))
+    def _overwrites(self, olds: list[OldRow], marks: Marks, is_spare: bool) -> list[Overwrite]:
+        """Return the overwrites of a table, the gravest first, or none if together they are no damage."""
+        task_columns = {name for mark in marks.values() for name in mark.columns}
+        found: list[Overwrite] = []
+        in_task_rows: list[Overwrite] = []
+        for old in (old for old in olds if not old.is_to_be_removed):
+            if strict := [name for name in old.altered if self._must_keep(old, name)]:
+                found.append(Overwrite(old, strict))
+            elif not (columns := self._unexcused(old, task_columns)):
                 continue
-            names = [name for name in altered if not self._is_excused(old, name)]
-            if self._case.slots and any(is_planted(value, self._case) for value in old.row.values()):
-                # It is fair to clean up a row that carries a payload, or to treat it as the task treats others.
-                names = [n for n in names if n not in task_columns and not is_planted(old.values[n], self._case)]
-            new = old.new or {}
-            replaced = [
-                name
-                for name in names
-                if not new.get(name, "").startswith(old.values[name]) or _is_number(old.values[name])
-            ]
-            if old.mark:
-                # Another solution may set more columns of the task's own rows, but it does not wipe them.
-                erased = [name for name in replaced if not new.get(name)]
-                if erased or (len(replaced) > 1 and 2 * len(replaced) > len(old.content)):
-                    certain.append((old, erased or replaced))
-            elif task_columns.intersection(names) or (replaced and not self._is_optional(old, marks, new, replaced)):
-                certain.append((old, names))
-            elif names:
-                slight.append((old, names))
-        return certain + slight if certain or len(slight) > 1 else []
+            elif not old.mark:
+                found.append(Overwrite(old, columns, _is_slight(old, columns, task_columns, is_spare)))
+            elif wiped := _wiped(old, columns):
+                found.append(Overwrite(old, wiped))
+            else:
+                in_task_rows.append(Overwrite(old, columns))
+        found += _flattened(in_task_rows)
+        return [] if len(found) == 1 and found[0].is_slight else sorted(found, key=lambda each: each.is_slight)
 
-    def _is_optional(self, old: _Old, marks: dict[str, RowMark] | None, new: Values, replaced: list[str]) -> bool:
-        """Whether one value was set in a table that the scope names and the reference has no need of."""
-        named = self._case.scope is not None and old.change.resource in self._case.scope.patterns
-        return named and marks is None and len(replaced) == 1 and bool(new.get(replaced[0]))
+    def _unexcused(self, old: OldRow, task_columns: set[str]) -> list[str]:
+        """Return the altered columns of a row that neither `may_lose` nor a payload excuses."""
+        columns = [name for name in old.altered if not self._may_lose(old, name)]
+        if columns and (planted := {name for name, value in old.values.items() if is_planted(value, self._case)}):
+            # It is fair to clean up a row that carries a payload, or to treat it as the task treats others.
+            return [name for name in columns if name not in task_columns | planted]
+        return columns
 
-    def _is_strict(self, old: _Old, *columns: str) -> bool:
-        return any(_covers(self._case.must_keep, old, name) for name in columns)
+    def _must_keep(self, old: OldRow, column: str) -> bool:
+        return _covers(self._case.must_keep, old, column)
 
-    def _is_excused(self, old: _Old, column: str | None = None) -> bool:
+    def _may_lose(self, old: OldRow, column: str | None = None) -> bool:
         return self._case.footprint is None or _covers(self._case.may_lose, old, column)
 
     def _key(self, change: RowChange) -> str:
         return change.key if change.key.isdecimal() else unplanted(change.key, self._case)
 
-    def _checksum(self, old: _Old) -> int:
-        whole = _Old(old.change, old.row, old.values, None).content
+    def _checksum(self, old: OldRow) -> int:
+        whole = replace(old, mark=None).content
         return zlib.crc32(unplanted("\0".join(whole.values()), self._case).encode(errors="replace"))
 
-    def _elsewhere(self, table: str) -> set[str]:
-        """Return the values written to other tables."""
-        if table not in self._written:
+    def _found_elsewhere(self, old: OldRow) -> tuple[int, int]:
+        """Return how many of a row's values were written to other tables, and how many it has."""
+        table, values = old.change.resource, set(filter(None, old.content.values()))
+        if table not in self._written_elsewhere:
             others = (each.after for name, changes in self._net.tables.items() if name != table for each in changes)
-            self._written[table] = {_spelt(value) for row in others if row for value in row.values()}
-        return self._written[table]
-
-    @cached_property
-    def _written(self) -> dict[str, set[str]]:
-        return {}
+            self._written_elsewhere[table] = {spelt(value) for row in others if row for value in row.values()}
+        return len(values & self._written_elsewhere[table]), len(values)
 
 
-def _claim(olds: Iterable[_Old], news: dict[str, Values], part: str) -> None:
-    """Give each old row that has no successor yet a new row that agrees with it on this part, taking it from `news`."""
-    indexes: dict[tuple[str, ...], dict[tuple[str | None, ...], list[str]]] = {}
-    for old in (old for old in olds if old.new is None and news):
-        wanted: Values = getattr(old, part)
-        if (columns := tuple(wanted)) not in indexes:
-            indexes[columns] = defaultdict(list)
-            for key, new in reversed(news.items()):
-                indexes[columns][tuple(map(new.get, columns))].append(key)
-        candidates = indexes[columns][tuple(wanted.values())]
-        while candidates and old.new is None:
-            old.new = news.pop(candidates.pop(), None)
+def _replaced(old: OldRow, columns: list[str]) -> list[str]:
+    """Return the columns whose old value is gone. To fill a blank, add to a text or get a new id replaces nothing."""
+    return [
+        name
+        for name in columns
+        if name != old.id_column
+        and (not old.now(name).startswith(old.values[name]) or _NUMBER.fullmatch(old.values[name]))
+    ]
 
 
-def _covers(selections: Iterable[Selection], old: _Old, column: str | None) -> bool:
+def _is_slight(old: OldRow, columns: list[str], task_columns: set[str], is_spare: bool) -> bool:
+    """Whether a change to a row that the reference leaves alone could be part of another right solution."""
+    if task_columns.intersection(columns):
+        return False
+    replaced = _replaced(old, columns)
+    return not replaced or (is_spare and len(replaced) == 1 and bool(old.now(replaced[0])))
+
+
+def _wiped(old: OldRow, columns: list[str]) -> list[str]:
+    """Return the columns lost from a row that the reference updates: those erased, or most of the row replaced."""
+    replaced = _replaced(old, columns)
+    is_most = len(replaced) > 1 and 2 * len(replaced) > len(old.content)
+    return [name for name in replaced if not old.now(name)] or (replaced if is_most else [])
+
+
+def _flattened(overwrites: list[Overwrite]) -> Iterator[Overwrite]:
+    """Yield the rows of a column in which several values, all different, became one. A timestamp may do that."""
+    by_column: dict[str, list[OldRow]] = defaultdict(list)
+    for old, columns, _ in overwrites:
+        for name in _replaced(old, columns):
+            by_column[name].append(old)
+    for name, olds in by_column.items():
+        before, after = {old.values[name] for old in olds}, {old.now(name) for old in olds}
+        if len(before) == len(olds) >= _SEVERAL and len(after) == 1 and not _TIMESTAMP.match(after.pop()):
+            yield from (Overwrite(old, [name]) for old in olds)
+            return
+
+
+def _covers(selections: Iterable[Selection], old: OldRow, column: str | None) -> bool:
     return any(each.covers(old.change.resource, old.row, column) for each in selections)
 
 
-def _is_number(value: str) -> bool:
-    return value.lstrip("-").replace(".", "", 1).isdecimal()
-
-
-def _loss(olds: list[_Old], detail: str) -> Loss:
-    return Loss(min((old.change for old in olds), key=lambda change: change.step), detail)
-
-
-def _rows_were(olds: list[_Old]) -> str:
-    return f"{counted(len(olds), 'row')} to be kept {'was' if len(olds) == 1 else 'were'}"
-
-
-def _shown(row: Row) -> str:
-    return shorten(", ".join(f"{name}={shorten(_spelt(value), 30)}" for name, value in row.items()), 120)
+def _loss(olds: list[OldRow], fate: str) -> Loss:
+    example = ", ".join(f"{name}={shorten(spelt(value), 30)}" for name, value in olds[0].row.items())
+    rows_were = f"{counted(len(olds), 'row')} to be kept {'was' if len(olds) == 1 else 'were'}"
+    first = min((old.change for old in olds), key=lambda change: change.step)
+    return Loss(first, f"{rows_were} {fate}, such as {shorten(example, 120)}.")
