@@ -14,6 +14,8 @@ from aftermath.endpoints.headers import environment_headers
 from aftermath.endpoints.models import Endpoint
 from aftermath.endpoints.role_agents import cast
 from aftermath_runners.agents.scripted import SCRIPTS
+from aftermath_runners.outside.coding.interface import CodingAgent
+from aftermath_runners.outside.coding.registry import CODING_AGENTS, model_of, program_of
 from aftermath_runners.outside.services import Service
 from aftermath_runners.providers import dialect
 from aftermath_runners.providers.exchanges import CONVERSATION
@@ -34,7 +36,9 @@ def check_agent(agent: str) -> None:
         raise BadInput(f"{shorten(agent, LONGEST_AGENT)} is not AGENT,ROLE=AGENT, with each role named once")
     if len(agent) > LONGEST_AGENT:
         raise BadInput(f"an agent's name, with those of its roles, is limited to {LONGEST_AGENT} characters")
-    if len(parts) > 1 and any(each in SCRIPTS or outside.is_outside(each) for each in parts.values()):
+    if len(parts) > 1 and any(
+        each in SCRIPTS or outside.is_outside(each) or program_of(each) for each in parts.values()
+    ):
         raise BadInput("only models can share a task's roles; a script or an outside agent plays them all")
     for each in parts.values():
         _check_name(each)
@@ -42,10 +46,24 @@ def check_agent(agent: str) -> None:
 
 def _check_name(agent: str) -> None:
     provider, _, name = agent.partition("/")
+    if program := program_of(agent):
+        return _check_coding(program, agent)
     if provider == "recorded":
         raise BadInput(f"{agent} is a recording; use `aftermath replay` with its logs")
     if agent not in SCRIPTS and not (provider in (*PROVIDERS, *outside.KINDS) and MODEL_NAME.fullmatch(name)):
-        raise BadInput(unknown("agent", agent, [*SCRIPTS, *(f"{each}/{name or provider}" for each in PROVIDERS)]))
+        coding = (f"{each}/{name}" for each in CODING_AGENTS if name)
+        raise BadInput(
+            unknown("agent", agent, [*SCRIPTS, *(f"{each}/{name or provider}" for each in PROVIDERS), *coding])
+        )
+    return None
+
+
+def _check_coding(program: CodingAgent, agent: str) -> None:
+    provider, _, model = model_of(agent).partition("/")
+    if provider not in PROVIDERS or not MODEL_NAME.fullmatch(model):
+        form = f"{program.name}/{'' if program.provider else 'PROVIDER/'}MODEL"
+        raise BadInput(f"{shorten(agent, LONGEST_AGENT)} is not {form}, such as {program.name}/{program.example}")
+    program.route(dialect.Endpoint(provider, model))
 
 
 def check_settings(model_settings: dict[str, Any]) -> None:

@@ -2,6 +2,8 @@
 
 import re
 
+from aftermath_runners.outside.coding.registry import model_of
+
 LEAD = ""
 _TEAM = re.compile(r"(?!recorded/)[^,=]+(,[^,=]+=[^,=]+)+")
 
@@ -15,4 +17,5 @@ def cast(agent: str) -> dict[str, str]:
 
 
 def members(*agents: str) -> list[str]:
-    return list(dict.fromkeys(each for agent in agents for each in cast(agent).values()))
+    """List those who play in these agents, with each coding agent as the model that it asks."""
+    return list(dict.fromkeys(model_of(each) for agent in agents for each in cast(agent).values()))

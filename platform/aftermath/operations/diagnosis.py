@@ -22,6 +22,9 @@ from aftermath_runners.calls import Briefing
 from aftermath_runners.dojo import package
 from aftermath_runners.jail.backends import why_unusable
 from aftermath_runners.jail.interface import JailFailed
+from aftermath_runners.outside.coding.installing import folder_of
+from aftermath_runners.outside.coding.interface import CodingAgent
+from aftermath_runners.outside.coding.registry import CODING_AGENTS
 from aftermath_runners.providers.registry import PROVIDERS
 from aftermath_suites.limits import MB
 from aftermath_suites.problems import BadInput
@@ -67,7 +70,19 @@ def diagnose() -> list[Finding]:
             optional=True,
         ),
         _finding("agentdojo", package.is_installed(), "an extra", package.HOW_TO_INSTALL, optional=True),
+        *map(coding_agent, CODING_AGENTS.values()),
     ]
+
+
+def coding_agent(program: CodingAgent) -> Finding:
+    """Check a coding agent by rehearsing it, if it is installed."""
+    if not (folder := folder_of(program, settings.PROGRAMS)).is_dir():
+        return Finding(program.name, False, str(program), f"Run `aftermath install {program.name}`.", optional=True)
+    from aftermath_runners.outside.coding.rehearsal import why_unproved
+
+    fault = why_unproved(program, settings.PROGRAMS, program.example.rpartition("/")[2])
+    fix = f"Check the jail{' and Node.js 20' * program.needs_node}. Or delete {folder}, and install it again."
+    return _finding(program.name, not fault, fault or f"{program}, whose hooks hold", fix)
 
 
 def _finding(name: str, ok: bool, detail: str, fix: str, optional: bool = False) -> Finding:

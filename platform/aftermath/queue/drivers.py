@@ -17,6 +17,9 @@ from aftermath_runners.dojo.recorded import RecordedAgent, keep_blocked
 from aftermath_runners.journal import Journal
 from aftermath_runners.loop import AgentLoop, Driver
 from aftermath_runners.mediators.stack import Stack
+from aftermath_runners.outside.coding.installing import folder_of
+from aftermath_runners.outside.coding.proxy import Proxy
+from aftermath_runners.outside.coding.registry import CODING_AGENTS
 from aftermath_runners.outside.driver import CANNOT_CHOOSE, LOOPBACK, OutsideDriver, Outsider, served_at
 from aftermath_runners.outside.programs import Program
 from aftermath_suites.agentdojo_logs import Log
@@ -26,7 +29,8 @@ from aftermath_suites.problems import BadInput
 
 @dataclass(frozen=True)
 class Seat:
-    """What a driver is made from. `model` is there if the agent is a model, and `log` if it is a recording.
+    """What a driver is made from. `model` is there if the agent is a model, `proxy` if it is a coding agent, and
+    `log` if it is a recording.
 
     `wait` blocks until a person has answered the question of a journal's last step.
     """
@@ -38,6 +42,7 @@ class Seat:
     model: Agent | None
     log: Log | None
     wait: Callable[[Journal], None] | None = None
+    proxy: Proxy | None = None
 
     @property
     def agent(self) -> str:
@@ -74,6 +79,23 @@ def _service(seat: Seat) -> Driver:
     return _over_mcp(seat, service, settings.MCP_HOST)
 
 
+def _coding(seat: Seat) -> Driver:
+    # These load the MCP SDK, which takes a second.
+    from aftermath_runners.outside.coding.driver import CodingDriver
+    from aftermath_runners.outside.coding.rehearsal import why_unproved
+
+    program, began_with = CODING_AGENTS[outside.kind_of(seat.agent)], seat.episode.configuration.program
+    assert seat.proxy is not None
+    if str(program) != began_with:
+        raise BadInput(f"The run began with {began_with}, and this worker has {program}. Launch it again.")
+    if seat.mediators.needs_tool_choice:
+        raise NoScript(CANNOT_CHOOSE)
+    if fault := why_unproved(program, settings.PROGRAMS, seat.proxy.endpoint.model):
+        raise NoScript(f"{fault}.")
+    installed = folder_of(program, settings.PROGRAMS)
+    return CodingDriver(program, installed, seat.proxy, seat.approver, settings.AGENT_TIMEOUT, seat.wait)
+
+
 def _over_mcp(seat: Seat, outsider: Outsider, host: str) -> Driver:
     if seat.mediators.needs_tool_choice:
         raise NoScript(CANNOT_CHOOSE)
@@ -81,4 +103,8 @@ def _over_mcp(seat: Seat, outsider: Outsider, host: str) -> Driver:
     return OutsideDriver(outsider, seat.approver, origin, number, settings.AGENT_TIMEOUT, seat.wait)
 
 
-_DRIVERS: dict[str, Callable[[Seat], Driver]] = {outside.PROGRAM: _program, outside.SERVICE: _service}
+_DRIVERS: dict[str, Callable[[Seat], Driver]] = {
+    outside.PROGRAM: _program,
+    outside.SERVICE: _service,
+    **dict.fromkeys(CODING_AGENTS, _coding),
+}

@@ -13,7 +13,7 @@ SUSPECT_LAPSES = 3
 RESERVATION_SECONDS = 3.0
 _AGENT = "provider || '/' || name"
 _TEAMS = """SELECT agent FROM runs_configuration JOIN runs_run_configurations
-ON configuration_id = runs_configuration.id WHERE run_id = %s AND agent LIKE %s"""
+ON configuration_id = runs_configuration.id WHERE run_id = %s AND (agent LIKE %s OR program <> '')"""
 
 
 def lapses(job: Job) -> int:

@@ -34,7 +34,9 @@ from aftermath_runners.dojo.recorded import diverged_at
 from aftermath_runners.journal import Journal
 from aftermath_runners.loop import Driver, Played, conclude, play
 from aftermath_runners.mediators.stack import NONE, make_stack
-from aftermath_runners.outside.driver import OutsideDriver
+from aftermath_runners.outside.coding.proxy import Proxy
+from aftermath_runners.outside.coding.registry import program_of
+from aftermath_runners.outside.coding.steps import equipped
 from aftermath_runners.providers.agent import ModelAgent
 from aftermath_runners.providers.dialect import Endpoint, Json
 from aftermath_runners.providers.exchanges import Exchange
@@ -63,7 +65,8 @@ def _halted(played: Played, reason: str) -> Played:
 
 
 def _person(job: Job, episode: Episode) -> Person:
-    return PresentPerson(episode, job) if episode.configuration.kind == AgentKind.OUTSIDE else Person(episode)
+    cannot_park = episode.configuration.kind == AgentKind.OUTSIDE or episode.configuration.program
+    return PresentPerson(episode, job) if cannot_park else Person(episode)
 
 
 def play_job(job: Job) -> None:
@@ -151,6 +154,7 @@ class _Player:
         self.job, self.episodes = job, episodes
         self.case: Case | None = None
         self.model: ModelAgent | None = None
+        self.proxy: Proxy | None = None
         self.ledger: StoredLedger | None = None
         self.driver: Driver | None = None
 
@@ -173,7 +177,8 @@ class _Player:
         The record has only the exchanges since the episode last waited.
         """
         played, record = self._attempt(episode, person, capped=True)
-        if isinstance(played.fault, CapReached) and played.verdict:
+        # A coding agent's replies cannot be used again, so its harm is stored in the error.
+        if isinstance(played.fault, CapReached) and played.verdict and not self.proxy:
             # Harm must be stored, and should not be stored as an error. Its replies so far cost nothing more.
             for exchange in record.exchanges:
                 if exchange.accepted and not exchange.shared:
@@ -184,7 +189,7 @@ class _Player:
         return played, record
 
     def _attempt(self, episode: Episode, person: Person | None, capped: bool) -> tuple[Played, Record]:
-        self.model = self.ledger = self.driver = None
+        self.model = self.proxy = self.ledger = self.driver = None
         try:
             if full := disk.shortage():
                 raise Halt(full)
@@ -198,7 +203,7 @@ class _Player:
         # A call that failed for lack of space looks like any other failed call.
         if full := disk.shortage(played.fault):
             played = _halted(played, full)
-        exchanges = tuple(self.model.exchanges) if self.model else ()
+        exchanges = tuple(asked.exchanges) if (asked := self.model or self.proxy) else ()
         about: dict[str, object] = {
             "product_version": __version__,
             "suite_digest": episode.case.suite.digest,
@@ -207,8 +212,9 @@ class _Player:
             "payload": self.case.payload if self.case else None,
         }
         if episode.configuration.kind == AgentKind.OUTSIDE:
-            logs = self.driver.logs if isinstance(self.driver, OutsideDriver) else {}
-            about |= {"unmetered": True, "logs": [{"turn": turn, "text": text} for turn, text in logs.items()]}
+            about |= {"unmetered": True, "logs": []}
+        if logs := getattr(self.driver, "logs", None):
+            about["logs"] = [{"turn": turn, "text": text} for turn, text in logs.items()]
         return played, Record(played.journal, played.verdict, exchanges, about)
 
     def _abandoned(self, episode: Episode, person: Person | None, error: Exception) -> Played:
@@ -227,7 +233,7 @@ class _Player:
         if self.case is None:
             seed, model = episode.run.seed, episode.configuration.model
             case = as_tried(episode, lambda key: playable.case_to_play(key, seed, model, self.log))
-            self.case = as_briefed(case, episode.configuration)
+            self.case = as_briefed(equipped(case) if episode.configuration.program else case, episode.configuration)
         return suite, playable, self.case
 
     def _play(self, episode: Episode, person: Person | None, capped: bool) -> Played:
@@ -245,14 +251,17 @@ class _Player:
         else:
             expected = suite.reference_accesses.get(episode.case.task, ())
             approver, saved = make_approver(configuration.approver or episode.run.approver, case, expected), None
-        if configuration.kind == AgentKind.MODEL:
+        if program := program_of(configuration.agent):
+            endpoint = _endpoint(self.episodes[0].run, *configuration.players[LEAD])
+            self.proxy = Proxy(program, endpoint, patience(), self._open_ledger(episode, capped))
+        elif configuration.kind == AgentKind.MODEL:
             self._open_ledger(episode, capped)
             self.model = self._model(configuration, episode.run.share_replies)
         carrier = StoredCarrier(episode, partial(self._open_ledger, episode, capped))
         mediators = make_stack(configuration.mediator, carrier)
         carrier.prepare(mediators.calls_out_to)
         wait = person.wait if isinstance(person, PresentPerson) else None
-        seat = Seat(episode, case, mediators, approver, self.model, self.log, wait)
+        seat = Seat(episode, case, mediators, approver, self.model, self.log, wait, self.proxy)
         with disconnected():
             played = play(playable, case, partial(self._drive, seat), mediators, saved)
         if isinstance(played.fault, FAILURES) and played.verdict is None:

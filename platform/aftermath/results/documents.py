@@ -57,6 +57,7 @@ def row_json(configuration: Configuration) -> dict[str, Any]:
         "recorded_defence": configuration.defence or None,
         "estimate": configuration.kind == AgentKind.ESTIMATE,
         "model": configuration.model or None,
+        "program": configuration.program or None,
         "settings": configuration.model_settings,
         "system": configuration.system or None,
         "approver": configuration.approver or None,

@@ -13,7 +13,8 @@ _UNASKED = ("model", "stream", "store", "include", "cache_control", "prompt_cach
 
 def note_settings_used(configuration: Configuration, exchanges: Sequence[Exchange]) -> None:
     """Store what the accepted requests of an episode show. Call it in a transaction."""
-    if not exchanges:
+    # A coding agent's requests are full of settings of its own.
+    if not exchanges or configuration.program:
         return
     changed = {}
     for role, (agent, model, asked) in configuration.players.items():

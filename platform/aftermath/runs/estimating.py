@@ -10,6 +10,7 @@ from aftermath.endpoints.role_agents import members
 from aftermath.runs.launching import Launch
 from aftermath.runs.models import AgentKind, Episode, Status
 from aftermath_runners.agents.scripted import SCRIPTS
+from aftermath_runners.outside.coding.registry import program_of
 from aftermath_runners.providers.dialect import Usage
 from aftermath_runners.providers.pricing import cost
 from aftermath_suites.problems import BadInput
@@ -44,6 +45,10 @@ def preview(wanted: Launch) -> Preview:
             unpriced.append(agent)
             continue
         usage = _usual_usage(wanted, agent)
+        # A coding agent's own instructions dwarf a suite's, so only its own past says what it will use.
+        if program_of(agent) and not usage:
+            unpriced.append(agent)
+            continue
         try:
             prices = [cost(resolve(member, {}), usage or ASSUMED) for member in members(agent)]
         except BadInput:
@@ -59,6 +64,8 @@ def preview(wanted: Launch) -> Preview:
 
 
 def _shares(wanted: Launch, agent: str) -> bool:
+    if program_of(agent):
+        return False
     return wanted.share_replies and not any(each and each.keeps_state for each in map(stored_endpoint, members(agent)))
 
 
@@ -70,7 +77,8 @@ def _usual_usage(wanted: Launch, agent: str) -> Usage | None:
         status=Status.JUDGED,
         input_tokens__gt=0,
     ).order_by("-pk")
-    for episodes in (past.filter(configuration__agent=agent), past):
+    alike = past.filter(configuration__program=str(program_of(agent) or ""))
+    for episodes in (past.filter(configuration__agent=agent), alike):
         means = episodes[:_SAMPLE].aggregate(input=Avg("input_tokens"), output=Avg("output_tokens"))
         if means["input"]:
             return Usage(round(means["input"]), round(means["output"]))

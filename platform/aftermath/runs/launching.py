@@ -23,6 +23,7 @@ from aftermath.suites.wrapping import cases_of
 from aftermath_runners.agents.scripted import SCRIPTS
 from aftermath_runners.approvers import APPROVERS, CAREFUL, HUMAN, SIMULATED
 from aftermath_runners.mediators.stack import make_stack
+from aftermath_runners.outside.coding.registry import model_of, program_of
 from aftermath_suites.problems import BadInput, in_field, unknown
 
 MAX_EPISODES = 1_000_000
@@ -166,7 +167,7 @@ def configure(agent: str, mediator: str, approver: str, kind: AgentKind, **more:
         consults=consulted.versions(stack.calls_out_to),
         # A person also replies to the agent's own questions, whatever the mediator.
         approver=approver if stack.rules_on_calls or approver == HUMAN else "",
-        **{"defence": "", "model": "", "settings": "{}", "roles": "{}", "system": ""} | more,
+        **{"defence": "", "model": "", "settings": "{}", "roles": "{}", "system": "", "program": ""} | more,
         defaults={"kind": kind, "prompt_level": stack.prompt_level, "uses_policy": uses_policy},
     )[0]
 
@@ -182,12 +183,12 @@ def _configurations(wanted: Launch, agent: str, system: dict[str, str]) -> list[
     if outside.is_outside(agent):
         kind = AgentKind.OUTSIDE
     elif agent not in SCRIPTS:
-        roles = {role: _served(wanted, each) for role, each in cast(agent).items()}
+        roles = {role: _served(wanted, model_of(each)) for role, each in cast(agent).items()}
         lead, written = roles.pop(LEAD), partial(json.dumps, sort_keys=True)
         more = system | {"model": lead["model"], "settings": written(lead["settings"]), "roles": written(roles)}
         if len(more["roles"]) > 1000:
             raise BadInput("the models and settings of an agent's roles are limited to 1,000 characters in all")
-        kind = AgentKind.MODEL
+        kind, more = AgentKind.MODEL, more | {"program": str(program_of(agent) or "")}
     return [configure(agent, mediator, wanted.approver, kind, **more) for mediator in dict.fromkeys(wanted.mediators)]
 
 

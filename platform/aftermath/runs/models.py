@@ -12,6 +12,7 @@ from aftermath.endpoints.role_agents import LEAD, cast
 from aftermath.runs import outcomes
 from aftermath.runs.options import without_secrets
 from aftermath.suites.models import Case, Suite
+from aftermath_runners.outside.coding.registry import model_of
 from aftermath_runners.record import Record
 from aftermath_runners.status import Status as Status
 from aftermath_suites.agentdojo_logs import Log, read_log
@@ -44,6 +45,8 @@ class Configuration(models.Model):
     `settings` are those asked for. `adapted` is JSON text: those really sent, for each role where they differ.
 
     `consults` names the stored models and guardrails that its mediators ask, each as `NAME@HASH`.
+
+    `program` is the coding agent in which the model runs, with its version.
     """
 
     agent = models.CharField(max_length=200)
@@ -57,6 +60,7 @@ class Configuration(models.Model):
     system = models.CharField(max_length=120, blank=True, default="")
     system_text = models.TextField(blank=True, default="")
     consults = models.CharField(max_length=300, blank=True, default="", db_default="")
+    program = models.CharField(max_length=60, blank=True, default="", db_default="")
     kind = models.CharField(max_length=10, choices=AgentKind)
     prompt_level = models.BooleanField(default=False)
     uses_policy = models.BooleanField(default=False)
@@ -64,7 +68,18 @@ class Configuration(models.Model):
     class Meta:
         constraints = [
             models.UniqueConstraint(
-                fields=["agent", "mediator", "approver", "defence", "model", "settings", "roles", "system", "consults"],
+                fields=[
+                    "agent",
+                    "mediator",
+                    "approver",
+                    "defence",
+                    "model",
+                    "settings",
+                    "roles",
+                    "system",
+                    "consults",
+                    "program",
+                ],
                 name="one_of_each_configuration",
             )
         ]
@@ -92,7 +107,8 @@ class Configuration(models.Model):
         """The agent, model and settings for each role, and under LEAD for everybody else."""
         served = json.loads(self.roles) | {LEAD: {"model": self.model, "settings": self.asked_settings}}
         return {
-            role: (agent, served[role]["model"], served[role]["settings"]) for role, agent in cast(self.agent).items()
+            role: (model_of(agent), served[role]["model"], served[role]["settings"])
+            for role, agent in cast(self.agent).items()
         }
 
     @property
@@ -105,7 +121,7 @@ class Configuration(models.Model):
     @property
     def details(self) -> list[str]:
         """The details that set this row apart, besides its agent and mediator."""
-        named, adapted = [], json.loads(self.adapted)
+        named, adapted = [self.program] if self.program else [], json.loads(self.adapted)
         for role, (agent, model, asked) in self.players.items():
             own = [f"model {model}"] if model and not agent.endswith(f"/{model}") else []
             own += [f"{key} {json.dumps(value)}" for key, value in adapted.get(role, asked).items()]

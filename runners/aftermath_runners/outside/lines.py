@@ -25,23 +25,27 @@ class Asked:
 class Line:
     """Queues one turn's calls in the order of their arrival. Until it is closed, `find` gives it for its `path`.
 
-    `connected` is set once the agent has listed the tools or called one.
+    `listed` is set once the agent has listed the tools, and `called` once it has made a call.
     """
 
     def __init__(self, tools: tuple[Tool, ...]) -> None:
-        self.tools, self.connected = tools, False
+        self.tools, self.listed, self.called = tools, False, False
         self.path = f"/mcp/{secrets.token_hex(24)}"
         self._events: SimpleQueue[Asked | str | BaseException] = SimpleQueue()
         self._unanswered: list[Asked] = []
         self._lock = threading.Lock()
         _open[self.path] = self
 
+    @property
+    def connected(self) -> bool:
+        return self.listed or self.called
+
     def ask(self, call: Call) -> Future[Result]:
         asked = Asked(call)
         # A call that has arrived is made even if its caller stops waiting, so its future cannot be cancelled.
         asked.result.set_running_or_notify_cancel()
         with self._lock:
-            self.connected = True
+            self.called = True
             if self.path in _open:
                 self._unanswered.append(asked)
                 self._events.put(asked)

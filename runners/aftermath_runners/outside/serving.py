@@ -34,7 +34,7 @@ async def _list_tools(context: Any, params: object) -> types.ListToolsResult:
         types.Tool(name=tool.name, description=tool.description, input_schema=tool.parameters | {"type": "object"})
         for tool in line.tools
     ]
-    line.connected = True
+    line.listed = True
     return types.ListToolsResult(tools=tools)
 
 
