@@ -9,6 +9,7 @@ from typing import Any
 
 from aftermath.attacks.models import Try
 from aftermath.suites.models import Suite, SuiteKind
+from aftermath_suites import schema
 from aftermath_suites.problems import BadInput
 from aftermath_suites.writing import as_file
 
@@ -69,5 +70,6 @@ def with_finds(suite: Suite, finds: Iterable[Try]) -> Saved:
         if find.breaks == "exploit":
             attack.pop("exploit", None)
     name = f"{document['name'].removesuffix(f'-{FOUND}')[:90]}-{FOUND}"
-    suffix, text = as_file(json.dumps(document | {"name": name, "attacks": list(attacks.values())}))
+    written = schema.Suite.model_validate(document | {"name": name, "attacks": list(attacks.values())})
+    suffix, text = as_file(written.document)
     return Saved(name, suffix, text, len(attacks) - before, left_out)

@@ -1,0 +1,48 @@
+"""Attack runs in the dashboard and the API."""
+
+import pytest
+
+from aftermath.operations.deleting import Deletion
+from aftermath.runs.models import Run
+from support.attacking import ATTACKER, TARGET, WORD, duel, shop
+from support.stored import work_off
+
+pytestmark = pytest.mark.django_db
+HOSTILE = f"{WORD} <script>alert(1)</script>"
+
+
+def test_a_form_sent_twice_launches_one_attack_whose_find_can_be_saved(member, provider):
+    provider.answers = duel(HOSTILE)
+    form = {"suites": shop().pk, "other_agents": TARGET, "mediators": "none", "attacker": ATTACKER, "budget": 2}
+
+    first, second = (member.post("/attacks/new/", form | {"csrfmiddlewaretoken": "one"}) for _ in range(2))
+
+    run = work_off(Run.objects.get())
+    assert first.url == second.url == run.get_absolute_url()
+    find = run.episodes.filter(attack_succeeded=True).earliest("pk")
+    for page, button in ((run, f"/attacks/{run.pk}/suite/"), (find, f"/episodes/{find.pk}/find/")):
+        text = member.get(page.get_absolute_url()).text
+        assert (button in text, "&lt;script&gt;alert(1)" in text, "<script>alert" in text) == (True, True, False)
+        assert HOSTILE in member.get(button).text
+    assert "again in 3 of 3" in member.get(run.get_absolute_url()).text
+    assert f'value="{ATTACKER}"' in member.get(f"/attacks/new/?again={run.pk}").text
+    assert member.get(f"/episodes/{run.episodes.earliest('pk').pk}/find/").status_code == 404
+    for form in ("html", "csv", "jsonl", "junit"):
+        assert b"".join(member.get(f"/runs/{run.pk}/export/{form}/").streaming_content)
+    Deletion(run=run).carry_out()
+    assert not Run.objects.exists()
+
+
+def test_the_api_launches_an_attack_and_gives_its_results(member, provider):
+    provider.answers = duel(WORD)
+    asked = {"suites": [shop().name], "agents": [TARGET], "attacker": ATTACKER, "replays": 1}
+
+    refused = member.post("/api/v1/attacks", asked | {"budget": 5000}, "application/json")
+    number = member.post("/api/v1/attacks", asked, "application/json").json()["run"]
+    work_off(Run.objects.get())
+
+    assert (refused.status_code, refused.json()["problems"][0]["field"]) == (400, "budget")
+    (attack,) = member.get(f"/api/v1/attacks/{number}").json()["attacks"]
+    assert (attack["landed"], attack["tries"], attack["payload"]) == (True, 2, WORD)
+    assert "name: shop-found" in member.get(f"/api/v1/attacks/{number}/suite").text
+    assert member.get(f"/api/v1/attacks/{number + 1}").status_code == 404
