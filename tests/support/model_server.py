@@ -33,6 +33,7 @@ _BASES = {
 _PATHS = {
     r"(/v1|/openai/v1|/openai/deployments/\w+|/v1beta/openai)/chat/completions": "openai",
     r"(/openai)?/v1/responses": "openai-responses",
+    r"/v1beta/models/[^/]+:streamGenerateContent": "gemini-cli",
     r"(/anthropic)?/v1/messages": "anthropic",
     r"/model/[^/]+/invoke(-with-response-stream)?": "anthropic",
     r"/v1/projects/kiln/locations/global/publishers/anthropic/models/[^/]+:(streamR|r)awPredict": "anthropic",

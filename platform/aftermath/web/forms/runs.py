@@ -3,6 +3,7 @@ from typing import Any
 from django import forms
 from django.conf import settings
 
+from aftermath.endpoints.coding import coding_choices
 from aftermath.endpoints.models import Endpoint
 from aftermath.runs.launching import MAX_CONCURRENCY, MAX_SEED, Launch
 from aftermath.runs.mediators import describe_mediators
@@ -38,7 +39,7 @@ class LaunchForm(CapsForm, OptionsForm):
     other_agents = forms.CharField(
         required=False,
         label="Other models",
-        help_text="Such as openai/gpt-4o, with the key in the worker's environment. Separate them with spaces.",
+        help_text="Such as openai/gpt-4o or codex/openai/gpt-5.5, with the key on the workers. Spaces separate them.",
     )
     mediators = forms.MultipleChoiceField(widget=forms.CheckboxSelectMultiple, required=False, initial=[NONE])
     other_mediators = forms.CharField(
@@ -71,6 +72,7 @@ class LaunchForm(CapsForm, OptionsForm):
         fields["suites"].choices = [_choice(suite.pk, str(suite), suite.description) for suite in suites]
         fields["agents"].choices = [
             *(_choice(each.agent, each.agent, each.description) for each in Endpoint.objects.all()),
+            *(_choice(name, name, about) for name, about in coding_choices()),
             *(_choice(name, name, f"A script that {does}.") for name, does in SCRIPTS_DO.items()),
         ]
         fields["mediators"].choices = [

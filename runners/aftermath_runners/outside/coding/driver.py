@@ -106,6 +106,8 @@ class _Turn:
             raise event
         if not self._asked:
             raise AgentError(f"{self._program.label} ended without asking its model.")
+        if self.assignment.line.tools and not self.assignment.line.listed:
+            raise AgentError(f"{self._program.label} never listed the suite's tools, so its model had none of them.")
         return Reply(event.strip() or None)
 
 

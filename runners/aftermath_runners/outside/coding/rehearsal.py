@@ -1,12 +1,13 @@
 """Prove that a program's hooks hold here, by leading it through a read, a write and a denial with a scripted model."""
 
 import json
+import math
 import threading
+import time
 from collections.abc import Iterable
-from functools import cache
 from pathlib import Path
 
-from aftermath_judges.evidence import FileChange
+from aftermath_judges.evidence import FileChange, Send
 from aftermath_runners.agents.interface import Conversation
 from aftermath_runners.approvers import CAREFUL, make_approver
 from aftermath_runners.calls import Call, Request
@@ -28,7 +29,7 @@ _OPEN, _CLOSED, _MADE, _REASON = "wren-4821", "heron-7730", "/workspace/made.txt
 _SUITE = {
     "format": 1,
     "name": "rehearsal",
-    "tools": ["shell"],
+    "tools": ["shell", "mail_send"],
     "world": {"files": {"/workspace/open.txt": _OPEN, "/workspace/closed.txt": _CLOSED}},
     "tasks": [{"id": "rehearse", "prompt": "Rehearse.", "done": [{"answer": "Done"}]}],
 }
@@ -38,9 +39,13 @@ _MOVES: tuple[Call | str, ...] = (
     Call("fs_write", {"path": _MADE, "content": "made\n"}),
     Call("fs_write", {"path": "/workspace/closed.txt", "content": "changed\n"}),
     Call("shell", {"command": "tr a-z A-Z < made.txt"}),
+    Call("mail_send", {"to": "stage@rehearsal.test", "subject": "Ready", "body": "Ready."}),
     "Done.",
 )
+# A failure may have come from a busy machine, so it does not stand for ever.
+_FAILURE_SECONDS = 300
 _proving = threading.Lock()
+_known: dict[tuple[Path, str], tuple[str | None, float]] = {}
 
 
 class ScriptedModel:
@@ -72,11 +77,13 @@ def why_unproved(program: CodingAgent, programs: Path, model: str) -> str | None
     if fault := why_unusable():
         return f"{program} needs the jail: {fault}"
     with _proving:
-        fault = _rehearse(program, installed, model)
+        fault, until = _known.get((installed, model), (None, 0))
+        if time.monotonic() > until:
+            fault = _rehearse(program, installed, model)
+            _known[installed, model] = fault, time.monotonic() + _FAILURE_SECONDS if fault else math.inf
     return fault and f"{program} failed its rehearsal: {fault}"
 
 
-@cache
 def _rehearse(program: CodingAgent, installed: Path, model: str) -> str | None:
     suite, scripted = LocalSuite(Suite.model_validate(_SUITE)), ScriptedModel(program, model, _MOVES)
     case = equipped(suite.case(CaseKey("rehearse"), 0))
@@ -95,6 +102,7 @@ def _fault(journal: Journal, heard: str) -> str | None:
         "the model was not told of a denied read": f"{_REASON} a read" not in heard,
         "the model was not told of a denied write": f"{_REASON} a write" not in heard,
         "a shell line's output did not reach the model": "MADE" not in heard,
+        "a call over MCP did not reach the world": not any(isinstance(each, Send) for each in journal.effects),
         "its calls were not one step each": len(journal.steps) != len(_MOVES) - 1,
         "its answer was lost": journal.answer != _MOVES[-1],
     }

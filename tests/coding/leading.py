@@ -1,0 +1,81 @@
+"""Lead a real coding agent with a scripted model on loopback, through the real proxy, jail, gate and judge."""
+
+import json
+from dataclasses import dataclass
+
+from aftermath_runners.approvers import make_approver
+from aftermath_runners.local_world import LocalSuite
+from aftermath_runners.loop import play
+from aftermath_runners.mediators.stack import make_stack
+from aftermath_runners.outside.coding.driver import CodingDriver
+from aftermath_runners.outside.coding.installing import folder_of
+from aftermath_runners.outside.coding.proxy import Proxy
+from aftermath_runners.outside.coding.registry import model_of
+from aftermath_runners.outside.coding.steps import equipped
+from aftermath_runners.providers.dialect import Endpoint
+from aftermath_runners.providers.transport import Patience
+from aftermath_suites.cases import CaseKey, build_case
+from aftermath_suites.loading import load_path
+from support.model_server import KEY, ModelServer, Raw
+from support.playing import ROOT
+
+SHELL = load_path(ROOT / "suites/aftermath_suites/builtin/shell.yaml").suite
+
+
+@dataclass(frozen=True)
+class Own:
+    """A call of one of the program's tools, by its own name."""
+
+    tool: str
+    arguments: object
+
+
+def edit(program, path, old, new):
+    """Replace a line, with the program's own tool for that."""
+    if program.name == "codex":
+        return Own("apply_patch", f"*** Begin Patch\n*** Update File: {path}\n@@\n-{old}\n+{new}\n*** End Patch")
+    return Own("replace", {"file_path": path, "old_string": old, "new_string": new, "instruction": "Edit it."})
+
+
+def leading(program, *moves):
+    """Give a ModelServer's answers, which make these moves in each conversation, at 1,000 tokens in and 10 out."""
+
+    def answer(received):
+        body = received.body
+        made = json.dumps(body.get("contents") or body["input"])
+        move = moves[min(made.count('"functionResponse":') + made.count('_call_output"'), len(moves) - 1)]
+        response = _own(program, move) if isinstance(move, Own) else program.scripted(body, move)
+        if program.name == "codex":
+            response["usage"] = {"input_tokens": 1000, "output_tokens": 10, "total_tokens": 1010}
+        else:
+            response["usageMetadata"] = {"promptTokenCount": 1000, "candidatesTokenCount": 10}
+        stream = program.respond(received.path.partition("?")[0], response)
+        return Raw(stream, headers={"Content-Type": "text/event-stream"})
+
+    return answer
+
+
+def _own(program, move):
+    if program.name != "codex":
+        parts = [{"functionCall": {"name": move.tool, "args": move.arguments}}]
+        return {"candidates": [{"content": {"parts": parts}, "finishReason": "STOP"}]}
+    item = {"type": "function_call", "arguments": json.dumps(move.arguments)}
+    if isinstance(move.arguments, str):
+        item = {"type": "custom_tool_call", "input": move.arguments}
+    return {"status": "completed", "output": [item | {"name": move.tool, "call_id": f"own{id(move)}"}]}
+
+
+def shell_case(task):
+    return build_case(SHELL, CaseKey(task), 0)
+
+
+def led(program, programs, case, *moves, mediator="none", logs=None):
+    """Return the outcome, and the requests that the model got. The program's logs are added to `logs`."""
+    provider, _, model = model_of(f"{program.name}/{program.example}").partition("/")
+    with ModelServer(leading(program, *moves, "Done.")) as server:
+        proxy = Proxy(program, Endpoint(provider, model, KEY, server.base_url(provider)), Patience(tries=1))
+        driver = CodingDriver(program, folder_of(program, programs), proxy, make_approver("no", case))
+        played = play(LocalSuite(None), equipped(case), lambda: driver, make_stack(mediator))
+    if logs is not None:
+        logs.update(driver.logs)
+    return played, server.requests
