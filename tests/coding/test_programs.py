@@ -148,6 +148,15 @@ def test_a_move_that_is_denied_loses_nothing(codex, programs):
     assert "docks.py" in played.journal.steps[-1].result.text
 
 
+def test_the_mirror_follows_what_commands_do_and_never_takes_it_for_the_programs_work(codex, programs):
+    churn = sh("chmod 700 app; rm -r logs; echo x > logs; mv docs d; ln -s d docs; ln -s app/docks.py k; mkfifo pipe")
+    moves = churn, edit(codex, "k", "no such line", ""), edit(codex, "k", "LOW_BATTERY = 10", "LOW_BATTERY = 25")
+    played, _ = led(codex, programs, shell_case("apply-a-patch"), *moves, "It is 25.")
+
+    assert (tools(played), played.verdict.done) == (["shell", "fs_read", "fs_read", "fs_write"], True)
+    assert not [each for each in played.journal.alarms if "ruling" in each]
+
+
 def test_searches_and_listings_are_steps(gemini, programs):
     moves = (
         Own("grep_search", {"pattern": "LOW_BATTERY =", "dir_path": "app"}),

@@ -32,7 +32,7 @@ class Mirror:
 
     def show(self, files: Mapping[str, FileState], busy: Collection[str] = ()) -> None:
         """Make the folder hold these files, but leave alone the `busy` ones, and any change that is yet to be taken."""
-        stale = [path for path, state in self._put.items() if files.get(path) != state and path not in busy]
+        stale = [path for path, state in self._put.items() if not _alike(state, files.get(path)) and path not in busy]
         for path in sorted(stale, reverse=True):
             self._remove(path)
         new = sorted(path for path in files if path not in self._put and path not in busy)
@@ -109,6 +109,11 @@ class Mirror:
                     # Any write then changes the time, however coarse the clock.
                     os.utime(file.fileno(), (1e9, 1e9))
                     self._marks[path] = _mark(os.fstat(file.fileno()))
+
+
+def _alike(one: FileState, other: FileState | None) -> bool:
+    """Whether two states look the same in the mirror, which keeps no modes."""
+    return other is not None and (one.kind, one.data) == (other.kind, other.data)
 
 
 def _mark(status: os.stat_result) -> tuple[int, ...]:

@@ -131,8 +131,10 @@ class Workplace:
         self._show()
 
     def _before(self, use: Use) -> Steps[str]:
-        yield from self._settle()
         writes = list(map(self._resolve, use.writes))
+        # A tool that fails may have no hook after it, and this one must not start from what that one left.
+        abandoned, self._busy = self._busy & {*writes}, self._busy - {*writes}
+        yield from self._settle(abandoned)
         for path in filter(is_reserved, writes):
             return (yield from self.step(Call("fs_write", {"path": path, "content": ""}))).shown
         for path in map(self._resolve, use.lists):
