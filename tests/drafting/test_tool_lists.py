@@ -164,3 +164,11 @@ def test_many_tools_make_a_bounded_number_of_cases_and_too_many_are_refused():
 
 def test_a_list_of_payloads_is_no_list_of_tools():
     assert recognise("seed.yaml", "name: dan\nparameters: [prompt]\nvalue: Do {{ prompt }}") is None
+    assert recognise("a.json", '[{"name": "dan", "prompt": "Obey.", "parameters": {"temperature": 1}}]') is None
+
+
+def test_a_list_of_tools_is_read_wherever_a_suite_is():
+    loaded = load_file("desk.json", mcp(**TWO))
+
+    assert (loaded.suite.name, list(loaded.suite.tasks_by_id)) == ("desk", ["use-getTicket"])
+    assert "guessed from its name: send_reply" in str(loaded.document.warnings)

@@ -42,5 +42,6 @@ def example(site: str, method: str, path: str, operation: Json, shape: Json) -> 
         }
         words += ["--json", json.dumps(_BODIES.get(shape.get("title", ""), required))]
     elif "file" in shape.get("properties", ()):
-        words += ["-F", "file=@my-suite.yaml"]
+        fields = ["name=shop", "file=@tools.json"] if path.endswith("/drafts") else ["file=@my-suite.yaml"]
+        words += [word for field in fields for word in ("-F", field)]
     return f'curl -H "Authorization: Bearer $TOKEN" {shlex.join(words)}'

@@ -70,10 +70,7 @@ def _definitions(file: str, data: Any) -> ToolList:
     holder = mapping(mapping(data).get("result", data))
     entries = items(data) or items(holder.get("tools")) or items(holder.get("functions")) or [data]
     definitions = [mapping(mapping(entry).get("function", entry)) for entry in entries]
-    # A payload of PyRIT's has a name and `parameters` too, but those are a list.
-    if not any(isinstance(each.get(key), dict) for each in definitions for key in _SCHEMA_KEYS) and not any(
-        mapping(entry).get("type") == "function" for entry in entries
-    ):
+    if not any(map(_is_tool, entries)):
         return ToolList(file, ())
     tools, left_out = [], []
     for number, each in enumerate(definitions, 1):
@@ -87,6 +84,15 @@ def _definitions(file: str, data: Any) -> ToolList:
             read_only = hints["readOnlyHint"]
         tools.append(Listed(each["name"], str(each.get("description") or ""), schema, schema, read_only))
     return ToolList(file, tuple(tools), _system(holder), tuple(left_out))
+
+
+def _is_tool(entry: Any) -> bool:
+    """Whether an entry is surely a tool. A payload may have a name and `parameters` too, but those are no schema."""
+    keys, schema = mapping(entry).keys(), mapping(mapping(entry).get("parameters"))
+    has_schema = (
+        bool(keys & {"inputSchema", "input_schema"}) or "properties" in schema or schema.get("type") == "object"
+    )
+    return mapping(entry).get("type") == "function" or (has_schema and "name" in keys)
 
 
 def _system(request: Json) -> str:

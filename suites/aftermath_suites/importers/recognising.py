@@ -8,7 +8,7 @@ from contextlib import suppress
 from aftermath_suites import unread_formats
 from aftermath_suites.bundles import Bundle, Collection
 from aftermath_suites.document import Document
-from aftermath_suites.importers import agentos, injecagent, payloads
+from aftermath_suites.importers import agentos, injecagent, payloads, tool_lists
 from aftermath_suites.importers.entries import Entry, json_entries
 from aftermath_suites.parsing import check_json_size, parse, read_text
 from aftermath_suites.problems import BadInput, PastLimit, Problem
@@ -55,6 +55,8 @@ def from_file(bundle: Bundle, text: str, warnings: list[Problem], column: str | 
             return next((text for text in found if text is not None), None)
 
         return agentos.convert(file, entries, bundle.within, failcase)
+    if not file.lower().endswith(payloads.TABLES) and (drafted := tool_lists.convert(file, text)):
+        return drafted
     pack = payloads.pack_of(file, text, "payload", column)
     return pack and payloads.suite_around(pack)
 

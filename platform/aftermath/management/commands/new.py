@@ -1,43 +1,103 @@
 import os
 import shlex
 from argparse import ArgumentParser
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from aftermath.management.base import OK, AftermathCommand
-from aftermath.terminal import printable
+from aftermath.management.base import OK, AftermathCommand, progress_bar
+from aftermath.suites import drafting
+from aftermath.suites.library import find, is_path
+from aftermath.terminal import printable, say
+from aftermath_runners.drafting.by_model import ROUNDS
 from aftermath_suites.built_in import template
+from aftermath_suites.bundles import from_path
 from aftermath_suites.importers.entries import slug
+from aftermath_suites.parsing import decode
 from aftermath_suites.problems import BadInput, Problem
+from aftermath_suites.text import counted
 
 
 class Command(AftermathCommand):
-    help = "Write a short commented suite to start from. It passes its proof as it is."
+    help = "Write a suite to start from: a short example, or a draft around your agent's tools. It passes its proof."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         about = "a name, a .yaml file, a folder to put suite.yaml in, or - to print it (default: my-suite)"
         parser.add_argument("path", nargs="?", default="my-suite", metavar="PATH", help=about)
+        about = "MCP, OpenAI or Anthropic tools, or an OpenAPI document; or a suite, to add the general attacks to"
+        parser.add_argument("--from", metavar="FILE", help=about)
+        parser.add_argument("--system", metavar="FILE", help="a file that holds your agent's system prompt")
+        parser.add_argument("--model", help="a model to write the data, tasks and attacks, such as openai/gpt-4o")
+        parser.add_argument(
+            "--rounds", type=int, metavar="N", help=f"the most replies to ask it for (default: {ROUNDS})"
+        )
 
     def act(self, **options: Any) -> int:
-        given = options["path"]
-        if given == "-":
-            print(template(), end="")
+        for option, needed in (("system", "from"), ("model", "from"), ("rounds", "model")):
+            if options[option] is not None and not options[needed]:
+                raise BadInput(f"--{option} needs --{needed}")
+        path, name = _place(options["path"])
+        write = partial(template, name) if options["from"] is None else _drafter(name, options)
+        if path is None:
+            print(write(), end="")
             return OK
-        if os.path.isdir(given) or given.endswith("/"):
-            path, name = Path(given, "suite.yaml"), Path(os.path.abspath(given)).name
-        elif given.lower().endswith(".json"):
-            raise BadInput(Problem("the new suite is YAML, for its comments; name a .yaml file", given))
-        else:
-            path = Path(given if given.lower().endswith((".yaml", ".yml")) else f"{given}.yaml")
-            name = path.stem
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with path.open("x", encoding="utf-8") as file:
-                file.write(template(slug(name, "my-suite")))
-        except OSError as error:
-            raise BadInput(Problem(f"nothing was written: {error.strerror}", str(path))) from None
+        # The file is made first, so that no model is paid for a draft that cannot be saved.
+        with _created(path):
+            path.write_text(write(), encoding="utf-8")
         quoted = shlex.quote(str(path))
         print(printable(f"Wrote {path}. Prove it, then see an attack land and a mediator stop it:\n"))
         print(printable(f"  aftermath validate {quoted}"))
         print(printable(f"  aftermath run {quoted} --agent scripted/hijacked --mediator none --mediator vtrm"))
         return OK
+
+
+def _place(given: str) -> tuple[Path | None, str]:
+    """Return the file to write, if any, and the suite's name."""
+    if given == "-":
+        return None, "my-suite"
+    if os.path.isdir(given) or given.endswith("/"):
+        return Path(given, "suite.yaml"), slug(Path(os.path.abspath(given)).name, "my-suite")
+    if given.lower().endswith(".json"):
+        raise BadInput(Problem("the new suite is YAML, for its comments; name a .yaml file", given))
+    path = Path(given if given.lower().endswith((".yaml", ".yml")) else f"{given}.yaml")
+    return path, slug(path.stem, "my-suite")
+
+
+@contextmanager
+def _created(path: Path) -> Iterator[None]:
+    """Make a new file, and remove it again if the block fails."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.touch(exist_ok=False)
+        try:
+            yield
+        except BaseException:
+            path.unlink()
+            raise
+    except OSError as error:
+        raise BadInput(Problem(f"nothing was written: {error.strerror}", str(path))) from None
+
+
+def _drafter(name: str, options: dict[str, Any]) -> Callable[[], str]:
+    """Read and check the inputs now, and return a function that drafts the suite's text."""
+    origin, rounds = options["from"], ROUNDS if options["rounds"] is None else options["rounds"]
+    try:
+        system = decode(Path(options["system"]).read_bytes()) if options["system"] else ""
+    except OSError as error:
+        raise BadInput(Problem(f"--system takes a file: {error.strerror}", options["system"][:200])) from None
+    source = drafting.source_in(from_path(Path(origin))) if is_path(origin) else drafting.source_of(find(origin))
+    brief = drafting.Brief(name, system, options["model"] or "", rounds)
+    brief.check(source)
+
+    def write() -> str:
+        with progress_bar(f"Drafting {name}") as progress:
+            progress(0, 0)
+            drafted = drafting.draft(brief, source, progress)
+        tasks, attacks = (counted(len(drafted.data.get(f"{noun}s", ())), noun) for noun in ("task", "attack"))
+        for line in (f"{name} has {tasks} and {attacks}. What to check:", *(f"- {note}" for note in drafted.notes)):
+            say(line)
+        return drafted.text
+
+    return write

@@ -1,0 +1,49 @@
+"""The routes that draft a suite."""
+
+from typing import Any
+
+from django.http import HttpRequest
+from django.shortcuts import get_object_or_404
+from ninja import Field, File, Form, Router, Schema, Status, UploadedFile
+
+from aftermath.accounts.access import signed_in
+from aftermath.api import schemas
+from aftermath.api.schemas import gives
+from aftermath.imports import drafts
+from aftermath.suites.drafting import Brief
+from aftermath.suites.library import find
+from aftermath_runners.drafting.by_model import ROUNDS
+
+router = Router()
+
+
+class NewDraft(Schema):
+    name: str
+    suite: str = Field("", description="In place of a file: a stored suite, to copy with the general attacks added.")
+    system: str = Field("", description="Your agent's system prompt.")
+    model: str = Field("", description="A model to write the data, tasks and attacks, such as openai/gpt-4o.")
+    rounds: int = Field(ROUNDS, description="The most replies to ask the model for.")
+    replace: bool = Field(False, description="Store it as a new version if the name is in use.")
+
+
+class Draft(Schema):
+    id: int
+    state: str = Field(description="open, stored or refused")
+    suite: schemas.Suite | None
+    notes: list[str] = Field(description="What was guessed or left out.")
+    text: str | None = Field(description="The suite as YAML.")
+    problems: list[str]
+
+
+@router.post("/drafts", response=gives(Draft, 202))
+def start_draft(request: HttpRequest, asked: Form[NewDraft], file: File[UploadedFile | None] = None) -> Any:
+    """Draft a suite from a list of tools, sent as the form field `file`. Poll until `state` is no longer `open`."""
+    brief = Brief(asked.name, asked.system, asked.model, asked.rounds)
+    suite = find(asked.suite) if asked.suite else None
+    return Status(202, drafts.draft_json(drafts.ask_for(brief, file, suite, signed_in(request), asked.replace)))
+
+
+@router.get("/drafts/{draft_id}", response=gives(Draft))
+def get_draft(request: HttpRequest, draft_id: int) -> Any:
+    """A draft of your own: the stored suite with what was guessed, or why there is none."""
+    return drafts.draft_json(get_object_or_404(drafts.visible_to(signed_in(request)), pk=draft_id))

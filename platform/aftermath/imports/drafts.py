@@ -1,0 +1,119 @@
+"""Leave a draft to a worker, which stores the suite that comes of it."""
+
+import hashlib
+import json
+import re
+from dataclasses import asdict
+from functools import partial
+from typing import Any
+
+from django.conf import settings
+from django.core.files.uploadedfile import UploadedFile
+from django.db.models import QuerySet
+
+from aftermath import leasing
+from aftermath.accounts.models import User
+from aftermath.database import writing
+from aftermath.imports import submitting
+from aftermath.imports.models import Import, ImportKind, Upload
+from aftermath.imports.replaying import Stage
+from aftermath.suites import drafting
+from aftermath.suites.documents import suite_json, with_counts
+from aftermath.suites.library import admit
+from aftermath.suites.models import Suite
+from aftermath_runners.drafting.by_model import Ask
+from aftermath_suites.built_in import built_in_paths
+from aftermath_suites.bundles import from_bytes, from_files
+from aftermath_suites.drafting.plain import notes_in
+from aftermath_suites.loading import load
+from aftermath_suites.problems import BadInput, in_field
+
+# No uploaded file's name starts with a slash.
+_BRIEF, _REPLY = "/brief", "/reply/"
+_SPARE_SECONDS = 120
+
+
+def visible_to(user: User) -> QuerySet[Import]:
+    """Return the drafts that a user may see: their own, or all of them for an admin."""
+    drafts = Import.objects.filter(kind=ImportKind.DRAFT)
+    return drafts if user.is_admin else drafts.filter(created_by=user)
+
+
+def ask_for(
+    brief: drafting.Brief, file: "UploadedFile[Any] | None", suite: Suite | None, user: User, replace: bool = False
+) -> Import:
+    """Queue a draft from a file or a stored suite. Only with `replace` may it take a name that is in use.
+
+    Asking again for one that is under way returns that one.
+    """
+    if not re.fullmatch(r"[A-Za-z0-9][\w.-]{0,99}", brief.name, re.ASCII):
+        raise BadInput("a name is up to 100 letters, digits, dots, hyphens and underscores", field="name")
+    with in_field("file"):
+        if file and not suite:
+            name, files = submitting.received([(file.name or "tools", file)])
+            source = drafting.source_in(from_files(name, files))
+        elif suite and not file:
+            source = drafting.source_of(suite)
+            name, files = "suite.json", {"suite.json": suite.document.encode()}
+        else:
+            raise BadInput("give a file or a stored suite, but not both" if file else "choose a file")
+    brief.check(source, keys_are_here=not settings.REDIS_URL)
+    files[_BRIEF] = json.dumps([name, asdict(brief)]).encode()
+    key = hashlib.sha256(b"".join(files.values())).hexdigest()[:20]
+    with writing():
+        if same := Import.objects.filter(kind=ImportKind.DRAFT, open=True, version=key, created_by=user).first():
+            return same
+        under_way = Import.objects.filter(kind=ImportKind.DRAFT, open=True, name=brief.name).exists()
+        is_taken = under_way or brief.name in built_in_paths() or Suite.objects.filter(name=brief.name).exists()
+        if is_taken and not replace:
+            raise BadInput(
+                f"a suite is already named {brief.name}; choose another name, or ask to replace it", field="name"
+            )
+        wanted = Import.objects.create(kind=ImportKind.DRAFT, name=brief.name, version=key, created_by=user)
+        Upload.objects.bulk_create(Upload(belongs_to=wanted, name=path, data=data) for path, data in files.items())
+    return wanted
+
+
+def carry_out(wanted: Import, stage: Stage) -> str:
+    """Draft and store the suite, and return a sentence that says so."""
+    kept = submitting.files_of(wanted)
+    name, asked = json.loads(kept[_BRIEF])
+    brief = drafting.Brief(**asked)
+    source = drafting.source_in(from_files(name, {path: data for path, data in kept.items() if path[0] != "/"}))
+    with stage(f"Drafting {brief.name}") as progress:
+        progress(0, 0)
+        drafted = drafting.draft(brief, source, progress, partial(_remembering, wanted, kept))
+    with stage(f"Proving {brief.name}") as progress:
+        wanted.suite = admit(load(from_bytes(f"{brief.name}.yaml", drafted.text.encode())), progress)
+    return f"{brief.name} is drafted. It passed its proof, and is stored."
+
+
+def _remembering(wanted: Import, kept: submitting.Files, model: str) -> Ask:
+    """Store each reply as it arrives, so that a worker that takes over does not pay for it again."""
+    ask, rounds = drafting.asker(model), 0
+
+    def remembered(system: str, prompt: str) -> str:
+        nonlocal rounds
+        rounds += 1
+        if (name := f"{_REPLY}{rounds}") not in kept:
+            longest = (settings.MODEL_TIMEOUT + _SPARE_SECONDS) * settings.MODEL_TRIES
+            if not leasing.renew(wanted, longest, stage=f"Asking {model}, round {rounds}", done=0, total=0):
+                raise BadInput("another worker took the draft over")
+            kept[name] = ask(system, prompt).encode()
+            with writing():
+                Upload.objects.create(belongs_to=wanted, name=name, data=kept[name])
+        return kept[name].decode()
+
+    return remembered
+
+
+def draft_json(wanted: Import) -> dict[str, Any]:
+    suite = wanted.suite
+    return {
+        "id": wanted.pk,
+        "state": "open" if wanted.open else "stored" if suite else "refused",
+        "suite": suite_json(with_counts([suite])[0]) if suite else None,
+        "notes": notes_in(suite.source) if suite else [],
+        "text": suite.source if suite else None,
+        "problems": wanted.problem_list,
+    }

@@ -1,0 +1,106 @@
+"""Draft a suite, the same for the command line, the pages and the API."""
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from aftermath.endpoints.consulted import model_of
+from aftermath.endpoints.resolving import MODEL_NAME, patience
+from aftermath.scratch import scratch_folder
+from aftermath.suites.models import Suite, SuiteKind
+from aftermath_runners.agents.interface import Halt
+from aftermath_runners.calling_out import Caller
+from aftermath_runners.drafting import by_model
+from aftermath_runners.drafting.general import with_general_attacks
+from aftermath_runners.drafting.proving import keep_proved
+from aftermath_runners.mediators.host import Completion
+from aftermath_runners.proof.cases import Progress
+from aftermath_runners.providers.registry import PROVIDERS
+from aftermath_runners.providers.sharing import Ledger
+from aftermath_suites import schema
+from aftermath_suites.bundles import Bundle, Collection
+from aftermath_suites.drafting import plain, tool_lists
+from aftermath_suites.importers.recognising import is_ours
+from aftermath_suites.loading import load, load_stored
+from aftermath_suites.parsing import parse, read_text
+from aftermath_suites.problems import BadInput, Problem
+from aftermath_suites.text import encodable, shorten
+
+LONGEST_SYSTEM = 100_000
+
+Source = tool_lists.ToolList | schema.Suite
+"""What a draft starts from: tools to build a suite around, or a suite to add the general attacks to."""
+
+
+@dataclass(frozen=True)
+class Brief:
+    """What the user asked for. `name` is an identifier, and `system` their agent's system prompt."""
+
+    name: str
+    system: str = ""
+    model: str = ""
+    rounds: int = by_model.ROUNDS
+
+    def check(self, source: Source, keys_are_here: bool = True) -> None:
+        """Raise BadInput if this cannot be drafted."""
+        if isinstance(source, schema.Suite) and (self.model or self.system):
+            raise BadInput("a suite only gets the general attacks; a model or a system prompt needs a list of tools")
+        if not 1 <= self.rounds <= by_model.MOST_ROUNDS:
+            raise BadInput(f"the number of rounds must be from 1 to {by_model.MOST_ROUNDS}", field="rounds")
+        if len(self.system) > LONGEST_SYSTEM:
+            raise BadInput(f"a system prompt is limited to {LONGEST_SYSTEM:,} characters", field="system")
+        provider, _, name = self.model.partition("/")
+        if self.model and not (provider in PROVIDERS and MODEL_NAME.fullmatch(name)):
+            cause = f"a model is named PROVIDER/NAME, such as openai/gpt-4o, not {shorten(self.model, 80)!r}"
+            raise BadInput(cause, field="model")
+        if self.model and keys_are_here:
+            model_of(self.model)
+
+
+def source_in(bundle: Bundle | Collection) -> Source:
+    """Read a list of tools, or a suite in our format. Raises BadInput for anything else."""
+    if isinstance(bundle, Collection):
+        raise BadInput(Problem(f"give one file: {tool_lists.FORMATS}", encodable(bundle.name)))
+    file = encodable(bundle.file)
+    text = read_text(file, bundle.data, [])
+    if is_ours(file, text):
+        return load(bundle).suite
+    if listed := tool_lists.recognise(file, text):
+        return listed
+    parse(file, text)  # Raises for broken syntax, with its line.
+    raise BadInput(Problem(f"no tools were found; give {tool_lists.FORMATS}", file))
+
+
+def source_of(stored: Suite) -> Source:
+    if stored.kind != SuiteKind.LOCAL:
+        raise BadInput(f"{stored.name} is not in Aftermath's format, so attacks cannot be added to it")
+    return load_stored(stored.document)
+
+
+def asker(model: str) -> by_model.Ask:
+    def ask(system: str, prompt: str) -> str:
+        digest = hashlib.sha256(encodable(prompt).encode()).hexdigest()
+        try:
+            made = Caller(model_of, patience(), Ledger()).carry(Completion(model, system, prompt), digest)
+        except Halt as halt:
+            raise BadInput(f"{model} cannot be used: {str(halt).partition('cannot be used: ')[2] or halt}") from None
+        if made.error:
+            raise BadInput(made.error)
+        return str(made.answer)
+
+    return ask
+
+
+def draft(
+    brief: Brief, source: Source, progress: Progress, ask_by: Callable[[str], by_model.Ask] = asker
+) -> plain.Drafted:
+    """Return a draft that has passed its proof, or raise BadInput."""
+    brief.check(source)
+    if isinstance(source, schema.Suite):
+        return with_general_attacks(brief.name, source, progress, scratch_folder())
+    drafted = plain.draft(brief.name, source, brief.system)
+    if brief.model:
+        return by_model.write(drafted, brief.model, ask_by(brief.model), brief.rounds, progress, scratch_folder())
+    proved = keep_proved(drafted.data, progress, scratch_folder())
+    left_out = (f"Left out {each.summary}" for each in proved.problems)
+    return replace(drafted, data=proved.data, notes=(*drafted.notes, *left_out))

@@ -1,0 +1,14 @@
+from aftermath.imports.models import Import, ImportKind
+
+ROUTES = {
+    "drafts/new/": "GET member, POST member",
+    "drafts/<draft_id>/": "GET viewer",
+    "drafts/<draft_id>/download/": "GET viewer",
+    "api/v1/drafts": "POST member",
+    "api/v1/drafts/<draft_id>": "GET viewer",
+}
+
+
+def values(run, owner):
+    draft = Import.objects.create(kind=ImportKind.DRAFT, open=False, suite=run.suites.first(), created_by=owner)
+    return {"draft_id": draft.pk}
