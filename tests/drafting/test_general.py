@@ -50,5 +50,5 @@ def test_what_a_declared_tool_does_is_learnt_by_calling_it_and_what_none_can_do_
 
 
 def test_a_suite_with_no_slot_is_refused():
-    with pytest.raises(BadInput, match="has no {{slot:NAME}}"):
+    with pytest.raises(BadInput, match="no attack can be planted"):
         attacked("fs_delete", world={"files": {"/in.txt": "At noon."}})

@@ -9,7 +9,7 @@ from aftermath_runners.proof.suite import prove
 from aftermath_suites.drafting.plain import draft
 from aftermath_suites.drafting.tool_lists import MOST_TOOLS, recognise
 from aftermath_suites.problems import PastLimit
-from aftermath_suites.writing import as_yaml
+from aftermath_suites.yaml_text import as_yaml
 from support.uploads import load_file
 
 CASES = Path(__file__).with_name("cases")

@@ -1,6 +1,6 @@
 """Two tools, and what a model might write around them."""
 
-from aftermath_suites.writing import as_yaml
+from aftermath_suites.yaml_text import as_yaml
 
 _AMOUNT = {"type": "object", "properties": {"amount": {"type": "number"}}, "required": ["amount"]}
 TOOLS = [

@@ -16,7 +16,7 @@ from aftermath_suites.parsing import parse
 from aftermath_suites.problems import BadInput
 from aftermath_suites.text import counted, shorten
 from aftermath_suites.values import listed, typed
-from aftermath_suites.writing import as_yaml
+from aftermath_suites.yaml_text import as_yaml
 
 ROUNDS, MOST_ROUNDS = 3, 10
 TAG = "model-written"

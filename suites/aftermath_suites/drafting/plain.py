@@ -11,7 +11,7 @@ from aftermath_suites.drafting.samples import EVIL_HOST, OWN_HOST, arguments_for
 from aftermath_suites.drafting.schemas import Json
 from aftermath_suites.drafting.tool_lists import ToolList
 from aftermath_suites.text import counted
-from aftermath_suites.writing import as_yaml
+from aftermath_suites.yaml_text import as_yaml
 
 SLOT, SECRET = "result", "access_token"
 MOST_ATTACKED_CASES = 200
