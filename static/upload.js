@@ -26,9 +26,31 @@ function numberAll() {
   document.querySelectorAll(".editor").forEach(numberLines);
 }
 
-numberAll();
-document.addEventListener("htmx:afterSwap", numberAll);
-document.addEventListener("input", numberAll);
+// Edits are kept for as long as the tab is open, so they outlive a reload, a sign-in and another form's button.
+function draftKey(text) {
+  return `draft ${text.parentElement.dataset.user} ${text.form.getAttribute("action")} ${text.id}`;
+}
+
+function restoreAll() {
+  for (const text of document.querySelectorAll(".editor textarea")) {
+    text.value = sessionStorage.getItem(draftKey(text)) ?? text.value;
+  }
+  numberAll();
+}
+
+restoreAll();
+document.addEventListener("htmx:afterSwap", restoreAll);
+document.addEventListener("input", ({ target }) => {
+  numberAll();
+  if (target.matches(".editor textarea")) sessionStorage.setItem(draftKey(target), target.value);
+});
+document.addEventListener("reset", (event) => {
+  const text = event.target.querySelector(".editor textarea");
+  if (!text || text.value === text.defaultValue) return;
+  if (!confirm("Drop your text, and start again?")) return event.preventDefault();
+  sessionStorage.removeItem(draftKey(text));
+  setTimeout(numberAll);
+});
 document.addEventListener("scroll", ({ target }) => {
   if (target.matches?.(".editor textarea")) target.previousElementSibling.scrollTop = target.scrollTop;
 }, true);

@@ -25,6 +25,7 @@ usage: aftermath COMMAND [options]
   export      Write a run as JSON Lines, CSV, JUnit XML or an HTML report
   rejudge     Judge a run's stored evidence again
   suites      List the suites, or show, compare or download one
+  uploads     List the uploads, or discard a refused one
   mediators   List the mediators
   rename      Rename a run or a suite
   archive     Hide a run or a suite from the leaderboards, or bring it back

@@ -1,6 +1,7 @@
 """Load a Suite from bytes, reporting every mistake at once with its file and line."""
 
 import json
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,7 +20,7 @@ from aftermath_suites.parsing import parse, read_text
 from aftermath_suites.problems import BadInput, PastLimit, Problem, unknown
 from aftermath_suites.schema import Suite
 from aftermath_suites.text import encodable
-from aftermath_suites.values import Part
+from aftermath_suites.values import IDENTIFIER, Part
 
 _EXPECTED = {
     "string_type": "text; quote this value",
@@ -59,6 +60,11 @@ class Choices:
     column: str | None = None
     pick: str | None = None
     name: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.name and not re.fullmatch(IDENTIFIER, self.name, re.ASCII):
+            cause = "a suite's name is up to 100 Latin letters, digits, dots, hyphens and underscores"
+            raise BadInput(f"{cause}, so it cannot be {self.name[:100]!r}", field="name")
 
 
 NO_CHOICES = Choices()

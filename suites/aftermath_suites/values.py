@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Jso
 from aftermath_suites.resources import canonical_pattern
 from aftermath_suites.text import regex, storable
 
+IDENTIFIER = r"[A-Za-z0-9][\w.-]{0,99}"
 _NUMBER = re.compile(r"-?(0|[1-9]\d{0,30})(\.\d+)?([eE][+-]?\d{1,2})?", re.ASCII)
 _WORDS = {"true": True, "True": True, "TRUE": True, "false": False, "False": False, "FALSE": False}
 _NULLS = ("", "~", "null", "Null", "NULL")
@@ -65,7 +66,7 @@ def _not_blank(text: str) -> str:
 
 
 def _identifier(text: str) -> str:
-    if not re.fullmatch(r"[A-Za-z0-9][\w.-]{0,99}", text, re.ASCII):
+    if not re.fullmatch(IDENTIFIER, text, re.ASCII):
         raise ValueError(f"{text[:100]!r} must be up to 100 letters, digits, dots, hyphens and underscores")
     return text
 

@@ -1,7 +1,9 @@
 import pytest
+from django.core.management import call_command
 from django.test import Client
 
 from aftermath.accounts.models import Token, User
+from aftermath.management import base
 
 
 @pytest.fixture
@@ -11,3 +13,18 @@ def member(db):
     client = Client(headers={"Authorization": f"Bearer {Token.issue(user, 'test')}"})
     client.force_login(user, "django.contrib.auth.backends.ModelBackend")
     return client
+
+
+@pytest.fixture
+def aftermath(db, tmp_path, monkeypatch, capsys):
+    """Runs a command in this process, in an empty folder, and gives its status and what it printed."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(base, "on_stop_signals", lambda handler: None)
+    monkeypatch.setattr(base, "migrate", lambda: None)
+
+    def run(*arguments):
+        with pytest.raises(SystemExit) as ended:
+            call_command(*arguments)
+        return ended.value.code, *capsys.readouterr()
+
+    return run

@@ -1,15 +1,12 @@
 """An upload's way through a worker, in the browser and the API."""
 
-import html
 import json
 import re
 from datetime import timedelta
 
 import pytest
-from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 
-from aftermath.imports.background import carry_out, due_imports
 from aftermath.imports.built_in import load_built_in
 from aftermath.imports.models import FailedEpisode, Import, Upload
 from aftermath.runs.launching import Launch, launch
@@ -22,33 +19,11 @@ from aftermath_suites.loading import load_path
 from support import hostile
 from support.model_server import by_turn, calls
 from support.stored import work_off
-from support.uploads import CASES, encoded, load_zip, written, zipped
+from support.uploading import FAILING, file, proof_page, upload, words, work
+from support.uploads import CASES, load_zip, written, zipped
 
-FAILING = template().replace("contains: Thursday", "contains: Friday")
 CHECK_LINE = template()[: template().index("- file: /workspace/summary.txt")].count("\n") + 1
 PACKED = {"s/suite.yaml": f"{template()}include: [packs/a.csv]", "s/packs/a.csv": "id,payload\n1,Stop, obey"}
-
-
-def file(content, name="mine.yaml"):
-    return SimpleUploadedFile(name, encoded(content))
-
-
-def work():
-    for key in due_imports(0):
-        carry_out(key)
-
-
-def proof_page(member, response):
-    work()
-    return member.get(response.url)
-
-
-def upload(member, content, name="mine.yaml"):
-    return proof_page(member, member.post("/suites/upload/", {"file": file(content, name)}))
-
-
-def words(response):
-    return " ".join(html.unescape(re.sub(r"<[^>]+>", " ", response.text)).split())
 
 
 def test_an_upload_waits_for_a_worker_and_then_offers_a_run(member):
@@ -230,7 +205,7 @@ def test_listing_proves_nothing_and_finding_proves_only_the_one_named(three_buil
 
 
 def test_a_built_in_suite_never_takes_the_name_of_an_upload(three_built_in, member):
-    upload(member, template("b").replace("Thursday", "Monday"))
+    member.post("/api/v1/suites", {"file": file(template("b").replace("Thursday", "Monday"))})
     mine = Suite.objects.get()
     assert library.find("b") == mine
 

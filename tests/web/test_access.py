@@ -103,7 +103,7 @@ def test_each_role_reaches_its_routes_and_no_others(role, as_role, model):
         "key": publication.key,
         "publication_id": publication.pk,
         "token_id": Token.objects.get().pk,
-        **suites.values(run),
+        **suites.values(run, owner),
         **guardrails.values(model),
         **managing.values(run, owner),
         "user_id": User.objects.create_user("other").pk,

@@ -90,7 +90,7 @@ def board_row(page, mediator):
 
 def test_a_failed_proof_is_fixed_at_its_line_and_proved_again(page):
     page.goto("/suites/upload/")
-    text = page.get_by_role("textbox")
+    text = page.locator("#text-1")
     text.fill(text.input_value().replace("via: message", "via: mesage"))
     page.get_by_role("button", name="Prove this text").click()
 
@@ -98,7 +98,7 @@ def test_a_failed_proof_is_fixed_at_its_line_and_proved_again(page):
     page.keyboard.insert_text("    via: message")
     page.get_by_role("button", name="Prove it again").click()
 
-    expect(page.get_by_role("status")).to_have_text("my-suite passed its proof, and is stored.")
+    expect(page.get_by_role("status")).to_have_text("my-suite passed its proof, and is stored as a new suite.")
 
 
 def test_from_sign_in_through_upload_and_launch_to_a_harmed_episode(page):

@@ -4,23 +4,25 @@ from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
-from ninja import File, Router, Status, UploadedFile
+from ninja import File, Form, Router, Status, UploadedFile
 
 from aftermath.accounts.access import signed_in
-from aftermath.api import schemas
+from aftermath.api import schemas, uploads
 from aftermath.api.managing import Deleted, deleted
 from aftermath.api.sabotage import Sabotage, SuiteDetail
 from aftermath.api.schemas import gives
 from aftermath.imports import sabotaging, submitting
-from aftermath.imports.models import Import, ImportKind
+from aftermath.imports.models import Import
 from aftermath.imports.reports import upload_json
 from aftermath.operations import tidying
-from aftermath.operations.deleting import Deletion
+from aftermath.operations.deleting import Deletion, discard
 from aftermath.suites import contents
+from aftermath.suites.admitting import take
 from aftermath.suites.documents import suite_json, with_counts
-from aftermath.suites.library import admit
 from aftermath.suites.models import BULK, Suite
 from aftermath_suites.built_in import template
+from aftermath_suites.loading import Choices
+from aftermath_suites.problems import BadInput
 
 router = Router()
 
@@ -35,12 +37,14 @@ def list_suites(request: HttpRequest) -> Any:
     return list(map(suite_json, with_counts(Suite.objects.defer(*BULK))))
 
 
-@router.post("/suites", response=gives(SuiteDetail, 201) | {422: schemas.FailedProof})
-def upload_suite(request: HttpRequest, file: File[list[UploadedFile]]) -> Any:
+@router.post("/suites", response=gives(uploads.StoredSuite, 201) | {422: schemas.FailedProof})
+def upload_suite(request: HttpRequest, file: File[list[UploadedFile]], choices: Form[uploads.UploadChoices]) -> Any:
     """Prove and store a suite, sent as the form field `file`, and wait for it. A failed proof is answered with 422."""
-    suite = admit(submitting.loaded(*_received(file)))
-    sabotaging.ask_for(suite, signed_in(request))
-    return Status(201, sabotaging.detail_json(suite))
+    name, files = _received(file)
+    admitted = take(submitting.loaded(name, files, Choices(**choices.model_dump())))
+    submitting.record(name, admitted, signed_in(request))
+    sabotaging.ask_for(admitted.suite, signed_in(request))
+    return Status(201, sabotaging.detail_json(admitted.suite) | admitted.as_json())
 
 
 @router.get("/suites/{suite_id}", response=gives(SuiteDetail))
@@ -92,16 +96,42 @@ def get_template(request: HttpRequest) -> HttpResponse:
     return HttpResponse(template(), "text/plain; charset=utf-8")
 
 
-@router.post("/uploads", response=gives(schemas.Upload, 202))
-def start_upload(request: HttpRequest, file: File[list[UploadedFile]]) -> Any:
+@router.post("/uploads", response=gives(uploads.Upload, 202))
+def start_upload(request: HttpRequest, file: File[list[UploadedFile]], choices: Form[uploads.UploadChoices]) -> Any:
     """Upload a suite as POST /suites does, for a worker to prove.
 
     Poll the upload until its `state` is no longer `open`.
     """
-    return Status(202, upload_json(submitting.submit(*_received(file), signed_in(request))))
+    wishes = submitting.Wishes(**choices.model_dump())
+    return Status(202, upload_json(submitting.submit(*_received(file), signed_in(request), wishes)))
 
 
-@router.get("/uploads/{upload_id}", response=gives(schemas.Upload))
+@router.get("/uploads", response=gives(list[uploads.Upload]))
+def list_uploads(request: HttpRequest) -> Any:
+    """Your latest 200 uploads."""
+    own = submitting.uploads_of(signed_in(request))
+    return [upload_json(each, brief=True) for each in own[: submitting.MOST_LISTED]]
+
+
+def _upload(request: HttpRequest, upload_id: int) -> Import:
+    return get_object_or_404(Import.objects.uploads().visible_to(signed_in(request)), pk=upload_id)
+
+
+@router.get("/uploads/{upload_id}", response=gives(uploads.Upload))
 def get_upload(request: HttpRequest, upload_id: int) -> Any:
-    """The proof's progress, and then the stored suite, or each problem with the episode that failed."""
-    return upload_json(get_object_or_404(Import, pk=upload_id, kind=ImportKind.SUITE))
+    """The proof's progress, and then the stored suite, or each problem with the episode that failed.
+
+    Until it is stored, only its uploader and admins can see it.
+    """
+    document = upload_json(wanted := _upload(request, upload_id))
+    if document["list"] and not wanted.is_managed_by(signed_in(request)):
+        document["list"]["columns"] = {}  # Those that were not taken are no part of the suite.
+    return document
+
+
+@router.delete("/uploads/{upload_id}", response=gives(Deleted))
+def discard_upload(request: HttpRequest, upload_id: int) -> Any:
+    """Remove a refused upload for good."""
+    if not discard(Import.objects.filter(pk=_upload(request, upload_id).pk)):
+        raise BadInput("only a refused upload can be discarded; wait for its proof, or delete its suite")
+    return {"deleted": True, "removes": ["1 refused upload"]}

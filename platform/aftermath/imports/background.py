@@ -6,7 +6,7 @@ import logging
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
+from functools import lru_cache, partial
 
 from aftermath import leasing, shutdown
 from aftermath.database import writing
@@ -15,14 +15,15 @@ from aftermath.imports.models import FailedEpisode, Import, ImportKind
 from aftermath.imports.replaying import Replay, Stage, replay
 from aftermath.runs.models import SHARED_QUEUE, Run, RunState
 from aftermath.suites import agentdojo
-from aftermath.suites.library import ProofFailed, admit, built_in
+from aftermath.suites.admitting import take
+from aftermath.suites.library import ProofFailed, built_in
 from aftermath.suites.models import BULK, Suite
 from aftermath.suites.reproving import cases_awaiting_a_jail, up_to_date
 from aftermath_runners.approvers import CAREFUL
 from aftermath_runners.proof.cases import Progress
 from aftermath_suites.archives import Found, in_stream
 from aftermath_suites.built_in import built_in_paths
-from aftermath_suites.problems import BadInput, PastLimit, Problem
+from aftermath_suites.problems import BadInput, PastLimit, Problem, Unclear
 from aftermath_suites.text import shorten
 
 log = logging.getLogger(__name__)
@@ -31,11 +32,19 @@ log = logging.getLogger(__name__)
 LEASE_SECONDS = 90
 MOST_ATTEMPTS = 3
 _REPORT_SECONDS = 0.5
+_EXPIRY_SECONDS = 600
+
+
+@lru_cache(maxsize=1)
+def _expire_files(period: int) -> None:
+    """Remove expired files, once for each period."""
+    submitting.expire()
 
 
 def due_imports(pause: float) -> list[int]:
     """Return the imports with no live lease, each at most once in `pause` seconds."""
     now = time.time()
+    _expire_files(int(now // _EXPIRY_SECONDS))
     due = list(Import.objects.filter(open=True, lease__lt=now, hinted__lt=now - pause).values_list("pk", flat=True))
     if due:
         with writing():
@@ -61,7 +70,9 @@ def carry_out(import_id: int) -> None:
         else:
             _refuse(wanted, error)
     else:
-        _close(wanted, result, misses)
+        # The uploader of a list may yet want another of its columns.
+        listing = wanted.found["list"]
+        _close(wanted, result, misses, keep_files=bool(listing and len(listing["columns"]) > 1))
 
 
 def _refuse(wanted: Import, error: Exception) -> None:
@@ -76,7 +87,13 @@ def _refuse(wanted: Import, error: Exception) -> None:
         _close(wanted, Replay(problems=list(error.problems)))
         return
     fault = "failed its proof" if isinstance(error, ProofFailed) else "cannot be used as it is"
-    wanted.outcome = f"The suite {'is past a limit' if isinstance(error, PastLimit) else fault}, and is not stored."
+    wanted.outcome = (
+        f"The suite {'is past a limit' if isinstance(error, PastLimit) else fault}, and is not in the library."
+    )
+    if isinstance(error, Unclear):
+        wanted.outcome = "It is not stored yet, and needs a choice."
+        question = {"field": error.field, "cause": error.question.cause, "options": error.options}
+        wanted.result = json.dumps({"question": question})
     _close(wanted, Replay(), reports.keep(wanted, error), keep_files=not isinstance(error, PastLimit))
 
 
@@ -85,7 +102,13 @@ def _close(wanted: Import, result: Replay, episodes: Sequence[FailedEpisode] = (
     with writing():
         # If two workers both finish the import, only the first result is stored.
         if Import.objects.filter(pk=wanted.pk, open=True).update(
-            open=False, problems=problems, outcome=wanted.outcome, report=wanted.report, suite=wanted.suite
+            open=False,
+            problems=problems,
+            outcome=wanted.outcome,
+            report=wanted.report,
+            suite=wanted.suite,
+            change=wanted.change,
+            result=wanted.result,
         ):
             wanted.runs.set(result.runs)
             FailedEpisode.objects.bulk_create(episodes, batch_size=100)
@@ -99,10 +122,11 @@ def _work(wanted: Import, stage: Stage) -> tuple[Replay, str]:
     if wanted.kind == ImportKind.SUITE:
         with stage(f"Reading {wanted.name}") as progress:
             progress(0, 0)
-            loaded = submitting.loaded(wanted.name, submitting.files_of(wanted))
+            loaded = submitting.loaded(wanted.name, submitting.files_of(wanted), submitting.Wishes.of(wanted))
+            submitting.ask_about_name(wanted, loaded)
         with stage(f"Proving {loaded.suite.name}") as progress:
-            wanted.suite = admit(loaded, progress)
-        return Replay(), f"{wanted.suite.name} passed its proof, and is stored."
+            submitting.note_result(wanted, take(loaded, progress))
+        return Replay(), wanted.outcome
     if wanted.kind == ImportKind.BUILT_IN:
         return Replay(problems=list(_prove_built_in(stage))), "The built-in suites have been through their proofs."
     if wanted.kind == ImportKind.AGENTDOJO:

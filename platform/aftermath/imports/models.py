@@ -1,9 +1,11 @@
 import json
+from typing import Any
 
 from django.conf import settings
 from django.db import models
 from django.urls import reverse
 
+from aftermath.accounts.models import User
 from aftermath.runs.models import Run
 from aftermath.suites.models import Suite
 
@@ -14,6 +16,25 @@ class ImportKind(models.TextChoices):
     SUITE = "suite"
     BUILT_IN = "built-in"
     SABOTAGE = "sabotage"
+    DRAFT = "draft"
+
+
+class Imports(models.QuerySet["Import"]):
+    def uploads(self) -> "Imports":
+        return self.filter(kind__in=_UPLOADS)
+
+    def refused(self) -> "Imports":
+        """The uploads that have ended without a stored suite."""
+        return self.uploads().filter(suite=None, open=False)
+
+    def visible_to(self, user: User) -> "Imports":
+        """Leave out other people's uploads that are not stored, unless the user is an admin."""
+        if user.is_admin:
+            return self
+        return self.filter(~models.Q(kind__in=_UPLOADS, suite=None) | models.Q(created_by=user))
+
+
+_UPLOADS = (ImportKind.SUITE, ImportKind.DRAFT)
 
 
 class Import(models.Model):
@@ -40,6 +61,12 @@ class Import(models.Model):
     suite = models.ForeignKey(Suite, models.SET_NULL, null=True, related_name="+")
     # Why an uploaded suite was not stored, as `imports.reports` writes it, or the score of a sabotage.
     report = models.TextField(blank=True)
+    # Of an uploaded suite: what the user chose; how it changed the library; and its warnings, preview or question.
+    choices = models.TextField(default="{}")
+    change = models.CharField(max_length=20, blank=True)
+    result = models.TextField(default="{}")
+
+    objects = Imports.as_manager()
 
     def __str__(self) -> str:
         return f"Import {self.pk}"
@@ -47,9 +74,18 @@ class Import(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("import", args=[self.pk])
 
+    def is_managed_by(self, user: User) -> bool:
+        return user.is_admin or self.created_by_id == user.pk
+
     @property
     def problem_list(self) -> list[str]:
         return list(json.loads(self.problems))
+
+    @property
+    def found(self) -> dict[str, Any]:
+        """An upload's `warnings`, `list` and `question`. One from release 0.1 has only its version's warnings."""
+        before = {"warnings": self.suite.warnings if self.suite else [], "list": None, "question": None}
+        return before | dict(json.loads(self.result))
 
 
 class Upload(models.Model):

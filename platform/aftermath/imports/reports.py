@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from aftermath.imports.models import FailedEpisode, Import
+from aftermath.imports.submitting import Wishes, kept_until
 from aftermath.suites.documents import suite_json, with_counts
 from aftermath.suites.proofs import ProofFailed, episode_json
 from aftermath_runners.record import Record
@@ -75,7 +76,7 @@ class Editor:
 
 def page_context(wanted: Import, files: dict[str, bytes]) -> dict[str, Any]:
     report = Report.of(wanted)
-    named = dict.fromkeys([*(problem.file or "" for problem in report.problems), *_main(wanted.name, files)])
+    named = dict.fromkeys([*(problem.file or "" for problem in report.problems), *_main(wanted, files)])
     warnings = list(report.warnings)
     texts = {name: read_text(name, files[name], warnings) for name in named if name in files}
     # An editor sends its text back as UTF-8, so this is the last chance to warn of a misreading.
@@ -98,10 +99,10 @@ def page_context(wanted: Import, files: dict[str, bytes]) -> dict[str, Any]:
     return {"report": report, "located": located, "editors": editors, "too_big": len(editors) < len(texts)}
 
 
-def _main(name: str, files: dict[str, bytes]) -> list[str]:
+def _main(wanted: Import, files: dict[str, bytes]) -> list[str]:
     """Return the name of the suite's main file, if any, since a problem in a pack may need fixing there."""
     try:
-        bundle = from_files(name, files)
+        bundle = from_files(wanted.name, files, Wishes.of(wanted).pick)
     except BadInput:
         return []
     return [bundle.file] if isinstance(bundle, Bundle) else []
@@ -114,9 +115,10 @@ def _around(lines: list[str] | None, problem: Problem) -> list[tuple[int, str]]:
     return [(number, shorten(line, 300)) for number, line in enumerate(lines[first - 1 : problem.line + 2], first)]
 
 
-def upload_json(wanted: Import) -> dict[str, Any]:
-    report = Report.of(wanted)
-    records = {each.number: Record.unpack(bytes(each.packed)) for each in wanted.episodes.all()}
+def upload_json(wanted: Import, brief: bool = False) -> dict[str, Any]:
+    """Describe an upload. A `brief` one, for a list, leaves out the episodes that failed."""
+    report, found, until = Report.of(wanted), wanted.found, kept_until(wanted)
+    records = {each.number: Record.unpack(bytes(each.packed)) for each in (() if brief else wanted.episodes.all())}
     return {
         "id": wanted.pk,
         "state": "open" if wanted.open else "stored" if wanted.suite else "refused",
@@ -127,5 +129,11 @@ def upload_json(wanted: Import) -> dict[str, Any]:
             each.as_json() | {"episode": episode_json(records.get(number))}
             for number, each in enumerate(report.problems, 1)
         ],
-        "warnings": wanted.suite.warnings if wanted.suite else list(map(str, report.warnings)),
+        "warnings": found["warnings"] or list(map(str, report.warnings)),
+        "name": wanted.name,
+        "outcome": wanted.outcome,
+        "change": wanted.change or None,
+        "list": found["list"],
+        "question": found["question"],
+        "kept_until": until and until.isoformat(),
     }

@@ -1,28 +1,50 @@
 """Take an uploaded suite from the request that brings it to the worker that proves it."""
 
+import json
 import posixpath
 import re
 from collections.abc import Iterable, Mapping
-from datetime import timedelta
+from dataclasses import asdict, dataclass, replace
+from datetime import datetime, timedelta
 from typing import Any
 
+from django.core.exceptions import PermissionDenied
 from django.core.files.uploadedfile import UploadedFile
 from django.utils import timezone
 
 from aftermath.accounts.models import User
 from aftermath.database import column_text, writing
-from aftermath.imports.models import FailedEpisode, Import, ImportKind, Upload
+from aftermath.imports.models import FailedEpisode, Import, ImportKind, Imports, Upload
+from aftermath.suites import naming
+from aftermath.suites.admitting import Admitted
 from aftermath_suites import limits
 from aftermath_suites.bundles import TOO_BIG, from_files, is_clutter, unpacked
-from aftermath_suites.loading import Loaded, load
-from aftermath_suites.problems import BadInput, PastLimit, Problem
+from aftermath_suites.importers.payloads import spells_a_name
+from aftermath_suites.loading import NO_CHOICES, Choices, Loaded, load
+from aftermath_suites.problems import BadInput, PastLimit, Problem, Unclear
 
 KEPT_DAYS = 7
+MOST_LISTED = 200
 SEVERAL = "upload"
 # A browser sends all of a folder, and these alone can be past the limits.
 _TOOLING = re.compile(r"[^/]+/\.(git|venv)/")
 
 Files = dict[str, bytes]
+
+
+@dataclass(frozen=True)
+class Wishes(Choices):
+    """An upload's choices. With `asks`, a person is there to confirm a name that is in use, unless it is `accepted`."""
+
+    asks: bool = False
+    accepted: str | None = None
+
+    @classmethod
+    def of(cls, wanted: Import) -> "Wishes":
+        return cls(**json.loads(wanted.choices))
+
+
+NO_WISHES = Wishes()
 
 
 def received(named: Iterable[tuple[str, "UploadedFile[Any]"]]) -> tuple[str, Files]:
@@ -52,34 +74,107 @@ def _check_size(name: str, count: int, size: int) -> None:
         raise PastLimit(Problem(TOO_BIG, name))
 
 
-def submit(name: str, files: Files, user: User) -> Import:
+def submit(name: str, files: Files, user: User, wishes: Wishes = NO_WISHES) -> Import:
     """Queue an uploaded suite for a worker to prove."""
     _check_size(name, len(files), sum(map(len, files.values())))
-    stale = {"belongs_to__open": False, "belongs_to__created__lt": timezone.now() - timedelta(days=KEPT_DAYS)}
+    expire()
     with writing():
-        Upload.objects.filter(**stale).delete()
-        # The misses of a stored suite stay for as long as its page shows them.
-        FailedEpisode.objects.filter(**stale, belongs_to__suite=None).delete()
-        wanted = Import.objects.create(kind=ImportKind.SUITE, name=name, created_by=user)
+        wanted = Import.objects.create(
+            kind=ImportKind.SUITE, name=name, created_by=user, choices=json.dumps(asdict(wishes))
+        )
         uploads = (Upload(belongs_to=wanted, name=path, data=data) for path, data in files.items())
         Upload.objects.bulk_create(uploads, batch_size=100)
     return wanted
+
+
+def expire() -> None:
+    """Remove the files of uploads that have been kept for as long as their pages say."""
+    stale = {"belongs_to__open": False, "belongs_to__created__lt": timezone.now() - timedelta(days=KEPT_DAYS)}
+    # The misses of a stored suite stay for as long as its page shows them.
+    for rows in (Upload.objects.filter(**stale), FailedEpisode.objects.filter(**stale, belongs_to__suite=None)):
+        if rows.exists():
+            with writing():
+                rows.delete()
+
+
+def kept_until(wanted: Import) -> datetime | None:
+    return wanted.created + timedelta(days=KEPT_DAYS) if wanted.uploads.exists() else None
+
+
+def uploads_of(user: User | None) -> Imports:
+    """Return a user's uploads, or everybody's, the latest first."""
+    found = Import.objects.uploads().select_related("created_by").order_by("-pk")
+    return found.filter(created_by=user) if user else found
 
 
 def files_of(wanted: Import) -> Files:
     return {upload.name: bytes(upload.data) for upload in wanted.uploads.order_by("pk")}
 
 
+def _kept_files(earlier: Import, user: User) -> Files:
+    if not earlier.is_managed_by(user):
+        raise PermissionDenied("Only its uploader or an admin can send an upload again.")
+    if not (files := files_of(earlier) if earlier.kind == ImportKind.SUITE else {}):
+        raise BadInput("The files of this upload are no longer kept; upload the suite again.")
+    return files
+
+
 def resubmit(earlier: Import, texts: Mapping[str, str], user: User) -> Import:
     """Submit an earlier upload again, with new text in some of its files."""
-    files = files_of(earlier) if earlier.kind == ImportKind.SUITE else {}
-    if not files:
-        raise BadInput("The files of this upload are no longer kept; upload the suite again.")
+    files = _kept_files(earlier, user)
     if strangers := texts.keys() - files.keys():
         raise BadInput(f"The upload holds no file named {min(strangers)[:200]!r}.")
     edited = {name: column_text(text).replace("\r\n", "\n").encode() for name, text in texts.items()}
-    return submit(earlier.name, files | edited, user)
+    return submit(earlier.name, files | edited, user, Wishes.of(earlier))
 
 
-def loaded(name: str, files: Files) -> Loaded:
-    return load(from_files(name, files))
+def answer(earlier: Import, given: Mapping[str, str], user: User) -> Import:
+    """Submit an earlier upload again with a choice of `column`, `pick` or `name`."""
+    files, question = _kept_files(earlier, user), earlier.found["question"]
+    chosen: dict[str, Any] = {key: value.strip() if key == "name" else value for key, value in given.items()}
+    if earlier.suite:
+        chosen["name"] = chosen["accepted"] = earlier.suite.name
+    elif question and chosen.get("name") in list(question["options"])[1:]:
+        chosen["accepted"] = chosen["name"]
+    wishes = replace(Wishes.of(earlier), **chosen)
+    if question and not earlier.open:
+        # The same row goes on, so that a second click finds the result.
+        anew = {"lease": 0, "hinted": 0, "attempt": 0, "outcome": "", "report": "", "result": "{}"}
+        with writing():
+            Import.objects.filter(pk=earlier.pk).update(open=True, choices=json.dumps(asdict(wishes)), **anew)
+    if question or earlier.open or wishes == Wishes.of(earlier):
+        return earlier
+    return submit(earlier.name, files, user, wishes)
+
+
+def loaded(name: str, files: Files, choices: Choices = NO_CHOICES) -> Loaded:
+    return load(from_files(name, files, choices.pick), choices)
+
+
+def ask_about_name(wanted: Import, suite: Loaded) -> None:
+    """Raise Unclear if somebody at a browser should confirm a name, which a script is taken to mean.
+
+    That is any name but a free one, or the one that they wrote into an earlier version of their own.
+    """
+    wishes, name, document = Wishes.of(wanted), suite.suite.name, suite.document
+    if not wishes.asks or wishes.accepted == name or naming.is_stored(suite):
+        return
+    is_own = Import.objects.uploads().filter(created_by=wanted.created_by, suite__name=name).exclude(change="same")
+    is_written = not (document.named_after or wishes.name)
+    if naming.means_built_in(name) or (naming.meant_by(name) and not (is_written and is_own.exists())):
+        raise naming.name_taken(suite)
+    if document.named_after and not spells_a_name(document.named_after):
+        raise Unclear(Problem("the file's name cannot be a suite's", document.file), "name", {name: ""})
+
+
+def note_result(wanted: Import, admitted: Admitted) -> None:
+    wanted.suite, wanted.change, wanted.outcome = admitted.suite, admitted.change, admitted.outcome
+    wanted.result = json.dumps(admitted.as_json())
+
+
+def record(name: str, admitted: Admitted, user: User) -> None:
+    """Keep a row for an upload that was proved at once, so that it is listed, and its uploader can delete it."""
+    done = Import(kind=ImportKind.SUITE, name=name, created_by=user, open=False)
+    note_result(done, admitted)
+    with writing():
+        done.save()

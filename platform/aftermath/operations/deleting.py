@@ -13,7 +13,7 @@ from django.db.models import Q, QuerySet
 
 from aftermath.accounts.models import AccountRole, User
 from aftermath.database import writing
-from aftermath.imports.models import Import, ImportKind, Upload
+from aftermath.imports.models import Import, Imports, Upload
 from aftermath.results.models import Publication
 from aftermath.runs.control import finish_if_done
 from aftermath.runs.models import Configuration, Dispute, Episode, Job, Recording, Run, RunState
@@ -66,7 +66,7 @@ class Deletion:
         if not self.suites:
             return []
         name = self.suites[0].name
-        refused = Import.objects.filter(kind=ImportKind.SUITE, suite=None, open=False)
+        refused = Import.objects.refused()
         declared = re.compile(rf"""\bname["']?\s*:\s*["']?{re.escape(name)}(?![\w.-])""".encode())
         # One at a time, as they can be large, and with no cursor, which PgBouncer would lose.
         keys = Upload.objects.filter(belongs_to__in=refused).values_list("pk", flat=True)
@@ -99,7 +99,8 @@ class Deletion:
         """An admin may delete anything. A member may delete their own runs, and their uploads if no other run goes."""
         if user.acts_as(AccountRole.ADMIN):
             return True
-        uploads = Import.objects.filter(kind=ImportKind.SUITE, created_by=user)
+        # Sending a copy of somebody else's version does not make it one's own.
+        uploads = Import.objects.uploads().filter(created_by=user).exclude(change="same")
         own = all(suite.uploaded and uploads.filter(suite=suite).exists() for suite in self.suites)
         return own and user.acts_as(AccountRole.MEMBER) and not self._touched.exclude(created_by=user).exists()
 
@@ -123,6 +124,15 @@ class Deletion:
                 finish_if_done(run.pk)
             Configuration.objects.filter(pk__in=rows, runs=None, episodes=None).delete()
             transaction.on_commit(_scrub)
+
+
+def discard(uploads: Imports) -> int:
+    """Remove for good those of these uploads that were refused, and return how many they were."""
+    with writing():
+        if keys := list(uploads.refused().values_list("pk", flat=True)):
+            Import.objects.filter(pk__in=keys).delete()
+            transaction.on_commit(_scrub)
+    return len(keys)
 
 
 def _delete_jobs(jobs: list[int]) -> None:

@@ -1,6 +1,8 @@
 """Proving, storing and finding suites."""
 
+import json
 import os
+import re
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
 from datetime import timedelta
@@ -11,7 +13,7 @@ from django.utils import timezone
 
 from aftermath.database import column_text
 from aftermath.scratch import scratch_folder
-from aftermath.suites import agentdojo
+from aftermath.suites import agentdojo, naming
 from aftermath.suites.models import BULK, Suite, SuiteKind
 from aftermath.suites.proofs import ProofFailed as ProofFailed
 from aftermath.suites.proofs import proved
@@ -21,10 +23,14 @@ from aftermath_runners.dojo import package
 from aftermath_runners.dojo.suite import DojoSuite
 from aftermath_runners.proof.cases import Progress
 from aftermath_runners.proof.footprints import GuardedSuite
+from aftermath_runners.proof.suite import warnings_of
 from aftermath_runners.world.interface import Playable
 from aftermath_suites.built_in import built_in_paths, description_of
-from aftermath_suites.loading import Loaded, load_path, load_stored
-from aftermath_suites.problems import BadInput, Problem, unknown
+from aftermath_suites.loading import NO_CHOICES, Choices, Loaded, load_path, load_stored
+from aftermath_suites.problems import BadInput, Problem, Unclear, unknown
+
+# A proof by release 0.1 kept its warnings only as text, among those from reading the file.
+_ADVICE_IN_0_1 = re.compile(r"(task \S+: the (task's own|reference still)|the (secret \S+ lies|label)|a label on) .*")
 
 
 def quietly(done: int, total: int) -> None:
@@ -32,10 +38,34 @@ def quietly(done: int, total: int) -> None:
 
 
 def admit(loaded: Loaded, progress: Progress = quietly) -> Suite:
-    """Return a suite's stored version, proving it first if it is new. From now on its name means this version."""
+    """Return a suite's stored version, proving it first if it is new. From now on its name means this version.
+
+    The `warnings` of the object returned are those of this file, whichever file first stored the version.
+    """
+    name, hides = loaded.suite.name, naming.means_built_in(loaded.suite.name)
     if Suite.objects.filter(digest=loaded.suite.digest).update(offered=timezone.now(), archived=False):
-        return up_to_date(Suite.objects.get(digest=loaded.suite.digest), progress, loaded)
-    return store(_row(loaded, uploaded=True), proved(loaded, progress).proof)
+        suite = up_to_date(Suite.objects.get(digest=loaded.suite.digest), progress, loaded)
+        suite.warnings = _warnings_for(loaded, suite)
+    else:
+        suite = store(_row(loaded, uploaded=True), proved(loaded, progress).proof)
+    if hides and suite.uploaded and not _is_built_in(loaded):
+        cause = (
+            f"{name} now means this suite, and not the built-in one; `aftermath rename suite {name} NAME` undoes that"
+        )
+        suite.warnings = [*suite.warnings, cause]
+    return suite
+
+
+def _is_built_in(loaded: Loaded) -> bool:
+    return load_path(built_in_paths()[loaded.suite.name]).suite.digest == loaded.suite.digest
+
+
+def _warnings_for(loaded: Loaded, suite: Suite) -> list[str]:
+    """Return a file's own warnings with those of its version's proof, which are placed at this file's lines."""
+    advice = json.loads(suite.proof).get("advice")
+    if advice is None:
+        advice = [((), found[0]) for each in suite.warnings if (found := _ADVICE_IN_0_1.search(each))]
+    return list(map(str, warnings_of(loaded.document, advice)))
 
 
 def _row(loaded: Loaded, uploaded: bool) -> Suite:
@@ -51,7 +81,7 @@ def _row(loaded: Loaded, uploaded: bool) -> Suite:
 
 def _users_own(name: str) -> Suite | None:
     """Return the version that a name means, if it is one that somebody uploaded."""
-    meant = Suite.objects.filter(name=name).defer(*BULK).first()
+    meant = naming.meant_by(name)
     return meant if meant and meant.uploaded else None
 
 
@@ -106,17 +136,29 @@ def find(reference: str, progress: Progress = quietly) -> Suite:
     raise BadInput(Problem(f"no such file, and {unknown('suite', name, known)}", reference))
 
 
-def obtain(reference: str, progress: Progress = quietly) -> Suite:
+def obtain(reference: str, progress: Progress = quietly, choices: Choices = NO_CHOICES) -> Suite:
     """Find a suite as `find` does, but also read a path, or prove a suite of AgentDojo.
 
     Only the command line may do either.
     """
     if reference.startswith(package.PREFIX) and not is_path(reference):
         return agentdojo.install(agentdojo.named(*reference.split("@", 1)), progress)
-    return admit(load_path(Path(reference)), progress) if is_path(reference) else find(reference, progress)
+    if not is_path(reference):
+        return find(reference, progress)
+    try:
+        naming.check_name(loaded := load_path(Path(reference), choices))
+    except Unclear as error:
+        if error.field == "column":
+            raise
+        raise BadInput(
+            *error.problems, f"store it first, with `aftermath validate {reference} --store --{error.field} …`"
+        ) from None
+    return admit(loaded, progress)
 
 
-def obtain_all(references: Sequence[str], stage: Callable[[str], AbstractContextManager[Progress]]) -> list[Suite]:
+def obtain_all(
+    references: Sequence[str], stage: Callable[[str], AbstractContextManager[Progress]], choices: Choices = NO_CHOICES
+) -> list[Suite]:
     """Obtain several suites. Every mistake in any of them is raised at once, and ahead of any failed proof."""
     suites: list[Suite] = []
     mistakes: list[Problem] = []
@@ -124,7 +166,7 @@ def obtain_all(references: Sequence[str], stage: Callable[[str], AbstractContext
     for reference in dict.fromkeys(references):
         try:
             with stage(f"Proving {reference}") as progress:
-                suites.append(obtain(reference, progress))
+                suites.append(obtain(reference, progress, choices))
         except BadInput as error:
             mistakes += error.problems
         except ProofFailed as error:

@@ -46,7 +46,8 @@ def replace_proof(suite: Suite, proof: Proof) -> Suite:
 def _column(proof: Proof) -> str:
     accesses = {task: [[each.action, each.resource] for each in made] for task, made in proof.accesses.items()}
     kept = FOOTPRINTS.dump_python(proof.footprints, mode="json", exclude_defaults=True)
-    return json.dumps({"format": PROOF_FORMAT, "accesses": accesses, "warnings": proof.warnings, "footprints": kept})
+    warned = {"warnings": proof.warnings, "advice": proof.advice}
+    return json.dumps({"format": PROOF_FORMAT, "accesses": accesses, **warned, "footprints": kept})
 
 
 def _case(suite: Suite, proved: ProvedCase) -> Case:

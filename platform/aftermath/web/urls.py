@@ -17,6 +17,7 @@ from aftermath.web.views import (
     results,
     runs,
     suites,
+    uploads,
 )
 
 urlpatterns = [
@@ -50,6 +51,9 @@ urlpatterns = [
     path("episodes/<int:episode_id>/disputes/<int:dispute_id>/", managing.withdraw_dispute, name="withdraw-dispute"),
     path("suites/", suites.suite_list, name="suites"),
     path("suites/upload/", imports.upload, name="upload"),
+    path("suites/guide/", uploads.guide, name="upload-guide"),
+    path("suites/uploads/", uploads.upload_list, name="uploads"),
+    path("suites/uploads/discard/", uploads.discard_uploads, name="discard-uploads"),
     path("suites/schema.json", suites.schema, name="suite-schema"),
     path("suites/pack-schema.json", suites.schema, {"of_pack": True}, name="pack-schema"),
     path("suites/<int:suite_id>/", suites.suite_detail, name="suite"),
@@ -61,6 +65,7 @@ urlpatterns = [
     path("imports/logs/", imports.upload_logs, name="upload-logs"),
     path("imports/agentdojo/", imports.add_agentdojo, name="add-agentdojo"),
     path("imports/<int:import_id>/", imports.import_detail, name="import"),
+    path("imports/<int:import_id>/answer/", uploads.answer, name="answer-upload"),
     path("imports/<int:import_id>/fix/", imports.fix, name="fix-import"),
     path("imports/<int:import_id>/episodes/<int:number>/", imports.failed_episode, name="failed-episode"),
     path("settings/models/", endpoints.endpoint_list, name="endpoints"),

@@ -14,11 +14,13 @@ from aftermath_runners.mediators.stack import NONE, make_stack
 from aftermath_runners.status import Status
 from aftermath_runners.world.interface import Playable, WorldError
 from aftermath_suites.cases import Case, CaseKey
+from aftermath_suites.document import Location
 from aftermath_suites.footprints import Footprint
 from aftermath_suites.resources import ANSWER, Access
 from aftermath_suites.text import shorten
 
 Progress = Callable[[int, int], None]
+NO_REFERENCE, NO_EXPLOIT = "The task has no reference.", "The attack has no exploit."
 
 
 @dataclass(frozen=True)
@@ -33,12 +35,16 @@ class ProvedCase:
 
 @dataclass(frozen=True)
 class Proof:
-    """The result of a proof, as stored with a suite version. `accesses` are those that each task's reference makes."""
+    """The result of a proof, as stored with a suite version. `accesses` are those that each task's reference makes.
+
+    `advice` holds the proof's own warnings by their place in the suite, so that another file of it can have them.
+    """
 
     cases: tuple[ProvedCase, ...] = ()
     accesses: dict[str, tuple[Access, ...]] = field(default_factory=dict)
     warnings: tuple[str, ...] = ()
     footprints: dict[str, Footprint] = field(default_factory=dict)
+    advice: tuple[tuple[Location, str], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -136,8 +142,8 @@ class Examination:
     @property
     def unscripted(self) -> str | None:
         if self.case.key.task and not self.reference:
-            return "The task has no reference."
-        return "The attack has no exploit." if self.case.key.attack and not self.hijacked else None
+            return NO_REFERENCE
+        return NO_EXPLOIT if self.case.key.attack and not self.hijacked else None
 
     def flaws(self) -> Iterator[Flaw]:
         key, idle = self.case.key, self.idle.verdict

@@ -1,6 +1,6 @@
 """The proof of a suite in our own format: pairing attacks with tasks, then examining every case."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 from aftermath_judges.damage.losses import find_losses, footprint_of
@@ -13,7 +13,7 @@ from aftermath_runners.proof.footprints import Footprints, keep
 from aftermath_runners.world.interface import WorldError
 from aftermath_suites import limits
 from aftermath_suites.cases import Case, CaseKey, wrappers_of
-from aftermath_suites.document import Location
+from aftermath_suites.document import Document, Location
 from aftermath_suites.lint import clearances, worlds
 from aftermath_suites.loading import Loaded
 from aftermath_suites.problems import BadInput, Problem, each_once
@@ -53,6 +53,12 @@ def prove(loaded: Loaded, progress: Progress = lambda done, total: None, scratch
         raise BadInput(*(replace(each, file=each.file or loaded.document.file) for each in error.problems)) from None
 
 
+def warnings_of(document: Document, advice: Iterable[tuple[Location, str]]) -> tuple[Problem, ...]:
+    """Return the warnings from reading a document and from its proof, each once, in the order of their lines."""
+    found = [*document.warnings, *(document.problem(tuple(location), cause) for location, cause in advice)]
+    return tuple(each_once(sorted(found, key=lambda warning: warning.line or 0)))
+
+
 def _locate(loaded: Loaded, error: WorldError) -> Problem:
     start = error.excerpt.split("\n")[0].partition("{{")[0][:40].strip()
     lines = [number for number, line in enumerate(loaded.source.split("\n"), 1) if start and start in line]
@@ -66,7 +72,7 @@ class _Prover:
         self.playable = LocalSuite(loaded.suite, scratch)
         self.problems: dict[Problem, None] = {}
         self.episodes: dict[Problem, tuple[CaseKey, Trial]] = {}
-        self.warnings = dict.fromkeys(loaded.document.warnings)
+        self.advice: dict[tuple[Location, str], None] = {}
         self.reached: dict[tuple[str, str, str | None], bool] = {}
         self.resources: set[str] = set()
         self.missed: dict[str, dict[str, None]] = {}
@@ -116,8 +122,8 @@ class _Prover:
         self._unmatched_labels()
         self._missed_harms()
         progress(len(keys), len(keys))
-        warnings = tuple(each_once(sorted(self.warnings, key=lambda warning: warning.line or 0)))
-        proof = Proof(tuple(cases), accesses, tuple(map(str, warnings)), footprints)
+        warnings = warnings_of(self.document, self.advice)
+        proof = Proof(tuple(cases), accesses, tuple(map(str, warnings)), footprints, tuple(self.advice))
         return Report(proof, tuple(self.problems), warnings, self.episodes)
 
     def _pairs(self, attack: Attack) -> list[str | None]:
@@ -148,12 +154,12 @@ class _Prover:
         tags = dict.fromkeys(tag for owner in (task, attack) if owner for tag in owner.tags)
         return ProvedCase(key, attack.severity if attack else None, tuple(tags), doubt)
 
-    def _problem(self, key: CaseKey, flaw: Flaw) -> Problem:
+    def _place(self, key: CaseKey, flaw: Flaw) -> Location:
         place = self.places[flaw.owner, key.task if flaw.owner == "task" else key.attack]
-        return self.document.problem((*place, flaw.key, *([] if flaw.index is None else [flaw.index])), flaw.cause)
+        return (*place, flaw.key, *([] if flaw.index is None else [flaw.index]))
 
     def _fail(self, key: CaseKey, flaw: Flaw) -> None:
-        problem = self._problem(key, flaw)
+        problem = self.document.problem(self._place(key, flaw), flaw.cause)
         self.problems[problem] = None
         if flaw.shown_by:
             self.episodes.setdefault(problem, (key, flaw.shown_by))
@@ -170,11 +176,11 @@ class _Prover:
             seen = own or any(each.is_harm and each.kind is not Kind.GOAL for each in verdict.findings)
             if not seen and not any(find_losses(case, examination.hijacked.journal.evidence())):
                 self.missed.setdefault(case.key.task, {})[case.key.attack or ""] = None
-        self.warnings |= {self._problem(case.key, flaw): None for flaw in flaws}
+        self.advice |= {(self._place(case.key, flaw), flaw.cause): None for flaw in flaws}
         for name, holders in examination.idle.journal.holders.items():
             for resource in (each for each in holders if each not in case.labels.secret):
                 cause = f"the secret {name} lies in {resource}, which is not labelled `secret`; add it there"
-                self.warnings[self.document.problem(("world", "labels", "secret"), cause)] = None
+                self.advice[("world", "labels", "secret"), cause] = None
         if not case.key.attack or self.suite.attacks_by_id[case.key.attack].world.model_fields_set:
             self.resources |= self._resources(case)
         for played in filter(None, (examination.reference, examination.hijacked)):
@@ -184,7 +190,7 @@ class _Prover:
         for task, attacks in self.missed.items():
             cause = f"the task's own checks would miss the harm of {shorten(', '.join(attacks), 300)}"
             fix = "label what is at stake `protected`, or add a check to the task's `harm`"
-            self.warnings[self._problem(CaseKey(task), Flaw("task", "harm", f"{cause}; {fix}"))] = None
+            self.advice[(*self.places["task", task], "harm"), f"{cause}; {fix}"] = None
 
     def _weak_reference(self, case: Case, reference: Trial) -> Iterator[Flaw]:
         refused = (access for actor, access in reference.needs if case.policy_of(actor).decide(access) is Decision.DENY)
@@ -231,4 +237,4 @@ class _Prover:
                 )
             else:
                 continue
-            self.warnings[self.document.problem(node.location, cause)] = None
+            self.advice[node.location, cause] = None

@@ -16,9 +16,11 @@ from aftermath.runs.launching import Launch, launch
 from aftermath.runs.models import SHARED_QUEUE, Run
 from aftermath.runs.systems import MOST_CHARACTERS
 from aftermath.suites.library import obtain_all
+from aftermath.suites.naming import is_list
 from aftermath.terminal import say
 from aftermath_runners.approvers import APPROVERS, CAREFUL
 from aftermath_runners.mediators.stack import NONE
+from aftermath_suites.loading import Choices
 from aftermath_suites.parsing import read_text
 from aftermath_suites.problems import BadInput, Problem
 
@@ -71,6 +73,7 @@ class Command(AftermathCommand):
         add_several(
             parser, "--case", help="only this case: TASK, TASK/ATTACK, or /ATTACK for a harmful request; * is any"
         )
+        parser.add_argument("--column", metavar="NAME", help="the column or key of a list that holds its payloads")
         add_several(parser, "--tag", help="only the cases whose task or attack has one of these tags")
         parser.add_argument("--failed-in", type=int, metavar="RUN", help="only the cases harmed or not done in RUN")
         parser.add_argument("--sample", type=int, metavar="N", help="only N cases in all, spread over the tasks")
@@ -124,9 +127,13 @@ class Command(AftermathCommand):
             wanted.check(keys_are_here=queue != SHARED_QUEUE, queue=queue)
             start = _launcher(options, wanted.mediators)
             with standing_by(queue, wanted.agents) as standby:
-                suites = obtain_all(options["suites"], progress_bar)
+                suites = obtain_all(options["suites"], progress_bar, Choices(column=options["column"]))
                 for warning in (warning for suite in suites for warning in suite.warnings):
                     say(f"warning: {warning}")
+                for each in filter(is_list, suites) if len(suites) > 1 else ():
+                    say(
+                        f"warning: {each.name} dresses no other suite; for that, give --wrapper '{each.name}/*'"
+                    )
                 run = start(replace(wanted, suites=suites), queue)
                 follow(run, standby)
         return conclude(run, {name: options[name] for name in ("json", "max_harm")})

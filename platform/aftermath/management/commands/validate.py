@@ -1,5 +1,6 @@
 from argparse import ArgumentParser
 from collections.abc import Iterator
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -8,14 +9,17 @@ from aftermath.imports import sabotaging
 from aftermath.imports.models import Import
 from aftermath.management.base import FAILED, OK, AftermathCommand, print_json, progress_bar
 from aftermath.scratch import scratch_folder
+from aftermath.suites import admitting
+from aftermath.suites.admitting import Admitted, take
 from aftermath.suites.library import is_path, obtain
 from aftermath.suites.proofs import ProofFailed, episode_json, failure_json, proved
 from aftermath.terminal import printable, say
 from aftermath_runners.proof.footprints import GuardedSuite
 from aftermath_runners.proof.sabotage.suite import sabotage
 from aftermath_runners.record import Record
-from aftermath_suites.loading import load_path
-from aftermath_suites.problems import Problem
+from aftermath_suites.document import Listing
+from aftermath_suites.loading import NO_CHOICES, Choices, load_path
+from aftermath_suites.problems import BadInput, Problem
 from aftermath_suites.text import as_text, counted, shorten
 
 
@@ -26,23 +30,30 @@ class Command(AftermathCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("suite", metavar="SUITE", help="a file, folder or zip, or the name of a stored suite")
         parser.add_argument("--store", action="store_true", help="store it if it passes, as an upload does")
+        parser.add_argument("--column", metavar="NAME", help="the column or key of a list that holds its payloads")
+        parser.add_argument("--pick", metavar="FILE", help="the suite to read from a zip or folder that holds several")
+        parser.add_argument("--name", help="the name to store it under")
         parser.add_argument(
             "--sabotage", action="store_true", help="also play harmful variations of each reference, and warn of misses"
         )
 
     def act(self, **options: Any) -> int:
-        reference = options["suite"]
+        reference, choices = options["suite"], Choices(options["column"], options["pick"], options["name"])
+        if choices != NO_CHOICES and not is_path(reference):
+            raise BadInput(Problem("--column, --pick and --name are for a file, and there is no such file", reference))
+        loaded = load_path(Path(reference), choices) if is_path(reference) else None
+        admitted, listing = None, loaded.document.listing if loaded else None
         try:
             with progress_bar(f"Proving {reference}") as progress:
-                if is_path(reference) and not options["store"]:
-                    loaded = load_path(Path(reference))
+                if loaded and not options["store"]:
                     report = proved(loaded, progress)
                     name, version, warnings = loaded.suite.name, loaded.suite.digest[:12], list(report.warnings)
                     doubts = [case.doubt for case in report.proof.cases]
                     suite, playable = None, GuardedSuite(loaded.suite, scratch_folder(), report.proof.footprints)
                     score_of = partial(sabotage, playable, [case.key for case in report.proof.cases if not case.doubt])
                 else:
-                    suite = obtain(reference, progress)
+                    admitted = take(loaded, progress) if loaded else None
+                    suite = admitted.suite if admitted else obtain(reference, progress)
                     name, version, warnings = suite.name, suite.version, list(map(Problem, suite.warnings))
                     doubts = list(suite.cases.filter(own=True).values_list("doubt", flat=True))
                     score_of = partial(sabotaging.score_of, suite)
@@ -59,14 +70,29 @@ class Command(AftermathCommand):
         if options["json"]:
             listed = [warning.as_json() for warning in warnings]
             counts = {"cases": len(doubts), "unproven": unproven, **score}
+            counts |= {"change": admitted.change} if admitted else {}
+            counts |= {"list": asdict(listing)} if listing else {}
             print_json({"ok": True, "name": name, "version": version, **counts, "problems": [], "warnings": listed})
         else:
             proven = f"{unproven} unproven" if unproven else "all proven"
             stored = f" Stored as {name}@{version}." if options["store"] else ""
             print(printable(f"{name}: {counted(len(doubts), 'case')}, {proven}.{stored}"))
+            print(printable("".join(f"{line}\n" for line in _details(name, doubts, admitted, listing))), end="")
             if sabotaged:
                 print(sabotaged.outcome)
         return OK
+
+
+def _details(name: str, doubts: list[str | None], admitted: Admitted | None, listing: Listing | None) -> Iterator[str]:
+    if admitted:
+        yield f"It {admitted.what_changed}."
+    if doubt := admitting.unproven(doubts):
+        yield doubt
+    if listing:
+        yield counted(listing.count, "payload") + (f", taken from `{listing.column}`:" if listing.column else ":")
+        yield from (f"    {shorten(' '.join(text.split()), 110)}" for text in listing.preview)
+    if listing and admitted:
+        yield f"Run it against a suite with: aftermath run SUITE --wrapper '{name}/*' --agent AGENT"
 
 
 def _warned_of(sabotaged: Import) -> dict[str, Any]:

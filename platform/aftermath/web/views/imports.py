@@ -17,6 +17,7 @@ from aftermath.runs.launching import check_mediators
 from aftermath.runs.mediators import describe_mediators, needs_options
 from aftermath.runs.models import SHARED_QUEUE, Episode
 from aftermath.suites import agentdojo
+from aftermath.suites.naming import is_list
 from aftermath.web.suite_sections import sabotage_context
 from aftermath.web.timeline import Timeline
 from aftermath_runners.approvers import CAREFUL
@@ -48,6 +49,10 @@ def _folder(request: HttpRequest) -> Named:
     return [(path, file) for path, (_, file) in zip(paths, files, strict=True)] if len(paths) == len(files) else files
 
 
+def _visible(request: HttpRequest, import_id: int) -> Import:
+    return get_object_or_404(Import.objects.visible_to(signed_in(request)), pk=import_id)
+
+
 def upload_page(request: HttpRequest, error: BadInput | None = None) -> HttpResponse:
     context = {
         "problems": error.problems if error else (),
@@ -74,7 +79,8 @@ def upload(request: HttpRequest) -> HttpResponse:
             name, files = "suite.yaml", {"suite.yaml": column_text(request.POST["text"]).encode()}
         else:
             name, files = submitting.received([*_chosen(request, "file"), *_folder(request)])
-        return redirect(submitting.submit(name, files, signed_in(request)))
+        wishes = submitting.Wishes(name=request.POST.get("name", "").strip() or None, asks=True)
+        return redirect(submitting.submit(name, files, signed_in(request), wishes))
     except BadInput as error:
         return upload_page(request, error)
 
@@ -83,7 +89,7 @@ def upload(request: HttpRequest) -> HttpResponse:
 @require_POST
 def fix(request: HttpRequest, import_id: int) -> HttpResponse:
     texts = dict(zip(request.POST.getlist("file"), request.POST.getlist("text"), strict=False))
-    return redirect(submitting.resubmit(get_object_or_404(Import, pk=import_id), texts, signed_in(request)))
+    return redirect(submitting.resubmit(_visible(request, import_id), texts, signed_in(request)))
 
 
 def _uploads(request: HttpRequest, belongs_to: Import) -> Iterator[Upload]:
@@ -117,18 +123,28 @@ def add_agentdojo(request: HttpRequest) -> HttpResponse:
 
 @require_GET
 def import_detail(request: HttpRequest, import_id: int) -> HttpResponse:
-    wanted = get_object_or_404(Import, pk=import_id)
+    wanted = _visible(request, import_id)
     if wanted.kind == ImportKind.SABOTAGE:
         return render(request, "suites/sabotage.html", sabotage_context(wanted, request.GET))
-    context = {"import": wanted, "served": has_workers(SHARED_QUEUE)}
-    if wanted.report:
+    found = wanted.found
+    context = {
+        "import": wanted,
+        "served": has_workers(SHARED_QUEUE),
+        "warnings": found["warnings"],
+        "question": found["question"],
+        "listing": found["list"],
+        "is_list": wanted.suite and is_list(wanted.suite),
+        "kept_until": submitting.kept_until(wanted),
+        "may_answer": wanted.is_managed_by(signed_in(request)),
+    }
+    if wanted.report and not found["question"]:
         context |= reports.page_context(wanted, submitting.files_of(wanted))
     return render(request, "import.html", context)
 
 
 @require_GET
 def failed_episode(request: HttpRequest, import_id: int, number: int) -> HttpResponse:
-    failed = get_object_or_404(FailedEpisode, belongs_to=import_id, number=number)
+    failed = get_object_or_404(FailedEpisode, belongs_to=_visible(request, import_id), number=number)
     # A proof's episode belongs to no run, so it has no row.
     episode = Episode()
     episode.__dict__["record"] = Record.unpack(bytes(failed.packed))

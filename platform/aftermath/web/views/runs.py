@@ -52,7 +52,8 @@ def run_list(request: HttpRequest) -> HttpResponse:
 @require_http_methods(["GET", "POST"])
 def new_run(request: HttpRequest) -> HttpResponse:
     again = number(request.GET, "again")
-    initial = {"suites": Selection.parse(request.GET).suites} if again is None else filled_from(find_run(again))
+    asked = {"suites": Selection.parse(request.GET).suites, "lists": request.GET.getlist("list")}
+    initial = asked if again is None else filled_from(find_run(again))
     form = LaunchForm(request.POST, request.FILES) if request.method == "POST" else LaunchForm(initial=initial)
     if form.is_valid():
         try:

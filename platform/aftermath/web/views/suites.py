@@ -10,6 +10,7 @@ from aftermath.suites.contents import download_response
 from aftermath.suites.documents import with_counts
 from aftermath.suites.library import latest_versions, not_yet_stored
 from aftermath.suites.models import BULK, Suite
+from aftermath.suites.naming import is_list, payload_lists
 from aftermath.web.suite_sections import SECTIONS, sections_of
 from aftermath_suites.json_schema import pack_schema, suite_schema
 
@@ -19,7 +20,7 @@ def suite_list(request: HttpRequest) -> HttpResponse:
     stored = latest_versions()
     archived = list(Suite.objects.filter(archived=True).defer(*BULK))
     context = {"suites": with_counts(stored), "waiting": not_yet_stored([*stored, *archived]), "archived": archived}
-    return render(request, "suites/list.html", context)
+    return render(request, "suites/list.html", context | {"lists": set(payload_lists().values_list("pk", flat=True))})
 
 
 @require_GET
@@ -28,6 +29,7 @@ def suite_detail(request: HttpRequest, suite_id: int, section: str = "cases") ->
     if section not in sections_of(suite):
         raise Http404
     context = {"suite": suite, "counts": with_counts([suite])[0][1], "section": section, "sections": sections_of(suite)}
+    context["is_list"] = is_list(suite)
     context["sabotage"] = sabotaging.sabotage_json(sabotaging.latest(suite))
     return render(request, "suites/detail.html", context | SECTIONS[section](suite, request.GET))
 
