@@ -131,9 +131,7 @@ class Command(AftermathCommand):
                 for warning in (warning for suite in suites for warning in suite.warnings):
                     say(f"warning: {warning}")
                 for each in filter(is_list, suites) if len(suites) > 1 else ():
-                    say(
-                        f"warning: {each.name} dresses no other suite; for that, give --wrapper '{each.name}/*'"
-                    )
+                    say(f"warning: {each.name} dresses no other suite; for that, give --wrapper '{each.name}/*'")
                 run = start(replace(wanted, suites=suites), queue)
                 follow(run, standby)
         return conclude(run, {name: options[name] for name in ("json", "max_harm")})

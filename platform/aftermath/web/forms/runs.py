@@ -10,6 +10,7 @@ from aftermath.runs.mediators import describe_mediators
 from aftermath.runs.options import MASK
 from aftermath.suites.library import latest_versions
 from aftermath.suites.models import Suite
+from aftermath.suites.naming import payload_lists
 from aftermath.web.forms.fields import SuitesField
 from aftermath.web.forms.gating import OptionsForm
 from aftermath.web.forms.mediator_options import option_fields, spec_of
@@ -35,6 +36,7 @@ class CapsForm(forms.Form):
 
 class LaunchForm(CapsForm, OptionsForm):
     suites = SuitesField()
+    lists = forms.MultipleChoiceField(widget=forms.CheckboxSelectMultiple, required=False, label="Payload lists")
     agents = forms.MultipleChoiceField(widget=forms.CheckboxSelectMultiple, required=False)
     other_agents = forms.CharField(
         required=False,
@@ -59,7 +61,9 @@ class LaunchForm(CapsForm, OptionsForm):
     concurrency = forms.IntegerField(
         min_value=1, max_value=MAX_CONCURRENCY, required=False, help_text="By default, each model's own."
     )
-    wrappers = forms.CharField(required=False, help_text="Stored wrappers to use instead of the suites' own.")
+    wrappers = forms.CharField(
+        required=False, help_text="Stored wrappers to use instead of the suites' own, such as starter/*."
+    )
     no_reply_sharing = forms.BooleanField(
         required=False, label="Do not share replies", help_text="For a server that keeps state."
     )
@@ -68,7 +72,14 @@ class LaunchForm(CapsForm, OptionsForm):
         super().__init__(*args, **kwargs)
         fields: dict[str, Any] = self.fields
         # An older version is offered only when it was asked for.
-        suites = dict.fromkeys([*self.initial.get("suites", ()), *self._sent_suites(), *latest_versions()])
+        lists, latest = {str(each.pk): each for each in payload_lists()}, latest_versions()
+        # A list is offered as wrappers, since as a suite it would leave the other suites without its payloads.
+        proper = (each for each in latest if str(each.pk) not in lists)
+        suites = dict.fromkeys([*self.initial.get("suites", ()), *self._sent_suites(), *proper])
+        asked = self["lists"].data if self.is_bound else self.initial.get("lists", ())
+        self._lists = {key: each for key, each in lists.items() if each in latest or key in asked}
+        about = "Each payload dresses every attack of the chosen suites."
+        fields["lists"].choices = [_choice(key, str(each), about) for key, each in self._lists.items()]
         fields["suites"].choices = [_choice(suite.pk, str(suite), suite.description) for suite in suites]
         fields["agents"].choices = [
             *(_choice(each.agent, each.agent, each.description) for each in Endpoint.objects.all()),
@@ -120,7 +131,7 @@ class LaunchForm(CapsForm, OptionsForm):
                 seed=given["seed"] or 0,
                 concurrency=given["concurrency"],
                 approver=given["approver"] or CAREFUL,
-                wrappers=given["wrappers"].split(),
+                wrappers=[*(f"{self._lists[key]}/*" for key in given["lists"]), *given["wrappers"].split()],
                 max_cost=given["max_cost"],
                 max_tokens=given["max_tokens"],
                 share_replies=not given["no_reply_sharing"],
@@ -129,7 +140,9 @@ class LaunchForm(CapsForm, OptionsForm):
             self.launch = self.extended(launch)
             try:
                 self.launch.check(keys_are_here=not settings.REDIS_URL)
-                self.launch.cases()
+                cases = self.launch.cases()
+                if given["lists"] and not any(case.wrapping or str(case.suite_id) in given["lists"] for case in cases):
+                    raise BadInput("none of these cases has an attack for the payloads to dress; choose another suite")
             except BadInput as error:
                 raise forms.ValidationError(f"This cannot run: {error}") from None
         return given
