@@ -21,6 +21,7 @@ usage: aftermath COMMAND [options]
   compare     Say whether a run is worse than a baseline
   again       Launch a run again, with the same options
   runs        List the runs
+  trend       Show each row run by run
   replay      Import AgentDojo logs, and estimate what a mediator would have done
   export      Write a run as JSON Lines, CSV, JUnit XML or an HTML report
   rejudge     Judge a run's stored evidence again
