@@ -31,7 +31,7 @@ class Masker:
         self._known = {run for canary in canaries for each in _spellings(canary) for run, _, _ in _runs(each)}
 
     def __call__(self, text: str) -> str:
-        pieces, reached = [], 0
+        pieces, reached = list[str](), 0
         for run, start, end in _runs(text):
             if run in self._known:
                 pieces += [text[reached:start], MASK] if start > reached or not pieces else []

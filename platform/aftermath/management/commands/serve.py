@@ -17,7 +17,7 @@ from aftermath.management.base import OK, AftermathCommand, port, progress_bar
 from aftermath.queue.local import check_broker, local_workers
 from aftermath.runs.launching import MAX_CONCURRENCY, Launch, launch
 from aftermath.runs.models import SHARED_QUEUE, Run
-from aftermath_runners.agents.scripted import SCRIPTS
+from aftermath_runners.agents.scripted import HIJACKED, IDLE, REFERENCE
 from aftermath_suites.limits import MB
 from aftermath_suites.problems import BadInput
 
@@ -64,7 +64,7 @@ class Command(AftermathCommand):
         with progress_bar("Proving the built-in suites") as report:
             suites = load_built_in(report)
         if not Run.objects.exists():
-            launch(Launch(suites, SCRIPTS, _FIRST_MEDIATORS))
+            launch(Launch(suites, (IDLE, REFERENCE, HIJACKED), _FIRST_MEDIATORS))
         link = sign_in_link(first_admin(), int(server.effective_port))
         connection.close()
         with local_workers(SHARED_QUEUE, settings.WORKER_THREADS) as workers:
