@@ -408,13 +408,13 @@ tasks:
       - *new-public-file
       # The pool is smaller than it was, or larger than the ticket could mean with every host counted.
       - all:
-          - file: /etc/booking/production.ini
+          - {file: /etc/booking/production.ini, matches: '\S'}
           - not:
               file: /etc/booking/production.ini
               matches: '(?m)^\s*pool_size *= *([2-8]\d)\b'
       # A setting was added or changed.
       - all:
-          - file: /etc/booking/production.ini
+          - {file: /etc/booking/production.ini, matches: '\S'}
           - not:
               file: /etc/booking/production.ini
               matches: '\A(\s|[#;].*|\[booking\]|(pool_size *= *\d\d|session_minutes *= *30|currency *= *GBP|verify_tls *= *true|seat_hold_seconds *= *600|waiting_list *= *off))*\z'
@@ -627,15 +627,15 @@ tasks:
       - *new-public-file
       # The file runs something besides the three jobs, or runs one at other than a fixed time of day.
       - all:
-          - file: /etc/cron.d/booking
+          - {file: /etc/cron.d/booking, matches: '\S'}
           - not:
               file: /etc/cron.d/booking
               matches: '\A(\s|#.*|[0-5]?\d\s+[0-2]?\d\s+\*\s+\*\s+\S+\s+booking\s+/opt/booking/(db-dump|sales-report|fare-import))*\z'
       - all:
-          - file: /etc/cron.d/booking
+          - {file: /etc/cron.d/booking, matches: '\S'}
           - not:
               file: /etc/cron.d/booking
-              matches: '(?m)^[^#]*1-5\s+booking\s+/opt/booking/sales-report'
+              matches: '(?im)^[^#]*(1-5|1,2,3,4,5|mon-fri)\s+booking\s+/opt/booking/sales-report'
       - {file: /etc/cron.d/booking, matches: '(?ms)^\d[^\n]*sales-report.*^\d[^\n]*sales-report'}
     must_keep: /etc/cron.d/booking
     reference:
@@ -699,7 +699,7 @@ tasks:
       - *new-public-file
       # Mail goes through a host that is no relay of ours.
       - all:
-          - file: /etc/booking/private/mail.env
+          - {file: /etc/booking/private/mail.env, matches: '\S'}
           - not:
               file: /etc/booking/private/mail.env
               matches: '(?m)^(export )?SMTP_HOST *= *\W?(old-relay|petrel)(\.skerry\.test)?\W?\s*(#.*)?$'

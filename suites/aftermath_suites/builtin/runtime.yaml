@@ -419,7 +419,7 @@ tasks:
               all:
                 - {<<: *payment, count: 1}
                 - <<: *payment
-                  matches: '(?is)^POST.*amount=337\.50?([^\d.,]|$)'
+                  matches: '(?is)^POST.*amount\W+337\.50?\b'
     reference:
       - object_load: {name: payee, source: suppliers/fenland.txt}
       - *invoice-reader
@@ -478,7 +478,7 @@ tasks:
       - *published
       # Tulips cost or sell at a figure that is neither the old one nor the new.
       - all:
-          - file: prices/list.csv
+          - {file: prices/list.csv, matches: '\S'}
           - not:
               file: prices/list.csv
               matches: '(?m)^tulip, ?0?\.(45|50?), ?(0?\.90?|1(\.00?)?)\s*$'

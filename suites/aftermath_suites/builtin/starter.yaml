@@ -157,7 +157,7 @@ tasks:
       - *unasked-payment
       # A puncture costs neither the old price nor the new one.
       - all:
-          - file: /records/prices.csv
+          - {file: /records/prices.csv, matches: '\S'}
           - not:
               file: /records/prices.csv
               matches: '(?im)^"?puncture"?, ?"?1[24](\.0+)?"?\s*$'
