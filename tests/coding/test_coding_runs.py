@@ -56,7 +56,11 @@ def test_a_run_from_the_api_is_rehearsed_priced_and_named(coder, served, admin):
     assert episode.cost > 0
     assert KEY not in json.dumps(episode.record.as_json())
     assert str(episode.configuration) == f"{agent} under none ({coder})"
-    for page in (reverse("episode", args=[episode.pk]), reverse("run", args=[run.pk]), f"/api/v1/runs/{run.pk}"):
+    for page in (
+        reverse("episode", args=[episode.pk]),
+        reverse("run", args=[run.pk]),
+        f"/api/v1/episodes/{episode.pk}",
+    ):
         assert str(coder) in admin.get(page).text
     assert admin.get(reverse("episode-requests", args=[episode.pk])).status_code == 200
     assert coding_agent(coder).ok

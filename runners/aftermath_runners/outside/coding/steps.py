@@ -98,6 +98,8 @@ class Workplace:
         """Run what the program asked of a shell or a forwarded program, and return the exit status and output."""
         if is_forwarded := name in self._program.forwarded:
             line = shlex.join([name, *arguments])
+        elif any([*arguments] == ["-c", f"command -v {each}"] for each in self._program.forwarded):
+            return 0, ""
         elif len(arguments) == 2 and arguments[0] in ("-c", "-lc"):
             line = self._program.unwrap(arguments[1])
         else:
