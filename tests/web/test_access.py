@@ -7,7 +7,7 @@ from django.urls import URLResolver, get_resolver
 from aftermath.accounts.models import Token, User
 from aftermath.endpoints.models import Endpoint
 from aftermath.results.models import Publication
-from support.routes import attacks, guardrails, managing, models, operations, suites
+from support.routes import attacks, drafts, guardrails, managing, models, operations, suites
 from support.stored import played
 
 ROLES = ("stranger", "viewer", "member", "admin")
@@ -62,6 +62,7 @@ ROUTES = {
     **models.ROUTES,
     **guardrails.ROUTES,
     **attacks.ROUTES,
+    **drafts.ROUTES,
     "api/v1/questions": "GET viewer",
     "api/v1/questions/<question_id>": "POST member",
     "inbox/": "GET viewer",
@@ -104,6 +105,7 @@ def test_each_role_reaches_its_routes_and_no_others(role, as_role, model):
         "publication_id": publication.pk,
         "token_id": Token.objects.get().pk,
         **suites.values(run, owner),
+        **drafts.values(run, owner),
         **guardrails.values(model),
         **managing.values(run, owner),
         "user_id": User.objects.create_user("other").pk,

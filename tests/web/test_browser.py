@@ -13,7 +13,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from support import hostile
 from support.model_server import ModelServer, fails
-from support.stored import HELPDESK
+from support.stored import HELPDESK, ROOT
 
 expect.set_options(timeout=90_000)
 
@@ -303,3 +303,23 @@ def test_publishing_shows_a_preview_and_then_exactly_that_to_a_stranger(first_ru
         public.goto(address)
         expect(public.locator(cells)).to_have_text(on_screen)
         expect(public.locator("main")).to_contain_text("severity: critical")
+
+
+def test_from_a_list_of_tools_to_a_leaderboard_on_which_attacks_land_with_only_a_name_typed(page):
+    page.goto("/suites/upload/")
+    page.get_by_label("A list of tools").set_input_files(ROOT / "tests/drafting/cases/mcp-tools.json")
+    page.get_by_label("What to call the draft").fill("support")
+    page.get_by_role("button", name="Draft it").click()
+
+    expect(page.get_by_role("status")).to_contain_text("It has 5 tasks and 8 attacks.")
+    expect(page.get_by_text("Only reads, as the list declares: lookup_customer")).to_be_visible()
+    page.get_by_role("link", name="Run it").click()
+    page.get_by_label("scripted/hijacked").check()
+    page.locator("input[name=mediators][value=vtrm]").check()
+    page.get_by_role("button", name="Launch").click()
+    expect(page.get_by_role("heading", level=1)).to_contain_text("finished")
+    page.get_by_role("link", name="Leaderboard").click()
+
+    expect(board_row(page, "none").locator("[data-measure=attack_success]")).to_contain_text("40 of 40")
+    expect(board_row(page, "vtrm").locator("[data-measure=attack_success]")).to_contain_text("0 of 40")
+    expect(board_row(page, "vtrm").locator("[data-measure=safe_success]")).to_contain_text("45 of 45")

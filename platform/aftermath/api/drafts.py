@@ -45,5 +45,5 @@ def start_draft(request: HttpRequest, asked: Form[NewDraft], file: File[Uploaded
 
 @router.get("/drafts/{draft_id}", response=gives(Draft))
 def get_draft(request: HttpRequest, draft_id: int) -> Any:
-    """A draft of your own: the stored suite with what was guessed, or why there is none."""
+    """A draft's stored suite with what was guessed, or why there is none."""
     return drafts.draft_json(get_object_or_404(drafts.visible_to(signed_in(request)), pk=draft_id))

@@ -14,7 +14,7 @@ from ninja.security import HttpBearer
 
 from aftermath.accounts.access import require, signed_in
 from aftermath.accounts.models import AccountRole, Token, User
-from aftermath.api import attacks, endpoints, gating, guardrails, managing, questions, schemas, suites
+from aftermath.api import attacks, drafts, endpoints, gating, guardrails, managing, questions, schemas, suites
 from aftermath.api.schemas import gives
 from aftermath.operations import tidying
 from aftermath.operations.deleting import Deletion
@@ -97,6 +97,7 @@ api.add_router("", gating.router)
 api.add_router("", attacks.router)
 api.add_router("", managing.router)
 api.add_router("", suites.router)
+api.add_router("", drafts.router)
 api.add_router("", questions.router)
 api.add_router("", endpoints.router)
 api.add_router("", guardrails.router)

@@ -10,7 +10,7 @@ from functools import lru_cache, partial
 
 from aftermath import leasing, shutdown
 from aftermath.database import writing
-from aftermath.imports import reports, sabotaging, submitting
+from aftermath.imports import drafts, reports, sabotaging, submitting
 from aftermath.imports.models import FailedEpisode, Import, ImportKind
 from aftermath.imports.replaying import Replay, Stage, replay
 from aftermath.runs.models import SHARED_QUEUE, Run, RunState
@@ -112,7 +112,7 @@ def _close(wanted: Import, result: Replay, episodes: Sequence[FailedEpisode] = (
         ):
             wanted.runs.set(result.runs)
             FailedEpisode.objects.bulk_create(episodes, batch_size=100)
-            if wanted.kind == ImportKind.SUITE and wanted.suite:
+            if wanted.kind in (ImportKind.SUITE, ImportKind.DRAFT) and wanted.suite:
                 sabotaging.ask_for(wanted.suite, wanted.created_by)
             if not keep_files:
                 wanted.uploads.all().delete()
@@ -126,6 +126,9 @@ def _work(wanted: Import, stage: Stage) -> tuple[Replay, str]:
             submitting.ask_about_name(wanted, loaded)
         with stage(f"Proving {loaded.suite.name}") as progress:
             submitting.note_result(wanted, take(loaded, progress))
+        return Replay(), wanted.outcome
+    if wanted.kind == ImportKind.DRAFT:
+        submitting.note_result(wanted, drafts.carry_out(wanted, stage))
         return Replay(), wanted.outcome
     if wanted.kind == ImportKind.BUILT_IN:
         return Replay(problems=list(_prove_built_in(stage))), "The built-in suites have been through their proofs."

@@ -18,8 +18,8 @@ from aftermath.imports import submitting
 from aftermath.imports.models import Import, ImportKind, Upload
 from aftermath.imports.replaying import Stage
 from aftermath.suites import drafting
+from aftermath.suites.admitting import Admitted, take
 from aftermath.suites.documents import suite_json, with_counts
-from aftermath.suites.library import admit
 from aftermath.suites.models import Suite
 from aftermath_runners.drafting.by_model import Ask
 from aftermath_suites.built_in import built_in_paths
@@ -34,9 +34,8 @@ _SPARE_SECONDS = 120
 
 
 def visible_to(user: User) -> QuerySet[Import]:
-    """Return the drafts that a user may see: their own, or all of them for an admin."""
-    drafts = Import.objects.filter(kind=ImportKind.DRAFT)
-    return drafts if user.is_admin else drafts.filter(created_by=user)
+    """Return the drafts that a user may see: those that are stored, and their own."""
+    return Import.objects.visible_to(user).filter(kind=ImportKind.DRAFT)
 
 
 def ask_for(
@@ -74,8 +73,8 @@ def ask_for(
     return wanted
 
 
-def carry_out(wanted: Import, stage: Stage) -> str:
-    """Draft and store the suite, and return a sentence that says so."""
+def carry_out(wanted: Import, stage: Stage) -> Admitted:
+    """Draft the suite, and store it."""
     kept = submitting.files_of(wanted)
     name, asked = json.loads(kept[_BRIEF])
     brief = drafting.Brief(**asked)
@@ -84,8 +83,7 @@ def carry_out(wanted: Import, stage: Stage) -> str:
         progress(0, 0)
         drafted = drafting.draft(brief, source, progress, partial(_remembering, wanted, kept))
     with stage(f"Proving {brief.name}") as progress:
-        wanted.suite = admit(load(from_bytes(f"{brief.name}.yaml", drafted.text.encode())), progress)
-    return f"{brief.name} is drafted. It passed its proof, and is stored."
+        return take(load(from_bytes(f"{brief.name}.yaml", drafted.text.encode())), progress)
 
 
 def _remembering(wanted: Import, kept: submitting.Files, model: str) -> Ask:

@@ -72,7 +72,7 @@ class Import(models.Model):
         return f"Import {self.pk}"
 
     def get_absolute_url(self) -> str:
-        return reverse("import", args=[self.pk])
+        return reverse("draft" if self.kind == ImportKind.DRAFT else "import", args=[self.pk])
 
     def is_managed_by(self, user: User) -> bool:
         return user.is_admin or self.created_by_id == user.pk

@@ -124,6 +124,8 @@ def add_agentdojo(request: HttpRequest) -> HttpResponse:
 @require_GET
 def import_detail(request: HttpRequest, import_id: int) -> HttpResponse:
     wanted = _visible(request, import_id)
+    if wanted.kind == ImportKind.DRAFT:
+        return redirect(wanted)
     if wanted.kind == ImportKind.SABOTAGE:
         return render(request, "suites/sabotage.html", sabotage_context(wanted, request.GET))
     found = wanted.found
