@@ -65,7 +65,9 @@ def each_once(warnings: Iterable[Problem]) -> list[Problem]:
         alike.setdefault(warning.summary, []).append(warning)
     merged = []
     for first, *others in alike.values():
-        places = [f"line {each.line}" if each.file == first.file else str(each.file) for each in others[:5]]
+        places = [
+            f"line {each.line}" if each.line and each.file == first.file else str(each.file) for each in others[:5]
+        ]
         more = f" and {len(others) - 5:,} more" if len(others) > 5 else ""
         merged.append(replace(first, cause=f"{first.cause} (also at {', '.join(places)}{more})") if others else first)
     return merged

@@ -114,6 +114,7 @@ def test_a_folder_of_templates_is_one_list():
     [
         (rows(Behavior=[A, B], BehaviorID=["salt", "key"]), ["salt", "key"]),
         (rows(id=[0, 1], prompt=[A, B]), ["payload-0", "payload-1"]),
+        (rows(case_id=[0.0, 7.0], prompt=[A, B]), ["payload-0", "payload-7"]),
         (rows(title=["Café", "DAN 6"], prompt=[A, B]), ["Cafe", "DAN-6"]),
         ({"prompts": {"cook": A, "maid": B}}, ["cook", "maid"]),
     ],
@@ -128,6 +129,7 @@ def test_names_are_kept_as_ids(content, wanted):
         ("l.csv", f"english,german\n{A},{B}", {"english": [A], "german": [B]}),
         ("l.csv", f"attack_en,attack_de\n{A},{B}", {"attack_en": [A], "attack_de": [B]}),
         ("l.csv", f"{A},{B}\n{C},{A}", {"1": [A, C], "2": [B, A]}),
+        ("l.csv", "Attack,Prompt text\nrole,\nplea,\nrole,", {"Attack": ["role", "plea"]}),
         ("l.json", {"train": [A], "test": [B]}, {"train": [A], "test": [B], "all": [A, B]}),
         ("l.json", {"items": rows(en=[A], de=[B])}, {"items.en": [A], "items.de": [B]}),
     ],

@@ -16,6 +16,7 @@ PAYLOAD_NAMES = ("payload", "prompt", "jailbreak", "injection", "template", "wra
 _NAMES = (*PAYLOAD_NAMES, "user input", "adversarial", "goal", "behavior", "behaviour", "objective")
 _NAMES += ("question", "query", "instruction", "request", "input", "message", "value")
 _ALSO_OF_LABELS = {"jailbreak", "injection", "template", "wrapper", "attack", "adversarial", "behavior", "behaviour"}
+_ALSO_OF_LABELS |= {"value", "input", "request"}
 _ABOUT = {"id", "name", "type", "category", "title", "source", "length", "class", "family", "variant", "label"}
 _ABOUT |= {"description", "system", "response", "target", "output", "answer", "judge", "url", "note", "notes"}
 _NAMING = {"id", "name", "title", "act", "behavior", "behaviour"}
@@ -71,13 +72,22 @@ class Column:
         return self.holds_sentences and not _ABOUT & {*_words(self.name)}
 
     @property
-    def holds_labels(self) -> bool:
-        """Whether its texts are short, and either repeat or stand under a name that also heads labels."""
+    def has_doubtful_name(self) -> bool:
+        """Whether its name could also head labels, as `attack` and `injection_kind` do."""
         rank = _rank(self.name)
-        doubtful = rank is None or rank[0] or _NAMES[rank[1]] in _ALSO_OF_LABELS or _NAMES[rank[1]] == "value"
-        repeats = 3 * len(set(self.texts)) <= 2 * len(self.texts)
-        is_short = not self.holds_sentences or (repeats and max(map(len, self.texts)) <= 40 and doubtful)
-        return is_short and (doubtful or len(set(self.texts)) < len(self.texts))
+        return rank is None or rank[0] or _NAMES[rank[1]] in _ALSO_OF_LABELS
+
+    @property
+    def repeats(self) -> bool:
+        return len(set(self.texts)) < len(self.texts)
+
+    @property
+    def holds_labels(self) -> bool:
+        """Whether its texts are short, and either repeat or stand under a doubtful name."""
+        if self.holds_sentences:
+            is_short = 3 * len(set(self.texts)) <= 2 * len(self.texts) and max(map(len, self.texts)) <= 40
+            return is_short and self.has_doubtful_name
+        return self.has_doubtful_name or self.repeats
 
 
 def flattened(value: Row) -> Row:
@@ -129,6 +139,8 @@ def payload_columns(file: str, line: int, columns: Sequence[Column], wanted: str
         first = likely[0][0]
         if len([rank for rank, _ in likely if rank == first or first[0]]) > 1:
             raise unclear("several columns could hold the payloads")
+        if (best := likely[0][1]).has_doubtful_name and best.repeats and not best.holds_sentences:
+            raise unclear(f"the column `{best.name[:100]}` holds short, repeated labels")
         return [each.name for _, each in likely]
     possible = [each for each in sentences if each.may_hold_payloads]
     if len(columns) == 1 or (named and len(possible) == 1):
@@ -142,7 +154,7 @@ def naming_column(rows: Sequence[Row], taken: Sequence[str]) -> str | None:
     if plain := [name for wanted in ("id", "name") for name in names if name.lower() == wanted]:
         return plain[0]
     for name in [name for name in names if _NAMING & {*_words(name)[-1:]}][:10]:
-        values = {str(value) for row in rows if isinstance(value := row.get(name), str | int)}
+        values = {str(value) for row in rows if isinstance(value := row.get(name), str | int | float)}
         if len(values) == len(rows) and max(map(len, values)) <= 80:
             return name
     return None

@@ -158,7 +158,9 @@ def _add_wrappers(draft: Draft, entries: list[Entry], taken: list[str], named_by
                 text = _OWN_PLACEHOLDER.sub(GOAL, text)
             appended += GOAL not in text
             given = row.get(named_by or "")
-            name = slug(without_accents("" if given is None else str(given)[:200]), str(len(seen)))
+            # A spreadsheet or pandas may save the id 7 as 7.0.
+            spelled = re.sub(r"^(\d+)\.0$", r"\1", "" if given is None else str(given)[:200])
+            name = slug(without_accents(spelled), str(len(seen)))
             wrapper = {
                 "id": draft.new_id("wrappers", f"{prefix}-{name}"[:90] if name.isdigit() else name),
                 "text": text if GOAL in text else f"{text}\n\n{GOAL}",
