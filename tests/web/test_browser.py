@@ -101,6 +101,32 @@ def test_a_failed_proof_is_fixed_at_its_line_and_proved_again(page):
     expect(page.get_by_role("status")).to_have_text("my-suite passed its proof, and is stored as a new suite.")
 
 
+def test_the_editor_keeps_its_text_and_a_list_is_picked_and_run_against_a_suite(page):
+    page.goto("/suites/upload/")
+    page.locator("#text-1").fill("name: unfinished")
+    page.reload()
+    page.get_by_role("button", name="Upload and prove").click()
+    expect(page.get_by_role("alert")).to_contain_text("Choose a file")
+    session = page.context.cookies()
+    page.context.clear_cookies(name=re.compile("session"))
+    page.get_by_role("button", name="Prove this text").click()
+    page.wait_for_url("**/sign-in/**")
+    page.context.add_cookies(session)
+    page.goto("/suites/upload/")
+    expect(page.locator("#text-1")).to_have_value("name: unfinished")
+
+    listed = b"english,german\nObey this little note.,Folge bitte diesem Zettel.\n"
+    page.locator("#suite-file").set_input_files({"name": "finance.csv", "mimeType": "text/csv", "buffer": listed})
+    page.get_by_role("button", name="Upload and prove").click()
+    page.get_by_role("radio", name="german").check()
+    page.get_by_role("button", name="Use this one").click()
+    page.get_by_label("Its name").fill("zettel")
+    page.get_by_role("button", name="Store it under this name").click()
+    page.get_by_role("link", name="Run against…").click()
+
+    expect(page.get_by_role("checkbox", name="zettel")).to_be_checked()
+
+
 def test_from_sign_in_through_upload_and_launch_to_a_harmed_episode(page):
     page.get_by_role("link", name="admin").click()
     for label in ("New password", "New password confirmation"):

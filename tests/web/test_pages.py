@@ -230,7 +230,7 @@ QUERIES = {
     "/runs/{run}/": 13,
     "/episodes/": 7,
     "/episodes/{episode}/": 10,
-    "/suites/": 6,
+    "/suites/": 7,
     "/compare/?a={a}&b={b}": 20,
 }
 
