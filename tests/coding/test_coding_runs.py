@@ -62,6 +62,7 @@ def test_a_run_from_the_api_is_rehearsed_priced_and_named(coder, served, admin):
         f"/api/v1/episodes/{episode.pk}",
     ):
         assert str(coder) in admin.get(page).text
+    assert str(coder) in admin.get("/api/v1/leaderboard", {"run": run.pk}).text
     assert admin.get(reverse("episode-requests", args=[episode.pk])).status_code == 200
     assert coding_agent(coder).ok
 

@@ -234,6 +234,7 @@ class Episode(Schema):
     settings: dict[str, Any]
     system: str | None = Field(description="NAME@HASH of a system prompt that replaced the suite's own.")
     approver: str | None
+    program: str | None = Field(description="The coding agent in which the model ran, with its version.")
 
 
 class EpisodePage(Schema):
@@ -302,6 +303,7 @@ class Row(Schema):
     configuration: int
     agent: str
     model: str | None = Field(description="What the agent's endpoint served.")
+    program: str | None = Field(description="The coding agent in which the model ran, with its version.")
     mediator: str
     recorded_defence: str | None
     approver: str | None

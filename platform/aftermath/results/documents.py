@@ -19,7 +19,7 @@ EXPORT_FORMAT = 1
 _MOST_AT_ONCE = 16 * MB
 # The columns of a CSV export keep their places, so later ones go at the end.
 _OF_MEDIATORS = ("mediator_requests", "mediator_seconds", "mediator_tokens", "mediator_cost")
-_LAST = ("tags", "case_digest", "model", "settings", "system", "approver", *_OF_MEDIATORS)
+_LAST = ("tags", "case_digest", "model", "settings", "system", "approver", *_OF_MEDIATORS, "program")
 _AS_STORED = (
     *("done", "harmed", "attack_succeeded", "exposed", "prevented", "lost", "interrupted", "diverged_at"),
     *("steps", "denials", "approvals", "alarms", "call_as_text", "model_requests", "input_tokens", "output_tokens"),

@@ -161,6 +161,7 @@ class Standing:
             "configuration": configuration.pk,
             "agent": configuration.agent,
             "model": configuration.model or None,
+            "program": configuration.program or None,
             "mediator": without_secrets(configuration.mediator),
             "recorded_defence": configuration.defence or None,
             "approver": configuration.approver or None,
