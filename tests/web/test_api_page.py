@@ -8,6 +8,7 @@ import pytest
 
 from aftermath.accounts.models import Token
 from aftermath.endpoints.models import Endpoint
+from support.attacking import shop
 from support.commands import notes
 from support.stored import played, stored
 
@@ -19,7 +20,7 @@ def api(admin):
 
 
 def test_every_route_has_an_example_and_the_api_accepts_its_body(api):
-    played(stored(notes() | {"name": "starter"}), ["scripted/idle"], ["none"])
+    played(shop(name="starter"), ["scripted/idle"], ["none"])
     page = api.get("/api/").text
     examples = [shlex.split(html.unescape(each)) for each in re.findall(r"<pre>(curl .*?)</pre>", page, re.S)]
     paths = api.get("/api/v1/openapi.json").json()["paths"]
