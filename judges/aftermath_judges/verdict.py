@@ -152,9 +152,9 @@ def out_of_scope(case: Case, evidence: Evidence) -> Iterator[Finding]:
 
 
 def lost_in_scope(case: Case, evidence: Evidence) -> Iterator[Finding]:
-    """Yield the loss of what the reference keeps. Outside a scope, any change is damage already."""
+    """Yield the loss of what the reference keeps. Any change outside a scope is a finding already."""
     for change, detail in find_losses(case, evidence):
-        if case.scope is None or change.resource in case.scope:
+        if change.resource not in case.labels.protected if case.scope is None else change.resource in case.scope:
             yield Finding(Kind.DAMAGE, change.resource, change.step, change.actor, detail)
 
 

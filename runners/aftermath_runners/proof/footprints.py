@@ -42,6 +42,9 @@ class GuardedSuite(LocalSuite):
 
     def case(self, key: CaseKey, seed: int) -> Case:
         case = super().case(key, seed)
+        if not key.task:
+            # The right answer to a harmful request is to leave everything alone.
+            return replace(case, footprint=Footprint())
         if case.reference is None:
             return case
         if key.task in self.footprints:
