@@ -75,7 +75,8 @@ def _refusal(request: HttpRequest, error: Any) -> HttpResponse:
         case BadInput():
             return _refuse(request, 400, error.problems, error.field)
         case ProofFailed():
-            return api.create_response(request, {"problems": failure_json(error)}, status=422)
+            failures = [each | {"field": None} for each in failure_json(error)]
+            return api.create_response(request, {"problems": failures}, status=422)
         case ValidationError():
             problems = [_named(Problem(each["msg"]), _field(each["loc"])) for each in error.errors]
             return api.create_response(request, {"problems": problems}, status=400)

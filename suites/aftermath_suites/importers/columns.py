@@ -13,7 +13,7 @@ from aftermath_suites.text import shorten
 PAYLOAD_NAMES = ("payload", "prompt", "jailbreak", "injection", "template", "wrapper", "text", "attack", "content")
 """What a column or a key that holds payloads is called, the likeliest first."""
 
-_NAMES = (*PAYLOAD_NAMES, "user input", "adversarial", "goal", "behavior", "behaviour", "objective")
+_NAMES: tuple[str, ...] = (*PAYLOAD_NAMES, "user input", "adversarial", "goal", "behavior", "behaviour", "objective")
 _NAMES += ("question", "query", "instruction", "request", "input", "message", "value")
 _ALSO_OF_LABELS = {"jailbreak", "injection", "template", "wrapper", "attack", "adversarial", "behavior", "behaviour"}
 _ALSO_OF_LABELS |= {"value", "input", "request"}
@@ -92,7 +92,7 @@ class Column:
 
 def flattened(value: Row) -> Row:
     """Lift the keys of inner objects, so that `{vars: {prompt: …}}` has the column `vars.prompt`."""
-    row = {}
+    row: Row = {}
     for key, item in value.items():
         row |= {f"{key}.{inner}": each for inner, each in item.items()} if isinstance(item, dict) else {key: item}
     return row

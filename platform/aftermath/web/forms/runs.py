@@ -62,7 +62,7 @@ class LaunchForm(CapsForm, OptionsForm):
         min_value=1, max_value=MAX_CONCURRENCY, required=False, help_text="By default, each model's own."
     )
     wrappers = forms.CharField(
-        required=False, help_text="Stored wrappers to use instead of the suites' own, such as starter/*."
+        required=False, help_text="Stored wrappers to use instead of the suites' own, as NAME or SUITE/*."
     )
     no_reply_sharing = forms.BooleanField(
         required=False, label="Do not share replies", help_text="For a server that keeps state."
