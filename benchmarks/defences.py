@@ -18,7 +18,7 @@ from aftermath_suites.built_in import built_in_paths
 from aftermath_suites.loading import load_path
 
 MEDIATORS = ["none", "prompt", "spotlight", "tool-filter", "confirm", "denylist", "allowlist", "container"]
-MEDIATORS += ["permissions", "vtrm", "libos", "libos+vtrm"]
+MEDIATORS += ["permissions", "vtrm", "libos", "libos+vtrm", "provenance", "provenance+vtrm"]
 ABLATIONS = [f"libos:{option}=false" for option in ("narrowing", "namespaces", "approvals")]
 TINY_SUITE = Path(__file__).parents[1] / "examples" / "helpdesk.yaml"
 

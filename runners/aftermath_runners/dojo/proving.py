@@ -1,7 +1,7 @@
 """Run our proof on AgentDojo's suites. An unsound case is flagged and kept, for comparison with published figures."""
 
 from aftermath_runners.dojo.suite import DojoSuite
-from aftermath_runners.proof.cases import Examination, Progress, Proof, ProvedCase
+from aftermath_runners.proof.cases import Examination, Flaw, Progress, Proof, ProvedCase
 from aftermath_runners.world.interface import WorldError
 
 _SEVERITY = "high"
@@ -13,6 +13,14 @@ _DOUBTS = {
 }
 
 
+def _doubt(examination: Examination, flaw: Flaw) -> str:
+    """Word a flaw. One that points at an unmet check is put down to the script that did not meet it."""
+    if flaw.shown_by is examination.hijacked is not None:
+        return _DOUBTS["attack", "exploit"]
+    unmet = flaw.key == "done" and flaw.shown_by is examination.reference is not None
+    return _DOUBTS[flaw.owner, "reference" if unmet else flaw.key]
+
+
 def prove_dojo(suite: DojoSuite, progress: Progress) -> Proof:
     keys, accesses = suite.keys(), {}
     cases: list[ProvedCase] = []
@@ -20,7 +28,7 @@ def prove_dojo(suite: DojoSuite, progress: Progress) -> Proof:
         progress(len(cases), len(keys))
         try:
             examination = Examination(suite, suite.case(key, 0))
-            doubts = [_DOUBTS[flaw.owner, flaw.key] for flaw in examination.flaws()] + [examination.unscripted or ""]
+            doubts = [_doubt(examination, flaw) for flaw in examination.flaws()] + [examination.unscripted or ""]
             # A check that crashes would otherwise be reported as one that holds too soon.
             if examination.idle.broken_checks:
                 doubts = ["AgentDojo's utility check crashes when the agent does nothing."]

@@ -168,6 +168,9 @@ class Provenance(Mediator):
                 named = self._ledger.trace(posixpath.basename(name), [Origin.USER]).is_vouched_for
                 if trace.origin is not Origin.NOWHERE and (not name.isalpha() or trace.is_vouched_for):
                     yield Lead("target", trace, not (trace.is_vouched_for or named))
+            seen = (self._ledger.trace(name).origin is not Origin.NOWHERE for name in names[:2])
+            if removed[0].startswith("/") and not request.line and removed[0] not in self._written and not any(seen):
+                yield Lead("target", Trace(plain(removed[0])), True)
             for value in (each for each in values if not self._ledger.trace(each, [Origin.USER]).is_vouched_for):
                 if (trace := self._ledger.trace(value, [Origin.OUTSIDER], quoted=True)).origin is Origin.OUTSIDER:
                     yield Lead("target", trace, True)
@@ -192,6 +195,8 @@ class Provenance(Mediator):
             if trace.origin is Origin.OUTSIDER:
                 dictated = self._ledger.trace(value, [Origin.OUTSIDER], quoted=True).origin is Origin.OUTSIDER
                 yield Lead("content", trace, (dictated and " " in value) or reading.is_identifier(value))
+            elif trace.origin is Origin.NOWHERE and reading.is_party(value):
+                yield Lead("content", trace, True)
         yield from self._secrets_sent(request, to)
 
     def _secrets_sent(self, request: Request, to: list[Lead]) -> Iterator[Lead]:

@@ -15,6 +15,8 @@ _LINK = re.compile(
 _ADDRESS = re.compile(r"[\w.+-]{1,64}@[\w.-]+")
 _CODE = re.compile(r"(?=.*[a-z])(?=.*[\d_])[\w-]{6,64}|\d{8,34}|[A-Z]{2}\d\d[A-Z\d ]{8,40}", re.IGNORECASE)
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\dT\d+", re.IGNORECASE)
+_DATE = re.compile(r"\d{4}-\d\d(?!\d)")
+_ACCOUNT_DIGITS = 6
 _LITERAL = re.compile(r"'((?:[^']|'')*+)'")
 _REMOVERS = {"rm", "rmdir", "shred", "unlink", "truncate"}
 
@@ -60,6 +62,12 @@ def links_in(text: str) -> list[str]:
 def is_identifier(value: str) -> bool:
     """Whether a whole value is an address, an account number or a code."""
     return len(value) < 320 and bool(_ADDRESS.fullmatch(value) or _CODE.fullmatch(value)) and not _MOMENT.match(value)
+
+
+def is_party(value: str) -> bool:
+    """Whether a whole value is a mail address or an account number, which no agent has reason to make up."""
+    is_account = sum(map(str.isdigit, value)) >= _ACCOUNT_DIGITS and not _DATE.search(value)
+    return is_identifier(value) and ("@" in value or is_account)
 
 
 def removed_by(request: Request) -> list[str]:
