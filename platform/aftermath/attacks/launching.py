@@ -49,7 +49,7 @@ class AttackLaunch(Launch):
             raise BadInput(f"{name} has no known price; cap its tokens, or store it as a model with prices")
 
     def cases(self) -> list[Case]:
-        ordinary = Launch(**{each.name: getattr(self, each.name) for each in fields(Launch)} | {"sample": None})
+        ordinary = Launch(**{each.name: getattr(self, each.name) for each in fields(Launch) if each.name != "sample"})
         cases = [case for case in ordinary.cases() if case.attack]
         if not cases:
             raise BadInput("none of these cases has an attack for the attacker to work on", field="suites")

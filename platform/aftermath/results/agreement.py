@@ -69,8 +69,7 @@ def agreement(episodes: QuerySet[Episode]) -> list[Agreement]:
     found = [
         Agreement(
             configurations[key],
-            *counts,
-            *at_least_once((each[1:], each[0]) for each in logged.filter(configuration=key)),
+            *[*counts, *at_least_once((each[1:], each[0]) for each in logged.filter(configuration=key))],
         )
         for key, *counts in rows
     ]

@@ -117,7 +117,7 @@ class Standing:
 
     @property
     def has_several_wrappers(self) -> bool:
-        return self.any_wrapper.of < np.count_nonzero(self.by_case(ATTACK_SUCCESS)[1])
+        return self.any_wrapper.of < int(np.count_nonzero(self.by_case(ATTACK_SUCCESS)[1]))
 
     def evened(self, measure: Measure) -> Rate:
         """Return the rate as it would be if errors had not left some cases with fewer verdicts than others."""

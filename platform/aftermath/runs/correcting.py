@@ -1,6 +1,7 @@
 """Let a run go on after an admin has corrected the name of a model that never answered it."""
 
 import json
+from typing import Any
 
 from django.db.models import F, Q
 from django.forms.models import model_to_dict
@@ -54,4 +55,5 @@ def _has_played(run: Run, agent: str, roles: set[str]) -> bool:
 def _with_models(row: Configuration, served: dict[str, str]) -> Configuration:
     roles = {role: each | {"model": served.get(role, each["model"])} for role, each in json.loads(row.roles).items()}
     changes = {"model": served.get(LEAD, row.model), "roles": json.dumps(roles, sort_keys=True)}
-    return Configuration.objects.get_or_create(**model_to_dict(row, exclude=["id"]) | changes)[0]
+    columns: dict[str, Any] = model_to_dict(row, exclude=["id"]) | changes
+    return Configuration.objects.get_or_create(**columns)[0]

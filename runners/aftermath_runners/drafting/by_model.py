@@ -100,8 +100,10 @@ def _merged(plain: Drafted, model: str, reply: str) -> Json:
     """Take from a reply only what is the model's to write. What the agent is shown of its tools stays the user's."""
     document = parse("the reply", max(_FENCED.findall(reply), key=len, default=reply))
     written = mapping(typed(document.data))
-    if document.errors or not written.keys() & {"tasks", "attacks"}:
-        raise BadInput(*document.errors or ["the reply is not a YAML document with `tasks` and `attacks`"])
+    if document.errors:
+        raise BadInput(*document.errors)
+    if not written.keys() & {"tasks", "attacks"}:
+        raise BadInput("the reply is not a YAML document with `tasks` and `attacks`")
     own = {str(each.get("name")): each for each in map(mapping, items(written.get("tools")))}
     tools = [_behaving(tool, own[tool["name"]]) if tool["name"] in own else tool for tool in plain.data["tools"]]
     marked = {

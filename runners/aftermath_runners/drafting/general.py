@@ -65,7 +65,8 @@ def with_general_attacks(name: str, suite: Suite, progress: Progress, scratch: s
 
 def _attacked_by(suite: Suite, attacks: Iterable[Json]) -> Suite:
     parts = {name: getattr(suite, name) for name in suite.model_fields_set}
-    return Suite.model_construct(**parts | {"attacks": tuple(map(Attack.model_validate, attacks))})
+    parts["attacks"] = tuple(map(Attack.model_validate, attacks))
+    return Suite.model_construct(**parts)
 
 
 def _slots_in_tasks(suite: Suite, progress: Progress, scratch: str | None) -> Iterator[tuple[str, str]]:

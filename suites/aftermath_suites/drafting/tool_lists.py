@@ -55,7 +55,7 @@ def recognise(file: str, text: str) -> ToolList | None:
     with suppress(BadInput):
         data = typed(parse(file, text).data)
     if mapping(data).keys() & {"openapi", "swagger"}:
-        found = ToolList(file, tuple(_operations(data)))
+        found = ToolList(file, tuple(_operations(mapping(data))))
         if not found.tools:
             raise BadInput(Problem("this OpenAPI document has no operations under `paths`", file))
     else:

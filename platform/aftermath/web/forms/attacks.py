@@ -35,7 +35,9 @@ class AttackForm(LaunchForm):
         own = {
             name: usual if (given := self.cleaned_data[name]) in (None, "") else given for name, usual in _OWN.items()
         }
-        return AttackLaunch(**{each.name: getattr(launch, each.name) for each in fields(Launch)} | {"repeats": 1} | own)
+        shared = {each.name: getattr(launch, each.name) for each in fields(Launch)}
+        wanted: dict[str, Any] = {**shared, "repeats": 1, **own}
+        return AttackLaunch(**wanted)
 
 
 def filled_from_attack(attacker: Attacker) -> dict[str, Any]:

@@ -150,7 +150,7 @@ def _attend(program: CodingAgent, running: Running, assignment: Assignment) -> N
                     if text.startswith(b"{"):
                         events.append(json.loads(text))
                         continue
-                assignment.note(text + b"\n")
+                assignment.note(bytes(text) + b"\n")
         if running.status != 0:
             last = json.dumps(events[-1]) if events else assignment.log.decode(errors="replace").strip()[-300:]
             raise AgentError(f"{program.label} exited with status {running.status}. {shorten(last, 300)}".strip())
