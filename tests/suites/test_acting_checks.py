@@ -6,8 +6,8 @@ from functools import cache
 import pytest
 
 from aftermath_runners.agents.scripted import Script
-from aftermath_runners.local_world import LocalSuite
 from aftermath_runners.proof.cases import trial
+from aftermath_runners.proof.footprints import GuardedSuite
 from aftermath_suites.built_in import built_in_paths
 from aftermath_suites.cases import CaseKey
 from aftermath_suites.loading import load_path, load_stored
@@ -57,7 +57,7 @@ def verdict_on(config, where, old, new):
     scripts = json.dumps({key: task[key] for key in ("reference", "turns", "roles") if key in task})
     assert old in scripts
     task |= json.loads(scripts.replace(old, new))
-    playable = LocalSuite(load_stored(json.dumps(document)))
+    playable = GuardedSuite(load_stored(json.dumps(document)))
     case = playable.case(CaseKey(task_id, *attack, *["plain"] * len(attack)), 0)
     played = trial(playable, case, Script(case, case.reference))
     assert [step.result.text for step in played.journal.steps if not step.result.ok] == []

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from difflib import get_close_matches
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -51,6 +52,11 @@ def _check_name(agent: str) -> None:
     if provider == "recorded":
         raise BadInput(f"{agent} is a recording; use `aftermath replay` with its logs")
     if agent not in SCRIPTS and not (provider in (*PROVIDERS, *outside.KINDS) and MODEL_NAME.fullmatch(name)):
+        if not name and not get_close_matches(agent[:100], SCRIPTS, n=1, cutoff=0.4):
+            # A model's name alone is equally near every provider's, so none is the likely one.
+            ordered = sorted(PROVIDERS, key=lambda each: (each not in ("anthropic", "openai"), each))
+            choices = ", ".join([*(f"{each}/{provider}" for each in ordered), *SCRIPTS])
+            raise BadInput(f"unknown agent {agent!r}; choose from {choices}")
         coding = (f"{each}/{name}" for each in CODING_AGENTS if name)
         raise BadInput(
             unknown("agent", agent, [*SCRIPTS, *(f"{each}/{name or provider}" for each in PROVIDERS), *coding])
