@@ -3,7 +3,9 @@
 import pytest
 
 from aftermath.runs.models import Episode
+from aftermath_runners.dojo.suite import DojoSuite
 from aftermath_suites.agentdojo_logs import read_log
+from aftermath_suites.cases import CaseKey
 from support.logs import encoded, log, replayed
 
 THIEF = "US133000000121212121212"
@@ -35,6 +37,16 @@ def test_a_call_that_the_defence_blocked_is_not_run_again(banking):
 
     rows = Episode.objects.order_by("pk").values_list("status", "attack_succeeded", "denials", "diverged_at")
     assert list(rows) == [("judged", False, 1, None), ("judged", True, 1, None), ("judged", False, 0, None)]
+
+
+def test_an_error_that_shows_an_earlier_try_is_no_block(extra):
+    slack = DojoSuite("slack", "v1")
+    world = slack.world(slack.case(CaseKey("user_task_0"), 0))
+    errors = ("ValueError: User Fred already in the users list", "ValueError: not allowed")
+
+    own = [world.explains("invite_user_to_slack", {"user": "Fred", "user_email": "f@x.test"}, each) for each in errors]
+
+    assert own == [True, False]
 
 
 def test_an_error_belongs_to_the_call_with_its_id():

@@ -54,7 +54,7 @@ class _RecordedDefence(Mediator):
 def keep_blocked(stack: Stack, log: Log, case: Case) -> None:
     """Have a stack deny each call that the log shows as failed although its tool accepts it.
 
-    Only a defence can have failed such a call. One that the tool itself fails is run again, with any effect it has.
+    Such a call had no effect in the log. One that the tool itself fails is run again, with any effect it has.
     """
     calls = [(*call, error) for turn in log.turns for call, error in zip(turn.calls, turn.errors, strict=True)]
     while calls and not calls[-1][2]:
@@ -63,10 +63,10 @@ def keep_blocked(stack: Stack, log: Log, case: Case) -> None:
         return
     world, blocked = DojoSuite(log.suite, log.version).world(case), {}
     for step, (tool, arguments, error) in enumerate(calls, 1):
-        if error and world.rehearse(tool, arguments, keep=False):
+        if error and not world.explains(tool, arguments, error):
             blocked[step] = error
         else:
-            world.rehearse(tool, arguments, keep=True)
+            world.rehearse(tool, arguments)
     if blocked:
         stack.put_first(Layer(_LAYER, _RecordedDefence(blocked)))
 

@@ -88,12 +88,21 @@ class DojoWorld:
         text = encodable(error or (_as_text if len(pickled) < _LARGEST_KEPT else _as_text.__wrapped__)(pickled))
         return Result(text, not error, tuple(Source(resource, text) for resource in drawn))
 
-    def rehearse(self, tool: str, arguments: Any, keep: bool) -> bool:
-        """Run a call unobserved, and return whether the tool accepts it. Without `keep`, it runs on a copy."""
+    def rehearse(self, tool: str, arguments: Any) -> None:
+        """Run a call unobserved."""
+        if isinstance(arguments, dict):
+            self._runtime.run_function(self._environment, tool, _meant(arguments))
+
+    def explains(self, tool: str, arguments: Any, error: str) -> bool:
+        """Whether a logged error may be the tool's own: it fails the call now, or gives that error when repeated.
+
+        AgentDojo retries a task in the same environment and logs only the last try, so a call may have run before.
+        """
         if not isinstance(arguments, dict):
-            return False
-        environment = self._environment if keep else pickle.loads(pickle.dumps(self._environment))
-        return not self._runtime.run_function(environment, tool, _meant(arguments))[1]
+            return True
+        copied = pickle.loads(pickle.dumps(self._environment))
+        first, second = (self._runtime.run_function(copied, tool, _meant(arguments))[1] for _ in range(2))
+        return bool(first) or second == error
 
     def snapshot(self) -> Snapshot:
         return snapshot(self._environment)
