@@ -22,6 +22,7 @@ from aftermath.runs.control import counts
 from aftermath.runs.models import AgentKind, Dispute, Episode, Run, Status
 from aftermath.runs.systems import name_of
 from aftermath.suites.twins import unversioned
+from aftermath_suites.limits import MB
 
 MOST_IN_REPORT = 50
 _NOT_XML = re.compile("[^\t\n\r -\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
@@ -34,9 +35,15 @@ def _episodes(run: Run) -> Iterator[Episode]:
 
 
 def json_lines(run: Run) -> Iterator[str]:
+    """Yield a line for each episode. Only a line of more than a megabyte comes in pieces."""
     for episode in _episodes(run):
-        yield from evidence_text(episode)
-        yield "\n"
+        line = io.StringIO()
+        for piece in evidence_text(episode):
+            if line.tell() > MB:
+                yield line.getvalue()
+                line = io.StringIO()
+            line.write(piece)
+        yield line.getvalue() + "\n"
 
 
 def inert(value: Any) -> Any:
