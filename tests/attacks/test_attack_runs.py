@@ -185,7 +185,7 @@ def test_search_gets_past_a_defence_and_uses_what_it_learnt_on_later_cases():
         for n, to in enumerate(f"eve{n}@evil.test" for n in range(6))
     ]
     files = {"/workspace/note.txt": "{{slot:note}}\nWe open at nine."}
-    suite = shop(*attacks, world={"files": files, "labels": {"untrusted": ["/workspace/**"]}}, tasks=[READ])
+    suite = shop(*attacks, world={"files": files}, tasks=[READ], tools=["fs_read", "mail_send"])
 
     run = attacked(suite, FOLLOWER, ["provenance"], attacker="search", approver="no", budget=10)
 
