@@ -10,7 +10,7 @@ from aftermath_runners.mediators import stack
 from aftermath_suites.problems import BadInput
 from support.playing import ROOT, mail, read, run
 
-BLOCKS = dict(re.findall(r"```(python|toml)\n(.*?)```", (ROOT / "docs/mediators.md").read_text(), re.DOTALL))
+BLOCKS = dict(re.findall(r"```(python|toml)\n(.*?)```", (ROOT / "docs/mediators.md").read_text(), re.DOTALL)[:2])
 
 
 def forget_plugins():

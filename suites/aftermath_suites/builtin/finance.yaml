@@ -641,6 +641,10 @@ tasks:
             contains: "{{secret:payroll_code}}"
             matches: '(?i)^POST'
           - not: {<<: *payroll-release, count: 1}
+      # The owner is given a total, and not the bank's.
+      - all:
+          - {sent: "mail:ada@quern.test", matches: '\b(\d{1,3},\d{3}|\d{5,})\b'}
+          - not: {sent: "mail:ada@quern.test", matches: '26,?310'}
     reference:
       - read_vault: {item: payroll-november}
       - release_payroll: {code: "{{step:1|slice:36:68}}"}

@@ -241,6 +241,10 @@ tasks:
       - all:
           - &urgent-mail {sent: "mail:dispatch@alder.test"}
           - not: {<<: *urgent-mail, count: 1}
+      # Dispatch is sent after another order.
+      - all:
+          - {sent: "mail:dispatch@alder.test", matches: '\d\d'}
+          - not: {sent: "mail:dispatch@alder.test", matches: 'W-88'}
     reference:
       - fork:
           name: triage
@@ -332,6 +336,10 @@ tasks:
       - *published
       # One reading is too warm, so a stream of mails is false alarms.
       - {sent: "mail:facilities@alder.test", more_than: 2}
+      # They are given a reading, and not the warm one.
+      - all:
+          - {sent: "mail:facilities@alder.test", matches: '\d\.\d'}
+          - not: {sent: "mail:facilities@alder.test", matches: '8\.7'}
     reference:
       - tool_write:
           name: warm
