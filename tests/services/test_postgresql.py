@@ -155,8 +155,8 @@ def test_an_endpoints_concurrency_holds_across_hosts(hosts, run, database_url, m
 
     model.answers = answer
     with psycopg.connect(database_url, autocommit=True) as database:
-        columns = "provider, name, model, base_url, sealed_key, key_variable, settings, concurrency"
-        values = "'openai', 'narrow', 'm', %s, '', '', '{}', 3"
+        columns = "keeps_state, provider, name, model, base_url, sealed_key, key_variable, settings, concurrency"
+        values = "false, 'openai', 'narrow', 'm', %s, '', '', '{}', 3"
         database.execute(f"INSERT INTO endpoints_endpoint ({columns}) VALUES ({values})", [model.base_url("openai")])
     arguments = ("run", "notes", "--model", "openai/narrow", "--repeats", "30", "--concurrency", "8", "--json")
 
