@@ -28,7 +28,8 @@ def server(listening):
     listening.requests.clear()
     # Clients are slow to make, so they stay; what they have learnt of the endpoint does not.
     for (provider, *_), line in transport._lines.items():
-        line.adaptations, line.throttle = Adaptations(PROVIDERS[provider]), Throttle()
+        if provider in PROVIDERS:  # A coding agent's proxy keeps a line under the program's name.
+            line.adaptations, line.throttle = Adaptations(PROVIDERS[provider]), Throttle()
     return listening
 
 
