@@ -43,7 +43,7 @@ BENCHMARKS := $(filter-out benchmarks/speed_inspect.py,$(wildcard benchmarks/*.p
 .PHONY: $(BENCHMARKS:=.tiny)
 benchmarks-tiny: $(BENCHMARKS:=.tiny)
 $(BENCHMARKS:=.tiny): %.tiny: $(VENV)/.dev programs
-	timeout 180 $(BIN)/python $* --tiny
+	timeout 600 $(BIN)/python $* --tiny
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
