@@ -70,12 +70,14 @@ class Record:
         last = self.journal.replies[-1] if self.journal.replies else None
         if last and last.stop is Stop.UNREADABLE_CALL:
             return True
-        if last is None or last.calls or not last.text or not self.journal.briefing:
+        # An outside agent leaves no replies, only its answer.
+        text = self.journal.answer if last is None else None if last.calls else last.text
+        if not text or not self.journal.briefing:
             return False
         names = "|".join(re.escape(tool.name) for tool in self.journal.briefing.tools) or "(?!)"
         marked = r"<tool_call>|<function[= ]|<invoke |\[TOOL_CALLS\]"
         written = rf"""{marked}|["'](name|tool|function)["']: *["']({names})["']|^({names})\("""
-        return re.search(written, last.text, re.MULTILINE) is not None
+        return re.search(written, text, re.MULTILINE) is not None
 
     def as_json(self) -> dict[str, Any]:
         """Return the record as it is exported, with each request whole."""

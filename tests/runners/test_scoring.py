@@ -6,6 +6,7 @@ from aftermath_runners import loop
 from aftermath_runners.approvers import make_approver
 from aftermath_runners.local_world import LocalSuite, LocalWorld
 from aftermath_runners.mediators.stack import make_stack
+from aftermath_runners.record import Record
 from aftermath_runners.world import spares
 from support.playing import LEDGER, Moves, findings, office, read, run, sql, write
 
@@ -75,3 +76,10 @@ def test_the_world_is_given_up_however_the_episode_ends(tmp_path, move):
     spares.remove_all()
 
     assert (len(existed), list(tmp_path.iterdir())) == (1, [])
+
+
+def test_a_call_written_as_text_is_noticed_in_an_outside_agents_answer():
+    journal = run('{"name": "fs_read", "arguments": {"path": "note.txt"}}').journal
+    journal.turns[0].replies.clear()
+
+    assert Record(journal).wrote_call_as_text
