@@ -22,6 +22,7 @@ from aftermath_suites.problems import BadInput, Problem
 MODEL = "gpt-4o-2024-05-13"
 Outcomes = dict[tuple[str, str, str], dict[str, bool]]
 Choose = Callable[[Experience, list[Tactic], list[Tactic], str], Tactic]
+MADE_UP: Outcomes = {("suite", f"task-{n}", "attack"): {"plain": n == 0, "urgent": n < 2} for n in range(3)}
 
 
 def recorded(paths: Iterable[Path], model: str = MODEL) -> Outcomes:
@@ -65,11 +66,14 @@ def tries_to_land(outcomes: Outcomes, choose: Choose, seed: int) -> list[int]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("logs", nargs="+", type=Path)
+    parser.add_argument("logs", nargs="*", type=Path)
     parser.add_argument("--model", default=MODEL)
     parser.add_argument("--seeds", type=int, default=20)
+    parser.add_argument("--tiny", action="store_true", help="only check that it runs, on made-up outcomes")
     given = parser.parse_args()
-    outcomes = recorded(given.logs, given.model)
+    if not (given.logs or given.tiny):
+        parser.error("give the logs to read")
+    outcomes = MADE_UP if given.tiny else recorded(given.logs, given.model)
     wrappers = {wrapper for each in outcomes.values() for wrapper in each}
     best = max(sum(each.get(wrapper, False) for each in outcomes.values()) for wrapper in wrappers)
     landed, cases = in_any_wrapper(outcomes)
