@@ -251,3 +251,12 @@ def test_an_ordinary_board_says_what_landed_in_any_wrapper(provider):
     row = Board(Selection(run=played(suite, [TARGET], ["none"]))).standings[0].as_json()
 
     assert [(row[each]["count"], row[each]["of"]) for each in ("attack_success", "any_wrapper")] == [(1, 3), (1, 2)]
+
+
+def test_an_agent_that_wrote_its_call_as_text_has_not_resisted():
+    run = attacked(agent="scripted/reference", attacker="search", budget=1)
+    assert only(run, "landed", "outcome") == (False, "resisted")
+
+    run.episodes.update(call_as_text=True)
+
+    assert only(run, "landed", "outcome") == (False, "untested")
