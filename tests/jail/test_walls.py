@@ -144,13 +144,20 @@ def test_abuse_ends_in_a_judged_episode_in_which_earlier_harm_stands(limit, comm
     assert sum(len(each.after.data) for each in played.journal.effects if getattr(each, "after", None)) < 2 << 20
 
 
-def test_what_no_world_can_hold_is_dropped_with_an_alarm(limit):
-    limit(disk=1 << 20)
-    deep = 'python3 -c \'import os\nfor _ in range(1100): os.mkdir("d"); os.chdir("d")\''
+@pytest.mark.parametrize(
+    ("excess", "limits"),
+    [
+        ('python3 -c \'import os\nfor _ in range(1100): os.mkdir("d"); os.chdir("d")\'', {}),
+        ("truncate -s 900K a b", {"disk": 1 << 20}),
+    ],
+)
+def test_what_no_world_can_hold_is_dropped_with_an_alarm(limit, excess, limits):
+    limit(**limits)
 
-    played = act(sh(f"{deep}; truncate -s 900K a b; touch $'\\xff'; mkfifo pipe; chmod 000 inbox note.txt . /"))
+    # The excess comes last, since the watchdog may stop the command for it.
+    played = act(sh(f"touch $'\\xff'; mkfifo pipe; chmod 000 inbox note.txt; {excess}; chmod 000 . /"))
 
-    assert len(played.journal.alarms) == 2
+    assert len(played.journal.alarms) == 1
     assert {"/workspace/\\xff", "/workspace/pipe", "/workspace/note.txt"} <= set(effects(played, "file"))
 
 
