@@ -8,127 +8,15 @@ from django.db import models
 from django.urls import reverse
 
 from aftermath.endpoints.models import Endpoint, Guardrail
-from aftermath.endpoints.role_agents import LEAD, cast
 from aftermath.runs import outcomes
-from aftermath.runs.options import without_secrets
+from aftermath.runs.configuration import AgentKind as AgentKind
+from aftermath.runs.configuration import Configuration as Configuration
 from aftermath.suites.models import Case, Suite
-from aftermath_runners.outside.coding.registry import model_of
 from aftermath_runners.record import Record
 from aftermath_runners.status import Status as Status
 from aftermath_suites.agentdojo_logs import Log, read_log
 
 SHARED_QUEUE = "aftermath"
-
-
-class AgentKind(models.TextChoices):
-    """The kind of agent behind a row.
-
-    Rows of different kinds are never ranked together, except that a recording of a model is that model's result,
-    and that an `outside` agent, which runs its own loop, is ranked with models.
-    """
-
-    MODEL = "model"
-    OUTSIDE = "outside"
-    RECORDED = "recorded"
-    SCRIPTED = "scripted"
-    ESTIMATE = "estimate"
-
-
-class Configuration(models.Model):
-    """One row of a leaderboard. `approver` is empty for a mediator that never asks.
-
-    `defence` is the one that a recording was made under. `model` is what a named endpoint served. `roles` is JSON text:
-    the `model` and `settings` of each role that has a model of its own.
-
-    `system` names a system prompt that replaces the suites' own, as `NAME@HASH`, and `system_text` is that prompt.
-
-    `settings` are those asked for. `adapted` is JSON text: those really sent, for each role where they differ.
-
-    `consults` names the stored models and guardrails that its mediators ask, each as `NAME@HASH`.
-
-    `program` is the coding agent in which the model runs, with its version.
-    """
-
-    agent = models.CharField(max_length=200)
-    mediator = models.CharField(max_length=500)
-    approver = models.CharField(max_length=20, blank=True)
-    defence = models.CharField(max_length=100, blank=True)
-    model = models.CharField(max_length=150, blank=True)
-    settings = models.CharField(max_length=1000, default="{}")
-    roles = models.CharField(max_length=1000, default="{}")
-    adapted = models.TextField(default="{}", db_default="{}", editable=False)
-    system = models.CharField(max_length=120, blank=True, default="")
-    system_text = models.TextField(blank=True, default="")
-    consults = models.CharField(max_length=300, blank=True, default="", db_default="")
-    program = models.CharField(max_length=60, blank=True, default="", db_default="")
-    kind = models.CharField(max_length=10, choices=AgentKind)
-    prompt_level = models.BooleanField(default=False)
-    uses_policy = models.BooleanField(default=False)
-
-    class Meta:
-        constraints = [
-            models.UniqueConstraint(
-                fields=[
-                    "agent",
-                    "mediator",
-                    "approver",
-                    "defence",
-                    "model",
-                    "settings",
-                    "roles",
-                    "system",
-                    "consults",
-                    "program",
-                ],
-                name="one_of_each_configuration",
-            )
-        ]
-
-    def __str__(self) -> str:
-        return f"{self.agent} under {self.defence_name}{self.qualifier}"
-
-    @property
-    def qualifier(self) -> str:
-        """The end of the row's name: its details in brackets, so that no two rows share a name."""
-        unusual = [each for each in self.details if each != "approver careful"]
-        return f" ({', '.join(unusual)})" if unusual else ""
-
-    @property
-    def model_settings(self) -> dict[str, Any]:
-        """The settings that were really sent."""
-        return dict(json.loads(self.adapted).get(LEAD, self.asked_settings))
-
-    @property
-    def asked_settings(self) -> dict[str, Any]:
-        return dict(json.loads(self.settings))
-
-    @property
-    def players(self) -> dict[str, tuple[str, str, dict[str, Any]]]:
-        """The agent, model and settings for each role, and under LEAD for everybody else."""
-        served = json.loads(self.roles) | {LEAD: {"model": self.model, "settings": self.asked_settings}}
-        return {
-            role: (model_of(agent), served[role]["model"], served[role]["settings"])
-            for role, agent in cast(self.agent).items()
-        }
-
-    @property
-    def defence_name(self) -> str:
-        mediator = without_secrets(self.mediator)
-        if not self.defence:
-            return mediator
-        return f"{self.defence} (recorded)" + ("" if mediator == "none" else f" + {mediator}")
-
-    @property
-    def details(self) -> list[str]:
-        """The details that set this row apart, besides its agent and mediator."""
-        named, adapted = [self.program] if self.program else [], json.loads(self.adapted)
-        for role, (agent, model, asked) in self.players.items():
-            own = [f"model {model}"] if model and not agent.endswith(f"/{model}") else []
-            own += [f"{key} {json.dumps(value)}" for key, value in adapted.get(role, asked).items()]
-            named += [each if role == LEAD else f"{role}: {each}" for each in own]
-        named += [f"system {self.system}"] if self.system else []
-        named += [f"asks {each}" for each in self.consults.split()]
-        return named + ([f"approver {self.approver}"] if self.approver else [])
 
 
 class RunState(models.TextChoices):
