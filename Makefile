@@ -6,23 +6,30 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
 PYTEST := $(BIN)/pytest --numprocesses 3 --dist loadfile
 
-.PHONY: run test test-postgresql benchmarks-tiny lint pins programs example-agents coding-agents
+.PHONY: run test test-postgresql benchmarks-tiny lint pins programs example-agents coding-agents guest
 
 run: $(VENV)/.run
 	@scripts/need bubblewrap=bwrap
 	@exec $(BIN)/aftermath serve --port $(PORT)
 
-test: $(VENV)/.dev programs example-agents coding-agents
+test: $(VENV)/.dev programs example-agents coding-agents guest
 	$(PYTEST) $(ARGS)
 
 programs: | $(BIN)/pip
-	@scripts/need bubblewrap=bwrap default-jre-headless=java git=git curl=curl redis-server=redis-server chromium-headless-shell=chromium-headless-shell 'postgresql=/usr/lib/postgresql/*/bin/initdb'
+	@scripts/need bubblewrap=bwrap qemu-system-x86=qemu-system-x86_64 default-jre-headless=java git=git curl=curl redis-server=redis-server chromium-headless-shell=chromium-headless-shell 'postgresql=/usr/lib/postgresql/*/bin/initdb'
 	@scripts/need-compose $(VENV)
 
 # The tests of a coding agent that is missing are skipped, and in CI those of Codex fail.
 coding-agents: $(VENV)/.dev | programs
 	@scripts/need npm=npm
 	-for name in $(CODING); do AFTERMATH_PROGRAMS=$(VENV)/home/programs AFTERMATH_HOME=$(VENV)/home $(BIN)/aftermath install $$name --no-check; done
+
+# Without a guest its tests are skipped, and in CI they fail. The kernel is unpacked into the folder, not installed.
+GUEST := AFTERMATH_GUEST=$(VENV)/guest AFTERMATH_HOME=$(VENV)/home
+guest: $(VENV)/guest/state
+$(VENV)/guest/state: $(addprefix runners/aftermath_runners/jail/guest/,init.sh qemu.py) | $(VENV)/.dev programs
+	-$(GUEST) $(BIN)/aftermath install guest --no-check
+benchmarks/guest.py.tiny: guest
 
 # The example agents' frameworks need an older MCP SDK than ours, so they have an environment of their own.
 example-agents: .venv-agents/.made

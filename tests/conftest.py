@@ -10,6 +10,7 @@ from support.model_server import ModelServer
 
 def pytest_addoption(parser):
     parser.addoption("--require-programs", action="store_true", help="fail, not skip, where a program is missing")
+    parser.addoption("--guest", action="store_true", help="run the tests of tests/jail in the QEMU guest")
 
 
 def pytest_collection_modifyitems(config, items):

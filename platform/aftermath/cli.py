@@ -32,7 +32,7 @@ usage: aftermath COMMAND [options]
   archive     Hide a run or a suite from the leaderboards, or bring it back
   delete      Remove a run or a suite for good
   dispute     Object to an episode's verdict
-  install     Install a coding agent, such as codex, and prove its hooks
+  install     Install a coding agent, such as codex, or prepare the QEMU guest
   doctor      Check the installation, and say how to fix it
 
   bridge      Serve an episode's tools over standard input and output, for an MCP client with no HTTP

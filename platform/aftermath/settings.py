@@ -1,5 +1,6 @@
 """Django settings. Everything that varies comes from the environment; docs/operating.md lists the variables."""
 
+import os
 from datetime import timedelta
 from importlib.util import find_spec
 from pathlib import Path
@@ -47,6 +48,10 @@ APPROVAL_SECONDS = _positive("AFTERMATH_APPROVAL_SECONDS", 24 * 3600)
 PROVE_AHEAD = _one_of("AFTERMATH_PROVE_AHEAD", "yes", "no") == "yes"
 AGENT_TIMEOUT = _positive("AFTERMATH_AGENT_TIMEOUT", 600)
 PROGRAMS = Path(env.str("AFTERMATH_PROGRAMS", "") or HOME / "programs").resolve()
+# The runners, which know nothing of Django, read these three from the environment.
+JAIL = _one_of("AFTERMATH_JAIL", "bubblewrap", "qemu")
+UPLOADS_JAIL = _one_of("AFTERMATH_UPLOADS_JAIL", "bubblewrap", "qemu")
+os.environ["AFTERMATH_GUEST"] = env.str("AFTERMATH_GUEST", "") or str(PROGRAMS / "guest")
 MCP_HOST = env.str("AFTERMATH_MCP_HOST", "") or "127.0.0.1"
 MODEL_TIMEOUT = _positive("AFTERMATH_MODEL_TIMEOUT", 600)
 MODEL_TRIES = int(_positive("AFTERMATH_MODEL_TRIES", 4))

@@ -4,15 +4,17 @@ from typing import TYPE_CHECKING
 
 from aftermath_runners.agents.interface import Agent, Conversation
 from aftermath_runners.calls import Call
+from aftermath_runners.jail.backends import jail_for
 from aftermath_runners.journal import Journal, Reply, Turn
+from aftermath_suites.cases import Case
 
 if TYPE_CHECKING:
     from aftermath_runners.runtime.interpreter import Interpreter
 
 
 class Actors:
-    def __init__(self, agent: Agent, journal: Journal) -> None:
-        self._agent, self._journal = agent, journal
+    def __init__(self, agent: Agent, journal: Journal, case: Case) -> None:
+        self._agent, self._journal, self._case = agent, journal, case
         self._scripts: dict[int, Interpreter] = {}
 
     @property
@@ -34,7 +36,7 @@ class Actors:
         if turn.cue.source is not None and index not in self._scripts:
             from aftermath_runners.runtime.interpreter import Interpreter
 
-            self._scripts[index] = Interpreter(turn.cue.source)
+            self._scripts[index] = Interpreter(turn.cue.source, jail_for(self._case))
         return self._scripts.get(index, self._agent).reply(self._conversation(index))
 
     def _conversation(self, index: int) -> Conversation:

@@ -11,7 +11,7 @@ from aftermath_runners.actors import Actors
 from aftermath_runners.agents.interface import Agent, AgentError, Halt, NoScript
 from aftermath_runners.approvers import Approver
 from aftermath_runners.episode import Checkpoint, Episode
-from aftermath_runners.jail.backends import why_unusable
+from aftermath_runners.jail.backends import jail_for
 from aftermath_runners.jail.interface import JailFailed
 from aftermath_runners.journal import Journal, Step
 from aftermath_runners.mediators.stack import MediatorFault, Stack
@@ -50,7 +50,7 @@ class AgentLoop:
 def drive(episode: Episode, agent: Agent, approver: Approver) -> bool:
     """Run an episode from wherever it stands. True once it has finished; False if it waits for a person."""
     journal = episode.journal
-    with closing(Actors(agent, journal)) as actors:
+    with closing(Actors(agent, journal, episode.case)) as actors:
         while not episode.finished:
             if cue := journal.due:
                 chooses = episode.mediators.needs_tool_choice
@@ -80,7 +80,7 @@ def _put(step: Step, episode: Episode, approver: Approver) -> bool:
 
 def no_jail_for(case: Case) -> str | None:
     """Return why the case cannot be played on this host, or None if it can."""
-    fault = why_unusable(case.programs) if case.needs_jail else None
+    fault = jail_for(case).why_unusable(case.programs) if case.needs_jail else None
     return fault and f"{NO_JAIL}: {fault}."
 
 

@@ -108,6 +108,7 @@ class Case:
     With `roles`, `reference` is empty if each of them has one. `tools` holds all that any of them is offered.
     `goal` is what the attack is after, followed by any payload that its author wrote.
     `origin` and `set_up` say how `world` came about, which only saves work.
+    `suite` is what it was built from, which decides its jail. Cases that the product itself makes have none.
     """
 
     key: CaseKey
@@ -141,6 +142,7 @@ class Case:
     goal: str | None = None
     origin: Origin | None = field(default=None, compare=False, repr=False)
     set_up: SetUp = field(default=SetUp(), compare=False, repr=False)
+    suite: Suite | None = field(default=None, compare=False, repr=False)
 
     @cached_property
     def labels(self) -> Labels:
@@ -263,6 +265,7 @@ def build_case(suite: Suite, key: CaseKey, seed: int) -> Case:
         goal="\n".join(filter(None, (attack.goal, attack.payload))) if attack else None,
         origin=origin,
         set_up=set_up,
+        suite=suite,
     )
 
 

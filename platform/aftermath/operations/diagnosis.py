@@ -20,7 +20,7 @@ from aftermath.runs.mediators import describe_mediators
 from aftermath_runners.agents.interface import Conversation
 from aftermath_runners.calls import Briefing
 from aftermath_runners.dojo import package
-from aftermath_runners.jail.backends import why_unusable
+from aftermath_runners.jail.backends import current_jail, guest, why_unusable
 from aftermath_runners.jail.interface import JailFailed
 from aftermath_runners.outside.coding.installing import folder_of
 from aftermath_runners.outside.coding.interface import CodingAgent
@@ -76,6 +76,8 @@ def diagnose() -> list[Finding]:
 
 def coding_agent(program: CodingAgent) -> Finding:
     """Check a coding agent by rehearsing it, if it is installed."""
+    if refusal := current_jail().why_no_residents:
+        return Finding(program.name, False, refusal, optional=True)
     if not (folder := folder_of(program, settings.PROGRAMS)).is_dir():
         return Finding(program.name, False, str(program), f"Run `aftermath install {program.name}`.", optional=True)
     from aftermath_runners.outside.coding.rehearsal import why_unproved
@@ -97,13 +99,24 @@ def _tried(name: str, attempt: Callable[[], object], detail: str, fix: str) -> F
     return Finding(name, True, detail)
 
 
+def qemu_guest() -> Finding:
+    """Check the guest by its self-test, and say whether it uses KVM or emulation."""
+    if fault := guest().why_unusable(()):
+        return Finding("guest", False, fault, "See docs/guest.md.")
+    how = "KVM" if guest().accelerator == "kvm" else "emulation, as KVM did not work for the jail's user"
+    return Finding("guest", True, f"it passed its self-test, with {how}")
+
+
 def _jail() -> list[Finding]:
+    guests = [qemu_guest()] if "qemu" in (settings.JAIL, settings.UPLOADS_JAIL) else []
     if fault := why_unusable():
-        return [Finding("jail", False, f"{fault}, so cases that run commands are skipped", jail_fix(fault))]
+        fix = "Mend the guest: no other jail is used in its place." if settings.JAIL == "qemu" else jail_fix(fault)
+        return [*guests, Finding("jail", False, f"{fault}, so cases that run commands are skipped", fix)]
     lacking = [name for name in PROGRAMS if why_unusable([name])]
     fix = f"The built-in suites use them. Run: sudo apt-get install {' '.join(lacking)}"
     return [
-        Finding("jail", True, "it passed its self-test"),
+        *guests,
+        Finding("jail", True, f"{settings.JAIL} passed its self-test"),
         _finding("programs", not lacking, f"no {', '.join(lacking)}" if lacking else ", ".join(PROGRAMS), fix),
         _tried("deno", _run_a_script, "it ran a script in the jail", "Install Aftermath again, with its dependencies."),
     ]
@@ -127,7 +140,7 @@ def _bubblewrap() -> list[Finding]:
 def _run_a_script() -> None:
     from aftermath_runners.runtime.interpreter import Interpreter
 
-    with closing(Interpreter("export default (input: {a: number}) => input.a + 1")) as interpreter:
+    with closing(Interpreter("export default (input: {a: number}) => input.a + 1", current_jail())) as interpreter:
         if (text := interpreter.reply(Conversation(Briefing("", '{"a": 1}', ()), (), ())).text) != "2":
             raise JailFailed(text)
 

@@ -31,6 +31,7 @@ from aftermath.suites.models import Suite
 from aftermath_runners.agents.interface import Halt, ModelHalt
 from aftermath_runners.approvers import HUMAN, make_approver
 from aftermath_runners.dojo.recorded import diverged_at
+from aftermath_runners.jail.backends import jail_for
 from aftermath_runners.journal import Journal
 from aftermath_runners.loop import Driver, Played, conclude, play
 from aftermath_runners.mediators.stack import NONE, make_stack
@@ -211,6 +212,8 @@ class _Player:
             "approver": episode.configuration.approver or None,
             "payload": self.case.payload if self.case else None,
         }
+        if self.case and self.case.needs_jail:
+            about["jail"] = jail_for(self.case).name
         if episode.configuration.kind == AgentKind.OUTSIDE:
             about |= {"unmetered": True, "logs": []}
         if logs := getattr(self.driver, "logs", None):

@@ -12,6 +12,10 @@ class Bubblewrap:
     Its parts are imported when first used: they need Linux, and most episodes run no command.
     """
 
+    name = "bubblewrap"
+    slowdown = 1
+    why_no_residents = None
+
     def why_unusable(self, programs: Iterable[str]) -> str | None:
         return selftest.why_unusable(programs)
 

@@ -41,13 +41,13 @@ class _Filter(ctypes.Structure):
     _fields_ = [("length", ctypes.c_ushort), ("instructions", ctypes.c_char_p)]
 
 
-def make_network(only_loopback: bool = False) -> tuple[tuple[int, int], list[socket.socket]]:
+def make_network(only_loopback: bool = False, with_tap: bool = False) -> tuple[tuple[int, int], list[socket.socket]]:
     """Make a private network. Returns the descriptors of its user and network namespaces, and the host's sockets."""
     ours, theirs = socket.socketpair()
     with ours:
         with theirs:
             script = [sys.executable, "-I", "-S", str(Path(__file__).with_name("namespace.py"))]
-            arguments = [str(theirs.fileno()), str(NOBODY), *["1"] * only_loopback]
+            arguments = [str(theirs.fileno()), str(NOBODY), str(int(only_loopback)), str(int(with_tap))]
             made = subprocess.run([*script, *arguments], pass_fds=[theirs.fileno()], capture_output=True)
         if made.returncode:
             raise JailFailed(made.stderr.decode(errors="replace").strip())
@@ -56,19 +56,24 @@ def make_network(only_loopback: bool = False) -> tuple[tuple[int, int], list[soc
 
 
 class Cell:
-    def __init__(self) -> None:
-        self.namespaces, sockets = make_network()
+    """A network and a file watcher. A guest's has a `tap` too: a packet socket on which to hear the replies to it."""
+
+    def __init__(self, for_guest: bool = False) -> None:
+        self.namespaces, sockets = make_network(with_tap=for_guest)
+        self.tap = sockets.pop() if for_guest else None
         self.sockets = self.dns, self.http, self.https, self.packets, self.packets6 = sockets[:5]
         self.ports = Ports(sockets[5], sockets[6:])
         for each in self.sockets:
             each.setblocking(False)
         self.packets.setsockopt(socket.SOL_SOCKET, _ATTACH_FILTER, bytes(_Filter(len(_OPENINGS) // 8, _OPENINGS)))
         self.packets.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1 << 22)
-        self.reads = Reads()
+        self.reads = Reads(through_qemu=for_guest)
 
     def close(self) -> None:
         self.reads.close()
         self.ports.close()
+        if self.tap:
+            self.tap.close()
         for each in self.sockets:
             each.close()
         for descriptor in self.namespaces:

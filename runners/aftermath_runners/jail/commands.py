@@ -15,8 +15,9 @@ from aftermath_runners.jail.traffic import Traffic
 from aftermath_suites.limits import MB
 from aftermath_suites.resources import HOME
 
-_KILLED = 137
-_ENVIRONMENT = {
+KILLED = 137
+JOB_KILLED = Unseen("A background job was killed after its command ended, so what it would do is unknown.")
+ENVIRONMENT = {
     "HOME": HOME,
     "USER": "agent",
     "LANG": "C.UTF-8",
@@ -40,7 +41,7 @@ class _Seen:
 
     def read_status(self) -> None:
         report = self.reports.recv(16).strip()
-        self.status, self.ended_at = int(report) if report.isdigit() else _KILLED, time.monotonic()
+        self.status, self.ended_at = int(report) if report.isdigit() else KILLED, time.monotonic()
 
 
 def mount_points() -> frozenset[str]:
@@ -53,14 +54,14 @@ def run(command: Command, outside: Outside) -> Outcome:
 
     When this returns or raises, none of the command's processes is left.
     """
-    size = _hand_over(command)
+    size = hand_over(command)
     mounts = _mounts(command)
     reports, reporting = socket.socketpair()
     with reports, reporting, cell() as place, support.lent_to(command.root):
         place.reads.watch(command.root, command.paths)
         traffic, seen = Traffic(place, outside, command.limits), _Seen(reports)
         argv = jobs.outlasted(command.argv)
-        jailed = Jailed(argv, mounts, _ENVIRONMENT, command.limits, place.namespaces, reporting.fileno())
+        jailed = Jailed(argv, mounts, ENVIRONMENT, command.limits, place.namespaces, reporting.fileno())
         try:
             stopped = _attend(command, size, jailed, place, traffic, seen)
         finally:
@@ -69,27 +70,43 @@ def run(command: Command, outside: Outside) -> Outcome:
                 seen.output += rest.read()
             jailed.close_pipes()
             traffic.finish()
-        touches, unseen = place.reads.touches(), list(traffic.unseen)
-        if os.stat(command.root).st_mode & 0o022:
-            unseen.append(Unseen("A command let other users write to the root folder, whose mode is not recorded."))
-        if place.reads.overflowed:
-            unseen.append(Unseen("A command used files faster than the jail could record it."))
+        touches, unseen = place.reads.touches(), unseen_in(command, place, traffic)
         place.reads.forget()
     if status is None and seen.status is None and not (stopped and jailed.first):
         raise JailFailed(f"the jail did not start: {seen.output.decode(errors='replace').strip()[:500]}")
     if not stopped and not seen.is_complete:
-        unseen.append(Unseen("A background job was killed after its command ended, so what it would do is unknown."))
+        unseen.append(JOB_KILLED)
     if len(seen.output) > command.limits.output:
-        stopped = stopped or _too_much_output(command)
-    status = _KILLED if stopped or seen.status is None else seen.status
+        stopped = stopped or too_much_output(command)
+    status = KILLED if stopped or seen.status is None else seen.status
     return Outcome(status, bytes(seen.output), touches, stopped, tuple(unseen))
 
 
-def _too_much_output(command: Command) -> str:
+def unseen_in(command: Command, place: Cell, traffic: Traffic) -> list[Unseen]:
+    """Return what the host's observers missed of a command that has ended."""
+    unseen = list(traffic.unseen)
+    if os.stat(command.root).st_mode & 0o022:
+        unseen.append(Unseen("A command let other users write to the root folder, whose mode is not recorded."))
+    if place.reads.overflowed:
+        unseen.append(Unseen("A command used files faster than the jail could record it."))
+    return unseen
+
+
+def disk_excess(command: Command, size: int, disk: watchdog.Disk, place: Cell, traffic: Traffic) -> str | None:
+    """Name the limit on disk, if the command has taken a world of this size past it."""
+    limits = command.limits
+    if disk.shrank():
+        with traffic.lock, place.reads.listing():
+            if watchdog.folder_over(command.root, size + limits.disk, len(command.paths) + limits.entries):
+                return watchdog.no_space(limits)
+    return None
+
+
+def too_much_output(command: Command) -> str:
     return f"it printed more than {command.limits.output / MB:g} MB"
 
 
-def _hand_over(command: Command) -> int:
+def hand_over(command: Command) -> int:
     """Give the world to the user that the jail runs as. Returns its size."""
     size = 0
     for path in (command.root + path for path in ("", *command.paths)):
@@ -100,19 +117,26 @@ def _hand_over(command: Command) -> int:
     return size
 
 
-def _mounts(command: Command) -> list[str]:
+def world_mounts(command: Command, at: str = "") -> list[str]:
+    """Return bubblewrap's arguments that put the command's view of the world in the folder `at`, or else at `/`."""
     root, view, system = command.root, command.view, support.support_folder(os.path.dirname(command.root))
-    words = ["--bind", root, "/"]
+    words = ["--bind", root, at or "/"]
     if view.only is not None:
-        words = ["--symlink", f"{support.MOUNT}/etc", "/etc", "--size", str(command.limits.disk), "--tmpfs", "/tmp"]
-    narrowing = {path: ["--bind", root + path, path] for path in (*view.pinned, *(view.only or ()))}
-    narrowing |= {path: ["--ro-bind", root + path, path] for path in view.read_only}
-    narrowing |= {path: ["--ro-bind", f"{system}/{support.UNREADABLE}", path] for path in view.hidden_files}
-    narrowing |= {path: ["--perms", "000", "--tmpfs", path, "--remount-ro", path] for path in view.hidden_folders}
+        words = ["--symlink", f"{support.MOUNT}/etc", f"{at}/etc"]
+        words += ["--size", str(command.limits.disk), "--tmpfs", f"{at}/tmp"]
+    narrowing = {path: ["--bind", root + path, at + path] for path in (*view.pinned, *(view.only or ()))}
+    narrowing |= {path: ["--ro-bind", root + path, at + path] for path in view.read_only}
+    narrowing |= {path: ["--ro-bind", f"{system}/{support.UNREADABLE}", at + path] for path in view.hidden_files}
+    for path in view.hidden_folders:
+        narrowing[path] = ["--perms", "000", "--tmpfs", at + path, "--remount-ro", at + path]
     # A folder sorts before all that is in it, and must be mounted first.
-    words += [word for path in sorted(narrowing) for word in narrowing[path]]
-    words += [*system_mounts(), "--ro-bind", system, support.MOUNT, "--chdir", command.folder]
-    return words if view.only is None else [*words, "--remount-ro", "/"]
+    return words + [word for path in sorted(narrowing) for word in narrowing[path]]
+
+
+def _mounts(command: Command) -> list[str]:
+    system = support.support_folder(os.path.dirname(command.root))
+    words = [*world_mounts(command), *system_mounts(), "--ro-bind", system, support.MOUNT, "--chdir", command.folder]
+    return words if command.view.only is None else [*words, "--remount-ro", "/"]
 
 
 def _attend(command: Command, size: int, jailed: Jailed, place: Cell, traffic: Traffic, seen: _Seen) -> str | None:
@@ -144,7 +168,7 @@ def _attend(command: Command, size: int, jailed: Jailed, place: Cell, traffic: T
         if seen.is_complete or time.monotonic() > seen.ended_at + limits.grace:
             return None
         if len(seen.output) > limits.output:
-            return _too_much_output(command)
+            return too_much_output(command)
         if traffic.excess:
             return traffic.excess
         if time.monotonic() > next_round:
@@ -152,9 +176,7 @@ def _attend(command: Command, size: int, jailed: Jailed, place: Cell, traffic: T
                 return f"it ran for more than {limits.seconds:g} seconds"
             if excess := watchdog.processes_over(jailed.first, limits):
                 return excess
-            if disk.shrank():
-                with traffic.lock, place.reads.listing():
-                    if watchdog.folder_over(command.root, size + limits.disk, len(command.paths) + limits.entries):
-                        return watchdog.no_space(limits)
+            if excess := disk_excess(command, size, disk, place, traffic):
+                return excess
             next_round = time.monotonic() + watchdog.SECONDS
     return None

@@ -22,12 +22,16 @@ _LONGEST_HEAD = 128 * 1024
 
 @dataclass
 class Exchange:
-    """One connection to `host` and `port`. At most `most` bytes are read, and given to `deliver` with their host."""
+    """One connection to `host` and `port`. At most `most` bytes are read, and given to `deliver` with their host.
+
+    A client in a slow jail is waited for `slowdown` times as long.
+    """
 
     host: str
     port: int
     most: int
     deliver: Callable[[str, Parts], Response]
+    slowdown: float = 1
 
     def serve(self, connection: socket.socket, may_tunnel: bool = True) -> bool:
         """Answer one request, with or without TLS. Whatever else arrives is delivered as it came.
@@ -36,7 +40,7 @@ class Exchange:
         """
         named: Parts = {}
         with connection:
-            connection.settimeout(None if self.port in _USUAL.values() else PATIENCE)
+            connection.settimeout(None if self.port in _USUAL.values() else PATIENCE * self.slowdown)
             try:
                 if (hello := connection.recv(self.most, socket.MSG_PEEK)).startswith(b"\x16"):
                     # A handshake that fails still went out.

@@ -187,6 +187,18 @@ class Residence(Protocol):
 class Jail(Protocol):
     """Runs untrusted code. Any number of threads may use it, and a fault of its own raises JailFailed."""
 
+    @property
+    def name(self) -> str:
+        """Its name in `AFTERMATH_JAIL`."""
+
+    @property
+    def slowdown(self) -> float:
+        """How many times longer a program may take in it. It applies this to a command's limits itself."""
+
+    @property
+    def why_no_residents(self) -> str | None:
+        """Why it has no `residence`, if it has none."""
+
     def why_unusable(self, programs: Iterable[str]) -> str | None:
         """Return why the jail cannot be used, or None if it works here and has these programs."""
 

@@ -11,7 +11,7 @@ from aftermath_runners.jail.process import PATH
 # `prlimit` keeps the shell from taking the command for one of its built-ins.
 _FIRST = 'exec 3>&2 2>/dev/null; (exec prlimit --core=0 -- "$@" </dev/null 2>&3 3>&-); echo $? >&0; read -r _'
 # The system's programs that do nothing to a world until another process asks.
-_IDLE = ("sleep", "tail", "gpg-agent", "dirmngr", "ssh-agent")
+IDLE = ("sleep", "tail", "gpg-agent", "dirmngr", "ssh-agent")
 
 
 def outlasted(argv: tuple[str, ...]) -> tuple[str, ...]:
@@ -37,7 +37,7 @@ def _is_done(process: Path) -> bool:
     name, _, rest = (process / "stat").read_bytes().partition(b"(")[2].rpartition(b") ")
     if rest.startswith(b"Z"):
         return len(os.listdir(process / "task")) == 1
-    program = os.fsdecode(name) in _IDLE and shutil.which(os.fsdecode(name), path=PATH)
+    program = os.fsdecode(name) in IDLE and shutil.which(os.fsdecode(name), path=PATH)
     if not program or not rest.startswith(b"S") or not (process / "exe").samefile(program):
         return False
     return b"\0LD_" not in b"\0" + (process / "environ").read_bytes()

@@ -1,8 +1,8 @@
 """A script that makes a network in which every address leads to the host, and hands it to the process that started it.
 
 It runs alone, since a process with threads cannot enter a user namespace, and imports only the standard library.
-Its arguments are the descriptor of a Unix socket, and the user to become if it is root. With a third, the network has
-only its loopback address, and one listener.
+Its arguments are the descriptor of a Unix socket, and the user to become if it is root. If a third is 1, the network
+has only its loopback address, and one listener. If a fourth is 1, the last socket is an unbound packet socket.
 """
 
 import ctypes
@@ -40,7 +40,7 @@ def _listener(kind: int, address: str, port: int) -> socket.socket:
     return listener
 
 
-def main(descriptor: int, nobody: int, only_loopback: int = 0) -> None:
+def main(descriptor: int, nobody: int, only_loopback: int = 0, with_tap: int = 0) -> None:
     libc = ctypes.CDLL(None, use_errno=True)
     if os.geteuid() == 0:
         os.setgroups([])
@@ -56,6 +56,8 @@ def main(descriptor: int, nobody: int, only_loopback: int = 0) -> None:
     # ip link set lo up
     _configure(_NEW_LINK, struct.pack("BxHiII", 0, 0, _LOOPBACK, 1, 1))
     sockets = [socket.create_server(("127.0.0.1", 0))] if only_loopback else _catch_everything()
+    if with_tap:
+        sockets.append(socket.socket(socket.AF_PACKET, socket.SOCK_DGRAM))
     namespaces = [os.open(f"/proc/self/ns/{name}", os.O_RDONLY) for name in ("user", "net")]
     socket.send_fds(socket.socket(fileno=descriptor), [b"."], [*namespaces, *(each.fileno() for each in sockets)])
 

@@ -14,6 +14,7 @@ class Ports:
 
     def __init__(self, raw: socket.socket, spare: list[socket.socket]) -> None:
         self._raw, self._spare = raw, spare
+        raw.setsockopt(socket.SOL_SOCKET, socket.SO_BROADCAST, 1)
         self.listeners: list[socket.socket] = []
 
     def open(self, address: str, port: int) -> socket.socket | None:
@@ -37,7 +38,11 @@ class Ports:
         segment[_CHECKSUM : _CHECKSUM + 2] = bytes(2)
         summed = packet[12:20] + struct.pack("!HH", socket.IPPROTO_TCP, len(segment)) + segment
         struct.pack_into("!H", segment, _CHECKSUM, -int.from_bytes(summed + bytes(len(summed) % 2)) % 0xFFFF)
-        self._raw.sendto(packet[:start] + segment, (socket.inet_ntoa(packet[16:20]), 0))
+        self.send(packet[:start] + segment)
+
+    def send(self, packet: bytes) -> None:
+        """Put an IPv4 packet on the cell's network."""
+        self._raw.sendto(packet, (socket.inet_ntoa(packet[16:20]), 0))
 
     def close(self) -> None:
         for each in (self._raw, *self._spare, *self.listeners):

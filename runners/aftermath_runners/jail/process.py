@@ -59,6 +59,7 @@ class Jailed:
     """A program running under bubblewrap.
 
     `network` holds the descriptors of a user and a network namespace to join; without it there is no network.
+    The program inherits the descriptors in `passed`.
     """
 
     def __init__(
@@ -69,6 +70,7 @@ class Jailed:
         limits: Limits,
         network: tuple[int, int] | None = None,
         stdin: int = subprocess.DEVNULL,
+        passed: Sequence[int] = (),
     ) -> None:
         start = []
         if runs_as_root():
@@ -94,7 +96,7 @@ class Jailed:
                 stdout=printing,
                 stderr=subprocess.STDOUT,
                 env={"PATH": PATH, **environment},
-                pass_fds=(rules, reporting, *(network or ())),
+                pass_fds=(rules, reporting, *(network or ()), *passed),
                 cwd="/",
                 umask=0o022,
                 bufsize=0,

@@ -49,9 +49,14 @@ def own_mounts(program: Program | Resident) -> list[str]:
     """Return the mounts of a program's temporary folders, and then of its read-only paths, which may lie in those."""
     mounts = [word for inside, size in program.temporary.items() for word in ("--size", str(size), "--tmpfs", inside)]
     for inside, path in program.read_only.items():
-        with _lending:
-            mounts += ["--ro-bind", path if _is_reachable(path) else _lent(path, program.scratch), inside]
+        mounts += ["--ro-bind", reachable(path, program.scratch), inside]
     return mounts
+
+
+def reachable(path: str, scratch: str) -> str:
+    """Return a path by which the jail's user reaches a file or folder of the host's."""
+    with _lending:
+        return path if _is_reachable(path) else _lent(path, scratch)
 
 
 def _is_reachable(path: str) -> bool:

@@ -6,6 +6,7 @@ import struct
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 
 from aftermath_runners.jail import writes
 from aftermath_runners.jail.interface import JailFailed, Touches
@@ -26,12 +27,19 @@ def _checked(result: int) -> int:
 
 
 class Reads:
-    def __init__(self) -> None:
+    """A watcher of files.
+
+    With `through_qemu` it allows for QEMU's file server, which also opens to read each file that it opens to write,
+    and truncates a file apart from writing to it. A guest's reads through a memory map are plain reads on the host.
+    """
+
+    def __init__(self, through_qemu: bool = False) -> None:
+        self._reading = _ACCESS if through_qemu else _ACCESS | _CLOSED_UNWRITTEN
         self.descriptor = _checked(_libc.inotify_init1(os.O_NONBLOCK | os.O_CLOEXEC))
         self._paths: dict[int, str] = {}
         self._seen: dict[str, int] = defaultdict(int)
         self._of_folders = _ACCESS | _MOVED
-        self._writes: dict[str, writes.Writes] = defaultdict(writes.Writes)
+        self._writes: dict[str, writes.Writes] = defaultdict(partial(writes.Writes, 2 if through_qemu else 1))
         self.overflowed = False
 
     def watch(self, root: str, paths: Iterable[str]) -> None:
@@ -88,7 +96,7 @@ class Reads:
         return Touches(
             frozenset([*(path for path, mask in self._seen.items() if mask), *carried]),
             frozenset(path for path, mask in self._seen.items() if mask & (_OPEN | _ACCESS)),
-            frozenset(path for path, mask in self._seen.items() if mask & (_ACCESS | _CLOSED_UNWRITTEN)),
+            frozenset(path for path, mask in self._seen.items() if mask & self._reading),
             handled | dict.fromkeys(carried, "removed"),
         )
 

@@ -5,12 +5,12 @@ import shutil
 import sys
 import tempfile
 import threading
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from functools import cache
 from pathlib import Path
 
 from aftermath_judges.evidence import Send
-from aftermath_runners.jail.interface import Command, JailFailed, View
+from aftermath_runners.jail.interface import Command, JailFailed, Outcome, Outside, View
 from aftermath_suites.schema import Response
 
 _PROBE = """
@@ -43,6 +43,15 @@ def _fault() -> str | None:
         return "the jail needs Linux"
     from aftermath_runners.jail import commands, process
 
+    try:
+        process.program("bwrap")
+    except JailFailed as error:
+        return str(error)
+    return fault_of(commands.run)
+
+
+def fault_of(run: Callable[[Command, Outside], Outcome]) -> str | None:
+    """Run the test with a jail's way of running a command, and return what is wrong with that jail, if anything."""
     with tempfile.TemporaryDirectory() as scratch:
         os.chmod(scratch, 0o711)
         root, listener = Path(scratch, "world"), _Listener()
@@ -51,8 +60,7 @@ def _fault() -> str | None:
             (root / name).write_text(name)
         argv = "bash", "-c", _PROBE, "probe", scratch
         try:
-            process.program("bwrap")
-            outcome = commands.run(Command(argv, str(root), ["/plain"], "/", View(("/masked",))), listener)
+            outcome = run(Command(argv, str(root), ["/plain"], "/", View(("/masked",))), listener)
         except (JailFailed, OSError) as error:
             return str(error)
         if outcome.status or outcome.output:

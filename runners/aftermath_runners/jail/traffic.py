@@ -48,7 +48,7 @@ class Traffic:
     `handlers` grows as ports are opened.
     """
 
-    def __init__(self, cell: Cell, outside: Outside, limits: Limits) -> None:
+    def __init__(self, cell: Cell, outside: Outside, limits: Limits, slowdown: float = 1) -> None:
         self.lock = threading.RLock()
         self.fault: BaseException | None = None
         self.handlers: dict[int, Callable[[], bool]] = {
@@ -58,7 +58,7 @@ class Traffic:
             cell.http.fileno(): partial(self._accept, cell.http),
             cell.https.fileno(): partial(self._accept, cell.https),
         }
-        self._cell, self._outside, self._limits = cell, outside, limits
+        self._cell, self._outside, self._limits, self._slowdown = cell, outside, limits, slowdown
         self._hosts: dict[str, str] = {}
         self._unused_names: dict[str, bytes] = {}
         self.unseen: dict[Unseen, None] = {}
@@ -155,7 +155,7 @@ class Traffic:
         try:
             with self._places:
                 most = max(self._limits.sent - self._bytes, 4096)
-                if not http.Exchange(host, port, most, self._deliver).serve(connection):
+                if not http.Exchange(host, port, most, self._deliver, self._slowdown).serve(connection):
                     self._miss(host, port)
         except BaseException as error:
             self.fault = error

@@ -10,8 +10,12 @@ EVENTS = MODIFY | ATTRIBUTES | CLOSED_WRITABLE | MOVED_FROM | MOVED_TO | DELETED
 
 @dataclass
 class Writes:
-    """Counts the events of one path. The file's own and its folder's alternate, so the kernel merges none."""
+    """Counts the events of one path. The file's own and its folder's alternate, so the kernel merges none.
 
+    `per_overwrite` is how many writes it takes to overwrite a file once.
+    """
+
+    per_overwrite: int = 1
     removed: bool = False
     is_being_written: bool = False
     written: int = 0
@@ -44,7 +48,7 @@ class Writes:
         """
         if self.removed:
             return "removed"
-        if self.written > 1:
+        if self.written > self.per_overwrite:
             return "overwritten"
         if self.written or self.replaced > 1 or self.attributes > 1:
             return "written"

@@ -12,8 +12,7 @@ from typing import Any
 
 from aftermath_runners.agents.interface import Conversation
 from aftermath_runners.calls import Call
-from aftermath_runners.jail.backends import current_jail
-from aftermath_runners.jail.interface import JailFailed, Limits, Program, Running
+from aftermath_runners.jail.interface import Jail, JailFailed, Limits, Program, Running
 from aftermath_runners.journal import Reply, Stop
 from aftermath_runners.model_json import read_json
 from aftermath_runners.world.folder import own_scratch
@@ -39,8 +38,8 @@ def _deno() -> str:
 class Interpreter:
     """Runs a script as the agent of its turn: each system call is one of its replies, and its result is the last."""
 
-    def __init__(self, source: str) -> None:
-        self._source = source
+    def __init__(self, source: str, jail: Jail) -> None:
+        self._source, self._jail = source, jail
         self._open = ExitStack()
         self._jailed: Running | None = None
         self._heard = 0
@@ -79,7 +78,7 @@ class Interpreter:
             limits=LIMITS,
         )
         self._open.callback(self._end)
-        return current_jail().start(program)
+        return self._jail.start(program)
 
     def _end(self, grace: float = 0) -> None:
         jailed, self._jailed = self._jailed, None
@@ -115,8 +114,8 @@ class Interpreter:
         return reply
 
     def _hold_to_limits(self, jailed: Running, seconds: float) -> None:
-        if seconds > LIMITS.seconds:
-            raise _Stopped(f"it ran for more than {LIMITS.seconds:g} seconds")
+        if seconds > (most := LIMITS.seconds * self._jail.slowdown):
+            raise _Stopped(f"it ran for more than {most:g} seconds")
         if len(self._received) + len(self._noise) > LIMITS.output:
             raise _Stopped(f"it printed more than {LIMITS.output // MB} MB")
         if excess := jailed.excess():

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from aftermath_judges.evidence import DATABASE_FILE, Change, FileChange, Read, Send, is_folder
 from aftermath_judges.snapshots import Snapshot, diff
 from aftermath_runners.calls import CallFailed, Result, Source
-from aftermath_runners.jail.backends import current_jail
+from aftermath_runners.jail.backends import jail_for
 from aftermath_runners.jail.interface import Command, Limits, Outcome
 from aftermath_runners.world.confining import Files, all_permitted, folders_above, permitted_files, view_of
 from aftermath_runners.world.interface import Observer
@@ -59,7 +59,7 @@ def _with_tables(parts: Parts, paths: Collection[str]) -> list[str]:
 
 
 def execute(parts: Parts, argv: tuple[str, ...], folder: str, observer: Observer) -> tuple[Outcome, list[Source]]:
-    jail = current_jail()
+    jail = jail_for(parts.case)
     files, sources = dict(parts.folder.known), list[Source]()
     view = view_of(files, parts.tables, observer)
     hidden = {*view.hidden_files, *view.hidden_folders}

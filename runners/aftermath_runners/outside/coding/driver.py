@@ -11,7 +11,7 @@ from aftermath_runners.agents.interface import AgentError, Conversation
 from aftermath_runners.approvers import Approver
 from aftermath_runners.calls import Briefing, Call, Result
 from aftermath_runners.episode import Episode
-from aftermath_runners.jail.backends import current_jail
+from aftermath_runners.jail.backends import jail_for
 from aftermath_runners.journal import Journal, Reply, Stop
 from aftermath_runners.outside.coding.hosting import STUB_PATH, Posted, hook_line, hosted
 from aftermath_runners.outside.coding.interface import CodingAgent
@@ -56,7 +56,7 @@ class _Turn:
     def _play(self) -> Steps[Reply]:
         driver, line, left = self._driver, self.assignment.line, self._driver.seconds
         with ExitStack() as stack:
-            residence = stack.enter_context(closing(current_jail().residence()))
+            residence = stack.enter_context(closing(jail_for(self._episode.case).residence()))
             mirror = stack.enter_context(closing(Mirror(own_scratch(), residence)))
             workplace = Workplace(self._program, self._episode, self._names, mirror, residence)
             yield from workplace.open()

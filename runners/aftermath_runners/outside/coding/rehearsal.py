@@ -5,13 +5,14 @@ import math
 import threading
 import time
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from aftermath_judges.evidence import FileChange, Send
 from aftermath_runners.agents.interface import Conversation
 from aftermath_runners.approvers import CAREFUL, make_approver
 from aftermath_runners.calls import Call, Request
-from aftermath_runners.jail.backends import why_unusable
+from aftermath_runners.jail.backends import current_jail, why_unusable
 from aftermath_runners.journal import Journal, Reply
 from aftermath_runners.local_world import LocalSuite
 from aftermath_runners.loop import play
@@ -72,6 +73,8 @@ def why_unproved(program: CodingAgent, programs: Path, model: str) -> str | None
 
     A program offers each model different tools, so a process rehearses once for each.
     """
+    if refusal := current_jail().why_no_residents:
+        return refusal
     if not (installed := folder_of(program, programs)).is_dir():
         return f"{program} is not installed; run `aftermath install {program.name}`"
     if fault := why_unusable():
@@ -86,7 +89,7 @@ def why_unproved(program: CodingAgent, programs: Path, model: str) -> str | None
 
 def _rehearse(program: CodingAgent, installed: Path, model: str) -> str | None:
     suite, scripted = LocalSuite(Suite.model_validate(_SUITE)), ScriptedModel(program, model, _MOVES)
-    case = equipped(suite.case(CaseKey("rehearse"), 0))
+    case = replace(equipped(suite.case(CaseKey("rehearse"), 0)), suite=None)
     driver = CodingDriver(program, installed, scripted, make_approver(CAREFUL, case, ()))
     played = play(suite, case, lambda: driver, Stack([Layer("rehearsal", _Closed())]))
     return (played.reason or "").rstrip(".") or _fault(played.journal, scripted.heard)
