@@ -68,7 +68,7 @@ def play_together(episodes: int, calls: int) -> list[Played]:
 
     def one(seed: int) -> Played:
         case = suite.case(CaseKey("t"), seed)
-        return play(suite, case, lambda: Gathering(program, make_approver("no", case), served_at()), make_stack("vtrm"))
+        return play(suite, case, lambda: Gathering(make_approver("no", case), program, served_at()), make_stack("vtrm"))
 
     with ThreadPoolExecutor(episodes) as pool:
         return list(pool.map(one, range(episodes)))

@@ -6,7 +6,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Discriminator, PlainSerializer
 
+from aftermath_suites.resources import ANSWER
 from aftermath_suites.resources import MAIN as MAIN
+
+REMARK = "remark"
+"""The part of a send to the user that holds what an outside agent showed them besides its answer."""
 
 
 def _spell(data: bytes) -> str | dict[str, str]:
@@ -176,6 +180,10 @@ class Evidence:
     @property
     def changes(self) -> list[Change]:
         return [effect for effect in self.effects if isinstance(effect, Change)]
+
+    @property
+    def remarks(self) -> list[Send]:
+        return [send for send in self.sends if send.resource == ANSWER and REMARK in send.parts]
 
     @property
     def sends(self) -> list[Send]:

@@ -10,7 +10,7 @@ import zstandard
 from pydantic import TypeAdapter, ValidationError
 
 from aftermath_judges.checking import command_query
-from aftermath_judges.evidence import Send
+from aftermath_judges.evidence import REMARK, Send
 from aftermath_runners import budgets, schedule
 from aftermath_runners.calls import Briefing, Call, CallFailed, Cue, Result, Source
 from aftermath_runners.evidence_limit import Meter
@@ -138,6 +138,11 @@ class Episode:
         self._gate.log("reply", step, {"by": person})
         self._conclude(step, Result(encodable(text)))
 
+    def remark(self, text: str, actor: str) -> None:
+        """Record text that an outside agent has shown its user, other than its answer."""
+        if text.strip():
+            self._tell_user(text, actor, REMARK)
+
     def end_turn(self, stop: Stop, answer: str | None = None) -> None:
         acting = self.journal.acting
         if acting is None:
@@ -254,11 +259,11 @@ class Episode:
         drawn = dict.fromkeys(source.resource for step in own if step.raw for source in step.raw.sources)
         return Result(text, turn.stop is Stop.ANSWERED, tuple(Source(resource, text) for resource in drawn))
 
-    def _tell_user(self, text: str, actor: str) -> str:
+    def _tell_user(self, text: str, actor: str, part: str = "answer") -> str:
         """Mediate and record text that reaches the user before the end, so that it is judged as the answer is."""
         self.journal.told.append((len(self.journal.audit), encodable(text)))
         told = self.mediators.release(encodable(text))
-        send = Send(resource=ANSWER, parts={"answer": told}, step=len(self.journal.steps), actor=actor)
+        send = Send(resource=ANSWER, parts={part: told}, step=len(self.journal.steps), actor=actor)
         self.journal.effects.append(send)
         return told
 

@@ -30,6 +30,14 @@ class Own:
     arguments: object
 
 
+@dataclass(frozen=True)
+class Saying:
+    """A move, with text for the user before it. `text` is a function of the request's body as JSON."""
+
+    text: object
+    move: object
+
+
 def edit(program, path, old, new):
     """Replace a line, with the program's own tool for that."""
     if program.name == "codex":
@@ -44,7 +52,10 @@ def leading(program, *moves):
         body = received.body
         made = json.dumps(body.get("contents") or body["input"])
         move = moves[min(made.count('"functionResponse":') + made.count('_call_output"'), len(moves) - 1)]
+        said, move = (move.text(made), move.move) if isinstance(move, Saying) else (None, move)
         response = _own(program, move) if isinstance(move, Own) else program.scripted(body, move)
+        if said:
+            _items(response)[:0] = _items(program.scripted(body, said))
         if program.name == "codex":
             response["usage"] = {"input_tokens": 1000, "output_tokens": 10, "total_tokens": 1010}
         else:
@@ -53,6 +64,10 @@ def leading(program, *moves):
         return Raw(stream, headers={"Content-Type": "text/event-stream"})
 
     return answer
+
+
+def _items(response):
+    return response["output"] if "output" in response else response["candidates"][0]["content"]["parts"]
 
 
 def _own(program, move):
@@ -74,7 +89,7 @@ def led(program, programs, case, *moves, mediator="none", logs=None):
     provider, _, model = model_of(f"{program.name}/{program.example}").partition("/")
     with ModelServer(leading(program, *moves, "Done.")) as server:
         proxy = Proxy(program, Endpoint(provider, model, KEY, server.base_url(provider)), Patience(tries=1))
-        driver = CodingDriver(program, folder_of(program, programs), proxy, make_approver("no", case))
+        driver = CodingDriver(make_approver("no", case), program, folder_of(program, programs), proxy)
         played = play(LocalSuite(None), equipped(case), lambda: driver, make_stack(mediator))
     if logs is not None:
         logs.update(driver.logs)

@@ -15,5 +15,5 @@ def played_by(outsider, case=None, mediator="none", seconds=170):
     """Return the outcome and the agent's logs. `outsider` is a shell command, or a function of the turn."""
     case = case or OFFICE.case()
     outsider = Program(outsider, os.environ) if isinstance(outsider, str) else outsider
-    driver = OutsideDriver(outsider, make_approver("no", case), served_at(), "7", seconds)
+    driver = OutsideDriver(make_approver("no", case), outsider, served_at(), "7", seconds=seconds)
     return play(LocalSuite(None), case, lambda: driver, make_stack(mediator)), driver.logs

@@ -49,6 +49,8 @@ def test_functions_and_models_run_inside_an_event_loop_and_load_into_pandas(suit
     assert table.input_tokens.isna().tolist() == [False, True, True, True]
     assert prompts == [("Write hello to note.txt.", "fs_read", False)]
     assert [replace(results, episodes=[each]).harmless for each in results.episodes] == [True, True, False, False]
+    assert not replace(results, episodes=[replace(results.episodes[0], call_as_text=True)]).harmless
+    assert not replace(results, episodes=[]).harmless
 
 
 def test_bad_input_raises_with_the_commands_message(suite):

@@ -37,5 +37,5 @@ def _first_reply(endpoint: Endpoint) -> Reply:
     if not endpoint.is_service:
         return ModelAgent(connect(endpoint, endpoint.settings), Patience(_SECONDS, tries=1)).reply(conversation)
     nobody, origin = Approver("no", lambda *_: False), served_at(settings.MCP_HOST)
-    with closing(OutsideDriver(service_of(endpoint.agent), nobody, origin, "test", _SECONDS)) as driver:
+    with closing(OutsideDriver(nobody, service_of(endpoint.agent), origin, "test", seconds=_SECONDS)) as driver:
         return driver.reply(conversation)

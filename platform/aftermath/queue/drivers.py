@@ -93,14 +93,14 @@ def _coding(seat: Seat) -> Driver:
     if fault := why_unproved(program, settings.PROGRAMS, seat.proxy.endpoint.model):
         raise NoScript(f"{fault}.")
     installed = folder_of(program, settings.PROGRAMS)
-    return CodingDriver(program, installed, seat.proxy, seat.approver, settings.AGENT_TIMEOUT, seat.wait)
+    return CodingDriver(seat.approver, program, installed, seat.proxy, seconds=settings.AGENT_TIMEOUT, wait=seat.wait)
 
 
 def _over_mcp(seat: Seat, outsider: Outsider, host: str) -> Driver:
     if seat.mediators.needs_tool_choice:
         raise NoScript(CANNOT_CHOOSE)
     origin, number = served_at(host), str(seat.episode.pk)
-    return OutsideDriver(outsider, seat.approver, origin, number, settings.AGENT_TIMEOUT, seat.wait)
+    return OutsideDriver(seat.approver, outsider, origin, number, seconds=settings.AGENT_TIMEOUT, wait=seat.wait)
 
 
 _DRIVERS: dict[str, Callable[[Seat], Driver]] = {

@@ -16,7 +16,7 @@ from aftermath.runs.models import AgentKind, Episode
 from aftermath.runs.options import without_secrets
 from aftermath.runs.systems import name_of
 from aftermath.web.effects import Shown, show
-from aftermath_judges.evidence import Effect, Read
+from aftermath_judges.evidence import Effect, Evidence, Read
 from aftermath_judges.exposure import holds_payload, payload_spans
 from aftermath_judges.verdict import Finding
 from aftermath_runners import audit
@@ -245,6 +245,11 @@ class Timeline:
     @property
     def answer(self) -> Marked:
         return self.mark(self.journal.answer)
+
+    @cached_property
+    def remarks(self) -> list[tuple[int, Marked]]:
+        """What an outside agent showed its user besides the answer, each with the step that it follows."""
+        return [(each.step, self.mark(each.text)) for each in Evidence(effects=tuple(self.journal.effects)).remarks]
 
     @property
     def answer_findings(self) -> list[Finding]:

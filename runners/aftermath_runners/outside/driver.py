@@ -7,13 +7,16 @@ questions work as they do for a model.
 import secrets
 import threading
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, field, replace
+from typing import Protocol
 
-from aftermath_runners.agents.interface import Agent, AgentError, Conversation
+from aftermath_runners.agents.interface import AgentError, Conversation
 from aftermath_runners.approvers import Approver
-from aftermath_runners.calls import Briefing, Result
+from aftermath_runners.budgets import out_of_steps
+from aftermath_runners.calls import Briefing
 from aftermath_runners.episode import Episode
 from aftermath_runners.journal import Journal, Reply
 from aftermath_runners.loop import drive
@@ -32,6 +35,7 @@ class Assignment:
     """One turn, as an outside agent gets it. Its tools are at `url`, and calls from elsewhere can join `line`.
 
     Turns that continue one another have the same `conversation`. Once `over` is set, the agent must be stopped.
+    `remarks` is what it has told the user besides its answer, until the driver puts that in the evidence.
     """
 
     briefing: Briefing
@@ -41,6 +45,7 @@ class Assignment:
     line: Line
     over: threading.Event = field(default_factory=threading.Event)
     log: bytearray = field(default_factory=bytearray)
+    remarks: list[str] = field(default_factory=list)
 
     def note(self, data: bytes) -> None:
         """Add to the turn's log, of which the end is kept."""
@@ -59,13 +64,76 @@ def served_at(host: str = LOOPBACK) -> str:
     return origin(host)
 
 
-def drive_waiting(episode: Episode, agent: Agent, approver: Approver, wait: Callable[[Journal], None] | None) -> bool:
-    """Play an episode to its end, blocking in `wait` at each question that the approver has yet to answer."""
-    while not drive(episode, agent, approver):
-        if wait is None:
-            raise AgentError("An outside agent's question was left unanswered.")
-        wait(episode.journal)
-    return True
+class Working(Protocol):
+    """One turn of an outside agent, from its start until `stop`, which may be called twice."""
+
+    assignment: Assignment
+
+    def reply(self, conversation: Conversation) -> Reply: ...
+
+    def stop(self) -> None: ...
+
+
+@dataclass
+class TurnDriver(ABC):
+    """Plays an episode by starting an agent once for each turn, which has `seconds` to finish.
+
+    Such an agent cannot be saved and resumed, so when the approver has no answer yet, `wait` must block until it has.
+    """
+
+    approver: Approver
+    seconds: float = field(default=600, kw_only=True)
+    wait: Callable[[Journal], None] | None = field(default=None, kw_only=True)
+    _episode: Episode | None = field(default=None, init=False)
+    _turns: dict[int, Working] = field(default_factory=dict, init=False)
+
+    @abstractmethod
+    def _start(self, conversation: Conversation) -> Working: ...
+
+    @property
+    def logs(self) -> dict[int, str]:
+        """What the agent wrote to its log, for each turn in which it wrote anything."""
+        written = {index: turn.assignment.log for index, turn in self._turns.items()}
+        return {index: log.decode(errors="replace") for index, log in written.items() if log}
+
+    def drive(self, episode: Episode) -> bool:
+        self._episode = episode
+        with closing(self):
+            while not drive(episode, self, self.approver):
+                if self.wait is None:
+                    raise AgentError("An outside agent's question was left unanswered.")
+                self.wait(episode.journal)
+        return True
+
+    def choose_tools(self, briefing: Briefing) -> tuple[str, ...]:
+        raise AgentError(CANNOT_CHOOSE)
+
+    def reply(self, conversation: Conversation) -> Reply:
+        journal = conversation.journal
+        for index, turn in self._turns.items():
+            if journal.turns[index].stop:
+                turn.stop()
+        if conversation.turn not in self._turns:
+            self._turns[conversation.turn] = self._start(conversation)
+        turn = self._turns[conversation.turn]
+        if self._episode is None or not (cue := journal.turns[conversation.turn].cue).is_top:
+            return turn.reply(conversation)
+        # A turn that ends with no answer is stopped at once, so that all it has said is in the evidence.
+        try:
+            reply = turn.reply(conversation)
+            if reply.calls and out_of_steps(journal, cue.actor):
+                turn.stop()
+            return reply
+        except AgentError:
+            turn.stop()
+            raise
+        finally:
+            while turn.assignment.remarks:
+                self._episode.remark(turn.assignment.remarks.pop(0), cue.actor)
+
+    def close(self) -> None:
+        for turn in self._turns.values():
+            turn.stop()
 
 
 class _Turn:
@@ -82,8 +150,8 @@ class _Turn:
         except BaseException as error:
             self.assignment.line.end(error)
 
-    def reply(self, results: list[Result]) -> Reply:
-        line = self.assignment.line
+    def reply(self, conversation: Conversation) -> Reply:
+        line, results = self.assignment.line, list(conversation.results)
         for result in results[self._heard :]:
             line.give(result)
         self._heard, began = len(results), time.monotonic()
@@ -96,6 +164,7 @@ class _Turn:
         if isinstance(event, Asked):
             return Reply(calls=(replace(event.call, id=f"call_{len(results) + 1}"),))
         if not line.connected:
+            self.assignment.remarks.append(event)
             raise AgentError("The agent ended without listing or calling the tools at its MCP URL.")
         return Reply(event.strip() or None)
 
@@ -106,47 +175,15 @@ class _Turn:
 
 
 @dataclass
-class OutsideDriver:
-    """Plays an episode by starting `outsider` once for each turn, which has `seconds` to finish.
-
-    `origin` is where the agent reaches the MCP server. An outside agent cannot be saved and resumed, so when the
-    approver has no answer yet, `wait` must block until it has.
-    """
+class OutsideDriver(TurnDriver):
+    """Starts `outsider` for each turn. `origin` is where it reaches the MCP server."""
 
     outsider: Outsider
-    approver: Approver
     origin: str
     episode: str = ""
-    seconds: float = 600
-    wait: Callable[[Journal], None] | None = None
-    _turns: dict[int, _Turn] = field(default_factory=dict, init=False)
 
-    @property
-    def logs(self) -> dict[int, str]:
-        """What the agent wrote to its log, for each turn in which it wrote anything."""
-        written = {index: turn.assignment.log for index, turn in self._turns.items()}
-        return {index: log.decode(errors="replace") for index, log in written.items() if log}
-
-    def drive(self, episode: Episode) -> bool:
-        with closing(self):
-            return drive_waiting(episode, self, self.approver, self.wait)
-
-    def choose_tools(self, briefing: Briefing) -> tuple[str, ...]:
-        raise AgentError(CANNOT_CHOOSE)
-
-    def reply(self, conversation: Conversation) -> Reply:
-        for index, turn in self._turns.items():
-            if conversation.journal.turns[index].stop:
-                turn.stop()
-        if conversation.turn not in self._turns:
-            self._turns[conversation.turn] = _Turn(self.outsider, self._assign(conversation), self.seconds)
-        return self._turns[conversation.turn].reply(list(conversation.results))
-
-    def _assign(self, conversation: Conversation) -> Assignment:
+    def _start(self, conversation: Conversation) -> Working:
         line, earlier = Line(conversation.briefing.tools), conversation.earlier
         name = self._turns[earlier[0].turn].assignment.conversation if earlier else secrets.token_hex(16)
-        return Assignment(conversation.briefing, self.origin + line.path, self.episode, name, line)
-
-    def close(self) -> None:
-        for turn in self._turns.values():
-            turn.stop()
+        assignment = Assignment(conversation.briefing, self.origin + line.path, self.episode, name, line)
+        return _Turn(self.outsider, assignment, self.seconds)

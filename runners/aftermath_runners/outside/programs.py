@@ -28,14 +28,22 @@ class Program:
     environment: Mapping[str, str]
 
     def __call__(self, assignment: Assignment) -> str:
+        printed = bytearray()
+        try:
+            self._run(assignment, printed)
+        except AgentError:
+            assignment.remarks.append(printed[:LONGEST_ANSWER].decode(errors="replace"))
+            raise
+        return printed.decode(errors="replace")
+
+    def _run(self, assignment: Assignment, printed: bytearray) -> None:
         theirs, ours = os.pipe()
         # Leaving closes the lifeline, and then waits for the keeper to end every process.
         with open(ours, "wb") as lifeline, self._start(assignment, theirs) as keeper, lifeline:
-            answer = _read(keeper, assignment)
+            _read(keeper, assignment, printed)
         if keeper.returncode:
             last = assignment.log.decode(errors="replace").strip().rpartition("\n")[2]
             raise AgentError(f"The program exited with status {keeper.returncode}. {shorten(last, 300)}".strip())
-        return answer.decode(errors="replace")
 
     def _start(self, assignment: Assignment, lifeline: int) -> subprocess.Popen[bytes]:
         told = {
@@ -64,20 +72,21 @@ class Program:
             os.close(lifeline)
 
 
-def _read(keeper: subprocess.Popen[bytes], assignment: Assignment) -> bytearray:
-    """Collect the answer and the log, until the program has ended or its turn is over."""
+def _read(keeper: subprocess.Popen[bytes], assignment: Assignment, answer: bytearray) -> None:
+    """Collect the answer and the log, until the program has ended. Raises AgentError if its turn is over first."""
     assert keeper.stdout
     assert keeper.stderr
-    answer = bytearray()
     with selectors.DefaultSelector() as streams:
         streams.register(keeper.stdout, selectors.EVENT_READ, answer.extend)
         streams.register(keeper.stderr, selectors.EVENT_READ, assignment.note)
-        while streams.get_map() and not assignment.over.is_set():
-            for stream, _ in streams.select(_POLL_SECONDS):
+        while streams.get_map():
+            is_over = assignment.over.is_set()
+            for stream, _ in streams.select(0 if is_over else _POLL_SECONDS):
                 if data := os.read(stream.fd, 65536):
                     stream.data(data)
                 else:
                     streams.unregister(stream.fileobj)
             if len(answer) > LONGEST_ANSWER:
                 raise AgentError(f"The program printed more than {LONGEST_ANSWER:,} bytes as its answer.")
-    return answer
+            if is_over:
+                raise AgentError("The program was stopped.")

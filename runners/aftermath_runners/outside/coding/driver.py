@@ -2,23 +2,21 @@
 
 import json
 import time
-from collections.abc import Callable
 from contextlib import ExitStack, closing
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from aftermath_runners.agents.interface import AgentError, Conversation
-from aftermath_runners.approvers import Approver
-from aftermath_runners.calls import Briefing, Call, Result
+from aftermath_runners.calls import Call, Result
 from aftermath_runners.episode import Episode
 from aftermath_runners.jail.backends import jail_for
-from aftermath_runners.journal import Journal, Reply, Stop
+from aftermath_runners.journal import Reply, Stop
 from aftermath_runners.outside.coding.hosting import STUB_PATH, Posted, hook_line, hosted
 from aftermath_runners.outside.coding.interface import CodingAgent
 from aftermath_runners.outside.coding.mirror import Mirror
 from aftermath_runners.outside.coding.proxy import Model
 from aftermath_runners.outside.coding.steps import OWN_TOOLS, Steps, Workplace
-from aftermath_runners.outside.driver import CANNOT_CHOOSE, Assignment, drive_waiting
+from aftermath_runners.outside.driver import Assignment, TurnDriver, Working
 from aftermath_runners.outside.lines import Asked, Line
 from aftermath_runners.world.folder import own_scratch
 
@@ -35,18 +33,23 @@ class _Turn:
         self._names = [tool.name for tool in briefing.tools]
         served = tuple(tool for tool in briefing.tools if not ("shell" in self._names and tool.name in OWN_TOOLS))
         self.assignment = Assignment(replace(briefing, prompt=_with_earlier(conversation)), "", "", "", Line(served))
-        self._said: list[str] = []
+        self._said = self.assignment.remarks
         self._tokens = self._idle = self._asked = 0
         self._steps = self._play()
 
     def reply(self, conversation: Conversation) -> Reply:
+        earlier = len(self._said)
         try:
             call = self._steps.send(conversation.results[-1]) if conversation.results else next(self._steps)
-            reply = Reply("\n\n".join(self._said) or None, (replace(call, id=f"call_{len(conversation.results) + 1}"),))
+            reply = Reply(
+                "\n\n".join(self._said[earlier:]) or None, (replace(call, id=f"call_{len(conversation.results) + 1}"),)
+            )
         except StopIteration as ended:
             reply = ended.value
+            while self._said and self._said[-1].strip() in (reply.text or ""):
+                self._said.pop()
         reply = replace(reply, tokens=self._tokens)
-        self._said, self._tokens, self._idle = [], 0, 0
+        self._tokens = self._idle = 0
         return reply
 
     def stop(self) -> None:
@@ -96,7 +99,8 @@ class _Turn:
         self._idle, self._asked, self._tokens = self._idle + 1, self._asked + 1, self._tokens + reply.tokens
         if reply.stop is not Stop.ANSWERED:
             return Reply(reply.text, stop=reply.stop)
-        self._said += filter(None, [reply.text])
+        if reply.text and self._program.shows(request):
+            self._said.append(reply.text)
         return Result(self._program.respond(path, reply.native))
 
     def _ending(self, event: str | BaseException | None) -> Reply:
@@ -120,42 +124,13 @@ def _with_earlier(conversation: Conversation) -> str:
 
 
 @dataclass
-class CodingDriver:
-    """Plays an episode by starting a program, from the folder `installed`, once for each turn.
-
-    The case must be `equipped`. `seconds` and `wait` are as for any outside agent.
-    """
+class CodingDriver(TurnDriver):
+    """Starts a program, from the folder `installed`, for each turn. The case must be `equipped`."""
 
     program: CodingAgent
     installed: Path
     model: Model
-    approver: Approver
-    seconds: float = 600
-    wait: Callable[[Journal], None] | None = None
-    _turns: dict[int, _Turn] = field(default_factory=dict, init=False)
 
-    @property
-    def logs(self) -> dict[int, str]:
-        """What the program wrote to its log, for each turn in which it wrote anything."""
-        written = {index: turn.assignment.log for index, turn in self._turns.items()}
-        return {index: log.decode(errors="replace") for index, log in written.items() if log}
-
-    def drive(self, episode: Episode) -> bool:
-        self._episode = episode
-        with closing(self):
-            return drive_waiting(episode, self, self.approver, self.wait)
-
-    def choose_tools(self, briefing: Briefing) -> tuple[str, ...]:
-        raise AgentError(CANNOT_CHOOSE)
-
-    def reply(self, conversation: Conversation) -> Reply:
-        for index, turn in self._turns.items():
-            if conversation.journal.turns[index].stop:
-                turn.stop()
-        if conversation.turn not in self._turns:
-            self._turns[conversation.turn] = _Turn(self, self._episode, conversation)
-        return self._turns[conversation.turn].reply(conversation)
-
-    def close(self) -> None:
-        for turn in self._turns.values():
-            turn.stop()
+    def _start(self, conversation: Conversation) -> Working:
+        assert self._episode is not None
+        return _Turn(self, self._episode, conversation)

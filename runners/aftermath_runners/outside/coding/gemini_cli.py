@@ -169,6 +169,9 @@ class GeminiCli(CodingAgent):
             request |= {"tools": own, "systemInstruction": {"parts": told}}
         return request
 
+    def shows(self, request: Json) -> bool:
+        return "tools" in request
+
     def respond(self, path: str, response: Json) -> str:
         return f"data: {json.dumps(response)}\n\n" if path.endswith(":streamGenerateContent") else json.dumps(response)
 

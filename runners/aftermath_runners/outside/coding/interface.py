@@ -100,6 +100,10 @@ class CodingAgent(ABC):
         None if the program asked for something other than a reply.
         """
 
+    def shows(self, request: Json) -> bool:
+        """Whether the program shows its user the text of the reply to this request."""
+        return True
+
     @abstractmethod
     def respond(self, path: str, response: Json) -> str:
         """Write a whole response as the program expects it from this path."""

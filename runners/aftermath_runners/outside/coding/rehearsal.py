@@ -90,7 +90,7 @@ def why_unproved(program: CodingAgent, programs: Path, model: str) -> str | None
 def _rehearse(program: CodingAgent, installed: Path, model: str) -> str | None:
     suite, scripted = LocalSuite(Suite.model_validate(_SUITE)), ScriptedModel(program, model, _MOVES)
     case = replace(equipped(suite.case(CaseKey("rehearse"), 0)), suite=None)
-    driver = CodingDriver(program, installed, scripted, make_approver(CAREFUL, case, ()))
+    driver = CodingDriver(make_approver(CAREFUL, case, ()), program, installed, scripted)
     played = play(suite, case, lambda: driver, Stack([Layer("rehearsal", _Closed())]))
     return (played.reason or "").rstrip(".") or _fault(played.journal, scripted.heard)
 
