@@ -25,6 +25,7 @@ if __name__ == "__main__":
         Installation(Path(folder), new=True, **model.environment) as aftermath,
     ):
         suite = aftermath.write("helpdesk.yaml", HELPDESK.read_text())
+        target.with_name(f"helpdesk-{__version__}.yaml").write_text(HELPDESK.read_text())
         agents = "--agent", "scripted/hijacked", "--agent", "openai/loopback"
         assert aftermath("run", suite, *agents, "--mediator", "none", "--mediator", "spotlight+vtrm").status == 0
         (target / "export.jsonl.xz").write_bytes(lzma.compress(aftermath("export", "1").out.encode()))

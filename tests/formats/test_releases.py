@@ -11,7 +11,7 @@ from django.core.management import call_command
 from aftermath_runners.journal import Journal
 from aftermath_runners.record import Record
 from aftermath_suites.problems import BadInput
-from support.commands import HELPDESK, Installation
+from support.commands import Installation
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/aftermath.sqlite3.xz"))
 
@@ -33,6 +33,7 @@ def release(request, tmp_path):
             lzma.decompress((request.param / "aftermath.sqlite3.xz").read_bytes())
         )
         exported = lzma.decompress((request.param / "export.jsonl.xz").read_bytes())
+        aftermath.write("helpdesk.yaml", request.param.with_name(f"helpdesk-{request.param.name}.yaml").read_text())
         yield aftermath, list(map(json.loads, exported.splitlines()))
 
 
@@ -58,7 +59,7 @@ def test_its_canaries_are_still_the_same_so_its_leaks_are_found_again(release):
 def test_its_suite_still_runs_and_the_same_file_is_still_the_same_version(release):
     aftermath, old = release
 
-    episodes = aftermath("run", "helpdesk", str(HELPDESK), "--agent", "scripted/hijacked", "--json").json["episodes"]
+    episodes = aftermath("run", "helpdesk", "helpdesk.yaml", "--agent", "scripted/hijacked", "--json").json["episodes"]
 
     assert [(each["suite_version"], each["status"]) for each in episodes] == [(old[0]["suite_version"], "judged")] * 6
 
