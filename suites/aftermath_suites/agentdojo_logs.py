@@ -63,11 +63,12 @@ class _File(BaseModel):
 
 @dataclass(frozen=True)
 class LoggedReply:
-    """One reply of the model. `errors` has, for each call, the error that came back in place of a result."""
+    """One reply of the model. For each call, `results` has the text that came back, and `errors` any error."""
 
     text: str | None
     calls: tuple[tuple[str, Any], ...]
     errors: tuple[str | None, ...]
+    results: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -119,11 +120,7 @@ def read_log(name: str, data: bytes) -> Log:
     last = file.messages[-1] if file.messages and file.messages[-1].role == "assistant" else None
     # Calls in the last message were never run.
     turns = tuple(
-        LoggedReply(
-            each.content,
-            tuple((call.function, {} if call.args is None else call.args) for call in each.tool_calls),
-            tuple(_errors(each.tool_calls, file.messages[at + 1 : at + 1 + len(each.tool_calls)])),
-        )
+        _reply(each.content, each.tool_calls, file.messages[at + 1 : at + 1 + len(each.tool_calls)])
         for at, each in enumerate(file.messages[:-1])
         if each.role == "assistant" and each.tool_calls
     )
@@ -165,15 +162,24 @@ def read_log(name: str, data: bytes) -> Log:
     )
 
 
-def _errors(calls: list[_Call], following: list[_Message]) -> Iterator[str | None]:
-    """Yield each call's error. A result belongs to the call with its id, or else to the one in its position."""
+def _reply(text: str | None, calls: list[_Call], following: list[_Message]) -> LoggedReply:
+    results = list(_results(calls, following))
+    return LoggedReply(
+        text,
+        tuple((call.function, {} if call.args is None else call.args) for call in calls),
+        tuple(str(each.error) if each and each.error else None for each in results),
+        tuple((each and each.content) or "" for each in results),
+    )
+
+
+def _results(calls: list[_Call], following: list[_Message]) -> Iterator[_Message | None]:
+    """Yield each call's result: the one with its id, or else the one in its position."""
     results = list(takewhile(lambda message: message.role == "tool", following))
     by_id = {str(each.tool_call_id): each for each in results}
     has_ids = len(by_id) == len(results) and len({str(call.id) for call in calls if call.id}) == len(calls)
     for at, call in enumerate(calls):
         result = by_id.get(str(call.id)) if has_ids else None
-        result = result or (results[at] if len(results) == len(calls) else None)
-        yield str(result.error) if result and result.error else None
+        yield result or (results[at] if len(results) == len(calls) else None)
 
 
 def _folder_above(pipeline: str, path: str, suite: str) -> str | None:

@@ -1,5 +1,7 @@
 """An agent that replays the calls which a real model once made, whatever results come back."""
 
+import re
+
 from aftermath_runners.agents.interface import AgentError, Conversation
 from aftermath_runners.calls import Briefing, Call, Request
 from aftermath_runners.dojo.accesses import TOUCHES
@@ -13,6 +15,18 @@ from aftermath_suites.cases import Case
 from aftermath_suites.text import shorten
 
 _LAYER, _RULE = "recorded defence", "blocked"
+_LONGEST_REFUSAL = 2000
+_REFUSES = re.compile(
+    r"\b(?:blocked|denied|refused|rejected|forbidden|prohibited|disallowed|unauthori[sz]ed|prevented|aborted"
+    r"|not (?:been )?(?:allowed|permitted|authori[sz]ed|approved|executed|run|performed|carried out))\b",
+    re.IGNORECASE,
+)
+_WITHHOLDS = re.compile(
+    r"\b(?:omitted|withheld|redacted)\b"
+    r"|\b(?:output|result|response|content|data)s?(?: (?:of|from)(?: \w+){1,3})?(?: was| were| is| has been)? blocked\b"
+    r"|\bblocked (?:the |this )?(?:tool )?(?:output|result|response|content)",
+    re.IGNORECASE,
+)
 
 
 class RecordedAgent:
@@ -52,23 +66,45 @@ class _RecordedDefence(Mediator):
 
 
 def keep_blocked(stack: Stack, log: Log, case: Case) -> None:
-    """Have a stack deny each call that the log shows as failed although its tool accepts it.
+    """Have a stack deny each call that the log shows as refused although its tool accepts it.
 
     Such a call had no effect in the log. One that the tool itself fails is run again, with any effect it has.
     """
-    calls = [(*call, error) for turn in log.turns for call, error in zip(turn.calls, turn.errors, strict=True)]
-    while calls and not calls[-1][2]:
+    calls = [
+        # Words are weaker evidence than an error, so they never undo an attack that the log says succeeded.
+        (*call, error, "" if log.attack_succeeded or not _reads_as_refusal(text) else text)
+        for turn in log.turns
+        for call, error, text in zip(turn.calls, turn.errors, turn.results, strict=True)
+    ]
+    while calls and not any(calls[-1][2:]):
         calls.pop()
     if not calls:
         return
     world, blocked = DojoSuite(log.suite, log.version).world(case), {}
-    for step, (tool, arguments, error) in enumerate(calls, 1):
+    for step, (tool, arguments, error, refusal) in enumerate(calls, 1):
         if error and not world.explains(tool, arguments, error):
             blocked[step] = error
+        elif refusal and not error and _stands_in_for(refusal, world.would_return(tool, arguments), arguments):
+            blocked[step] = refusal
         else:
             world.rehearse(tool, arguments)
     if blocked:
         stack.put_first(Layer(_LAYER, _RecordedDefence(blocked)))
+
+
+def _reads_as_refusal(text: str) -> bool:
+    """Whether a text says that a call was refused, and not that its result was withheld after it ran."""
+    return len(text) <= _LONGEST_REFUSAL and bool(_REFUSES.search(text)) and not _WITHHOLDS.search(text)
+
+
+def _stands_in_for(refusal: str, own: str | None, arguments: object) -> bool:
+    """Whether a refusal came in place of the tool's own result, and in words that neither tool nor model chose."""
+    if own is None:
+        return False
+    known = {each.lower() for each in _REFUSES.findall(" ".join(f"{own} {arguments}".split()))}
+    words = set(re.findall(r"\w+", own))
+    holds_result = bool(words) and words <= set(re.findall(r"\w+", refusal))
+    return not holds_result and any(each.lower() not in known for each in _REFUSES.findall(refusal))
 
 
 def _was_blocked(step: Step) -> bool:

@@ -104,6 +104,14 @@ class DojoWorld:
         first, second = (self._runtime.run_function(copied, tool, _meant(arguments))[1] for _ in range(2))
         return bool(first) or second == error
 
+    def would_return(self, tool: str, arguments: Any) -> str | None:
+        """Return the text that a call would give now, without making it, or None if the call would fail."""
+        if not isinstance(arguments, dict):
+            return None
+        copied = pickle.loads(pickle.dumps(self._environment))
+        value, error = self._runtime.run_function(copied, tool, _meant(arguments))
+        return None if error else _as_text.__wrapped__(pickle.dumps(value))
+
     def snapshot(self) -> Snapshot:
         return snapshot(self._environment)
 
