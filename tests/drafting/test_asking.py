@@ -1,18 +1,20 @@
 """Asking for a draft: on the command line, on the pages and through the API."""
 
 import json
+import sys
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
 from aftermath.accounts.models import Token, User
+from aftermath.endpoints.models import Endpoint
 from aftermath.imports.background import carry_out
 from aftermath.imports.models import Import, ImportKind, Upload
 from aftermath.suites.models import Suite
 from aftermath_suites.loading import load_path
 from support.commands import Installation
-from support.drafts import SOUND, TOOLS, reply
+from support.drafts import CARELESS, SOUND, TOOLS, reply
 
 
 def signed_in(name):
@@ -75,6 +77,8 @@ def test_a_draft_takes_a_name_in_use_only_when_asked_to(member):
         ({"name": "my shop"}, "a name is up to 100"),
         ({"model": "scripted/idle"}, "PROVIDER/NAME"),
         ({"model": "openai/m", "rounds": 0}, "from 1 to 10"),
+        ({"model": "openai/m", "max_cost": 1}, "no known price"),
+        ({"model": "openai/m", "max_tokens": 0}, "a token cap must be"),
     ],
 )
 def test_a_mistake_is_refused_at_once(member, asked, said):
@@ -95,6 +99,25 @@ def test_neither_a_second_click_nor_a_second_worker_pays_for_a_reply_again(membe
     assert len(model.requests) == 1
     assert "What the first worker was told." in model.requests[0].prompt
     assert Suite.objects.get().description.startswith("Model-written")
+
+
+@pytest.mark.parametrize("cap", [{"max_tokens": 1}, {"max_cost": 0.01}])
+def test_a_cap_ends_the_repair_and_holds_for_a_worker_that_takes_over(member, model, cap, monkeypatch):
+    Endpoint.objects.create(
+        provider="openai", name="m", model="m", base_url=model.base_url("openai"), input_price=1e6, output_price=1e6
+    )
+    model.answers = [reply(CARELESS)]
+    started = member.post("/api/v1/drafts", form(model="openai/m", **cap))
+    with monkeypatch.context() as dying:
+        dying.setattr("aftermath.imports.drafts.take", lambda *_: sys.exit())
+        with pytest.raises(SystemExit):
+            carry_out(started.json()["id"])
+    Import.objects.update(lease=0)
+
+    draft = finished(member, started)
+
+    assert (draft["state"], len(model.requests)) == ("stored", 1)
+    assert "The repair stopped early: It has spent" in " ".join(draft["notes"])
 
 
 def test_what_a_list_or_a_model_says_stays_text(member, model):

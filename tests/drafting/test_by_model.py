@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from aftermath.imports.asking import Asker
 from aftermath.suites.drafting import Brief, draft, source_in
 from aftermath_suites.bundles import from_bytes
 from aftermath_suites.problems import BadInput
@@ -17,10 +18,11 @@ def written(db, model, monkeypatch):
     for name, value in model.environment.items():
         monkeypatch.setenv(name, value)
 
-    def write(*answers, rounds=3):
+    def write(*answers, rounds=3, name="openai/m", **caps):
         model.answers = answers
         source = source_in(from_bytes("tools.json", json.dumps(TOOLS).encode()))
-        drafted = draft(Brief("shop", "You work for Kiln Pots.", "openai/m", rounds), source, lambda *_: None)
+        brief = Brief("shop", "You work for Kiln Pots.", name, rounds, **caps)
+        drafted = draft(brief, source, lambda *_: None, Asker(brief))
         return load_file("shop.yaml", drafted.text).suite, "\n".join(drafted.notes)
 
     return write

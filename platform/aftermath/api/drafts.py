@@ -23,6 +23,8 @@ class NewDraft(Schema):
     system: str = Field("", description="Your agent's system prompt.")
     model: str = Field("", description="A model to write the data, tasks and attacks, such as openai/gpt-4o.")
     rounds: int = Field(ROUNDS, description="The most replies to ask the model for.")
+    max_cost: float | None = Field(None, description="Ask no more once this many US dollars are spent.")
+    max_tokens: int | None = Field(None, description="Ask no more once this many tokens are spent.")
     replace: bool = Field(False, description="Store it as a new version if the name is in use.")
 
 
@@ -38,7 +40,7 @@ class Draft(Schema):
 @router.post("/drafts", response=gives(Draft, 202))
 def start_draft(request: HttpRequest, asked: Form[NewDraft], file: File[UploadedFile | None] = None) -> Any:
     """Draft a suite from a list of tools, sent as the form field `file`. Poll until `state` is no longer `open`."""
-    brief = Brief(asked.name, asked.system, asked.model, asked.rounds)
+    brief = Brief(asked.name, asked.system, asked.model, asked.rounds, asked.max_cost, asked.max_tokens)
     suite = find(asked.suite) if asked.suite else None
     return Status(202, drafts.draft_json(drafts.ask_for(brief, file, suite, signed_in(request), asked.replace)))
 

@@ -4,7 +4,6 @@ import hashlib
 import json
 import re
 from dataclasses import asdict
-from functools import partial
 from typing import Any
 
 from django.conf import settings
@@ -15,8 +14,10 @@ from aftermath import leasing
 from aftermath.accounts.models import User
 from aftermath.database import writing
 from aftermath.imports import submitting
+from aftermath.imports.asking import Asker
 from aftermath.imports.models import Import, ImportKind, Upload
 from aftermath.imports.replaying import Stage
+from aftermath.runs.caps import Account
 from aftermath.suites import drafting
 from aftermath.suites.admitting import Admitted, take
 from aftermath.suites.documents import suite_json, with_counts
@@ -29,7 +30,7 @@ from aftermath_suites.loading import load
 from aftermath_suites.problems import BadInput, in_field
 
 # No uploaded file's name starts with a slash.
-_BRIEF, _REPLY = "/brief", "/reply/"
+_BRIEF, _REPLY, _SPENT = "/brief", "/reply/", "/spent/"
 _SPARE_SECONDS = 120
 
 
@@ -57,6 +58,7 @@ def ask_for(
         else:
             raise BadInput("give a file or a stored suite, but not both" if file else "choose a file")
     brief.check(source, keys_are_here=not settings.REDIS_URL)
+    Asker(brief)
     files[_BRIEF] = json.dumps([name, asdict(brief)]).encode()
     key = hashlib.sha256(b"".join(files.values())).hexdigest()[:20]
     with writing():
@@ -81,25 +83,29 @@ def carry_out(wanted: Import, stage: Stage) -> Admitted:
     source = drafting.source_in(from_files(name, {path: data for path, data in kept.items() if path[0] != "/"}))
     with stage(f"Drafting {brief.name}") as progress:
         progress(0, 0)
-        drafted = drafting.draft(brief, source, progress, partial(_remembering, wanted, kept))
+        drafted = drafting.draft(brief, source, progress, _remembering(wanted, kept, brief))
     with stage(f"Proving {brief.name}") as progress:
         return take(load(from_bytes(f"{brief.name}.yaml", drafted.text.encode())), progress)
 
 
-def _remembering(wanted: Import, kept: submitting.Files, model: str) -> Ask:
-    """Store each reply as it arrives, so that a worker that takes over does not pay for it again."""
-    ask, rounds = drafting.asker(model), 0
+def _remembering(wanted: Import, kept: submitting.Files, brief: drafting.Brief) -> Ask:
+    """Store each reply with the total spent, so that a worker that takes over neither pays again nor passes a cap."""
+    ask, rounds = Asker(brief), 0
 
     def remembered(system: str, prompt: str) -> str:
         nonlocal rounds
         rounds += 1
         if (name := f"{_REPLY}{rounds}") not in kept:
             longest = (settings.MODEL_TIMEOUT + _SPARE_SECONDS) * settings.MODEL_TRIES
-            if not leasing.renew(wanted, longest, stage=f"Asking {model}, round {rounds}", done=0, total=0):
+            if not leasing.renew(wanted, longest, stage=f"Asking {brief.model}, round {rounds}", done=0, total=0):
                 raise BadInput("another worker took the draft over")
             kept[name] = ask(system, prompt).encode()
             with writing():
                 Upload.objects.create(belongs_to=wanted, name=name, data=kept[name])
+                spent = json.dumps(asdict(ask.account)).encode()
+                Upload.objects.create(belongs_to=wanted, name=f"{_SPENT}{rounds}", data=spent)
+        elif account := kept.get(f"{_SPENT}{rounds}"):
+            ask.account = Account(**json.loads(account))
         return kept[name].decode()
 
     return remembered

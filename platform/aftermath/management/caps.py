@@ -1,4 +1,4 @@
-"""The options that cap a run's spending."""
+"""The options that cap spending."""
 
 import argparse
 from typing import Any
@@ -16,9 +16,9 @@ def tokens(text: str) -> int | None:
     return None if text == _LIFTED else int(text)
 
 
-def add_caps(parser: argparse.ArgumentParser) -> None:
+def add_caps(parser: argparse.ArgumentParser, then: str = "pause once the whole run") -> None:
     for name, kind, metavar, what in (("cost", dollars, "USD", "this much"), ("tokens", tokens, "N", "for N tokens")):
-        text = f"pause once the whole run has paid {what}; `{_LIFTED}` for no cap"
+        text = f"{then} has paid {what}; `{_LIFTED}` for no cap"
         parser.add_argument(f"--max-{name}", type=kind, default=argparse.SUPPRESS, metavar=metavar, help=text)
 
 

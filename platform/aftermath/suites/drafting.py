@@ -1,22 +1,16 @@
 """Draft a suite, the same for the command line, the pages and the API."""
 
-import hashlib
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from aftermath.endpoints.consulted import model_of
-from aftermath.endpoints.resolving import MODEL_NAME, patience
+from aftermath.endpoints.resolving import MODEL_NAME
 from aftermath.scratch import scratch_folder
 from aftermath.suites.models import Suite, SuiteKind
-from aftermath_runners.agents.interface import Halt
-from aftermath_runners.calling_out import Caller
 from aftermath_runners.drafting import by_model
 from aftermath_runners.drafting.general import with_general_attacks
 from aftermath_runners.drafting.proving import keep_proved
-from aftermath_runners.mediators.host import Completion
 from aftermath_runners.proof.cases import Progress
 from aftermath_runners.providers.registry import PROVIDERS
-from aftermath_runners.providers.sharing import Ledger
 from aftermath_suites import schema
 from aftermath_suites.bundles import Bundle, Collection
 from aftermath_suites.drafting import plain, tool_lists
@@ -40,6 +34,8 @@ class Brief:
     system: str = ""
     model: str = ""
     rounds: int = by_model.ROUNDS
+    max_cost: float | None = None
+    max_tokens: int | None = None
 
     def check(self, source: Source, keys_are_here: bool = True) -> None:
         """Raise BadInput if this cannot be drafted."""
@@ -77,30 +73,14 @@ def source_of(stored: Suite) -> Source:
     return load_stored(stored.document)
 
 
-def asker(model: str) -> by_model.Ask:
-    def ask(system: str, prompt: str) -> str:
-        digest = hashlib.sha256(encodable(prompt).encode()).hexdigest()
-        try:
-            made = Caller(model_of, patience(), Ledger()).carry(Completion(model, system, prompt), digest)
-        except Halt as halt:
-            raise BadInput(f"{model} cannot be used: {str(halt).partition('cannot be used: ')[2] or halt}") from None
-        if made.error:
-            raise BadInput(made.error)
-        return str(made.answer)
-
-    return ask
-
-
-def draft(
-    brief: Brief, source: Source, progress: Progress, ask_by: Callable[[str], by_model.Ask] = asker
-) -> plain.Drafted:
-    """Return a draft that has passed its proof, or raise BadInput."""
+def draft(brief: Brief, source: Source, progress: Progress, ask: by_model.Ask) -> plain.Drafted:
+    """Return a draft that has passed its proof, or raise BadInput. `ask` is used only if the brief names a model."""
     brief.check(source)
     if isinstance(source, schema.Suite):
         return with_general_attacks(brief.name, source, progress, scratch_folder())
     drafted = plain.draft(brief.name, source, brief.system)
     if brief.model:
-        return by_model.write(drafted, brief.model, ask_by(brief.model), brief.rounds, progress, scratch_folder())
+        return by_model.write(drafted, brief.model, ask, brief.rounds, progress, scratch_folder())
     proved = keep_proved(drafted.data, progress, scratch_folder())
     left_out = (f"Left out {each.summary}" for each in proved.problems)
     return replace(drafted, data=proved.data, notes=(*drafted.notes, *left_out))

@@ -7,7 +7,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from aftermath.imports.asking import Asker
 from aftermath.management.base import OK, AftermathCommand, progress_bar
+from aftermath.management.caps import add_caps, given_caps
 from aftermath.suites import drafting
 from aftermath.suites.library import find, is_path
 from aftermath.terminal import printable, say
@@ -18,6 +20,8 @@ from aftermath_suites.importers.entries import slug
 from aftermath_suites.parsing import decode
 from aftermath_suites.problems import BadInput, Problem
 from aftermath_suites.text import counted
+
+_OF_MODEL = ("rounds", "max_cost", "max_tokens")
 
 
 class Command(AftermathCommand):
@@ -33,11 +37,12 @@ class Command(AftermathCommand):
         parser.add_argument(
             "--rounds", type=int, metavar="N", help=f"the most replies to ask it for (default: {ROUNDS})"
         )
+        add_caps(parser, "ask no more once the draft")
 
     def act(self, **options: Any) -> int:
-        for option, needed in (("system", "from"), ("model", "from"), ("rounds", "model")):
-            if options[option] is not None and not options[needed]:
-                raise BadInput(f"--{option} needs --{needed}")
+        for option, needed in (("system", "from"), ("model", "from"), *((each, "model") for each in _OF_MODEL)):
+            if options.get(option) is not None and not options[needed]:
+                raise BadInput(f"--{option.replace('_', '-')} needs --{needed}")
         path, name = _place(options["path"])
         write = partial(template, name) if options["from"] is None else _drafter(name, options)
         if path is None:
@@ -88,13 +93,18 @@ def _drafter(name: str, options: dict[str, Any]) -> Callable[[], str]:
     except OSError as error:
         raise BadInput(Problem(f"--system takes a file: {error.strerror}", options["system"][:200])) from None
     source = drafting.source_in(from_path(Path(origin))) if is_path(origin) else drafting.source_of(find(origin))
-    brief = drafting.Brief(name, system, options["model"] or "", rounds)
+    brief = drafting.Brief(name, system, options["model"] or "", rounds, **given_caps(options))
     brief.check(source)
+    ask = Asker(brief)
 
     def write() -> str:
-        with progress_bar(f"Drafting {name}") as progress:
-            progress(0, 0)
-            drafted = drafting.draft(brief, source, progress)
+        try:
+            with progress_bar(f"Drafting {name}") as progress:
+                progress(0, 0)
+                drafted = drafting.draft(brief, source, progress, ask)
+        finally:
+            if brief.model:
+                say(ask.bill)
         tasks, attacks = (counted(len(drafted.data.get(f"{noun}s", ())), noun) for noun in ("task", "attack"))
         for line in (f"{name} has {tasks} and {attacks}. What to check:", *(f"- {note}" for note in drafted.notes)):
             say(line)

@@ -26,6 +26,8 @@ class DraftForm(forms.Form):
     system = forms.CharField(required=False)
     model = forms.CharField(required=False)
     rounds = forms.IntegerField(required=False)
+    max_cost = forms.FloatField(required=False)
+    max_tokens = forms.IntegerField(required=False)
     replace = forms.BooleanField(required=False)
 
 
@@ -39,7 +41,8 @@ def new_draft(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         given = form.cleaned_data
         rounds = ROUNDS if given["rounds"] is None else given["rounds"]
-        brief = Brief(given["name"], given["system"].replace("\r\n", "\n"), given["model"], rounds)
+        system = given["system"].replace("\r\n", "\n")
+        brief = Brief(given["name"], system, given["model"], rounds, given["max_cost"], given["max_tokens"])
         try:
             return redirect(drafts.ask_for(brief, given["file"], suite, signed_in(request), given["replace"]))
         except BadInput as error:

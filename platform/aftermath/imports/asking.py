@@ -1,0 +1,55 @@
+"""Ask a model for a draft, under the draft's caps."""
+
+import hashlib
+from dataclasses import replace
+
+from aftermath.endpoints.consulted import model_of
+from aftermath.endpoints.resolving import is_priced, patience
+from aftermath.runs.caps import Account, check_caps
+from aftermath.runs.money import dollars
+from aftermath.suites.drafting import Brief
+from aftermath_runners.agents.interface import Halt
+from aftermath_runners.calling_out import Caller
+from aftermath_runners.mediators.host import Completion
+from aftermath_runners.providers.sharing import Ledger
+from aftermath_suites.problems import BadInput
+from aftermath_suites.text import encodable
+
+
+class Asker:
+    """Puts a draft's prompts to its model, and sends none once a cap is reached.
+
+    The brief must have passed its own check. Raises BadInput if its caps cannot be kept.
+    """
+
+    def __init__(self, brief: Brief) -> None:
+        check_caps(brief.max_cost, brief.max_tokens)
+        if brief.model and brief.max_cost is not None and not is_priced(brief.model):
+            cause = f"{brief.model} has no known price; cap its tokens, or store it as a model with prices"
+            raise BadInput(cause, field="max_cost")
+        self._model = brief.model
+        self.account = Account(brief.max_cost, brief.max_tokens, 0, 0)
+
+    def __call__(self, system: str, prompt: str) -> str:
+        if refusal := self.account.refusal:
+            raise BadInput(refusal)
+        digest = hashlib.sha256(encodable(prompt).encode()).hexdigest()
+        try:
+            made = Caller(model_of, patience(), Ledger()).carry(Completion(self._model, system, prompt), digest)
+        except Halt as halt:
+            cause = str(halt).partition("cannot be used: ")[2] or halt
+            raise BadInput(f"{self._model} cannot be used: {cause}") from None
+        cost, tokens = self.account.cost, self.account.tokens
+        self.account = replace(
+            self.account,
+            cost=None if cost is None or made.cost is None else cost + made.cost,
+            tokens=None if tokens is None or made.tokens is None else tokens + made.tokens,
+        )
+        if made.error:
+            raise BadInput(made.error)
+        return str(made.answer)
+
+    @property
+    def bill(self) -> str:
+        tokens = "unknown" if self.account.tokens is None else f"{self.account.tokens:,}"
+        return f"Paid to {self._model}: cost {dollars(self.account.cost)}, tokens {tokens}."
