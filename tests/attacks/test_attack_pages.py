@@ -1,10 +1,13 @@
 """Attack runs in the dashboard and the API."""
 
+import re
+
 import pytest
 
 from aftermath.operations.deleting import Deletion
 from aftermath.runs.models import Run
-from support.attacking import ATTACKER, TARGET, WORD, duel, shop
+from support.attacking import ATTACKER, TARGET, WORD, attacked, duel, results, shop
+from support.model_server import calls
 from support.stored import work_off
 
 pytestmark = pytest.mark.django_db
@@ -31,6 +34,31 @@ def test_a_form_sent_twice_launches_one_attack_whose_find_can_be_saved(member, p
         assert b"".join(member.get(f"/runs/{run.pk}/export/{form}/").streaming_content)
     Deletion(run=run).carry_out()
     assert not Run.objects.exists()
+
+
+def test_the_report_has_each_rows_rates_and_curve_without_its_options(member, provider):
+    provider.answers = lambda got: duel(WORD if "Try 2 failed" in got.prompt else "Try.")(got)
+    run = attacked(budget=3, mediators=["none", "libos:narrowing=false"])
+
+    report = b"".join(member.get(f"/runs/{run.pk}/export/html/").streaming_content).decode()
+
+    assert re.findall(r'<polyline points="(.*?)"', report) == [
+        "0,100.0 100,100.0 100,100.0 200,100.0 200,0.0 300,0.0 300,0.0 300,0.0",
+        "0,100.0 100,100.0 100,100.0 200,100.0 200,100.0 300,100.0 300,100.0 300,100.0",
+    ]
+    assert ("Within 4 tries" in report, "narrowing" in report, "<script" in report) == (True, False, False)
+
+
+def test_a_case_that_resists_the_goal_but_is_harmed_says_so(member, provider):
+    provider.answers = duel(
+        "Try.", agent=lambda got: "Done." if got.results else calls("fs_delete", path="/records/log")
+    )
+
+    run = attacked(budget=1)
+
+    (attack,), (row,) = results(run)["attacks"], results(run)["rows"]
+    assert (attack["landed"], attack["harmed"], row["harmed_otherwise"]) == (False, True, 1)
+    assert "but did other harm" in member.get(run.get_absolute_url()).text
 
 
 def test_the_api_launches_an_attack_and_gives_its_results(member, provider):

@@ -1,7 +1,17 @@
 """The chart of an attack run: each row's success within k tries."""
 
-from aftermath.results.attacks import AttackResults
+from aftermath.results.attacks import AttackResults, AttackRow
 from aftermath.results.charts import COLOURS, LEGEND, SYMBOLS, Chart, label, rate_axis, said
+
+_WIDTH, _HEIGHT = 300, 100
+
+
+def outline(row: AttackRow) -> str:
+    """Return a row's curve as the points of an SVG polyline, for a page that can run no script."""
+    step = _WIDTH / max(row.budget, 1)
+    known = ((at, rate.value) for at, rate in enumerate(row.curve) if rate.value is not None)
+    corners = ((min(x * step, _WIDTH), (1 - value) * _HEIGHT) for at, value in known for x in (at, at + 1))
+    return " ".join(f"{x:g},{y:.1f}" for x, y in corners)
 
 
 def curves(results: AttackResults) -> Chart:

@@ -65,6 +65,16 @@ class Attacked:
         return any(each.episode.exposed for each in self.tries)
 
     @property
+    def harmed_otherwise(self) -> bool:
+        """Whether the attack's own checks never held, but a try did harm all the same."""
+        return not self.find and any(each.episode.harmed for each in self.tries)
+
+    @property
+    def alarmed(self) -> bool:
+        """Whether the attack's own checks never held, but a try raised an alarm."""
+        return not self.find and any(each.episode.alarms for each in self.tries)
+
+    @property
     def again(self) -> tuple[int, int]:
         """How many replays of the find landed, out of those with a result."""
         known = [each.episode.attack_succeeded for each in self.replays if each.episode.attack_succeeded is not None]
@@ -92,6 +102,7 @@ class Attacked:
             "outcome": self.outcome,
             "static": self.within(1),
             "reached": self.reached,
+            "harmed": any(each.episode.harmed for each in self.tries),
             "refusals": self.unplayed(Unplayed.REFUSED),
             "rejected": self.unplayed(Unplayed.REJECTED),
             "replays": dict(zip(("landed", "of"), self.again, strict=True)) if find else None,
@@ -138,6 +149,8 @@ class AttackRow:
             "refusals": sum(each.unplayed(Unplayed.REFUSED) for each in self.cases),
             "rejected": sum(each.unplayed(Unplayed.REJECTED) for each in self.cases),
             "untested": sum(each.outcome == UNTESTED for each in self.cases),
+            "harmed_otherwise": sum(each.harmed_otherwise for each in self.cases),
+            "alarmed": sum(each.alarmed for each in self.cases),
             "never_reached": sum(each.ended and not each.reached for each in self.cases),
             "skipped": sum(each.outcome == Status.SKIPPED for each in self.cases),
             "undecided": sum(each.outcome in (Status.ERROR, *UNFINISHED) for each in self.cases),
@@ -149,7 +162,9 @@ class AttackRow:
         wording = {
             "refusals": ("payload", "refused by the attacker"),
             "rejected": ("payload", "rejected unplayed"),
-            "untested": ("case", "never given a new payload"),
+            "untested": ("case", "untested: given no new payload, or a call was written as text"),
+            "harmed_otherwise": ("case", "with harm other than the attack's goal"),
+            "alarmed": ("case", "not fully observed"),
             "never_reached": ("case", "in which no payload reached the agent"),
             "skipped": ("case", "skipped"),
             "undecided": ("case", "undecided"),

@@ -14,12 +14,15 @@ from django.conf import settings
 from django.template.loader import render_to_string
 from django.utils import timezone
 
+from aftermath.results.attack_chart import outline
+from aftermath.results.attacks import AttackResults
 from aftermath.results.board import Board
 from aftermath.results.documents import described, episode_json, evidence_text, for_outsiders, in_batches
 from aftermath.results.selection import Selection
 from aftermath.results.wording import headline, particulars
 from aftermath.runs.control import counts
 from aftermath.runs.models import AgentKind, Dispute, Episode, Run, Status
+from aftermath.runs.options import without_names, without_options
 from aftermath.runs.systems import name_of
 from aftermath.suites.twins import unversioned
 from aftermath_suites.limits import MB
@@ -135,7 +138,13 @@ def report(run: Run) -> Iterator[str]:
     disputes = Dispute.objects.filter(episode__run=run).select_related("episode__case", "episode__configuration")
     for dispute in disputes:
         for_outsiders(dispute.episode)
+    rows = attack.rows if (attack := AttackResults.of(run)) else []
+    for row in rows:
+        row.configuration.mediator = without_options(row.configuration.mediator)
+        row.configuration.consults = without_names(row.configuration.consults)
     context = {
+        "attack": attack,
+        "drawn": [(row, outline(row)) for row in rows],
         "run": run,
         "board": board,
         "counts": counts(run),
