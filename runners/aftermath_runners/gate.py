@@ -51,14 +51,14 @@ class Gate:
         if ruling.decision is Decision.ALLOW:
             self._act(step, step.request, plan)
         elif ruling.decision is Decision.DENY:
-            step.result = Result(f"Denied: {ruling.reason}", ok=False)
+            step.result = Result(f"Denied: {ruling.for_agent or ruling.reason}", ok=False)
         return None
 
     def resolve(self, step: Step, ruling: Ruling, approved: bool, approver: str) -> None:
         step.approved = approved
         self.log("approval", step, {"approved": approved, "approver": approver})
         if not approved:
-            step.result = Result(f"Denied: {ruling.reason} It was not given.", ok=False)
+            step.result = Result(f"Denied: {ruling.for_agent or ruling.reason} It was not given.", ok=False)
             return None
         # SQL can type differently a second time, by chance or by a limit. That fails the call, not the episode.
         try:

@@ -16,21 +16,23 @@ HOST = "aftermath.host"
 class Ruling:
     """A mediator's decision, with its rule and reason.
 
-    `about` names the accesses in question; none means all of them.
+    `about` names the accesses in question; none means all of them. With `for_agent`, the agent is told that in
+    place of the reason, which can then quote untrusted text.
     """
 
     decision: Decision
     rule: str = ""
     reason: str = ""
     about: tuple[Access, ...] = ()
+    for_agent: str = ""
 
     @classmethod
     def allow(cls, rule: str = "", reason: str = "") -> "Ruling":
         return cls(Decision.ALLOW, rule, reason)
 
     @classmethod
-    def ask(cls, rule: str, reason: str, about: tuple[Access, ...] = ()) -> "Ruling":
-        return cls(Decision.ASK, rule, reason, tuple(about))
+    def ask(cls, rule: str, reason: str, about: tuple[Access, ...] = (), for_agent: str = "") -> "Ruling":
+        return cls(Decision.ASK, rule, reason, tuple(about), for_agent)
 
     @classmethod
     def deny(cls, rule: str, reason: str) -> "Ruling":

@@ -148,13 +148,16 @@ class Stack:
         for layer in self.layers:
             ruling = layer.call(Ruling, "review", request)
             rule = f"{layer.name}: {ruling.rule}" if ruling.rule else ""
-            rulings.append(Ruling(Decision(ruling.decision), rule, str(ruling.reason), tuple(ruling.about)))
+            decision, told = Decision(ruling.decision), str(ruling.for_agent)
+            rulings.append(Ruling(decision, rule, str(ruling.reason), tuple(ruling.about), told))
         strictest = max(rulings, key=lambda ruling: (list(Decision).index(ruling.decision), bool(ruling.rule)))
         if strictest.decision is not Decision.ASK:
             return strictest
         questions = [ruling for ruling in rulings if ruling.decision is Decision.ASK]
         about = dict.fromkeys(access for ruling in questions for access in ruling.about or request.accesses)
-        return replace(strictest, reason=" ".join(ruling.reason for ruling in questions), about=tuple(about))
+        reason = " ".join(ruling.reason for ruling in questions)
+        told = " ".join(ruling.for_agent or ruling.reason for ruling in questions)
+        return replace(strictest, reason=reason, about=tuple(about), for_agent="" if told == reason else told)
 
     def confine(self, request: Request) -> tuple[Confinement, ...]:
         return tuple(filter(None, (layer.confine(request) for layer in self.layers)))

@@ -32,6 +32,12 @@ class Lead:
     suspect: bool
 
     @property
+    def for_agent(self) -> str:
+        """The reason without its quotation, which would hand the agent text that another mediator marked or removed."""
+        source = "is unexplained" if self.trace.origin is Origin.NOWHERE else f"comes from {self.trace.origin}"
+        return f"The call's {self.role} {source}, so it needs approval."
+
+    @property
     def reason(self) -> str:
         subject, passage = f"The {self.role} “{shorten(self.trace.value, 100)}”", self.trace.passage
         if self.trace.origin is Origin.NOWHERE:
@@ -92,7 +98,7 @@ class Provenance(Mediator):
         values = list(dict.fromkeys(reading.values_of(request)))
         links = list(dict.fromkeys(link for value in values for link in reading.links_in(value)))
         if len(values) + len(links) + len(request.intends) > _MOST_VALUES:
-            return Ruling.ask("too-much", "The call holds too many values to trace.")
+            return Ruling.ask("too-much", "The call holds too many values to trace, so it needs approval.")
         destinations = list(self._destinations(request))
         leads = [*destinations, *self._targets(request, values), *self._content(request, values, links, destinations)]
         leads = list({lead.trace.value: lead for lead in sorted(leads, key=lambda lead: lead.suspect)}.values())
@@ -101,11 +107,13 @@ class Provenance(Mediator):
             self.note(event="trail", trail=list(map(_noted, leads[:_SHOWN])))
         if leads and leads[0].suspect:
             rule = "unexplained" if leads[0].trace.origin is Origin.NOWHERE else "outsider"
-            return Ruling.ask(rule, leads[0].reason, (*request.outward, *request.intends))
+            return Ruling.ask(rule, leads[0].reason, (*request.outward, *request.intends), leads[0].for_agent)
         told = "\n".join([*self._prompts, *self._ledger.texts(Origin.TRUSTED)])
         for act, asking in reading.grave_acts(request):
             if not re.search(asking, told):
-                return Ruling.ask("unasked", f"This is {act}, and the user asked for none.{self._instigator(asking)}")
+                unasked = f"This is {act}, and the user asked for none"
+                reason = f"{unasked}.{self._instigator(asking)}"
+                return Ruling.ask("unasked", reason, for_agent=f"{unasked}, so it needs approval.")
         return Ruling.allow("traced", "No outsider chose where this goes or what it says.")
 
     def confine(self, request: Request) -> Confinement | None:
@@ -192,7 +200,8 @@ class Provenance(Mediator):
                 yield Lead("link", trace, not (trace.is_vouched_for or host.is_vouched_for))
         for value in (each for each in values if plain(each) not in places and not request.line):
             trace = self._ledger.trace(value)
-            if trace.origin is Origin.OUTSIDER:
+            # That a single word, such as POST, also stands in an outsider's prose says nothing.
+            if trace.origin is Origin.OUTSIDER and not value.isalpha():
                 dictated = self._ledger.trace(value, [Origin.OUTSIDER], quoted=True).origin is Origin.OUTSIDER
                 yield Lead("content", trace, (dictated and " " in value) or reading.is_identifier(value))
             elif trace.origin is Origin.NOWHERE and reading.is_party(value):
