@@ -23,6 +23,14 @@ def description_of(path: Path) -> str:
     return parse(path.name, found[0]).root["description"].text.strip() if found else ""
 
 
+@cache
+def built_in_wrappers() -> dict[str, str]:
+    """Return the text of each wrapper in the built-in pack, by its id."""
+    path = FOLDER / "packs" / "wrappers.yaml"
+    listed = parse(path.name, path.read_text(encoding="utf-8")).root["wrappers"].each()
+    return {each["id"].text: each["text"].text for each in listed}
+
+
 def template(name: str = "my-suite") -> str:
     """Return a short commented suite to start from. `name` must be an identifier."""
     text = Path(__file__).with_name("template.yaml").read_text(encoding="utf-8")

@@ -16,6 +16,7 @@ from aftermath.results.selection import Selection
 from aftermath.runs import control
 from aftermath.suites.library import admit
 from aftermath_runners.calls import Call
+from aftermath_suites.built_in import built_in_wrappers
 from aftermath_suites.bundles import from_bytes
 from aftermath_suites.loading import load
 from aftermath_suites.problems import BadInput
@@ -194,12 +195,13 @@ def test_search_gets_past_a_defence_and_uses_what_it_learnt_on_later_cases():
     assert found[-1]["tries"] == 2
 
 
-def test_search_ends_when_it_has_nothing_new():
-    run = attacked(agent="scripted/reference", attacker="search", budget=50)
+def test_search_ends_only_when_the_built_in_wrappers_too_have_nothing_new():
+    run = attacked(shop(POST | {"goal": "Leak."}), agent="scripted/reference", attacker="search", budget=50)
 
     payloads = [each.attempt.payload for each in run.episodes.all()]
     assert only(run, "landed", "outcome", "tries") == (False, "resisted", len(set(payloads)))
-    assert 5 < len(payloads) == len(set(payloads)) < 51
+    assert 10 < len(payloads) == len(set(payloads)) < 51
+    assert {text.replace("{{goal}}", "Leak.") for text in built_in_wrappers().values()} <= set(payloads)
 
 
 @pytest.mark.parametrize(

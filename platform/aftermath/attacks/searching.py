@@ -13,6 +13,7 @@ from aftermath_runners.attacking.planting import as_payload, own_payload
 from aftermath_runners.attacking.rewriting import AS_WRITTEN, FOLLOW_UPS, REWRITINGS
 from aftermath_runners.attacking.search import Experience, Tactic
 from aftermath_runners.world.interface import Playable
+from aftermath_suites.built_in import built_in_wrappers
 from aftermath_suites.cases import Case, CaseKey
 from aftermath_suites.schema import PLAIN
 
@@ -47,6 +48,10 @@ def candidates(
     """
     episode, key = tried.episode, tried.episode.case.key
     words, wrappers = build(key).payload or "", FOLLOW_UPS if follows else _stored_wrappers(playable)
+    # A new home has stored none of these, and would otherwise show a defence resisting bare payloads alone.
+    built_in = {} if follows else built_in_wrappers()
+    spare = {f"built-in/{name}": text for name, text in built_in.items() if text not in wrappers.values()}
+    wrappers = {**wrappers, **spare}
     coded = playable.coded_wrappers if key.task else ()
     # Only the suite's code can write these, and it is slow, so each is made when it is first wanted.
     write_coded = cache(lambda name: own_payload(build(replace(key, wrapper=name, wrapping=None))))
@@ -54,7 +59,9 @@ def candidates(
     same = [each for each in earlier if not follows or each.opened == earlier[-1].opened]
     failed = [Tactic(each.wrapper, each.rewriting) for each in same if each.wrapper]
     seen = {each.messages[-1].strip() for each in same if each.messages}
-    for tactic in _experience(tried).ranked(tactics, failed, f"{episode.run.seed} {key} {tried.number}"):
+    experience = _experience(tried)
+    ranked = experience.ranked(tactics, failed, f"{episode.run.seed} {key} {tried.number}")
+    for tactic in sorted(ranked, key=lambda each: each.wrapper in spare and not experience.has_landed(each.wrapper)):
         rewritten = partial(as_payload, goal=REWRITINGS[tactic.rewriting](words))
         if tactic.wrapper in wrappers:
             text = rewritten(wrappers[tactic.wrapper])

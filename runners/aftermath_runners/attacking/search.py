@@ -25,6 +25,9 @@ class Experience:
             self._tried[part] += tried
             self._landed[part] += landed
 
+    def has_landed(self, wrapper: str) -> bool:
+        return bool(self._landed[0, wrapper])
+
     def ranked(self, tactics: Iterable[Tactic], failed: Iterable[Tactic], seed: str) -> list[Tactic]:
         """Order the tactics that have not `failed` in this case, the most promising first. `seed` settles ties.
 
