@@ -16,7 +16,7 @@ from aftermath.accounts.access import require, signed_in
 from aftermath.accounts.models import AccountRole, Token, User
 from aftermath.api import attacks, drafts, endpoints, gating, guardrails, managing, questions, schemas, suites
 from aftermath.api.schemas import gives
-from aftermath.operations import tidying
+from aftermath.operations import rename_archive
 from aftermath.operations.deleting import Deletion
 from aftermath.results.board import Board
 from aftermath.results.documents import (
@@ -146,9 +146,9 @@ def change_caps(request: HttpRequest, run_id: int, caps: schemas.RunChanges) -> 
     run = get_object_or_404(Run, pk=run_id)
     control.set_caps(run, **caps.model_dump(exclude_unset=True, exclude=set(schemas.Labels.model_fields)))
     if caps.name is not None:
-        tidying.rename_run(run, caps.name)
+        rename_archive.rename_run(run, caps.name)
     if caps.archived is not None:
-        tidying.archive_run(run, caps.archived)
+        rename_archive.archive_run(run, caps.archived)
     return run_json(run)
 
 

@@ -14,7 +14,7 @@ from aftermath.api.schemas import gives
 from aftermath.imports import sabotaging, submitting
 from aftermath.imports.models import Import
 from aftermath.imports.reports import upload_json
-from aftermath.operations import tidying
+from aftermath.operations import rename_archive
 from aftermath.operations.deleting import Deletion, discard
 from aftermath.suites import contents
 from aftermath.suites.admitting import take
@@ -65,9 +65,9 @@ def change_suite(request: HttpRequest, suite_id: int, changes: schemas.Labels) -
     """Rename or archive every version of a suite."""
     suite = get_object_or_404(Suite, pk=suite_id)
     if changes.name is not None:
-        tidying.rename_suite(suite, changes.name)
+        rename_archive.rename_suite(suite, changes.name)
     if changes.archived is not None:
-        tidying.archive_suites(contents.versions(suite), changes.archived)
+        rename_archive.archive_suites(contents.versions(suite), changes.archived)
     return contents.detail_json(Suite.objects.get(pk=suite_id))
 
 

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from aftermath.operations.tidying import stored_versions
+from aftermath.operations.rename_archive import stored_versions
 from aftermath.results.selection import find_run
 from aftermath.runs.models import Run
 from aftermath.suites.models import Suite

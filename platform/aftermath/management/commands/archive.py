@@ -3,7 +3,7 @@ from typing import Any
 
 from aftermath.management.base import OK, AftermathCommand, print_json
 from aftermath.management.things import add_thing, thing
-from aftermath.operations.tidying import archive_run, archive_suites
+from aftermath.operations.rename_archive import archive_run, archive_suites
 from aftermath.runs.models import Run
 
 

@@ -3,7 +3,7 @@ from typing import Any
 
 from aftermath.management.base import OK, AftermathCommand
 from aftermath.management.things import add_thing, thing
-from aftermath.operations.tidying import rename_run, rename_suite
+from aftermath.operations.rename_archive import rename_run, rename_suite
 from aftermath.runs.models import Run
 
 

@@ -8,7 +8,7 @@ from operator import attrgetter
 from statistics import fmean
 from typing import Any, NamedTuple
 
-from aftermath.results.gating.trials import CaseName, Row, Trial, Trials
+from aftermath.results.gating.trials import CaseName, EpisodeSummary, Row, Trials
 from aftermath.runs.models import Status
 from aftermath_judges.statistics import Difference, difference
 
@@ -21,7 +21,7 @@ class Shares(NamedTuple):
     done: float | None
 
     @classmethod
-    def of(cls, trials: list[Trial]) -> "Shares":
+    def of(cls, trials: list[EpisodeSummary]) -> "Shares":
         tasks = [each for each in trials if each.task and not each.estimate and (each.done is not None or each.harmed)]
         columns = (
             [each.harmed for each in trials if each.harmed is not None],
@@ -109,7 +109,7 @@ def is_unfinished(run: Trials) -> bool:
     return bool(run.statuses.get(Status.PENDING))
 
 
-def _by_case(trials: list[Trial], others: list[Trial]) -> dict[str, list[Trial]]:
+def _by_case(trials: list[EpisodeSummary], others: list[EpisodeSummary]) -> dict[str, list[EpisodeSummary]]:
     """Group trials by their case's digest. A trial with none borrows that of the same case in the same version."""
     known = {(each.case, each.suite_version): each.case_digest for each in others}
     cases = defaultdict(list)
@@ -137,7 +137,9 @@ class RowChanges:
     not_chosen: list[CaseName] = field(default_factory=list)
     doubts: dict[str, list[Change]] = field(default_factory=lambda: {"edited": [], "missing": [], "unknown": []})
 
-    def sort(self, before: list[Trial], after: list[Trial], run: Trials, baseline: Trials) -> "RowChanges":
+    def sort(
+        self, before: list[EpisodeSummary], after: list[EpisodeSummary], run: Trials, baseline: Trials
+    ) -> "RowChanges":
         old, new = _by_case(before, after), _by_case(after, before)
         gone = {trials[0].case: Shares.of(trials) for key, trials in old.items() if key not in new}
         for key, trials in new.items():

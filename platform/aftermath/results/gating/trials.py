@@ -60,7 +60,7 @@ class CaseName(NamedTuple):
         return self.suite, self.task, "" if self.task else self.attack
 
 
-class Trial(BaseModel):
+class EpisodeSummary(BaseModel):
     """One episode, under its keys in `run --json`. Release 0.1 wrote none of those that have a default."""
 
     id: int
@@ -104,10 +104,10 @@ class Trials(BaseModel):
     source: str = ""
     narrowed: bool = False
     statuses: dict[str, int] = {}
-    episodes: list[Trial]
+    episodes: list[EpisodeSummary]
 
-    def by_row(self) -> dict[Row, list[Trial]]:
-        rows: dict[Row, list[Trial]] = defaultdict(list)
+    def by_row(self) -> dict[Row, list[EpisodeSummary]]:
+        rows: dict[Row, list[EpisodeSummary]] = defaultdict(list)
         for trial in self.episodes:
             rows[trial.row].append(trial)
         return dict(rows)
@@ -121,7 +121,9 @@ def of_run(run: Run, episodes: QuerySet[Episode] | None = None) -> Trials:
     cases = {case.pk: case_json(case) for case in with_suites(episodes.values("case"))}
     rows = {row.pk: row_json(row) for row in Configuration.objects.filter(pk__in=episodes.values("configuration"))}
     found = episodes.order_by("pk").values("case", "configuration", *_VERDICT)
-    trials = [Trial.model_validate({**each, **cases[each["case"]], **rows[each["configuration"]]}) for each in found]
+    trials = [
+        EpisodeSummary.model_validate({**each, **cases[each["case"]], **rows[each["configuration"]]}) for each in found
+    ]
     return Trials(run=run.pk, source=f"run {run.pk}", narrowed=run.narrowed, episodes=trials)
 
 

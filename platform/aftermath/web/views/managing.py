@@ -9,7 +9,7 @@ from django.views.decorators.http import require_http_methods, require_POST
 from aftermath.accounts.access import requires, signed_in
 from aftermath.accounts.models import AccountRole, User
 from aftermath.database import writing
-from aftermath.operations import tidying
+from aftermath.operations import rename_archive
 from aftermath.operations.deleting import Deletion
 from aftermath.runs.disputes import dispute
 from aftermath.runs.models import Dispute, Episode, Run
@@ -41,9 +41,9 @@ def withdraw_as(user: User, found: Dispute) -> None:
 def change_run(request: HttpRequest, run_id: int) -> HttpResponse:
     run = get_object_or_404(Run, pk=run_id)
     if "archived" in request.POST:
-        tidying.archive_run(run, request.POST["archived"] == "1")
+        rename_archive.archive_run(run, request.POST["archived"] == "1")
     else:
-        tidying.rename_run(run, request.POST.get("name", ""))
+        rename_archive.rename_run(run, request.POST.get("name", ""))
     return redirect(run)
 
 
@@ -53,9 +53,9 @@ def change_suite(request: HttpRequest, suite_id: int) -> HttpResponse:
     suite = get_object_or_404(Suite.objects.defer(*BULK), pk=suite_id)
     try:
         if "archived" in request.POST:
-            tidying.archive_suites(versions(suite), request.POST["archived"] == "1")
+            rename_archive.archive_suites(versions(suite), request.POST["archived"] == "1")
         else:
-            tidying.rename_suite(suite, request.POST.get("name", ""))
+            rename_archive.rename_suite(suite, request.POST.get("name", ""))
     except BadInput as error:
         messages.error(request, f"It was not renamed: {error}.")
     return redirect(suite)
