@@ -5,6 +5,7 @@ import pytest
 from django.conf import settings
 
 from operations.servers import postgresql
+from support.clients import signed_in
 from support.model_server import ModelServer
 
 
@@ -51,3 +52,23 @@ def program(request):
 def model():
     with ModelServer() as server:
         yield server
+
+
+@pytest.fixture
+def served_model(model, monkeypatch):
+    """The model server, as this process's own environment names it."""
+    for name, value in model.environment.items():
+        monkeypatch.setenv(name, value)
+    return model
+
+
+@pytest.fixture
+def provider(served_model, settings):
+    """The same, where a request that fails is not tried again."""
+    settings.MODEL_TRIES = 1
+    return served_model
+
+
+@pytest.fixture
+def member(db):
+    return signed_in("member")

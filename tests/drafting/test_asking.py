@@ -5,30 +5,17 @@ import sys
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
-from django.test import Client
 
-from aftermath.accounts.models import Token, User
 from aftermath.endpoints.models import Endpoint
 from aftermath.imports.background import carry_out
 from aftermath.imports.models import Import, ImportKind, Upload
 from aftermath.suites.models import Suite
 from aftermath_suites.loading import load_path
+from support.clients import signed_in
 from support.commands import Installation
 from support.drafts import CARELESS, SOUND, TOOLS, reply
 
-
-def signed_in(name):
-    user = User.objects.create_user(name, role="member")
-    client = Client(headers={"Authorization": f"Bearer {Token.issue(user, 'test')}"})
-    client.force_login(user, "django.contrib.auth.backends.ModelBackend")
-    return client
-
-
-@pytest.fixture
-def member(db, model, monkeypatch):
-    for name, value in model.environment.items():
-        monkeypatch.setenv(name, value)
-    return signed_in("member")
+pytestmark = pytest.mark.usefixtures("served_model")
 
 
 def form(content=TOOLS, **fields):

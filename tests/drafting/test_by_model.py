@@ -14,10 +14,7 @@ from support.uploads import load_file
 
 
 @pytest.fixture
-def written(db, model, monkeypatch):
-    for name, value in model.environment.items():
-        monkeypatch.setenv(name, value)
-
+def written(db, model, served_model):
     def write(*answers, rounds=3, name="openai/m", **caps):
         model.answers = answers
         source = source_in(from_bytes("tools.json", json.dumps(TOOLS).encode()))

@@ -1,20 +1,16 @@
 """A run on a real PostgreSQL, whose text columns take neither a NUL nor a lone surrogate."""
 
 import json
-import os
-import pwd
-import shutil
 import signal
-import tempfile
 import threading
 import time
 from contextlib import suppress
-from pathlib import Path
 
 import psycopg
 import pytest
 
-from support.commands import DEADLINE, Browser, Installation, Process, free_port, notes
+from operations.servers import postgresql
+from support.commands import DEADLINE, Browser, Installation, notes
 from support.model_server import ModelServer, Says, by_turn, fails
 
 from ..queue.jobs import WRITE
@@ -25,25 +21,8 @@ MOST_CONNECTIONS = 25
 
 @pytest.fixture(scope="module")
 def database_url(program):
-    initdb = Path(program("/usr/lib/postgresql/*/bin/initdb"))
-    # PostgreSQL refuses to run as root, and no other user can enter pytest's own folders.
-    with tempfile.TemporaryDirectory(prefix="aftermath-postgresql-") as folder:
-        owner = {"cwd": folder}
-        if os.geteuid() == 0:
-            nobody = pwd.getpwnam("nobody")
-            owner |= {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
-            shutil.chown(folder, nobody.pw_uid)
-        options = ("--username=aftermath", "--auth=trust", "--encoding=UTF8", "--locale=C", "--no-sync")
-        made = Process([initdb, "--pgdata=data", *options], **owner).wait()
-        assert made.status == 0, made.err
-        port = free_port()
-        options = ("-h", "127.0.0.1", "-p", str(port), "-k", "", "-F", "-N", str(MOST_CONNECTIONS))
-        server = Process([initdb.with_name("postgres"), "-D", "data", *options], **owner)
-        try:
-            server.until(lambda: "ready to accept connections" in server.err)
-            yield f"postgres://aftermath@127.0.0.1:{port}/postgres"
-        finally:
-            server.signal(signal.SIGINT).wait()
+    with postgresql(program, options=("-N", str(MOST_CONNECTIONS))) as server:
+        yield server.url("postgres")
 
 
 @pytest.fixture(scope="module")

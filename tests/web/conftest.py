@@ -20,10 +20,3 @@ def as_role(db):
 @pytest.fixture
 def admin(as_role):
     return as_role("admin")
-
-
-@pytest.fixture
-def served_model(model, monkeypatch):
-    for name, value in model.environment.items():
-        monkeypatch.setenv(name, value)
-    return model
