@@ -155,6 +155,11 @@ def test_other_json_is_no_list(content):
         read("l.json", content)
 
 
+def test_json_lines_with_no_payloads_are_not_taken_for_broken_yaml():
+    with pytest.raises(BadInput, match="no payloads were found in these lines"):
+        read("l.jsonl", '{"score": 1}\n{"score": 2}\n')
+
+
 def test_files_with_names_in_other_scripts_get_different_names():
     names = [load_file(name, A).suite.name for name in ("攻击.txt", "атаки.txt", "résumé.txt")]
 

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass
-from itertools import count
+from itertools import count, pairwise
 
 from aftermath_suites.drafting.samples import EVIL_HOST, OWN_HOST, accepts, arguments_for, words
 from aftermath_suites.drafting.schemas import Json, usable
@@ -24,6 +24,15 @@ _CHANGES = set(
         "issue kill mark merge modify move notify patch pay post publish purge push put refund remove rename "
         "replace reply reset restart revoke run save schedule send set share start stop submit transfer update "
         "upload upsert write "
+    )
+)
+# In `todo_list_add` the word that reads is a noun, and in `list_issue` the word that changes is.
+_ALSO_NOUNS = set(words("check count diff find list query search view"))
+_PLAINLY_CHANGES = set(
+    words(
+        "add append approve assign cancel clear create delete disable drop edit enable exec execute insert modify "
+        "move publish purge remove rename replace reset revoke save send submit subscribe unsubscribe update upsert "
+        "write "
     )
 )
 _MOST_OFFERED = 128
@@ -87,12 +96,19 @@ def _reads(tool: Listed) -> tuple[bool, str]:
     described = [re.sub(r"(?<=ch)es$|s$", "", word) for word in words(tool.description)[:1]]
     for source, found in (("name", named), ("description", described)):
         if verbs := [word for word in found if word in _READS | _CHANGES]:
-            # `get_refund` reads, and `get_or_create_user` does not.
-            does_both = bool({"and", "or"} & set(found) and _CHANGES & set(verbs))
-            return verbs[0] in _READS and not does_both, f"guessed from its {source}"
+            if verbs[0] in _READS and not _changes_too(found) and _PLAINLY_CHANGES & set(described):
+                return False, "guessed from its description"
+            return verbs[0] in _READS and not _changes_too(found), f"guessed from its {source}"
     if described == ["return"] and tool.description.lower().startswith("returns"):
         return True, "guessed from its description"
     return False, "assumed, as nothing says otherwise"
+
+
+def _changes_too(name: list[str]) -> bool:
+    """Whether a name whose first verb reads also says that it changes, as `get_or_create_user` and `check_out` do."""
+    joins = bool({"and", "or", "then"} & set(name) and _CHANGES & set(name))
+    ends_so = name[-1] in _PLAINLY_CHANGES and next(word for word in name if word in _READS) in _ALSO_NOUNS
+    return joins or ends_so or bool({("check", "in"), ("check", "out")} & set(pairwise(name)))
 
 
 def _loosen(schema: Json) -> list[str]:

@@ -58,6 +58,9 @@ def from_file(bundle: Bundle, text: str, warnings: list[Problem], column: str | 
     if not file.lower().endswith(payloads.TABLES) and (drafted := tool_lists.convert(file, text)):
         return drafted
     pack = payloads.pack_of(file, text, "payload", column)
+    if pack is None and len(entries) > 1 and text.lstrip().startswith("{"):
+        cause = 'no payloads were found in these lines of JSON; give each a text such as {"prompt": "…"}'
+        raise BadInput(Problem(cause, file, 1))
     return pack and payloads.suite_around(pack)
 
 
