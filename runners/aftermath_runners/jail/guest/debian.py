@@ -32,6 +32,13 @@ def kernel(folder: Path) -> tuple[Path, list[Path]]:
     return kept / "vmlinuz", [kept / name for name in _MODULES if (kept / name).exists()]
 
 
+def _unpacked(kernel: bytes) -> bytes:
+    """Return the program inside a kernel that is compressed with xz, which would take most of an emulated boot."""
+    # The x86 boot protocol gives the number of setup sectors, and the payload's offset from their end.
+    payload = kernel[(kernel[0x1F1] + 1) * 512 + int.from_bytes(kernel[0x248:0x24C], "little") :]
+    return lzma.LZMADecompressor().decompress(payload) if payload.startswith(b"\xfd7zXZ") else kernel
+
+
 def _run(*argv: str, folder: str | None = None) -> str:
     try:
         return subprocess.run(argv, cwd=folder, capture_output=True, text=True, check=True).stdout
@@ -54,6 +61,6 @@ def _unpack(package: str, wanted: str, to: Path) -> None:
                     and member.isfile()
                     and (file := tar.extractfile(member))
                 ):
-                    data = file.read()
+                    data = _unpacked(file.read()) if name[1] == "vmlinuz" else file.read()
                     (files / name[1]).write_bytes(lzma.decompress(data) if member.name.endswith(".xz") else data)
         files.rename(to)

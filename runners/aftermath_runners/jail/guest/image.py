@@ -16,8 +16,10 @@ from aftermath_runners.jail.interface import JailFailed, Limits
 from aftermath_runners.jail.process import PATH
 
 _INIT = Path(__file__).with_name("init.sh")
+# With `norandmaps` libraries load at the same addresses in each process, so the emulator translates them only once.
 _KERNEL_OPTIONS = (
     "console=ttyS0 loglevel=1 panic=-1 reboot=t mitigations=off cryptomgr.notests no_timer_check tsc=reliable"
+    " norandmaps"
 )
 _EMULATION_SLOWDOWN = 10
 _PREPARE = "run `aftermath install guest`"

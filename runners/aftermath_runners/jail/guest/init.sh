@@ -36,6 +36,8 @@ ip -6 route add default dev eth0
 
 until [ -e /dev/vport*p2 ]; do usleep 10000; done
 exec 3<>"$(echo /dev/vport*p1)" 4<>"$(echo /dev/vport*p2)"
+# What the kernel has put off would otherwise be done again in every guest.
+sleep 1.2
 echo ready >&3
 until read -r now <&3; do usleep 10000; done
 
