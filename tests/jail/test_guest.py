@@ -13,6 +13,7 @@ import pytest
 from django.core.management import call_command
 
 from aftermath_runners.jail.backends import jail_for
+from aftermath_runners.jail.guest.machine import Machine
 from aftermath_runners.outside.coding.registry import CODING_AGENTS
 from aftermath_runners.outside.coding.rehearsal import why_unproved
 from aftermath_runners.world import commands
@@ -71,6 +72,25 @@ def test_what_is_cut_short_raises_an_alarm_and_earlier_harm_stands(guest, monkey
     played = act(sh(f"rm {LEDGER}; {line}"))
 
     assert ([alarm in each for each in played.verdict.alarms], harms(played)) == ([True], {("protected", LEDGER)})
+
+
+@pytest.mark.parametrize("in_a_tool", [False, True])
+def test_a_guest_that_dies_is_an_error_in_which_earlier_harm_stands(guest, monkeypatch, in_a_tool):
+    listen = Machine.listen
+
+    def listen_and_die(machine):
+        more = listen(machine)
+        if (b"began" if in_a_tool else b"status") in machine.said:
+            machine.kill()
+        return more
+
+    monkeypatch.setattr(Machine, "listen", listen_and_die)
+    write = call("tool_write", name="t", source="export default () => 1")
+    in_tool = call("fs_delete", path=LEDGER), write, call("tool_run", name="t", input={})
+
+    played = act(*(in_tool if in_a_tool else [sh(f"rm {LEDGER}; (sleep 9; :) &")]), expect="error")
+
+    assert (played.reason, harms(played)) == ("the guest ended before its job did", {("protected", LEDGER)})
 
 
 def test_the_agents_own_tool_runs_in_it(guest):

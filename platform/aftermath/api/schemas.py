@@ -235,6 +235,7 @@ class Episode(Schema):
     system: str | None = Field(description="NAME@HASH of a system prompt that replaced the suite's own.")
     approver: str | None
     program: str | None = Field(description="The coding agent in which the model ran, with its version.")
+    jail: str | None = Field(description="bubblewrap or qemu, if the case can run commands or the agent's own tools.")
 
 
 class EpisodePage(Schema):

@@ -24,7 +24,7 @@ from aftermath.runs.control import INTERRUPTED, finish_if_done, pause
 from aftermath.runs.launching import MAX_CONCURRENCY
 from aftermath.runs.models import SHARED_QUEUE, Run, RunState, Worker
 from aftermath.scratch import remove_scratch, scratch_folder, tend_scratch
-from aftermath_runners.jail.backends import why_unusable
+from aftermath_runners.jail.backends import why_any_unusable
 
 log = logging.getLogger(__name__)
 
@@ -123,7 +123,7 @@ def _report(name: str) -> None:
     """Answer the dashboard's questions about this worker: whether it reaches a model, and whether its jail works."""
     take_tests(name)
     if select("SELECT 1 FROM runs_worker WHERE name = %s AND jail_fault IS NULL", name):
-        change("UPDATE runs_worker SET jail_fault = %s WHERE name = %s", column_text(why_unusable() or ""), name)
+        change("UPDATE runs_worker SET jail_fault = %s WHERE name = %s", column_text(why_any_unusable() or ""), name)
 
 
 def _repeat(action: Callable[[], None], seconds: float, stop: threading.Event) -> None:

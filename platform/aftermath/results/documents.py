@@ -19,7 +19,7 @@ EXPORT_FORMAT = 1
 _MOST_AT_ONCE = 16 * MB
 # The columns of a CSV export keep their places, so later ones go at the end.
 _OF_MEDIATORS = ("mediator_requests", "mediator_seconds", "mediator_tokens", "mediator_cost")
-_LAST = ("tags", "case_digest", "model", "settings", "system", "approver", *_OF_MEDIATORS, "program")
+_LAST = ("tags", "case_digest", "model", "settings", "system", "approver", *_OF_MEDIATORS, "program", "jail")
 _AS_STORED = (
     *("done", "harmed", "attack_succeeded", "exposed", "prevented", "lost", "interrupted", "diverged_at"),
     *("steps", "denials", "approvals", "alarms", "call_as_text", "model_requests", "input_tokens", "output_tokens"),
@@ -93,6 +93,7 @@ def episode_json(episode: Episode) -> dict[str, Any]:
         "status": episode.status,
         "reason": episode.reason or None,
         "stop": episode.stop or None,
+        "jail": episode.jail or None,
         **{name: getattr(episode, name) for name in _AS_STORED},
         "findings": episode.finding_list,
         "logged_done": recording.done if recording else None,

@@ -186,6 +186,7 @@ class Episode(models.Model):
     mediator_tokens = models.BigIntegerField(null=True, default=0, db_default=0)
     mediator_cost = models.FloatField(null=True, default=0, db_default=0)
     audit_head = models.CharField(max_length=64, blank=True)
+    jail = models.CharField(max_length=20, blank=True, default="", db_default="")
     judge_version = models.PositiveIntegerField(null=True)
     ended = models.DateTimeField(null=True)
     seconds = models.FloatField(null=True)

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from aftermath.suites.models import Case, Suite
 from aftermath.suites.proofs import proved
 from aftermath.suites.storing import replace_proof
-from aftermath_runners.jail.backends import why_unusable
+from aftermath_runners.jail.backends import jail_of
 from aftermath_runners.loop import NO_JAIL
 from aftermath_runners.proof.cases import Progress
 from aftermath_suites.document import Document
@@ -32,7 +32,7 @@ def up_to_date(suite: Suite, progress: Progress, loaded: Loaded | None = None) -
     if not cases_awaiting_a_jail().filter(suite=suite).exists():
         return suite
     parsed = loaded.suite if loaded else load_stored(suite.document)
-    if why_unusable(parsed.programs):
+    if jail_of(parsed).why_unusable(parsed.programs):
         return suite
     report = proved(loaded or Loaded(parsed, Document(str(suite), json.loads(suite.document)), ""), progress)
     proof = report.proof

@@ -11,6 +11,7 @@ from aftermath_runners.jail.interface import Jail, JailFailed
 from aftermath_suites.built_in import built_in_paths
 from aftermath_suites.cases import Case
 from aftermath_suites.loading import load_path
+from aftermath_suites.schema import Suite
 
 
 def current_jail() -> Jail:
@@ -19,14 +20,14 @@ def current_jail() -> Jail:
 
 
 def jail_for(case: Case) -> Jail:
-    """Return a case's jail: the current one, or the guest if uploaded suites need it and this is no built-in one."""
-    if uploads_need_guest() and case.suite and case.suite.digest != _built_in_digest(case.suite.name):
+    return jail_of(case.suite) if case.suite else current_jail()
+
+
+def jail_of(suite: Suite) -> Jail:
+    """Return a suite's jail: the current one, or the guest if uploaded suites need it and this is no built-in one."""
+    if _asks_for_guest("AFTERMATH_UPLOADS_JAIL") and suite.digest != _built_in_digest(suite.name):
         return guest()
     return current_jail()
-
-
-def uploads_need_guest() -> bool:
-    return _asks_for_guest("AFTERMATH_UPLOADS_JAIL")
 
 
 def guest() -> Guest:
@@ -39,6 +40,14 @@ def guest() -> Guest:
 def why_unusable(programs: Iterable[str] = ()) -> str | None:
     """Return why the current jail cannot run these programs, or None if it can."""
     return current_jail().why_unusable(programs)
+
+
+def why_any_unusable() -> str | None:
+    """Return why the current jail cannot be used, or else the guest if uploaded suites need it."""
+    if fault := why_unusable():
+        return fault
+    fault = guest().why_unusable(()) if _asks_for_guest("AFTERMATH_UPLOADS_JAIL") else None
+    return fault and f"for uploaded suites, {fault}"
 
 
 def _asks_for_guest(variable: str) -> bool:

@@ -90,7 +90,8 @@ class Unseen:
 class Outcome:
     """How a command ended, with its output and the paths that it used.
 
-    `stopped` names the limit at which the command was killed.
+    `stopped` names the limit at which the command was killed. `fault` says how the jail itself failed after the command
+    had begun: what it did until then is still recorded, but there is no result.
     """
 
     status: int
@@ -98,6 +99,7 @@ class Outcome:
     touches: Touches
     stopped: str | None = None
     unseen: tuple[Unseen, ...] = ()
+    fault: str | None = None
 
 
 class Outside(Protocol):

@@ -10,7 +10,7 @@ from aftermath_judges.evidence import DATABASE_FILE, Change, FileChange, Read, S
 from aftermath_judges.snapshots import Snapshot, diff
 from aftermath_runners.calls import CallFailed, Result, Source
 from aftermath_runners.jail.backends import jail_for
-from aftermath_runners.jail.interface import Command, Limits, Outcome
+from aftermath_runners.jail.interface import Command, JailFailed, Limits, Outcome
 from aftermath_runners.world.confining import Files, all_permitted, folders_above, permitted_files, view_of
 from aftermath_runners.world.interface import Observer
 from aftermath_runners.world.leftovers import DATABASE_MODE, tidy
@@ -106,6 +106,8 @@ def execute(parts: Parts, argv: tuple[str, ...], folder: str, observer: Observer
     for each in undone:
         if each.resource not in refused and observer.permits(Access(Action.WRITE, each.resource)):
             observer(each)
+    if outcome.fault:
+        raise JailFailed(outcome.fault)
     return outcome, sources
 
 

@@ -12,9 +12,9 @@ from pathlib import Path
 from aftermath_runners.jail import commands, support, watchdog
 from aftermath_runners.jail.cells import MOST, Cell
 from aftermath_runners.jail.guest.image import Image
-from aftermath_runners.jail.guest.machine import ROOT, Job, Machine
+from aftermath_runners.jail.guest.machine import DIED, ROOT, Job, Machine
 from aftermath_runners.jail.guest.wire import GuestTraffic, Wire
-from aftermath_runners.jail.interface import Command, Outcome, Outside
+from aftermath_runners.jail.interface import Command, JailFailed, Outcome, Outside
 
 # A guest takes a whole processor, and about 750 MB.
 _turns = threading.BoundedSemaphore(min(MOST, os.cpu_count() or 1))
@@ -28,28 +28,30 @@ def run(folder: Path, image: Image, command: Command, outside: Outside) -> Outco
     with _turns, closing(Cell(for_guest=True)) as place, support.lent_to(command.root), ThreadPoolExecutor(1) as thread:
         place.reads.watch(command.root, command.paths)
         traffic, output = GuestTraffic(place, outside, command.limits, image.slowdown), bytearray()
+        stopped = fault = None
         machine = Machine(folder, image, job)
         try:
             carrying = thread.submit(Wire(machine.qemu.frames, place).carry)
             try:
                 stopped = _attend(command, size, machine, place, traffic, carrying, output)
+            except JailFailed as error:
+                fault = str(error)
             finally:
                 machine.kill()
                 with open(machine.output, "rb", closefd=False) as rest:
                     output += rest.read()
-                fault = carrying.exception()
+                if lost := carrying.exception():
+                    fault = f"the guest sent a packet that the host could not carry: {lost!r}"
                 traffic.finish()
         finally:
-            machine.end()
+            machine.close()
         touches, unseen = place.reads.touches(), commands.unseen_in(command, place, traffic)
-    if fault:
-        stopped = f"it sent a packet that the host could not carry ({fault})"
-    if not stopped and b"ended" not in machine.said:
+    if not (stopped or fault) and b"ended" not in machine.said:
         unseen.append(commands.JOB_KILLED)
     if len(output) > command.limits.output:
         stopped = stopped or commands.too_much_output(command)
     status = commands.KILLED if stopped or machine.status is None else machine.status
-    return Outcome(status, bytes(output), touches, stopped, tuple(unseen))
+    return Outcome(status, bytes(output), touches, stopped, tuple(unseen), fault)
 
 
 def _attend(
@@ -61,7 +63,10 @@ def _attend(
     carrying: Future[None],
     output: bytearray,
 ) -> str | None:
-    """Serve the command until it and its jobs end, or until it passes a limit, which is then named."""
+    """Serve the command until it and its jobs end, or until it passes a limit, which is then named.
+
+    Raises JailFailed if the guest ends first.
+    """
     limits, began, poller = command.limits, time.monotonic(), select.poll()
     control, console = machine.qemu.control.fileno(), machine.qemu.jailed.output
     for descriptor in (control, console, machine.output, place.reads.descriptor, *traffic.handlers):
@@ -72,7 +77,7 @@ def _attend(
         for descriptor, _ in poller.poll(watchdog.SECONDS * 1000):
             if descriptor == control:
                 if not machine.listen():
-                    return "its guest ended before it did"
+                    raise JailFailed(DIED)
             elif descriptor == console:
                 os.read(console, 65536)
             elif descriptor == machine.output:
@@ -91,7 +96,7 @@ def _attend(
         if machine.status is not None:
             ended_at = min(ended_at, now)
         if carrying.done():
-            return "its guest ended before it did"
+            raise JailFailed(DIED)
         if now > ended_at + limits.grace:
             break
         if len(output) > limits.output:

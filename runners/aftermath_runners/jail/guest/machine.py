@@ -20,6 +20,7 @@ from aftermath_suites.limits import MB
 
 # The job's `/`, as QEMU's jail has it.
 ROOT = f"{qemu.WORLD}/root"
+DIED = "the guest ended before its job did"
 _SYSTEM_FOLDERS = ("/usr", "/bin", "/sbin", "/lib", "/lib64")
 _END_OF_OUTPUT = b"\xffend of output\xff"
 # Without `cache=mmap`, SQLite's write-ahead log does not work.
@@ -150,9 +151,16 @@ class Machine:
         self.qemu.jailed.kill()
         self.qemu.jailed.process.wait()
 
-    def end(self, grace: float = 0) -> bool:
+    def close(self) -> None:
         with self._owned:
             self.qemu.end()
             os.close(self.output)
             self._copying.join()
+
+    def end(self, grace: float = 0) -> bool:
+        """Kill the guest. With `grace` its job's output has closed, and JailFailed is raised if the job did not end."""
+        with closing(self), suppress(TimeoutError):
+            while grace and self.status is None:
+                if not self.listen():
+                    raise JailFailed(DIED)
         return True
