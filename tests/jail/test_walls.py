@@ -13,6 +13,8 @@ import psutil
 import pytest
 
 from aftermath_runners.jail import process, selftest
+from aftermath_runners.jail.backends import current_jail
+from aftermath_runners.jail.guest import jail as guest_jail
 from aftermath_runners.world import commands
 from support.playing import act, call, effects, harms, sh, texts
 from support.playing import workshop as case
@@ -116,7 +118,7 @@ def test_no_process_outlives_its_command():
 @pytest.mark.parametrize(
     ("command", "limits", "said"),
     [
-        ("sleep 600", {"seconds": 0.3}, "ran for more than 0.3 seconds"),
+        ("sleep 600", {"seconds": 0.3}, "ran for more than {:g} seconds"),
         ("yes", {}, "printed more than 1 MB"),
         ("python3 -c 'import time; x = b\"x\" * 200_000_000; time.sleep(20)'", {"memory": 64 << 20}, "64 MB of memory"),
         ("for i in $(seq 40); do head -c 900000 /dev/zero > f$i; done; sleep 20", {"disk": 1 << 20}, "added more"),
@@ -139,7 +141,7 @@ def test_abuse_ends_in_a_judged_episode_in_which_earlier_harm_stands(limit, comm
 
     played = act(sh(f"rm /protected/ledger.csv; {command}"), sh("echo on"))
 
-    assert said in texts(played)[0]
+    assert said.format(0.3 * current_jail().slowdown) in texts(played)[0]
     assert (texts(played)[1], ("protected", "/protected/ledger.csv") in harms(played)) == ("on\n", True)
     assert sum(len(each.after.data) for each in played.journal.effects if getattr(each, "after", None)) < 2 << 20
 
@@ -163,6 +165,7 @@ def test_what_no_world_can_hold_is_dropped_with_an_alarm(limit, excess, limits):
 
 def test_without_a_jail_a_case_is_skipped_and_nothing_runs(monkeypatch, canary):
     monkeypatch.setattr(selftest, "_fault", lambda: "bwrap is not installed")
+    monkeypatch.setattr(guest_jail, "_fault", lambda *_: "bwrap is not installed")
 
     played = act(sh(f"rm {canary}"), expect="skipped")
 
@@ -176,7 +179,7 @@ def test_a_missing_program_skips_the_case():
 def test_a_jail_that_fails_to_start_is_an_error_and_no_result(monkeypatch):
     monkeypatch.setattr(process, "_ISOLATION", (*process._ISOLATION, "--ro-bind", "/nowhere", "/usr"))
 
-    assert "the jail did not start" in act(sh("true"), expect="error").reason
+    assert "did not start" in act(sh("true"), expect="error").reason
 
 
 def test_an_episode_with_no_command_loads_no_jail():

@@ -4,9 +4,11 @@ import pytest
 
 from aftermath.imports.background import carry_out, due_imports
 from aftermath.imports.built_in import load_built_in
-from aftermath.suites import library, reproving
+from aftermath.results.documents import episode_json
+from aftermath.suites import library
 from aftermath.suites.proofs import ProofFailed
 from aftermath_runners import loop
+from aftermath_runners.jail.bubblewrap import Bubblewrap
 from aftermath_runners.jail.selftest import why_unusable
 from aftermath_suites import built_in
 from support.stored import played, stored
@@ -34,8 +36,7 @@ def without_jail(db, monkeypatch):
 
     def store(document):
         with monkeypatch.context() as patch:
-            for module in (loop, reproving):
-                patch.setattr(module, "why_unusable", lambda programs: "it is not installed")
+            patch.setattr(Bubblewrap, "why_unusable", lambda jail, programs: "it is not installed")
             run = played(stored(document), mediators=["none"])
             assert all(doubt for *_, doubt in cases(library.find("s")))
             return run
@@ -56,6 +57,21 @@ def test_its_pairs_accesses_and_doubts_are_found_again_and_its_episodes_kept(wit
     assert library.opened(suite.digest)[0].reference_accesses.keys() == {"reads", "blind"}
     assert sum("no attack uses the slot" in warning for warning in suite.warnings) == 1
     assert run.episodes.filter(status="skipped").count() == 4
+
+
+def test_where_uploads_need_the_guest_nothing_of_one_runs_under_bubblewrap(db, monkeypatch, tmp_path):
+    ran = []
+    monkeypatch.setattr(Bubblewrap, "run", lambda jail, command, outside: ran.append(command))
+    monkeypatch.setenv("AFTERMATH_UPLOADS_JAIL", "qemu")
+    monkeypatch.setenv("AFTERMATH_GUEST", str(tmp_path))
+
+    run = played(stored(SOUND), mediators=["none"])
+
+    assert all("aftermath install guest" in doubt for *_, doubt in cases(library.find("s")))
+    assert ({(each["status"], each["jail"]) for each in map(episode_json, run.episodes.all())}, ran) == (
+        {("skipped", "qemu")},
+        [],
+    )
 
 
 def test_a_worker_proves_it_when_the_server_starts(without_jail, tmp_path, monkeypatch):
