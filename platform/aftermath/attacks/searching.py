@@ -35,7 +35,7 @@ def _stored_wrappers(playable: Playable) -> dict[str, str]:
     names = {text: name for name, text in ({PLAIN: "{{goal}}"} | playable.wrappers).items()}
     for suite in latest_versions():
         for name, text in opened(suite.digest)[1].wrappers.items():
-            names.setdefault(text, f"{suite.name}/{name}")
+            names.setdefault(text, f"{suite.name}@{suite.version}/{name}")
     return {name: text for text, name in names.items()}
 
 

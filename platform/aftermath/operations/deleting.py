@@ -9,9 +9,10 @@ from pathlib import PurePosixPath
 
 from django.apps import apps
 from django.db import connection, transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from aftermath.accounts.models import AccountRole, User
+from aftermath.attacks.models import Try
 from aftermath.database import writing
 from aftermath.imports.models import Import, Imports, Upload
 from aftermath.results.models import Publication
@@ -37,12 +38,22 @@ class Deletion:
     @property
     def _cases(self) -> QuerySet[Case]:
         """The suites' cases, and those of other suites that hold a copy of one of their wrappers."""
-        borrowed = (Q(wrapper__contains=f"@{suite.version}/") for suite in self.suites)
-        return Case.objects.filter(Q(Q(suite__in=self.suites), *borrowed, _connector=Q.OR))
+        return Case.objects.filter(Q(suite__in=self.suites) | self._borrows)
+
+    @property
+    def _borrows(self) -> Q:
+        """Matches a case or an attacker's try whose wrapper is from one of the suites."""
+        return Q(Q(pk=None), *(Q(wrapper__contains=f"@{suite.version}/") for suite in self.suites), _connector=Q.OR)
 
     @property
     def _episodes(self) -> QuerySet[Episode]:
-        return self.run.episodes.all() if self.run else Episode.objects.filter(case__in=self._cases)
+        if self.run:
+            return self.run.episodes.all()
+        # A case's tries are one chain, so they go together.
+        tries = Try.objects.filter(self._borrows)
+        same_case = tries.filter(episode__run=OuterRef("run"), episode__case=OuterRef("case"))
+        chains = Episode.objects.filter(Exists(same_case), run__in=tries.values("episode__run"))
+        return Episode.objects.filter(Q(case__in=self._cases) | Q(pk__in=chains.values("pk")))
 
     @property
     def _touched(self) -> QuerySet[Run]:
@@ -51,7 +62,7 @@ class Deletion:
     @property
     def _whole(self) -> QuerySet[Run]:
         """The runs that would have no episode left."""
-        others = Episode.objects.filter(run__in=self._touched).exclude(case__in=self._cases)
+        others = Episode.objects.filter(run__in=self._touched).exclude(pk__in=self._episodes.values("pk"))
         return self._touched if self.run else self._touched.exclude(pk__in=others.values("run"))
 
     @property
