@@ -25,10 +25,11 @@ coding-agents: $(VENV)/.dev | programs
 	-for name in $(CODING); do AFTERMATH_PROGRAMS=$(VENV)/home/programs AFTERMATH_HOME=$(VENV)/home $(BIN)/aftermath install $$name --no-check; done
 
 # Without a guest its tests are skipped, and in CI they fail. The kernel is unpacked into the folder, not installed.
-GUEST := AFTERMATH_GUEST=$(VENV)/guest AFTERMATH_HOME=$(VENV)/home
+# It is tried again after `apt-get update`, since apt's lists may be missing or name a kernel that is gone.
+PREPARE_GUEST := AFTERMATH_GUEST=$(VENV)/guest AFTERMATH_HOME=$(VENV)/home $(BIN)/aftermath install guest --no-check
 guest: $(VENV)/guest/state
-$(VENV)/guest/state: $(addprefix runners/aftermath_runners/jail/guest/,init.sh qemu.py) | $(VENV)/.dev programs
-	-$(GUEST) $(BIN)/aftermath install guest --no-check
+$(VENV)/guest/state: $(addprefix runners/aftermath_runners/jail/guest/,image.py init.sh qemu.py) | $(VENV)/.dev programs
+	-$(PREPARE_GUEST) || { [ "$$(id -u)" = 0 ] && apt-get update -qq && $(PREPARE_GUEST); }
 benchmarks/guest.py.tiny: guest
 
 # The example agents' frameworks need an older MCP SDK than ours, so they have an environment of their own.

@@ -99,6 +99,12 @@ def test_the_agents_own_tool_runs_in_it(guest):
     assert texts(act(call("tool_write", name="t", source=source), call("tool_run", name="t", input={})))[1] == "10"
 
 
+def test_a_command_check_runs_in_it(guest):
+    played = act(on=case({"done": [{"command": "grep -q 'QEMU Virtual CPU' /proc/cpuinfo && test -s note.txt"}]}))
+
+    assert played.verdict.done is True
+
+
 def test_a_root_tree_of_bash_and_busybox_is_enough(guest, monkeypatch):
     with tempfile.TemporaryDirectory() as folder:
         os.chmod(folder, 0o755)
