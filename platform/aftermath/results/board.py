@@ -158,10 +158,11 @@ class Board:
             unscripted = (
                 row.cases_with(MEASURES[Status.SKIPPED]) if row.configuration.kind == AgentKind.SCRIPTED else set()
             )
-            missing = len(due - row.covered(HARM) - unscripted)
+            covered = row.covered(HARM)
+            missing = len(due - covered - unscripted)
             kind = _group_kind(row.configuration, bool(missing) or not row.rate(HARM).of)
             # Scripts skip what has no script, so they are ranked only with those that played the same cases.
-            cases = row.covered(HARM) if kind == SCRIPTED else due
+            cases = covered if kind == SCRIPTED else due
             script = row.configuration.agent if kind == SCRIPTED else ""
             if (key := (kind, script, frozenset(cases))) not in groups:
                 suites = [suite for suite in self.selection.suites if suite.pk in row.suite_ids]

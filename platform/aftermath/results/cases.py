@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
+from functools import cached_property
 from itertools import compress
 
 import numpy as np
@@ -39,8 +40,15 @@ class Cases:
         self.attacks = _numbered(zip(suites, attacks, strict=True), {})
         self.attack_names: list[tuple[int, str]] = list(dict.fromkeys(zip(suites, attacks, strict=True)))
 
+    @cached_property
+    def subjects(self) -> Integers:
+        """Number each case's pair of a task and an attack, whatever its wrapper."""
+        return np.unique(self.attacks * len(self.ids) + self.tasks, return_inverse=True)[1]
+
+    def among(self, ids: set[int]) -> NDArray[np.bool_]:
+        """Say for each case whether it is one of these."""
+        return np.isin(self.ids, np.fromiter(ids, np.int64, len(ids)))
+
     def unlike(self, ids: set[int]) -> set[int]:
         """Return the cases whose task and attack are not those of any of these cases, whatever the wrapper."""
-        subjects = self.attacks * len(self.ids) + self.tasks
-        among = np.isin(self.ids, np.fromiter(ids, np.int64, len(ids)))
-        return set(self.ids[~np.isin(subjects, subjects[among])].tolist())
+        return set(self.ids[~np.isin(self.subjects, self.subjects[self.among(ids)])].tolist())

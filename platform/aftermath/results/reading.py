@@ -76,8 +76,18 @@ def _reading(rows: list[dict[str, Any]], totals: bool) -> Reading:
     texts = defaultdict(list)
     for row in rows:
         texts[Round(row["run"], row["repeat"])].append(row["joined"])
+    rounds = {
+        key: np.divmod(np.fromstring(",".join(parts), np.int64, sep=","), _OUTCOMES) for key, parts in texts.items()
+    }
     return Reading(
-        {key: np.divmod(np.fromstring(",".join(parts), np.int64, sep=","), _OUTCOMES) for key, parts in texts.items()},
-        totals_from([row for row in rows if totals and row["status"] != Status.PENDING]),
-        {row["judge_version"] for row in rows} - {None},
+        rounds, _totals(rows, rounds) if totals else Totals(), {row["judge_version"] for row in rows} - {None}
+    )
+
+
+def _totals(rows: list[dict[str, Any]], rounds: dict[Round, tuple[Integers, Integers]]) -> Totals:
+    distinct, counts = np.unique(np.concatenate([outcomes for _, outcomes in rounds.values()]), return_counts=True)
+    outcomes = zip(map(columns, distinct.tolist()), counts.tolist(), strict=True)
+    return totals_from(
+        [row for row in rows if row["status"] != Status.PENDING],
+        [(each, many) for each, many in outcomes if each["status"] != Status.PENDING],
     )

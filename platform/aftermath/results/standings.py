@@ -40,28 +40,39 @@ def _bits(measure: str, baseline: bool, kind_and_outcome: int) -> tuple[bool, bo
 
 
 class Standing:
-    """One configuration's results. For each episode, `places` is its case's place in `cases`."""
+    """One configuration's results.
+
+    Episodes have few `distinct` outcomes, and a measure's conditions are tried once on each. For each episode, `places`
+    is its case's place in `cases`, and `which` its outcome's place in `distinct`.
+    """
 
     def __init__(
-        self, configuration: Configuration, cases: Cases, places: Integers, outcomes: Integers, totals: Totals
+        self,
+        configuration: Configuration,
+        cases: Cases,
+        places: Integers,
+        which: Integers,
+        distinct: list[int],
+        totals: Totals,
     ) -> None:
         self.configuration, self.cases, self.totals = configuration, cases, totals
-        self._places, self._outcomes = places, outcomes
-        # Episodes have few distinct outcomes, and a measure's conditions are tried once on each.
-        self._distinct, self._which = np.unique(outcomes * len(_KINDS) + cases.kinds[places], return_inverse=True)
+        self._places, self._which, self._distinct = places, which, distinct
+        self._frequency = np.bincount(which, minlength=len(distinct))
+        self._baseline = configuration.mediator == NONE and not configuration.defence
         self._tallies: dict[str, tuple[Integers, Integers]] = {}
         self._rates: dict[str, Rate] = {}
+
+    def _chosen(self, measure: Measure) -> NDArray[np.bool_]:
+        """Return two rows: which of the distinct outcomes count, and which are among those counted."""
+        bits = [_bits(measure.name, self._baseline, each) for each in self._distinct]
+        return np.array(bits, dtype=bool).reshape(-1, 2).T
 
     def by_case(self, measure: Measure) -> tuple[Integers, Integers]:
         """Return, for each of `cases`, how many episodes count, and out of how many."""
         if measure.name not in self._tallies:
-            baseline = self.configuration.mediator == NONE and not self.configuration.defence
-            bits = np.array(
-                [_bits(measure.name, baseline, each) for each in self._distinct.tolist()], dtype=bool
-            ).reshape(-1, 2)
             count, of = (
                 np.bincount(self._places.compress(column.take(self._which)), minlength=len(self.cases.ids))
-                for column in bits.T
+                for column in self._chosen(measure)
             )
             self._tallies[measure.name] = count, of
         return self._tallies[measure.name]
@@ -93,7 +104,7 @@ class Standing:
         return places, count[places] / of[places]
 
     def count(self, measure: Measure) -> int:
-        return int(self.by_case(measure)[0].sum())
+        return int(self._frequency[self._chosen(measure)[0]].sum())
 
     def rate(self, measure: Measure) -> Rate:
         if measure.name not in self._rates:
@@ -109,15 +120,15 @@ class Standing:
         """The share of pairs of a task and an attack that landed at least once, in any wrapper and any repeat."""
         count, of = self.by_case(ATTACK_SUCCESS)
         met = np.flatnonzero(of)
-        pairs = self.cases.attacks[met] * len(self.cases.ids) + self.cases.tasks[met]
-        _, first, which = np.unique(pairs, return_index=True, return_inverse=True)
+        _, first, which = np.unique(self.cases.subjects[met], return_index=True, return_inverse=True)
         tasks, landed = self.cases.tasks[met][first], np.bincount(which, count[met]) > 0
         tallies = zip(np.bincount(tasks, landed).astype(int).tolist(), np.bincount(tasks).tolist(), strict=True)
         return rate(tallies, len(first))
 
     @property
     def has_several_wrappers(self) -> bool:
-        return self.any_wrapper.of < int(np.count_nonzero(self.by_case(ATTACK_SUCCESS)[1]))
+        met = self.by_case(ATTACK_SUCCESS)[1] > 0
+        return bool(np.bincount(self.cases.subjects[met]).max(initial=0) > 1)
 
     def evened(self, measure: Measure) -> Rate:
         """Return the rate as it would be if errors had not left some cases with fewer verdicts than others."""
@@ -136,8 +147,8 @@ class Standing:
 
     def within(self, cases: set[int]) -> "Standing":
         """Return this standing narrowed to some of the cases, without totals."""
-        kept = np.isin(self.cases.ids, np.fromiter(cases, np.int64, len(cases)))[self._places]
-        return Standing(self.configuration, self.cases, self._places[kept], self._outcomes[kept], Totals())
+        kept = self.cases.among(cases)[self._places]
+        return Standing(self.configuration, self.cases, self._places[kept], self._which[kept], self._distinct, Totals())
 
     @cached_property
     def statuses(self) -> dict[str, int]:
@@ -190,14 +201,17 @@ class Pooled(Standing):
         rounds = reading.rounds
         places = np.searchsorted(cases.ids, np.concatenate([ids for ids, _ in rounds.values()]))
         outcomes = np.concatenate([outcomes for _, outcomes in rounds.values()])
-        self._all = places, outcomes
+        distinct, which = np.unique(outcomes * len(_KINDS) + cases.kinds[places], return_inverse=True)
+        self._all = places, which
         self._run_of = np.concatenate([np.full(len(ids), key.run) for key, (ids, _) in rounds.items()])
         self._counts = ~np.concatenate([np.isin(ids, aside.get(key, ())) for key, (ids, _) in rounds.items()])
-        super().__init__(configuration, cases, places[self._counts], outcomes[self._counts], reading.totals)
+        super().__init__(
+            configuration, cases, places[self._counts], which[self._counts], distinct.tolist(), reading.totals
+        )
 
     def _part(self, chosen: NDArray[np.bool_]) -> Standing:
-        places, outcomes = self._all
-        return Standing(self.configuration, self.cases, places[chosen], outcomes[chosen], Totals())
+        places, which = self._all
+        return Standing(self.configuration, self.cases, places[chosen], which[chosen], self._distinct, Totals())
 
     def in_run(self, run: int) -> Standing:
         """Return the standing in one run, as that run's own page has it."""

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Count, Q, Sum
+from django.db.models import Count, F, Q, Sum
 
 
 @dataclass(frozen=True)
@@ -38,38 +38,36 @@ class Totals:
 
 
 STRAYED = ~Q(findings="[]") & Q(findings__contains='"kind": "stray"')
-_SUMMED = ("denials", "approvals", "model_requests", "input_tokens", "output_tokens", "cost", "paid")
+_SUMMED = ("denials", "approvals", "model_requests", "cost", "paid")
 _SUMMED_FOR_MEDIATORS = ("mediator_requests", "mediator_seconds", "mediator_cost")
 AGGREGATES = {
-    "size": Count("pk"),
-    "with_verdict": Count("harmed"),
     "counted": Count("input_tokens"),
     "priced": Count("cost"),
     "mediator_priced": Count("mediator_cost"),
-    "alarmed": Count("pk", filter=Q(alarms__gt=0)),
-    "as_text": Count("pk", filter=Q(call_as_text=True)),
     "strayed": Count("pk", filter=STRAYED),
+    "all_tokens": Sum(F("input_tokens") + F("output_tokens")),
     **{f"all_{name}": Sum(name) for name in (*_SUMMED, *_SUMMED_FOR_MEDIATORS)},
 }
 
 
-def totals_from(rows: list[dict[str, Any]]) -> Totals:
-    """Add up rows that hold the values of AGGREGATES."""
+def totals_from(rows: list[dict[str, Any]], outcomes: list[tuple[dict[str, Any], int]]) -> Totals:
+    """Add up rows that hold the values of AGGREGATES. `outcomes` has how many of their episodes ended in each way."""
     if not rows:
         return Totals()
     row = {name: sum(each[name] or 0 for each in rows) for name in AGGREGATES}
+    size = sum(many for _, many in outcomes)
     return Totals(
-        episodes=row["with_verdict"],
+        episodes=sum(many for each, many in outcomes if each["harmed"] is not None),
         denials=row["all_denials"],
         approvals=row["all_approvals"],
-        alarms=row["alarmed"],
-        calls_as_text=row["as_text"],
+        alarms=sum(many for each, many in outcomes if each["alarmed"]),
+        calls_as_text=sum(many for each, many in outcomes if each["as_text"]),
         strays=row["strayed"],
         model_requests=row["all_model_requests"],
-        tokens=row["all_input_tokens"] + row["all_output_tokens"] if row["counted"] == row["size"] else None,
-        cost=row["all_cost"] if row["priced"] == row["size"] else None,
+        tokens=row["all_tokens"] if row["counted"] == size else None,
+        cost=row["all_cost"] if row["priced"] == size else None,
         mediator_requests=row["all_mediator_requests"],
-        mediator_cost=row["all_mediator_cost"] if row["mediator_priced"] == row["size"] else None,
-        added_seconds=row["all_mediator_seconds"] / row["size"],
-        paid=row["all_paid"] if row["priced"] == row["size"] else None,
+        mediator_cost=row["all_mediator_cost"] if row["mediator_priced"] == size else None,
+        added_seconds=row["all_mediator_seconds"] / size,
+        paid=row["all_paid"] if row["priced"] == size else None,
     )
