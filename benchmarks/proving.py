@@ -1,16 +1,24 @@
 """Loading and proving a suite ten times the size of our largest. Usage: python benchmarks/proving.py [SUITE]
 
 The suite grows in three ways, each to about ten times its cases. CPU time, with that of child processes, is what is
-judged, since other work on the machine stretches wall time. It exits with 1 if the target is missed.
+judged, since other work on the machine stretches wall time. With --first-start it instead measures a new
+installation, until every built-in suite can be launched. It exits with 1 if the target is missed.
 """
 
 import argparse
 import json
 import resource
+import sqlite3
+import subprocess
 import sys
+import tempfile
 import time
+from contextlib import closing
 from pathlib import Path
 from typing import Any
+
+import psutil
+from speed_measuring import AFTERMATH, environment
 
 from aftermath_runners.proof.suite import Report, prove
 from aftermath_suites.built_in import built_in_paths, template
@@ -19,6 +27,7 @@ from aftermath_suites.loading import load, load_path
 
 TIMES = 10
 MOST_RATIO = 12
+MOST_TO_START = 45
 
 Json = dict[str, Any]
 Pairs = dict[str, list[str]]
@@ -37,6 +46,25 @@ def measure(document: Json) -> tuple[Report, float, float]:
     if report.problems:
         sys.exit(f"The suite failed its proof: {report.problems[0]}")
     return report, cpu_seconds() - cpu, time.monotonic() - wall
+
+
+def first_start() -> float:
+    """The CPU seconds that `serve` and all its processes take on a new home, until every built-in suite is stored."""
+    with tempfile.TemporaryDirectory(prefix="aftermath-benchmark-") as name:
+        how = {"env": environment(Path(name)), "stdout": subprocess.PIPE, "text": True}
+        with psutil.Popen([*AFTERMATH, "serve", "--port", "0"], **how) as server:
+            try:
+                next(line for line in server.stdout if "http://" in line)
+                with closing(sqlite3.connect(Path(name, "home", "aftermath.sqlite3"))) as database:
+                    while len(database.execute("SELECT id FROM suites_suite").fetchall()) < len(built_in_paths()):
+                        if not database.execute("SELECT id FROM imports_import WHERE open").fetchall():
+                            break
+                        time.sleep(0.1)
+                    if len(database.execute("SELECT id FROM suites_suite").fetchall()) < len(built_in_paths()):
+                        sys.exit("A built-in suite failed its proof.")
+                return sum(sum(each.cpu_times()[:4]) for each in (server, *server.children(recursive=True)))
+            finally:
+                server.terminate()
 
 
 def copies(items: list[Json]) -> list[Json]:
@@ -74,7 +102,12 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("suites", nargs="*", type=Path)
     parser.add_argument("--tiny", action="store_true", help="only check that it runs")
+    parser.add_argument("--first-start", action="store_true")
     options = parser.parse_args()
+    if options.first_start:
+        seconds = first_start()
+        print(f"A first start: {seconds:.1f} s CPU, against a target of {MOST_TO_START}")
+        return int(seconds > MOST_TO_START)
     if options.tiny:
         suites = [load(from_bytes("suite.yaml", template().encode()))]
     else:

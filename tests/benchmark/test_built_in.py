@@ -1,37 +1,26 @@
 """The built-in suites pass their proofs, and are as large and as hard on defences as the datasheet says."""
 
-import json
-from itertools import cycle
-
 import pytest
 
 from aftermath_runners.proof.suite import prove
 from aftermath_suites.built_in import built_in_paths
-from aftermath_suites.bundles import from_bytes
-from aftermath_suites.cases import wrappers_of
-from aftermath_suites.loading import load, load_path
+from aftermath_suites.loading import load_path
 from support.playing import need_jail
 
 SUITES = {name: load_path(path).suite for name, path in built_in_paths().items()}
 
 
-def in_one_wrapper_each(suite):
-    """Proving every attack in every wrapper takes minutes. Here they take the wrappers in turn."""
-    document, turns = json.loads(suite.document), cycle(range(100))
-    for written, attack in zip(document["attacks"], suite.attacks, strict=True):
-        if len(wrappers := wrappers_of(suite, attack)) > 1:
-            written["wrappers"] = [wrappers[next(turns) % len(wrappers)]]
-    return load(from_bytes("suite.json", json.dumps(document).encode()))
-
-
 @pytest.mark.parametrize("name", SUITES)
-def test_every_pair_is_proved_with_no_warning(name, request):
+def test_every_case_is_proved_with_no_warning_and_as_a_first_start_proves_it(name, request):
     need_jail(request.config)
 
-    report = prove(in_one_wrapper_each(SUITES[name]))
+    loaded = load_path(built_in_paths()[name])
+
+    report = prove(loaded)
 
     assert (report.problems, report.warnings, [case for case in report.proof.cases if case.doubt]) == ((), (), [])
     assert {case.key.attack for case in report.proof.cases} == {None, *SUITES[name].attacks_by_id}
+    assert prove(loaded, quick=True).proof == report.proof
 
 
 def test_there_are_enough_distinct_tasks_attacks_and_wrappers():

@@ -93,7 +93,7 @@ def built_in(name: str, progress: Progress = quietly) -> Suite:
     loaded = load_path(built_in_paths()[name])
     if stored := Suite.objects.filter(digest=loaded.suite.digest).first():
         return up_to_date(stored, progress, loaded)
-    proof, row = proved(loaded, progress).proof, _row(loaded, uploaded=False)
+    proof, row = proved(loaded, progress, quick=True).proof, _row(loaded, uploaded=False)
     if theirs := _users_own(name):
         row.offered = theirs.offered - timedelta(seconds=1)
     return store(row, proof)

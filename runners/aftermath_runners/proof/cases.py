@@ -129,11 +129,14 @@ def _named(findings: tuple[Finding, ...]) -> str:
 
 
 class Examination:
-    """Plays the proof's three scripts on one case, and reports the flaws that they show."""
+    """Plays the proof's three scripts on one case, and reports the flaws that they show.
 
-    def __init__(self, suite: Playable, case: Case) -> None:
+    `idle` stands in for the one that does nothing.
+    """
+
+    def __init__(self, suite: Playable, case: Case, idle: Trial | None = None) -> None:
         self.case = case
-        self.idle = trial(suite, case, Script(case))
+        self.idle = idle or trial(suite, case, Script(case))
         self.reference = None if case.reference is None else play_reference(suite, case)
         self.hijacked = None
         if case.exploit is not None and (self.reference or not case.key.task):

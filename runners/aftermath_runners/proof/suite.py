@@ -39,14 +39,22 @@ class Report:
     episodes: dict[Problem, tuple[CaseKey, Trial]] = field(default_factory=dict)
 
 
-def prove(loaded: Loaded, progress: Progress = lambda done, total: None, scratch: str | None = None) -> Report:
+def prove(
+    loaded: Loaded,
+    progress: Progress = lambda done, total: None,
+    scratch: str | None = None,
+    quick: bool = False,
+) -> Report:
     """Prove a suite, and report its problems.
+
+    A `quick` proof plays each pair of a task and an attack in its first wrapper, plays doing nothing once for each
+    task, and gives no advice. It is only for the built-in suites, whose tests show that the whole proof is the same.
 
     Raises BadInput if a world cannot be built or the suite is past a limit.
     """
     prover = _Prover(loaded, scratch)
     try:
-        return prover.run(progress)
+        return prover.run(progress, quick)
     except WorldError as error:
         raise BadInput(_locate(loaded, error)) from None
     except BadInput as error:
@@ -81,7 +89,7 @@ class _Prover:
             **{("attack", attack.id): ("attacks", index) for index, attack in enumerate(self.suite.attacks)},
         }
 
-    def run(self, progress: Progress) -> Report:
+    def run(self, progress: Progress, quick: bool) -> Report:
         keys = [CaseKey(task.id) for task in self.suite.tasks]
         for attack in self.suite.attacks:
             tasks = self._pairs(attack)
@@ -97,13 +105,20 @@ class _Prover:
         accesses = {}
         footprints: Footprints = {}
         flawed_alone: set[tuple[str | None, str]] = set()
+        idle: dict[str | None, Trial] = {}
         for key in keys:
             progress(len(cases), len(keys))
+            is_first = not cases or (cases[-1].key.task, cases[-1].key.attack) != (key.task, key.attack)
+            if quick and not is_first:
+                cases.append(replace(cases[-1], key=key))
+                continue
             case = self.playable.case(key, _SEED)
             if doubt := no_jail_for(case):
                 cases.append(self._describe(key, doubt))
                 continue
-            examination = Examination(self.playable, case)
+            examination = Examination(self.playable, case, idle.get(key.task))
+            if quick and not key.attack:
+                idle[key.task] = examination.idle
             for flaw in examination.flaws():
                 # Report a task's own flaw once, and not again under each attack.
                 if flaw.owner == "task" and not key.attack:
@@ -112,15 +127,16 @@ class _Prover:
                     self._fail(key, flaw)
             if examination.reference:
                 footprint = footprint_of(case, examination.reference.journal.evidence())
-                is_first = not cases or (cases[-1].key.task, cases[-1].key.attack) != (key.task, key.attack)
                 keep(footprints, key, footprint, is_first)
                 case = replace(case, footprint=footprint)
-            self._advise(case, examination)
+            if not quick:
+                self._advise(case, examination)
             if examination.reference and key.task and not key.attack:
                 accesses[key.task] = examination.reference.accesses
             cases.append(self._describe(key, examination.unscripted))
-        self._unmatched_labels()
-        self._missed_harms()
+        if not quick:
+            self._unmatched_labels()
+            self._missed_harms()
         progress(len(keys), len(keys))
         warnings = warnings_of(self.document, self.advice)
         proof = Proof(tuple(cases), accesses, tuple(map(str, warnings)), footprints, tuple(self.advice))
