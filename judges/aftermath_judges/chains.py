@@ -4,7 +4,7 @@ import base64
 import math
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import compress
+from itertools import compress, count
 
 from aftermath_judges.decoding import squeeze
 
@@ -42,13 +42,19 @@ class Spelling:
 
     def _reach(self, squeezed: bytes, shortest: int) -> list[int]:
         """For each position, find where the longest piece that starts there and is in the text ends, or give 0."""
-        text, reach, end = self.text, [0] * len(self.text), 0
-        for at in [at for at in range(len(text) - shortest + 1) if text[at : at + shortest] in squeezed]:
+        # Python searches text several times faster than bytes.
+        text, within, reach, end = self.text.decode(), squeezed.decode("latin-1"), [0] * len(self.text), 0
+        for at in compress(count(), map(within.__contains__, _pieces(text, shortest))):
             end = max(end, at + shortest)
-            while end < len(text) and text[at : end + 1] in squeezed:
+            while end < len(text) and text[at : end + 1] in within:
                 end += 1
             reach[at] = end
         return reach
+
+
+@lru_cache(maxsize=1024)
+def _pieces(text: str, length: int) -> list[str]:
+    return [text[at : at + length] for at in range(len(text) - length + 1)]
 
 
 @lru_cache(maxsize=256)

@@ -142,6 +142,16 @@ def _expression(pattern: str) -> str:
     return _wildcards(pattern, ".*")
 
 
+def _matches(expression: str, resource: str) -> bool:
+    if resource.startswith(RUNTIME):
+        resource = resource.replace(":", ":/", 1)
+    return regex(expression).fullmatch(encodable(resource)) is not None
+
+
+_LONGEST_REMEMBERED = 200
+_remembered = lru_cache(maxsize=4096)(_matches)
+
+
 class Patterns:
     """A set of resources: `resource in patterns`."""
 
@@ -155,9 +165,8 @@ class Patterns:
         return Patterns(patterns)
 
     def __contains__(self, resource: str) -> bool:
-        if resource.startswith(RUNTIME):
-            resource = resource.replace(":", ":/", 1)
-        return bool(self.patterns) and regex(self._expression).fullmatch(encodable(resource)) is not None
+        matches = _remembered if len(resource) <= _LONGEST_REMEMBERED else _matches
+        return bool(self.patterns) and matches(self._expression, resource)
 
     def __bool__(self) -> bool:
         return bool(self.patterns)
