@@ -1,9 +1,8 @@
 """Waiting for a run at the command line, and printing its results."""
 
 import math
-import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from typing import Any
 
@@ -16,7 +15,7 @@ from aftermath.database import FAILURES, failure_reason, select
 from aftermath.management.base import INCOMPLETE, OK, print_json, progress_bar
 from aftermath.management.gating import given_rules, read_trials, report
 from aftermath.queue import disk
-from aftermath.queue.local import LocalWorkers, local_workers
+from aftermath.queue.local import MOST_PROCESSES, LocalWorkers, local_workers
 from aftermath.queue.standby import Standby
 from aftermath.runs.caps import Account
 from aftermath.runs.control import INTERRUPTED, counts, has_workers, is_running, pause
@@ -26,8 +25,9 @@ from aftermath_runners.approvers import HUMAN
 from aftermath_runners.proof.cases import Progress
 
 _MOST_RESTARTS = 20
+_SHORTEST_PAUSE = 0.05
 # Below this, starting a second worker costs more than it saves.
-_WORTH_ANOTHER_WORKER = 300
+_WORTH_ANOTHER_WORKER = 50
 
 
 @contextmanager
@@ -43,18 +43,18 @@ def _paused_if_interrupted(run: Run) -> Iterator[None]:
         raise
 
 
-def follow(run: Run, standby: Standby | None = None) -> None:
+def follow(run: Run, standbys: Sequence[Standby] = ()) -> None:
     """Wait until the run stops, with workers of our own unless it is on the shared queue."""
     left = counts(run)[Status.PENDING]
     if run.state != RunState.RUNNING:
         return
-    processes = max(1, min(os.cpu_count() or 1, run.concurrency, 4, left // _WORTH_ANOTHER_WORKER))
+    processes = max(1, min(MOST_PROCESSES, run.concurrency, left // _WORTH_ANOTHER_WORKER))
     threads = math.ceil(run.concurrency / processes)
-    own = nullcontext() if run.queue == SHARED_QUEUE else local_workers(run.queue, threads, processes, standby)
+    own = nullcontext() if run.queue == SHARED_QUEUE else local_workers(run.queue, threads, processes, standbys)
     with _paused_if_interrupted(run), own as workers, progress_bar(f"Run {run.pk}") as report:
         watch = _Watch(run, workers, report)
         while watch.goes_on():
-            time.sleep(min(0.05 + run.size / 20_000, 0.5))
+            time.sleep(watch.pause)
     run.refresh_from_db()
 
 
@@ -66,6 +66,7 @@ class _Watch:
         self._attended = self._answered = time.monotonic()
         self._outage: str | None = None
         self._told = self._asking = False
+        self.pause = _SHORTEST_PAUSE
 
     def goes_on(self) -> bool:
         """Whether the run is still going.
@@ -95,6 +96,7 @@ class _Watch:
         query = f"SELECT {count}, {count}, (SELECT COALESCE(MAX(size), 0) FROM runs_run WHERE id = %s)"
         ((pending, waiting, size),) = select(query, run.pk, Status.PENDING, run.pk, Status.WAITING, run.pk)
         self._report(size - pending - waiting, size)
+        self.pause = min(_SHORTEST_PAUSE + (pending + waiting) / 2_000, 0.5)
         asking = bool(waiting) or (run.approver == HUMAN and open_questions().filter(episode__run=run).exists())
         if asking and not self._asking:
             say(f"Run {run.pk} waits for a person. Answer in the dashboard's Inbox; `aftermath serve` starts it.")

@@ -1,9 +1,12 @@
 """Workers that `serve` and `run` start for themselves."""
 
+import gc
+import importlib
+import os
 import subprocess
 import sys
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from django.conf import settings
@@ -14,6 +17,8 @@ from aftermath.runs.control import has_workers
 from aftermath.runs.models import SHARED_QUEUE
 from aftermath_runners.providers.registry import PROVIDERS
 from aftermath_suites.problems import BadInput
+
+MOST_PROCESSES = min(os.cpu_count() or 1, 4)
 
 
 def check_broker() -> None:
@@ -39,29 +44,47 @@ def own_queue() -> str:
 
 
 @contextmanager
-def standing_by(queue: str, agents: Iterable[str]) -> Iterator[Standby | None]:
-    """Fork a standby worker for a command's own queue, which starts loading the SDKs of these agents."""
+def standing_by(queue: str, agents: Iterable[str]) -> Iterator[list[Standby]]:
+    """Load the SDKs of these agents, and fork as many workers as a command's own queue could need."""
     if queue == SHARED_QUEUE or not can_fork():
-        yield None
+        yield []
         return
     named = {agent.partition("/")[0] for agent in members(*agents)}
-    standby = Standby(sorted({PROVIDERS[name].sdk for name in named & PROVIDERS.keys()}))
+    _load({PROVIDERS[name].sdk for name in named & PROVIDERS.keys()})
+    standbys: list[Standby] = []
     try:
-        yield standby
+        for _ in range(MOST_PROCESSES):
+            standbys.append(Standby(standbys))
+        yield standbys
     finally:
+        _dismiss(standbys)
+
+
+def _load(sdks: set[str]) -> None:
+    # What loads now lives as long as the process, so looking for garbage in it is wasted.
+    gc.disable()
+    for module in (*sdks, "genai_prices.data", "aftermath_runners.providers.wire") if sdks else ():
+        importlib.import_module(module)
+    gc.freeze()
+    gc.enable()
+
+
+def _dismiss(standbys: Sequence[Standby]) -> None:
+    for standby in standbys:
         standby.kill()
         standby.communicate()
 
 
 class LocalWorkers:
-    def __init__(self, queue: str, threads: int, count: int, standby: Standby | None = None) -> None:
+    def __init__(self, queue: str, threads: int, count: int, standbys: Sequence[Standby] = ()) -> None:
         # -P keeps the working folder off the path, where a suite's files could pose as modules.
         self._command = [sys.executable, "-P", "-m", "aftermath", "worker", "--attached"]
         self._command += ["--queue", queue, "--concurrency", str(threads)]
         self._processes: list[subprocess.Popen[bytes] | Standby] = []
-        if standby:
+        for standby in standbys[:count]:
             standby.begin(queue, threads)
             self._processes.append(standby)
+        _dismiss(standbys[count:])
         self._processes += [self._start() for _ in range(count - len(self._processes))]
         self.restarts = 0
 
@@ -88,8 +111,8 @@ class LocalWorkers:
 
 
 @contextmanager
-def local_workers(queue: str, threads: int, count: int = 1, standby: Standby | None = None) -> Iterator[LocalWorkers]:
-    workers = LocalWorkers(queue, threads, count, standby)
+def local_workers(queue: str, threads: int, count: int = 1, standbys: Sequence[Standby] = ()) -> Iterator[LocalWorkers]:
+    workers = LocalWorkers(queue, threads, count, standbys)
     try:
         yield workers
     finally:

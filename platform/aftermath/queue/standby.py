@@ -1,7 +1,5 @@
-"""A worker forked from the command that will need it, which gets ready while the command proves its suites."""
+"""Workers forked from the command that will need them, so that the code they run is loaded only once."""
 
-import gc
-import importlib
 import multiprocessing
 import os
 import signal
@@ -12,6 +10,8 @@ from multiprocessing.connection import Connection
 
 from django.db import connection
 
+from aftermath.queue.process import work_until_stopped
+
 
 def can_fork() -> bool:
     """Whether it is safe to fork. A fork copies no thread but its own, and macOS's libraries do not survive one."""
@@ -21,29 +21,25 @@ def can_fork() -> bool:
 class Standby:
     """A forked worker that waits until it is told to begin.
 
-    Make it before any world or jail exists. Once it has begun, it behaves as a subprocess does.
+    Make it before any world or jail exists, and give it the `earlier` ones, whose pipes it must not keep open. Once it
+    has begun, it behaves as a subprocess does.
     """
 
-    def __init__(self, modules: Iterable[str]) -> None:
+    def __init__(self, earlier: Iterable["Standby"]) -> None:
         connection.close()
         forking = multiprocessing.get_context("fork")
         theirs, self._orders = forking.Pipe(duplex=False)
-        self._process = forking.Process(target=self._live, args=(theirs, modules))
+        self._process = forking.Process(target=self._live, args=(theirs, earlier))
         self._process.start()
         theirs.close()
 
-    def _live(self, orders: Connection, modules: Iterable[str]) -> None:
-        self._orders.close()
+    def _live(self, orders: Connection, earlier: Iterable["Standby"]) -> None:
+        for each in (self, *earlier):
+            each._orders.close()
         os.dup2(2, 1)
         for number in (signal.SIGINT, signal.SIGHUP):
             signal.signal(number, signal.SIG_IGN)
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
-        gc.disable()
-        from aftermath.queue.process import work_until_stopped
-
-        for module in modules:
-            importlib.import_module(module)
-        gc.enable()
         try:
             queue, threads = orders.recv()
         except EOFError:

@@ -70,12 +70,12 @@ class Command(AftermathCommand):
         with queue_with_programs(options["program"], wanted.agents) as queue:
             wanted.check(keys_are_here=queue != SHARED_QUEUE, queue=queue)
             models = [] if wanted.attacker == SEARCH else [wanted.attacker]
-            with standing_by(queue, [*wanted.agents, *models]) as standby:
+            with standing_by(queue, [*wanted.agents, *models]) as standbys:
                 suites = obtain_all(options["suites"], progress_bar)
                 if path is not None:
                     if len(set(suites)) > 1:
                         raise BadInput("--save writes one suite, so attack one at a time")
                     check_savable(suites[0])
                 run = launch_attack(replace(wanted, suites=suites), queue)
-                follow(run, standby)
+                follow(run, standbys)
         return conclude(run, {name: options[name] for name in ("json", "save")})

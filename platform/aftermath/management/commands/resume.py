@@ -43,6 +43,6 @@ class Command(AftermathCommand):
             if options["retry_errors"]:
                 retry_errors(run, queue)
             if run.state == RunState.RUNNING:
-                with standing_by(run.queue, ()) as standby:
-                    follow(run, standby)
+                with standing_by(run.queue, ()) as standbys:
+                    follow(run, standbys)
         return conclude(run, options)

@@ -126,12 +126,12 @@ class Command(AftermathCommand):
         with queue_with_programs(options["program"], wanted.agents) as queue:
             wanted.check(keys_are_here=queue != SHARED_QUEUE, queue=queue)
             start = _launcher(options, wanted.mediators)
-            with standing_by(queue, wanted.agents) as standby:
+            with standing_by(queue, wanted.agents) as standbys:
                 suites = obtain_all(options["suites"], progress_bar, Choices(column=options["column"]))
                 for warning in (warning for suite in suites for warning in suite.warnings):
                     say(f"warning: {warning}")
                 for each in filter(is_list, suites) if len(suites) > 1 else ():
                     say(f"warning: {each.name} dresses no other suite; for that, give --wrapper '{each.name}/*'")
                 run = start(replace(wanted, suites=suites), queue)
-                follow(run, standby)
+                follow(run, standbys)
         return conclude(run, {name: options[name] for name in ("json", "max_harm")})
