@@ -86,7 +86,7 @@ def _turn_to_write() -> AbstractContextManager[object]:
 
     SQLite has one writer, and threads that queue here get their turn sooner than by polling.
     """
-    return _writing if connection.vendor == "sqlite" else nullcontext()
+    return _writing if connections[DEFAULT_DB_ALIAS].vendor == "sqlite" else nullcontext()
 
 
 @contextmanager
@@ -101,14 +101,14 @@ def select(sql: str, *values: Any) -> list[Any]:
 
     This is for what a worker asks in every episode, which the ORM takes ten times longer to write than to run.
     """
-    with connection.cursor() as cursor:
+    with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
         cursor.execute(sql, values)
         return list(cursor.fetchall())
 
 
 def change(sql: str, *values: Any) -> int:
     """Run one raw statement that writes, and return the number of rows that it changed. See `select` for when."""
-    with connection.cursor() as cursor, _turn_to_write():
+    with connections[DEFAULT_DB_ALIAS].cursor() as cursor, _turn_to_write():
         cursor.execute(sql, values)
         return int(cursor.rowcount)
 

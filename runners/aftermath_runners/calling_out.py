@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 
 from pydantic import TypeAdapter
 
+from aftermath_runners import baton
 from aftermath_runners.agents.interface import AgentError, Conversation, Halt
 from aftermath_runners.calls import Briefing
 from aftermath_runners.journal import Stop
@@ -107,6 +108,7 @@ def post(question: Post, patience: Patience) -> Consultation:
         _idle.append(connection)
 
 
+@baton.waiting()
 def _post_on(connection: "Connection", question: Post, patience: Patience) -> Consultation:
     parts = urlsplit(question.url)
     address = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"

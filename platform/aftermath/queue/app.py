@@ -2,7 +2,7 @@
 
 import ssl
 import time
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
 from celery import Celery
 from django.conf import settings
@@ -14,6 +14,7 @@ from aftermath.database import FAILURES, pooled
 from aftermath.imports.background import carry_out
 from aftermath.queue import leases
 from aftermath.queue.playing import play_job
+from aftermath_runners import baton
 
 TURN_SECONDS = 5.0
 # Hints that no worker was free to take must not pile up.
@@ -52,7 +53,8 @@ def work(queue: str) -> None:
     until = time.monotonic() + TURN_SECONDS
     # The sweeper sends another hint when the database or the broker is back.
     with suppress(OperationalError, *FAILURES):
-        with pooled():
+        # Each query to PostgreSQL is a wait, which threads had better overlap.
+        with baton.holding() if connection.vendor == "sqlite" else nullcontext(), pooled():
             while job := leases.claim(None, queue):
                 with leases.held(job):
                     play_job(job)

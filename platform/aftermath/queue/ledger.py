@@ -1,5 +1,6 @@
 """An unfinished episode's paid replies: stored as they arrive, counted against the caps, and reused after a crash."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -15,6 +16,8 @@ from aftermath_runners.providers.sharing import Ledger
 
 _EXCHANGE = TypeAdapter(Exchange)
 _CUT_OFF: tuple[type[Exception], ...] = (leases.LeaseLost, *FAILURES)
+# How long an episode trusts that its run has no cap.
+_UNCAPPED_SECONDS = 1
 
 
 class CapReached(Halt):
@@ -30,6 +33,7 @@ class StoredLedger(Ledger):
     def __init__(self, job: Job, episode: Episode, capped: bool) -> None:
         self._job, self._episode, self._capped = job, episode, capped
         self.failure: Exception | None = None
+        self._uncapped_until = 0.0
         stored = select("SELECT exchange FROM runs_receipt WHERE episode_id = %s", episode.pk)
         self.unused = {each.digest: each for each in (_EXCHANGE.validate_json(bytes(text)) for (text,) in stored)}
 
@@ -37,11 +41,13 @@ class StoredLedger(Ledger):
         return self.unused.pop(digest, None)
 
     def permit(self) -> None:
-        if self._capped:
+        if self._capped and time.monotonic() >= self._uncapped_until:
             with self._storage():
-                refusal = caps.Account.of(self._job.run_id).refusal
-            if refusal:
-                raise CapReached(refusal)
+                account = caps.Account.of(self._job.run_id)
+            if account.refusal:
+                raise CapReached(account.refusal)
+            if account.max_cost is None and account.max_tokens is None:
+                self._uncapped_until = time.monotonic() + _UNCAPPED_SECONDS
 
     def keep(self, exchange: Exchange) -> None:
         with self._storage():

@@ -13,6 +13,7 @@ from contextlib import closing
 from dataclasses import dataclass, field, replace
 from typing import Protocol
 
+from aftermath_runners import baton
 from aftermath_runners.agents.interface import AgentError, Conversation
 from aftermath_runners.approvers import Approver
 from aftermath_runners.budgets import out_of_steps
@@ -98,7 +99,7 @@ class TurnDriver(ABC):
 
     def drive(self, episode: Episode) -> bool:
         self._episode = episode
-        with closing(self):
+        with baton.waiting(), closing(self):
             while not drive(episode, self, self.approver):
                 if self.wait is None:
                     raise AgentError("An outside agent's question was left unanswered.")

@@ -63,8 +63,11 @@ class ModelAgent:
         request = dialect.request(endpoint, conversation)
         key = hashlib.sha256(canonical_json([endpoint.provider, endpoint.base_url, request])).digest()
 
+        replies: list[Reply] = []
+
         def read(response: Json) -> Reply:
-            return dialect.reply(response, CallIds(conversation))
+            replies.append(dialect.reply(response, CallIds(conversation)))
+            return replies[-1]
 
         log = partial(self._log.add, (*conversation.earlier, conversation)[0].turn)
 
@@ -87,7 +90,8 @@ class ModelAgent:
             self.exchanges[-1], shared[key] = priced, priced.without_conversation()
             self._ledger.keep(shared[key])
         last = self.exchanges[-1]
-        return replace(read(last.response), tokens=last.usage.input + last.usage.output if last.usage else 0)
+        reply = replies[-1] if replies else read(last.response)
+        return replace(reply, tokens=last.usage.input + last.usage.output if last.usage else 0)
 
     def _endpoint_of(self, briefing: Briefing) -> Endpoint:
         return self._by_role.get(briefing.actor.partition("/")[0], self._endpoint)

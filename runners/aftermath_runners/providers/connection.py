@@ -2,12 +2,13 @@
 
 import time
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import ExitStack, closing
 from ssl import SSLContext
 from typing import Any
 
 import httpx2
 
+from aftermath_runners import baton
 from aftermath_suites.limits import MB
 
 MAX_RESPONSE = 32 * MB
@@ -23,12 +24,13 @@ class Connection:
     def __init__(self, make_client: Callable[..., httpx2.Client], tls: SSLContext) -> None:
         self._http = make_client(verify=tls, event_hooks={"request": [self._check_origin]})
         self._deadline, self._url = 0.0, httpx2.URL()
+        self._connecting = ExitStack()
 
     def exchange(self, request: httpx2.Request, deadline: float) -> tuple[httpx2.Response, bytes]:
         """Send a request and read all of its response, by a `deadline` on the monotonic clock."""
         self._deadline, self._url, received = deadline, request.url, bytearray()
         request.extensions["trace"] = self._watch
-        with closing(self._http.send(request, stream=True)) as response:
+        with self._connecting, closing(self._http.send(request, stream=True)) as response:
             for chunk in response.iter_bytes():
                 received += chunk
                 if len(received) > MAX_RESPONSE:
@@ -43,9 +45,11 @@ class Connection:
             raise httpx2.TooManyRedirects(f"It redirects to {where}, which may not have its secret headers.")
 
     def _watch(self, event: str, details: dict[str, Any]) -> None:
+        if event.endswith("connect_tcp.started"):
+            self._connecting.enter_context(baton.waiting())
         if event.endswith(("connect_tcp.complete", "start_tls.complete")):
             stream = details["return_value"]
-            stream.read, stream.write = self._timed(stream.read), self._timed(stream.write)
+            stream.read, stream.write = baton.waiting()(self._timed(stream.read)), self._timed(stream.write)
 
     def _timed(self, transfer: Callable[[Any, float], Any]) -> Callable[..., Any]:
         def timed(data: Any, timeout: float | None = None) -> Any:

@@ -4,7 +4,9 @@ import math
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+
+from aftermath_runners import baton
 
 
 class Throttle:
@@ -21,7 +23,7 @@ class Throttle:
 
     @contextmanager
     def turn(self) -> Iterator[None]:
-        with self._changed:
+        with baton.waiting() if self.limit < math.inf else nullcontext(), self._changed:
             while (quiet := self._quiet_until - time.monotonic()) > 0 or self._in_flight + 1 > self.limit:
                 self._changed.wait(quiet if quiet > 0 else None)
             self._in_flight += 1

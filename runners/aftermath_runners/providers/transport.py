@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from aftermath_runners import baton
 from aftermath_runners.agents.interface import AgentError, ModelHalt
 from aftermath_runners.journal import Stop
 from aftermath_runners.model_json import read_json
@@ -128,7 +129,8 @@ def send(
         pause = min(patience.pause * 2 ** min(failures, 20), _LONGEST_PAUSE) * random.uniform(1, 1.25)
         failures += 1
         wait = line.throttle.back_off if remedy is Remedy.SLOW_DOWN else time.sleep
-        wait(pause if answer.wait is None else answer.wait)
+        with baton.waiting():
+            wait(pause if answer.wait is None else answer.wait)
 
 
 def _response(dialect: Dialect, endpoint: Endpoint, answer: "Answer") -> Any:

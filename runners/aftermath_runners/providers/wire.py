@@ -11,7 +11,8 @@ import re
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from functools import cache, lru_cache
+from typing import Any, NoReturn
 
 import httpx2
 
@@ -35,11 +36,26 @@ class Answer:
     events: list[str] | None = None
 
 
-class _Unsent(httpx2.Client):
-    """An HTTP client that hands each request back, in an empty response."""
+class _Built(BaseException):
+    """Carries a finished request out of the SDK, which would take any Exception for a failure to connect."""
 
-    def send(self, request: httpx2.Request, **_: Any) -> httpx2.Response:
-        return httpx2.Response(200, request=request)
+
+class _Unsent(httpx2.Client):
+    """An HTTP client that hands each request back."""
+
+    def send(self, request: httpx2.Request, **_: Any) -> NoReturn:
+        raise _Built(request)
+
+    def build_request(self, method: str, url: httpx2.URL | str, **parts: Any) -> httpx2.Request:
+        """Make the request from the SDK's parts alone, as this client has no cookies, query or base URL to add."""
+        timeout = httpx2.Timeout(parts.pop("timeout")).as_dict()
+        parts["extensions"] = {"timeout": timeout, **(parts.get("extensions") or {})}
+        request = httpx2.Request(method, _parsed_url(url), **parts)
+        request.headers.setdefault("Accept-Encoding", "gzip")
+        return request
+
+
+_parsed_url = lru_cache(maxsize=256)(httpx2.URL)
 
 
 class Wire:
@@ -69,6 +85,8 @@ class Wire:
             raise self._unusable(error) from error
         # Both SDKs add the environment's *_CUSTOM_HEADERS, whatever the URL, and have no option to leave them out.
         self._client._custom_headers = headers
+        # No server needs to know this machine's system and processor, and an endpoint has only a few paths.
+        self._client.platform_headers, self._client._prepare_url = dict, cache(self._client._prepare_url)
         self.base_url = str(self._client.base_url.copy_with(userinfo=b""))
 
     def post(self, path: str, body: Json) -> Answer:
@@ -81,7 +99,9 @@ class Wire:
             else {"content": json.dumps(body, separators=(",", ":")).encode()}
         )
         try:
-            request = self._client.post(path, **sent, cast_to=httpx2.Response).request
+            self._client.post(path, **sent, cast_to=httpx2.Response)
+        except _Built as built:
+            (request,) = built.args
         except Exception as error:  # Each cloud's library has its own errors for credentials that it cannot find.
             raise self._unusable(error) from error
         try:

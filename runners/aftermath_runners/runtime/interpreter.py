@@ -10,6 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from aftermath_runners import baton
 from aftermath_runners.agents.interface import Conversation
 from aftermath_runners.calls import Call
 from aftermath_runners.jail.interface import Jail, JailFailed, Limits, Program, Running
@@ -85,6 +86,7 @@ class Interpreter:
         if jailed and not jailed.end(grace):
             raise JailFailed(f"Deno did not start: {self._noise.decode(errors='replace').strip()[:500]}")
 
+    @baton.waiting()
     def _exchange(self, jailed: Running, message: Any) -> Reply:
         unsent, stdin, poller = json.dumps(message).encode() + b"\n", jailed.input, select.poll()
         os.set_blocking(stdin, False)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from aftermath_judges.evidence import DATABASE_FILE, Change, FileChange, Read, Send, is_folder
 from aftermath_judges.snapshots import Snapshot, diff
+from aftermath_runners import baton
 from aftermath_runners.calls import CallFailed, Result, Source
 from aftermath_runners.jail.backends import jail_for
 from aftermath_runners.jail.interface import Command, JailFailed, Limits, Outcome
@@ -74,9 +75,10 @@ def execute(parts: Parts, argv: tuple[str, ...], folder: str, observer: Observer
     if parts.database:
         os.chmod(parts.folder.root + DATABASE, DATABASE_MODE)
     try:
-        outcome = jail.run(
-            Command(argv, parts.folder.root, watched, start, view, LIMITS), _Outside(parts, observer, sources)
-        )
+        with baton.waiting():
+            outcome = jail.run(
+                Command(argv, parts.folder.root, watched, start, view, LIMITS), _Outside(parts, observer, sources)
+            )
     finally:
         alarms, linked, odd_modes, recovered = tidy(parts.folder, LIMITS)
         for alarm in alarms:
