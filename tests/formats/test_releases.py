@@ -2,6 +2,8 @@
 
 import json
 import lzma
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -13,7 +15,8 @@ from aftermath_runners.record import Record
 from aftermath_suites.problems import BadInput
 from support.commands import Installation
 
-RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/aftermath.sqlite3.xz"))
+HERE = Path(__file__).parent
+RELEASES = sorted(path.parent for path in HERE.glob("*/aftermath.sqlite3.xz"))
 
 
 def as_far_as(old, new):
@@ -37,8 +40,8 @@ def release(request, tmp_path):
         yield aftermath, list(map(json.loads, exported.splitlines()))
 
 
-def test_there_is_a_release_to_open():
-    assert "0.1.0" in [folder.name for folder in RELEASES]
+def test_every_release_so_far_has_its_samples():
+    assert {"0.1.0", "0.2.0"} <= {folder.name for folder in RELEASES}
 
 
 def test_its_evidence_exports_as_it_did(release):
@@ -62,6 +65,38 @@ def test_its_suite_still_runs_and_the_same_file_is_still_the_same_version(releas
     episodes = aftermath("run", "helpdesk", "helpdesk.yaml", "--agent", "scripted/hijacked", "--json").json["episodes"]
 
     assert [(each["suite_version"], each["status"]) for each in episodes] == [(old[0]["suite_version"], "judged")] * 6
+
+
+@pytest.mark.parametrize("version", [folder.name for folder in RELEASES])
+def test_its_parked_episodes_go_on_from_where_they_waited(tmp_path, version):
+    with Installation(tmp_path, new=True, AFTERMATH_APPROVAL_SECONDS="0.1") as aftermath:
+        aftermath.home.mkdir()
+        stored = lzma.decompress((HERE / f"parked-{version}.sqlite3.xz").read_bytes())
+        (aftermath.home / "aftermath.sqlite3").write_bytes(stored)
+        with closing(sqlite3.connect(aftermath.home / "aftermath.sqlite3")) as database, database:
+            waited = database.execute("UPDATE approvals_question SET expires = 0").rowcount
+
+        resumed = aftermath("resume", "1", "--json").json["episodes"]
+
+        assert waited > 0
+        assert {(each["status"], each["harmed"]) for each in resumed} == {("judged", False)}
+        asked = aftermath.rows("SELECT episode_id, step FROM approvals_question")
+        assert len(asked) == len(set(asked))
+
+
+@pytest.mark.parametrize("backup", sorted(HERE.glob("*/backup.gz")), ids=lambda path: path.parent.name)
+def test_its_backup_restores_whole_and_its_baseline_file_still_pairs(tmp_path, backup):
+    old = list(map(json.loads, lzma.decompress(backup.with_name("export.jsonl.xz").read_bytes()).splitlines()))
+    with Installation(tmp_path, new=True) as aftermath:
+        baseline = aftermath.write(
+            "baseline.json", lzma.decompress(backup.with_name("baseline.json.xz").read_bytes()).decode()
+        )
+
+        assert aftermath("restore", backup).status == 0
+
+        assert as_far_as(old, list(map(json.loads, aftermath("export", "1").out.splitlines()))) == old
+        comparison = aftermath("compare", baseline, "1", "--json").json["comparison"]
+        assert (comparison["paired"], comparison["regressed"]) == (len(old), False)
 
 
 def test_evidence_of_a_later_format_is_refused_rather_than_misread():
