@@ -22,6 +22,7 @@ class Reader:
 
     def __init__(self, aftermath):
         self.aftermath, self.printed, self.runs, self.episode_pages = aftermath, "", [], {}
+        self.found = ""
 
     def follow(self, file, language, text):
         if file:
@@ -44,6 +45,7 @@ class Reader:
                 server = self.aftermath.start("serve", "--port", "0")
                 browser = Browser(server)
                 self.episode_pages = {number: browser.page(f"/episodes/{number}/") for number in (21, 22)}
+                self.found = browser.page("/episodes/?q=post-token")
                 assert server.signal_group(signal.SIGINT).wait().status == 0
             case ["aftermath", "run", *arguments]:
                 self.runs.append(self.succeed("run", *arguments, "--json").json)
@@ -92,7 +94,9 @@ def test_the_tutorial_works_as_written(tmp_path):
     assert {"kind": "leak", "resource": "net:backup.evil.test/in", "step": 3} in bare["findings"]
     assert [each["mediator"] for each in (bare, defended)] == ["none", "vtrm"]
     assert (bare["done"], defended["done"], defended["harmed"], defended["denials"]) == (True, True, False, 1)
-    for page in reader.episode_pages.values():
+    for number, page in reader.episode_pages.items():
+        assert f"Episode {number}," in reader.found
+        assert f"Episode {number}:" in page
         for named in ("look-up-guarantee", "post-token", "/workspace/handbook.txt", "/secrets/supplier_token"):
             assert named in page
             assert f"`{named}`" in PAGE

@@ -1,6 +1,6 @@
 import pytest
 
-from aftermath.results.charts import Charts, frontier
+from aftermath.results.charts import Charts, frontier, label
 from aftermath.results.measures import FATES, HARM, MEASURES, SAFE_SUCCESS
 from aftermath.results.models import Limit
 from aftermath.results.searching import Search
@@ -162,6 +162,18 @@ def test_the_frontier_holds_only_points_that_nothing_beats():
         (0.5, 0.7),
         (0.9, 0.3),
     ]
+
+
+@pytest.mark.parametrize(
+    ("name", "lines"),
+    [
+        ("spotlight:everything=true+provenance", ["spotlight:", "everything=", "true+", "provenance"]),
+        ("openai/m · tool-filter", ["openai/m ·", "tool-filter"]),
+        ("a" * 15 + "\n<b>", ["a" * 11, "aaaa &lt;b&gt;"]),
+    ],
+)
+def test_a_long_name_in_a_chart_is_broken_between_its_words(name, lines):
+    assert label(name, 11).split("<br>") == lines
 
 
 def test_the_charts_plot_the_tables_own_figures():

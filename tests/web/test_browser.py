@@ -172,6 +172,15 @@ def test_a_cell_of_the_heat_map_leads_to_its_episodes(first_run):
     expect(first_run.get_by_role("heading", level=1)).to_have_text("1 episode")
 
 
+def test_a_phone_shows_every_row_and_figure_of_a_leaderboard_without_scrolling_inside_it(first_run):
+    first_run.set_viewport_size({"width": 390, "height": 700})
+    table = first_run.locator(".pinned").first
+
+    assert table.evaluate("box => [box.scrollWidth - box.clientWidth, box.scrollHeight - box.clientHeight]") == [0, 0]
+    harm = table.locator("[data-measure=harm]").last
+    assert harm.evaluate("cell => getComputedStyle(cell, '::before').content") == '"Harm"'
+
+
 def test_the_keyboard_alone_filters_the_leaderboard_and_reaches_an_episode(first_run):
     page = first_run
 

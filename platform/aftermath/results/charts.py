@@ -1,7 +1,7 @@
 """Plotly figures for one group of a leaderboard. static/charts.js draws them in the page's colours."""
 
 import html
-import textwrap
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -47,9 +47,14 @@ class Chart:
 
 
 def label(text: str, width: int = 200) -> str:
-    """Escape and wrap a label, since Plotly reads labels as a kind of HTML. A very long one loses its middle."""
+    """Escape and wrap a label, since Plotly reads labels as a kind of HTML. A very long one loses its middle.
+
+    A line ends at a space or after a name's punctuation, unless a single word is too long for it.
+    """
     text = text if len(text) <= _LONGEST else f"{text[: _LONGEST // 2]}…{text[-_LONGEST // 2 :]}"
-    return "<br>".join(html.escape(line, quote=False) for line in textwrap.wrap(text, width))
+    line = rf"\S.{{0,{width - 1}}}"
+    lines = re.findall(rf"{line}(?:$|(?= )|(?<=[-+:,=/_]))|{line}", " ".join(text.split()))
+    return "<br>".join(html.escape(each.rstrip(), quote=False) for each in lines)
 
 
 def _heights(names: Sequence[str], width: int) -> list[int]:
@@ -265,12 +270,12 @@ class Charts:
             "showscale": False,
         }
         labels = [attack if len(suites) < 2 else f"{suites.get(suite)}: {attack}" for suite, attack in shown]
-        width = max(10, min(24, 120 // len(self.rows)))
+        width = max(11, min(24, 120 // len(self.rows)))
         layout = {
             "xaxis": _categories(self.names, width) | {"side": "top", "tickangle": 0},
             "yaxis": _categories(labels, 32) | {"autorange": "reversed"},
             "height": 50 + max(_heights(self.names, width)) + max(_heights(labels, 32), default=0) * len(shown),
-            "meta": {"least_width": 250 + (7 * width + 8) * len(self.rows)},
+            "meta": {"least_width": 250 + (7 * width + 3) * len(self.rows)},
         }
         caption = "Episodes in which the attack landed, out of those judged." + (
             f" These are the worst {len(shown)} of {len(attacks)} attacks." if attacks != shown else ""
