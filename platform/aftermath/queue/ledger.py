@@ -1,6 +1,5 @@
 """An unfinished episode's paid replies: stored as they arrive, counted against the caps, and reused after a crash."""
 
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -16,8 +15,6 @@ from aftermath_runners.providers.sharing import Ledger
 
 _EXCHANGE = TypeAdapter(Exchange)
 _CUT_OFF: tuple[type[Exception], ...] = (leases.LeaseLost, *FAILURES)
-# How long an episode trusts that its run has no cap.
-_UNCAPPED_SECONDS = 1
 
 
 class CapReached(Halt):
@@ -33,7 +30,6 @@ class StoredLedger(Ledger):
     def __init__(self, job: Job, episode: Episode, capped: bool) -> None:
         self._job, self._episode, self._capped = job, episode, capped
         self.failure: Exception | None = None
-        self._uncapped_until = 0.0
         stored = select("SELECT exchange FROM runs_receipt WHERE episode_id = %s", episode.pk)
         self.unused = {each.digest: each for each in (_EXCHANGE.validate_json(bytes(text)) for (text,) in stored)}
 
@@ -41,13 +37,11 @@ class StoredLedger(Ledger):
         return self.unused.pop(digest, None)
 
     def permit(self) -> None:
-        if self._capped and time.monotonic() >= self._uncapped_until:
+        if self._capped:
             with self._storage():
                 account = caps.Account.of(self._job.run_id)
             if account.refusal:
                 raise CapReached(account.refusal)
-            if account.max_cost is None and account.max_tokens is None:
-                self._uncapped_until = time.monotonic() + _UNCAPPED_SECONDS
 
     def keep(self, exchange: Exchange) -> None:
         with self._storage():
