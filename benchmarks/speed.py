@@ -1,4 +1,4 @@
-"""Episodes a second beside Inspect, with a slow model, and in a very long run; and what sharing replies saves.
+"""Episodes a second beside Inspect, with a slow model, and in short and long runs; and what sharing replies saves.
 
 It prints each ratio with its target, and exits with 1 if one is missed. docs/performance.md gives the method.
 """
@@ -27,11 +27,11 @@ from speed_measuring import AFTERMATH, Measured, environment, measure
 from speed_model import Answer, Json, Model
 from speed_sharing import sharing
 
-PARTS = ("inspect", "waiting", "scale", "parked", "sharing")
+PARTS = ("inspect", "short", "waiting", "scale", "parked", "sharing")
 MODEL = "openai/gpt-4o-mini"
 AT_ONCE, WAITING_AT_ONCE, DELAY = 16, 200, 0.5
 TINY = {
-    "episodes": 2,
+    "episodes": 4,
     "inspect_episodes": 2,
     "scale": (1, 2),
     "parked": 2,
@@ -111,10 +111,13 @@ def workspace() -> Iterator[Path]:
         yield folder
 
 
-def ours(folder: Path, episodes: int, at_once: int = AT_ONCE, delay: float = 0, name: str = "Aftermath") -> Measured:
+def ours(
+    folder: Path, episodes: int, at_once: int | None = AT_ONCE, delay: float = 0, name: str = "Aftermath"
+) -> Measured:
     command = [*AFTERMATH, "run", "suite.json", "--model", MODEL, "--mediator", "vtrm", "--json"]
+    command += ["--repeats", str(episodes), *(["--concurrency", str(at_once)] if at_once else [])]
     with Model(answer, delay) as model:
-        run = measure([*command, "--repeats", str(episodes), "--concurrency", str(at_once)], episodes, model, folder)
+        run = measure(command, episodes, model, folder)
     return checked(name, run, json.loads(run.output)["summary"][0]["safe_success"]["count"], model)
 
 
@@ -137,7 +140,17 @@ def beside_inspect(options: argparse.Namespace) -> None:
             return
         theirs(folder, options.inspect_python, 1, name="")
         inspect = theirs(folder, options.inspect_python, options.inspect_episodes)
-    target(f"Episodes a second, over Inspect {version}'s (the aim is 10)", aftermath.rate / inspect.rate, least=5)
+    target(f"Episodes a second, over Inspect {version}'s", aftermath.rate / inspect.rate, least=10)
+    target("Its CPU time an episode, over ours", inspect.cpu_each / aftermath.cpu_each, least=8)
+
+
+def short(options: argparse.Namespace) -> None:
+    print("A run and one a quarter as long, at the default concurrency")
+    runs = []
+    for episodes in (options.episodes, options.episodes // 4):
+        with workspace() as folder:
+            runs.append(ours(folder, episodes, at_once=None))
+    target("The short run's rate, over the long one's", runs[1].rate / runs[0].rate, least=0.75)
 
 
 def waiting(options: argparse.Namespace) -> None:
@@ -145,7 +158,7 @@ def waiting(options: argparse.Namespace) -> None:
     print(f"A model that takes {DELAY:g} s, {WAITING_AT_ONCE} episodes at once")
     with workspace() as folder:
         run = ours(folder, options.episodes, WAITING_AT_ONCE, DELAY)
-    target(f"Share of the ceiling of {ceiling:g} a second", run.rate / ceiling, least=0.5)
+    target(f"Share of the ceiling of {ceiling:g} a second", run.rate / ceiling, least=0.85)
     target("MB over all processes", run.megabytes, most=500)
 
 
@@ -246,7 +259,7 @@ def main() -> None:
     else:
         with workspace() as folder:
             ours(folder, 1, name="")  # Fills the caches of bytecode and of the disk.
-    for name, part in zip(PARTS, (beside_inspect, waiting, scale, parked, saving), strict=True):
+    for name, part in zip(PARTS, (beside_inspect, short, waiting, scale, parked, saving), strict=True):
         if name in options.parts:
             part(options)
     sys.exit(bool(missed) and not options.tiny)

@@ -33,9 +33,13 @@ class Measured:
     def rate(self) -> float:
         return self.episodes / self.working
 
+    @property
+    def cpu_each(self) -> float:
+        return self.cpu / self.episodes
+
     def __str__(self) -> str:
         return (
-            f"{self.episodes:>6,} episodes {self.rate:6.1f} a second {1000 * self.cpu / self.episodes:6.1f} CPU ms each"
+            f"{self.episodes:>6,} episodes {self.rate:6.1f} a second {1000 * self.cpu_each:6.1f} CPU ms each"
             f" {self.start_up:5.1f} s to start {self.megabytes:4.0f} MB"
         )
 
