@@ -1,5 +1,6 @@
 """The Celery application, and its tasks."""
 
+import math
 import ssl
 import time
 from contextlib import nullcontext, suppress
@@ -14,6 +15,7 @@ from aftermath.database import FAILURES, pooled
 from aftermath.imports.background import carry_out
 from aftermath.queue import leases
 from aftermath.queue.playing import play_job
+from aftermath.runs.models import SHARED_QUEUE
 from aftermath_runners import baton
 
 TURN_SECONDS = 5.0
@@ -49,8 +51,8 @@ else:
 
 @app.task(name="aftermath.work")
 def work(queue: str) -> None:
-    """Play the queue's jobs for a short turn, then requeue this task, so that imports get a thread too."""
-    until = time.monotonic() + TURN_SECONDS
+    """Play the queue's jobs. On the shared queue, requeue this task after a short turn, so that imports get one too."""
+    until = time.monotonic() + TURN_SECONDS if queue == SHARED_QUEUE else math.inf
     # The sweeper sends another hint when the database or the broker is back.
     with suppress(OperationalError, *FAILURES):
         # Each query to PostgreSQL is a wait, which threads had better overlap.

@@ -91,7 +91,7 @@ def run_worker(queue: str, threads: int, stop: threading.Event) -> None:
     # Leases are kept apart from sweeping, which stalls when the broker does.
     chores: list[tuple[Callable[[], None], float]] = [
         (lambda: _keep(name, queue), settings.LEASE_SECONDS / 5),
-        (lambda: sweep(queue, threads - len(state.reserved_requests)), SWEEP_SECONDS),
+        (lambda: sweep(queue, _idle(queue, threads)), SWEEP_SECONDS),
         (tend_scratch, CLEAN_SECONDS),
     ]
     if queue == SHARED_QUEUE:
@@ -110,6 +110,11 @@ def run_worker(queue: str, threads: int, stop: threading.Event) -> None:
         raise RuntimeError("it stopped taking messages")
     if queue != SHARED_QUEUE:
         remove_queue(queue)
+
+
+def _idle(queue: str, threads: int) -> int:
+    """Count the threads known to be free. A command's own workers have one for every job that its run may start."""
+    return threads - len(state.reserved_requests) if queue == SHARED_QUEUE else MAX_CONCURRENCY
 
 
 def _keep(name: str, queue: str) -> None:
