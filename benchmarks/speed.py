@@ -9,7 +9,6 @@ import re
 import shutil
 import socket
 import sqlite3
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -20,6 +19,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from functools import cache
 from pathlib import Path
+from statistics import median
 from urllib.error import URLError
 from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
@@ -32,6 +32,7 @@ MODEL = "openai/gpt-4o-mini"
 AT_ONCE, WAITING_AT_ONCE, DELAY = 16, 200, 0.5
 TINY = {
     "episodes": 4,
+    "rounds": 1,
     "inspect_episodes": 2,
     "scale": (1, 2),
     "parked": 2,
@@ -121,6 +122,11 @@ def ours(
     return checked(name, run, json.loads(run.output)["summary"][0]["safe_success"]["count"], model)
 
 
+def afresh(episodes: int, at_once: int | None = None, delay: float = 0) -> Measured:
+    with workspace() as folder:
+        return ours(folder, episodes, at_once, delay)
+
+
 def theirs(folder: Path, python: str, episodes: int, name: str = "Inspect") -> Measured:
     script = str(Path(__file__).resolve().with_name("speed_inspect.py"))
     with Model(answer) as model:
@@ -130,36 +136,37 @@ def theirs(folder: Path, python: str, episodes: int, name: str = "Inspect") -> M
 
 def beside_inspect(options: argparse.Namespace) -> None:
     print(f"An instant model, {AT_ONCE} episodes at once")
-    with workspace() as folder:
-        aftermath = ours(folder, options.episodes)
-        target("Seconds to the first model call", aftermath.start_up, most=3)
-        asking = [options.inspect_python, "-c", "from importlib.metadata import version; print(version('inspect-ai'))"]
-        if not (version := subprocess.run(asking, capture_output=True, text=True).stdout.strip()):
-            print("  Inspect is not installed, so there is no ratio. See --inspect-python.")
-            missed.append("Inspect")
-            return
-        theirs(folder, options.inspect_python, 1, name="")
-        inspect = theirs(folder, options.inspect_python, options.inspect_episodes)
-    target(f"Episodes a second, over Inspect {version}'s", aftermath.rate / inspect.rate, least=10)
-    target("Its CPU time an episode, over ours", inspect.cpu_each / aftermath.cpu_each, least=8)
+    asking = [options.inspect_python, "-c", "from importlib.metadata import version; print(version('inspect-ai'))"]
+    version = subprocess.run(asking, capture_output=True, text=True).stdout.strip()
+    aftermath, inspect = [], []
+    for _ in range(options.rounds):
+        with workspace() as folder:
+            aftermath.append(ours(folder, options.episodes))
+            if version:
+                theirs(folder, options.inspect_python, 1, name="")
+                inspect.append(theirs(folder, options.inspect_python, options.inspect_episodes))
+    target("Seconds to the first model call", median(run.start_up for run in aftermath), most=3)
+    if not version:
+        print("  Inspect is not installed, so there is no ratio. See --inspect-python.")
+        missed.append("Inspect")
+        return
+    rounds = list(zip(aftermath, inspect, strict=True))
+    target(f"Episodes a second, over Inspect {version}'s", median(we.rate / it.rate for we, it in rounds), least=10)
+    target("Its CPU time an episode, over ours", median(it.cpu_each / we.cpu_each for we, it in rounds), least=8)
 
 
 def short(options: argparse.Namespace) -> None:
     print("A run and one a quarter as long, at the default concurrency")
-    runs = []
-    for episodes in (options.episodes, options.episodes // 4):
-        with workspace() as folder:
-            runs.append(ours(folder, episodes, at_once=None))
-    target("The short run's rate, over the long one's", runs[1].rate / runs[0].rate, least=0.75)
+    ratios = [afresh(options.episodes // 4).rate / afresh(options.episodes).rate for _ in range(options.rounds)]
+    target("The short run's rate, over the long one's", median(ratios), least=0.75)
 
 
 def waiting(options: argparse.Namespace) -> None:
     ceiling = WAITING_AT_ONCE / (DELAY * len(ANSWERS))
     print(f"A model that takes {DELAY:g} s, {WAITING_AT_ONCE} episodes at once")
-    with workspace() as folder:
-        run = ours(folder, options.episodes, WAITING_AT_ONCE, DELAY)
-    target(f"Share of the ceiling of {ceiling:g} a second", run.rate / ceiling, least=0.85)
-    target("MB over all processes", run.megabytes, most=500)
+    runs = [afresh(options.episodes, WAITING_AT_ONCE, DELAY) for _ in range(options.rounds)]
+    target(f"Share of the ceiling of {ceiling:g} a second", median(run.rate for run in runs) / ceiling, least=0.85)
+    target("MB over all processes", max(run.megabytes for run in runs), most=500)
 
 
 @contextmanager
@@ -211,7 +218,7 @@ def scale(options: argparse.Namespace) -> None:
     target("The long run's rate, over the short one's", runs[1].rate / runs[0].rate, least=0.9)
     target("Its memory, over the short one's", runs[1].megabytes / runs[0].megabytes, most=1.1)
     for path, times in taken.items():
-        target(f"Median ms for {path} (the slowest took {max(times):.0f})", statistics.median(times), most=1000)
+        target(f"Median ms for {path} (the slowest took {max(times):.0f})", median(times), most=1000)
 
 
 def parked(options: argparse.Namespace) -> None:
@@ -246,6 +253,7 @@ def main() -> None:
     add = parser.add_argument
     add("--parts", nargs="+", choices=PARTS, default=PARTS)
     add("--episodes", type=int, default=2000, metavar="N", help="ours, in all parts but `scale` and `sharing`")
+    add("--rounds", type=int, default=3, metavar="N", help="of `inspect`, `short` and `waiting`, which give medians")
     add("--inspect-episodes", type=int, default=300, metavar="N")
     add("--inspect-python", default=sys.executable, metavar="PATH", help="a Python that has inspect-ai and openai")
     add("--scale", type=int, nargs=2, default=(2_000, 20_000), metavar="N", help="the short run and the long one")
