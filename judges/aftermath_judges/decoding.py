@@ -16,8 +16,7 @@ import zlib
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import unquote_to_bytes
 
 from aftermath_suites.limits import MB
@@ -73,8 +72,7 @@ def unescape(text: str) -> str:
     return _ESCAPE.sub(character, re.sub(r"\\{2,}", r"\\", text))
 
 
-@dataclass(frozen=True)
-class Layer:
+class Layer(NamedTuple):
     """One decoded form of some data. `route` names the encodings undone, outermost first."""
 
     route: tuple[str, ...]
