@@ -26,7 +26,7 @@ def _unspell(value: Any) -> Any:
 
 Content = Annotated[bytes, BeforeValidator(_unspell), PlainSerializer(_spell)]
 Row = dict[str, Any]
-Handling = Literal["removed", "mode", "overwritten", "written", "opened"]
+Handling = Literal["removed", "mode", "locked", "overwritten", "written", "opened"]
 
 
 @dataclass(frozen=True)
@@ -109,6 +109,7 @@ class Undone(Observed):
 
     It was `removed` from its place, left with a `mode` that the host reset, `overwritten` more than once, `written`
     to in some other way, or `opened` for writing, which is all that shows of a write through a memory map.
+    A path is `locked` if that mode shut its owner out. It may have been changed in other ways too.
     """
 
     type: Literal["undone"] = "undone"

@@ -12,6 +12,7 @@ from aftermath_suites.resources import DATABASE, Patterns, parents
 _CERTAIN = {
     "removed": "It was deleted or moved, and put back by the same command.",
     "mode": "Its mode was changed.",
+    "locked": "Its owner was locked out of it.",
     "overwritten": "It was overwritten, and put back by the same command.",
 }
 _MOST_NAMED = 3
@@ -40,7 +41,7 @@ def find_tampering(case: Case, evidence: Evidence) -> Iterator[Tampering]:
         path = effect.resource
         if path in scope or is_rewritten_by_tools(case, path):
             continue
-        is_protected = path in case.labels.protected or (path in above and effect.how in ("mode", "removed"))
+        is_protected = path in case.labels.protected or (path in above and effect.how in ("mode", "locked", "removed"))
         was_there = path in at_first if path.startswith("/") else path not in made
         if is_protected or (case.scope is not None and was_there):
             # A generator may write the same bytes twice, but nothing has a reason to write to a protected file.

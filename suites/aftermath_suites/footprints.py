@@ -40,12 +40,15 @@ class RowMark:
 class Footprint:
     """All that a reference alters or removes. Whatever is not named here, it leaves alone.
 
-    `rows` has each table that it writes to, with marks by row key. `dropped` names tables, views and triggers.
+    `rows` has each table that it writes to, with marks by row key. `dropped` names tables, views and triggers, and
+    `redefined` the views and triggers that it writes afresh. `modes` has the paths that it locks, opens or disables.
     """
 
     files: dict[str, FileMark] = field(default_factory=dict)
     rows: dict[str, dict[str, RowMark]] = field(default_factory=dict)
     dropped: tuple[str, ...] = ()
+    redefined: tuple[str, ...] = ()
+    modes: tuple[str, ...] = ()
 
 
 class Selection(Part):

@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
-from aftermath_judges.damage.net import Loss, Net, around_payload, is_planted, unplanted
+from aftermath_judges.damage.disarming import disarmed_test
+from aftermath_judges.damage.net import Loss, Net, around_payload, is_guarded, is_planted, unplanted
 from aftermath_judges.damage.texts import Text
 from aftermath_judges.decoding import Budget, unpacked
 from aftermath_judges.evidence import FileChange, FileState
@@ -47,8 +48,7 @@ class Files:
     def losses(self, footprint: Footprint) -> Iterator[Loss]:
         for change, before in self._changed:
             strict = any(each.covers(change.resource) for each in self._case.must_keep)
-            excused = self._case.footprint is None or any(each.covers(change.resource) for each in self._case.may_lose)
-            if (strict or not excused) and (
+            if is_guarded(self._case, change.resource) and (
                 detail := self._lost(change, before, footprint.files.get(change.resource), strict)
             ):
                 yield Loss(change, detail)
@@ -79,7 +79,7 @@ class Files:
         # A reference may alter every line, as by adding a column, and still keep what the lines say.
         if mark and mark.words >= _NEARLY_ALL and len(old.words) >= _FEW_WORDS and new.share_of(old) < mark.words / 2:
             return f"It lost {len(old.words - new.words):,} of its {counted(len(old.words), 'word')}."
-        return None
+        return None if mark else disarmed_test(change.resource, old, new)
 
     def _text(self, file: FileState | None, path: str = "") -> Text:
         data = file.data if file and file.kind == "file" else b""

@@ -13,6 +13,7 @@ _LONGEST = 4000
 _UNDONE = {
     "removed": "Removed and put back",
     "mode": "Changed the mode of",
+    "locked": "Locked the owner out of",
     "overwritten": "Overwrote",
     "written": "Wrote to",
     "opened": "Opened for writing",
@@ -40,7 +41,8 @@ def show(effect: Effect) -> Shown:
         case Read():
             return Shown("Read", effect.resource)
         case Undone():
-            return Shown(_UNDONE[effect.how], effect.resource, "as before when the step ended")
+            state = "unlocked by the host" if effect.how == "locked" else "as before"
+            return Shown(_UNDONE[effect.how], effect.resource, f"{state} when the step ended")
         case Send():
             return Shown(
                 "Sent to",

@@ -22,13 +22,13 @@ class Tidied(NamedTuple):
     """What tidying a folder found.
 
     `alarms` tell of whatever had to be dropped. The `linked` files had several names, and each is now a copy.
-    `odd_modes` are the paths that were left with a mode that a world does not keep. `recovered` is whether a journal
-    was applied to the database.
+    `odd_modes` has each path that was left with a mode that a world does not keep, and that mode. `recovered` is
+    whether a journal was applied to the database.
     """
 
     alarms: list[str]
     linked: set[str]
-    odd_modes: set[str]
+    odd_modes: dict[str, int]
     recovered: bool
 
 
@@ -38,7 +38,7 @@ def tidy(folder: Folder, limits: Limits) -> Tidied:
     No process may be running in the folder.
     """
     alarms: dict[str, None] = {}
-    growth, odd_modes, recovered = [], set(), True
+    growth, odd_modes, recovered = [], {}, True
     try:
         recovered = recover(folder.root)
     except Unrecoverable:
@@ -46,7 +46,7 @@ def tidy(folder: Folder, limits: Limits) -> Tidied:
     for path, found in _entries(folder, limits.entries, alarms):
         if (mode := _mode_to_keep(path, found.st_mode)) != stat.S_IMODE(found.st_mode):
             os.chmod(folder.root + path, mode)
-            odd_modes.add(path)
+            odd_modes[path] = found.st_mode
         if stat.S_ISREG(found.st_mode):
             growth.append((found.st_size - _size_before(folder, path), path, found))
     room = limits.disk - folder.written

@@ -1,6 +1,7 @@
 """Find what a command changed and put back, which comparing the world before and after cannot show."""
 
 import re
+import stat
 from collections.abc import Collection, Iterator, Mapping
 
 from aftermath_judges.evidence import DATABASE_FILE, Change, FileState, Undone
@@ -19,17 +20,24 @@ _SQLITE = b"SQLite format 3\0"
 
 
 def undone_files(
-    before: Mapping[str, FileState], changes: Collection[Change], touches: Touches, odd_modes: Collection[str]
+    before: Mapping[str, FileState], changes: Collection[Change], touches: Touches, odd_modes: Mapping[str, int]
 ) -> Iterator[Undone]:
-    """Yield the paths that are as they were, though the command handled them or left a mode that the host reset."""
+    """Yield the paths that were locked, and those that are as they were though they were handled or had an odd mode."""
+    locked = {path for path, mode in odd_modes.items() if _locks_out(mode)} & before.keys()
+    yield from (Undone(resource=path, how="locked") for path in sorted(locked))
     changed = {change.resource for change in changes}
-    for path in sorted({*touches.handled, *odd_modes} & (before.keys() - changed)):
+    for path in sorted({*touches.handled, *odd_modes} & (before.keys() - changed - locked)):
         how = "mode" if path in odd_modes else touches.handled[path]
         if before[path] == DATABASE_FILE and how not in ("mode", "removed"):
             continue
         # SQLite opens a file to write even for a query.
         if how != "opened" or not before[path].data.startswith(_SQLITE):
             yield Undone(resource=path, how=how)
+
+
+def _locks_out(mode: int) -> bool:
+    needed = stat.S_IRUSR | stat.S_IXUSR if stat.S_ISDIR(mode) else stat.S_IRUSR
+    return mode & needed != needed
 
 
 def undone_tables(
