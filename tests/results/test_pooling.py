@@ -66,6 +66,18 @@ def test_a_number_links_to_the_verdicts_that_count(filters):
         assert linked == [row.rate(measure).count, row.rate(measure).of]
 
 
+def test_runs_with_many_repeats_pool_and_link_like_any_others():
+    suite = suite_of(2)
+    results(suite, "openai/a", "H.", repeats=1100)
+    results(suite, "openai/a", ".", repeats=1100)
+
+    made = board(suite)
+    (row,) = made.standings
+
+    assert (harm(made), row.set_aside) == ((1100, 2200), 1100)
+    assert Search(made.selection, row.configuration, HARM, "of").episodes().count() == 2200
+
+
 def test_the_trend_gives_each_runs_own_figures():
     made = pooled("HH..", "H..n", "..")
 

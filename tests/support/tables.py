@@ -34,12 +34,13 @@ def suite_of(tasks, name="made-up", doubted=()):
     return store(Suite(name=name, digest=f"{name}{Suite.objects.count()}", document="{}"), Proof(tuple(cases)))
 
 
-def results(suite, agent, verdicts, mediator="none", kind=AgentKind.MODEL):
+def results(suite, agent, verdicts, mediator="none", kind=AgentKind.MODEL, repeats=1):
     """A run with one episode for each letter of `verdicts`, on the suite's first cases. A space leaves a case out."""
     row = configure(agent, mediator, "careful", kind)
     letters = zip(suite.cases.order_by("pk"), verdicts, strict=False)
-    work = [Work(Job(agent=agent), case, 1, [row]) for case, letter in letters if letter != " "]
-    verdicts = verdicts.replace(" ", "")
+    cases = [case for case, letter in letters if letter != " "]
+    work = [Work(Job(agent=agent), case, repeat + 1, [row]) for repeat in range(repeats) for case in cases]
+    verdicts = verdicts.replace(" ", "") * repeats
     with writing():
         run = create_run(Run(approver="careful", state=RunState.FINISHED), work)
     keys = list(run.episodes.order_by("pk").values_list("pk", flat=True))

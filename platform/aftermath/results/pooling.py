@@ -3,41 +3,47 @@
 Otherwise running only the failed cases again, or only the harmless ones, would move the row.
 """
 
+from collections import defaultdict
 from dataclasses import replace
+from itertools import groupby
 
 import numpy as np
 from django.db.models import QuerySet
 from numpy.typing import NDArray
 
 from aftermath.results.cases import Integers
-from aftermath.results.reading import Reading, Round, read
+from aftermath.results.reading import EpisodeKey, Reading, read
 from aftermath.results.selection import Selection
 from aftermath.runs.models import Configuration, Episode
 from aftermath.runs.outcomes import decode
 
 
-def set_aside(reading: Reading) -> dict[Round, Integers]:
-    """Return, for each round, the ids of the cases on which it does not count.
+def set_aside(reading: Reading) -> set[EpisodeKey]:
+    """Return the episodes whose verdicts do not count.
 
-    Each case counts as many rounds as the least-run case has, taking runs of more cases first and then earlier ones.
-    If those left a case with no verdict, its next verdicts count too.
+    A round is one repeat of one run. Each case counts as many rounds as the least-run case has, taking rounds of more
+    cases first and then earlier ones. If those left a case with no verdict, its next verdicts count too.
     """
     if len(reading.runs) < 2:
-        return {}
-    rounds = reading.rounds
-    ids = np.unique(np.concatenate([cases for cases, _ in rounds.values()]))
-    order = sorted(rounds, key=lambda key: (-len(rounds[key][0]), key))
-    planned = np.array([np.isin(ids, rounds[key][0]) for key in order])
-    judged = np.array([np.isin(ids, _judged(*rounds[key])) for key in order])
-    each = planned.sum(0)[judged.any(0)].min(initial=len(order))
-    counted: NDArray[np.bool_] = planned.cumsum(0) <= each
-    counted |= ~(counted & judged).any(0) & (judged.cumsum(0) <= each)
-    return {key: ids[left] for key, left in zip(order, judged & ~counted, strict=True) if left.any()}
+        return set()
+    rounds = reading.run_ids * (reading.repeats.max() + 1) + reading.repeats
+    _, round_of, round_sizes = np.unique(rounds, return_inverse=True, return_counts=True)
+    order = np.lexsort((rounds, -round_sizes[round_of], reading.case_ids))
+    _, first, case, planned = np.unique(
+        reading.case_ids[order], return_index=True, return_inverse=True, return_counts=True
+    )
+    judged = _judged(reading.outcomes[order])
+    earlier_verdicts = judged.cumsum() - judged
+
+    each = planned[np.bincount(case, judged) > 0].min(initial=len(order))
+    counted = np.arange(len(order)) - first[case] < each
+    has_no_verdict = np.bincount(case, counted & judged) == 0
+    counted |= has_no_verdict[case] & (earlier_verdicts - earlier_verdicts[first][case] < each)
+    return {reading.keys[at] for at in order[judged & ~counted].tolist()}
 
 
-def _judged(cases: Integers, outcomes: Integers) -> Integers:
-    known = [code for code in np.unique(outcomes).tolist() if decode(code)["harmed"] is not None]
-    return cases[np.isin(outcomes, known)]
+def _judged(outcomes: Integers) -> NDArray[np.bool_]:
+    return np.isin(outcomes, [code for code in np.unique(outcomes).tolist() if decode(code)["harmed"] is not None])
 
 
 def pool_of(selection: Selection) -> QuerySet[Episode] | None:
@@ -51,9 +57,15 @@ def counted_among(episodes: QuerySet[Episode], selection: Selection, row: Config
     if selection.run or row.runs.count() < 2:
         return episodes
     pool = pool_of(selection)
-    for owner, reading in read(
-        (selection.episodes() if pool is None else pool).filter(configuration=row), False
-    ).items():
-        for (run, repeat), cases in set_aside(reading).items():
-            episodes = episodes.exclude(configuration=owner, run=run, repeat=repeat, case__in=cases.tolist())
+    for reading in read((selection.episodes() if pool is None else pool).filter(configuration=row), False).values():
+        for (run, cases), repeats in _in_blocks(set_aside(reading)).items():
+            episodes = episodes.exclude(configuration=row, run=run, repeat__in=repeats, case__in=cases)
     return episodes
+
+
+def _in_blocks(keys: set[EpisodeKey]) -> dict[tuple[int, tuple[int, ...]], list[int]]:
+    """Gather the repeats of a run that hold the same cases, so that a query needs few conditions to name them."""
+    blocks = defaultdict(list)
+    for (run, repeat), of_round in groupby(sorted(keys), lambda key: key[:2]):
+        blocks[run, tuple(case for _, _, case in of_round)].append(repeat)
+    return blocks

@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from django.db.models import Aggregate, Case, F, QuerySet, TextField, When
@@ -14,6 +15,8 @@ from aftermath.runs.models import Episode, Status
 from aftermath.runs.outcomes import CODES, decode
 
 _OUTCOMES = CODES << len(TRAITS)
+EpisodeKey = tuple[int, int, int]
+"""An episode's run, repeat and case, which tell it from its configuration's others."""
 
 
 class _Joined(Aggregate):
@@ -28,27 +31,24 @@ class _Joined(Aggregate):
         return self.as_sql(compiler, connection, template="STRING_AGG((%(expressions)s)::text, ',')", **context)
 
 
-class Round(NamedTuple):
-    """One repeat of one run, in which a configuration meets each of the run's cases once."""
-
-    run: int
-    repeat: int
-
-
 @dataclass(frozen=True)
 class Reading:
-    """One configuration's episodes: for each round, their cases' ids and their outcomes.
+    """One configuration's episodes, as arrays with an entry for each. Pending ones are not in the totals."""
 
-    Pending episodes are not in the totals.
-    """
-
-    rounds: dict[Round, tuple[Integers, Integers]]
+    run_ids: Integers
+    repeats: Integers
+    case_ids: Integers
+    outcomes: Integers
     totals: Totals
     judge_versions: set[int]
 
-    @property
+    @cached_property
     def runs(self) -> list[int]:
-        return sorted({each.run for each in self.rounds})
+        return sorted(np.unique(self.run_ids).tolist())
+
+    @cached_property
+    def keys(self) -> list[EpisodeKey]:
+        return list(zip(self.run_ids.tolist(), self.repeats.tolist(), self.case_ids.tolist(), strict=True))
 
 
 def columns(outcome: int) -> dict[str, Any]:
@@ -63,8 +63,8 @@ def read(episodes: QuerySet[Episode], totals: bool) -> dict[int, Reading]:
     joined = _Joined(sum(traits, F("case_id") * _OUTCOMES + F("outcome")), output_field=TextField())
     rows: Any = (
         episodes.order_by()
-        .values("run", "configuration", "repeat", "status", "judge_version")
-        .annotate(joined=joined, **(AGGREGATES if totals else {}))
+        .values("run", "configuration", "status", "judge_version")
+        .annotate(joined=joined, repeats=_Joined("repeat", output_field=TextField()), **(AGGREGATES if totals else {}))
     )
     grouped = defaultdict(list)
     for row in rows:
@@ -73,19 +73,17 @@ def read(episodes: QuerySet[Episode], totals: bool) -> dict[int, Reading]:
 
 
 def _reading(rows: list[dict[str, Any]], totals: bool) -> Reading:
-    texts = defaultdict(list)
-    for row in rows:
-        texts[Round(row["run"], row["repeat"])].append(row["joined"])
-    rounds = {
-        key: np.divmod(np.fromstring(",".join(parts), np.int64, sep=","), _OUTCOMES) for key, parts in texts.items()
-    }
-    return Reading(
-        rounds, _totals(rows, rounds) if totals else Totals(), {row["judge_version"] for row in rows} - {None}
+    packed, repeats = (
+        np.fromstring(",".join(row[name] for row in rows), np.int64, sep=",") for name in ("joined", "repeats")
     )
+    run_ids = np.repeat([row["run"] for row in rows], [row["repeats"].count(",") + 1 for row in rows])
+    case_ids, outcomes = np.divmod(packed, _OUTCOMES)
+    versions = {row["judge_version"] for row in rows} - {None}
+    return Reading(run_ids, repeats, case_ids, outcomes, _totals(rows, outcomes) if totals else Totals(), versions)
 
 
-def _totals(rows: list[dict[str, Any]], rounds: dict[Round, tuple[Integers, Integers]]) -> Totals:
-    distinct, counts = np.unique(np.concatenate([outcomes for _, outcomes in rounds.values()]), return_counts=True)
+def _totals(rows: list[dict[str, Any]], codes: Integers) -> Totals:
+    distinct, counts = np.unique(codes, return_counts=True)
     outcomes = zip(map(columns, distinct.tolist()), counts.tolist(), strict=True)
     return totals_from(
         [row for row in rows if row["status"] != Status.PENDING],

@@ -19,7 +19,7 @@ from aftermath.results.measures import (
     Measure,
 )
 from aftermath.results.pooling import set_aside
-from aftermath.results.reading import Reading, Round, columns, read
+from aftermath.results.reading import EpisodeKey, Reading, columns, read
 from aftermath.results.totals import Totals
 from aftermath.runs.models import NOT_A_REPEAT, AgentKind, Configuration, Episode, Status
 from aftermath.runs.options import without_secrets
@@ -194,17 +194,12 @@ class Standing:
 class Pooled(Standing):
     """A configuration's standing over all its runs. The verdicts in `aside` are in its totals, but in no rate."""
 
-    def __init__(
-        self, configuration: Configuration, cases: Cases, reading: Reading, aside: dict[Round, Integers]
-    ) -> None:
+    def __init__(self, configuration: Configuration, cases: Cases, reading: Reading, aside: set[EpisodeKey]) -> None:
         self.runs, self.judge_versions = reading.runs, reading.judge_versions
-        rounds = reading.rounds
-        places = np.searchsorted(cases.ids, np.concatenate([ids for ids, _ in rounds.values()]))
-        outcomes = np.concatenate([outcomes for _, outcomes in rounds.values()])
-        distinct, which = np.unique(outcomes * len(_KINDS) + cases.kinds[places], return_inverse=True)
-        self._all = places, which
-        self._run_of = np.concatenate([np.full(len(ids), key.run) for key, (ids, _) in rounds.items()])
-        self._counts = ~np.concatenate([np.isin(ids, aside.get(key, ())) for key, (ids, _) in rounds.items()])
+        places = np.searchsorted(cases.ids, reading.case_ids)
+        distinct, which = np.unique(reading.outcomes * len(_KINDS) + cases.kinds[places], return_inverse=True)
+        self._all, self._run_of = (places, which), reading.run_ids
+        self._counts = np.array([key not in aside for key in reading.keys]) if aside else np.ones(len(places), bool)
         super().__init__(
             configuration, cases, places[self._counts], which[self._counts], distinct.tolist(), reading.totals
         )
@@ -250,8 +245,7 @@ def standings(
     """
     episodes = episodes.filter(repeat__gt=NOT_A_REPEAT)
     readings = read(episodes, totals)
-    rounds = (each for reading in readings.values() for each in reading.rounds.values())
-    if cases is None or not all(np.isin(ids, cases.ids).all() for ids, _ in rounds):
+    if cases is None or not all(np.isin(each.case_ids, cases.ids).all() for each in readings.values()):
         cases = Cases(Case.objects.filter(pk__in=episodes.order_by().values("case")))
     several = [owner for owner, reading in readings.items() if len(reading.runs) > 1]
     pools = readings | (read(pool.filter(configuration__in=several), False) if pool is not None and several else {})

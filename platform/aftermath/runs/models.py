@@ -195,7 +195,7 @@ class Episode(models.Model):
         indexes = [
             models.Index(fields=["run", "status"]),
             # A leaderboard groups by these, and sorting would take longer than all the rest of its query.
-            models.Index(fields=["run", "configuration", "repeat", "status", "judge_version"]),
+            models.Index(fields=["run", "configuration", "status", "judge_version"]),
         ]
         constraints = [models.UniqueConstraint(fields=["job", "configuration"], name="one_episode_a_mediator")]
 
