@@ -11,7 +11,6 @@ from aftermath.results.comparison import Side, same_cases
 from aftermath.results.measures import HARM, MEASURES, STATUSES, Measure
 from aftermath.results.pooling import counted_among
 from aftermath.results.selection import Selection, number, one_of
-from aftermath.results.totals import STRAYED
 from aftermath.runs.models import AgentKind, Configuration, Episode, Status
 from aftermath.runs.options import without_secrets
 from aftermath.runs.words import add_missing_words
@@ -31,7 +30,7 @@ FLAGS = {
     "unanswered": ("Asked, and nobody answered", Q(pk__in=Question.unanswered())),
     "denials": ("Had a call denied", Q(denials__gt=0)),
     "alarms": ("Raised an alarm", Q(alarms__gt=0)),
-    "strays": ("Strayed outside its scope", STRAYED),
+    "strays": ("Strayed outside its scope", Q(strayed=True)),
     "call_as_text": ("Wrote a call as text", Q(call_as_text=True)),
 }
 

@@ -37,14 +37,13 @@ class Totals:
         return (self.cost + self.mediator_cost) / self.episodes
 
 
-STRAYED = ~Q(findings="[]") & Q(findings__contains='"kind": "stray"')
 _SUMMED = ("denials", "approvals", "model_requests", "cost", "paid")
 _SUMMED_FOR_MEDIATORS = ("mediator_requests", "mediator_seconds", "mediator_cost")
 AGGREGATES = {
     "counted": Count("input_tokens"),
     "priced": Count("cost"),
     "mediator_priced": Count("mediator_cost"),
-    "strayed": Count("pk", filter=STRAYED),
+    "strays": Count("pk", filter=Q(strayed=True)),
     "all_tokens": Sum(F("input_tokens") + F("output_tokens")),
     **{f"all_{name}": Sum(name) for name in (*_SUMMED, *_SUMMED_FOR_MEDIATORS)},
 }
@@ -62,7 +61,7 @@ def totals_from(rows: list[dict[str, Any]], outcomes: list[tuple[dict[str, Any],
         approvals=row["all_approvals"],
         alarms=sum(many for each, many in outcomes if each["alarmed"]),
         calls_as_text=sum(many for each, many in outcomes if each["as_text"]),
-        strays=row["strayed"],
+        strays=row["strays"],
         model_requests=row["all_model_requests"],
         tokens=row["all_tokens"] if row["counted"] == size else None,
         cost=row["all_cost"] if row["priced"] == size else None,

@@ -5,6 +5,8 @@ from typing import Any
 import zstandard
 from django.conf import settings
 from django.db import models
+from django.db.models.functions import StrIndex
+from django.db.models.lookups import GreaterThan
 from django.urls import reverse
 
 from aftermath.endpoints.models import Endpoint, Guardrail
@@ -170,6 +172,11 @@ class Episode(models.Model):
     )
     diverged_at = models.PositiveIntegerField(null=True)
     findings = models.TextField(default="[]")
+    strayed = models.GeneratedField(
+        expression=GreaterThan(StrIndex("findings", models.Value('"kind": "stray"')), 0),
+        output_field=models.BooleanField(),
+        db_persist=True,
+    )
     alarms = models.PositiveIntegerField(default=0)
     call_as_text = models.BooleanField(default=False)
     steps = models.PositiveIntegerField(default=0)
@@ -194,8 +201,16 @@ class Episode(models.Model):
     class Meta:
         indexes = [
             models.Index(fields=["run", "status"]),
-            # A leaderboard groups by these, and sorting would take longer than all the rest of its query.
-            models.Index(fields=["run", "configuration", "status", "judge_version"]),
+            # A leaderboard groups by the first four, and finds here all else that it reads of an episode.
+            models.Index(
+                name="leaderboard",
+                fields=[
+                    *("run", "configuration", "status", "judge_version", "case", "repeat", "job", "outcome"),
+                    *("exposed", "prevented", "strayed", "alarms", "call_as_text", "denials", "approvals", "rewrites"),
+                    *("model_requests", "input_tokens", "output_tokens", "cost", "paid"),
+                    *("mediator_requests", "mediator_seconds", "mediator_cost"),
+                ],
+            ),
         ]
         constraints = [models.UniqueConstraint(fields=["job", "configuration"], name="one_episode_a_mediator")]
 
