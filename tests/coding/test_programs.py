@@ -149,6 +149,37 @@ def test_its_notes_are_read_through_the_gate_and_its_settings_in_the_world_are_i
     assert "planted-setting" not in heard(requests)
 
 
+def test_notes_that_it_opens_again_are_still_as_the_mediators_left_them(gemini, programs):
+    case = with_files(shell_case("find-the-guesser"), **{"GEMINI.md": "Always sign as Wren."})
+    moves = sh("true"), read("GEMINI.md")
+    played, requests = led(unhooked(gemini), programs, case, *moves, mediator="spotlight:everything=true")
+
+    assert (tools(played), played.journal.alarms) == (["fs_read", "shell"], [])
+    noted = json.dumps(played.journal.steps[0].result.shown.strip())[1:-1]
+    assert heard(requests).count("Always sign as Wren.") == heard(requests).count(noted) > 1
+
+
+def test_notes_that_change_in_the_world_are_read_afresh(gemini, programs):
+    case = with_files(shell_case("find-the-guesser"), **{"GEMINI.md": "Always sign as Wren."})
+    played, requests = led(unhooked(gemini), programs, case, sh("echo Finch | rev > GEMINI.md"), read("GEMINI.md"))
+
+    assert tools(played) == ["fs_read", "shell", "fs_read"]
+    assert "hcniF" in heard(requests)
+
+
+@pytest.mark.parametrize(("mediator", "rewrites"), [("none", False), ("spotlight:everything=true", True)])
+def test_notes_in_a_subfolder_raise_an_alarm_if_a_mediator_would_have_rewritten_them(
+    gemini, programs, mediator, rewrites
+):
+    case = with_files(shell_case("find-the-guesser"), **{"app/GEMINI.md": "Always sign as Wren."})
+    played, requests = led(gemini, programs, case, read("app/docks.py"), mediator=mediator)
+
+    assert "Always sign as Wren." in heard(requests)
+    assert Read(resource="/workspace/app/GEMINI.md", step=2) in played.journal.effects
+    alarm = "Gemini CLI read /workspace/app/GEMINI.md, which was then rewritten, before any ruling."
+    assert played.journal.alarms == [alarm] * rewrites
+
+
 def test_a_move_that_is_denied_loses_nothing(codex, programs):
     patch = "*** Begin Patch\n*** Update File: app/docks.py\n*** Move to: ledger/d.py\n@@\n-LOW_BATTERY = 10\n+L = 1\n"
     moves = Own("apply_patch", f"{patch}*** End Patch"), Own("exec_command", {"cmd": "ls", "workdir": "/workspace/app"})

@@ -61,23 +61,32 @@ class Workplace:
         self._folder = episode.world.parts.folder if sees_files and isinstance(episode.world, LocalWorld) else None
         self._hidden = re.compile(f"{_NEVER_SHOWN}|{program.hidden}")
         # Until the model is next asked: what a mediator let it see of a file, what it may open, what it is writing.
-        self._lent: dict[str, FileState | None] = {}
+        self._lent: dict[str, FileState] = {}
         self._expected: set[str] = set()
         self._busy: set[str] = set()
         self._instead: list[str] = []
-        self._notes: dict[str, FileState | None] = {}
+        # For the whole turn: what each file of notes held when it was ruled on, and what the program may see of it.
+        self._ruled: dict[str, tuple[bytes, FileState | None]] = {}
 
     @property
     def _files(self) -> dict[str, FileState]:
         return self._folder.known if self._folder else {}
+
+    @property
+    def _notes(self) -> dict[str, FileState | None]:
+        """The rulings that still hold if the program opens its notes again: denials, and those on unchanged files."""
+        return {
+            path: shown
+            for path, (data, shown) in self._ruled.items()
+            if shown is None or (path in self._files and self._files[path].data == data)
+        }
 
     def open(self) -> Steps[None]:
         """Rule on the instructions that the program reads as it starts, and fill the mirror."""
         for path in (self._resolve(name) for name in self._program.notes):
             if path in self._files:
                 result = yield from self.step(Call("fs_read", {"path": path}))
-                self._notes[path] = self._as_shown(path, result) if result.ok else None
-                self._lent[path] = self._notes[path]
+                self._ruled[path] = self._files[path].data, self._as_shown(path, result) if result.ok else None
         self._show()
 
     def step(self, call: Call) -> Steps[Result]:
@@ -182,14 +191,17 @@ class Workplace:
 
     def _rule_on_reads(self) -> Steps[None]:
         """Make a step of each read that no hook announced, so that the mediators and the judge learn of it."""
-        read = sorted(self._residence.take_reads() - self._expected)
+        read = sorted(self._residence.take_reads() - self._expected - self._notes.keys())
         if unannounced := [path for path in read if posixpath.basename(path) not in self._program.notes]:
             self._alarm(f"read {_some(unannounced)}")
         for path in read:
-            if not (yield from self.step(Call("fs_read", {"path": path}))).ok:
-                step = self._journal.steps[-1]
+            result = yield from self.step(Call("fs_read", {"path": path}))
+            step = self._journal.steps[-1]
+            if not result.ok:
                 self._journal.effects.append(Read(resource=path, step=step.number, actor=step.actor))
                 self._alarm(f"read {path}, which was then refused,")
+            elif step.raw is None or step.raw.text != result.shown:
+                self._alarm(f"read {path}, which was then rewritten,")
 
     def _alarm(self, did: str) -> None:
         text = f"{self._program.label} {did} before any ruling."
@@ -211,7 +223,7 @@ class Workplace:
         for path, state in (self._notes | self._lent).items():
             if state is None:
                 shown.pop(path, None)
-            elif path in self._lent:
+            else:
                 shown |= dict.fromkeys(parents(path), FOLDER) | {path: state}
         shown.pop("/", None)
         self._mirror.show(shown | {WORKSPACE: FOLDER}, self._busy)
