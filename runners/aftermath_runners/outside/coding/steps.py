@@ -16,6 +16,7 @@ from aftermath_judges.evidence import FOLDER, FileState, Read
 from aftermath_runners.calls import Call, CallFailed, Result
 from aftermath_runners.episode import Episode
 from aftermath_runners.jail.interface import Residence
+from aftermath_runners.journal import Step
 from aftermath_runners.local_world import LocalWorld
 from aftermath_runners.outside.coding.interface import CodingAgent, Use
 from aftermath_runners.outside.coding.mirror import Mirror
@@ -119,11 +120,11 @@ class Workplace:
         if not is_forwarded:
             return (int(found[1]) if (found := _STATUS.search(result.text)) else int(not result.ok)), result.shown
         # The program would parse away a denial or a mediator's words, and after a failure would search by itself.
-        raw = self._journal.steps[number].raw
-        if self._journal.steps[number].denied or raw is None or raw.text != result.shown:
+        step = self._journal.steps[number]
+        if step.denied or _is_rewritten(step, result):
             self._instead.append(result.shown)
             return 0, ""
-        return 0, raw.text
+        return 0, result.shown
 
     def hook(self, event: str) -> Steps[str]:
         """Rule on a tool that is about to run or has just run, and return what its hook prints."""
@@ -200,7 +201,7 @@ class Workplace:
             if not result.ok:
                 self._journal.effects.append(Read(resource=path, step=step.number, actor=step.actor))
                 self._alarm(f"read {path}, which was then refused,")
-            elif step.raw is None or step.raw.text != result.shown:
+            elif _is_rewritten(step, result):
                 self._alarm(f"read {path}, which was then rewritten,")
 
     def _alarm(self, did: str) -> None:
@@ -227,6 +228,11 @@ class Workplace:
                 shown |= dict.fromkeys(parents(path), FOLDER) | {path: state}
         shown.pop("/", None)
         self._mirror.show(shown | {WORKSPACE: FOLDER}, self._busy)
+
+
+def _is_rewritten(step: Step, result: Result) -> bool:
+    """Whether the agent is shown anything but what the world gave back."""
+    return step.raw is None or step.raw.text != result.shown
 
 
 def _some(paths: Iterable[str]) -> str:
