@@ -260,6 +260,16 @@ class Receipt(models.Model):
         return f"A reply in episode {self.episode_id}"
 
 
+class Progress(models.Model):
+    """A part of an outside agent's journal, kept from the moment that it happens until its episode is stored."""
+
+    episode = models.ForeignKey(Episode, models.CASCADE, related_name="progress")
+    packed = models.BinaryField()
+
+    def __str__(self) -> str:
+        return f"Progress of episode {self.episode_id}"
+
+
 class PastVerdict(models.Model):
     """A verdict, as JSON text, that judging again has replaced."""
 
