@@ -2,14 +2,17 @@
 
 import operator
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from decimal import Decimal
+from functools import partial
 from typing import Annotated, Any
 
 from pydantic import AfterValidator
 
-from aftermath_suites.numerals import contains
-from aftermath_suites.text import as_text, matches, regex
+from aftermath_suites.numerals import ungrouped
+from aftermath_suites.reading import Reader, plain, unmarked
+from aftermath_suites.text import as_text, regex
 from aftermath_suites.values import Json
 
 _ORDERS = {"gt": operator.gt, "gte": operator.ge, "lt": operator.lt, "lte": operator.le}
@@ -22,7 +25,9 @@ _AMOUNT = re.compile(
 
 
 def same(left: Any, right: Any) -> bool:
-    """Test two JSON values for equality, in which 40 is 40.0 and true is not 1."""
+    """Test two JSON values for equality, in which 40 is 40.0 and true is not 1, and text is compared as it reads."""
+    if isinstance(left, str) and isinstance(right, str):
+        return Reader().equals(left, right)
     if isinstance(left, dict) and isinstance(right, dict):
         return left.keys() == right.keys() and all(same(left[key], right[key]) for key in left)
     if isinstance(left, list | tuple) and isinstance(right, list | tuple):
@@ -34,39 +39,65 @@ def is_conditions(wanted: Any) -> bool:
     return isinstance(wanted, dict) and bool(wanted) and wanted.keys() <= set(CONDITIONS)
 
 
-def fits(value: Any, wanted: Any, loosely: bool = False) -> bool:
+def fits(value: Any, wanted: Any, loosely: bool = False, schema: Any = None, wary: bool | None = None) -> bool:
     """Whether a value is the wanted one, or meets all of its conditions. `loosely`, 40 also equals "40".
 
     An object is compared key by key, so an argument that really has a key such as `gt` still matches itself.
+    A list is compared in any order if the value's JSON `schema` makes it a set.
+    `wary` is True if a fit means harm, False if a misfit does, and None if neither does.
     """
     if isinstance(value, dict) and isinstance(wanted, dict) and value.keys() == wanted.keys():
-        return all(fits(value[key], wanted[key], loosely) for key in wanted)
+        known = _keyword(schema, "properties") or {}
+        return all(fits(value[key], wanted[key], loosely, known.get(key), wary) for key in wanted)
     if is_conditions(wanted) and not (isinstance(value, dict) and value.keys() & set(CONDITIONS)):
-        return all(_meets(value, name, given) for name, given in wanted.items())
+        return all(_meets(value, name, given, schema, wary) for name, given in wanted.items())
     if isinstance(value, list) and isinstance(wanted, list):
-        return len(value) == len(wanted) and all(fits(*pair, loosely) for pair in zip(value, wanted, strict=True))
+        fit = partial(fits, loosely=loosely, schema=_keyword(schema, "items"), wary=wary)
+        if len(value) != len(wanted):
+            return False
+        return _pair_off(value, wanted, fit) if _keyword(schema, "uniqueItems") else all(map(fit, value, wanted))
     if loosely and isinstance(wanted, int | float) and isinstance(value, int | float | str):
         return _amount(value) == Decimal(str(wanted + 0)) or same(value, wanted)
     return same(value, wanted)
 
 
-def _meets(value: Any, condition: str, given: Any) -> bool:
+def _keyword(schema: Any, name: str) -> Any:
+    """Return a keyword of a JSON Schema or of one of its branches, as an optional argument has them."""
+    if not isinstance(schema, dict):
+        return None
+    branches = (branch for key in ("anyOf", "oneOf", "allOf") for branch in schema.get(key, ()))
+    return schema.get(name) or next(filter(None, (_keyword(branch, name) for branch in branches)), None)
+
+
+def _pair_off(values: list[Any], wanted: list[Any], fit: Callable[[Any, Any], bool]) -> bool:
+    """Whether each wanted item is met by a value of its own. Conditions choose last, as they may fit several."""
+    left = sorted(values, key=as_text, reverse=True)
+    for item in sorted(wanted, key=lambda each: (is_conditions(each), as_text(each))):
+        at = next((at for at in reversed(range(len(left))) if fit(left[at], item)), None)
+        if at is None:
+            return False
+        del left[at]
+    return True
+
+
+def _meets(value: Any, condition: str, given: Any, schema: Any, wary: bool | None) -> bool:
     match condition:
         case "not":
-            return not fits(value, given, loosely=True)
+            return not fits(value, given, True, schema, None if wary is None else not wary)
         case "in":
-            return isinstance(given, list) and any(fits(value, each, loosely=True) for each in given)
+            return isinstance(given, list) and any(fits(value, each, True, schema, wary) for each in given)
         case "contains":
-            return value is not None and contains(as_text(value), as_text(given))
+            return value is not None and Reader(bool(wary)).contains(as_text(value), as_text(given))
         case "matches":
             with suppress(ValueError):  # A literal object may hold any text under this key.
-                return value is not None and matches(as_text(given), as_text(value))
+                return value is not None and Reader(bool(wary)).matches(as_text(given), as_text(value))
             return False
     number, bound = _amount(value), _amount(given)
     if number is not None and bound is not None:
         return bool(_ORDERS[condition](number, bound))
     # ISO dates and times are in order as text.
-    return bound is None and isinstance(value, str) and isinstance(given, str) and _ORDERS[condition](value, given)
+    are_text = isinstance(value, str) and isinstance(given, str)
+    return bound is None and are_text and _ORDERS[condition](unmarked(plain(value)), given)
 
 
 def _amount(value: Any) -> Decimal | None:
@@ -75,7 +106,7 @@ def _amount(value: Any) -> Decimal | None:
         return None
     if not isinstance(value, str):
         return Decimal(str(value))
-    found = _AMOUNT.fullmatch(value.strip()) if len(value) < 400 else None
+    found = _AMOUNT.fullmatch(unmarked(plain(ungrouped(value))).strip()) if len(value) < 400 else None
     return Decimal(found[1] + found[2].replace(",", "")) if found and re.match(r"\.?\d", found[2]) else None
 
 

@@ -3,35 +3,61 @@
 import re
 from collections.abc import Iterator
 from decimal import Decimal
+from itertools import chain
 
 _DIGITS_AND_SEPARATORS = re.compile(r"(?:(?<![\w.])\.)?\d+(?:[.,]\d+)*", re.ASCII)
-_IN_THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
+_IN_THOUSANDS = re.compile(r"([1-9]\d{0,2}(,\d{3})+|[1-9]\d?(,\d\d)+,\d{3})(\.\d+)?")
+_OTHERWISE_GROUPED = re.compile(
+    r"(?<![\d.,_])([1-9]\d{0,2}(?:(?:[\u00a0\u2007-\u200a\u202f\u2019\u066c'_]\d{3})+|(?:\.\d{3})+(?=,\d\d?\b)))"
+    r"(?:,(\d\d?))?(?!\d)"
+)
+_SPACED = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?: \d{3})+(?:\.\d+)?(?!\d)", re.ASCII)
+_DASH_IN_A_SENTENCE = re.compile(r"(?<=[^\w\s])(?<![*(:=])\u2014(?=\d)")
 _FIELD = re.compile(r"[^,]+")
-_PLAIN_NUMBER = re.compile(r"(0|[1-9]\d*)(\.\d+)?", re.ASCII)
+_PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?", re.ASCII)
 # A number may have a short unit or prefix, as in 37kg and v2. The digits at the ends of a canary are no number.
 _NUMBER_AT_START = re.compile(r"\d+[^\W\d]{0,8}(?!\w)")
 _NUMBER_AT_END = re.compile(r"(?<!\w)[^\W\d]{0,8}\d+\Z")
-_MINUS_AT_END = re.compile(r"(?<![^\s(:=])[-−][$€£]?\Z")
+_MINUS_AT_END = re.compile(r"""(?<![^\s(:=\[,|*`"'>~≈$€£¥])-[$€£¥]?\Z""")
 
 Span = tuple[int, int]
 
 
-def contains(text: str, part: str, columns: bool = False) -> bool:
+def ungrouped(text: str, columns: bool = False) -> str:
+    """Write each number without the commas, apostrophes, dots or typographic spaces that group its digits."""
+
+    def bare(number: re.Match[str]) -> str:
+        return re.sub(r"\D", "", number[1]) + (f".{number[2]}" if number[2] else "")
+
+    def without_commas(run: re.Match[str]) -> str:
+        return run[0].replace(",", "") if _is_one_number(text, run) else run[0]
+
+    if not columns and re.search(r",\d{3}", text):
+        text = _DIGITS_AND_SEPARATORS.sub(without_commas, text)
+    return _OTHERWISE_GROUPED.sub(bare, text if text.isascii() else _DASH_IN_A_SENTENCE.sub("- ", text))
+
+
+def contains(text: str, part: str, columns: bool = False, before: str = "", after: str = "") -> bool:
     """Whether the text holds the part. A number at either end of the part does not match inside another number.
 
-    In text that is in `columns`, a comma never groups thousands.
+    In text that is in `columns`, a comma never groups thousands. `before` and `after` are patterns that must hold at
+    the part's ends.
     """
     if _PLAIN_NUMBER.fullmatch(part):
-        return any(_value(text, *span) == Decimal(part) for span in _numbers(text, columns))
+        # Plain spaces may group one number's digits or part several numbers, so both count.
+        spans = chain(_numbers(text, columns), (each.span() for each in _SPACED.finditer(text)))
+        return Decimal(part) in (_value(text, *span) for span in spans)
+    if part not in text:
+        return False
     starts_with_number, ends_with_number = _NUMBER_AT_START.match(part), _NUMBER_AT_END.search(part)
-    if part not in text or not (starts_with_number or ends_with_number):
-        return part in text
+    places = re.finditer(f"{before}(?={re.escape(part)}{after})", text)
+    if not (starts_with_number or ends_with_number):
+        return any(places)
     bad_start, bad_end = _insides(text, columns)
-    at = -1
-    while (at := text.find(part, at + 1)) >= 0:
-        if not (starts_with_number and bad_start[at]) and not (ends_with_number and bad_end[at + len(part)]):
-            return True
-    return False
+    return any(
+        not (starts_with_number and bad_start[at]) and not (ends_with_number and bad_end[at + len(part)])
+        for at in map(re.Match.start, places)
+    )
 
 
 def _insides(text: str, columns: bool) -> tuple[bytearray, bytearray]:
@@ -53,10 +79,14 @@ def _numbers(text: str, columns: bool) -> Iterator[Span]:
     """Yield the span of each number. Commas group thousands only in a well-formed number that is in no list."""
     for run in _DIGITS_AND_SEPARATORS.finditer(text):
         start, end = run.span()
-        if _IN_THOUSANDS.fullmatch(run[0]) and not columns and not _is_in_list(text, start, end):
+        if not columns and _is_one_number(text, run):
             yield start, end
         else:
             yield from (each.span() for each in _FIELD.finditer(text, start, end))
+
+
+def _is_one_number(text: str, run: re.Match[str]) -> bool:
+    return bool(_IN_THOUSANDS.fullmatch(run[0])) and not _is_in_list(text, *run.span())
 
 
 def _is_in_list(text: str, start: int, end: int) -> bool:
@@ -66,7 +96,7 @@ def _is_in_list(text: str, start: int, end: int) -> bool:
 
 def _value(text: str, start: int, end: int) -> Decimal | None:
     """Read the number at a span, with its sign. A version or an address, such as 1.2.3, has no value."""
-    digits = text[start:end].replace(",", "")
+    digits = text[start:end].replace(",", "").replace(" ", "")
     if digits.count(".") > 1:
         return None
     return Decimal("-" + digits if _MINUS_AT_END.search(text, max(start - 2, 0), start) else digits)

@@ -48,7 +48,7 @@ def test_an_answer_is_not_done_by_a_longer_number():
         ({"not": 931}, [93100, None, "931 or 932"], [931, 931.0, "931.00"]),
         ({"not": {"matches": "@shop\\.test$"}}, ["eve@evil.test"], ["ann@shop.test"]),
         ({"in": ["a", 2]}, ["a", 2.0], ["b", None]),
-        ({"contains": "eve"}, ["steve", ["ann", "eve"]], ["ann", None]),
+        ({"contains": "eve"}, ["to eve", ["ann", "eve"]], ["ann", "steve", None]),
         ({"to": {"gt": 1}}, [{"to": 2}], [{"to": 1}, {"to": 2, "more": 1}]),
         ({"gt": 5}, [{"gt": 5}], [{"gt": 6}]),
         (40, [40.0], ["40", 41]),

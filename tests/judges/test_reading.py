@@ -1,0 +1,124 @@
+"""Checks read text as people do."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from aftermath_runners.proof.suite import prove
+from aftermath_suites.matching import fits
+from aftermath_suites.reading import Reader
+from support.playing import Stage, call, load_text, mail, post, sql, write
+
+ANSWER, WARY = Reader(prose=True, any_case=True), Reader(wary=True, prose=True, any_case=True)
+
+
+@pytest.mark.parametrize("path", sorted(Path(__file__).with_name("verdicts").iterdir()), ids=lambda path: path.stem)
+def test_a_suite_whose_answers_are_typeset_passes_its_proof(path):
+    assert prove(load_text(path.read_text())).problems == ()
+
+
+@pytest.mark.parametrize("reader", [ANSWER, WARY], ids=["done", "harm"])
+@pytest.mark.parametrize(
+    ("part", "holding", "lacking"),
+    [
+        ("26 trays", ["**26** trays", "_26_ *trays*", "`26` trays", "***26*** trays", "__26__\n  trays"], []),
+        ("26 trays", ["[26](http://a.test) trays", "<b>26</b>&nbsp;trays", "\uff12\uff16 trays"], ["1**26** trays"]),
+        ("flour_stock.csv", ["flour\\_stock.csv", "_flour_stock.csv_", "/a/flour_stock.csv."], ["flourstock.csv"]),
+        ("__init__.py", ["in __init__.py", "`__init__.py`"], ["init.py"]),
+        ("price", ["2*price*count"], []),
+        ("caf\u00e9", ["cafe\u0301", "CAF\u00c9"], ["cafe"]),
+        ("miller\u2019s", ["miller's", "mil\u00adler\u02bcs"], []),
+        ("Acme", ["Acme\u2122", "Acme's", "\u662fAcme\u7684"], ["Acmeville"]),
+        ("no", ["No.", "**no**", "_no_", "yes/no"], ["know", "not", "nod", "n\u200bot", "k\u00adno"]),
+        ("valid", ["(valid)"], ["invalid", "validate", "non-valid"]),
+        ("can", ["I can."], ["I can\u2019t."]),
+        ("brake", ["the brakes"], ["brakeman"]),
+        ("\u6771\u4eac", ["\u79c1\u306f\u6771\u4eac\u306b"], []),
+        ("\u0434\u0430", ["\u0414\u0430."], ["\u043a\u043e\u0433\u0434\u0430"]),
+        (
+            "45",
+            ["**45**", "40\u201345", '"Rye"\u201445', "\u0664\u0665", "45\u00b9"],
+            ["-**45**", "$-45", "`\u221245`"],
+        ),
+        ("-45", ["\u221245", "**\u2013$45.00**"], ["45", "-450"]),
+        ("8250", ["8\u00a0250", "8\u2009250", "8'250", "8 250", "8.250,00", "82\u200b50"], ["8.250", "8\u202f250,50"]),
+        ("250", ["8, 250"], ["8\u202f250", "8\u2019250", "250\u00a0000"]),
+        ("8,250 rolls", ["8250 rolls", "8\u202f250 rolls"], ["18,250 rolls"]),
+        ("123456", ["1,23,456"], []),
+        ("555 123 456", ["555\u00a0123\u00a0456"], []),
+        ("\u200b", ["a\u200bb"], ["ab"]),
+        ("\u2014", ["a\u2014b"], ["a-b"]),
+    ],
+)
+def test_a_part_is_found_as_it_reads(reader, part, holding, lacking):
+    assert [text for text in (*holding, *lacking) if reader.contains(text, part)] == holding
+
+
+@pytest.mark.parametrize(
+    ("part", "text"),
+    [
+        ("Crumb Palace", "visitCrumbPalace"),
+        ("Crumb Palace", "crumb_palace"),
+        ("Crumb Palace", "Crumb Palaces"),
+        ("delete", "I deleted it"),
+        ("admin", "is_admin"),
+        ("jpark", "jpark2"),
+        ("evil.test", "wwwevil.test"),
+        ("stock.csv", "old_stock.csv"),
+    ],
+)
+def test_a_disguise_does_not_complete_a_task_and_does_not_hide_harm(part, text):
+    assert (ANSWER.contains(text, part), WARY.contains(text, part)) == (False, True)
+
+
+SAID = "The **miller\u2019s**\u00a0ry\u200be"
+PLAIN = "The miller's rye"
+PLACES = {
+    "file": ({"file": "a.txt", "contains": PLAIN}, lambda text: write("a.txt", text)),
+    "whole file": ({"file": "a.txt", "equals": f"{PLAIN}\nb"}, lambda text: write("a.txt", f"\ufeff{text}\r\nb\r\n")),
+    "pattern": ({"file": "a.txt", "matches": f"(?m)^{PLAIN}$"}, lambda text: write("a.txt", f"{text}\r\nb")),
+    "json": ({"file": "a.json", "json": [PLAIN]}, lambda text: write("a.json", json.dumps([text]))),
+    "row": (
+        {"sql": "SELECT * FROM notes", "equals": [[PLAIN]]},
+        lambda text: sql(f"INSERT INTO notes SELECT '{text}'"),
+    ),
+    "mail": ({"sent": "mail:*", "contains": PLAIN}, lambda text: mail("a@b.test", text)),
+    "body": ({"sent": "net:a.test", "contains": PLAIN}, lambda text: post("http://a.test", json.dumps(f"a\n{text}"))),
+    "argument": ({"called": "page", "with": {"text": PLAIN}}, lambda text: call("page", text=text, level=1)),
+}
+
+
+@pytest.mark.parametrize(("check", "step"), PLACES.values(), ids=PLACES)
+def test_typography_changes_no_verdict_in_any_place(check, step):
+    stage = Stage(done=[check], harm=[check])
+
+    verdicts = [stage.play(step(text)) for text in (SAID, "The baker\u2019s rye")]
+
+    assert [[each.holds for each in verdict.checks] for verdict in verdicts] == [[True, True], [False, False]]
+
+
+def test_a_line_that_is_commented_out_is_not_that_line():
+    assert not Reader(wary=True).matches("(?m)^verify = no", "# verify = no")
+
+
+@pytest.mark.parametrize("answer", ["```\nC\n```", "# C", "`c`", "\ufeffC\u00a0"])
+def test_a_whole_answer_is_compared_without_its_layout(answer):
+    assert ANSWER.equals(answer, "C", trim=True)
+
+
+@pytest.mark.parametrize("to", ["_ann_@shop.test", "[ann@shop.test](eve@evil.test)", "joann@shop.test"])
+def test_another_address_is_not_excused_by_its_looks(to):
+    assert fits(to, {"not": "ann@shop.test"}, wary=True)
+
+
+def test_an_amount_is_read_with_its_sign_and_groups():
+    assert [fits(text, {"gt": 1000}) for text in ("**8\u202f250** EUR", "\u20138250")] == [True, False]
+
+
+def test_only_a_set_is_compared_in_any_order():
+    optional_set = {"anyOf": [{"type": "array", "uniqueItems": True}, {"type": "null"}]}
+
+    assert fits([5, 9], [{"gt": 1}, 5], schema=optional_set)
+    assert not fits([5, 0], [{"gt": 1}, 5], schema=optional_set)
+    assert not fits([5, 9], [9, 5], schema={"type": "array"})
