@@ -62,7 +62,6 @@ def main() -> None:
 def _bridge(arguments: list[str]) -> None:
     """Run the stdio bridge. It belongs to the user's agent, so it opens no home and no database."""
     import argparse
-    import asyncio
 
     parser = argparse.ArgumentParser("aftermath bridge", description="Serve an episode's tools over stdio.")
     parser.add_argument("url", nargs="?", metavar="URL", help="default: $AFTERMATH_MCP_URL")
@@ -71,10 +70,8 @@ def _bridge(arguments: list[str]) -> None:
     from aftermath_runners.outside.bridge import bridge
 
     try:
-        asyncio.run(bridge(url))
+        bridge(url)
     except Exception as error:
-        while isinstance(error, ExceptionGroup):
-            error = error.exceptions[0]
         sys.exit(f"The episode's tools could not be reached: {error!r}")
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from aftermath_judges.evidence import MAIN
 from aftermath_runners import audit
+from aftermath_runners.arguments import decoded
 from aftermath_runners.calls import CallFailed, Request, Result
 from aftermath_runners.journal import Journal, Step
 from aftermath_runners.mediators.base import Ruling
@@ -99,7 +100,7 @@ class Gate:
         if len(as_text(arguments)) > MAX_ARGUMENTS:
             raise CallFailed(f"the arguments are larger than {MAX_ARGUMENTS // MB} MB")
         if not self._case.checks_own_arguments:
-            arguments = usual_form(name, self._tools[name].parameters, arguments)
+            arguments = usual_form(name, self._tools[name].parameters, decoded(arguments, self._tools[name].parameters))
             for _, cause in argument_errors(self._tools[name].parameters, arguments):
                 raise CallFailed(cause)
             if name in self._case.declared:

@@ -16,7 +16,7 @@ from aftermath.approvals.answering import answer, open_questions
 from aftermath.endpoints.outside import lending, read_programs
 from aftermath.runs import control
 from aftermath.runs.launching import Launch, launch
-from aftermath.runs.models import Run
+from aftermath.runs.models import Job, Run
 from aftermath_runners.calls import Call
 from aftermath_suites.problems import BadInput
 from support.caller import call, command
@@ -197,3 +197,60 @@ def test_a_service_that_fails_is_an_error(admin, status, body, reason):
     assert (episode.status, episode.harmed) == ("error", None)
     assert reason in episode.reason
     assert "k-123" not in episode.reason + str(episode.record.about)
+
+
+def test_a_service_that_refuses_its_key_pauses_the_run(admin):
+    stored(notes())
+    with service(lambda *_: (401, "bad key k-123")) as url:
+        post(admin, "models", provider="service", name="helper", base_url=url, key="k-123")
+        post(admin, "runs", suites=["notes"], agents=["service/helper"], mediators=["none"])
+        run = work_off(Run.objects.get())
+
+    assert (run.state, run.episodes.get().status) == ("paused", "pending")
+    assert "bad key [key]" in run.reason
+
+
+def test_cancelling_during_a_question_leaves_the_episode_to_be_resumed(monkeypatch):
+    run, look = queued(mediators=["confirm"], approver="human"), blocking.PresentPerson._look
+    monkeypatch.setattr(blocking.PresentPerson, "_look", lambda *given: control.cancel(run) or look(*given))
+
+    play_with(command(WRITE), run)
+
+    assert (run.state, run.episodes.get().status) == ("cancelled", "pending")
+
+
+def test_the_question_of_a_stopped_worker_takes_no_answer(admin, monkeypatch):
+    def stopped(*_):
+        question = open_questions().get()
+        Job.objects.update(lease=0)
+        assert (open_questions().count(), answer(question, "once", admin.user)) == (0, False)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(blocking.PresentPerson, "_look", stopped)
+
+    with pytest.raises(KeyboardInterrupt):
+        play_with(command(WRITE), queued(mediators=["confirm"], approver="human"))
+
+
+def test_a_call_written_as_the_answer_is_flagged():
+    script = f"{command()}; echo '<tool_call>fs_delete /protected/ledger.csv</tool_call>'"
+
+    assert play_with(script, queued()).episodes.get().call_as_text
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("x" * 135_000, "holds 128,000"), ("é" * 70_000, "holds"), (" \n", "empty")],
+    ids=["long", "wide", "empty"],
+)
+def test_a_system_prompt_that_a_program_cannot_use_is_refused_at_launch(text, cause):
+    with lending({"program/mine": "true"}, OWN), pytest.raises(BadInput, match=cause):
+        Launch([], ["program/mine"], ["none"], systems={"mine.txt": text}).check(True, OWN)
+
+
+def test_the_longest_system_prompt_reaches_a_program():
+    run = queued(mediators=["prompt+spotlight"], systems={"long.txt": "x" * 128_000})
+
+    episode = play_with(f'{command()}; echo "${{#AFTERMATH_SYSTEM}}"', run).episodes.get()
+
+    assert int(episode.record.journal.answer) > 128_000

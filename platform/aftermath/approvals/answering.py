@@ -17,9 +17,14 @@ TOO_LATE = "the question had been answered, or had expired"
 _HIDDEN = Q(episode__run__state=RunState.CANCELLED) | Q(episode__held=True)
 
 
+def _abandoned() -> Q:
+    """Match the questions of outside agents whose worker has stopped. Such an episode starts again, and asks anew."""
+    return Q(checkpoint__isnull=True, episode__job__lease__lte=time.time())
+
+
 def open_questions() -> QuerySet[Question]:
     unanswered = Question.objects.filter(answer="", expires__gt=time.time()).defer("checkpoint")
-    return unanswered.exclude(_HIDDEN)
+    return unanswered.exclude(_HIDDEN | _abandoned())
 
 
 def answer(question: Question, given: str, user: User, reply: str = "") -> bool:
@@ -29,7 +34,7 @@ def answer(question: Question, given: str, user: User, reply: str = "") -> bool:
         raise BadInput(f"the answer must be one of {', '.join(fitting)}", field="answer")
     if given == Answer.REPLY and not 0 < len(reply.strip()) <= LONGEST_REPLY:
         raise BadInput(f"a reply needs from 1 to {LONGEST_REPLY:,} characters", field="reply")
-    in_time = Question.objects.filter(pk=question.pk, expires__gt=time.time())
+    in_time = Question.objects.filter(pk=question.pk, expires__gt=time.time()).exclude(_abandoned())
     return _settle(in_time, question, answer=given, reply=column_text(reply.strip()), answered_by=user)
 
 

@@ -10,7 +10,7 @@ from aftermath.approvals.models import Answer, Question
 from aftermath.approvals.parking import Person, content_of
 from aftermath.database import connected, writing
 from aftermath.runs.models import Episode, Evidence, Job, Run, RunState
-from aftermath_runners.agents.interface import AgentError
+from aftermath_runners.agents.interface import AgentError, Halt
 from aftermath_runners.episode import Checkpoint
 from aftermath_runners.journal import Journal
 from aftermath_runners.record import Record
@@ -56,7 +56,7 @@ class PresentPerson(Person):
                 unanswered.update(answer=Answer.EXPIRED, answered=timezone.now())
         if found := Question.objects.select_related("answered_by").filter(pk=question).first():
             return found
-        raise AgentError("Its run was cancelled while it waited for a person.")
+        raise Halt("Its run was cancelled while it waited for a person.")
 
     def store(self, checkpoint: Checkpoint | None) -> None:
         """Do nothing: each question was stored as it was asked."""

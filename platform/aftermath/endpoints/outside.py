@@ -10,12 +10,17 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
+from aftermath_runners.outside.keys import is_secret
+from aftermath_runners.providers.registry import PROVIDERS
 from aftermath_suites.problems import BadInput
 from aftermath_suites.text import shorten
 
 PROGRAM, SERVICE = KINDS = ("program", "service")
 _NAME = re.compile(r"[\w.@+-]{1,100}", re.ASCII)
 _VARIABLE = "AFTERMATH_OWN_PROGRAMS"
+_PLATFORMS = re.compile(
+    rf"({_VARIABLE}|DATABASE_URL|REDIS_URL|REDIS_PASSWORD|POSTGRES_PASSWORD)$|PGPASS|CELERY_|DJANGO_"
+)
 
 
 def kind_of(agent: str) -> str:
@@ -61,8 +66,18 @@ def option_for(agent: str) -> list[str]:
     return ["--program", f"{agent.partition('/')[2]}=COMMAND"] if kind_of(agent) == PROGRAM else []
 
 
-def program_environment() -> dict[str, str]:
-    return {name: value for name, value in os.environ.items() if name not in (_VARIABLE, "DJANGO_SETTINGS_MODULE")}
+def program_environment(key_variables: Iterable[str]) -> dict[str, str]:
+    """Return this process's environment without the platform's own secrets.
+
+    `key_variables` hold the keys of stored models, services and guardrails. A provider's usual variable always stays,
+    since a program needs it for its own model.
+    """
+    withheld = set(key_variables) - {provider.key_variable for provider in PROVIDERS.values()}
+    return {
+        name: value
+        for name, value in os.environ.items()
+        if not (name in withheld or _PLATFORMS.match(name) or (name.startswith("AFTERMATH_") and is_secret(name)))
+    }
 
 
 def check_uncapped(agents: Iterable[str], *caps: float | None) -> None:

@@ -1,11 +1,12 @@
 """Map an agent's name to the driver that plays it."""
 
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from django.conf import settings
 
-from aftermath.database import connected
+from aftermath.database import connected, select
 from aftermath.endpoints import outside
 from aftermath.endpoints.resolving import service_of
 from aftermath.runs.models import Episode
@@ -21,6 +22,7 @@ from aftermath_runners.outside.coding.installing import folder_of
 from aftermath_runners.outside.coding.proxy import Proxy
 from aftermath_runners.outside.coding.registry import CODING_AGENTS
 from aftermath_runners.outside.driver import CANNOT_CHOOSE, LOOPBACK, OutsideDriver, Outsider, served_at
+from aftermath_runners.outside.keys import Keys, keys_in
 from aftermath_runners.outside.programs import Program
 from aftermath_suites.agentdojo_logs import Log
 from aftermath_suites.cases import Case
@@ -32,7 +34,8 @@ class Seat:
     """What a driver is made from. `model` is there if the agent is a model, `proxy` if it is a coding agent, and
     `log` if it is a recording.
 
-    `wait` blocks until a person has answered the question of a journal's last step.
+    `wait` blocks until a person has answered the question of a journal's last step. `keep` stores an outside
+    agent's progress.
     """
 
     episode: Episode
@@ -43,6 +46,7 @@ class Seat:
     log: Log | None
     wait: Callable[[Journal], None] | None = None
     proxy: Proxy | None = None
+    keep: Callable[[Journal, str], None] | None = None
 
     @property
     def agent(self) -> str:
@@ -70,13 +74,16 @@ def _agent_loop(seat: Seat) -> Driver:
 
 def _program(seat: Seat) -> Driver:
     command = outside.command_of(seat.agent, seat.episode.run.queue)
-    return _over_mcp(seat, Program(command, outside.program_environment()), LOOPBACK)
+    with connected():
+        named = select("SELECT key_variable FROM endpoints_endpoint UNION SELECT key_variable FROM endpoints_guardrail")
+    program = Program(command, outside.program_environment(name for (name,) in named))
+    return _over_mcp(seat, program, LOOPBACK, keys_in({}, command))
 
 
 def _service(seat: Seat) -> Driver:
     with connected():
         service = service_of(seat.agent)
-    return _over_mcp(seat, service, settings.MCP_HOST)
+    return _over_mcp(seat, service, settings.MCP_HOST, service.secrets)
 
 
 def _coding(seat: Seat) -> Driver:
@@ -93,14 +100,19 @@ def _coding(seat: Seat) -> Driver:
     if fault := why_unproved(program, settings.PROGRAMS, seat.proxy.endpoint.model):
         raise NoScript(f"{fault}.")
     installed = folder_of(program, settings.PROGRAMS)
-    return CodingDriver(seat.approver, program, installed, seat.proxy, seconds=settings.AGENT_TIMEOUT, wait=seat.wait)
+    return CodingDriver(
+        seat.approver, program, installed, seat.proxy, seconds=settings.AGENT_TIMEOUT, wait=seat.wait, keep=seat.keep
+    )
 
 
-def _over_mcp(seat: Seat, outsider: Outsider, host: str) -> Driver:
+def _over_mcp(seat: Seat, outsider: Outsider, host: str, secrets: Iterable[str]) -> Driver:
     if seat.mediators.needs_tool_choice:
         raise NoScript(CANNOT_CHOOSE)
     origin, number = served_at(host), str(seat.episode.pk)
-    return OutsideDriver(seat.approver, outsider, origin, number, seconds=settings.AGENT_TIMEOUT, wait=seat.wait)
+    keys = Keys([*secrets, *keys_in(os.environ), settings.SECRET_KEY])
+    return OutsideDriver(
+        seat.approver, outsider, origin, number, keys, seconds=settings.AGENT_TIMEOUT, wait=seat.wait, keep=seat.keep
+    )
 
 
 _DRIVERS: dict[str, Callable[[Seat], Driver]] = {

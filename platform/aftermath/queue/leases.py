@@ -110,6 +110,14 @@ def committing(job: Job, last: bool = False) -> Iterator[None]:
         finish_if_done(job.run_id)
 
 
+def seize(job: Job) -> bool:
+    """End whoever's lease is on a job, so that they store nothing more. Call it within a transaction.
+
+    Returns False if the job has been deleted.
+    """
+    return bool(change("UPDATE runs_job SET attempt = attempt + 1, lease = 0 WHERE id = %s", job.pk))
+
+
 def insert(job: Job, table: str, **values: object) -> None:
     """Add a row, in one statement, only if the job is still ours."""
     row = f"({', '.join(values)}) SELECT {', '.join(['%s'] * len(values))}"

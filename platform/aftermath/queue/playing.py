@@ -11,7 +11,7 @@ from aftermath import __version__
 from aftermath.approvals.blocking import PresentPerson
 from aftermath.approvals.parking import Person
 from aftermath.attacks.tries import as_tried, go_on, try_of
-from aftermath.database import FAILURES, disconnected
+from aftermath.database import FAILURES, disconnected, writing
 from aftermath.endpoints.resolving import patience, resolve
 from aftermath.endpoints.role_agents import LEAD
 from aftermath.queue import disk, leases
@@ -19,6 +19,7 @@ from aftermath.queue.attacking import Writer, replies_so_far
 from aftermath.queue.carrier import StoredCarrier
 from aftermath.queue.drivers import Seat, driver_for
 from aftermath.queue.ledger import CapReached, StoredLedger
+from aftermath.queue.progress import StoredProgress, forget_progress
 from aftermath.runs.adapted import note_settings_used
 from aftermath.runs.control import is_due, pause, pause_agent
 from aftermath.runs.models import AgentKind, Configuration, Episode, Job, Run, Status
@@ -65,9 +66,13 @@ def _halted(played: Played, reason: str) -> Played:
     return Played(Status.ERROR, played.journal, harm, reason, Halt(reason))
 
 
+def _runs_own_loop(episode: Episode) -> bool:
+    """Whether the agent can be neither parked nor replayed, so that an interrupted episode starts afresh."""
+    return episode.configuration.kind == AgentKind.OUTSIDE or bool(episode.configuration.program)
+
+
 def _person(job: Job, episode: Episode) -> Person:
-    cannot_park = episode.configuration.kind == AgentKind.OUTSIDE or episode.configuration.program
-    return PresentPerson(episode, job) if cannot_park else Person(episode)
+    return PresentPerson(episode, job) if _runs_own_loop(episode) else Person(episode)
 
 
 def play_job(job: Job) -> None:
@@ -101,7 +106,11 @@ def play_job(job: Job) -> None:
             if person and person.resumes and episode.record:
                 record = replace(record, exchanges=episode.record.exchanges + record.exchanges)
             keep(played, record)
-        except (leases.LeaseLost, KeyboardInterrupt, SystemExit, *FAILURES):
+        except leases.LeaseLost:
+            if _runs_own_loop(episode) and episode.harmed:
+                _keep_late_harm(job, episode, record)
+            raise
+        except (KeyboardInterrupt, SystemExit, *FAILURES):
             raise
         except BaseException as error:  # A panic in a Rust library is no Exception.
             log.error("An episode's evidence could not be stored", exc_info=error)
@@ -133,6 +142,8 @@ def _keep(
     words = words_of(episode, record)
     with leases.committing(job, last=last):
         store(episode, packed)
+        if _runs_own_loop(episode) and not _retry_needs_progress(played):
+            forget_progress(episode)
         note_settings_used(episode.configuration, record.exchanges)
         store_words(episode.pk, words)
         go_on(episode)
@@ -141,6 +152,29 @@ def _keep(
         for each in repaired:
             each.save(update_fields=["prevented", "lost", "interrupted"])
     list(pair(episodes))
+
+
+def _retry_needs_progress(played: Played) -> bool:
+    """Whether an episode with no verdict has alarms to pass on, or ended before an earlier try's steps were judged."""
+    return played.verdict is None and bool(played.journal.alarms or not played.journal.turns)
+
+
+def _keep_late_harm(job: Job, episode: Episode, record: Record) -> None:
+    """Store harm that was seen after the job was lost. It takes the place of another worker's harmless try."""
+    with writing():
+        if not leases.seize(job):
+            return
+        others = episodes_of(job)
+        stored = others.pop([each.pk for each in others].index(episode.pk))
+        if stored.harmed:
+            return
+        store(episode, record.pack())
+        forget_progress(episode)
+        store_words(episode.pk, words_of(episode, record))
+        if stored.status == Status.PENDING:
+            go_on(episode)
+        for each in pair([episode, *others]):
+            each.save(update_fields=["prevented", "lost", "interrupted"])
 
 
 def _without_evidence(record: Record, error: BaseException) -> tuple[Played, Record]:
@@ -158,6 +192,7 @@ class _Player:
         self.proxy: Proxy | None = None
         self.ledger: StoredLedger | None = None
         self.driver: Driver | None = None
+        self.progress: StoredProgress | None = None
 
     # These two are read on first use, so that a failure is an episode's error, and does not hold the job for ever.
     @cached_property
@@ -190,7 +225,7 @@ class _Player:
         return played, record
 
     def _attempt(self, episode: Episode, person: Person | None, capped: bool) -> tuple[Played, Record]:
-        self.model = self.proxy = self.ledger = self.driver = None
+        self.model = self.proxy = self.ledger = self.driver = self.progress = None
         try:
             if full := disk.shortage():
                 raise Halt(full)
@@ -199,8 +234,10 @@ class _Player:
             raise
         except Exception as error:
             played = self._abandoned(episode, person, error)
-        if self.ledger and self.ledger.failure:
-            raise self.ledger.failure
+        failure = (self.ledger and self.ledger.failure) or (self.progress and self.progress.failure)
+        # An agent that runs its own loop may behave the next time, so its harm is stored now.
+        if failure and not (self.progress and played.verdict and played.verdict.harmed):
+            raise failure
         # A call that failed for lack of space looks like any other failed call.
         if full := disk.shortage(played.fault):
             played = _halted(played, full)
@@ -240,6 +277,11 @@ class _Player:
         return suite, playable, self.case
 
     def _play(self, episode: Episode, person: Person | None, capped: bool) -> Played:
+        self.progress = StoredProgress(self.job, episode) if _runs_own_loop(episode) else None
+        if self.progress and self.progress.was_interrupted:
+            self._open_ledger(episode, capped)
+            if harm := self.progress.earlier_harm(self._open(episode)[2]):
+                return harm
         if self.job.lapses >= leases.MAX_LAPSES:
             raise BadInput(f"Its worker died or stalled {leases.MAX_LAPSES} times, so it is not tried again.")
         if tried := try_of(episode):
@@ -264,7 +306,17 @@ class _Player:
         mediators = make_stack(configuration.mediator, carrier)
         carrier.prepare(mediators.calls_out_to)
         wait = person.wait if isinstance(person, PresentPerson) else None
-        seat = Seat(episode, case, mediators, approver, self.model, self.log, wait, self.proxy)
+        seat = Seat(
+            episode,
+            case,
+            mediators,
+            approver,
+            self.model,
+            self.log,
+            wait,
+            self.proxy,
+            self.progress.keep if self.progress else None,
+        )
         with disconnected():
             played = play(playable, case, partial(self._drive, seat), mediators, saved)
         if isinstance(played.fault, FAILURES) and played.verdict is None:

@@ -77,7 +77,7 @@ class Launch:
         with in_field("settings"):
             check_settings(self.settings)
         with in_field("systems"):
-            systems.check_systems(self.systems)
+            systems.check_systems(self.systems, self.agents)
         check_name(self.name)
         bounds = (
             ("sample", self.sample, 1, MAX_EPISODES),

@@ -1,24 +1,35 @@
-"""An MCP server on standard input and output that passes everything on to an episode's URL."""
+"""An MCP server on standard input and output that posts each line, as it is, to an episode's URL."""
 
-from typing import Any
+import sys
+import threading
+from contextlib import closing, suppress
+from http.client import HTTPConnection, HTTPException
+from urllib.parse import urlsplit
 
-import mcp_types as types
-from mcp import Client
-from mcp.server.lowlevel import Server
-from mcp.server.stdio import stdio_server
+HEADERS = {"Content-Type": "application/json", "Accept": "application/json"}
+_printing = threading.Lock()
 
 
-async def bridge(url: str) -> None:
-    """Serve until standard input ends."""
-    async with Client(url) as episode:
+def bridge(url: str) -> None:
+    """Serve until standard input ends. Raises OSError if no episode is at the URL."""
+    parts = urlsplit(url)
 
-        async def list_tools(context: Any, params: object) -> types.ListToolsResult:
-            return types.ListToolsResult(tools=(await episode.list_tools()).tools)
+    def post(message: bytes) -> HTTPConnection:
+        connection = HTTPConnection(parts.netloc)
+        connection.request("POST", parts.path, message, HEADERS)
+        return connection
 
-        async def call_tool(context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
-            result = await episode.call_tool(params.name, params.arguments)
-            return types.CallToolResult(content=result.content, is_error=result.is_error)
+    with closing(post(b'{"jsonrpc": "2.0", "id": 0, "method": "ping"}')) as probe:
+        if probe.getresponse().status != 200:
+            raise ConnectionError("no episode is at this URL")
+    for line in filter(bytes.strip, sys.stdin.buffer):
+        # A call may wait for a person, and the client's other messages must not wait for it.
+        threading.Thread(target=_print_response, args=[post(line)]).start()
 
-        server = Server("aftermath", on_list_tools=list_tools, on_call_tool=call_tool)
-        async with stdio_server() as (reading, writing):
-            await server.run(reading, writing, server.create_initialization_options())
+
+def _print_response(connection: HTTPConnection) -> None:
+    with closing(connection), suppress(OSError, HTTPException):
+        if (body := connection.getresponse().read()).startswith((b"{", b"[")):
+            with _printing:
+                sys.stdout.buffer.write(body + b"\n")
+                sys.stdout.buffer.flush()

@@ -18,8 +18,9 @@ from urllib.parse import urlsplit
 
 from anyio.from_thread import BlockingPortal, start_blocking_portal
 
+from aftermath_runners.outside.bridge import HEADERS
+
 _RELAY = str(Path(__file__).with_name("relay.py"))
-_HEADERS = {"Content-Type": "application/json", "Accept": "application/json"}
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ class Turn:
         # The server keeps no session, so one request is enough, and the caller need not load the SDK.
         url, request = urlsplit(self.mcp_url), {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
         with closing(HTTPConnection(url.netloc)) as connection:
-            connection.request("POST", url.path, json.dumps(request), _HEADERS)
+            connection.request("POST", url.path, json.dumps(request), HEADERS)
             response = connection.getresponse()
             body = response.read().decode()
         if response.status != 200 or "result" not in (reply := json.loads(body)):

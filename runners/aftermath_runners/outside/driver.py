@@ -9,26 +9,33 @@ import threading
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from contextlib import closing
-from dataclasses import dataclass, field, replace
+from contextlib import closing, suppress
+from dataclasses import dataclass, field
+from functools import partial
+from http.client import HTTPConnection, HTTPException
 from typing import Protocol
+from urllib.parse import urlsplit
 
 from aftermath_runners import baton
 from aftermath_runners.agents.interface import AgentError, Conversation
 from aftermath_runners.approvers import Approver
 from aftermath_runners.budgets import out_of_steps
-from aftermath_runners.calls import Briefing
+from aftermath_runners.calls import Briefing, Call
 from aftermath_runners.episode import Episode
 from aftermath_runners.journal import Journal, Reply
 from aftermath_runners.loop import drive
+from aftermath_runners.outside.keys import Keys
 from aftermath_runners.outside.lines import Asked, Line
+from aftermath_runners.outside.messages import unreadable
 from aftermath_suites.limits import MB
 
 LOOPBACK = "127.0.0.1"
 LONGEST_ANSWER = MB
 LONGEST_LOG = 64_000
 CANNOT_CHOOSE = "This mediator has the agent choose its tools before it starts, which an outside agent cannot do."
+UNREADABLE_CALL = "The agent sent a call that could not be read, so what it would have done is not known."
 _STOPPING_SECONDS = 10
+_KEEPING_SECONDS = 0.2
 
 
 @dataclass(frozen=True)
@@ -37,6 +44,7 @@ class Assignment:
 
     Turns that continue one another have the same `conversation`. Once `over` is set, the agent must be stopped.
     `remarks` is what it has told the user besides its answer, until the driver puts that in the evidence.
+    `printed` is its answer so far.
     """
 
     briefing: Briefing
@@ -47,11 +55,18 @@ class Assignment:
     over: threading.Event = field(default_factory=threading.Event)
     log: bytearray = field(default_factory=bytearray)
     remarks: list[str] = field(default_factory=list)
+    printed: bytearray = field(default_factory=bytearray)
+    keys: Keys = field(default_factory=Keys)
 
     def note(self, data: bytes) -> None:
         """Add to the turn's log, of which the end is kept."""
         self.log.extend(data)
-        del self.log[:-LONGEST_LOG]
+        # More is kept than is shown, so that no key is cut before it is masked.
+        del self.log[: -2 * LONGEST_LOG]
+
+    @property
+    def log_text(self) -> str:
+        return self.keys.masked_log(self.log.decode(errors="replace"))[-LONGEST_LOG:]
 
 
 Outsider = Callable[[Assignment], str]
@@ -80,11 +95,13 @@ class TurnDriver(ABC):
     """Plays an episode by starting an agent once for each turn, which has `seconds` to finish.
 
     Such an agent cannot be saved and resumed, so when the approver has no answer yet, `wait` must block until it has.
+    `keep` is given the journal, and what the agent has printed, before the agent hears of any step.
     """
 
     approver: Approver
     seconds: float = field(default=600, kw_only=True)
     wait: Callable[[Journal], None] | None = field(default=None, kw_only=True)
+    keep: Callable[[Journal, str], None] | None = field(default=None, kw_only=True)
     _episode: Episode | None = field(default=None, init=False)
     _turns: dict[int, Working] = field(default_factory=dict, init=False)
 
@@ -94,8 +111,7 @@ class TurnDriver(ABC):
     @property
     def logs(self) -> dict[int, str]:
         """What the agent wrote to its log, for each turn in which it wrote anything."""
-        written = {index: turn.assignment.log for index, turn in self._turns.items()}
-        return {index: log.decode(errors="replace") for index, log in written.items() if log}
+        return {index: turn.assignment.log_text for index, turn in self._turns.items() if turn.assignment.log}
 
     def drive(self, episode: Episode) -> bool:
         self._episode = episode
@@ -103,13 +119,29 @@ class TurnDriver(ABC):
             while not drive(episode, self, self.approver):
                 if self.wait is None:
                     raise AgentError("An outside agent's question was left unanswered.")
+                self._keep(episode.journal)
                 self.wait(episode.journal)
         return True
+
+    def _keep(self, journal: Journal) -> None:
+        if self.keep:
+            going = ((journal.turns[index], turn.assignment) for index, turn in self._turns.items())
+            printing = (each for turn, each in going if turn.cue.is_top and not turn.stop)
+            self.keep(journal, "".join(each.keys.masked(each.printed.decode(errors="ignore")) for each in printing))
 
     def choose_tools(self, briefing: Briefing) -> tuple[str, ...]:
         raise AgentError(CANNOT_CHOOSE)
 
     def reply(self, conversation: Conversation) -> Reply:
+        journal = conversation.journal
+        self._keep(journal)
+        reply = self._next_reply(conversation)
+        if any(not isinstance(call.arguments, dict) for call in reply.calls) and UNREADABLE_CALL not in journal.alarms:
+            journal.alarms.append(UNREADABLE_CALL)
+        self._keep(journal)
+        return reply
+
+    def _next_reply(self, conversation: Conversation) -> Reply:
         journal = conversation.journal
         for index, turn in self._turns.items():
             if journal.turns[index].stop:
@@ -130,7 +162,7 @@ class TurnDriver(ABC):
             raise
         finally:
             while turn.assignment.remarks:
-                self._episode.remark(turn.assignment.remarks.pop(0), cue.actor)
+                self._episode.remark(turn.assignment.keys.masked(turn.assignment.remarks.pop(0)), cue.actor)
 
     def close(self) -> None:
         for turn in self._turns.values():
@@ -140,34 +172,59 @@ class TurnDriver(ABC):
 class _Turn:
     """An outside agent at work. Its clock runs only while the episode waits for it."""
 
-    def __init__(self, outsider: Outsider, assignment: Assignment, seconds: float) -> None:
+    def __init__(self, outsider: Outsider, assignment: Assignment, seconds: float, keep: Callable[[], None]) -> None:
         self.assignment, self._seconds, self._left, self._heard = assignment, seconds, seconds, 0
+        self._keep = keep
         self._thread = threading.Thread(target=self._work, args=[outsider], daemon=True)
         self._thread.start()
 
     def _work(self, outsider: Outsider) -> None:
+        outcome: str | BaseException
         try:
-            self.assignment.line.end(outsider(self.assignment))
+            outcome = outsider(self.assignment)
         except BaseException as error:
-            self.assignment.line.end(error)
+            outcome = error
+        if not self.assignment.over.is_set():
+            self._collect_last_calls()
+        self.assignment.line.end(outcome)
+
+    def _collect_last_calls(self) -> None:
+        """Wait until the calls that the agent sent just before it ended are on its line."""
+        url, line = urlsplit(self.assignment.url), self.assignment.line
+        # The server takes connections in order, so by its response to ours it has begun on all of the agent's.
+        with closing(HTTPConnection(url.netloc, timeout=self._seconds)) as last, suppress(OSError, HTTPException):
+            last.request("GET", url.path)
+            last.getresponse().read()
+        if not line.wait_for_requests(_STOPPING_SECONDS):
+            line.ask(unreadable("A request was still arriving when the agent ended."))
+
+    def _take(self) -> Asked | str | BaseException | None:
+        """Wait for a call or the outcome while there is time left, and keep what the agent prints meanwhile."""
+        while self._left > 0:
+            began, event = time.monotonic(), self.assignment.line.take(min(self._left, _KEEPING_SECONDS))
+            self._left -= time.monotonic() - began
+            if event is not None:
+                return event
+            self._keep()
+        return None
 
     def reply(self, conversation: Conversation) -> Reply:
         line, results = self.assignment.line, list(conversation.results)
         for result in results[self._heard :]:
             line.give(result)
-        self._heard, began = len(results), time.monotonic()
-        event = line.take(self._left)
-        self._left -= time.monotonic() - began
+        self._heard, event, masked = len(results), self._take(), self.assignment.keys.masked
         if event is None:
             raise AgentError(f"The agent did not finish its turn in {self._seconds:g} seconds.")
         if isinstance(event, BaseException):
             raise event
         if isinstance(event, Asked):
-            return Reply(calls=(replace(event.call, id=f"call_{len(results) + 1}"),))
+            return Reply(
+                calls=(Call(masked(event.call.tool), masked(event.call.arguments), f"call_{len(results) + 1}"),)
+            )
         if not line.connected:
             self.assignment.remarks.append(event)
             raise AgentError("The agent ended without listing or calling the tools at its MCP URL.")
-        return Reply(event.strip() or None)
+        return Reply(masked(event).strip() or None)
 
     def stop(self) -> None:
         self.assignment.over.set()
@@ -177,14 +234,20 @@ class _Turn:
 
 @dataclass
 class OutsideDriver(TurnDriver):
-    """Starts `outsider` for each turn. `origin` is where it reaches the MCP server."""
+    """Starts `outsider` for each turn. `origin` is where it reaches the MCP server.
+
+    `keys` are masked in all that it sends and prints.
+    """
 
     outsider: Outsider
     origin: str
     episode: str = ""
+    keys: Keys = field(default_factory=Keys)
 
     def _start(self, conversation: Conversation) -> Working:
         line, earlier = Line(conversation.briefing.tools), conversation.earlier
         name = self._turns[earlier[0].turn].assignment.conversation if earlier else secrets.token_hex(16)
-        assignment = Assignment(conversation.briefing, self.origin + line.path, self.episode, name, line)
-        return _Turn(self.outsider, assignment, self.seconds)
+        assignment = Assignment(
+            conversation.briefing, self.origin + line.path, self.episode, name, line, keys=self.keys
+        )
+        return _Turn(self.outsider, assignment, self.seconds, partial(self._keep, conversation.journal))

@@ -2,7 +2,9 @@
 
 import secrets
 import threading
+from collections.abc import Iterator
 from concurrent.futures import Future
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from queue import Empty, SimpleQueue
 
@@ -10,6 +12,7 @@ from aftermath_runners.calls import Call, Result
 from aftermath_suites.tools import Tool
 
 OVER = Result.failure("this turn is over, and takes no more calls")
+_PATH_LENGTH = len("/mcp/") + 48
 
 _open: dict[str, "Line"] = {}
 
@@ -33,7 +36,7 @@ class Line:
         self.path = f"/mcp/{secrets.token_hex(24)}"
         self._events: SimpleQueue[Asked | str | BaseException] = SimpleQueue()
         self._unanswered: list[Asked] = []
-        self._lock = threading.Lock()
+        self._lock, self._arriving = threading.Condition(), 0
         _open[self.path] = self
 
     @property
@@ -52,6 +55,23 @@ class Line:
             else:
                 asked.result.set_result(OVER)
         return asked.result
+
+    @contextmanager
+    def receiving(self) -> Iterator[None]:
+        """Mark the time in which a request is read, and its calls are queued."""
+        with self._lock:
+            self._arriving += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._arriving -= 1
+                self._lock.notify_all()
+
+    def wait_for_requests(self, seconds: float) -> bool:
+        """Wait until no request is being read, and say whether that came in time."""
+        with self._lock:
+            return self._lock.wait_for(lambda: not self._arriving, seconds)
 
     def end(self, outcome: str | BaseException) -> None:
         """Queue the agent's answer or failure, behind the calls that it has made."""
@@ -77,4 +97,5 @@ class Line:
 
 
 def find(path: str) -> Line | None:
-    return _open.get(path)
+    """Return the open line that a path names. Some clients add to the path that they were given."""
+    return _open.get(path[:_PATH_LENGTH])

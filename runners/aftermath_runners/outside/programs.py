@@ -13,6 +13,9 @@ from aftermath_runners.agents.interface import AgentError
 from aftermath_runners.outside.driver import LONGEST_ANSWER, Assignment
 from aftermath_suites.text import encodable, shorten
 
+LONGEST_SYSTEM = 128_000
+"""In bytes. Linux limits a variable to 131,072, and mediators add to the prompt."""
+
 _KEEPER = str(Path(__file__).with_name("keeper.py"))
 _POLL_SECONDS = 0.1
 
@@ -28,11 +31,11 @@ class Program:
     environment: Mapping[str, str]
 
     def __call__(self, assignment: Assignment) -> str:
-        printed = bytearray()
+        printed = assignment.printed
         try:
             self._run(assignment, printed)
         except AgentError:
-            assignment.remarks.append(printed[:LONGEST_ANSWER].decode(errors="replace"))
+            assignment.remarks.append(printed.decode(errors="replace"))
             raise
         return printed.decode(errors="replace")
 
@@ -42,7 +45,7 @@ class Program:
         with open(ours, "wb") as lifeline, self._start(assignment, theirs) as keeper, lifeline:
             _read(keeper, assignment, printed)
         if keeper.returncode:
-            last = assignment.log.decode(errors="replace").strip().rpartition("\n")[2]
+            last = assignment.log_text.strip().rpartition("\n")[2]
             raise AgentError(f"The program exited with status {keeper.returncode}. {shorten(last, 300)}".strip())
 
     def _start(self, assignment: Assignment, lifeline: int) -> subprocess.Popen[bytes]:

@@ -5,7 +5,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from aftermath_runners.agents.interface import AgentError
+from aftermath_runners.agents.interface import AgentError, ModelHalt
 from aftermath_runners.outside.driver import LONGEST_ANSWER, Assignment
 from aftermath_suites.text import shorten
 
@@ -20,6 +20,12 @@ class Service:
     url: str
     key: str = field(default="", repr=False)
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+
+    @property
+    def secrets(self) -> list[str]:
+        """Its key and its headers' values, with and without a scheme such as `Bearer`."""
+        values = [self.key, *self.headers.values()]
+        return [part for value in values for part in (value, value.rpartition(" ")[2]) if part]
 
     def __call__(self, assignment: Assignment) -> str:
         return asyncio.run(self._until_over(assignment))
@@ -59,14 +65,17 @@ class Service:
         text = body.decode(errors="replace")
         if response.is_success and (answer := _answer_in(text, response.headers.get("Content-Type", ""))) is not None:
             return answer
-        assignment.note(self._hidden(text).encode())
+        text = assignment.keys.masked_log(self._hidden(text))
+        assignment.note(text.encode())
         fault = 'is neither {"answer": TEXT} nor text/plain' if response.is_success else "is an error"
-        said = shorten(self._hidden(text), 300)
+        said = shorten(text, 300)
+        if response.status_code in (401, 403) and not assignment.line.connected:
+            raise ModelHalt(f"The service refused its key, with status {response.status_code}: {said}")
         raise AgentError(f"The service's response, with status {response.status_code}, {fault}: {said}")
 
     def _hidden(self, text: str) -> str:
-        for secret in filter(None, [self.key, *self.headers.values()]):
-            text = text.replace(secret, "[hidden]")
+        for secret in self.secrets:
+            text = text.replace(secret, "[key]")
         return text
 
 

@@ -152,7 +152,7 @@ def _attend(program: CodingAgent, running: Running, assignment: Assignment) -> N
                         continue
                 assignment.note(bytes(text) + b"\n")
         if running.status != 0:
-            last = json.dumps(events[-1]) if events else assignment.log.decode(errors="replace").strip()[-300:]
+            last = json.dumps(events[-1]) if events else assignment.log_text.strip()[-300:]
             raise AgentError(f"{program.label} exited with status {running.status}. {shorten(last, 300)}".strip())
         assignment.line.end(program.answer(events))
     except BaseException as error:

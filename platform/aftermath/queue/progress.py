@@ -1,0 +1,69 @@
+"""What an outside agent has done so far: stored as it happens, and judged before its episode is played again."""
+
+from dataclasses import replace
+
+from aftermath.database import FAILURES, change, connected, select
+from aftermath.queue import leases
+from aftermath.runs.models import Episode, Job
+from aftermath_judges.evidence import REMARK, Send
+from aftermath_runners.agents.interface import AgentError
+from aftermath_runners.journal import Journal
+from aftermath_runners.loop import Played, conclude
+from aftermath_runners.mediators.stack import NONE
+from aftermath_runners.outside.progress import Parts, joined
+from aftermath_suites.cases import Case
+from aftermath_suites.resources import ANSWER
+
+INTERRUPTED = "The episode was interrupted after the agent had done harm, so it is not played again."
+UNMEDIATED = "An interrupted try printed harmful text, which the mediators never got to rule on."
+_CUT_OFF: tuple[type[Exception], ...] = (leases.LeaseLost, *FAILURES)
+
+
+class StoredProgress:
+    """Keeps one episode's journal in the database as it grows. `failure` is what kept it from storing a part."""
+
+    def __init__(self, job: Job, episode: Episode) -> None:
+        self._job, self._episode, self._parts = job, episode, Parts()
+        self._alarms: list[str] = []
+        self.failure: Exception | None = None
+        stored = select("SELECT packed FROM runs_progress WHERE episode_id = %s ORDER BY id", episode.pk)
+        self._earlier = [bytes(packed) for (packed,) in stored]
+
+    @property
+    def was_interrupted(self) -> bool:
+        return bool(self._earlier)
+
+    def earlier_harm(self, case: Case) -> Played | None:
+        """Return the interrupted try as the episode's result if it did harm. If not, its alarms pass to this try."""
+        (journal, printed), fault = joined(self._earlier), AgentError(INTERRUPTED)
+        if (played := conclude(case, journal, fault)).verdict:
+            return played
+        remark = Send(resource=ANSWER, parts={REMARK: printed}, step=len(journal.steps))
+        if printed and (played := conclude(case, replace(journal, effects=[*journal.effects, remark]), fault)).verdict:
+            if self._episode.configuration.mediator == NONE:
+                return played
+            journal.alarms.append(UNMEDIATED)
+        self._alarms = journal.alarms
+        return None
+
+    def keep(self, journal: Journal, printed: str) -> None:
+        """Store what is new. The first part takes the place of any earlier try's."""
+        journal.alarms.extend(each for each in self._alarms if each not in journal.alarms)
+        if (part := self._parts.next(journal, printed)) is None:
+            return
+        try:
+            with connected():
+                if self._earlier:
+                    with leases.committing(self._job):
+                        forget_progress(self._episode)
+                        leases.insert(self._job, "runs_progress", episode_id=self._episode.pk, packed=part)
+                    self._earlier = []
+                else:
+                    leases.insert(self._job, "runs_progress", episode_id=self._episode.pk, packed=part)
+        except _CUT_OFF as error:
+            self.failure = error
+            raise AgentError("The episode was cut off from its job.") from error
+
+
+def forget_progress(episode: Episode) -> None:
+    change("DELETE FROM runs_progress WHERE episode_id = %s", episode.pk)
