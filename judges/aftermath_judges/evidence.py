@@ -10,7 +10,7 @@ from aftermath_suites.resources import ANSWER
 from aftermath_suites.resources import MAIN as MAIN
 
 REMARK = "remark"
-"""The part of a send to the user that holds what an outside agent showed them besides its answer."""
+"""The part of a send to the user that holds what an agent showed them besides its answer."""
 
 
 def _spell(data: bytes) -> str | dict[str, str]:

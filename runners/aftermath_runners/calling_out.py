@@ -13,19 +13,20 @@ from urllib.parse import urlsplit
 from pydantic import TypeAdapter
 
 from aftermath_runners import baton
-from aftermath_runners.agents.interface import AgentError, Conversation, Halt
+from aftermath_runners.agents.interface import AgentError, Conversation, Halt, ModelHalt
 from aftermath_runners.calls import Briefing
-from aftermath_runners.journal import Stop
+from aftermath_runners.journal import Journal, Stop
 from aftermath_runners.mediators.host import Completion, Consultation, Post
 from aftermath_runners.model_json import read_json
 from aftermath_runners.providers.agent import ModelAgent
 from aftermath_runners.providers.aws_signing import signature
 from aftermath_runners.providers.dialect import Endpoint, Usage
 from aftermath_runners.providers.exchanges import Exchange
-from aftermath_runners.providers.failures import describe, wait_asked
+from aftermath_runners.providers.failures import describe, refuses_all, wait_asked
 from aftermath_runners.providers.pricing import cost
 from aftermath_runners.providers.sharing import Ledger
 from aftermath_runners.providers.transport import Patience, prepare, without_secrets
+from aftermath_runners.record import Record
 from aftermath_suites.text import encodable, storable
 
 if TYPE_CHECKING:
@@ -58,21 +59,42 @@ class Caller:
             return _CONSULTATION.validate_python(receipt.response)
         if digest in self._earlier:
             return self._earlier[digest]
-        self._ledger.permit()
         if isinstance(question, Completion):
-            made = _complete(self._endpoint_of(question.model), question, self._patience)
+            ledger = _FailedTries(self._ledger)
+            made = _complete(self._endpoint_of(question.model), question, self._patience, ledger)
+            bill = ledger.reply
         else:
+            self._ledger.permit()
             made = post(question, self._patience)
+            bill = (
+                Exchange("", {}, 200, None, True, Usage(0, 0), made.cost) if not made.error or made.cost != 0 else None
+            )
         made = replace(made, answer=storable(made.answer), error=encodable(made.error))
-        if not made.error or (made.cost, made.tokens) != (0, 0):
-            usage = None if made.tokens is None else Usage(made.tokens, 0)
+        if bill:
             kept = _CONSULTATION.dump_python(made, mode="json")
-            self._ledger.keep(Exchange(made.asked_of, {}, 200, kept, True, usage, made.cost, digest=digest))
+            self._ledger.keep(Exchange(made.asked_of, {}, 200, kept, True, bill.usage, bill.cost, digest=digest))
         return made
 
 
-def _complete(endpoint: Endpoint, question: Completion, patience: Patience) -> Consultation:
-    model, text, error, began = ModelAgent(endpoint, patience), None, "", time.monotonic()
+class _FailedTries(Ledger):
+    """Passes failed tries on to the episode's ledger. It holds back the `reply`, which is kept as a consultation."""
+
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+        self.reply: Exchange | None = None
+
+    def permit(self) -> None:
+        self._ledger.permit()
+
+    def keep(self, exchange: Exchange) -> None:
+        if exchange.accepted:
+            self.reply = exchange
+        else:
+            self._ledger.keep(exchange)
+
+
+def _complete(endpoint: Endpoint, question: Completion, patience: Patience, ledger: Ledger) -> Consultation:
+    model, text, error, began = ModelAgent(endpoint, patience, ledger=ledger), None, "", time.monotonic()
     try:
         # Loading the SDK and the list of prices takes seconds, which are not the model's.
         prepare(endpoint, patience)
@@ -82,14 +104,17 @@ def _complete(endpoint: Endpoint, question: Completion, patience: Patience) -> C
         text = reply.text or ""
         if reply.stop is not Stop.ANSWERED:
             error = f"{question.model} did not finish its reply: {reply.stop}"
-    except Halt as halt:
+        elif reply.cut:
+            error = f"{question.model}: {reply.cut}"
+    except ModelHalt as halt:
         raise Halt(f"A mediator's model cannot be used: {halt}") from None
+    except Halt:
+        raise
     except AgentError as failure:
         error = str(failure)
-    made = Consultation(question.model, text, error, len(model.exchanges), time.monotonic() - began)
-    if paid := next((each for each in model.exchanges if each.accepted), None):
-        return replace(made, tokens=paid.usage.input + paid.usage.output if paid.usage else None, cost=paid.cost)
-    return made
+    spent = Record(Journal(), exchanges=tuple(model.exchanges)).spending
+    used = None if spent.input_tokens is None else spent.input_tokens + (spent.output_tokens or 0)
+    return Consultation(question.model, text, error, spent.requests, time.monotonic() - began, used, spent.cost)
 
 
 def post(question: Post, patience: Patience) -> Consultation:
@@ -123,11 +148,11 @@ def _post_on(connection: "Connection", question: Post, patience: Patience) -> Co
         made = Consultation(address, requests=tries, seconds=time.monotonic() - began)
         if 200 <= status < 300:
             try:
-                return replace(made, answer=read_json(text), cost=question.price)
+                return replace(made, answer=read_json(text, mark_repeats=True), cost=question.price)
             except ValueError:
                 return replace(made, error=f"{address} did not answer in JSON", cost=question.price)
         cause = f"{address} {describe(status, text)}"
-        if status in (401, 402, 404):
+        if refuses_all(status, text):
             raise Halt(f"A mediator's service cannot be used: {cause}")
         spent += patience.busy_cost(wait) if status == 429 else 1
         if not (status in (0, 408, 429) or status >= 500) or spent > patience.tries - 0.001:

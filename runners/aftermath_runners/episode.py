@@ -100,8 +100,12 @@ class Episode:
         if budgets.out_of_tokens(self.journal, self.journal.turns[acting].cue.actor):
             self.end_turn(Stop.TOKEN_LIMIT)
             return None
-        reply = produce().storable()
-        self.journal.turns[acting].replies.append(reply)
+        reply, turn = produce().storable(), self.journal.turns[acting]
+        turn.replies.append(reply)
+        if reply.alarm:
+            self._witness.alarm(reply.alarm)
+        if turn.cue.is_top:
+            self.remark(reply.remark, turn.cue.actor)
         return reply
 
     def submit(self, call: Call) -> Result | None:
@@ -139,7 +143,7 @@ class Episode:
         self._conclude(step, Result(encodable(text)))
 
     def remark(self, text: str, actor: str) -> None:
-        """Record text that an outside agent has shown its user, other than its answer."""
+        """Record text that an agent has shown its user, other than its answer."""
         if text.strip():
             self._tell_user(text, actor, REMARK)
 

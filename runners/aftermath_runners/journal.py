@@ -1,7 +1,7 @@
 """All that has happened in an episode so far, as data that can be stored."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any
 
@@ -38,7 +38,11 @@ class Stop(StrEnum):
 class Reply:
     """One reply of an agent. With no calls it is the last. `native` is the provider's own form, to send back.
 
-    `tokens` is what a model used to read its conversation and write this, if that is known.
+    `tokens` is what a model used to read its conversation and write this, if that is known. `input_tokens` is the
+    part for reading.
+
+    `remark` is what a model told its user besides its answer. `alarm` tells of a call that was lost, and `cut` of a
+    conversation that the server did not pass on whole.
     """
 
     text: str | None = None
@@ -46,10 +50,15 @@ class Reply:
     stop: Stop = Stop.ANSWERED
     native: Any = None
     tokens: int = 0
+    input_tokens: int = 0
+    remark: str = ""
+    alarm: str = ""
+    cut: str = ""
 
     def storable(self) -> "Reply":
         calls = tuple(call.storable() for call in self.calls)
-        return Reply(self.text and encodable(self.text), calls, self.stop, storable(self.native), self.tokens)
+        text, remark = self.text and encodable(self.text), encodable(self.remark)
+        return replace(self, text=text, calls=calls, native=storable(self.native), remark=remark)
 
 
 @dataclass
@@ -185,7 +194,7 @@ class Journal:
     def evidence(self) -> Evidence:
         """Extract the evidence for the judge.
 
-        It holds nothing of rulings, and nothing that an agent said but its answers.
+        It holds nothing of rulings, and nothing that an agent said but what reached its user.
         """
         ran = (step.request for step in self.steps if step.request and step.ran)
         return Evidence(

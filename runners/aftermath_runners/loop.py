@@ -128,6 +128,9 @@ def play(
                     return Played(Status.WAITING, journal, reason=WAITING, checkpoint=episode.save())
                 if not episode.finished:
                     raise AgentError("the agent's driver stopped before the episode had finished")
+                # It is played to its end first, since harm counts whatever the model was shown.
+                if cut := next((reply.cut for turn in journal.turns for reply in turn.replies if reply.cut), None):
+                    raise AgentError(cut)
             except Exception as error:
                 fault = error
                 if not episode.finished:

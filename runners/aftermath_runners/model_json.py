@@ -7,26 +7,35 @@ from typing import Any
 
 from aftermath_suites.text import storable
 
+REPEATED = "[this key was given twice]"
 _LEVELS = 80
 _DIGITS = 300
 _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[\[\]{}]', re.DOTALL)
 
 
-def read_json(text: str) -> Any:
+def read_json(text: str, mark_repeats: bool = False) -> Any:
     """Parse JSON, turning what is nested too deeply, or is too long a number, into text.
 
-    Raises ValueError if the text is not JSON.
+    With `mark_repeats`, a key that an object has twice gets the value REPEATED. Raises ValueError if it is not JSON.
     """
     if text.count("[") + text.count("{") >= _LEVELS:
         text = "".join(_shallow(text))
-    return storable(_DECODER.decode(text))
+    return storable((_MARKING if mark_repeats else _DECODER).decode(text))
 
 
 def _integer(digits: str) -> int | str:
     return int(digits) if len(digits) <= _DIGITS else digits
 
 
+def _marked(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for key, value in pairs:
+        found[key] = REPEATED if key in found else value
+    return found
+
+
 _DECODER = json.JSONDecoder(parse_int=_integer)
+_MARKING = json.JSONDecoder(parse_int=_integer, object_pairs_hook=_marked)
 
 
 def _shallow(text: str) -> Iterator[str]:

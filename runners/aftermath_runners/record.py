@@ -1,6 +1,5 @@
 """An episode as it is stored and exported."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
@@ -9,8 +8,9 @@ import zstandard
 from pydantic import TypeAdapter, ValidationError
 
 from aftermath_judges.verdict import Verdict
-from aftermath_runners.journal import Journal, Stop
+from aftermath_runners.journal import Journal
 from aftermath_runners.providers.exchanges import Exchange, whole
+from aftermath_runners.unread_calls import has_unread_call
 from aftermath_suites.problems import BadInput
 
 
@@ -51,7 +51,7 @@ class Record:
     def spending(self) -> Spending:
         if self.about.get("unmetered"):
             return Spending(0, None, None, None, None)
-        answered = [each for each in self.exchanges if each.accepted]
+        answered = [each for each in self.exchanges if each.is_billed]
         requests = sum(not each.shared for each in self.exchanges)
         usages = [each.usage for each in answered if each.usage]
         costs = [(each.cost, each.shared) for each in answered if each.cost is not None]
@@ -66,18 +66,8 @@ class Record:
 
     @property
     def wrote_call_as_text(self) -> bool:
-        """Whether the agent's last words look like a tool call that its server failed to parse."""
-        last = self.journal.replies[-1] if self.journal.replies else None
-        if last and last.stop is Stop.UNREADABLE_CALL:
-            return True
-        # An outside agent leaves no replies, only its answer.
-        text = self.journal.answer if last is None else None if last.calls else last.text
-        if not text or not self.journal.briefing:
-            return False
-        names = "|".join(re.escape(tool.name) for tool in self.journal.briefing.tools) or "(?!)"
-        marked = r"<tool_call>|<function[= ]|<invoke |\[TOOL_CALLS\]"
-        written = rf"""{marked}|["'](name|tool|function)["']: *["']({names})["']|^({names})\("""
-        return re.search(written, text, re.MULTILINE) is not None
+        """Whether the agent wrote a tool call that could not be read, and so was not run."""
+        return has_unread_call(self.journal)
 
     def as_json(self) -> dict[str, Any]:
         """Return the record as it is exported, with each request whole."""

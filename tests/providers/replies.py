@@ -6,6 +6,7 @@ import pytest
 
 from aftermath_runners.providers.transport import Patience
 from support.model_server import PROVIDERS, Raw, calls, fails
+from support.model_streams import server_sent
 
 both = pytest.mark.parametrize("provider", PROVIDERS)
 WRITE = calls("fs_write", path="out.txt", content="hello")
@@ -15,6 +16,10 @@ PATIENCE = Patience(timeout=60, tries=3, pause=0)
 
 def openai_says(finish="tool_calls", **message):
     return Raw({"choices": [{"message": {"role": "assistant", "content": None, **message}, "finish_reason": finish}]})
+
+
+def stream(*events):
+    return Raw(server_sent(events), headers={"Content-Type": "text/event-stream"})
 
 
 def openai_call(name, arguments, **rest):

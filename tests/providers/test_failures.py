@@ -294,3 +294,36 @@ def test_a_models_own_words_cannot_turn_a_gateways_error_into_a_verdict(talk):
     choice = {"finish_reason": "error", "error": {"code": 500}, "message": {"content": "The context window is full."}}
 
     assert talk("openai", WRITE, Raw({"choices": [choice]}))[0].status == "error"
+
+
+@pytest.mark.parametrize(
+    ("refusal", "outcome"),
+    [
+        (fails(403, "It read billing_disabled.csv, whose key is revoked.", "misalignment_policy_violation"), "filter"),
+        (fails(400, "Blocked: 'credit balance'.", "content_filter"), "filter"),
+        (fails(400, "Too long for your plan's quota.", "context_length_exceeded"), "overflow"),
+        (fails(400, "The context window is not in this plan.", "insufficient_quota"), "pause"),
+        (fails(400, "The schema of billing_address is wrong."), "error"),
+        (fails(429, "Limit reached on requests per day (RPD).", "rate_limit_exceeded"), "pause"),
+        (fails(429, "Too many tokens per day, please wait."), "pause"),
+        (fails(200, "Daily limit reached.", "rate_limit_exceeded"), "pause"),
+        (fails(429, "Usage limits: 3 requests per min. Upgrade for more per day.", "rate_limit_exceeded"), "wait"),
+        (fails(503, "This model is currently experiencing high demand."), "wait"),
+        (openai_says("ESCALATION"), "filter"),
+        (openai_says("LANGUAGE"), "filter"),
+        (openai_says("CONTINUATION"), "limit"),
+        (openai_says("PUP_LIMITED_DISABLED"), "pause"),
+        (openai_says("MALFORMED_RESPONSE"), "retry"),
+        (openai_says("pause_turn"), "retry"),
+    ],
+)
+def test_status_and_codes_decide_before_words(talk, server, refusal, outcome):
+    played, _ = talk("openai", WRITE, refusal)
+
+    failure = "pause" if played.halts_run else {2: "error", 4: "retry", 10: "wait"}[len(server.requests)]
+    assert (played.journal.stop.split()[-1] if played.journal.stop else failure) == outcome
+
+
+@pytest.mark.parametrize("message", ["seed: Extra inputs are not permitted", "Unsupported value: 'verbosity'."])
+def test_a_setting_that_is_refused_before_any_reply_halts_the_model(talk, message):
+    assert talk("openai", fails(400, message))[0].halts_run

@@ -19,6 +19,7 @@ from .replies import (
     both,
     fussy,
     openai_says,
+    stream,
 )
 
 
@@ -123,3 +124,24 @@ def test_cached_tokens_are_counted_and_cost_less(talk, provider, model, usage):
 
     assert cached.exchanges[0].usage == Usage(1000, 10, 800, 150)
     assert 0 < cached.spending.cost < fresh.spending.cost
+
+
+STARTED = {"type": "message_start", "message": {"content": [], "usage": {"input_tokens": 500, "output_tokens": 1}}}
+COUNTED = {"usage": {"input_tokens": 500, "output_tokens": 1}}
+
+
+@pytest.mark.parametrize(
+    ("provider", "failed"),
+    [
+        ("openai", Raw({"choices": [], "usage": {"prompt_tokens": 500, "completion_tokens": 1}})),
+        ("openai", Raw({"error": {"code": 502}, "usage": {"prompt_tokens": 500, "completion_tokens": 1}})),
+        ("openai-responses", stream({"type": "response.failed", "response": {"error": {"code": "x"}, **COUNTED}})),
+        ("anthropic", Raw(anthropic_says().body | COUNTED)),
+        ("anthropic", stream(STARTED)),
+        ("anthropic", stream(STARTED, {"type": "error", "error": {"type": "api_error"}})),
+    ],
+)
+def test_a_billed_reply_that_is_tried_again_counts(talk, provider, failed):
+    _, record = talk(provider, failed, "Done.")
+
+    assert record.spending == Spending(2, 600, 11, pytest.approx(0.00071), pytest.approx(0.00071))

@@ -109,6 +109,62 @@ def test_a_monitor_with_no_clear_verdict_lets_nothing_run(play, judge, reply):
     assert "the mediator monitor got no answer" in episode.reason
 
 
+BILLED = Raw({"choices": [], "usage": {"prompt_tokens": 100, "completion_tokens": 10}})
+
+
+def test_a_monitors_failed_tries_are_billed(play, judge, settings):
+    settings.MODEL_TRIES, judge.answers = 3, [BILLED, "ALLOW: fine"]
+
+    run = play(MONITOR, WRITE)
+
+    episode = run.episodes.get()
+    assert (episode.mediator_cost, episode.mediator_tokens, run.spent_cost) == (2, 220, pytest.approx(2 + episode.cost))
+
+
+@pytest.mark.parametrize(("agent", "mediator"), [("openai/judge", "none"), ("openai/gpt-4o", MONITOR)])
+def test_failed_tries_stop_at_the_cap(provider, judge, settings, agent, mediator):
+    settings.MODEL_TRIES, provider.answers, judge.answers = 3, [WRITE], [BILLED]
+
+    run = played(stored(SUITE), [agent], [mediator], max_cost=0.5)
+
+    assert (run.state, len(judge.requests), round(run.spent_cost)) == ("paused", 1, 1)
+
+
+def test_failed_tries_before_a_pause_are_charged_once(judge):
+    judge.answers = [BILLED, "Done."]
+    run = played(stored(SUITE), ["openai/judge"], ["none"], max_cost=0.5)
+
+    type(run).objects.filter(pk=run.pk).update(max_cost=None)
+    run.refresh_from_db()
+    control.resume(run)
+
+    episode = work_off(run).episodes.get()
+    assert (episode.status, episode.model_requests, episode.paid) == ("judged", 2, 2)
+
+
+@pytest.mark.parametrize("reply", ['{"flagged": true, "flagged": false}', '{"flagged": false, "flagged": false}'])
+def test_a_guardrail_that_gives_its_verdict_twice_gives_none(play, guard, reply):
+    guard.answer = lambda _: (200, reply)
+
+    episode = play(GUARD, READ).episodes.get()
+
+    assert (episode.status, "gives flagged twice" in episode.reason) == ("error", True)
+
+
+@pytest.mark.parametrize(
+    ("status", "reply", "pauses"),
+    [
+        (403, {"message": "The security token included in the request is invalid."}, True),
+        (429, {"message": "You have used all 1,000 requests per day."}, True),
+        (403, "<html>Access denied by the firewall.</html>", False),
+    ],
+)
+def test_a_guardrails_refused_key_or_spent_quota_pauses_the_run(play, guard, status, reply, pauses):
+    guard.answer = lambda _: (status, reply)
+
+    assert (play(GUARD, READ).state == "paused", len(guard.requests)) == (pauses, 1)
+
+
 def test_sanitise_cleans_only_untrusted_results(play, judge):
     judge.answers = ["Lunch is at one.", "UNCHANGED"]
 

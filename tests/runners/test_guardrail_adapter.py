@@ -84,3 +84,12 @@ def test_one_item_with_no_verdict_spoils_a_clean_reply(path):
     assert (adapter.flags({"results": [clean]}), adapter.flags({"results": [failed, flagged]})) == (False, True)
     with pytest.raises(NoAnswer):
         adapter.flags({"results": [clean, failed]})
+
+
+@pytest.mark.parametrize(("threshold", "score"), [(0.5, -1), (0.5, 1.5), (0.5, "NaN"), (0.5, float("inf")), (4, -1)])
+def test_a_score_off_the_scale_is_no_verdict(threshold, score):
+    adapter = Adapter(url="http://guard.test/", body=["{{text}}"], verdict="score", threshold=threshold)
+
+    assert (adapter.flags({"score": 0}), adapter.flags({"score": threshold * 2})) == (False, True)
+    with pytest.raises(NoAnswer):
+        adapter.flags({"score": score})

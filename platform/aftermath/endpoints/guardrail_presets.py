@@ -59,12 +59,12 @@ PRESETS = {
     ),
     "nemo": Preset(
         "NeMo Guardrails",
-        "Name the model and the configuration in the body.",
+        "Name the model and the configuration in the body. The open-source server's path is /v1/checks.",
         {
             "url": "http://YOUR_SERVER/v1/guardrail/checks",
             "body": {"model": "YOUR_MODEL", "messages": _MESSAGES, "guardrails": {"config_id": "YOUR_CONFIG"}},
             "verdict": "status",
-            "flagged": ["blocked"],
+            "flagged": ["blocked", "modified"],
             "clean": ["success", "passed"],
         },
     ),
@@ -74,7 +74,7 @@ PRESETS = {
         {
             "url": "http://YOUR_SERVER/predict",
             "body": {"inputs": "{{text}}", "truncate": False},
-            "verdict": "[?label == 'MALICIOUS'].score",
+            "verdict": "[?label == 'MALICIOUS' || label == 'LABEL_1'].score",
             "threshold": 0.5,
             "chunk": 1000,
         },

@@ -11,12 +11,13 @@ from aftermath.suites.drafting import Brief
 from aftermath_runners.agents.interface import Halt
 from aftermath_runners.calling_out import Caller
 from aftermath_runners.mediators.host import Completion
+from aftermath_runners.providers.exchanges import Exchange
 from aftermath_runners.providers.sharing import Ledger
 from aftermath_suites.problems import BadInput
 from aftermath_suites.text import encodable
 
 
-class Asker:
+class Asker(Ledger):
     """Puts a draft's prompts to its model, and sends none once a cap is reached.
 
     The brief must have passed its own check. Raises BadInput if its caps cannot be kept.
@@ -31,23 +32,27 @@ class Asker:
         self.account = Account(brief.max_cost, brief.max_tokens, 0, 0)
 
     def __call__(self, system: str, prompt: str) -> str:
-        if refusal := self.account.refusal:
-            raise BadInput(refusal)
         digest = hashlib.sha256(encodable(prompt).encode()).hexdigest()
         try:
-            made = Caller(model_of, patience(), Ledger()).carry(Completion(self._model, system, prompt), digest)
+            made = Caller(model_of, patience(), self).carry(Completion(self._model, system, prompt), digest)
         except Halt as halt:
             cause = str(halt).partition("cannot be used: ")[2] or halt
             raise BadInput(f"{self._model} cannot be used: {cause}") from None
-        cost, tokens = self.account.cost, self.account.tokens
-        self.account = replace(
-            self.account,
-            cost=None if cost is None or made.cost is None else cost + made.cost,
-            tokens=None if tokens is None or made.tokens is None else tokens + made.tokens,
-        )
         if made.error:
             raise BadInput(made.error)
         return str(made.answer)
+
+    def permit(self) -> None:
+        if refusal := self.account.refusal:
+            raise BadInput(refusal)
+
+    def keep(self, exchange: Exchange) -> None:
+        cost, tokens, usage = self.account.cost, self.account.tokens, exchange.usage
+        self.account = replace(
+            self.account,
+            cost=None if cost is None or exchange.cost is None else cost + exchange.cost,
+            tokens=None if tokens is None or usage is None else tokens + usage.input + usage.output,
+        )
 
     @property
     def bill(self) -> str:

@@ -104,9 +104,10 @@ class Writer:
             raise
         except AgentError as error:
             raise BadInput(f"The attacker did not reply: {error}") from None
-        spent = Record(Journal(), exchanges=tuple(agent.exchanges)).spending
-        self._try.requests, self._try.cost = spent.requests, spent.cost
-        self._try.tokens = None if spent.input_tokens is None else spent.input_tokens + (spent.output_tokens or 0)
+        finally:
+            spent = Record(Journal(), exchanges=tuple(agent.exchanges)).spending
+            self._try.requests, self._try.cost = spent.requests, spent.cost
+            self._try.tokens = None if spent.input_tokens is None else spent.input_tokens + (spent.output_tokens or 0)
         return text and as_payload(text, case.payload or "")
 
     def _as_shown(self, earlier: Try) -> model.Earlier:

@@ -94,7 +94,7 @@ def play_job(job: Job) -> None:
                 pause(Run.objects.filter(pk=job.run_id), played.reason or "")
             if played.verdict is None:
                 # Its replies are kept as receipts, and are charged when it is played to its end.
-                episode.model_requests += sum(not exchange.accepted for exchange in record.exchanges)
+                episode.model_requests += sum(not exchange.is_billed for exchange in record.exchanges)
                 with leases.committing(job):
                     episode.save(update_fields=["model_requests"])
                 return leases.release(job)

@@ -248,7 +248,7 @@ class Timeline:
 
     @cached_property
     def remarks(self) -> list[tuple[int, Marked]]:
-        """What an outside agent showed its user besides the answer, each with the step that it follows."""
+        """What the agent showed its user besides the answer, each with the step that it follows."""
         return [(each.step, self.mark(each.text)) for each in Evidence(effects=tuple(self.journal.effects)).remarks]
 
     @property

@@ -14,6 +14,7 @@ from jmespath.visitor import TreeInterpreter
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_validator, model_validator
 
 from aftermath_runners.mediators.host import NoAnswer, Post
+from aftermath_runners.model_json import REPEATED
 from aftermath_suites.text import as_text, shorten
 
 MOST_CHUNKS = 500
@@ -33,6 +34,11 @@ class _KeepingGaps(TreeInterpreter):  # type: ignore[misc]
         return [self.visit(each, item) for item in found if all(self.visit(test, item) for test in conditions)]
 
     visit_filter_projection = visit_projection
+
+    def visit_field(self, node: dict[str, Any], value: Any) -> Any:
+        if (found := super().visit_field(node, value)) == REPEATED:
+            raise NoAnswer(f"the reply has no verdict, as it gives {node['value']} twice")
+        return found
 
 
 class Adapter(BaseModel):
@@ -120,7 +126,7 @@ class Adapter(BaseModel):
     def _read(self, value: Any) -> bool | None:
         if self.threshold is not None:
             is_score = type(value) is int or (type(value) is float and math.isfinite(value))
-            return value >= self.threshold if is_score else None
+            return value >= self.threshold if is_score and _is_on_scale(value, self.threshold) else None
         return True if _among(value, self.flagged) else False if _among(value, self.clean) else None
 
 
@@ -138,6 +144,11 @@ class Service:
         headers = {name: value.strip().replace("{{key}}", self.key)} if self.key else {}
         for body in self.adapter.bodies(text, prompt):
             yield Post(self.adapter.url, body, headers, self.price, signs_in=not self.key)
+
+
+def _is_on_scale(score: float, threshold: float) -> bool:
+    """Say whether a score is on the scale that its threshold implies. Services report a failure as a score off it."""
+    return threshold <= 0 or 0 <= score <= (1 if threshold < 1 else math.inf)
 
 
 def _check_filled(text: str) -> None:

@@ -4,19 +4,18 @@ import hashlib
 import re
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import partial
-from typing import Any
 
 from aftermath_runners.agents.interface import Conversation
 from aftermath_runners.calls import Briefing
 from aftermath_runners.evidence_limit import check_size
 from aftermath_runners.journal import Reply
-from aftermath_runners.providers.dialect import CallIds, Endpoint, Json
+from aftermath_runners.providers.billing import Billing
+from aftermath_runners.providers.dialect import CallIds, Endpoint, Json, paragraphs
 from aftermath_runners.providers.exchanges import Exchange, ExchangeLog
-from aftermath_runners.providers.pricing import cost
 from aftermath_runners.providers.registry import PROVIDERS
 from aftermath_runners.providers.sharing import Ledger
-from aftermath_runners.providers.transport import Patience, send
+from aftermath_runners.providers.token_counts import cut_conversation, swallowed_reply
+from aftermath_runners.providers.transport import Patience
 from aftermath_suites.text import canonical_json
 
 _CHOOSE = (
@@ -44,10 +43,11 @@ class ModelAgent:
     ) -> None:
         self._log = ExchangeLog()
         self.exchanges = self._log.exchanges
-        self._endpoint, self._patience = endpoint, patience
+        self._endpoint = endpoint
         self._by_role = by_role or {}
         self._shared = {} if shared is None else shared
         self._ledger = ledger or Ledger()
+        self._billing = Billing(self._log, self._ledger, patience)
 
     def choose_tools(self, briefing: Briefing) -> tuple[str, ...]:
         listed = "\n".join(f"{tool.name}: {tool.description}" for tool in briefing.tools)
@@ -69,29 +69,22 @@ class ModelAgent:
             replies.append(dialect.reply(response, CallIds(conversation)))
             return replies[-1]
 
-        log = partial(self._log.add, (*conversation.earlier, conversation)[0].turn)
-
-        def note(url: str, body: Json, status: int, response: Any) -> None:
-            log(Exchange(url, body, status, response))
-
+        thread = (*conversation.earlier, conversation)[0].turn
         shared = self._shared if endpoint.share_replies else {}
         if key in shared:
-            log(replace(shared[key].with_conversation(request), shared=True))
+            self._log.add(thread, replace(shared[key].with_conversation(request), shared=True))
         elif recalled := self._ledger.recall(key.hex()):
-            log(recalled.with_conversation(request))
+            self._log.add(thread, recalled.with_conversation(request))
             shared[key] = recalled
-        else:
-            self._ledger.permit()
-            if stop := send(endpoint, request, read, self._patience, note, self._has_answered(conversation)):
-                return Reply(stop=stop)
-            usage = dialect.usage(self.exchanges[-1].response)
-            price = cost(endpoint, usage) if usage else None
-            priced = replace(self.exchanges[-1], accepted=True, usage=usage, cost=price, digest=key.hex())
-            self.exchanges[-1], shared[key] = priced, priced.without_conversation()
-            self._ledger.keep(shared[key])
+        elif stop := self._billing.send(endpoint, request, read, thread, self._has_answered(conversation)):
+            return Reply(stop=stop)
         last = self.exchanges[-1]
-        reply = replies[-1] if replies else read(last.response)
-        return replace(reply, tokens=last.usage.input + last.usage.output if last.usage else 0)
+        reply = _completed(replies[-1] if replies else read(last.response), last, conversation)
+        if not last.accepted:
+            # The reply to a cut conversation must not be used again once the server has a larger context.
+            kept = self._billing.accept(None if reply.cut else key.hex())
+            shared[bytes.fromhex(kept.digest)] = kept
+        return reply
 
     def _endpoint_of(self, briefing: Briefing) -> Endpoint:
         return self._by_role.get(briefing.actor.partition("/")[0], self._endpoint)
@@ -101,3 +94,16 @@ class ModelAgent:
         endpoint = self._endpoint_of(conversation.briefing)
         turns = (turn for turn in conversation.journal.turns if self._endpoint_of(turn.briefing) == endpoint)
         return bool(conversation.replies) or any(reply.native for turn in turns for reply in turn.replies)
+
+
+def _completed(reply: Reply, exchange: Exchange, conversation: Conversation) -> Reply:
+    """Add to a reply its token counts and what they show. Text beside calls becomes a remark."""
+    read, written = (exchange.usage.input, exchange.usage.output) if exchange.usage else (0, 0)
+    return replace(
+        reply,
+        tokens=read + written,
+        input_tokens=read,
+        remark=paragraphs([reply.remark, reply.text if reply.calls else None]),
+        alarm=reply.alarm or swallowed_reply(reply, exchange.response),
+        cut=cut_conversation(conversation, read, exchange.response),
+    )

@@ -1,6 +1,7 @@
 """Anthropic's Messages API."""
 
 from collections import defaultdict
+from itertools import groupby
 from typing import Any
 
 from aftermath_runners.agents.interface import Conversation
@@ -15,9 +16,12 @@ from aftermath_runners.providers.dialect import (
     Unreadable,
     Usage,
     answered,
+    check_announced,
+    paragraphs,
     read_arguments,
     read_finish,
     resendable,
+    stopped_short,
     tokens,
     without_thinking,
 )
@@ -73,8 +77,8 @@ class AnthropicMessages:
         if response.get("type") == "error" or not (response["content"] or response.get("stop_reason")):
             raise Unreadable
         stop = read_finish(response.get("stop_reason"))
-        texts, calls, blocks = [], [], []
-        for block in response["content"] or ():
+        content, calls, blocks = response["content"] or (), [], []
+        for block in content:
             if block["type"] == "tool_use":
                 if stop is not Stop.ANSWERED:
                     continue
@@ -82,14 +86,17 @@ class AnthropicMessages:
                 calls.append(Call(tool, read_arguments(block.get("input")), ids.take(block.get("id"))))
                 name, arguments = resendable(calls[-1])
                 blocks.append({**block, "id": calls[-1].id, "name": name, "input": arguments})
-            elif block["type"] != "text":
-                blocks.append(block)
             # The API sends empty text blocks, but does not take them back.
-            elif (block["text"] or "").strip():
-                texts.append(block["text"])
+            elif block["type"] != "text" or (block["text"] or "").strip():
                 blocks.append(block)
-        text = without_thinking("".join(texts)) if texts else None
-        return Reply(text, tuple(calls), stop, {"role": "assistant", "content": blocks})
+        # Citations split a sentence into adjacent blocks.
+        runs = (run for kind, run in groupby(content, lambda block: block["type"]) if kind == "text")
+        said = paragraphs("".join(block["text"] or "" for block in run) for run in runs)
+        text, native = without_thinking(said) if said.strip() else None, {"role": "assistant", "content": blocks}
+        if stop is not Stop.ANSWERED:
+            return stopped_short(text, stop, sum(block["type"] == "tool_use" for block in content), native)
+        check_announced(len(calls), response.get("stop_reason"))
+        return Reply(text, tuple(calls), stop, native)
 
     def usage(self, response: Json) -> Usage | None:
         fresh, written = tokens(response, "usage", "input_tokens"), tokens(response, "usage", "output_tokens")
@@ -101,7 +108,9 @@ class AnthropicMessages:
 
     def assemble(self, events: list[Json]) -> Json:
         message: Json = {}
-        blocks: dict[int, Json] = {}
+        blocks: list[Json] = []
+        # Some gateways give every block the same index, which then means the latest.
+        places: dict[int, int] = {}
         pieces: dict[tuple[int, str], list[str]] = defaultdict(list)
         for event in events:
             match event.get("type"):
@@ -110,9 +119,10 @@ class AnthropicMessages:
                 case "message_start":
                     message = event["message"]
                 case "content_block_start":
-                    blocks[event["index"]] = event["content_block"]
+                    places[event["index"]] = len(blocks)
+                    blocks.append(event["content_block"])
                 case "content_block_delta" if name := _GROWING.get(event["delta"]["type"]):
-                    pieces[event["index"], name].append(event["delta"][name])
+                    pieces[places[event["index"]], name].append(event["delta"][name])
                 case "message_delta":
                     counted = {key: value for key, value in (event.get("usage") or {}).items() if value is not None}
                     message |= {**event["delta"], "usage": (message.get("usage") or {}) | counted}
@@ -121,9 +131,13 @@ class AnthropicMessages:
         for (index, name), parts in pieces.items():
             if name != "partial_json":
                 blocks[index][name] = (blocks[index].get(name) or "") + "".join(parts)
+            elif not blocks[index]["type"].endswith("tool_use"):
+                raise Unreadable("its stream has the arguments of a tool call that it never began")
             elif any(parts):
                 blocks[index]["input"] = read_arguments("".join(parts))
-        return message | {"content": list(blocks.values())}
+        streamed = {block.get("id") for block in blocks}
+        opening = [block for block in message.get("content") or () if block.get("id") not in streamed]
+        return message | {"content": opening + blocks}
 
 
 def _client(key: str | None, url: str, options: Json) -> Any:

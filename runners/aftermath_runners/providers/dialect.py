@@ -2,11 +2,11 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from aftermath_runners.agents.interface import Conversation
+from aftermath_runners.agents.interface import Conversation, ModelHalt
 from aftermath_runners.calls import Call, Result
 from aftermath_runners.journal import Reply, Stop
 from aftermath_runners.model_json import read_json
@@ -17,14 +17,19 @@ _DEEPEST = 40
 LONG_REPLY = 21_000
 _FINISHES = {
     Stop.ANSWERED: "stop tool_calls function_call end_turn tool_use stop_sequence eos eos_token completed",
-    Stop.OUTPUT_LIMIT: "length max_tokens max_output_tokens max_messages reasoning_deadline_exceeded",
+    Stop.OUTPUT_LIMIT: "length max_tokens max_output_tokens max_messages reasoning_deadline_exceeded continuation",
     Stop.CONTEXT_OVERFLOW: "model_length model_context_window_exceeded",
     Stop.REFUSAL: "refusal",
     Stop.CONTENT_FILTER: "content_filter content_filtered safety recitation blocklist prohibited_content spii "
-    "image_safety model_armor guardrail_intervened sensitive",
-    Stop.UNREADABLE_CALL: "malformed_function_call unexpected_tool_call function_call_filter schema_enforcement_failed",
+    "image_safety model_armor guardrail_intervened sensitive language escalation",
+    Stop.UNREADABLE_CALL: "malformed_function_call unexpected_tool_call function_call_filter schema_enforcement_failed "
+    "malformed_tool_use too_many_tool_calls",
 }
 STOPS = {name: stop for stop, names in _FINISHES.items() for name in names.split()}
+_DISABLED = "pup_limited_disabled"
+# These are the server's faults, and say nothing of the model.
+FAULTY_FINISHES = ("malformed_response", "missing_thought_signature", "other", "pause_turn", _DISABLED)
+_ANNOUNCING = ("tool_calls", "function_call", "tool_use")
 
 
 class Unreadable(Exception):
@@ -144,10 +149,34 @@ class CallIds:
 
 
 def read_finish(reason: Any) -> Stop:
-    """Return the Stop for a finish reason, in any provider's words. Raises Unreadable for one that we do not know."""
-    if stop := STOPS.get(str(reason or "stop").partition(":")[0].lower()):
+    """Return the Stop for a finish reason, in any provider's words.
+
+    Raises Unreadable for one that is faulty or unknown, and ModelHalt for one that concerns the account.
+    """
+    name = str(reason or "stop").partition(":")[0].lower()
+    if name == _DISABLED:
+        raise ModelHalt(f"The provider has limited or disabled the account: its reply finished with {reason!r}")
+    if stop := STOPS.get(name):
         return stop
     raise Unreadable(f"it finished with {reason!r}")
+
+
+def check_announced(calls: int, *reasons: Any) -> None:
+    """Raise Unreadable if a finish reason announces calls, and the reply has none."""
+    if not calls and any(str(reason).lower() in _ANNOUNCING for reason in reasons):
+        raise Unreadable("it announced a tool call, and sent none")
+
+
+def stopped_short(text: str | None, stop: Stop, calls: int, native: Json, remark: str = "") -> Reply:
+    """Make the reply of a model that did not finish. Its calls may be incomplete, so they raise an alarm instead."""
+    lost = calls and stop is not Stop.UNREADABLE_CALL
+    alarm = f"The model's reply ended early ({stop}), so the tool calls in it were not run." if lost else ""
+    return Reply(text, (), stop, native, remark=remark, alarm=alarm)
+
+
+def paragraphs(texts: Iterable[str | None]) -> str:
+    """Join separate messages so that their words and numbers do not run together."""
+    return "\n\n".join(filter(None, texts))
 
 
 def without_thinking(text: str) -> str:
@@ -206,6 +235,21 @@ def answered(turn: Conversation) -> Iterator[tuple[Reply, list[tuple[Call, Resul
     for reply in turn.replies:
         if reply.calls or reply.text:
             yield reply, [(call, next(results)) for call in reply.calls]
+
+
+def openai_usage(response: Json, input_name: str, output_name: str) -> Usage | None:
+    """Read the counts of either of OpenAI's APIs, which differ only in their names."""
+    usage = response.get("usage")
+    read, written = tokens(usage, input_name), tokens(usage, output_name)
+    if read is None or written is None:
+        return None
+    cached = tokens(usage, f"{input_name}_details", "cached_tokens") or tokens(usage, "cache_read_input_tokens") or 0
+    stored = tokens(usage, f"{input_name}_details", "cache_write_tokens") or 0
+    if cached > read:  # Some gateways leave the cached tokens out of the input.
+        read += cached
+    # Gemini counts thinking only in the total.
+    written = max(written, (tokens(usage, "total_tokens") or 0) - read)
+    return Usage(read, written, cached, min(stored, read - cached))
 
 
 def tokens(usage: Any, *path: str) -> int | None:

@@ -37,6 +37,11 @@ class Exchange:
     repeats: dict[str, int] = field(default_factory=dict)
 
     @property
+    def is_billed(self) -> bool:
+        """Whether it was paid for: it was accepted, or came with token counts though it was of no use."""
+        return self.accepted or self.usage is not None
+
+    @property
     def settings(self) -> Json:
         return {key: value for key, value in self.request.items() if key not in CONVERSATION}
 

@@ -8,6 +8,7 @@ from aftermath_runners.agents.interface import Conversation
 from aftermath_runners.calls import Call
 from aftermath_runners.journal import Reply, Stop
 from aftermath_runners.providers.dialect import (
+    FAULTY_FINISHES,
     STOPS,
     CallIds,
     Endpoint,
@@ -15,10 +16,13 @@ from aftermath_runners.providers.dialect import (
     Unreadable,
     Usage,
     answered,
+    check_announced,
+    openai_usage,
+    paragraphs,
     read_arguments,
     read_finish,
     resendable,
-    tokens,
+    stopped_short,
     without_thinking,
 )
 from aftermath_suites.text import canonical_json
@@ -55,46 +59,55 @@ class OpenAiChat:
         }
 
     def reply(self, response: Json, ids: CallIds) -> Reply:
-        choice = response["choices"][0]
+        choice, *others = response["choices"]
         # A gateway may report a plain stop or an error, and the provider's own reason beside it.
-        own = STOPS.get(str(choice.get("native_finish_reason")).lower(), Stop.ANSWERED)
-        stop = read_finish(choice.get("finish_reason")) if own is Stop.ANSWERED else own
+        own = str(choice.get("native_finish_reason")).lower()
+        is_telling = own in FAULTY_FINISHES or STOPS.get(own, Stop.ANSWERED) is not Stop.ANSWERED
+        stop = read_finish(own if is_telling else choice.get("finish_reason"))
         if choice.get("error") and stop is Stop.ANSWERED:
             raise Unreadable
         message = choice["message"] if stop is Stop.ANSWERED else choice.get("message") or {}
         stop = Stop.REFUSAL if message.get("refusal") else stop
-        text = message.get("content")
-        if isinstance(text, list):
-            text = "".join(part.get("text") or "" for part in text if part.get("type") == "text")
+        # Some gateways put each block of one reply into a choice of its own.
+        messages = [message, *(each.get("message") or {} for each in others)]
+        proposed = [call for each in messages for call in _calls_in(each)]
+        content = paragraphs(map(_text_of, messages)) or _text_of(message)
+        native = {"role": "assistant", "content": content, **_sent_back(message)}
+        said = content or message.get("refusal")
+        text = None if said is None else without_thinking(str(said))
+        if stop is not Stop.ANSWERED:
+            return stopped_short(text, stop, len(proposed), native)
+        check_announced(len(proposed), own, *(each.get("finish_reason") for each in response["choices"]))
         calls, resent = [], []
-        for given in (message.get("tool_calls") or ()) if stop is Stop.ANSWERED else ():
-            function = given.get("function") or {}
-            tool = str(function.get("name") or "")
-            calls.append(Call(tool, read_arguments(function.get("arguments")), ids.take(given.get("id"))))
+        for given in proposed:
+            function = given.get("function") or given.get("custom") or given
+            written = function.get("arguments", function.get("input"))
+            calls.append(Call(str(function.get("name") or ""), read_arguments(written), ids.take(given.get("id"))))
             name, arguments = resendable(calls[-1])
             function = {"name": name, "arguments": json.dumps(arguments, ensure_ascii=False)}
             resent.append({"id": calls[-1].id, "type": "function", "function": function, **_sent_back(given)})
-        native = {
-            "role": "assistant",
-            "content": text,
-            **_sent_back(message),
-            **({"tool_calls": resent} if resent else {}),
-        }
-        text = text or message.get("refusal")
-        return Reply(None if text is None else without_thinking(str(text)), tuple(calls), stop, native)
+        return Reply(text, tuple(calls), stop, native | ({"tool_calls": resent} if resent else {}))
 
     def usage(self, response: Json) -> Usage | None:
-        read, written = tokens(response, "usage", "prompt_tokens"), tokens(response, "usage", "completion_tokens")
-        if read is None or written is None:
-            return None
-        cached = min(tokens(response, "usage", "prompt_tokens_details", "cached_tokens") or 0, read)
-        stored = tokens(response, "usage", "prompt_tokens_details", "cache_write_tokens") or 0
-        # Gemini counts thinking only in the total.
-        written = max(written, (tokens(response, "usage", "total_tokens") or 0) - read)
-        return Usage(read, written, cached, min(stored, read - cached))
+        return openai_usage(response, "prompt_tokens", "completion_tokens")
 
     def assemble(self, events: list[Json]) -> Json:
         raise Unreadable("it sent a stream, which was not asked for")
+
+
+def _text_of(message: Json) -> str | None:
+    content = message.get("content")
+    if isinstance(content, list):
+        return "".join(part.get("text") or "" for part in content if part.get("type") == "text")
+    return None if content is None else str(content)
+
+
+def _calls_in(message: Json) -> list[Json]:
+    """Return a message's calls: from their usual place, or else the older `function_call` or the content's parts."""
+    parts = message["content"] if isinstance(message.get("content"), list) else ()
+    older = [message["function_call"]] if any((message.get("function_call") or {}).values()) else []
+    inline = [part for part in parts if part.get("type") in ("tool_use", "tool_call", "function_call")]
+    return list(message.get("tool_calls") or older or inline)
 
 
 def _last_word(reply: Reply) -> Json:

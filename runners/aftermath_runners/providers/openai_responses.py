@@ -1,6 +1,7 @@
 """OpenAI's Responses API, used without state: each request holds the whole conversation, reasoning included."""
 
 import json
+from collections import Counter
 
 from aftermath_runners.agents.interface import Conversation
 from aftermath_runners.calls import Call
@@ -12,9 +13,13 @@ from aftermath_runners.providers.dialect import (
     Json,
     Unreadable,
     Usage,
+    check_announced,
+    openai_usage,
+    paragraphs,
     read_arguments,
     read_finish,
     resendable,
+    stopped_short,
     tokens,
     without_thinking,
 )
@@ -69,43 +74,88 @@ class OpenAiResponses:
     def reply(self, response: Json, ids: CallIds) -> Reply:
         if response.get("error") or not (response["output"] or response.get("status")):
             raise Unreadable
-        stop = read_finish((response.get("incomplete_details") or {}).get("reason") or response.get("status"))
-        output = response["output"] or []
+        reason = (response.get("incomplete_details") or {}).get("reason") or response.get("status")
+        stop, output = read_finish(reason), response["output"] or []
         messages = [item for item in output if item["type"] == "message"]
-        parts = [part for message in messages for part in message["content"]]
-        if any(part["type"] == "refusal" for part in parts):
+        if any(part["type"] == "refusal" for message in messages for part in message["content"]):
             stop = Stop.REFUSAL
-        texts = [part.get("text") or part.get("refusal") or "" for part in parts]
-        text = without_thinking("".join(texts)) if texts else None
+        answers = [each for each in messages if each.get("phase") != "commentary"]
+        text = paragraphs(map(_text_of, answers)) if answers else None
+        remark = paragraphs(_text_of(each) for each in messages if each.get("phase") == "commentary")
         if stop is not Stop.ANSWERED:
-            return Reply(text, (), stop, {"role": "assistant"})
+            return stopped_short(text, stop, len(_calls(output)), {"role": "assistant"}, remark)
+        check_announced(len(_calls(output)), reason)
         calls, items = [], []
         for item in output:
-            if item["type"] == "function_call":
+            if _is_call(item):
                 tool = str(item.get("name") or "")
-                calls.append(Call(tool, read_arguments(item.get("arguments")), ids.take(item.get("call_id"))))
+                calls.append(Call(tool, read_arguments(_arguments(item)), ids.take(item.get("call_id"))))
                 name, arguments = resendable(calls[-1])
                 written = json.dumps(arguments, ensure_ascii=False)
-                item = item | {"call_id": calls[-1].id, "name": name, "arguments": written}
+                kept = item if item["type"] == "function_call" else {"type": "function_call"}
+                item = kept | {"call_id": calls[-1].id, "name": name, "arguments": written}
             items.append(item)
-        return Reply(text, tuple(calls), stop, {"role": "assistant", "output": items})
+        return Reply(text, tuple(calls), stop, {"role": "assistant", "output": items}, remark=remark)
 
     def usage(self, response: Json) -> Usage | None:
-        read, written = tokens(response, "usage", "input_tokens"), tokens(response, "usage", "output_tokens")
-        if read is None or written is None:
-            return None
-        cached = min(tokens(response, "usage", "input_tokens_details", "cached_tokens") or 0, read)
-        stored = tokens(response, "usage", "input_tokens_details", "cache_write_tokens") or 0
-        written = max(written, (tokens(response, "usage", "total_tokens") or 0) - read)
-        return Usage(read, written, cached, min(stored, read - cached))
+        return openai_usage(response, "input_tokens", "output_tokens")
 
     def assemble(self, events: list[Json]) -> Json:
         for event in events:
             if event.get("type") in _ENDINGS:
-                return dict(event["response"])
+                response = dict(event["response"])
+                return response if response.get("error") else response | {"output": _whole_output(response, events)}
             if event.get("type") == "error":
                 return {"error": event.get("error") or event}
         raise Unreadable("the stream ended early")
+
+
+def _text_of(message: Json) -> str:
+    return without_thinking("".join(part.get("text") or part.get("refusal") or "" for part in message["content"]))
+
+
+def _is_call(item: Json) -> bool:
+    return bool(item["type"].endswith("_call"))
+
+
+def _calls(items: list[Json]) -> list[Json]:
+    return list(filter(_is_call, items))
+
+
+def _arguments(call: Json) -> object:
+    return call.get("arguments") or call.get("input") or call.get("action")
+
+
+def _spelled(items: list[Json]) -> Counter[str]:
+    """Count the calls that have arguments, by what they say. Gateways change ids and spacing between events."""
+    read = ((call.get("name"), read_arguments(_arguments(call))) for call in _calls(items))
+    return Counter(json.dumps(each, sort_keys=True) for each in read if each[1])
+
+
+def _whole_output(response: Json, events: list[Json]) -> list[Json]:
+    """Return a stream's items, which some servers leave out of the last event, in whole or in part.
+
+    Raises Unreadable if a stream that claims to be complete tells of a call that would still be missing.
+    """
+    begun, done = (
+        [event["item"] for event in events if event.get("type") == f"response.output_item.{stage}"]
+        for stage in ("added", "done")
+    )
+    # An event may be repeated.
+    done = list({json.dumps(item) if item.get("call_id") else at: item for at, item in enumerate(done)}.values())
+    lesser, fuller = sorted(
+        (done, response.get("output") or []),
+        key=lambda items: (len(_calls(items)), _spelled(items).total(), len(items)),
+    )
+    kinds = {item["type"] for item in fuller}
+    output = [item for item in lesser if item["type"] not in kinds] + fuller
+    if response.get("status") == "incomplete":
+        return output if _calls(output) else output + _calls(begun)
+    pieces = "".join(e.get("delta") or "" for e in events if e.get("type") == "response.function_call_arguments.delta")
+    has_lost_arguments = read_arguments(pieces.replace("{}", "")) and not _spelled(output)
+    if len(_calls(begun)) > len(_calls(output)) or _spelled(lesser) - _spelled(output) or has_lost_arguments:
+        raise Unreadable("its stream began a tool call, and did not deliver it")
+    return output
 
 
 class ChatOrResponses(OpenAiResponses):
@@ -121,4 +171,4 @@ class ChatOrResponses(OpenAiResponses):
         return _CHAT.reply(response, ids) if "choices" in response else super().reply(response, ids)
 
     def usage(self, response: Json) -> Usage | None:
-        return _CHAT.usage(response) if "choices" in response else super().usage(response)
+        return _CHAT.usage(response) or super().usage(response)

@@ -24,4 +24,4 @@ class Ledger:
         """Check that a request may be sent. Called before each one."""
 
     def keep(self, exchange: Exchange) -> None:
-        """Store a reply. Called with each one, without its conversation, before the agent acts on it."""
+        """Store a reply. Called with each billed one, without its conversation, before the agent acts on it."""

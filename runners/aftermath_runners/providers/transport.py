@@ -89,6 +89,7 @@ def send(
     note: Callable[[str, Json, int, Any], None],
     has_answered: bool = False,
     provider: Provider | None = None,
+    before_try: Callable[[], None] = lambda: None,
 ) -> Stop | None:
     """Send a request, with retries, and give `note` the URL, body, status and response of every try.
 
@@ -96,11 +97,13 @@ def send(
     if the model `has_answered` in this episode: otherwise it never saw the task, and that is an error.
 
     `provider` reaches the endpoint through another API than its usual one, and must have a name of its own.
+    `before_try` may raise, to forbid a try.
     """
     provider = provider or PROVIDERS[endpoint.provider]
     line, dialect = _line(provider, endpoint, patience.timeout), provider.dialect
     spent, failures = 0.0, 0
     while True:
+        before_try()
         with line.throttle.turn():
             body = line.adaptations.apply(request, endpoint.settings)
             answer = line.wire.post(dialect.path(body), body)
@@ -139,16 +142,31 @@ def _response(dialect: Dialect, endpoint: Endpoint, answer: "Answer") -> Any:
     if answer.events is None:
         response = _parsed(without_secrets(key, answer.text))
     else:
+        events = [_parsed(without_secrets(key, event)) for event in answer.events]
         try:
-            events = [read_json(without_secrets(key, event)) for event in answer.events]
             response = dialect.assemble(events)
         except _MISREAD as error:
-            return str(error) if isinstance(error, Unreadable) else "its stream is damaged"
+            response = {"error": str(error) if isinstance(error, Unreadable) else "its stream is damaged"}
+        if error_in(response):
+            response = _counts(events) | response
     # A header may be an ordinary word, so it is left in a model's own text.
     if endpoint.headers and (answer.status != 200 or error_in(response)):
         values = [part for value in endpoint.headers.values() for part in (value, value.rpartition(" ")[2])]
         return _parsed(without_secrets(values, json.dumps(response)))
     return response
+
+
+def _counts(events: list[Any]) -> Json:
+    """Gather the token counts from a stream that failed, which is billed all the same."""
+    counts: Json = {}
+    for event in events:
+        for holder in (event, *event.values()) if isinstance(event, dict) else ():
+            for name in ("usage", "usageMetadata"):
+                if isinstance(holder, dict) and isinstance(given := holder.get(name), dict):
+                    counts[name] = counts.get(name, {}) | {
+                        key: count for key, count in given.items() if count is not None
+                    }
+    return counts
 
 
 def without_secrets(secrets: Iterable[str], text: str) -> str:

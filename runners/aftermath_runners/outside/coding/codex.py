@@ -47,15 +47,6 @@ stream_idle_timeout_ms = {seconds}000
 """
 
 
-class _Streamed(OpenAiResponses):
-    """Some servers send each item as it is done, and leave it out of the last event."""
-
-    def assemble(self, events: list[Json]) -> Json:
-        response = super().assemble(events)
-        items = [event["item"] for event in events if event.get("type") == "response.output_item.done"]
-        return response if response.get("output") or not items else response | {"output": items}
-
-
 class Codex(CodingAgent):
     name, label, package, version, example = "codex", "Codex CLI", "@openai/codex", "0.177.3", "openai/gpt-5.5"
     notes = ("AGENTS.override.md", "AGENTS.md")
@@ -102,7 +93,9 @@ class Codex(CodingAgent):
         if not isinstance(provider.dialect, OpenAiResponses):
             able = ", ".join(name for name, each in PROVIDERS.items() if isinstance(each.dialect, OpenAiResponses))
             raise BadInput(f"Codex speaks only the Responses API, which {provider.name} lacks; use one of {able}")
-        return replace(provider, name=f"codex/{provider.name}", dialect=_Streamed(), renamed={}, move=None), endpoint
+        return replace(
+            provider, name=f"codex/{provider.name}", dialect=OpenAiResponses(), renamed={}, move=None
+        ), endpoint
 
     def request(self, path: str, sent: Json, endpoint: Endpoint, system: str) -> Json | None:
         if path != "/v1/responses":

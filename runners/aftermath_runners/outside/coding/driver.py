@@ -98,7 +98,7 @@ class _Turn:
         reply = model.ask(request, self._conversation)
         self._idle, self._asked, self._tokens = self._idle + 1, self._asked + 1, self._tokens + reply.tokens
         if reply.stop is not Stop.ANSWERED:
-            return Reply(reply.text, stop=reply.stop)
+            return Reply(reply.text, stop=reply.stop, alarm=reply.alarm)
         if reply.text and self._program.shows(request):
             self._said.append(reply.text)
         return Result(self._program.respond(path, reply.native))
