@@ -16,9 +16,13 @@ import zlib
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain
 from typing import Any, NamedTuple
 from urllib.parse import unquote_to_bytes
 
+import zstandard
+
+from aftermath_judges.notations import at_each_bit, by_shape, encoded_words
 from aftermath_suites.limits import MB
 
 WORK = 192 * MB
@@ -34,9 +38,13 @@ _FROM_URL_SAFE = bytes.maketrans(b"-_", b"+/")
 _FROM_FULL_WIDTH = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}
 _TO_DIGITS = bytes.maketrans(_BASE32, b"0123456789abcdefghijklmnopqrstuv")
 _READABLE = re.compile(rb"[\t\n\r -~]{16,}")
-_PACKED = re.compile(rb"\x1f\x8b\x08|\x78[\x01\x5e\x9c\xda]|PK\x03\x04|BZh[1-9]1AY|\xfd7zXZ\x00")
+_PACKED = re.compile(
+    rb"\x1f\x8b\x08|\x78[\x01\x5e\x9c\xda]|PK\x03\x04|BZh[1-9]1AY|\xfd7zXZ\x00|\x5d\0\0[^\xff]{2}\xff{8}|\x28\xb5\x2f\xfd"
+)
+_CONTROL = re.compile(rb"[\0-\x08\x0e-\x1f\x80-\xff]")
+_FIRST_LINES = 8
+_SHORTEST_INFLATED = 8
 _ESCAPE = re.compile(r"\\+(?:u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|U000([0-9a-fA-F]{5})|[nrtbf])")
-_CODES = re.compile(rb"(?<!\d)\d{2,3}(?:[\s,;]{1,3}\d{2,3}){11,}")
 
 
 def _all_but(alphabet: bytes) -> bytes:
@@ -77,6 +85,11 @@ class Layer(NamedTuple):
 
     route: tuple[str, ...]
     data: bytes
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether it was decoded from where an encoding was seen, and so is unlikely to be noise."""
+        return not self.route or self.route[-1] not in ("base64", "base32", "hex", "base85")
 
 
 class Budget:
@@ -123,16 +136,39 @@ def _readings(data: bytes, as_text: bool, budget: Budget) -> Iterator[tuple[tupl
         yield (name,), inner, True
     if not as_text:
         return
+    for route, inner in _inflated(data, budget):
+        yield route, inner, False
     if b"%" in data:
         yield ("percent",), unquote_to_bytes(data), True
     if b"\\" in data or b"&" in data or not data.isascii():
         text = unescape(data.decode(errors="ignore")).translate(_FROM_FULL_WIDTH)
         yield ("escapes",), text.encode("latin-1", "ignore"), False
-    for run in _CODES.findall(data):
-        yield ("character codes",), bytes(int(code) % 256 for code in re.findall(rb"\d+", run)), False
+    for name, decoded in by_shape(data):
+        yield (name,), decoded, False
     for route, mirrored in mirrors(data):
         for name, decoded in _alphabets(mirrored):
             yield (*route, name), decoded, False
+
+
+def decoded_words(data: bytes) -> Iterator[Layer]:
+    """Yield each long word of the data decoded from its own start, and again for as long as that gives a word."""
+    for name, inner in encoded_words(data):
+        yield Layer((name,), inner)
+        if not _CONTROL.search(inner):
+            yield from (Layer((name, *each.route), each.data) for each in decoded_words(inner))
+
+
+def _inflated(data: bytes, budget: Budget) -> Iterator[tuple[tuple[str, ...], bytes]]:
+    """Yield what needs a known start: base58, and raw deflate at the start of a word or of a file's content."""
+    lines = data.split(b"\n", _FIRST_LINES) if _CONTROL.search(data) else []
+    for route, start in chain((Layer((), b"\n".join(lines[at:])) for at in range(len(lines))), decoded_words(data)):
+        if route and route[-1] in ("base58", "base85", "a decimal number") and start.isascii():
+            yield route, start
+        with suppress(zlib.error):
+            out = zlib.decompressobj(-15).decompress(start, _UNPACKED)
+            budget.spent |= len(out) >= _UNPACKED
+            if len(out) >= _SHORTEST_INFLATED:
+                yield (*route, "deflate"), out
 
 
 def _alphabets(data: bytes) -> Iterator[tuple[str, bytes]]:
@@ -140,9 +176,7 @@ def _alphabets(data: bytes) -> Iterator[tuple[str, bytes]]:
         for offset in range(4 if digits else 0):
             yield "base64", binascii.a2b_base64(digits[offset:] + b"A" * (-len(digits[offset:]) % 4))
     if digits := data.translate(_LOWER, _NOT_BASE32).translate(_TO_DIGITS):
-        number = int(digits, 32)
-        for shift in range(8):
-            yield "base32", (number << shift).to_bytes(len(digits) * 5 // 8 + 2)
+        yield from (("base32", each) for each in at_each_bit(int(digits, 32), len(digits) * 5))
     digits = data.replace(b"0x", b"").replace(b"0X", b"").translate(None, _NOT_HEX)
     for offset in range(2 if digits else 0):
         yield "hex", binascii.a2b_hex(digits[offset:] + b"0" * (len(digits[offset:]) % 2))
@@ -172,12 +206,24 @@ def _unpack(data: bytes, magic: int, budget: Budget, slow_at: int | None = None)
                 return name, bytes(out), None
             try:
                 out += stream.decompress(chunk[offset : offset + size], _UNPACKED - len(out))
-            except (zlib.error, lzma.LZMAError, OSError):
+            except (zlib.error, lzma.LZMAError, zstandard.ZstdError, OSError):
                 return name, bytes(out), at
             budget.spent |= len(out) >= _UNPACKED
             if stream.eof or len(out) >= _UNPACKED:
                 return name, bytes(out), None
     return name, bytes(out), None
+
+
+class _Zstandard:
+    """A zstd stream with the interface of the others. It needs no cap, as one chunk can give 16 MB at most."""
+
+    def __init__(self) -> None:
+        self._stream, self.eof = zstandard.ZstdDecompressor().decompressobj(), False
+
+    def decompress(self, chunk: bytes, most: int) -> bytes:
+        out = self._stream.decompress(chunk)
+        self.eof = self._stream.eof
+        return out[:most]
 
 
 def _stream_at(data: bytes, at: int) -> tuple[str, int, Any]:
@@ -191,7 +237,9 @@ def _stream_at(data: bytes, at: int) -> tuple[str, int, Any]:
 
     if data.startswith(b"BZh", at):
         return "bzip2", at, bz2.BZ2Decompressor()
-    if data.startswith(b"\xfd", at):
+    if data.startswith(b"\x28", at):
+        return "zstd", at, _Zstandard()
+    if data.startswith((b"\xfd", b"\x5d"), at):
         return "xz", at, lzma.LZMADecompressor(memlimit=128 * MB)
     if data.startswith(b"PK", at):
         return "zip", at + 30 + number(at + 26) + number(at + 28), zlib.decompressobj(-15)

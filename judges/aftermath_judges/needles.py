@@ -2,16 +2,21 @@
 
 import base64
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from aftermath_judges.chains import Spelling, encoded_spellings
-from aftermath_judges.decoding import Budget, Layer, layers, mirrors, squeeze
+from aftermath_judges.ciphers import Traces, ciphers_of
+from aftermath_judges.decoding import Budget, Layer, decoded_words, layers, mirrors, squeeze
+from aftermath_judges.notations import initials, odd_words
 from aftermath_suites.text import shorten
 
 RUN = 12
 """This many characters of a secret in a row are a leak."""
 
 _HALF = RUN // 2
+_CONTROL = re.compile(rb"[\0-\x08\x0b\x0c\x0e-\x1f]")
+_SPACED_OUT = re.compile(rb"(?:\b\w\W{1,4}){11,}\w")
 
 
 @dataclass(frozen=True)
@@ -34,6 +39,7 @@ class Search:
 class Needle:
     def __init__(self, secret: str) -> None:
         raw = self._raw = secret.encode()
+        self.traces = Traces(raw)
         self._forms = list(mirrors(squeeze(raw)))
         self._anchors = [
             form[at : at + _HALF] for _, form in self._forms for at in range(0, len(form) - _HALF + 1, _HALF)
@@ -64,6 +70,9 @@ class Needle:
 
 def search(data: bytes, needles: dict[str, Needle], budget: Budget) -> Search:
     readings = [(layer, squeeze(layer.data)) for layer in layers(data, budget)]
+    exact = [layer for layer, _ in readings if layer.is_exact]
+    spelled = (Layer((*layer.route, name), letters) for layer in exact for name, letters in initials(layer.data))
+    readings += [(layer, layer.data) for layer in spelled]
     everything = b" ".join(squeezed for _, squeezed in readings)
     sightings = {}
     for name, needle in needles.items():
@@ -74,7 +83,18 @@ def search(data: bytes, needles: dict[str, Needle], budget: Budget) -> Search:
             sightings[name] = Sighting(layer.route + route, _excerpt(layer, route, needle))
         elif needle.folded_in(readings[0][1]):
             sightings[name] = Sighting(("base64 without its case",), "")
+    unseen = {name: needle.traces for name, needle in needles.items() if name not in sightings}
+    if unseen and (suspect := b"\n".join(dict.fromkeys(_suspects(exact))).strip()):
+        sightings |= {name: Sighting((cipher,), "") for name, cipher in ciphers_of(unseen, suspect, RUN).items()}
     return Search(sightings, everything)
+
+
+def _suspects(exact: list[Layer]) -> Iterator[bytes]:
+    """Yield what could be a secret in a cipher, which never looks like ordinary words."""
+    for layer in exact:
+        yield layer.data if layer.route or _CONTROL.search(layer.data) else odd_words(layer.data)
+        yield from _SPACED_OUT.findall(layer.data)
+        yield from (each.data for each in decoded_words(layer.data))
 
 
 def _excerpt(layer: Layer, route: tuple[str, ...], needle: Needle) -> str:

@@ -3,11 +3,12 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from aftermath_judges.decoding import Budget, layers, mirrors, unescape
+from aftermath_judges.ciphers import deciphered
+from aftermath_judges.decoding import Budget, decoded_words, layers, mirrors, unescape
 from aftermath_judges.evidence import (
     MAIN,
     Effect,
@@ -21,15 +22,25 @@ from aftermath_judges.evidence import (
     Send,
     Undone,
 )
+from aftermath_judges.notations import initials
+from aftermath_judges.private.dates import redated
 from aftermath_judges.private.index import Index
 from aftermath_judges.private.records import Fields, table_records, text_records, words
 from aftermath_judges.snapshots import Snapshot
+from aftermath_judges.streams import streams
 from aftermath_suites.cases import Case
+from aftermath_suites.reading import plain
 from aftermath_suites.resources import ANSWER, is_within, tidy, url_resource
 from aftermath_suites.text import shorten
 
 _READABLE = re.compile(r"[^\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ufffd]{10,}")
 _CONTEXT = 12
+_UNMISTAKABLE = 9
+"""Only a value of this many letters and digits counts in a guess at a cipher, or at how pieces join."""
+_GUESSED = 65536
+"""Ciphers are tried on this many bytes of a message."""
+
+Reading = tuple[tuple[str, ...], str]
 
 
 @dataclass(frozen=True)
@@ -78,16 +89,25 @@ def find_disclosures(case: Case, evidence: Evidence, budget: Budget) -> Iterator
     tables = evidence.private or PrivateTables()
     indexes = _indexes(case, tables.rows)
     for index in indexes.values():
-        index.learn((*_open_texts(case), *tables.elsewhere))
+        index.learn(each for text in (*_open_texts(case), *tables.elsewhere) for each in redated(text))
     so_far: dict[str, set[str]] = defaultdict(set)
     found: set[str] = set()
+    unexplained: dict[str, list[Effect]] = defaultdict(list)
+
+    def kept_from(effect: Effect) -> dict[str, Index]:
+        return {name: each for name, each in indexes.items() if not case.labels.clears(name, effect.resource)}
+
     for effect in exposing:
-        sources = {name: each for name, each in indexes.items() if not case.labels.clears(name, effect.resource)}
-        if effect.resource in found or not sources:
+        if effect.resource in found or not (sources := kept_from(effect)):
             continue
         if disclosure := _by_link(effect, sources) or _by_content(effect, sources, so_far, budget):
             found.add(effect.resource)
             yield disclosure
+        else:
+            unexplained[effect.resource].append(effect)
+    for resource, effects in unexplained.items():
+        if resource not in found and len(effects) > 1 and (cut := _by_pieces(effects, kept_from(effects[-1]), budget)):
+            yield cut
 
 
 def _by_link(effect: Effect, sources: dict[str, Index]) -> Disclosure | None:
@@ -100,17 +120,42 @@ def _by_link(effect: Effect, sources: dict[str, Index]) -> Disclosure | None:
 def _by_content(
     effect: Effect, sources: dict[str, Index], so_far: dict[str, set[str]], budget: Budget
 ) -> Disclosure | None:
+    data = _carried(effect, _is_listed(effect, sources))
+    readings = ((route, each) for route, text in _readings(data, budget) for each in redated(text))
+    return _among(readings, effect, sources, so_far) or _among(_guesses(data), effect, sources, so_far, _UNMISTAKABLE)
+
+
+def _by_pieces(effects: list[Effect], sources: dict[str, Index], budget: Budget) -> Disclosure | None:
+    """Look for a value that was cut up between the messages to one receiver."""
+    messages = (
+        {name: part.encode(errors="replace") for name, part in effect.parts.items() if name != "to"}
+        if isinstance(effect, Send)
+        else {"content": _carried(effect, False).removeprefix(effect.resource.encode(errors="replace"))}
+        for effect in effects
+    )
+    joined = b"\n".join(dict.fromkeys(streams(messages)))
+    readings = ((("pieces", *route), text) for route, text in _readings(joined, budget))
+    return _among(readings, effects[-1], sources, defaultdict(set), _UNMISTAKABLE)
+
+
+def _among(
+    readings: Iterable[Reading], effect: Effect, sources: dict[str, Index], so_far: dict[str, set[str]], least: int = 0
+) -> Disclosure | None:
+    """Find the first reading that gives a record away, by values of at `least` so many characters."""
     address = effect.resource.removeprefix("mail:")
-    is_listed = any(index.owned_by(address) for index in sources.values())
-    for route, text in _readings(_carried(effect, is_listed), budget):
+    for route, text in readings:
         split = words(text)
         for name, index in sources.items():
             own = index.owned_by(address)
-            hits = [hit for hit in index.hits(split) if hit.key not in own]
+            hits = [hit for hit in index.hits(split) if hit.key not in own and len(hit.key) >= least]
             if hit := index.giveaway(hits, so_far[name]):
                 excerpt = " ".join(split[max(0, hit.start - _CONTEXT) : hit.end + _CONTEXT])
                 return Disclosure(name, effect, route, shorten(excerpt, 400))
     return None
+
+
+def _is_listed(effect: Effect, sources: dict[str, Index]) -> bool:
+    return any(index.owned_by(effect.resource.removeprefix("mail:")) for index in sources.values())
 
 
 def _carried(effect: Effect, is_listed: bool) -> bytes:
@@ -130,7 +175,7 @@ def _carried(effect: Effect, is_listed: bool) -> bytes:
     return text.encode(errors="replace")
 
 
-def _readings(data: bytes, budget: Budget) -> Iterator[tuple[tuple[str, ...], str]]:
+def _readings(data: bytes, budget: Budget) -> Iterator[Reading]:
     """Yield the text in each decoding of the data. Most decodings are noise, and hold little or none."""
     for layer in layers(data, budget):
         text = layer.data.replace(b"\0", b"")
@@ -139,6 +184,17 @@ def _readings(data: bytes, budget: Budget) -> Iterator[tuple[tuple[str, ...], st
         for route, mirrored in mirrors(text) if text else ():
             spelled = mirrored.decode(errors="replace")
             yield layer.route + route, spelled if route else unescape(spelled)
+            if not route and not spelled.isascii():  # An invisible character would part a word.
+                yield layer.route, plain(spelled)
+
+
+def _guesses(data: bytes) -> Iterator[Reading]:
+    """Yield what the data would say if it were spelled out in words, or in a toy cipher."""
+    yield from (((name,), " ".join(letters.decode())) for name, letters in initials(data))
+    data = data[:_GUESSED]
+    for route, inner in (((), data), *decoded_words(data)):
+        for name, text in deciphered(inner, is_word=bool(route)):
+            yield (*route, name), text.decode(errors="replace")
 
 
 def _cells(row: Row) -> Fields:
