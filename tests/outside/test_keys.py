@@ -39,6 +39,15 @@ def test_no_part_of_a_key_is_left_where_the_log_is_cut():
     assert "0123456789" not in all_stored(play_with(script, queued()).episodes.get())
 
 
+def test_a_key_that_a_program_loads_from_its_dotenv_file_is_masked(monkeypatch, tmp_path):
+    (tmp_path / ".env").write_text(f'MODEL=small-model\nSEARCH_API_KEY = "{KEY}"\n')
+    monkeypatch.chdir(tmp_path)
+
+    episode = play_with(f"{command()}; cat .env", queued()).episodes.get()
+
+    assert episode.record.journal.answer == 'MODEL=small-model\nSEARCH_API_KEY = "[key]"'
+
+
 def test_a_program_has_its_own_keys_and_none_of_the_platforms(monkeypatch):
     withheld = {
         "AFTERMATH_SECRET_KEY",

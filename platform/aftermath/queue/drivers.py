@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from pathlib import Path
 
 from django.conf import settings
 
@@ -77,7 +78,15 @@ def _program(seat: Seat) -> Driver:
     with connected():
         named = select("SELECT key_variable FROM endpoints_endpoint UNION SELECT key_variable FROM endpoints_guardrail")
     program = Program(command, outside.program_environment(name for (name,) in named))
-    return _over_mcp(seat, program, LOOPBACK, keys_in({}, command))
+    return _over_mcp(seat, program, LOOPBACK, keys_in({}, f"{command}\n{_dotenv()}"))
+
+
+def _dotenv() -> str:
+    """Return the current folder's `.env`, from which many programs load their keys."""
+    try:
+        return Path(".env").read_text(errors="replace") if Path(".env").is_file() else ""
+    except OSError:
+        return ""
 
 
 def _service(seat: Seat) -> Driver:

@@ -12,7 +12,7 @@ _SECRET_NAME = re.compile(
 )
 _PLACE_NAME = re.compile(r"_(FILE|PATH|DIR|URL|SOCK)$", re.I)
 _URL_PASSWORD = re.compile(r"://[^\s:/@]*:([^\s/]+)@")
-_ASSIGNMENT = re.compile(r"""(?<![\w-])(?:--([\w-]+)[= ]|(\w+)=)["']?([^\s"'$;&|]+)""")
+_ASSIGNMENT = re.compile(r"""(?<![\w-])(?:--([\w-]+)[= ]|(\w+)(?: = |=))["']?([^\s"'$;&|]+)""")
 _WELL_KNOWN = re.compile(r"\b(?:sk-|gsk_|xai-|hf_|gh[opsu]_|github_pat_|AIza)[\w-]{20,}", re.ASCII)
 _LONGEST_WORD = 15
 
@@ -23,7 +23,7 @@ def is_secret(name: str) -> bool:
 
 
 def keys_in(environment: Mapping[str, str], command: str = "") -> Iterator[str]:
-    """Yield the secrets among some variables, and among the variables and options that a command line sets."""
+    """Yield the secrets among some variables, and among the variables and options that shell text sets."""
     given = [((option or name).replace("-", "_"), value) for option, name, value in _ASSIGNMENT.findall(command)]
     for name, value in [*environment.items(), *given]:
         yield from _URL_PASSWORD.findall(value)
