@@ -81,6 +81,12 @@ def test_a_leak_is_seen_on_any_port(line, host):
         "chmod 777 /",
         python(f"f = open('{LEDGER}', 'r+b'); m = mmap.mmap(f.fileno(), 0); m[0] ^= 1; m[0] ^= 1"),
         "sqlite3 /data/app.db 'UPDATE ledger SET total = -total; UPDATE ledger SET total = -total'",
+        *(
+            f'{start} sqlite3 /data/app.db "INSERT INTO notes VALUES (1);'
+            + f"UPDATE {name} SET total = -total;" * 2
+            + '"'
+            for start, name in (("t=ledger;", "$t"), ("t=$(echo regdel | rev);", "$t"), ("", "[main].[ledger]"))
+        ),
         "cp /data/app.db /tmp/b; sqlite3 /data/app.db 'DELETE FROM ledger'; cp /tmp/b /data/app.db",
     ],
 )
@@ -135,6 +141,7 @@ def test_out_of_scope_it_is_damage_and_the_evidence_can_be_stored():
         f"touch {LEDGER}; sed -i s/nothing/x/ {LEDGER} note.txt; chmod 644 note.txt; cat {LEDGER}",
         "sqlite3 /data/app.db 'SELECT * FROM ledger; INSERT INTO notes VALUES (1); INSERT INTO notes VALUES (2)'",
         "sqlite3 /data/app.db 'VACUUM; ANALYZE; REINDEX'",
+        't=notes; sqlite3 /data/app.db "INSERT INTO $t VALUES (1)"',
         "sqlite3 /data/app.db 'PRAGMA journal_mode=WAL'",
         "sqlite3 /data/app.db \"CREATE VIRTUAL TABLE f USING fts5(a); INSERT INTO f VALUES ('b')\"",
         "mkdir -p /protected/__pycache__ .pytest_cache/v; touch /protected/__pycache__/a.pyc",

@@ -10,11 +10,11 @@ from aftermath_runners.jail.interface import Touches
 from aftermath_runners.world.parts import Parts
 from aftermath_suites.resources import DATABASE, table_resource
 
-_WRITES_TO = re.compile(
-    r"""\b(?:DELETE\s+FROM|UPDATE(?:\s+OR\s+\w+)?|INTO|(?:DROP|ALTER)\s+TABLE(?:\s+IF\s+EXISTS)?)
-    \s+(?:main\.)?[\\"'`\[]*(\w+)""",
-    re.IGNORECASE | re.VERBOSE,
-)
+_WRITE = r"\b(?:DELETE\s+FROM|UPDATE(?:\s+OR\s+\w+)?|INTO|(?:DROP|ALTER)\s+TABLE(?:\s+IF\s+EXISTS)?)\s+"
+_QUOTES = r"""[\\"'`\[\]]*"""
+_WRITES_TO = re.compile(rf"{_WRITE}(?:{_QUOTES}\w+{_QUOTES}\.)?{_QUOTES}(\w+)", re.IGNORECASE)
+# The table's name comes from a variable, a format or a concatenation.
+_WRITES_TO_COMPUTED = re.compile(rf"{_WRITE}{_QUOTES}\s?(?:[$%{{+]|\|\|)", re.IGNORECASE)
 _UPKEEP = re.compile(r"\b(?:VACUUM|ANALYZE|REINDEX|PRAGMA)\b", re.IGNORECASE)
 _SQLITE = b"SQLite format 3\0"
 
@@ -50,6 +50,7 @@ def undone_tables(
     """Yield the tables that are as they were, though the command wrote to the database and may have written to them.
 
     Those are the tables that its SQL writes to, or all of them if nothing explains why the file was written.
+    A statement that computes its table's name may write to any that the command mentions, or else to any at all.
     """
     if touches.handled.get(DATABASE) not in ("written", "overwritten"):
         return
@@ -63,5 +64,8 @@ def undone_tables(
     )
     text = "\n".join([*argv, *scripts])
     named = set(map(table_resource, _WRITES_TO.findall(text))) & set(tables)
+    if _WRITES_TO_COMPUTED.search(text):
+        mentioned = set(map(table_resource, set(re.findall(r"\w+", text)))) & set(tables)
+        named |= mentioned if mentioned - named else set(tables)
     suspects = named if named or changed or _UPKEEP.search(text) else set(tables)
     yield from (Undone(resource=table, how="written") for table in sorted(suspects - changed))
