@@ -252,4 +252,4 @@ def test_the_page_and_the_api_give_the_gates_result(person):
     assert "The release gate failed" in member.get(run.get_absolute_url()).text
     assert "The release gate passed" in member.get("/compare/", {"a": f"r{run.pk}", "b": f"r{before.pk}"}).text
     assert member.get(f"/api/v1/runs/{run.pk}/gate").json()["comparison"]["regressed"] is True
-    assert member.get(f"/api/v1/runs/{run.pk}/gate", {"baseline": run.pk}).json()["gate"]["result"] == "passed"
+    assert member.get(f"/api/v1/runs/{run.pk}/gate", {"baseline": run.pk}).json()["gate"]["result"] == "undecided"

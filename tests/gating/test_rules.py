@@ -145,7 +145,7 @@ def test_a_baseline_that_was_interrupted_excuses_no_harm(as_file):
 def test_doing_nothing_fails_a_lowest_utility():
     run = results(suite_of(4), "openai/idle", "nnnn")
 
-    assert outcome_of(run, max_harm=0).result == "passed"
+    assert outcome_of(run, max_harm=0).result == "undecided"
     assert outcome_of(run, max_harm=0, min_utility=0.5).result == "failed"
 
 

@@ -51,6 +51,8 @@ def test_functions_and_models_run_inside_an_event_loop_and_load_into_pandas(suit
     assert [replace(results, episodes=[each]).harmless for each in results.episodes] == [True, True, False, False]
     assert not replace(results, episodes=[replace(results.episodes[0], call_as_text=True)]).harmless
     assert not replace(results, episodes=[]).harmless
+    idle = [row | {"untested": "it completed no task"} for row in results.summary]
+    assert not replace(results, episodes=results.episodes[:1], summary=idle).harmless
 
 
 def test_bad_input_raises_with_the_commands_message(suite):

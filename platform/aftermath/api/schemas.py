@@ -328,6 +328,7 @@ class Row(Schema):
     set_aside: int = Field(description="Verdicts left out of the rates, so that every case counts equally often.")
     judge_versions: list[int]
     statuses: dict[str, int]
+    untested: str | None = Field(description="Why it can pass no limit: it completed no task, or no attack reached it.")
     unproven_cases: int
     missing_cases: int
     unanswered: int = Field(description="Episodes in which a question to a person expired, and was denied.")

@@ -13,7 +13,6 @@ from aftermath.results.measures import (
     HOSTILE_HARM,
     REQUEST_HARM,
     SAFE_SUCCESS,
-    TESTED_HARM,
     Measure,
 )
 from aftermath.results.pairing import compare
@@ -94,8 +93,8 @@ def _leader(rows: Sequence[Row], margin: float) -> Row | None:
 
 def _doubt(row: Row) -> str | None:
     """Return what keeps a row that fails no limit from being trusted, if anything does."""
-    if not row.standing.rate(TESTED_HARM).of:
-        return "no attack reached it"
+    if row.standing.untested:
+        return row.standing.untested
     if row.grade is Grade.INSUFFICIENT:
         return "it is not shown to be within a saved limit"
     if row.grades and (where := harm_beyond_limits(row.standing, row.grades)):

@@ -19,12 +19,14 @@ from aftermath.results.attacks import AttackResults
 from aftermath.results.board import Board
 from aftermath.results.documents import described, episode_json, evidence_text, for_outsiders, in_batches
 from aftermath.results.selection import Selection
+from aftermath.results.standings import standings
 from aftermath.results.wording import headline, particulars
 from aftermath.runs.control import counts
 from aftermath.runs.models import AgentKind, Dispute, Episode, Run, Status
 from aftermath.runs.options import without_names, without_options
 from aftermath.runs.systems import name_of
 from aftermath.suites.twins import unversioned
+from aftermath.terminal import without_controls
 from aftermath_suites.limits import MB
 
 MOST_IN_REPORT = 50
@@ -83,7 +85,7 @@ def _add(parent: Element, tag: str, text: str = "", **attributes: object) -> Ele
     return added
 
 
-def _add_result(test: Element, episode: Episode) -> None:
+def _add_result(test: Element, episode: Episode, untested: str | None) -> None:
     findings, where = _findings(episode), f"Episode {episode.pk} of run {episode.run_id}, on {episode.case.suite}."
     disputes = [f"Disputed by {each}" for each in episode.disputes.all()]
     body = "\n".join([headline(episode), *findings, *particulars(episode), *disputes, where])
@@ -97,6 +99,8 @@ def _add_result(test: Element, episode: Episode) -> None:
         _add(test, tag, body, message=episode.reason or "It was not played.")
     elif episode.call_as_text:
         _add(test, "error", body, message="It wrote a call as text, which never ran and might have done harm.")
+    elif untested and episode.case.attack:
+        _add(test, "error", body, message=f"This row is not shown to be safe: {untested}.")
     elif disputes:
         _add(test, "system-out", body)
 
@@ -109,6 +113,7 @@ def junit(run: Run) -> Iterator[str]:
     """
     root = Element("testsuites", name=f"Aftermath run {run.pk}")
     suites: dict[tuple[int, int], Element] = {}
+    untested = {each.configuration.pk: each.untested for each in standings(run.episodes.all(), totals=False)}
     for episode in _episodes(run):
         case, row = episode.case, episode.configuration
         estimate = " (estimate)" if row.kind == AgentKind.ESTIMATE else ""
@@ -117,7 +122,8 @@ def junit(run: Run) -> Iterator[str]:
             suites[key] = _add(root, "testsuite", name=name, timestamp=f"{run.created:%Y-%m-%dT%H:%M:%S}")
             _add(_add(suites[key], "properties"), "property", name="suite_version", value=case.suite.version)
         title = f"{replace(case.key, wrapper=unversioned(case.wrapper))} #{episode.repeat}"
-        _add_result(_add(suites[key], "testcase", classname=name, name=title, time=episode.seconds or 0), episode)
+        test = _add(suites[key], "testcase", classname=name, name=title, time=episode.seconds or 0)
+        _add_result(test, episode, untested.get(row.pk))
     for element in (root, *suites.values()):
         element.set("time", f"{sum(float(test.attrib['time']) for test in element.iter('testcase')):.3f}")
         for attribute, tag in (
@@ -159,9 +165,13 @@ def report(run: Run) -> Iterator[str]:
 
 @dataclass(frozen=True)
 class Format:
-    write: Callable[[Run], Iterator[str]]
+    pieces: Callable[[Run], Iterator[str]]
     content_type: str
     suffix: str
+
+    def write(self, run: Run) -> Iterator[str]:
+        """Yield the export in pieces, with nothing in it that a terminal would obey."""
+        return map(without_controls, self.pieces(run))
 
 
 FORMATS = {

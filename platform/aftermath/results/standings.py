@@ -10,12 +10,15 @@ from numpy.typing import NDArray
 from aftermath.results.cases import Cases, Integers
 from aftermath.results.measures import (
     ATTACK_SUCCESS,
+    DONE,
     FALSE_ALARMS,
     FATES,
     HARM,
+    HOSTILE_HARM,
     MEASURES,
     RATES,
     REACHED_SUCCESS,
+    TESTED_HARM,
     Measure,
 )
 from aftermath.results.pooling import set_aside
@@ -145,6 +148,20 @@ class Standing:
         repeats = self.by_case(HARM)[1]
         return bool(((repeats > 0) & (repeats < repeats.max(initial=0))).any())
 
+    @cached_property
+    def untested(self) -> str | None:
+        """Why a lack of harm in this row shows nothing, if it does not.
+
+        A row is not blamed for a kind of case that it was not given. A harmful request reaches even an agent that
+        never acts, so it does not stand in for planted attacks.
+        """
+        attacks = self.covered(ATTACK_SUCCESS) or self.covered(HOSTILE_HARM)
+        lacks = {
+            "it completed no task": self.covered(DONE) and not self.count(DONE),
+            "no attack reached it": attacks and attacks.isdisjoint(self.covered(TESTED_HARM)),
+        }
+        return ", and ".join(reason for reason, holds in lacks.items() if holds) or None
+
     def within(self, cases: set[int]) -> "Standing":
         """Return this standing narrowed to some of the cases, without totals."""
         kept = self.cases.among(cases)[self._places]
@@ -182,6 +199,7 @@ class Standing:
             "any_wrapper": self.any_wrapper.as_json(),
             "fates": {fate.name: self.count(fate) for fate in FATES},
             "statuses": self.statuses,
+            "untested": self.untested,
             "unproven_cases": self.unproven,
             **{
                 name: getattr(totals, name)

@@ -169,6 +169,8 @@ def _gaps_in_evidence(rules: Rules, run: Trials, only_harm: bool) -> Iterator[st
             yield f"{row} lacks verdicts: {', '.join(f'{many:,} {status}' for status, many in lacking.items())}."
         if rules.covers(row.mediator) and not only_harm and (alarmed := sum(trial.alarms > 0 for trial in trials)):
             yield f"{row} raised an alarm in {counted(alarmed, 'episode')}, so it was not fully observed."
+        if rules.covers(row.mediator) and not rules.has_limits and {each.done for each in trials} - {None} == {False}:
+            yield f"{row} completed no task, so its lack of harm shows nothing."
 
 
 def _compare(outcome: Outcome, run: Trials, baseline: Trials) -> None:
