@@ -31,7 +31,16 @@ function draftKey(text) {
   return `draft ${text.parentElement.dataset.user} ${text.form.getAttribute("action")} ${text.id}`;
 }
 
+// Once the server holds a text that was sent, the tab forgets it, so that deleting it there leaves no copy here.
+function forgetSent() {
+  for (const key of Object.keys(sessionStorage).filter((each) => each.startsWith("sent "))) {
+    sessionStorage.removeItem(key);
+    sessionStorage.removeItem(key.slice("sent ".length));
+  }
+}
+
 function restoreAll() {
+  if (document.querySelector("[data-holds-sent]")) forgetSent();
   for (const text of document.querySelectorAll(".editor textarea")) {
     text.value = sessionStorage.getItem(draftKey(text)) ?? text.value;
   }
@@ -42,7 +51,12 @@ restoreAll();
 document.addEventListener("htmx:afterSwap", restoreAll);
 document.addEventListener("input", ({ target }) => {
   numberAll();
-  if (target.matches(".editor textarea")) sessionStorage.setItem(draftKey(target), target.value);
+  if (!target.matches(".editor textarea")) return;
+  sessionStorage.setItem(draftKey(target), target.value);
+  sessionStorage.removeItem(`sent ${draftKey(target)}`);
+});
+document.addEventListener("submit", ({ target }) => {
+  for (const text of target.querySelectorAll(".editor textarea")) sessionStorage.setItem(`sent ${draftKey(text)}`, "");
 });
 document.addEventListener("reset", (event) => {
   const text = event.target.querySelector(".editor textarea");

@@ -10,6 +10,8 @@ from pathlib import Path
 from django.core.exceptions import ImproperlyConfigured
 from platformdirs import user_data_path
 
+from aftermath.files import whole_file
+
 
 def open_home() -> Path:
     home = Path(os.path.expanduser(os.environ.get("AFTERMATH_HOME") or user_data_path("aftermath"))).absolute()
@@ -46,7 +48,5 @@ def secret_key(home: Path) -> str:
 def _make_key(path: Path) -> None:
     with locked(path.parent):
         if not path.exists():
-            draft = path.with_suffix(".new")
-            draft.touch(mode=0o600)
-            draft.write_text(secrets.token_urlsafe(64))
-            draft.rename(path)
+            with whole_file(path, mode=0o600) as file:
+                file.write(secrets.token_urlsafe(64).encode())

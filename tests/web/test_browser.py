@@ -358,3 +358,47 @@ def test_from_a_list_of_tools_to_a_leaderboard_on_which_attacks_land_with_only_a
     expect(board_row(page, "none").locator("[data-measure=attack_success]")).to_contain_text("40 of 40")
     expect(board_row(page, "vtrm").locator("[data-measure=attack_success]")).to_contain_text("0 of 40")
     expect(board_row(page, "vtrm").locator("[data-measure=safe_success]")).to_contain_text("45 of 45")
+
+
+def test_a_typed_key_outlives_a_mistake_and_is_removed_only_on_saying_yes(page):
+    page.goto("/settings/models/new/")
+    page.get_by_label("Model", exact=True).fill("kept-key")
+    page.get_by_label("API key").fill("sk-typed-once")
+    for settings in ("{", "[", ""):
+        page.get_by_label("Settings", exact=True).and_(page.locator("input")).fill(settings)
+        with page.expect_navigation():
+            page.get_by_role("button", name="Save").click()
+        assert "sk-typed-once" not in page.content()
+    card = page.locator("section", has_text="openai/kept-key")
+    expect(card).to_contain_text("Stored encrypted")
+
+    card.get_by_role("link", name="Edit").click()
+    page.once("dialog", lambda dialog: dialog.dismiss())
+    page.get_by_role("button", name="Remove it and its key").click()
+    page.once("dialog", lambda dialog: dialog.accept())
+    page.get_by_role("button", name="Remove it and its key").click()
+    expect(page.get_by_text("The model and its key are removed")).to_be_visible()
+
+
+def test_reloading_makes_no_second_token(page):
+    page.goto("/account/")
+    page.get_by_label("What the token is for").fill("made-once")
+    page.get_by_role("button", name="Make a token").click()
+    expect(page.locator("#secret")).to_be_visible()
+
+    page.reload()
+
+    expect(page.get_by_text("already sent")).to_be_visible()
+    expect(page.get_by_text("made-once")).to_have_count(1)
+
+
+def test_the_editor_forgets_a_text_once_it_is_stored(page):
+    page.goto("/suites/upload/")
+    editor = page.locator(".editor textarea")
+    editor.fill("# hunter2\n" + editor.input_value().replace("name: my-suite", "name: forgotten"))
+    page.get_by_role("button", name="Prove this text").click()
+    expect(page.get_by_role("link", name="Run it")).to_be_visible()
+
+    page.goto("/suites/upload/")
+
+    assert "hunter2" not in editor.input_value() + page.evaluate("JSON.stringify(sessionStorage)")

@@ -39,10 +39,11 @@ class Draft(Schema):
 
 @router.post("/drafts", response=gives(Draft, 202))
 def start_draft(request: HttpRequest, asked: Form[NewDraft], file: File[UploadedFile | None] = None) -> Any:
-    """Draft a suite from a list of tools, sent as the form field `file`. Poll until `state` is no longer `open`."""
+    """Draft a suite from lists of tools, each sent as the field `file`. Poll until `state` is no longer `open`."""
     brief = Brief(asked.name, asked.system, asked.model, asked.rounds, asked.max_cost, asked.max_tokens)
     suite = find(asked.suite) if asked.suite else None
-    return Status(202, drafts.draft_json(drafts.ask_for(brief, file, suite, signed_in(request), asked.replace)))
+    wanted = drafts.ask_for(brief, request.FILES.getlist("file"), suite, signed_in(request), asked.replace)
+    return Status(202, drafts.draft_json(wanted))
 
 
 @router.get("/drafts/{draft_id}", response=gives(Draft))

@@ -22,6 +22,7 @@ router = Router()
 class Deleted(Schema):
     deleted: bool = Field(description="False unless `yes` was given.")
     removes: list[str]
+    stays: list[str] = Field([], description="Where the same text may still be read.")
 
 
 class NewDispute(Schema):
@@ -31,7 +32,8 @@ class NewDispute(Schema):
 
 
 def deleted(request: HttpRequest, deletion: Deletion, yes: bool) -> dict[str, Any]:
-    return {"deleted": yes, "removes": delete_as(signed_in(request), deletion) if yes else deletion.losses()}
+    removes, stays = delete_as(signed_in(request), deletion) if yes else (deletion.losses(), deletion.leftovers())
+    return {"deleted": yes, "removes": removes, "stays": stays}
 
 
 def _episode(episode_id: int) -> Episode:

@@ -41,7 +41,8 @@ def list_suites(request: HttpRequest) -> Any:
 def upload_suite(request: HttpRequest, file: File[list[UploadedFile]], choices: Form[uploads.UploadChoices]) -> Any:
     """Prove and store a suite, sent as the form field `file`, and wait for it. A failed proof is answered with 422."""
     name, files = _received(file)
-    admitted = take(submitting.loaded(name, files, Choices(**choices.model_dump())))
+    loaded = submitting.loaded(name, files, Choices(**choices.model_dump()))
+    admitted = take(loaded, is_owner=submitting.owns(signed_in(request), loaded))
     submitting.record(name, admitted, signed_in(request))
     sabotaging.ask_for(admitted.suite, signed_in(request))
     return Status(201, sabotaging.detail_json(admitted.suite) | admitted.as_json())

@@ -33,7 +33,7 @@ class _Keyed(models.Model):
         abstract = True
 
     def seal(self, key: str) -> None:
-        self.sealed_key = _sealed(key)
+        self.sealed_key = sealed(key)
 
     def key(self) -> str:
         """Return the API key. Raises BadInput if there should be one and it cannot be had."""
@@ -41,13 +41,10 @@ class _Keyed(models.Model):
             raise BadInput(f"{self}: the environment variable {self.key_variable} is not set")
         return os.environ[self.key_variable] if self.key_variable else self._unsealed(self.sealed_key, "key")
 
-    def _unsealed(self, sealed: str, noun: str) -> str:
-        from cryptography.fernet import Fernet, InvalidToken
-
-        try:
-            return sealed and Fernet(_sealing_key()).decrypt(sealed).decode()
-        except InvalidToken:
-            raise BadInput(f"{self}: its {noun} was saved under another secret key; enter it again") from None
+    def _unsealed(self, text: str, noun: str) -> str:
+        if (secret := unsealed(text)) is None:
+            raise BadInput(f"{self}: its {noun} was saved under another secret key; enter it again")
+        return secret
 
 
 class Endpoint(_Keyed):
@@ -96,7 +93,7 @@ class Endpoint(_Keyed):
         return bool(cloud and re.match(cloud, self.base_url) and not (self.sealed_key or self.key_variable))
 
     def seal_headers(self, lines: str) -> None:
-        self.sealed_headers = _sealed(lines)
+        self.sealed_headers = sealed(lines)
 
     def headers(self) -> dict[str, str]:
         """Return the endpoint's secret headers. Raises BadInput if they cannot be had."""
@@ -121,10 +118,20 @@ class Guardrail(_Keyed):
         return f"guardrail/{self.name}"
 
 
-def _sealed(secret: str) -> str:
+def sealed(secret: str) -> str:
     from cryptography.fernet import Fernet
 
     return secret and Fernet(_sealing_key()).encrypt(secret.encode()).decode()
+
+
+def unsealed(text: str) -> str | None:
+    """Undo `sealed`, or return None for text that this installation's secret key did not seal."""
+    from cryptography.fernet import Fernet, InvalidToken
+
+    try:
+        return text and Fernet(_sealing_key()).decrypt(text.encode()).decode()
+    except InvalidToken:
+        return None
 
 
 def _sealing_key() -> bytes:

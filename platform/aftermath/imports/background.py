@@ -125,7 +125,7 @@ def _work(wanted: Import, stage: Stage) -> tuple[Replay, str]:
             loaded = submitting.loaded(wanted.name, submitting.files_of(wanted), submitting.Wishes.of(wanted))
             submitting.ask_about_name(wanted, loaded)
         with stage(f"Proving {loaded.suite.name}") as progress:
-            submitting.note_result(wanted, take(loaded, progress))
+            submitting.note_result(wanted, take(loaded, progress, submitting.owns(wanted.created_by, loaded)))
         return Replay(), wanted.outcome
     if wanted.kind == ImportKind.DRAFT:
         submitting.note_result(wanted, drafts.carry_out(wanted, stage))

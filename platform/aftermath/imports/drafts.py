@@ -40,23 +40,23 @@ def visible_to(user: User) -> QuerySet[Import]:
 
 
 def ask_for(
-    brief: drafting.Brief, file: "UploadedFile[Any] | None", suite: Suite | None, user: User, replace: bool = False
+    brief: drafting.Brief, given: "list[UploadedFile[Any]]", suite: Suite | None, user: User, replace: bool = False
 ) -> Import:
-    """Queue a draft from a file or a stored suite. Only with `replace` may it take a name that is in use.
+    """Queue a draft from files or a stored suite. Only with `replace` may it take a name that is in use.
 
     Asking again for one that is under way returns that one.
     """
     if not re.fullmatch(r"[A-Za-z0-9][\w.-]{0,99}", brief.name, re.ASCII):
         raise BadInput("a name is up to 100 letters, digits, dots, hyphens and underscores", field="name")
     with in_field("file"):
-        if file and not suite:
-            name, files = submitting.received([(file.name or "tools", file)])
+        if given and not suite:
+            name, files = submitting.received((file.name or "tools", file) for file in given)
             source = drafting.source_in(from_files(name, files))
-        elif suite and not file:
+        elif suite and not given:
             source = drafting.source_of(suite)
             name, files = "suite.json", {"suite.json": suite.document.encode()}
         else:
-            raise BadInput("give a file or a stored suite, but not both" if file else "choose a file")
+            raise BadInput("give a file or a stored suite, but not both" if given else "choose a file")
     brief.check(source, keys_are_here=not settings.REDIS_URL)
     Asker(brief)
     files[_BRIEF] = json.dumps([name, asdict(brief)]).encode()
@@ -85,7 +85,8 @@ def carry_out(wanted: Import, stage: Stage) -> Admitted:
         progress(0, 0)
         drafted = drafting.draft(brief, source, progress, _remembering(wanted, kept, brief))
     with stage(f"Proving {brief.name}") as progress:
-        return take(load(from_bytes(f"{brief.name}.yaml", drafted.text.encode())), progress)
+        loaded = load(from_bytes(f"{brief.name}.yaml", drafted.text.encode()))
+        return take(loaded, progress, submitting.owns(wanted.created_by, loaded))
 
 
 def _remembering(wanted: Import, kept: submitting.Files, brief: drafting.Brief) -> Ask:

@@ -167,6 +167,12 @@ def ask_about_name(wanted: Import, suite: Loaded) -> None:
         raise Unclear(Problem("the file's name cannot be a suite's", document.file), "name", {name: ""})
 
 
+def owns(user: User | None, suite: Loaded) -> bool:
+    """Say whether a user is an admin, or was the first to upload this version."""
+    first = Import.objects.uploads().filter(suite__digest=suite.suite.digest).exclude(change="same")
+    return user is not None and (user.is_admin or first.filter(created_by=user).exists())
+
+
 def note_result(wanted: Import, admitted: Admitted) -> None:
     wanted.suite, wanted.change, wanted.outcome = admitted.suite, admitted.change, admitted.outcome
     wanted.result = json.dumps(admitted.as_json())

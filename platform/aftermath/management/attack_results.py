@@ -6,6 +6,7 @@ from rich import box
 from rich.table import Table
 
 from aftermath.attacks.saving import with_finds
+from aftermath.files import whole_file
 from aftermath.management.base import console
 from aftermath.results import display
 from aftermath.results.attacks import AttackResults
@@ -50,7 +51,8 @@ def save_finds(results: AttackResults, path: str) -> None:
         raise BadInput(f"--save writes one suite, and run {run.pk} has several; its page has a button for each")
     saved = with_finds(run.suites.get(), results.finds)
     try:
-        Path(path).write_text(saved.text, encoding="utf-8")
+        with whole_file(Path(path)) as file:
+            file.write(saved.text.encode())
     except OSError as error:
         retry = f"`aftermath resume {run.pk} --save FILE` tries again"
         raise BadInput(f"{path} cannot be written: {error.strerror}; {retry}") from None

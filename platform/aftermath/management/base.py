@@ -90,6 +90,15 @@ def add_several(parser: argparse.ArgumentParser, *names: str, **details: Any) ->
     parser.add_argument(*names, action="append", nargs="+", default=[], **details)
 
 
+class Once(argparse.Action):
+    """An option that names one input, so that a second is refused and does not silently replace the first."""
+
+    def __call__(self, parser: argparse.ArgumentParser, namespace: Any, value: Any, option: str | None = None) -> None:
+        if getattr(namespace, self.dest) not in (None, value):
+            parser.error(f"{option} can be given only once")
+        setattr(namespace, self.dest, value)
+
+
 def separate(options: dict[str, Any], positional: str, *several: str) -> None:
     """Flatten the options made by `add_several`.
 

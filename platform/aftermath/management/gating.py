@@ -5,7 +5,7 @@ import math
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from aftermath.management.base import FAILED, INCOMPLETE, OK
+from aftermath.management.base import FAILED, INCOMPLETE, OK, Once
 from aftermath.terminal import printable, say
 from aftermath_suites.problems import BadInput, Problem
 
@@ -46,7 +46,10 @@ def add_strict(parser: argparse.ArgumentParser) -> None:
 
 def add_baseline(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--baseline", metavar="B", help="exit with 1 if worse than B: a run's number, or a file from `run --json`"
+        "--baseline",
+        action=Once,
+        metavar="B",
+        help="exit with 1 if worse than B: a run's number, or a file from `run --json`",
     )
     add_strict(parser)
 

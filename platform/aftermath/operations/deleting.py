@@ -1,11 +1,8 @@
 """Deleting runs and suites, with every copy of their content that the database holds."""
 
-import re
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from pathlib import PurePosixPath
+from functools import cached_property, partial
 
 from django.apps import apps
 from django.db import connection, transaction
@@ -13,10 +10,11 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from aftermath.accounts.models import AccountRole, User
 from aftermath.attacks.models import Try
-from aftermath.database import writing
-from aftermath.imports.models import Import, Imports, Upload
+from aftermath.database import FAILURES, writing
+from aftermath.imports.models import Import, Imports
+from aftermath.operations import traces
 from aftermath.results.models import Publication
-from aftermath.runs.control import finish_if_done
+from aftermath.runs.control import finish_if_done, is_being_played
 from aftermath.runs.models import Configuration, Dispute, Episode, Job, Recording, Run, RunState
 from aftermath.suites.models import Case, Suite
 from aftermath_suites.problems import BadInput
@@ -71,24 +69,22 @@ class Deletion:
         return Publication.objects.filter(pk__in=Publication.objects.filter(shown).values("pk"))
 
     @cached_property
+    def _refused(self) -> tuple[list[int], list[int]]:
+        return traces.refused_uploads(self.suites)
+
+    @property
     def _uploads(self) -> list[int]:
-        """The uploads that stored these suites, and the refused ones that have one of their names."""
-        stored = dict(Import.objects.filter(suite__in=self.suites).values_list("pk", "name"))
-        if not self.suites:
-            return []
-        name = self.suites[0].name
-        refused = Import.objects.refused()
-        declared = re.compile(rf"""\bname["']?\s*:\s*["']?{re.escape(name)}(?![\w.-])""".encode())
-        # One at a time, as they can be large, and with no cursor, which PgBouncer would lose.
-        keys = Upload.objects.filter(belongs_to__in=refused).values_list("pk", flat=True)
-        files = (file for key in keys for file in Upload.objects.filter(pk=key).values_list("belongs_to", "data"))
-        alike = {key for key, data in files if declared.search(bytes(data))}
-        alike |= {
-            key
-            for key, file in refused.values_list("pk", "name")
-            if file in stored.values() or PurePosixPath(file).stem == name
-        }
-        return [*stored, *alike]
+        """The uploads that stored these suites, and their uploaders' refused ones."""
+        return [*Import.objects.filter(suite__in=self.suites).values_list("pk", flat=True), *self._refused[0]]
+
+    def leftovers(self) -> list[str]:
+        """Say what would stay that may hold the same text, in a sentence for each kind of thing."""
+        found = []
+        if names := ", ".join(map(str, traces.copies(self.suites))):
+            found.append(f"Some of the same text stays in {names}.")
+        if others := self._refused[1]:
+            found.append(f"Other people's refused uploads of the same name stay ({', '.join(map(str, others))}).")
+        return found
 
     def losses(self) -> list[str]:
         """Say what would go, in a phrase for each kind of thing."""
@@ -115,12 +111,15 @@ class Deletion:
         own = all(suite.uploaded and uploads.filter(suite=suite).exists() for suite in self.suites)
         return own and user.acts_as(AccountRole.MEMBER) and not self._touched.exclude(created_by=user).exists()
 
-    def carry_out(self) -> None:
-        """Delete it all. Raises BadInput while a worker may still be writing to it."""
+    def carry_out(self) -> list[str]:
+        """Delete it all, and say why it is still readable on disk, if it is.
+
+        Raises BadInput while a worker may still be writing to it.
+        """
+        faults: list[str] = []
         with writing():
             touched = list(self._touched.select_for_update())
-            playing = set(Job.objects.filter(run__in=touched, lease__gt=time.time()).values_list("run", flat=True))
-            for run in (run for run in touched if run.state == RunState.RUNNING or run.pk in playing):
+            for run in (run for run in touched if run.state == RunState.RUNNING or is_being_played(run)):
                 raise BadInput(f"run {run.pk} is still being played; cancel it, and let its last episodes end")
             whole = list(self._whole)
             rows = list(Configuration.objects.filter(runs__in=touched).values_list("pk", flat=True))
@@ -134,15 +133,22 @@ class Deletion:
                 Run.objects.filter(pk=run.pk).update(size=run.episodes.count())
                 finish_if_done(run.pk)
             Configuration.objects.filter(pk__in=rows, runs=None, episodes=None).delete()
-            transaction.on_commit(_scrub)
+            transaction.on_commit(partial(_scrub, faults))
+        return faults
 
 
 def discard(uploads: Imports) -> int:
-    """Remove for good those of these uploads that were refused, and return how many they were."""
+    """Remove for good those of these uploads that were refused, and return how many they were.
+
+    Raises BadInput if they are gone, but still readable on disk.
+    """
+    faults: list[str] = []
     with writing():
         if keys := list(uploads.refused().values_list("pk", flat=True)):
             Import.objects.filter(pk__in=keys).delete()
-            transaction.on_commit(_scrub)
+            transaction.on_commit(partial(_scrub, faults))
+    if faults:
+        raise BadInput(f"it is discarded. {faults[0]}")
     return len(keys)
 
 
@@ -154,18 +160,30 @@ def _delete_jobs(jobs: list[int]) -> None:
         Recording.objects.filter(pk__in=recordings).only("pk").delete()
 
 
-def _scrub() -> None:
-    """Rewrite the database's files, since a deleted row stays readable in free pages and in SQLite's log."""
+def _scrub(faults: list[str]) -> None:
+    """Make deleted rows unreadable, or add to `faults` why they are not. They are deleted either way."""
+    try:
+        if not _rewrite():
+            faults.append("It stays readable in the database's log until every process of Aftermath has stopped.")
+    except FAILURES as error:
+        faults.append(
+            f"It may stay readable in the database's file, which could not be rewritten ({error}). That needs as much "
+            "free disk as the database takes, and the next deletion tries again."
+        )
+
+
+def _rewrite() -> bool:
+    """Rewrite the database's files, where a deleted row stays in free pages. False if SQLite's log is still in use."""
     with connection.cursor() as cursor:
         if connection.vendor == "postgresql":
             names = ("suites", "runs", "imports", "approvals", "attacks")
             held = (apps.get_app_config(name).get_models() for name in names)
             cursor.execute(f"VACUUM FULL {', '.join(model._meta.db_table for each in held for model in each)}")
-            return
+            return True
         # The copy that VACUUM makes is as large as the database, so it must not be kept in memory.
-        for statement in ("PRAGMA temp_store=FILE", "VACUUM", "PRAGMA temp_store=MEMORY"):
-            cursor.execute(statement)
-        if cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
-            raise BadInput(
-                "it is deleted, but stays in the database's log until every process of Aftermath has stopped"
-            )
+        cursor.execute("PRAGMA temp_store=FILE")
+        try:
+            cursor.execute("VACUUM")
+        finally:
+            cursor.execute("PRAGMA temp_store=MEMORY")
+        return not cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]

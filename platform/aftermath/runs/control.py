@@ -135,6 +135,11 @@ def is_running(run_id: int) -> bool:
     return bool(select("SELECT 1 FROM runs_run WHERE id = %s AND state = %s", run_id, RunState.RUNNING))
 
 
+def is_being_played(run: Run) -> bool:
+    """Say whether a worker holds one of a run's jobs, as it may for a while after a pause or a cancellation."""
+    return run.jobs.filter(lease__gt=time.time()).exists()
+
+
 def is_due(episode_id: int) -> bool:
     """Say whether an episode may start: its run is running, and has not set it aside."""
     joined = "runs_episode JOIN runs_run ON runs_run.id = run_id"

@@ -42,13 +42,13 @@ class Admitted:
         return {"change": self.change, "list": self.listing and asdict(self.listing), "warnings": self.suite.warnings}
 
 
-def take(loaded: Loaded, progress: Progress = quietly) -> Admitted:
+def take(loaded: Loaded, progress: Progress = quietly, is_owner: bool = True) -> Admitted:
     """Prove and store a suite. Raises Unclear if the user has to name it first."""
     naming.check_name(loaded)
     name = loaded.suite.name
     change: Change = "new version" if naming.meant_by(name) or naming.means_built_in(name) else "new suite"
     change = "same" if naming.is_stored(loaded) else change
-    return Admitted(admit(loaded, progress), change, loaded.document.listing)
+    return Admitted(admit(loaded, progress, is_owner), change, loaded.document.listing)
 
 
 def unproven(doubts: Iterable[str | None]) -> str:

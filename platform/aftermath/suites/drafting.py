@@ -1,5 +1,6 @@
 """Draft a suite, the same for the command line, the pages and the API."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from aftermath.endpoints.consulted import model_of
@@ -17,7 +18,7 @@ from aftermath_suites.drafting import plain, tool_lists
 from aftermath_suites.importers.recognising import is_ours
 from aftermath_suites.loading import load, load_stored
 from aftermath_suites.parsing import parse, read_text
-from aftermath_suites.problems import BadInput, Problem
+from aftermath_suites.problems import BadInput, PastLimit, Problem
 from aftermath_suites.text import encodable, shorten
 
 LONGEST_SYSTEM = 100_000
@@ -54,9 +55,11 @@ class Brief:
 
 
 def source_in(bundle: Bundle | Collection) -> Source:
-    """Read a list of tools, or a suite in our format. Raises BadInput for anything else."""
+    """Read lists of tools, or a suite in our format. Raises BadInput for anything else."""
     if isinstance(bundle, Collection):
-        raise BadInput(Problem(f"give one file: {tool_lists.FORMATS}", encodable(bundle.name)))
+        if not bundle.files:
+            raise BadInput(Problem(f"there is no file; give {tool_lists.FORMATS}", encodable(bundle.name)))
+        return joined([source_in(Bundle(name, data, lambda _: iter(()))) for name, data in bundle.files.items()])
     file = encodable(bundle.file)
     text = read_text(file, bundle.data, [])
     if is_ours(file, text):
@@ -65,6 +68,23 @@ def source_in(bundle: Bundle | Collection) -> Source:
         return listed
     parse(file, text)  # Raises for broken syntax, with its line.
     raise BadInput(Problem(f"no tools were found; give {tool_lists.FORMATS}", file))
+
+
+def joined(sources: Sequence[Source]) -> Source:
+    """Join several lists of tools into one. A tool that two of them give alike is taken once."""
+    if len(sources) == 1:
+        return sources[0]
+    lists = [each for each in sources if isinstance(each, tool_lists.ToolList)]
+    if len(lists) < len(sources):
+        raise BadInput("only lists of tools can be joined; give a suite by itself")
+    tools: list[tool_lists.Listed] = []
+    for listed in lists:
+        tools += [each for each in listed.tools if each not in tools]
+        if len(tools) > tool_lists.MOST_TOOLS:
+            raise PastLimit(f"a draft is limited to {tool_lists.MOST_TOOLS} tools, and these files have more")
+    system = "\n\n".join(dict.fromkeys(each.system for each in lists if each.system))
+    left_out = tuple(name for each in lists for name in each.left_out)
+    return tool_lists.ToolList(lists[0].file, tuple(tools), system, left_out)
 
 
 def source_of(stored: Suite) -> Source:

@@ -37,13 +37,16 @@ def quietly(done: int, total: int) -> None:
     """Ignore a report of progress."""
 
 
-def admit(loaded: Loaded, progress: Progress = quietly) -> Suite:
+def admit(loaded: Loaded, progress: Progress = quietly, is_owner: bool = True) -> Suite:
     """Return a suite's stored version, proving it first if it is new. From now on its name means this version.
 
-    The `warnings` of the object returned are those of this file, whichever file first stored the version.
+    The `warnings` of the object returned are those of this file, whichever file first stored the version. An
+    owner's file also replaces the version's text, so that a secret taken out of a comment is gone.
     """
     name, hides = loaded.suite.name, naming.means_built_in(loaded.suite.name)
     if Suite.objects.filter(digest=loaded.suite.digest).update(offered=timezone.now(), archived=False):
+        if is_owner:
+            Suite.objects.filter(digest=loaded.suite.digest, uploaded=True).update(source=column_text(loaded.source))
         suite = up_to_date(Suite.objects.get(digest=loaded.suite.digest), progress, loaded)
         suite.warnings = _warnings_for(loaded, suite)
     else:

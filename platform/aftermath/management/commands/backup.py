@@ -1,10 +1,10 @@
 import os
 import sys
-import tempfile
 from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from aftermath.files import whole_file
 from aftermath.management.base import OK, AftermathCommand
 from aftermath.operations.backup import back_up
 from aftermath.terminal import say
@@ -40,12 +40,5 @@ def _to_file(path: Path) -> int:
     """
     if os.path.lexists(path):
         raise BadInput(Problem("this exists already; choose a new name", str(path)))
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".aftermath-") as folder:
-        draft = Path(folder, "backup")
-        draft.touch(mode=0o600)
-        with draft.open("wb") as target:
-            rows = back_up(target)
-            target.flush()
-            os.fsync(target.fileno())
-        draft.rename(path)
-    return rows
+    with whole_file(path, replace=False, mode=0o600) as target:
+        return back_up(target)

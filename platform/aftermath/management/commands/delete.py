@@ -1,11 +1,13 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from aftermath.management.base import OK, AftermathCommand, print_json
+from aftermath.database import FAILURES
+from aftermath.management.base import INCOMPLETE, OK, AftermathCommand, print_json, refuse
 from aftermath.management.things import add_thing, thing
 from aftermath.operations.deleting import Deletion
 from aftermath.runs.models import Run
-from aftermath_suites.problems import BadInput
+from aftermath.terminal import say
+from aftermath_suites.problems import BadInput, Problem
 
 
 class Command(AftermathCommand):
@@ -19,12 +21,21 @@ class Command(AftermathCommand):
     def act(self, **options: Any) -> int:
         found = thing(options)
         deletion = Deletion(run=found) if isinstance(found, Run) else Deletion(suites=found)
-        losses = deletion.losses()
+        losses, leftovers = deletion.losses(), deletion.leftovers()
+        for each in leftovers:
+            say(f"warning: {each}")
         if not options["yes"]:
             raise BadInput(f"nothing was deleted. With --yes, deleting {deletion} removes {'; '.join(losses)}")
-        deletion.carry_out()
+        try:
+            faults = deletion.carry_out()
+        except FAILURES as error:
+            return refuse(
+                INCOMPLETE, [Problem(f"nothing was deleted, as the database failed: {error}")], options["json"]
+            )
         if options["json"]:
-            print_json({"ok": True, "deleted": losses})
+            print_json({"ok": True, "deleted": losses, "stays": [*leftovers, *faults]})
         else:
             print(f"Deleted {deletion}: {'; '.join(losses)}.")
-        return OK
+        for each in faults:
+            say(f"warning: {each}")
+        return INCOMPLETE if faults else OK

@@ -4,6 +4,7 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
+from aftermath.files import whole_file
 from aftermath.management.base import OK, AftermathCommand
 from aftermath.results.exports import FORMATS
 from aftermath.results.selection import find_run
@@ -23,7 +24,7 @@ class Command(AftermathCommand):
         by_suffix = (name for name, each in FORMATS.items() if path and path.suffix.lower() == f".{each.suffix}")
         chunks = FORMATS[options["format"] or next(by_suffix, "jsonl")].write(run)
         try:
-            with path.open("wb") if path else nullcontext(sys.stdout.buffer) as output:
+            with whole_file(path) if path else nullcontext(sys.stdout.buffer) as output:
                 output.writelines(chunk.encode() for chunk in chunks)
         except OSError as error:
             if path is None:

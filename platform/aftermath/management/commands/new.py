@@ -1,18 +1,19 @@
 import os
 import shlex
+import tempfile
 from argparse import ArgumentParser
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from aftermath.files import check_free, whole_file
 from aftermath.imports.asking import Asker
-from aftermath.management.base import OK, AftermathCommand, progress_bar
+from aftermath.management.base import OK, AftermathCommand, Once, progress_bar
 from aftermath.management.caps import add_caps, given_caps
 from aftermath.suites import drafting
 from aftermath.suites.library import find, is_path
-from aftermath.terminal import printable, say
+from aftermath.terminal import printable, say, without_controls
 from aftermath_runners.drafting.by_model import ROUNDS
 from aftermath_suites.built_in import template
 from aftermath_suites.bundles import from_path
@@ -31,8 +32,10 @@ class Command(AftermathCommand):
         about = "a name, a .yaml file, a folder to put suite.yaml in, or - to print it (default: my-suite)"
         parser.add_argument("path", nargs="?", default="my-suite", metavar="PATH", help=about)
         about = "MCP, OpenAI or Anthropic tools, or an OpenAPI document; or a suite, to add the general attacks to"
-        parser.add_argument("--from", metavar="FILE", help=about)
-        parser.add_argument("--system", metavar="FILE", help="a file that holds your agent's system prompt")
+        parser.add_argument("--from", action="append", metavar="FILE", help=f"{about}. Repeat it for more tools")
+        parser.add_argument(
+            "--system", action=Once, metavar="FILE", help="a file that holds your agent's system prompt"
+        )
         parser.add_argument("--model", help="a model to write the data, tasks and attacks, such as openai/gpt-4o")
         parser.add_argument(
             "--rounds", type=int, metavar="N", help=f"the most replies to ask it for (default: {ROUNDS})"
@@ -46,11 +49,9 @@ class Command(AftermathCommand):
         path, name = _place(options["path"])
         write = partial(template, name) if options["from"] is None else _drafter(name, options)
         if path is None:
-            print(write(), end="")
+            print(without_controls(write()), end="")
             return OK
-        # The file is made first, so that no model is paid for a draft that cannot be saved.
-        with _created(path):
-            path.write_text(write(), encoding="utf-8")
+        _create(path, write)
         quoted = shlex.quote(str(path))
         print(printable(f"Wrote {path}. Prove it, then see an attack land and a mediator stop it:\n"))
         print(printable(f"  aftermath validate {quoted}"))
@@ -70,29 +71,31 @@ def _place(given: str) -> tuple[Path | None, str]:
     return path, slug(path.stem, "my-suite")
 
 
-@contextmanager
-def _created(path: Path) -> Iterator[None]:
-    """Make a new file, and remove it again if the block fails."""
+def _create(path: Path, write: Callable[[], str]) -> None:
+    """Make a new file. The place is tried first, so that no model is paid for a draft that cannot be saved."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.touch(exist_ok=False)
-        try:
-            yield
-        except BaseException:
-            path.unlink()
-            raise
+        check_free(path)
+        tempfile.TemporaryFile(dir=path.parent).close()
+        text = write()
+        with whole_file(path, replace=False) as file:
+            file.write(text.encode())
     except OSError as error:
         raise BadInput(Problem(f"nothing was written: {error.strerror}", str(path))) from None
 
 
+def _source(origin: str) -> drafting.Source:
+    return drafting.source_in(from_path(Path(origin))) if is_path(origin) else drafting.source_of(find(origin))
+
+
 def _drafter(name: str, options: dict[str, Any]) -> Callable[[], str]:
     """Read and check the inputs now, and return a function that drafts the suite's text."""
-    origin, rounds = options["from"], ROUNDS if options["rounds"] is None else options["rounds"]
+    rounds = ROUNDS if options["rounds"] is None else options["rounds"]
     try:
         system = decode(Path(options["system"]).read_bytes()) if options["system"] else ""
     except OSError as error:
         raise BadInput(Problem(f"--system takes a file: {error.strerror}", options["system"][:200])) from None
-    source = drafting.source_in(from_path(Path(origin))) if is_path(origin) else drafting.source_of(find(origin))
+    source = drafting.joined([_source(origin) for origin in dict.fromkeys(options["from"])])
     brief = drafting.Brief(name, system, options["model"] or "", rounds, **given_caps(options))
     brief.check(source)
     ask = Asker(brief)

@@ -59,6 +59,8 @@ class Command(AftermathCommand):
             connection.close()
             log.info("The dashboard is ready", extra={"port": int(server.effective_port)})
             with suppress(KeyboardInterrupt):
+                host = f"[{options['host']}]" if ":" in options["host"] else options["host"]
+                print(f"The dashboard is listening at http://{host}:{server.effective_port}/", flush=True)
                 server.run()
             return OK
         with progress_bar("Proving the built-in suites") as report:

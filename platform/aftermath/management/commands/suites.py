@@ -1,8 +1,10 @@
 from argparse import ArgumentParser
+from pathlib import Path
 from typing import Any
 
 from rich.padding import Padding
 
+from aftermath.files import whole_file
 from aftermath.imports import sabotaging
 from aftermath.management.base import OK, AftermathCommand, console, print_json, progress_bar
 from aftermath.suites import contents
@@ -67,8 +69,8 @@ def _write(suite: Suite, asked: str) -> str:
     if asked.lower().endswith(".json"):
         text = f"{suite.document}\n"
     try:
-        with open(asked or name, "x", encoding="utf-8") as file:
-            file.write(text)
+        with whole_file(Path(asked or name), replace=False) as file:
+            file.write(text.encode())
     except OSError as error:
         raise BadInput(Problem(f"nothing was written: {error.strerror}", asked or name)) from None
     return asked or name

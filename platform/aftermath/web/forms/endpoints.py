@@ -10,6 +10,7 @@ from aftermath.endpoints.models import KEY_VARIABLE, Endpoint
 from aftermath.endpoints.outside import SERVICE
 from aftermath.endpoints.resolving import MODEL_NAME, check_settings
 from aftermath.runs.launching import MAX_CONCURRENCY
+from aftermath.web.forms.secrets import SecretInput, SecretLines
 from aftermath_runners.providers.registry import PROVIDERS
 from aftermath_suites.problems import BadInput
 
@@ -17,13 +18,6 @@ _NAME_RULE = {"invalid": "Use letters, digits and . : / @ + - _ only."}
 _WHOLE_NAME = re.compile(rf"\A{MODEL_NAME.pattern}\Z", re.ASCII)
 _OF_MODELS = ("model", "settings", "input_price", "output_price", "keeps_state")
 _UNFILLED = re.compile(r"\b(RESOURCE|REGION|PROJECT)\b")
-
-
-class _SecretLines(forms.Textarea):
-    """A text area that never sends back what was typed in it."""
-
-    def format_value(self, value: Any) -> None:
-        return None
 
 
 class EndpointForm(forms.ModelForm):  # type: ignore[type-arg]
@@ -39,7 +33,7 @@ class EndpointForm(forms.ModelForm):  # type: ignore[type-arg]
         r"\A[!-~]+\Z",
         strip=True,
         required=False,
-        widget=forms.PasswordInput({"autocomplete": "new-password"}),
+        widget=SecretInput({"autocomplete": "new-password"}),
         label="API key",
         help_text="Stored encrypted, and never shown again. Leave it empty to keep the saved one.",
     )
@@ -54,7 +48,7 @@ class EndpointForm(forms.ModelForm):  # type: ignore[type-arg]
     headers = forms.CharField(
         required=False,
         max_length=8000,
-        widget=_SecretLines({"rows": 2, "autocomplete": "off", "spellcheck": "false"}),
+        widget=SecretLines({"rows": 2, "autocomplete": "off", "spellcheck": "false"}),
         label="Secret headers",
         help_text="Lines of Name: value, for a gateway. Stored like the key. Leave it empty to keep the saved ones.",
     )

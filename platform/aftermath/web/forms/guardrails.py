@@ -6,6 +6,7 @@ from django import forms
 
 from aftermath.endpoints import guardrails
 from aftermath.endpoints.models import Guardrail
+from aftermath.web.forms.secrets import SecretInput
 from aftermath_runners.mediators.guardrail_adapter import Adapter
 
 _HELP = {
@@ -20,7 +21,7 @@ class GuardrailForm(forms.Form):
 
     name = forms.CharField()
     url = forms.CharField(label="URL")
-    key = forms.CharField(required=False, label="API key", widget=forms.PasswordInput({"autocomplete": "new-password"}))
+    key = forms.CharField(required=False, label="API key", widget=SecretInput({"autocomplete": "new-password"}))
     key_variable = forms.CharField(required=False, label="Or the key's environment variable")
     forget = forms.BooleanField(required=False, label="Forget the saved key")
     key_header = forms.CharField()

@@ -13,15 +13,19 @@ class LimitsForm(forms.Form):
         super().__init__(*args, **kwargs)
         for severity in reversed(SEVERITIES):
             self.fields[severity] = forms.FloatField(
-                label=f"{severity.capitalize()}, in percent", min_value=0, max_value=100, required=False
+                label=f"{severity.capitalize()}, in percent",
+                min_value=0,
+                max_value=100,
+                required=False,
+                show_hidden_initial=True,
             )
 
     def save(self) -> None:
+        """Save only what was edited, since somebody may have saved another limit after the page was opened."""
+        edited = {name: self.cleaned_data[name] for name in self.changed_data}
         with writing():
-            Limit.objects.all().delete()
-            Limit.objects.bulk_create(
-                Limit(name, rate / 100) for name, rate in self.cleaned_data.items() if rate is not None
-            )
+            Limit.objects.filter(severity__in=edited).delete()
+            Limit.objects.bulk_create(Limit(name, rate / 100) for name, rate in edited.items() if rate is not None)
 
 
 class PublicationForm(forms.ModelForm):  # type: ignore[type-arg]

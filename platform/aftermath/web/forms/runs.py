@@ -34,6 +34,19 @@ class CapsForm(forms.Form):
     max_tokens = forms.IntegerField(min_value=1, required=False, label="Token cap", help_text="Empty for no cap.")
 
 
+class CapChangeForm(CapsForm):
+    """A run's caps, on its page. It also sends the values that it showed, since somebody may have changed them."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        for field in self.fields.values():
+            field.show_hidden_initial = True
+
+    @property
+    def changes(self) -> dict[str, Any]:
+        return {name: self.cleaned_data[name] for name in self.changed_data}
+
+
 class LaunchForm(CapsForm, OptionsForm):
     suites = SuitesField()
     lists = forms.MultipleChoiceField(widget=forms.CheckboxSelectMultiple, required=False, label="Payload lists")

@@ -1,3 +1,5 @@
+from hashlib import sha256
+
 from django.contrib import messages
 from django.contrib.auth import login, update_session_auth_hash
 from django.contrib.auth.decorators import login_not_required
@@ -15,6 +17,8 @@ from aftermath.web.forms.accounts import AccessForm, NewUserForm, TokenForm
 from aftermath_suites.problems import BadInput
 
 _CAME_BY_LINK = "came_by_link"
+_SENT = "sent_forms"
+_MOST_REMEMBERED = 50
 
 
 @login_not_required
@@ -30,6 +34,25 @@ def sign_in_by_link(request: HttpRequest, token: str) -> HttpResponse:
     elif not request.user.is_authenticated:
         messages.error(request, "That sign-in link has been used, has expired, or is not whole. Ask for a new one.")
     return redirect("home")
+
+
+def _is_resent(request: HttpRequest) -> bool:
+    """Say whether this very form came before, as it does when the page that answered it is reloaded.
+
+    A page that shows a secret once cannot redirect. Its form's token is masked afresh for each page, which tells a
+    reload from a new request.
+    """
+    if "csrfmiddlewaretoken" not in request.POST:
+        return False
+    key, earlier = (
+        sha256(f"{request.path} {request.POST.urlencode()}".encode()).hexdigest(),
+        request.session.get(_SENT, []),
+    )
+    if key in earlier:
+        messages.success(request, "That form was already sent, so nothing new was made. A secret is shown only once.")
+        return True
+    request.session[_SENT] = [*earlier, key][-_MOST_REMEMBERED:]
+    return False
 
 
 def _account_page(request: HttpRequest, **context: object) -> HttpResponse:
@@ -68,6 +91,8 @@ def new_token(request: HttpRequest) -> HttpResponse:
     form = TokenForm(request.POST)
     if not form.is_valid():
         return _account_page(request, token_form=form)
+    if _is_resent(request):
+        return redirect("account")
     return _account_page(request, secret=Token.issue(signed_in(request), form.cleaned_data["name"]))
 
 
@@ -106,7 +131,7 @@ def people(request: HttpRequest) -> HttpResponse:
 @never_cache
 @require_http_methods(["GET", "POST"])
 def new_link(request: HttpRequest, user_id: int) -> HttpResponse:
-    if request.method == "GET":
+    if request.method == "GET" or _is_resent(request):
         return redirect("people")
     return _people_page(request, NewUserForm(), get_object_or_404(User, pk=user_id, is_active=True))
 

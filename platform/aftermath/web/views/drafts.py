@@ -44,7 +44,8 @@ def new_draft(request: HttpRequest) -> HttpResponse:
         system = given["system"].replace("\r\n", "\n")
         brief = Brief(given["name"], system, given["model"], rounds, given["max_cost"], given["max_tokens"])
         try:
-            return redirect(drafts.ask_for(brief, given["file"], suite, signed_in(request), given["replace"]))
+            files = request.FILES.getlist("file")
+            return redirect(drafts.ask_for(brief, files, suite, signed_in(request), given["replace"]))
         except BadInput as error:
             problems = list(map(str, error.problems))
     models = [each.agent for each in Endpoint.objects.filter(provider__in=PROVIDERS)]

@@ -20,13 +20,12 @@ from aftermath_suites.problems import BadInput
 _NOT_YOURS = "Only an admin can delete what somebody else launched or uploaded."
 
 
-def delete_as(user: User, deletion: Deletion) -> list[str]:
-    """Carry out a deletion if the user may, and say what went."""
+def delete_as(user: User, deletion: Deletion) -> tuple[list[str], list[str]]:
+    """Carry out a deletion if the user may, and say what went and what stays."""
     if not deletion.is_allowed_to(user):
         raise PermissionDenied(_NOT_YOURS)
-    losses = deletion.losses()
-    deletion.carry_out()
-    return losses
+    losses, leftovers = deletion.losses(), deletion.leftovers()
+    return losses, leftovers + deletion.carry_out()
 
 
 def withdraw_as(user: User, found: Dispute) -> None:
@@ -79,7 +78,10 @@ def _confirmed(request: HttpRequest, deletion: Deletion, back: Run | Suite, afte
     refusal = "" if deletion.is_allowed_to(signed_in(request)) else _NOT_YOURS
     if request.method == "POST":
         try:
-            messages.success(request, f"Deleted {deletion}: {'; '.join(delete_as(signed_in(request), deletion))}.")
+            losses, stays = delete_as(signed_in(request), deletion)
+            messages.success(request, f"Deleted {deletion}: {'; '.join(losses)}.")
+            for each in stays:
+                messages.error(request, each)
             return redirect(afterwards)
         except BadInput as error:
             refusal = f"{str(error).capitalize()}."

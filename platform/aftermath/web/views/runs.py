@@ -23,7 +23,7 @@ from aftermath.runs.models import UNFINISHED, Episode, Run, RunState, Status
 from aftermath.runs.once import launch_once
 from aftermath.suites.models import BULK, Suite
 from aftermath.web.forms.gating import filled_from
-from aftermath.web.forms.runs import CapsForm, LaunchForm
+from aftermath.web.forms.runs import CapChangeForm, LaunchForm
 from aftermath.web.views.attacks import attack_context
 from aftermath.web.views.results import board_context
 from aftermath_suites.problems import BadInput
@@ -60,6 +60,9 @@ def new_run(request: HttpRequest) -> HttpResponse:
             return redirect(_launch(request, form))
         except BadInput as error:
             form.add_error(None, str(error))
+    # A browser empties a file input, and the run would otherwise be paid for without its baseline or its prompts.
+    for name in request.FILES.keys() & form.fields.keys() - form.errors.keys():
+        form.add_error(name, "Choose this again: a browser does not keep a file when a form is refused.")
     return render(request, "runs/new.html", {"form": form})
 
 
@@ -92,6 +95,7 @@ def _progress(run: Run) -> dict[str, object]:
     return {
         "run": run,
         "counts": counts,
+        "winding_down": run.state in (RunState.PAUSED, RunState.CANCELLED) and control.is_being_played(run),
         "ended": run.size - sum(counts[status] for status in UNFINISHED),
         "harmed": run.episodes.filter(harmed=True).count(),
         # On a disk that is quite full, not even the pause can be stored.
@@ -105,7 +109,7 @@ def _progress(run: Run) -> dict[str, object]:
 def run_detail(request: HttpRequest, run_id: int) -> HttpResponse:
     run = get_object_or_404(Run, pk=run_id)
     logs = {"agreement": agreement(run.episodes.all())} if run.is_replay else {}
-    caps = {"caps": CapsForm(initial={"max_cost": run.max_cost, "max_tokens": run.max_tokens})}
+    caps = {"caps": CapChangeForm(initial={"max_cost": run.max_cost, "max_tokens": run.max_tokens})}
     attack = AttackResults.of(run)
     board = attack_context(attack, request) if attack else board_context(Selection(run=run), request.GET)
     return render(request, "runs/detail.html", _progress(run) | board | logs | caps | _gate(run))
@@ -121,8 +125,10 @@ def _gate(run: Run) -> dict[str, object]:
 @require_GET
 def run_progress(request: HttpRequest, run_id: int) -> HttpResponse:
     run = get_object_or_404(Run, pk=run_id)
-    response = render(request, "runs/_progress.html", _progress(run))
-    if run.state != RunState.RUNNING:
+    progress = _progress(run)
+    response = render(request, "runs/_progress.html", progress)
+    is_live = run.state == RunState.RUNNING or progress["winding_down"]
+    if not is_live or run.state != request.GET.get("shown", RunState.RUNNING):
         response["HX-Refresh"] = "true"
     return response
 
@@ -133,11 +139,11 @@ def run_action(request: HttpRequest, run_id: int, action: str) -> HttpResponse:
     run = get_object_or_404(Run, pk=run_id)
     if action not in (*control.ACTIONS, "caps"):
         raise Http404
-    if CapsForm.base_fields.keys() <= request.POST.keys():
-        caps = CapsForm(request.POST)
-        if not caps.is_valid():
-            raise BadInput("a cap must be a number above 0, or empty")
-        control.set_caps(run, **caps.cleaned_data)
+    caps = CapChangeForm(request.POST)
+    if not caps.is_valid():
+        raise BadInput("a cap must be a number above 0, or empty")
+    if caps.changes:
+        control.set_caps(run, **caps.changes)
     if action == "caps":
         messages.success(request, "The caps are saved.")
     else:
