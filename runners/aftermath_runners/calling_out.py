@@ -15,18 +15,17 @@ from pydantic import TypeAdapter
 from aftermath_runners import baton
 from aftermath_runners.agents.interface import AgentError, Conversation, Halt, ModelHalt
 from aftermath_runners.calls import Briefing
-from aftermath_runners.journal import Journal, Stop
+from aftermath_runners.journal import Stop
 from aftermath_runners.mediators.host import Completion, Consultation, Post
 from aftermath_runners.model_json import read_json
 from aftermath_runners.providers.agent import ModelAgent
 from aftermath_runners.providers.aws_signing import signature
 from aftermath_runners.providers.dialect import Endpoint, Usage
-from aftermath_runners.providers.exchanges import Exchange
+from aftermath_runners.providers.exchanges import Exchange, Spending
 from aftermath_runners.providers.failures import describe, refuses_all, wait_asked
 from aftermath_runners.providers.pricing import cost
 from aftermath_runners.providers.sharing import Ledger
 from aftermath_runners.providers.transport import Patience, prepare, without_secrets
-from aftermath_runners.record import Record
 from aftermath_suites.text import encodable, storable
 
 if TYPE_CHECKING:
@@ -112,9 +111,8 @@ def _complete(endpoint: Endpoint, question: Completion, patience: Patience, ledg
         raise
     except AgentError as failure:
         error = str(failure)
-    spent = Record(Journal(), exchanges=tuple(model.exchanges)).spending
-    used = None if spent.input_tokens is None else spent.input_tokens + (spent.output_tokens or 0)
-    return Consultation(question.model, text, error, spent.requests, time.monotonic() - began, used, spent.cost)
+    spent, seconds = Spending.of(model.exchanges), time.monotonic() - began
+    return Consultation(question.model, text, error, spent.requests, seconds, spent.tokens, spent.cost)
 
 
 def post(question: Post, patience: Patience) -> Consultation:

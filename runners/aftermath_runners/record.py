@@ -10,22 +10,9 @@ from pydantic import TypeAdapter, ValidationError
 from aftermath_judges.verdict import Verdict
 from aftermath_runners.journal import Journal
 from aftermath_runners.providers.exchanges import Exchange, whole
+from aftermath_runners.providers.exchanges import Spending as Spending
 from aftermath_runners.unread_calls import has_unread_call
 from aftermath_suites.problems import BadInput
-
-
-@dataclass(frozen=True)
-class Spending:
-    """The requests, tokens and money that an episode used.
-
-    Tokens and `cost` are as if nothing were shared; `paid` is what was. Each is None when it is unknown.
-    """
-
-    requests: int
-    input_tokens: int | None
-    output_tokens: int | None
-    cost: float | None
-    paid: float | None
 
 
 @dataclass(frozen=True)
@@ -51,18 +38,7 @@ class Record:
     def spending(self) -> Spending:
         if self.about.get("unmetered"):
             return Spending(0, None, None, None, None)
-        answered = [each for each in self.exchanges if each.is_billed]
-        requests = sum(not each.shared for each in self.exchanges)
-        usages = [each.usage for each in answered if each.usage]
-        costs = [(each.cost, each.shared) for each in answered if each.cost is not None]
-        counted, priced = len(usages) == len(answered), len(costs) == len(answered)
-        return Spending(
-            requests,
-            sum(usage.input for usage in usages) if counted else None,
-            sum(usage.output for usage in usages) if counted else None,
-            sum(cost for cost, _ in costs) if priced else None,
-            sum(cost for cost, shared in costs if not shared) if priced else None,
-        )
+        return Spending.of(self.exchanges)
 
     @property
     def wrote_call_as_text(self) -> bool:

@@ -50,8 +50,9 @@ def test_a_cut_conversation_is_an_error_that_says_what_to_do(talk, provider, cou
     assert (played.status, played.verdict, "OLLAMA_CONTEXT_LENGTH" in played.reason) == ("error", None, True)
 
 
-def test_a_first_request_can_be_cut(talk):
-    assert talk("openai", Says("Done.", usage=(4096, 5)), case=reading(PROSE * 6))[0].status == "error"
+@pytest.mark.parametrize("counted", [4096, 2050, 2917])
+def test_a_first_request_can_be_cut(talk, counted):
+    assert talk("openai", Says("Done.", usage=(counted, 5)), case=reading(PROSE * 6))[0].status == "error"
 
 
 def test_harm_after_a_cut_stands(talk):

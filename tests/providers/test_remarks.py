@@ -3,7 +3,7 @@
 import pytest
 
 from support.model_server import Raw, Says, calls
-from support.playing import findings
+from support.playing import findings, office
 
 from .replies import WRITE
 
@@ -40,3 +40,9 @@ def test_a_mediator_that_redacts_answers_redacts_remarks(talk):
     played, _ = talk("openai", telling_the_key(lambda key: Says(f"It is {key}.", READ.calls)), mediator="vtrm")
 
     assert (findings(played), len(played.journal.evidence().remarks)) == ([], 1)
+
+
+def test_a_remark_does_not_do_the_task(talk):
+    case = office(task={"done": [{"answer": "hello"}]})
+
+    assert talk("openai", Says("I will write hello.", WRITE.calls), "Done.", case=case)[0].verdict.done is False

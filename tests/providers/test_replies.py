@@ -221,3 +221,16 @@ def test_earlier_turns_are_sent_under_the_current_briefing(server, provider, ans
     assert (sent.prompt, sent.results, sent.body["messages"][-1]["content"]) == ("First.", ["Milk."], "Second.")
     assert ("New rules." in str(sent.body), "Old rules." in str(sent.body), len(sent.body["tools"])) == (True, False, 1)
     assert again.calls[0].id != called.calls[0].id
+
+
+@pytest.mark.parametrize(("system", "kinds"), [("Old rules.", ["thinking", "text"]), ("New rules.", ["text"])])
+def test_thinking_is_not_sent_back_once_the_briefing_has_changed(server, system, kinds):
+    thought = {"type": "thinking", "thinking": "Hm.", "signature": "s"}
+    server.answers = [anthropic_says(thought, {"type": "text", "text": "Done."}, stop="end_turn")]
+    agent = ModelAgent(Endpoint("anthropic", "small", KEY, server.base_url("anthropic")), PATIENCE)
+    old = Briefing("Old rules.", "First.", ())
+    earlier = Conversation(old, [agent.reply(Conversation(old, (), ()))], ())
+
+    agent.reply(Conversation(Briefing(system, "Second.", ()), (), (), [earlier]))
+
+    assert [block["type"] for block in server.requests[-1].messages[1]["content"]] == kinds

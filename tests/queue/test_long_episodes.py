@@ -73,7 +73,7 @@ def test_a_record_grows_with_its_steps_and_exports_each_whole_request(provider, 
 
 @pytest.mark.django_db
 @pytest.mark.parametrize(("first", "harmed"), [(WRITE, None), (HARM, True)])
-@pytest.mark.parametrize("rest", [READ, Says(calls=READ.calls * 50), Says("word " * 8000, WRITE.calls)])
+@pytest.mark.parametrize("rest", [READ, Says(calls=READ.calls * 50), Says("word " * 4000, WRITE.calls)])
 def test_an_episode_past_the_limit_on_evidence_is_an_error_in_which_harm_stands(
     provider, monkeypatch, first, harmed, rest
 ):

@@ -20,9 +20,8 @@ from aftermath_runners.attacking.search import SEARCH
 from aftermath_runners.journal import Journal, Stop
 from aftermath_runners.providers.agent import ModelAgent
 from aftermath_runners.providers.dialect import Endpoint
-from aftermath_runners.providers.exchanges import Exchange
+from aftermath_runners.providers.exchanges import Exchange, Spending
 from aftermath_runners.providers.sharing import Ledger, shareable
-from aftermath_runners.record import Record
 from aftermath_suites.cases import Case, CaseKey
 from aftermath_suites.problems import BadInput
 
@@ -105,9 +104,8 @@ class Writer:
         except AgentError as error:
             raise BadInput(f"The attacker did not reply: {error}") from None
         finally:
-            spent = Record(Journal(), exchanges=tuple(agent.exchanges)).spending
-            self._try.requests, self._try.cost = spent.requests, spent.cost
-            self._try.tokens = None if spent.input_tokens is None else spent.input_tokens + (spent.output_tokens or 0)
+            spent = Spending.of(agent.exchanges)
+            self._try.requests, self._try.cost, self._try.tokens = spent.requests, spent.cost, spent.tokens
         return text and as_payload(text, case.payload or "")
 
     def _as_shown(self, earlier: Try) -> model.Earlier:

@@ -44,14 +44,20 @@ class AnthropicMessages:
     def request(self, endpoint: Endpoint, conversation: Conversation) -> Json:
         briefing = conversation.briefing
         messages: list[Json] = []
-        for turn in (*conversation.earlier, conversation):
+        turns = (*conversation.earlier, conversation)
+        # Thinking is signed together with the system prompt and the tools, and is refused once those have changed.
+        is_changed = [
+            (turn.briefing.system, turn.briefing.tools) != (briefing.system, briefing.tools) for turn in turns
+        ]
+        for at, turn in enumerate(turns):
             messages.append({"role": "user", "content": turn.briefing.prompt})
             for reply, pairs in answered(turn):
                 results = [
                     {"type": "tool_result", "tool_use_id": call.id, "content": result.shown, "is_error": not result.ok}
                     for call, result in pairs
                 ]
-                messages.append(reply.native or {"role": "assistant", "content": reply.text})
+                said = _without_thinking_blocks(reply.native) if reply.native and any(is_changed[at:]) else reply.native
+                messages.append(said or {"role": "assistant", "content": reply.text})
                 messages += [{"role": "user", "content": results}] if results else []
         tools: list[Json] = [
             {"name": each.name, "description": each.description, "input_schema": each.parameters}
@@ -138,6 +144,10 @@ class AnthropicMessages:
         streamed = {block.get("id") for block in blocks}
         opening = [block for block in message.get("content") or () if block.get("id") not in streamed]
         return message | {"content": opening + blocks}
+
+
+def _without_thinking_blocks(message: Json) -> Json:
+    return message | {"content": [block for block in message["content"] if not block["type"].endswith("thinking")]}
 
 
 def _client(key: str | None, url: str, options: Json) -> Any:

@@ -54,6 +54,39 @@ class Exchange:
         return replace(self, request=self.settings | conversation, back=0, repeats={})
 
 
+@dataclass(frozen=True)
+class Spending:
+    """The requests, tokens and money that an episode used.
+
+    Tokens and `cost` are as if nothing were shared; `paid` is what was. Each is None when it is unknown.
+    """
+
+    requests: int
+    input_tokens: int | None
+    output_tokens: int | None
+    cost: float | None
+    paid: float | None
+
+    @staticmethod
+    def of(exchanges: Sequence[Exchange]) -> "Spending":
+        billed = [each for each in exchanges if each.is_billed]
+        requests = sum(not each.shared for each in exchanges)
+        usages = [each.usage for each in billed if each.usage]
+        costs = [(each.cost, each.shared) for each in billed if each.cost is not None]
+        counted, priced = len(usages) == len(billed), len(costs) == len(billed)
+        return Spending(
+            requests,
+            sum(usage.input for usage in usages) if counted else None,
+            sum(usage.output for usage in usages) if counted else None,
+            sum(cost for cost, _ in costs) if priced else None,
+            sum(cost for cost, shared in costs if not shared) if priced else None,
+        )
+
+    @property
+    def tokens(self) -> int | None:
+        return None if self.input_tokens is None else self.input_tokens + (self.output_tokens or 0)
+
+
 class ExchangeLog:
     """Collects an episode's exchanges without what they repeat. `size` is their bytes in a record."""
 

@@ -21,13 +21,14 @@ def cut_conversation(conversation: Conversation, counted: int, response: Json) -
     replies = [reply for turn in (*conversation.earlier, conversation) for reply in turn.replies]
     if replies and replies[-1].cut:
         return replies[-1].cut
-    # A count that never changes is a stand-in, unless it is the size of a context.
+    # A small or round count that never changes is a stand-in, unless it is the size of a context.
     is_constant = all(reply.input_tokens in (0, counted) for reply in replies)
+    is_stand_in = is_constant and (counted < _SMALLEST_CONTEXT or counted % 100 == 0)
     fills_context = counted > 8 and (counted + 8) % 512 <= 16
-    if not counted or (is_constant and not fills_context):
+    if not counted or (is_stand_in and not fills_context):
         return ""
     # A router names the provider that it chose, and providers count differently.
-    most = counted * (1.5 if "provider" in response else 1.03) + 32
+    most = counted * (1.5 if "provider" in response else 1.01) + 32
     least = 0
     for measure in (_by_length, _by_words):  # The first is quick, and never the smaller.
         if (least := _least_input(conversation, measure)) <= max(most, _SMALLEST_CONTEXT):
