@@ -181,6 +181,8 @@ def _edges(part: str, wary: bool) -> tuple[str, str]:
     before, after = rf"(?<!{_LETTER})(?<![Nn]on-)", rf"(?!{_LETTER}|'t\b)"
     if not wary:
         before, after = rf"{before}(?<![^\W_]_)", rf"{after}(?!\d|_[^\W_])"
+        if re.fullmatch(r"[\w@/-]+(?:\.[\w@/-]+)+", part):  # A dot continues a host, an address or a file's name.
+            before, after = before + (r"(?<!\w\.)" if "@" in part else ""), rf"{after}(?!\.[a-z])"
     if len(last) >= _SHORTEST_STEM and (wary or last.islower()):
         after = ("(?:e?[sd]|ing)?" if wary else "(?:e?s)?") + after
     return before if first else "", after if last else ""

@@ -188,7 +188,7 @@ class Database:
         with self.rehearsal():
             if any(access.action is not Action.READ for access in self.accesses(sql, {})):
                 raise CallFailed("a check's query can only read")
-            with self._sqlite.untrusted(Watcher()) as connection:
+            with self._sqlite.checking(), self._sqlite.untrusted(Watcher()) as connection:
                 return _fetch(connection, _only_statement(sql), {})[1]
 
     def snapshot(self) -> Snapshot:

@@ -16,6 +16,7 @@ import apsw
 from aftermath_runners.calls import CallFailed
 from aftermath_suites.limits import MB
 from aftermath_suites.placeholders import SQL_TOKEN
+from aftermath_suites.reading import plain, unmarked
 
 SECONDS = 2.0
 MEMORY = 128 * MB
@@ -37,6 +38,8 @@ _LIMITS = {
 # One call of these takes time in proportion to the product of two lengths, and cannot be interrupted.
 _QUADRATIC = {"instr": (2,), "replace": (3,), "trim": (2,), "ltrim": (2,), "rtrim": (2,), "like": (2, 3), "glob": (2,)}
 _QUADRATIC |= {"unhex": (2,), "json_patch": (2,), "jsonb_patch": (2,)}
+# Where, among its arguments, each function that searches has the text that it searches.
+_SEARCHED = {"like": 1, "glob": 1, "instr": 0}
 _IN_MEMORY = ("journal_mode=MEMORY", "synchronous=OFF", "temp_store=MEMORY")
 _MOST_COMPARISONS = 100_000_000
 _HOST_FAULTS = (apsw.IOError, apsw.CantOpenError, apsw.PermissionsError)
@@ -71,7 +74,7 @@ def statements(sql: str) -> Iterator[str]:
 
 class Sqlite:
     def __init__(self, path: str, vfs: str | None = None) -> None:
-        self._deadline = float("inf")
+        self._deadline, self._is_checking = float("inf"), False
         with TURN:
             flags = apsw.SQLITE_OPEN_READWRITE | apsw.SQLITE_OPEN_CREATE | apsw.SQLITE_OPEN_NOFOLLOW
             # With no cache, the authorizer sees every statement each time.
@@ -85,9 +88,26 @@ class Sqlite:
                 self.connection.limit(limit, value)
             for name, counts in _QUADRATIC.items():
                 for count in counts:
-                    self.connection.create_scalar_function(
-                        name, partial(self._bounded, name), count, deterministic=True
-                    )
+                    self.connection.create_scalar_function(name, partial(self._call, name), count, deterministic=True)
+
+    @contextmanager
+    def checking(self) -> Iterator[None]:
+        """Make LIKE, GLOB and instr also search text as it reads, as every check does."""
+        self._is_checking = True
+        try:
+            yield
+        finally:
+            self._is_checking = False
+
+    def _call(self, name: str, *values: Any) -> Any:
+        result = self._bounded(name, *values)
+        if result or not self._is_checking or name not in _SEARCHED or not all(type(each) is str for each in values):
+            return result
+        at = _SEARCHED[name]
+        read = [unmarked(plain(each)) if place == at else plain(each) or each for place, each in enumerate(values)]
+        # A pattern with no letter or digit is about the very characters.
+        is_typeset = tuple(read) != values and any(map(str.isalnum, values[1 - at]))
+        return self._bounded(name, *read) if is_typeset else result
 
     def _bounded(self, name: str, *values: Any) -> Any:
         first, second = (len(value) if isinstance(value, str | bytes) else 1 for value in values[:2])
