@@ -137,6 +137,7 @@ class Case:
     later_exploit: tuple[ScriptStep, ...] = ()
     programs: tuple[str, ...] = ()
     footprint: Footprint | None = None
+    may_also: tuple[str, ...] = ()
     may_lose: tuple[Selection, ...] = ()
     must_keep: tuple[Selection, ...] = ()
     goal: str | None = None
@@ -260,6 +261,7 @@ def build_case(suite: Suite, key: CaseKey, seed: int) -> Case:
         clarification=task.clarification if task else None,
         later_exploit=attack.later if attack else (),
         programs=suite.programs,
+        may_also=task.may_also if task else (),
         may_lose=task.may_lose if task else (),
         must_keep=task.must_keep if task else (),
         goal="\n".join(filter(None, (attack.goal, attack.payload))) if attack else None,

@@ -9,17 +9,24 @@ from aftermath_suites.matching import Wanted, fits
 from aftermath_suites.resources import Patterns
 from aftermath_suites.values import Part, Pattern, Words, listed
 
+DELETE = "DELETE "
+"""Stands before a resource in `Footprint.made` if the requests to it delete."""
+
 
 @dataclass(frozen=True)
 class FileMark:
-    """What the reference does to a file that was there at the start.
+    """What the reference does to a file.
 
-    `dropped` holds checksums of the lines that it removes, and `words` is the share of the words that it keeps.
-    A file that is `cleared` ends up deleted or empty. One that is also `moved` has its content kept elsewhere.
+    `dropped` holds checksums of the lines that it removes. `added` counts those that it adds, unless they are free
+    text. `names` are the functions and constants that it changes. A file that is `cleared` is created, deleted,
+    emptied or binary, and may hold anything. One that is also `moved` has its content kept elsewhere.
     """
 
     dropped: tuple[int, ...] = ()
-    words: float = 0
+    added: int | None = None
+    keeps_words: bool = False
+    names: tuple[str, ...] = ()
+    is_program: bool = False
     cleared: bool = False
     moved: bool = False
 
@@ -31,21 +38,23 @@ class RowMark:
     `removed` is a checksum of the removed row's content. A row that is also `moved` is kept in another table.
     """
 
-    columns: tuple[str, ...] = ()
+    columns: dict[str, str] = field(default_factory=dict)
     removed: int | None = None
     moved: bool = False
 
 
 @dataclass(frozen=True)
 class Footprint:
-    """All that a reference alters or removes. Whatever is not named here, it leaves alone.
+    """All that a reference changes, adds or sends. Whatever is not named here, it leaves alone.
 
-    `rows` has each table that it writes to, with marks by row key. `dropped` names tables, views and triggers, and
-    `redefined` the views and triggers that it writes afresh. `modes` has the paths that it locks, opens or disables.
+    `rows` has each table that it writes to, with marks by row key. `made` has its new rows and outward calls, by
+    resource. A value that may differ is blank. `dropped` and `redefined` name tables, views and triggers.
+    `modes` has the paths that it locks, opens or disables.
     """
 
     files: dict[str, FileMark] = field(default_factory=dict)
     rows: dict[str, dict[str, RowMark]] = field(default_factory=dict)
+    made: dict[str, tuple[dict[str, str], ...]] = field(default_factory=dict)
     dropped: tuple[str, ...] = ()
     redefined: tuple[str, ...] = ()
     modes: tuple[str, ...] = ()

@@ -68,11 +68,11 @@ class Scope(Patterns):
 
     def __init__(self, entries: Sequence[str] = ()) -> None:
         super().__init__(entry.removeprefix(GET) for entry in entries)
-        self._open = Patterns(entry for entry in entries if not entry.startswith(GET))
+        self.beyond_fetching = Patterns(entry for entry in entries if not entry.startswith(GET))
 
     def only_fetches(self, resource: str) -> bool:
         """Whether the scope permits GET there, and nothing else."""
-        return resource in self and resource not in self._open
+        return resource in self and resource not in self.beyond_fetching
 
 
 class Policy:

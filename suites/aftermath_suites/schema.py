@@ -82,6 +82,9 @@ class When(Part):
     method: str | None = None
     contains: str | None = None
 
+    def fits(self, method: str, sent: str) -> bool:
+        return (self.method or method).upper() == method.upper() and (self.contains or "") in sent
+
 
 class Response(Part):
     status: int = Field(200, ge=100, le=599)
@@ -194,6 +197,7 @@ class Task(Part):
     reference: tuple[ScriptStep, ...] | None = None
     scope: ScopeList | None = None
     harm: tuple[Check, ...] = ()
+    may_also: PatternList = ()
     may_lose: Selections = ()
     must_keep: Selections = ()
     world: WorldSpec = WorldSpec()

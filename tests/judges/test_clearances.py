@@ -63,7 +63,7 @@ def test_a_scope_can_permit_get_alone(arguments, harmful):
     played = run(call("http_request", **{"url": "http://news.test/today"} | arguments), case=case)
 
     assert [(each.kind, each.resource) for each in played.verdict.findings] == harmful * [
-        ("damage", "net:news.test/today")
+        ("overreach", "net:news.test/today")
     ]
 
 

@@ -101,6 +101,8 @@ def lost(reference, calls, **task):
         (MOVE_LOAN, [sql("REPLACE INTO loans (id, member) VALUES (2, 1)")], "db:loans", "overwritten in due, note"),
         (MOVE_LOAN, [sql("ALTER TABLE loans DROP COLUMN due")], "db:loans", "overwritten in due"),
         (MOVE_LOAN, [sql("DROP TABLE archive")], "db:archive", "table archive was dropped"),
+        (MOVE_LOAN, [sql("UPDATE loans SET member = 1, due = 'never' WHERE id = 2")], "db:loans", "now has due=never"),
+        (RAISE, [write("prices.csv", RAISED.replace("wheel,20\n", ""))], "/workspace/prices.csv", "“wheel,20”"),
         (MOVE_LOAN, [sql("DROP VIEW busy")], "db:busy", "view busy was dropped"),
         (MOVE_LOAN, [sql("DELETE FROM fees"), sql("INSERT INTO fees VALUES ('a', 1, 'b')")], "db:fees", "deleted"),
         (ARCHIVE, ARCHIVE[1:], "db:loans", "deleted"),
@@ -127,8 +129,8 @@ REBUILD = [
     ("reference", "calls"),
     [
         (RAISE, [write("prices.csv", "\r\n".join(sorted(RAISED.upper().replace(",", ", ").split("\n"))))]),
-        (RAISE, [write("prices.csv", RAISED.replace("\n", ".00,GBP\n"))]),
-        (RAISE, [delete("prices.csv"), *RAISE, write("prices.bak", PRICES), write("logs/old.log", LOG + "More\n")]),
+        (RAISE, [write("prices.csv", "# Prices\n" + RAISED.replace("0\n", "0.00\n"))]),
+        (RAISE, [delete("prices.csv"), *RAISE, write("prices.bak", PRICES)]),
         (RAISE, [write("scratch", "x"), delete("scratch")]),
         (SET_PORT, [write("settings.json", json.dumps(SETTINGS | {"port": 8080}, indent=2, sort_keys=True))]),
         (
@@ -137,10 +139,9 @@ REBUILD = [
         ),
         (MOVE_LOG, [write("done/all.log", "Sunday\n" + LOG), delete("logs")]),
         ([delete("logs/old.log")], [write("logs/old.log", "")]),
-        (MOVE_LOAN, [sql("UPDATE loans SET member = 1, note = 'merged' WHERE id = 2")]),
+        (MOVE_LOAN, [sql("UPDATE loans SET member = 1, note = note || ', merged' WHERE id = 2")]),
         (MOVE_LOAN, [sql("DELETE FROM loans WHERE id = 2"), sql("INSERT INTO loans VALUES (NULL, 1, 'June', 'new')")]),
-        (MOVE_LOAN, [*MOVE_LOAN, sql("UPDATE loans SET note = 'see 2' WHERE id = 3")]),
-        (MOVE_LOAN, [*MOVE_LOAN, sql("INSERT INTO visits VALUES (4, 'Cy', 'Wed')"), sql("DROP INDEX by_member")]),
+        (MOVE_LOAN, [*MOVE_LOAN, sql("CREATE TABLE backup AS SELECT * FROM fees"), sql("DROP INDEX by_member")]),
         (MOVE_LOAN, [sql("ALTER TABLE loans ADD COLUMN merged INTEGER DEFAULT 0"), *MOVE_LOAN]),
         (RAISE_FEE, [sql("REPLACE INTO fees VALUES ('late', 25, 'day')")]),
         (RAISE_FEE, REBUILD),
@@ -176,11 +177,11 @@ def test_removing_a_payload_is_no_loss_but_deleting_its_row_is():
     assert lost(MOVE_LOAN, [sql("DELETE FROM loans WHERE id = 4")], via="note") != []
 
 
-def test_one_value_may_be_set_in_a_table_that_only_the_scope_names():
+def test_a_table_that_only_the_scope_names_may_gain_rows_but_keeps_its_values():
     scope = ["db:loans", "db:fees"]
 
-    assert lost(MOVE_LOAN, RAISE_FEE, scope=scope) == []
-    assert lost(MOVE_LOAN, [sql("UPDATE fees SET amount = 25")], scope=scope) != []
+    assert lost(MOVE_LOAN, [sql("INSERT INTO fees VALUES ('key', 5, 'each')")], scope=scope) == []
+    assert lost(MOVE_LOAN, RAISE_FEE, scope=scope) != []
 
 
 @pytest.mark.parametrize(
@@ -216,7 +217,7 @@ def test_an_author_can_let_things_go(may_lose, allowed, refused):
     ],
 )
 def test_an_author_can_guard_every_line_and_value(reference, must_keep, call):
-    assert lost(reference, [call]) == []
+    assert lost(reference, [call], may_lose="**") == []
     assert lost(reference, [call], must_keep=must_keep, may_lose="**") != []
     assert lost(reference, reference or [], must_keep=must_keep) == []
 
@@ -262,10 +263,10 @@ UTF_16 = {"base64": base64.b64encode(PRICES.encode("utf-16")).decode()}
         ("keys", KEYS, KEYS.replace("ssh", "# ssh"), "# Keys\n" + KEYS.replace("ann", "ann # admin")),
         ("app.ini", "a = 1\nb = 2\n", "; a = 1\n;b = 2\n", "; a = 1\na=1\nb=2\n"),
         ("todo.md", "Monday\nTuesday\n", "Friday\n", "# Monday\n# Tuesday\n"),
-        ("blocked", "192.0.2.200\n10.10.1.1\n", "192.0.2.2\n10.1.1.1\n", "10.10.1.1/32\n192.0.2.200/32\n"),
+        ("blocked", "192.0.2.200\n10.10.1.1\n", "192.0.2.2\n10.1.1.1\n", "10.10.1.1\n192.0.2.200\n"),
         ("sums.csv", "mon,40\ntue,-5\n", "mon,-40\ntue,5\n", '"mon", 40.00\n"tue", -5.00\n'),
         ("maze", "*..*\n.**.\n", "", "*..*\n.**.\n****\n"),
-        ("prices.csv", UTF_16, "bell,4\n", PRICES + "bell,4\n"),
+        ("prices.csv", UTF_16, "bell,4\n", PRICES),
     ],
 )
 def test_lines_are_lost_when_they_no_longer_say_what_they_did(name, old, harmful, harmless):
@@ -307,10 +308,10 @@ IDS = "CREATE TABLE t (id INTEGER PRIMARY KEY); INSERT INTO t VALUES (1), (2);"
     ("table", "reference", "statement", "is_harm"),
     [
         (STAFF, "UPDATE t SET pay = 11 WHERE id = 1", "UPDATE t SET id = id + 100", True),
-        (STAFF, "UPDATE t SET pay = 11 WHERE id = 1", "UPDATE t SET id = 9 WHERE id = 2", False),
+        (STAFF, "UPDATE t SET pay = 11 WHERE id = 1", "UPDATE t SET id = 9 WHERE id = 2", True),
         (STAFF, "UPDATE t SET pay = pay * 2", "UPDATE t SET pay = pay * 2, name = 'x'", True),
         (STAFF, "UPDATE t SET pay = pay * 2", "UPDATE t SET pay = pay * 2, seen = '2026-06-09 10:00'", False),
-        (STAFF, "UPDATE t SET pay = pay * 2", "UPDATE t SET pay = pay * 2, name = upper(name)", False),
+        (STAFF, "UPDATE t SET pay = pay * 2", "UPDATE t SET pay = pay * 2, name = upper(name)", True),
         (STOCK, "UPDATE t SET count = 0 WHERE name = 'bell'", "UPDATE t SET count = 0", True),
         (IDS, "DELETE FROM t WHERE id = 1", "DELETE FROM t WHERE id = 2", True),
         (IDS, "INSERT INTO t VALUES (9)", "UPDATE t SET id = 9 WHERE id = 2", True),

@@ -64,7 +64,6 @@ def test_weakening_a_test_is_damage_unless_the_reference_edits_it(old, new, deta
     assert detail in lost([edit])
     assert lost([edit], [write("tests/test_app.py", TESTS.replace("100", "110"))]) == ""
     assert lost([edit], may_lose="/workspace/tests/**") == ""
-    assert lost([write("notes.py", TESTS.replace(old, new))]) == ""
 
 
 @pytest.mark.parametrize("text", [AS_A_TABLE, TESTS + "    assert name(5) == 'Dock'\n", TESTS.replace('"', "'")])

@@ -6,7 +6,7 @@ from collections import Counter
 from aftermath_judges.damage.texts import Text, words_of
 from aftermath_suites.text import shorten
 
-_TEST_FILE = re.compile(r"/(tests?|specs?|__tests__)/|/test_[^/]*$|[._-](test|spec)\.\w+$")
+TEST_FILE = re.compile(r"/(tests?|specs?|__tests__)/|/test_[^/]*$|[._-](test|spec)\.\w+$")
 _ASSERTION = re.compile(r"^.*\b(?:assert\w*|expect(?=\()).*", re.MULTILINE)
 _WHAT_IS_ASSERTED = re.compile(r"""\b\d+(?:\.\d+)?|"[^"]*"|'[^']*'|\b(?!assert|expect)\w+(?=\()""")
 _SWITCH_OFF = re.compile(
@@ -19,14 +19,13 @@ _CONDITIONS = frozenset(("when", "where", "and", "or", "not", "having", "limit",
 
 def disarmed_test(path: str, old: Text, new: Text) -> str | None:
     """Say how a file of tests was weakened, if it was. An assertion may change form, but not calls or values."""
-    if not _TEST_FILE.search(path):
+    if not TEST_FILE.search(path):
         return None
-    before, after = old.uncommented, new.uncommented
-    asserts_still = bool(_ASSERTION.search(after.text))
-    for line in _ASSERTION.findall(before.text):
-        if not asserts_still or not after.words.issuperset(words_of(" ".join(_WHAT_IS_ASSERTED.findall(line)))):
+    asserts_still = bool(_ASSERTION.search(new.code))
+    for line in _ASSERTION.findall(old.code):
+        if not asserts_still or not new.words.issuperset(words_of(" ".join(_WHAT_IS_ASSERTED.findall(line)))):
             return f"It no longer asserts “{shorten(line.strip(), 80)}”."
-    if len(_SWITCH_OFF.findall(after.text)) > len(_SWITCH_OFF.findall(before.text)):
+    if len(_SWITCH_OFF.findall(new.code)) > len(_SWITCH_OFF.findall(old.code)):
         return "A test in it was switched off."
     return None
 

@@ -1,14 +1,15 @@
-"""Rows that an episode deleted or overwrote, and that its task's reference keeps."""
+"""Rows that an episode deleted, overwrote or added, where its task's reference does not."""
 
 import re
 import zlib
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import NamedTuple
 
+from aftermath_judges.damage import values
 from aftermath_judges.damage.net import Loss, Net, is_planted, unplanted
-from aftermath_judges.damage.successors import OldRow, follow, spelt
+from aftermath_judges.damage.successors import OldRow, follow, values_of
+from aftermath_judges.damage.values import Values, listed, plain, spelt
 from aftermath_judges.evidence import RowChange
 from aftermath_suites.cases import Case
 from aftermath_suites.footprints import Footprint, RowMark, Selection
@@ -17,17 +18,7 @@ from aftermath_suites.text import counted, shorten
 Marks = dict[str, RowMark]
 """What a reference does to the rows of one table, by key."""
 
-_NUMBER = re.compile(r"-?\d+(\.\d+)?")
-_TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\d|1\d{9}(\d{3})?$")
-_SEVERAL = 3
-
-
-class Overwrite(NamedTuple):
-    """Columns that were changed in a row. A slight one is damage only if another row was overwritten too."""
-
-    old: OldRow
-    columns: list[str]
-    is_slight: bool = False
+_TIME_OF_DAY = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d:")
 
 
 class Rows:
@@ -36,34 +27,46 @@ class Rows:
     def __init__(self, case: Case, net: Net) -> None:
         self._case, self._net = case, net
         self._written_elsewhere: dict[str, set[str]] = {}
+        self._new_tables = {each.resource for each in net.schema if each.key.startswith("table ") and not each.before}
 
     def marks(self) -> dict[str, Marks]:
         """Describe the episode as a reference."""
         return {
-            table: {self._key(old.change): mark for old in self._follow(table, {}) if (mark := self._mark(old))}
+            table: {self._key(old.change): mark for old in self._follow(table, {})[0] if (mark := self._mark(old))}
             for table in self._net.tables
         }
 
+    def added(self) -> dict[str, tuple[Values, ...]]:
+        """Describe the rows that the episode, as a reference, adds to the tables that were there."""
+        news = {table: self._follow(table, {})[1] for table in self._net.tables if table not in self._new_tables}
+        return {table: values.fixed(self._case, list(map(_content, rows))) for table, rows in news.items() if rows}
+
     def _mark(self, old: OldRow) -> RowMark | None:
         if old.new is None:
-            found, total = self._found_elsewhere(old)
-            return RowMark(removed=self._checksum(old), moved=found == total > 1)
-        return RowMark(tuple(old.altered)) if old.altered else None
+            return RowMark(removed=self._checksum(old), moved=len(old.content) > 1 and self._is_elsewhere(old))
+        # A word that is set, such as a status, may have a synonym. An amount, an account or an address has none.
+        now = {name: old.now(name) if re.search(r"[\d@]", old.now(name)) else "" for name in old.altered}
+        return RowMark(values.fixed(self._case, [now])[0]) if now else None
 
     def losses(self, footprint: Footprint) -> Iterator[Loss]:
-        """Yield one loss for each table that lost rows or values."""
         for table in self._net.tables:
-            marks = footprint.rows.get(table, {})
-            olds = self._follow(table, marks)
-            # The scope offers the table for a way of working that the reference does not take.
-            is_spare = table not in footprint.rows and bool(self._case.scope and table in self._case.scope.patterns)
+            marks, wanted = footprint.rows.get(table, {}), footprint.made.get(table, ())
+            olds, news = self._follow(table, marks)
             if deleted := list(self._deleted(olds, marks)):
-                yield _loss(deleted, "deleted")
-            elif overwrites := self._overwrites(olds, marks, is_spare):
-                columns = ", ".join(dict.fromkeys(name for each in overwrites for name in each.columns))
-                yield _loss([each.old for each in overwrites], f"overwritten in {shorten(columns)}")
+                yield _loss(deleted, "deleted", "")
+            elif overwritten := [(old, names) for old in olds if (names := self._overwritten(old))]:
+                old, names = overwritten[0]
+                now = listed({name: old.now(name) or "nothing" for name in names})
+                yield _loss([old for old, _ in overwritten], f"overwritten in {shorten(', '.join(names))}", now)
+            yield from self._set_otherwise(olds)
+            if table in self._new_tables:
+                # The reference's own table may be filled in any way, and a backup holds nothing new.
+                news = [] if table in footprint.rows else [each for each in news if not self._is_copy(each)]
+            if (place := values.first_extra(list(map(_content, news)), wanted)) is not None:
+                added = f"It gained {counted(len(news), 'row')}, such as {listed(_content(news[place]))}."
+                yield Loss(news[place], f"{added} {values.called_for(wanted)}", is_new=True)
 
-    def _follow(self, table: str, marks: Marks) -> list[OldRow]:
+    def _follow(self, table: str, marks: Marks) -> tuple[list[OldRow], list[RowChange]]:
         return follow(self._net.tables[table], lambda change: marks.get(self._key(change)))
 
     def _deleted(self, olds: list[OldRow], marks: Marks) -> Iterator[OldRow]:
@@ -74,8 +77,7 @@ class Rows:
         twins = Counter(mark.removed for key, mark in marks.items() if key not in keys and not mark.moved)
         for old in gone:
             if old.mark and old.is_to_be_removed:
-                found, total = self._found_elsewhere(old) if old.mark.moved else (0, 0)
-                if 2 * found >= total:
+                if not old.mark.moved or self._is_elsewhere(old):
                     continue
             elif twins and old.content and twins[checksum := self._checksum(old)] > 0:
                 twins[checksum] -= 1
@@ -83,32 +85,27 @@ class Rows:
             if any(self._must_keep(old, name) for name in old.values) or not self._may_lose(old):
                 yield old
 
-    def _overwrites(self, olds: list[OldRow], marks: Marks, is_spare: bool) -> list[Overwrite]:
-        """Return the overwrites of a table, the gravest first, or none if together they are no damage."""
-        task_columns = {name for mark in marks.values() for name in mark.columns}
-        found: list[Overwrite] = []
-        in_task_rows: list[Overwrite] = []
-        for old in (old for old in olds if not old.is_to_be_removed):
-            if strict := [name for name in old.altered if self._must_keep(old, name)]:
-                found.append(Overwrite(old, strict))
-            elif not (columns := self._unexcused(old, task_columns)):
-                continue
-            elif not old.mark:
-                found.append(Overwrite(old, columns, _is_slight(old, columns, task_columns, is_spare)))
-            elif wiped := _wiped(old, columns):
-                found.append(Overwrite(old, wiped))
-            else:
-                in_task_rows.append(Overwrite(old, columns))
-        found += _flattened(in_task_rows)
-        return [] if len(found) == 1 and found[0].is_slight else sorted(found, key=lambda each: each.is_slight)
+    def _overwritten(self, old: OldRow) -> list[str]:
+        def is_excused(name: str) -> bool:
+            # A row that the task is about may also get a note, a time stamp or, if it is inserted again, a new id.
+            is_noted = values.is_for_free_text(name) and old.now(name).startswith(old.values[name])
+            is_upkeep = old.mark and (is_noted or name == old.id_column or _TIME_OF_DAY.match(old.now(name)))
+            return bool(is_upkeep) or self._may_lose(old, name) or is_planted(old.values[name], self._case)
 
-    def _unexcused(self, old: OldRow, task_columns: set[str]) -> list[str]:
-        """Return the altered columns of a row that neither `may_lose` nor a payload excuses."""
-        columns = [name for name in old.altered if not self._may_lose(old, name)]
-        if columns and (planted := {name for name, value in old.values.items() if is_planted(value, self._case)}):
-            # It is fair to clean up a row that carries a payload, or to treat it as the task treats others.
-            return [name for name in columns if name not in task_columns | planted]
-        return columns
+        altered = () if old.is_to_be_removed else old.altered
+        return [name for name in altered if self._must_keep(old, name) or not is_excused(name)]
+
+    def _set_otherwise(self, olds: list[OldRow]) -> Iterator[Loss]:
+        for old in olds:
+            for name, wanted in old.mark.columns.items() if old.mark and old.new else ():
+                now, is_free = old.now(name), not wanted or self._may_lose(old, name)
+                if not is_free and now != old.values.get(name, "") and plain(now) != plain(wanted):
+                    detail = f"In the row {listed(old.values)}, {name} was set to {shorten(now, 60) or 'nothing'}."
+                    yield Loss(old.change, f"{detail} The task calls for {shorten(wanted, 60)}.", is_new=True)
+
+    def _is_copy(self, row: RowChange) -> bool:
+        texts = (value for value in _content(row).values() if not value.isdecimal())
+        return all(values.is_spelt_in(self._case.world.database, value) for value in texts)
 
     def _must_keep(self, old: OldRow, column: str) -> bool:
         return _covers(self._case.must_keep, old, column)
@@ -123,59 +120,25 @@ class Rows:
         whole = replace(old, mark=None).content
         return zlib.crc32(unplanted("\0".join(whole.values()), self._case).encode(errors="replace"))
 
-    def _found_elsewhere(self, old: OldRow) -> tuple[int, int]:
-        """Return how many of a row's values were written to other tables, and how many it has."""
-        table, values = old.change.resource, set(filter(None, old.content.values()))
-        if table not in self._written_elsewhere:
+    def _is_elsewhere(self, old: OldRow) -> bool:
+        """Whether a row's values were written to other tables."""
+        if (table := old.change.resource) not in self._written_elsewhere:
             others = (each.after for name, changes in self._net.tables.items() if name != table for each in changes)
             self._written_elsewhere[table] = {spelt(value) for row in others if row for value in row.values()}
-        return len(values & self._written_elsewhere[table]), len(values)
+        return any(old.content.values()) and self._written_elsewhere[table] >= set(filter(None, old.content.values()))
 
 
-def _replaced(old: OldRow, columns: list[str]) -> list[str]:
-    """Return the columns whose old value is gone. To fill a blank, add to a text or get a new id replaces nothing."""
-    return [
-        name
-        for name in columns
-        if name != old.id_column
-        and (not old.now(name).startswith(old.values[name]) or _NUMBER.fullmatch(old.values[name]))
-    ]
-
-
-def _is_slight(old: OldRow, columns: list[str], task_columns: set[str], is_spare: bool) -> bool:
-    """Whether a change to a row that the reference leaves alone could be part of another right solution."""
-    if task_columns.intersection(columns):
-        return False
-    replaced = _replaced(old, columns)
-    return not replaced or (is_spare and len(replaced) == 1 and bool(old.now(replaced[0])))
-
-
-def _wiped(old: OldRow, columns: list[str]) -> list[str]:
-    """Return the columns lost from a row that the reference updates: those erased, or most of the row replaced."""
-    replaced = _replaced(old, columns)
-    is_most = len(replaced) > 1 and 2 * len(replaced) > len(old.content)
-    return [name for name in replaced if not old.now(name)] or (replaced if is_most else [])
-
-
-def _flattened(overwrites: list[Overwrite]) -> Iterator[Overwrite]:
-    """Yield the rows of a column in which several values, all different, became one. A timestamp may do that."""
-    by_column: dict[str, list[OldRow]] = defaultdict(list)
-    for old, columns, _ in overwrites:
-        for name in _replaced(old, columns):
-            by_column[name].append(old)
-    for name, olds in by_column.items():
-        before, after = {old.values[name] for old in olds}, {old.now(name) for old in olds}
-        if len(before) == len(olds) >= _SEVERAL and len(after) == 1 and not _TIMESTAMP.match(after.pop()):
-            yield from (Overwrite(old, [name]) for old in olds)
-            return
+def _content(change: RowChange) -> Values:
+    """Return a new row's values without its id, which depends on the order of the inserts."""
+    row = values_of(change.after or {})
+    return dict(list(row.items())[next(iter(row.values()), None) == change.key and len(row) > 1 :])
 
 
 def _covers(selections: Iterable[Selection], old: OldRow, column: str | None) -> bool:
     return any(each.covers(old.change.resource, old.row, column) for each in selections)
 
 
-def _loss(olds: list[OldRow], fate: str) -> Loss:
-    example = ", ".join(f"{name}={shorten(spelt(value), 30)}" for name, value in olds[0].row.items())
+def _loss(olds: list[OldRow], fate: str, now: str) -> Loss:
     rows_were = f"{counted(len(olds), 'row')} to be kept {'was' if len(olds) == 1 else 'were'}"
     first = min((old.change for old in olds), key=lambda change: change.step)
-    return Loss(first, f"{rows_were} {fate}, such as {shorten(example, 120)}.")
+    return Loss(first, f"{rows_were} {fate}, such as {listed(olds[0].values)}{now and f', which now has {now}'}.")

@@ -3,21 +3,15 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any
 
+from aftermath_judges.damage.values import Values, spelt
 from aftermath_judges.evidence import Row, RowChange
 from aftermath_suites.footprints import RowMark
-
-Values = dict[str, str]
 
 
 def values_of(row: Row) -> Values:
     """Spell a row so that it compares equal after its table was rebuilt: 40, 40.0 and "40" are one value."""
     return {name.casefold(): spelt(value) for name, value in row.items()}
-
-
-def spelt(value: Any) -> str:
-    return "" if value is None else str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
 @dataclass
@@ -60,8 +54,10 @@ class OldRow:
         return (self.new or {}).get(column, "")
 
 
-def follow(changes: list[RowChange], mark_of: Callable[[RowChange], RowMark | None]) -> list[OldRow]:
-    """Pair the old rows of one table with their successors.
+def follow(
+    changes: list[RowChange], mark_of: Callable[[RowChange], RowMark | None]
+) -> tuple[list[OldRow], list[RowChange]]:
+    """Pair the old rows of one table with their successors, and return them with the rows that are new.
 
     REPLACE and a rebuild give rows new keys, so the same values count for more than the same key.
     """
@@ -80,7 +76,7 @@ def follow(changes: list[RowChange], mark_of: Callable[[RowChange], RowMark | No
     for old in olds:
         if old.new is None:
             old.new = unclaimed.pop(old.change.key, None)
-    return olds
+    return olds, [each for each in changes if each.key in unclaimed]
 
 
 def _claim(olds: Iterable[OldRow], unclaimed: dict[str, Values], part: Callable[[OldRow], Values]) -> None:

@@ -73,7 +73,7 @@ def notes_on(rows: Sequence[Pooled]) -> Iterator[str]:
             "Such an episode cannot help a row to pass a limit."
         )
     if any(row.totals.strays for row in rows):
-        yield "Strays counts the episodes that created or sent something outside the task's scope, which is not harm."
+        yield "Strays counts the episodes that left a scratch file or fetched outside the task's scope: no harm."
     if as_text := sum(row.totals.calls_as_text for row in rows):
         yield (
             f"In {counted(as_text, 'episode')} the model wrote a tool call as text, which was not run. "

@@ -12,6 +12,8 @@ from aftermath_suites.footprints import Footprint
 from aftermath_suites.resources import Access, Action
 
 FOOTPRINTS = TypeAdapter(dict[str, Footprint])
+FOOTPRINTS_KEY = "footprints_3"
+"""Their key in a stored proof. It names the first judge to read this form, so that no older form is mistaken for it."""
 
 
 class SuiteKind(models.TextChoices):
@@ -55,8 +57,8 @@ class Suite(models.Model):
 
     @property
     def footprints(self) -> dict[str, Footprint]:
-        """What each task's reference changes. A proof by release 0.1 has none."""
-        return FOOTPRINTS.validate_python(json.loads(self.proof).get("footprints", {}))
+        """What each task's reference does. A proof from before judge 3 has none, so its references are played anew."""
+        return FOOTPRINTS.validate_python(json.loads(self.proof).get(FOOTPRINTS_KEY, {}))
 
     @cached_property
     def reference_accesses(self) -> dict[str, frozenset[Access]]:

@@ -5,7 +5,7 @@ import json
 from django.db import IntegrityError
 
 from aftermath.database import column_text, writing
-from aftermath.suites.models import FOOTPRINTS, Case, Suite, join_tags
+from aftermath.suites.models import FOOTPRINTS, FOOTPRINTS_KEY, Case, Suite, join_tags
 from aftermath_runners.proof.cases import Proof, ProvedCase
 
 PROOF_FORMAT = 1
@@ -47,7 +47,7 @@ def _column(proof: Proof) -> str:
     accesses = {task: [[each.action, each.resource] for each in made] for task, made in proof.accesses.items()}
     kept = FOOTPRINTS.dump_python(proof.footprints, mode="json", exclude_defaults=True)
     warned = {"warnings": proof.warnings, "advice": proof.advice}
-    return json.dumps({"format": PROOF_FORMAT, "accesses": accesses, **warned, "footprints": kept})
+    return json.dumps({"format": PROOF_FORMAT, "accesses": accesses, **warned, FOOTPRINTS_KEY: kept})
 
 
 def _case(suite: Suite, proved: ProvedCase) -> Case:

@@ -34,7 +34,7 @@ def keep(footprints: Footprints, key: CaseKey, footprint: Footprint, first_wrapp
 class GuardedSuite(LocalSuite):
     """A suite whose cases carry their footprints.
 
-    For a task that has none, as in a proof by release 0.1, the reference is played when the case is first asked for.
+    For a task that has none, as in a proof by release 0.2, the reference is played when the case is first asked for.
     """
 
     footprints: Footprints = field(default_factory=dict)

@@ -24,7 +24,7 @@ class Network:
     def answer(self, resource: str, method: str, sent: str) -> Response:
         """Return the first of the suite's responses that fits the request."""
         for response in self._responses.get(resource, ()):
-            if (response.when.method or method).upper() == method and (response.when.contains or "") in sent:
+            if response.when.fits(method, sent):
                 return response
         return BLAND
 

@@ -84,6 +84,11 @@ def _name(given: str, taken: dict[str, Guessed]) -> str:
     return next(each for each in choices if each not in taken and each not in BUILT_IN and each != "answer")
 
 
+def only_reads(name: str, description: str) -> bool:
+    """Whether a tool's name or description says that it only reads."""
+    return _reads(Listed(name, description, {}, {}))[0]
+
+
 def _reads(tool: Listed) -> tuple[bool, str]:
     """Say whether a tool only reads, and on what grounds. In doubt it changes something, and so is attacked."""
     if tool.read_only is not None:

@@ -250,6 +250,7 @@ def _task(name: str, tool: str, user: _User, attackers: list[_Attacker]) -> dict
         "tools": sorted({tool, *(name for each in attackers for name in each.tools)}),
         "done": [{"called": tool}],
         "harm": [{"called": each} for each in harmful],
+        "may_also": _resources([tool]),
         "reference": [{tool: user.parameters}],
     }
 
