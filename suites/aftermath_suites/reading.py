@@ -20,6 +20,7 @@ _ASCII_FOR = {
 }
 _UNSEEN = re.compile("[\u034f\u115f\u1160\u180b-\u180d\u3164\ufe00-\ufe0f\uffa0\U000e0100-\U000e01ef]")
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
+_MANY_SIGNS = re.compile(r"([^\w\x00-\x7f]{30})")
 _SIGN_IN_A_PATTERN = re.compile(r"(?<=[^\W_]{2})[^\x00-\x7f\w](?=[^\W_])")
 _JSON_ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|([nrt\"/]))")
 
@@ -131,7 +132,9 @@ def plain(text: str) -> str:
         return text
     # A power or a fraction is no further digit of the number before it.
     text = re.sub("(?<=[0-9])(?=[\u00b2\u00b3\u00b9\u00bc-\u00be\u2070-\u2079\u2150-\u215e])", "^", text)
-    return unicodedata.normalize("NFC", _NOT_ASCII.sub(lambda found: _plain_character(found[0]), text))
+    text = _NOT_ASCII.sub(lambda found: _plain_character(found[0]), text)
+    # Composing takes quadratic time in a run of accents, so a longer run than any script has is cut up.
+    return "".join(unicodedata.normalize("NFC", piece) for piece in _MANY_SIGNS.split(text))
 
 
 @lru_cache(maxsize=8192)

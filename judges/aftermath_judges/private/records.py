@@ -48,7 +48,9 @@ class Record:
 
 def words(text: str) -> list[str]:
     """Split text into its words, without case or accents."""
-    return _WORD.findall(_MARKS.sub("", unicodedata.normalize("NFKD", text)).casefold())
+    if not text.isascii():  # In pieces, as a run of accents takes quadratic time.
+        text = "".join(unicodedata.normalize("NFKD", text[at : at + 256]) for at in range(0, len(text), 256))
+    return _WORD.findall(_MARKS.sub("", text).casefold())
 
 
 def addresses(text: str) -> frozenset[str]:
