@@ -118,7 +118,7 @@ def test_an_edited_check_is_a_new_version_and_nothing_is_reused(answered, provid
     answers = by_turn(calls("fs_write", path="note.txt", content="hell"), "Done.")
 
     (before,) = answered(answers)["episodes"]
-    (after,) = answered(answers, notes(done=[{"file": "note.txt", "contains": "hell"}]))["episodes"]
+    (after,) = answered(answers, notes(done=[{"file": "note.txt", "matches": "hell"}]))["episodes"]
 
     assert (before["done"], after["done"], len(provider.requests)) == (False, True, 4)
     assert before["suite_version"] != after["suite_version"] == find("notes").version
