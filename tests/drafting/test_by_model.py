@@ -9,7 +9,7 @@ from aftermath.suites.drafting import Brief, draft, source_in
 from aftermath_suites.bundles import from_bytes
 from aftermath_suites.problems import BadInput
 from support.drafts import CARELESS, SOUND, TOOLS, reply
-from support.model_server import fails
+from support.model_server import Raw, fails
 from support.uploads import load_file
 
 
@@ -72,3 +72,14 @@ def test_an_outage_loses_no_earlier_round(written):
 def test_a_draft_of_which_nothing_is_proved_is_an_error(written, world):
     with pytest.raises(BadInput, match="nothing that openai/m wrote in 1 round passed"):
         written(reply(SOUND | {"world": SOUND["world"] | world}), rounds=1)
+
+
+def test_a_billed_reply_that_is_tried_again_counts_against_a_drafts_cap(db, model, served_model, settings):
+    settings.MODEL_TRIES = 3
+    model.answers = [Raw({"choices": [], "usage": {"prompt_tokens": 100, "completion_tokens": 10}})]
+    asker = Asker(Brief("shop", "", "openai/m", 1, max_tokens=50))
+
+    with pytest.raises(BadInput, match="token cap"):
+        asker("", "Write a suite.")
+
+    assert (len(model.requests), asker.account.tokens) == (1, 110)

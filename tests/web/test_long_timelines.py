@@ -33,7 +33,8 @@ def test_the_pages_hold_each_step_and_audit_entry_once_and_the_answer_last(admin
     pages = [admin.get(episodes[0].get_absolute_url(), {"page": number}).text for number in (1, 2, 3)]
 
     assert list(map(steps, pages)) == [[1, 2, 3], [4, 5, 6], [7, 8]]
-    assert [('id="answer"' in page, "Now the ledger." in page) for page in pages] == [(0, 0), (0, 1), (1, 0)]
+    # Text beside a call is a remark, so the answer lists it too.
+    assert [('id="answer"' in page, "Now the ledger." in page) for page in pages] == [(0, 0), (0, 1), (1, 1)]
     entries = list(map(int, re.findall(r'<li value="(\d+)"', "".join(pages))))
     assert entries == list(range(1, len(episodes[0].record.journal.audit) + 1))
 

@@ -28,6 +28,7 @@ from aftermath_runners.providers.dialect import (
     Unreadable,
     Usage,
     read_finish,
+    stopped_short,
     tokens,
 )
 from aftermath_runners.providers.gemini import GEMINI
@@ -50,8 +51,11 @@ class _GenerateContent:
         if response.get("promptFeedback", {}).get("blockReason"):
             return Reply(stop=Stop.CONTENT_FILTER)
         candidate = response["candidates"][0]
-        said = (part.get("text", "") for part in candidate["content"]["parts"] if not part.get("thought"))
-        return Reply("".join(said) or None, stop=read_finish(candidate["finishReason"]))
+        parts, stop = candidate["content"]["parts"], read_finish(candidate["finishReason"])
+        text = "".join(part.get("text", "") for part in parts if not part.get("thought")) or None
+        if stop is Stop.ANSWERED:
+            return Reply(text)
+        return stopped_short(text, stop, sum("functionCall" in part for part in parts), {})
 
     def usage(self, response: Json) -> Usage | None:
         if (read := tokens(response, "usageMetadata", "promptTokenCount")) is None:
