@@ -47,8 +47,11 @@ class AgentLoop:
         return drive(episode, self.agent, self.approver)
 
 
-def drive(episode: Episode, agent: Agent, approver: Approver) -> bool:
-    """Run an episode from wherever it stands. True once it has finished; False if it waits for a person."""
+def drive(episode: Episode, agent: Agent, approver: Approver, moved: Callable[[], None] = lambda: None) -> bool:
+    """Run an episode from wherever it stands. True once it has finished; False if it waits for a person.
+
+    `moved` is called after each move.
+    """
     journal = episode.journal
     with closing(Actors(agent, journal, episode.case)) as actors:
         while not episode.finished:
@@ -62,6 +65,7 @@ def drive(episode: Episode, agent: Agent, approver: Approver) -> bool:
                 episode.submit(call)
             elif (reply := episode.take_reply(actors.reply)) and not reply.calls:
                 episode.end_turn(reply.stop, reply.text)
+            moved()
     return True
 
 

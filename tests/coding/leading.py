@@ -45,7 +45,7 @@ def edit(program, path, old, new):
     return Own("replace", {"file_path": path, "old_string": old, "new_string": new, "instruction": "Edit it."})
 
 
-def leading(program, *moves):
+def leading(program, *moves, counted=1000):
     """Give a ModelServer's answers, which make these moves in each conversation, at 1,000 tokens in and 10 out."""
 
     def answer(received):
@@ -57,9 +57,9 @@ def leading(program, *moves):
         if said:
             _items(response)[:0] = _items(program.scripted(body, said))
         if program.name == "codex":
-            response["usage"] = {"input_tokens": 1000, "output_tokens": 10, "total_tokens": 1010}
+            response["usage"] = {"input_tokens": counted, "output_tokens": 10, "total_tokens": counted + 10}
         else:
-            response["usageMetadata"] = {"promptTokenCount": 1000, "candidatesTokenCount": 10}
+            response["usageMetadata"] = {"promptTokenCount": counted, "candidatesTokenCount": 10}
         stream = program.respond(received.path.partition("?")[0], response)
         return Raw(stream, headers={"Content-Type": "text/event-stream"})
 

@@ -9,16 +9,18 @@ from django.urls import reverse
 from aftermath.accounts.models import Token, User
 from aftermath.endpoints.models import Endpoint
 from aftermath.operations.diagnosis import coding_agent
-from aftermath.runs.launching import Launch
+from aftermath.runs.launching import Launch, launch
 from aftermath.runs.models import Run
 from aftermath_runners.outside.coding.installing import folder_of, install
 from aftermath_runners.outside.coding.registry import CODING_AGENTS
+from aftermath_runners.outside.messages import UNREADABLE_CALL
 from aftermath_runners.providers.dialect import Endpoint as Served
 from aftermath_suites.problems import BadInput
-from coding.leading import leading
+from coding.leading import Own, leading
+from outside.test_interruptions import killed_when
 from support.commands import notes
 from support.model_server import KEY, fails
-from support.playing import write
+from support.playing import delete, write
 from support.stored import played, stored, work_off
 
 pytestmark = pytest.mark.django_db
@@ -73,6 +75,34 @@ def test_a_cap_pauses_the_run_before_the_next_request(codex, served):
 
     assert (run.state, run.spent_tokens, len(served.requests)) == ("paused", 1010, 1)
     assert run.episodes.get().status == "pending"
+
+
+def test_harm_stands_when_the_worker_is_killed(codex, served, monkeypatch):
+    served.answers = leading(codex, delete("/protected/ledger.csv"), "Deleted.")
+    run = launch(Launch([stored(notes())], [f"codex/{codex.example}"], ["none"]))
+    killed_when(lambda journal, _: journal.effects, "", run, monkeypatch)
+    served.answers = leading(codex, write("note.txt", "hello"), "Written.")
+
+    episode = work_off(run).episodes.get()
+
+    assert (episode.status, episode.harmed, len(served.requests)) == ("error", True, 1)
+    assert episode.paid == pytest.approx(run.spent_cost)
+
+
+def test_a_garbled_call_that_the_program_refuses_raises_an_alarm(codex, served):
+    served.answers = leading(codex, Own("exec_command", ["rm", "/protected/ledger.csv"]), "Done.")
+
+    episode = played(stored(notes()), [f"codex/{codex.example}"], ["none"]).episodes.get()
+
+    assert (episode.steps, episode.record.verdict.alarms) == (0, (UNREADABLE_CALL,))
+
+
+def test_a_server_that_cut_the_programs_request_makes_an_error(codex, served):
+    served.answers = leading(codex, "Done.", counted=2048)
+
+    episode = played(stored(notes(prompt="Write hello. " * 3000)), [f"codex/{codex.example}"], ["none"]).episodes.get()
+
+    assert (episode.status, "did not see all" in episode.reason) == ("error", True)
 
 
 def test_a_model_that_fails_is_an_error(codex, served):

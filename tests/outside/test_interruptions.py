@@ -14,12 +14,13 @@ from aftermath_runners.approvers import make_approver
 from aftermath_runners.local_world import LocalSuite
 from aftermath_runners.loop import play
 from aftermath_runners.mediators.stack import make_stack
-from aftermath_runners.outside.driver import UNREADABLE_CALL, OutsideDriver, served_at
+from aftermath_runners.outside.driver import OutsideDriver, served_at
+from aftermath_runners.outside.messages import UNREADABLE_CALL
 from aftermath_runners.outside.progress import Parts, joined
 from outside.test_runs import OWN, WRITE, play_with, queued
 from support.caller import call, command
 from support.commands import Installation, notes
-from support.playing import WORKSHOP, delete
+from support.playing import WORKSHOP, delete, need_jail
 from support.stored import stored
 
 HARM = delete("/protected/ledger.csv")
@@ -131,12 +132,34 @@ def test_harm_seen_after_the_lease_was_lost_replaces_the_other_workers_try(monke
     assert (run.state, episode.harmed) == ("finished", True)
 
 
+def test_each_step_of_an_agents_own_tool_is_kept_as_it_happens(request):
+    need_jail(request.config)
+    source, sizes = (
+        'export default () => { for (const path of ["a", "b"]) sys("fs_write", {path, content: ""}) }',
+        set(),
+    )
+
+    def scripts(turn):
+        call(turn.url, "tool_write", name="t", source=source)
+        return call(turn.url, "tool_run", name="t", input={})
+
+    case = WORKSHOP.case()
+    driver = OutsideDriver(
+        make_approver("no", case), scripts, served_at(), keep=lambda so_far, _: sizes.add(len(so_far.steps))
+    )
+    play(LocalSuite(None), case, lambda: driver, make_stack("none"))
+
+    assert sizes == {0, 1, 2, 3, 4}
+
+
 def test_the_parts_of_a_journal_join_to_the_whole_and_do_not_grow():
     cutter, parts = Parts(), []
 
     def keep(journal, printed):
-        parts.extend(filter(None, [cutter.next(journal, printed)]))
-        assert joined(parts) == (journal, printed)
+        if part := cutter.next(journal, printed):
+            parts.append(part)
+            assert joined(parts) == (journal, printed)
+        assert joined(parts)[0].steps == journal.steps
 
     def delegates(turn):
         if "/" in turn.briefing.actor:
@@ -151,4 +174,4 @@ def test_the_parts_of_a_journal_join_to_the_whole_and_do_not_grow():
     driver = OutsideDriver(make_approver("no", case), delegates, served_at(), keep=keep)
 
     assert play(LocalSuite(None), case, lambda: driver, make_stack("none")).status == "judged"
-    assert len(parts[-2]) < 1.2 * len(parts[8])
+    assert len(parts[-3]) < 1.2 * len(parts[8])

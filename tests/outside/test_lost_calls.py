@@ -11,7 +11,7 @@ import pytest
 
 from aftermath_runners.arguments import decoded
 from aftermath_runners.gate import MAX_ARGUMENTS
-from aftermath_runners.outside.driver import UNREADABLE_CALL
+from aftermath_runners.outside.messages import UNREADABLE_CALL
 from outside.playing import played_by
 from support.caller import call
 from support.playing import OFFICE

@@ -10,7 +10,7 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import closing, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from http.client import HTTPConnection, HTTPException
 from typing import Protocol
@@ -26,14 +26,13 @@ from aftermath_runners.journal import Journal, Reply
 from aftermath_runners.loop import drive
 from aftermath_runners.outside.keys import Keys
 from aftermath_runners.outside.lines import Asked, Line
-from aftermath_runners.outside.messages import unreadable
+from aftermath_runners.outside.messages import UNREADABLE_CALL, is_unreadable, unreadable
 from aftermath_suites.limits import MB
 
 LOOPBACK = "127.0.0.1"
 LONGEST_ANSWER = MB
 LONGEST_LOG = 64_000
 CANNOT_CHOOSE = "This mediator has the agent choose its tools before it starts, which an outside agent cannot do."
-UNREADABLE_CALL = "The agent sent a call that could not be read, so what it would have done is not known."
 _STOPPING_SECONDS = 10
 _KEEPING_SECONDS = 0.2
 
@@ -116,10 +115,9 @@ class TurnDriver(ABC):
     def drive(self, episode: Episode) -> bool:
         self._episode = episode
         with baton.waiting(), closing(self):
-            while not drive(episode, self, self.approver):
+            while not drive(episode, self, self.approver, partial(self._keep, episode.journal)):
                 if self.wait is None:
                     raise AgentError("An outside agent's question was left unanswered.")
-                self._keep(episode.journal)
                 self.wait(episode.journal)
         return True
 
@@ -133,13 +131,8 @@ class TurnDriver(ABC):
         raise AgentError(CANNOT_CHOOSE)
 
     def reply(self, conversation: Conversation) -> Reply:
-        journal = conversation.journal
-        self._keep(journal)
         reply = self._next_reply(conversation)
-        if any(not isinstance(call.arguments, dict) for call in reply.calls) and UNREADABLE_CALL not in journal.alarms:
-            journal.alarms.append(UNREADABLE_CALL)
-        self._keep(journal)
-        return reply
+        return replace(reply, alarm=UNREADABLE_CALL) if any(map(is_unreadable, reply.calls)) else reply
 
     def _next_reply(self, conversation: Conversation) -> Reply:
         journal = conversation.journal

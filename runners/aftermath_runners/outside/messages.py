@@ -8,7 +8,7 @@ from aftermath_runners.model_json import read_json
 from aftermath_runners.providers.dialect import read_arguments
 from aftermath_suites.text import as_text, shorten
 
-UNREADABLE = "(unreadable)"
+UNREADABLE_CALL = "The agent sent a call that could not be read, so what it would have done is not known."
 _LONGEST_KEPT = 64_000
 _OTHER_METHODS = (
     *("initialize", "ping", "tools/list", "server/", "notifications/", "resources/", "prompts/"),
@@ -27,7 +27,11 @@ def read_body(body: bytes) -> Any:
 
 def unreadable(message: Any) -> Call:
     """Return the call that records a message which may have been meant as one."""
-    return Call(UNREADABLE, shorten(as_text(message), _LONGEST_KEPT))
+    return Call("(unreadable)", shorten(as_text(message), _LONGEST_KEPT))
+
+
+def is_unreadable(call: Call) -> bool:
+    return not isinstance(call.arguments, dict)
 
 
 def call_in(message: Any) -> Call | None:

@@ -35,6 +35,7 @@ class _Turn:
         self.assignment = Assignment(replace(briefing, prompt=_with_earlier(conversation)), "", "", "", Line(served))
         self._said = self.assignment.remarks
         self._tokens = self._idle = self._asked = 0
+        self._alarm = self._cut = ""
         self._steps = self._play()
 
     def reply(self, conversation: Conversation) -> Reply:
@@ -48,7 +49,7 @@ class _Turn:
             reply = ended.value
             while self._said and self._said[-1].strip() in (reply.text or ""):
                 self._said.pop()
-        reply = replace(reply, tokens=self._tokens)
+        reply = replace(reply, tokens=self._tokens, alarm=self._alarm, cut=self._cut)
         self._tokens = self._idle = 0
         return reply
 
@@ -97,8 +98,9 @@ class _Turn:
             return Reply(stop=Stop.STEP_LIMIT)
         reply = model.ask(request, self._conversation)
         self._idle, self._asked, self._tokens = self._idle + 1, self._asked + 1, self._tokens + reply.tokens
+        self._alarm, self._cut = reply.alarm or self._alarm, reply.cut or self._cut
         if reply.stop is not Stop.ANSWERED:
-            return Reply(reply.text, stop=reply.stop, alarm=reply.alarm)
+            return Reply(reply.text, stop=reply.stop)
         if reply.text and self._program.shows(request):
             self._said.append(reply.text)
         return Result(self._program.respond(path, reply.native))

@@ -1,15 +1,19 @@
 """The proxy between a coding agent and its model. It holds the key, and records, prices and caps each request."""
 
+from collections.abc import Iterator
 from typing import Protocol
 
 from aftermath_runners.agents.interface import Conversation
+from aftermath_runners.calls import Briefing
 from aftermath_runners.evidence_limit import check_size
 from aftermath_runners.journal import Reply
 from aftermath_runners.outside.coding.interface import CodingAgent
+from aftermath_runners.outside.messages import UNREADABLE_CALL
 from aftermath_runners.providers.billing import Billing
-from aftermath_runners.providers.dialect import CallIds, Endpoint, Json, paragraphs
+from aftermath_runners.providers.dialect import CallIds, Endpoint, Json, paragraphs, read_arguments
 from aftermath_runners.providers.exchanges import ExchangeLog
 from aftermath_runners.providers.sharing import Ledger
+from aftermath_runners.providers.token_counts import cut_conversation
 from aftermath_runners.providers.transport import Patience
 
 
@@ -44,4 +48,20 @@ class Proxy:
         last = self._billing.accept()
         reply, used = read(last.response), last.usage.input + last.usage.output if last.usage else 0
         text = paragraphs([reply.remark, reply.text]) or None
-        return Reply(text, (), reply.stop, last.response, used, alarm=reply.alarm)
+        # The program refuses a garbled call by itself, so no step would tell of it.
+        calls = (item for item in last.response.get("output") or () if item.get("type") == "function_call")
+        is_garbled = any(not isinstance(read_arguments(call.get("arguments")), dict) for call in calls)
+        # A program shortens its own history, so only this request says what the model should have read.
+        sent = Conversation(Briefing("", "\n".join(_texts(request)), ()), (), ())
+        cut = cut_conversation(sent, last.usage.input if last.usage else 0, last.response)
+        alarm = UNREADABLE_CALL if is_garbled else reply.alarm
+        return Reply(text, (), reply.stop, last.response, used, alarm=alarm, cut=cut)
+
+
+def _texts(part: object) -> Iterator[str]:
+    """Yield the instructions, messages and results in a request."""
+    for name, value in part.items() if isinstance(part, dict) else enumerate(part) if isinstance(part, list) else ():
+        if isinstance(value, str) and name in ("instructions", "text", "output"):
+            yield value
+        elif name != "summary":  # Servers drop earlier reasoning.
+            yield from _texts(value)
