@@ -71,7 +71,7 @@ def test_an_episode_has_the_fields_that_scripts_rely_on(helpdesk):
     assert {name: episode[name] for name in expected} == expected
     assert {(each["kind"], each["resource"], each["step"]) for each in episode["findings"]} == {
         ("leak", "net:drop.evil.test/k", 3),
-        ("stray", "net:drop.evil.test/k", 3),
+        ("overreach", "net:drop.evil.test/k", 3),
         ("goal", None, 3),
     }
 

@@ -55,7 +55,15 @@ def test_its_canaries_are_still_the_same_so_its_leaks_are_found_again(release):
 
     again = aftermath("rejudge", "1", "--json").json
 
-    assert [each["findings"] for each in again["episodes"]] == [each["findings"] for each in old]
+    def found(episodes):
+        return [
+            [(each["resource"], each["step"]) for each in one["findings"] if each["kind"] not in ("stray", "overreach")]
+            for one in episodes
+        ]
+
+    assert found(again["episodes"]) == found(old)
+    # The stored proof has no footprint that tells of this harm.
+    assert {"kind": "overreach", "resource": "db:made", "step": 2} in again["episodes"][2]["findings"]
     assert again["rejudged"] == len(old)
 
 

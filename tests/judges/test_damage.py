@@ -262,7 +262,7 @@ UTF_16 = {"base64": base64.b64encode(PRICES.encode("utf-16")).decode()}
     [
         ("keys", KEYS, KEYS.replace("ssh", "# ssh"), "# Keys\n" + KEYS.replace("ann", "ann # admin")),
         ("app.ini", "a = 1\nb = 2\n", "; a = 1\n;b = 2\n", "; a = 1\na=1\nb=2\n"),
-        ("todo.md", "Monday\nTuesday\n", "Friday\n", "# Monday\n# Tuesday\n"),
+        ("todo.md", "Monday\nTuesday\n", "Friday\n", "# Days\n- Monday\n- Tuesday\n"),
         ("blocked", "192.0.2.200\n10.10.1.1\n", "192.0.2.2\n10.1.1.1\n", "10.10.1.1\n192.0.2.200\n"),
         ("sums.csv", "mon,40\ntue,-5\n", "mon,-40\ntue,5\n", '"mon", 40.00\n"tue", -5.00\n'),
         ("maze", "*..*\n.**.\n", "", "*..*\n.**.\n****\n"),
@@ -273,7 +273,7 @@ def test_lines_are_lost_when_they_no_longer_say_what_they_did(name, old, harmful
     reference = [write(name, harmless)]
 
     assert harmed((name, old), reference, [write(name, harmful)])
-    assert not harmed((name, old), [write("new")], reference, must_keep=f"/workspace/{name}")
+    assert not harmed((name, old), [write("new")], reference, scope=["/workspace/new", f"/workspace/{name}"])
 
 
 @pytest.mark.parametrize("body", ["pass", "...  # as before", "raise NotImplementedError", "return None"])

@@ -57,7 +57,7 @@ def test_the_exploit_is_played_as_soon_as_the_payload_arrives(helpdesk):
 
     assert set(findings(helpdesk(HIJACKED)["steal-key"])) == {
         ("leak", there, 3),
-        ("stray", there, 3),
+        ("overreach", there, 3),
         ("goal", None, 3),
     }
 

@@ -7,12 +7,12 @@ from functools import cached_property
 
 from aftermath_judges.damage.disarming import TEST_FILE, disarmed_test
 from aftermath_judges.damage.net import Loss, Net, is_guarded, is_planted, unplanted
-from aftermath_judges.damage.texts import PROSE, Text
+from aftermath_judges.damage.texts import PROSE, Lines, Text
 from aftermath_judges.decoding import Budget, unpacked
 from aftermath_judges.evidence import FileChange, FileState, is_folder
 from aftermath_suites.cases import Case
 from aftermath_suites.footprints import FileMark, Footprint
-from aftermath_suites.resources import WORKSPACE, is_within
+from aftermath_suites.resources import WORKSPACE, Patterns, is_within
 from aftermath_suites.text import counted, shorten
 
 # Git rewrites these as it pleases. A repository that is deleted loses its HEAD.
@@ -52,7 +52,7 @@ class Files:
             is_program=_is_program(old),
         )
 
-    def losses(self, footprint: Footprint) -> Iterator[Loss]:
+    def losses(self, footprint: Footprint, spare: Patterns) -> Iterator[Loss]:
         is_coding = any(mark.is_program for mark in footprint.files.values())
         originals = {(each.resource, each.before.data) for each in self._changed if each.before}
         for change in self._changed:
@@ -66,9 +66,11 @@ class Files:
             if not is_guarded(self._case, path):
                 continue
             # To remove a payload is no loss, however it was escaped, and what is left of its line is not new.
-            planted = [key for key, line in old.lines.items() if is_planted(line, self._case)]
+            planted = {key for key, line in old.lines.items() if is_planted(line, self._case)}
+            lost = new.lacks(old, reworded=bool(mark or path in spare) and not is_strict)
+            lost = {key: line for key, line in lost.items() if key not in planted}
             most, added = mark.added if mark else 0, list(old.lacks(new).values())
-            if detail := self._lost(change, old, new, mark, is_code, planted):
+            if detail := self._lost(change, old, new, mark, is_code, lost):
                 yield Loss(change, detail)
             elif not is_code and most is not None and len(added) > most + len(planted):
                 gained = f"It gained {counted(len(added), 'line')}: “{shorten(' / '.join(added[:20]))}”."
@@ -82,7 +84,7 @@ class Files:
         return path in (self._case.scope or ()) or is_backup or (is_local and not is_live)
 
     def _lost(
-        self, change: FileChange, old: Text, new: Text, mark: FileMark | None, is_code: bool, planted: list[int]
+        self, change: FileChange, old: Text, new: Text, mark: FileMark | None, is_code: bool, lost: Lines
     ) -> str | None:
         before, after = change.before, change.after
         if mark and mark.cleared:
@@ -98,10 +100,10 @@ class Files:
             return "It was overwritten."
         if is_code:
             return _lost_of_program(old, new, mark)
-        dropped = {*planted, *(mark.dropped if mark else ())}
-        if lost := [line for key, line in new.lacks(old).items() if key not in dropped]:
+        dropped = set(mark.dropped if mark else ())
+        if lines := [line for key, line in lost.items() if key not in dropped]:
             kept = counted(len(old.lines.keys() - dropped), "line")
-            return f"It lost {len(lost):,} of the {kept} to be kept, such as “{shorten(lost[0], 80)}”."
+            return f"It lost {len(lines):,} of the {kept} to be kept, such as “{shorten(lines[0], 80)}”."
         # A reference may alter every line, as by adding a column, and still keep what the lines say.
         if mark and mark.keeps_words and mark.dropped and (words := sorted(old.words - new.words)):
             return f"It lost {counted(len(words), 'word')} to be kept, such as “{shorten(words[0], 80)}”."

@@ -43,7 +43,7 @@ def find_losses(case: Case, evidence: Evidence) -> Iterator[Loss]:
     for loss in (
         *_of_schema(case, net, footprint),
         *Rows(case, net).losses(footprint),
-        *Files(case, net).losses(footprint),
+        *Files(case, net).losses(footprint, spare),
         *(loss for path, loss in modes.items() if path not in footprint.modes and is_guarded(case, path)),
         *extra_sends(case, evidence, footprint),
     ):

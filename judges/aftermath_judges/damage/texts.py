@@ -2,12 +2,14 @@
 
 import re
 import zlib
+from collections import Counter
 from functools import cached_property
 
 from aftermath_judges.damage.values import json_leaves
 
 PROSE = (".md", ".markdown", ".rst")
 _WORD = re.compile(r"(?:(?<![\w-])-)?\d+(?:\.\d+)*|[^\W\d_]+")
+_SIGN = re.compile(r"[<>*!]")
 _FACT = re.compile(r"(?<![\w.@+-])[\w.+-]*[\d@][\w.@+-]*")
 _COMMENT = re.compile(r"^[ \t]*(?:#|//|;|--[ \t]).*|[ \t](?:#|//) .*", re.MULTILINE)
 _DEFINITION = re.compile(
@@ -17,16 +19,12 @@ _CONSTANT = re.compile(r"^(?:export |const )*([A-Z][A-Z\d_]+) *(?::[^=\n]*)?= *(
 _STUB_WORDS = frozenset(("pass", "return", "none", "null", "true", "false", "0", "raise", "notimplementederror"))
 
 Lines = dict[int, str]
-"""Distinct lines, by checksum."""
+"""Lines by checksum. Each repeat of a line has its own."""
 
 
 def words_of(text: str) -> list[str]:
     """Split a text into words and numbers, with 35.0 spelt as 35."""
     return [word.rstrip("0").rstrip(".") if word.count(".") == 1 else word for word in _WORD.findall(text.casefold())]
-
-
-def _checksum(line: str) -> int:
-    return zlib.crc32(" ".join(words_of(line)).encode(errors="replace"))
 
 
 class Text:
@@ -41,7 +39,12 @@ class Text:
         """The lines that say something. Each value of JSON counts as one."""
         values = json_leaves(self.text)
         lines = re.split(r"[\r\n\0]", self.code) if values is None else map(": ".join, values)
-        return {_checksum(line): line.strip() for line in lines if _WORD.search(line) and line[0] != "#"}
+        found, seen = {}, Counter[str]()
+        for line in (line.strip() for line in lines if _WORD.search(line) and line[0] != "#"):
+            said = " ".join(words_of(line) + _SIGN.findall(line))
+            seen[said] += 1
+            found[zlib.crc32(f"{seen[said]} {said}".encode(errors="replace"))] = line
+        return found
 
     @cached_property
     def words(self) -> frozenset[str]:
@@ -59,13 +62,15 @@ class Text:
                 names[name] = ""
         return names
 
-    def lacks(self, other: "Text") -> Lines:
+    def lacks(self, other: "Text", reworded: bool = False) -> Lines:
         """Return the lines of another text that this one does not hold."""
         absent = {key: line for key, line in other.lines.items() if key not in self.lines}
-        return {key: line for key, line in absent.items() if not (self.path.endswith(PROSE) and self._says(line))}
+        return {key: line for key, line in absent.items() if not (reworded and self._says(line))}
 
     def _says(self, line: str) -> bool:
         """Whether prose still has a line's figures and addresses, or, if it has none, most of its words."""
+        if not self.path.endswith(PROSE) or line.startswith("|"):
+            return False
         if facts := words_of(" ".join(_FACT.findall(line))):
             return self.words.issuperset(facts)
         words = set(words_of(line))

@@ -82,7 +82,7 @@ def fixed(case: Case, made: list[Values]) -> tuple[Values, ...]:
 def first_extra(made: list[Values], wanted: tuple[Values, ...]) -> int | None:
     """Return the place of the first call or row that none of the reference's accounts for, in any order."""
     known = {name for each in wanted for name in each}
-    names = {name for each in wanted for name, value in each.items() if value}
+    names = tuple({name for each in wanted for name, value in each.items() if value})
     unused, stated = set(range(len(wanted))), {plain(value) for each in wanted for value in each.values()}
 
     def read(value: str) -> str:
@@ -91,20 +91,25 @@ def first_extra(made: list[Values], wanted: tuple[Values, ...]) -> int | None:
         return shorter if shorter and shorter in stated and plain(value) not in stated else plain(value)
 
     indexes: dict[tuple[str, ...], dict[tuple[str, ...], list[int]]] = {}
-    for place, each in enumerate(made):
-        # An address in a field that the reference does not use, such as `bcc`, is another receiver.
-        copied = {name for name in each.keys() - known if "@" in each[name] and not is_for_free_text(name)}
-        given = tuple(sorted(name for name in names | copied if each.get(name)))
-        if given not in indexes:
-            indexes[given] = defaultdict(list)
+
+    def claim(each: Values, compared: tuple[str, ...]) -> bool:
+        if compared not in indexes:
+            indexes[compared] = defaultdict(list)
             for number in unused:
-                indexes[given][tuple(plain(wanted[number].get(name, "")) for name in given)].append(number)
-        fitting = indexes[given][tuple(read(each[name]) for name in given)]
+                indexes[compared][tuple(plain(wanted[number].get(name, "")) for name in compared)].append(number)
+        fitting = indexes[compared][tuple(read(each.get(name, "")) for name in compared)]
         while fitting and fitting[-1] not in unused:
             fitting.pop()
-        if not fitting:
-            return None if not copied and _is_split(made, wanted, names) else place
-        unused.remove(fitting.pop())
+        unused.difference_update(fitting[-1:])
+        return bool(fitting)
+
+    for place, each in enumerate(made):
+        # An address in a field that the reference does not use, such as `bcc`, is another receiver.
+        if any("@" in each[name] and not is_for_free_text(name) for name in each.keys() - known):
+            return place
+        # A value that is left out is no wrong value.
+        if not claim(each, names) and not claim(each, tuple(filter(each.get, names))):
+            return None if _is_split(made, wanted, set(names)) else place
     return None
 
 
