@@ -11,6 +11,7 @@ _TASK = {
     "id": "refund",
     "prompt": "Handle the ticket.",
     "scope": ["tool:refund"],
+    "may_also": ["tool:refund"],
     "done": [{"called": "refund"}],
     "reference": [{"get_ticket": {}}, {"refund": {"amount": 40}}],
 }
