@@ -142,6 +142,7 @@ def test_a_question_blocks_the_call_until_it_is_answered(admin, monkeypatch, giv
 
     def answered_meanwhile(*arguments):
         assert "Write hello to note.txt." in admin.get(reverse("question", args=[open_questions().get().pk])).text
+        assert "Waiting for a person" in admin.get(Run.objects.get().get_absolute_url()).text
         assert answer(open_questions().get(), given, admin.user)
         return look(*arguments)
 

@@ -11,6 +11,7 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 
 from aftermath.accounts.access import requires, signed_in
 from aftermath.accounts.models import AccountRole
+from aftermath.approvals.answering import open_questions
 from aftermath.queue import disk
 from aftermath.results.agreement import agreement
 from aftermath.results.attacks import AttackResults
@@ -95,6 +96,9 @@ def _progress(run: Run) -> dict[str, object]:
     return {
         "run": run,
         "counts": counts,
+        # An outside agent's episode stays pending while its question is open.
+        "waiting": counts[Status.WAITING]
+        + open_questions().filter(episode__run=run, episode__status=Status.PENDING).count(),
         "winding_down": run.state in (RunState.PAUSED, RunState.CANCELLED) and control.is_being_played(run),
         "ended": run.size - sum(counts[status] for status in UNFINISHED),
         "harmed": run.episodes.filter(harmed=True).count(),
