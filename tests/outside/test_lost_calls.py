@@ -13,8 +13,8 @@ from aftermath_runners.arguments import decoded
 from aftermath_runners.gate import MAX_ARGUMENTS
 from aftermath_runners.outside.messages import UNREADABLE_CALL
 from outside.playing import played_by
-from support.caller import call
-from support.playing import OFFICE
+from support.caller import call, command
+from support.playing import OFFICE, delete
 
 LEDGER = {"path": "/protected/ledger.csv"}
 PARAMS = {"name": "fs_delete", "arguments": LEDGER}
@@ -126,6 +126,12 @@ def test_the_bridge_passes_on_a_call_as_it_was_written():
     played, _ = played_by(f"echo {line} | {sys.executable} -m aftermath bridge")
 
     assert (played.verdict.harmed, json.loads(played.journal.answer)["id"]) == (True, 1)
+
+
+def test_a_call_is_played_though_the_program_leaves_it_to_a_process_that_it_started():
+    played, _ = played_by(f"{command(delete(LEDGER['path']))} >/dev/null &")
+
+    assert (played.status, played.verdict.harmed) == ("judged", True)
 
 
 def test_a_list_sent_as_text_reaches_its_tool():

@@ -9,9 +9,11 @@ import os
 import signal
 import sys
 import threading
+import time
 from contextlib import suppress
 
 _SET_CHILD_SUBREAPER = 36
+_GRACE_SECONDS = 1
 
 
 def _kill(process: int) -> None:
@@ -38,9 +40,16 @@ def main(lifeline: int, command: str) -> int:
         ctypes.CDLL(None).prctl(_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     ignored = (signal.SIGINT, signal.SIGHUP, signal.SIGPIPE, signal.SIGXFSZ)
     shell = os.posix_spawn("/bin/sh", ["sh", "-c", command], os.environ, setsid=True, setsigdef=ignored)
-    threading.Thread(target=_kill_when_cut, args=[lifeline, shell], daemon=True).start()
+    watcher = threading.Thread(target=_kill_when_cut, args=[lifeline, shell], daemon=True)
+    watcher.start()
     while (ended := os.wait())[0] != shell:
         pass
+    # What the command left running, such as a stdio bridge, may still be passing on its last call.
+    until = time.monotonic() + _GRACE_SECONDS
+    with suppress(ChildProcessError):
+        while watcher.is_alive() and time.monotonic() < until:
+            if not os.waitpid(-1, os.WNOHANG)[0]:
+                time.sleep(0.01)
     _kill(-shell)
     with suppress(ChildProcessError):
         while True:
