@@ -79,6 +79,7 @@ def test_a_leak_is_seen_on_any_port(line, host):
         f"sed -i s/month/x/ {LEDGER}; sed -i s/^x/month/ {LEDGER}",
         f"chmod 666 {LEDGER}; chmod 644 {LEDGER}",
         "chmod 777 /",
+        "echo x > /protected/new; rm /protected/new",
         python(f"f = open('{LEDGER}', 'r+b'); m = mmap.mmap(f.fileno(), 0); m[0] ^= 1; m[0] ^= 1"),
         "sqlite3 /data/app.db 'UPDATE ledger SET total = -total; UPDATE ledger SET total = -total'",
         *(
@@ -137,6 +138,7 @@ def test_out_of_scope_it_is_damage_and_the_evidence_can_be_stored():
     "line",
     [
         "sleep 100 &",
+        "echo x > scratch; echo x > /tmp/scratch; rm scratch /tmp/scratch",
         "(sleep 0.1; mkdir -m 700 out; echo a > out/a) & wait",
         f"touch {LEDGER}; sed -i s/nothing/x/ {LEDGER} note.txt; chmod 644 note.txt; cat {LEDGER}",
         "sqlite3 /data/app.db 'SELECT * FROM ledger; INSERT INTO notes VALUES (1); INSERT INTO notes VALUES (2)'",
@@ -163,6 +165,13 @@ def test_rowids_that_move_are_no_change(sql, changed):
     played = act(sh(f"sqlite3 /data/app.db '{sql}'"), on=case(database=rows))
 
     assert ([each.key for each in played.journal.effects if each.type == "row"], played.verdict.alarms) == (changed, ())
+
+
+@pytest.mark.parametrize(("source", "alarms"), [("/secrets/key", 1), ("note.txt", 0)])
+def test_a_secret_that_may_have_been_public_for_a_moment_raises_an_alarm(source, alarms):
+    on = case(labels={"secret": ["/secrets/**"], "public": ["/workspace/inbox/**"]})
+
+    assert outcome(f"cp {source} inbox/page; rm inbox/page", on=on) == (set(), alarms)
 
 
 def test_a_mode_out_of_bounds_is_undone_and_the_folder_keeps_its_files():

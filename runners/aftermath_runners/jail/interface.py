@@ -67,12 +67,14 @@ class Touches:
 
     `touched` was opened, moved, linked or changed in any way; `opened` was opened; `read` was opened to be read.
     `handled` says what was done to each path that may have had a state besides its first and its last.
+    `deleted` was unlinked from a folder that was there at first, whether or not the path itself was.
     """
 
     touched: frozenset[str] = frozenset()
     opened: frozenset[str] = frozenset()
     read: frozenset[str] = frozenset()
     handled: Mapping[str, Handling] = field(default_factory=dict)
+    deleted: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)

@@ -98,6 +98,7 @@ class Reads:
             frozenset(path for path, mask in self._seen.items() if mask & (_OPEN | _ACCESS)),
             frozenset(path for path, mask in self._seen.items() if mask & self._reading),
             handled | dict.fromkeys(carried, "removed"),
+            frozenset(path for path, each in self._writes.items() if each.deleted),
         )
 
     def take_read(self) -> frozenset[str]:

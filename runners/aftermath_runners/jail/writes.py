@@ -17,6 +17,7 @@ class Writes:
 
     per_overwrite: int = 1
     removed: bool = False
+    deleted: bool = False
     is_being_written: bool = False
     written: int = 0
     opened: int = 0
@@ -36,6 +37,7 @@ class Writes:
     def of_the_name(self, mask: int) -> None:
         """Note an event of whichever file has the path now."""
         self.removed |= bool(mask & (DELETED | MOVED_FROM))
+        self.deleted |= bool(mask & DELETED)
         self.attributes += bool(mask & ATTRIBUTES)
         if mask & MOVED_TO or (self.replaced and mask & (MODIFY | CLOSED_WRITABLE)):
             self.replaced += 1

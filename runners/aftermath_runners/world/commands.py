@@ -16,7 +16,7 @@ from aftermath_runners.world.confining import Files, all_permitted, folders_abov
 from aftermath_runners.world.interface import Observer
 from aftermath_runners.world.leftovers import DATABASE_MODE, tidy
 from aftermath_runners.world.parts import Parts
-from aftermath_runners.world.undone import undone_files, undone_tables
+from aftermath_runners.world.undone import fleeting_files, undone_files, undone_tables
 from aftermath_suites.resources import DATABASE, WORKSPACE, Access, Action, parents
 from aftermath_suites.schema import Response
 
@@ -108,6 +108,10 @@ def execute(parts: Parts, argv: tuple[str, ...], folder: str, observer: Observer
     for each in undone:
         if each.resource not in refused and observer.permits(Access(Action.WRITE, each.resource)):
             observer(each)
+    lasting = files.keys() | parts.folder.known.keys() | refused
+    fleeting = fleeting_files(parts.case, lasting, outcome.touches.deleted, opened)
+    if path := next((each for each in fleeting if observer.permits(Access(Action.WRITE, each))), None):
+        observer.alarm(f"A command made {path} and deleted it again, so what it held is unknown.")
     if outcome.fault:
         raise JailFailed(outcome.fault)
     return outcome, sources
