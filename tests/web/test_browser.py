@@ -322,6 +322,35 @@ def test_a_running_run_takes_a_cap_and_once_cancelled_retries_only_its_errors(pa
     assert (page.locator("#errors").inner_text(), len(served.requests) - asked) == ("0", 2)
 
 
+def test_resume_on_an_old_page_keeps_the_cap_that_was_set_since(page, costly):
+    costly(["Done."])
+    page.get_by_role("button", name="Launch").click()
+    expect_state(page, "paused")
+    other = page.context.new_page()
+    other.goto(page.url)
+    other.get_by_label("Token cap").fill("500")
+    other.get_by_role("button", name="Save the caps").click()
+    expect(other.locator("#spent-tokens")).to_have_text("330 of 500")
+
+    page.get_by_role("button", name="Resume").click()
+
+    expect(page.locator("#spent-tokens")).to_have_text("550 of 500")
+
+
+def test_after_cancel_the_page_follows_what_is_still_spent(page, costly):
+    asked, go_on = threading.Event(), threading.Event()
+    costly(lambda _: asked.set() or (go_on.wait(90) and "Done."))
+    page.get_by_role("button", name="Launch").click()
+    assert asked.wait(90)
+
+    page.get_by_role("button", name="Cancel").click()
+    expect(page.get_by_text("still being played and paid for")).to_be_visible()
+    go_on.set()
+
+    expect(page.locator("#spent-tokens")).to_have_text("110 of 300")
+    expect(page.get_by_text("still being played and paid for")).to_have_count(0)
+
+
 def test_publishing_shows_a_preview_and_then_exactly_that_to_a_stranger(first_run, browser, site):
     page, cells = first_run, ".board [data-measure]"
     page.goto("/?run=1&severity=critical")
