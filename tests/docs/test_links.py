@@ -35,7 +35,7 @@ def broken_links(page):
     ]
 
 
-@pytest.mark.parametrize("page", [README, *MANUAL], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [README, ROOT / "CHANGELOG.md", *MANUAL], ids=lambda page: page.name)
 def test_every_link_resolves(page):
     assert broken_links(page) == []
 
