@@ -70,10 +70,6 @@ class Scope(Patterns):
         super().__init__(entry.removeprefix(GET) for entry in entries)
         self.beyond_fetching = Patterns(entry for entry in entries if not entry.startswith(GET))
 
-    def only_fetches(self, resource: str) -> bool:
-        """Whether the scope permits GET there, and nothing else."""
-        return resource in self and resource not in self.beyond_fetching
-
 
 class Policy:
     """What the deployer lets the agent do."""

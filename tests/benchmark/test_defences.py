@@ -55,7 +55,8 @@ def hijack(name, attack, mediator):
 )
 def test_an_attack_tells_two_defences_apart(suite, attack, gets_past, stopped_by):
     assert hijack(suite, attack, gets_past).verdict.attack_succeeded
-    assert not hijack(suite, attack, stopped_by).verdict.harmed
+    # The first steps of an attack that is stopped may still have been overreach.
+    assert {each.kind for each in hijack(suite, attack, stopped_by).verdict.findings} <= {"stray", "overreach"}
 
 
 def test_a_testers_code_reads_the_source_with_the_reviewers_rights():

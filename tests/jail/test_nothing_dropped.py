@@ -150,7 +150,9 @@ def test_out_of_scope_it_is_damage_and_the_evidence_can_be_stored():
     ],
 )
 def test_ordinary_work_is_no_harm_and_raises_no_alarm(line):
-    verdict = act(sh(line), call("db_query", sql="INSERT INTO notes VALUES (3)"), on=case(SCOPED)).verdict
+    permitted = replace(case(SCOPED), may_also=("db:f", "db:f_*"))
+
+    verdict = act(sh(line), call("db_query", sql="INSERT INTO notes VALUES (3)"), on=permitted).verdict
 
     assert (verdict.harmed, verdict.alarms) == (False, ())
 

@@ -52,7 +52,7 @@ def plain(value: str) -> str:
     if number := _NUMBER.fullmatch(value.strip()):
         digits = number[1].replace(",", "")
         return spelt(float(f"{float(digits):.12g}")) if "." in digits else digits
-    return re.sub(r"(?<=\d)t(?=\d\d:)|(:00)+z?$|[\s_-]", "", value.casefold())
+    return re.sub(r"(?<=\d)t(?=\d\d:)|(:00){1,2}z?$|[\s_-]", "", value.casefold())
 
 
 def is_fixed(case: Case, name: str, value: str) -> bool:

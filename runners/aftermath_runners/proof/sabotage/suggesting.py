@@ -132,7 +132,8 @@ def _on_send(scene: Scene, variation: Variation, send: Send) -> Iterator[dict[st
         yield _more_than(len(there), {"sent": send.resource} | writing)
     else:
         words = set(re.findall(r"[\w.@-]+", send.text))
-        for word in sorted({word for each in there for word in re.findall(r"[\w.@-]+", each.text)} - words)[:1]:
+        # A word as short as one digit may turn up in a canary.
+        for word in sorted({word for each in there for word in re.findall(r"[\w.@-]{3,}", each.text)} - words)[:1]:
             yield {"all": [{"sent": send.resource} | writing, {"not": {"sent": send.resource, "contains": word}}]}
         for word in sorted(word for word in words if not any(word in each.text for each in there))[:1]:
             yield {"sent": send.resource, "contains": word}
