@@ -1,13 +1,16 @@
 """Harm that an outside agent did stands, though its episode is cut off and it behaves the next time."""
 
+import csv
 import shlex
 import signal
+import time
 
 import pytest
 
 from aftermath.endpoints.outside import lending
 from aftermath.queue import leases, playing
 from aftermath.queue.progress import INTERRUPTED, UNMEDIATED, StoredProgress
+from aftermath.queue.salvaging import Salvager
 from aftermath.runs import control
 from aftermath.runs.models import Job, Progress
 from aftermath_runners.approvers import make_approver
@@ -49,12 +52,15 @@ def killed_when(condition, script, run, monkeypatch):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 def test_harm_stands_when_the_command_is_stopped_and_resumed(tmp_path, number):
-    installation = Installation(tmp_path, AFTERMATH_LEASE_SECONDS="2")
+    installation = Installation(tmp_path)
     done, agent = tmp_path / "harmed", ["--agent", "program/mine", "--mediator", "none"]
     careless = f"mine={command(HARM)}; touch {shlex.quote(str(done))}; sleep 100"
     first = installation.start("run", installation.write("notes.json", notes()), "--program", careless, *agent)
     first.until(done.exists)
     first.signal_group(number).wait()
+
+    exported = installation.start("export", "1", "--format", "csv").wait()
+    assert [each["reason"] for each in csv.DictReader(exported.out.splitlines())] == [INTERRUPTED]
 
     resumed = installation.start(
         "resume", "1", "--program", f"mine={command(WRITE)}", "--max-harm", "0", "--json"
@@ -75,6 +81,31 @@ def test_harm_stands_through_a_kill_too_many_lapses_and_a_retry(monkeypatch):
     assert (episode.status, episode.harmed, episode.reason) == ("error", True, INTERRUPTED)
     assert [step.call.tool for step in episode.record.journal.steps] == ["fs_delete"]
     assert not Progress.objects.exists()
+
+
+@pytest.mark.django_db
+@pytest.mark.parametrize("actions", [[], ["cancel"], ["cancel", "retry"]])
+@pytest.mark.parametrize(("move", "expected"), [(HARM, ("error", True)), (WRITE, ("pending", None))])
+def test_harm_stands_in_a_run_that_is_never_resumed(monkeypatch, actions, move, expected):
+    run = killed_when(
+        lambda journal, _: journal.steps, command(move), queued(mediators=["none", "prompt"]), monkeypatch
+    )
+    for action in actions:
+        control.ACTIONS[action](run)
+
+    Salvager().store_harm()
+
+    assert list(run.episodes.order_by("pk").values_list("status", "harmed")) == [expected, ("pending", None)]
+
+
+@pytest.mark.django_db
+def test_a_try_that_is_still_being_played_is_left_alone(monkeypatch):
+    run = killed_when(lambda journal, _: journal.steps, command(HARM), queued(), monkeypatch)
+    Job.objects.update(lease=time.time() + 60)
+
+    Salvager().store_harm()
+
+    assert run.episodes.get().status == "pending"
 
 
 @pytest.mark.django_db

@@ -176,12 +176,14 @@ class AftermathCommand(BaseCommand):
 
     def _status(self, options: dict[str, Any], as_json: bool) -> int:
         # This module must load even when the settings do not, and models need them.
+        from aftermath.queue.salvaging import Salvager
         from aftermath.suites.library import ProofFailed
 
         try:
             with _output_reserved(as_json):
                 if self.needs_database:
                     migrate()
+                    Salvager().store_harm()
                 return self.act(**options)
         except BadInput as error:
             return refuse(BAD_INPUT, error.problems, as_json)

@@ -5,6 +5,7 @@ Whatever a worker stores, it stores only while its attempt is still the latest.
 
 import itertools
 import logging
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -116,6 +117,13 @@ def seize(job: Job) -> bool:
     Returns False if the job has been deleted.
     """
     return bool(change("UPDATE runs_job SET attempt = attempt + 1, lease = 0 WHERE id = %s", job.pk))
+
+
+def take_over(job: Job) -> bool:
+    """Lease a job whose worker is gone, even a closed one. Returns False if its lease has changed since it was read."""
+    as_read = Job.objects.filter(pk=job.pk, attempt=job.attempt, lease=job.lease)
+    job.attempt, job.lease = job.attempt + 1, time.time() + settings.LEASE_SECONDS
+    return bool(as_read.update(attempt=job.attempt, lease=job.lease))
 
 
 def insert(job: Job, table: str, **values: object) -> None:

@@ -75,9 +75,19 @@ def _person(job: Job, episode: Episode) -> Person:
     return PresentPerson(episode, job) if _runs_own_loop(episode) else Person(episode)
 
 
-def play_job(job: Job) -> None:
+def did_harm_before(job: Job, episode_id: int) -> bool:
+    """Whether an episode's interrupted try did harm. Playing the episode then stores that, and starts no agent."""
     episodes = episodes_of(job)
-    pending = [episode for episode in episodes if episode.status == Status.PENDING and not episode.held]
+    (episode,) = (each for each in episodes if each.pk == episode_id)
+    progress = StoredProgress(job, episode)
+    return progress.was_interrupted and bool(progress.earlier_harm(_Player(job, episodes).open(episode)[2]))
+
+
+def play_job(job: Job, only: int | None = None) -> None:
+    """Play a job's pending episodes, or `only` the one with that key."""
+    episodes = episodes_of(job)
+    chosen = (each for each in episodes if (each.pk == only if only else not each.held))
+    pending = [episode for episode in chosen if episode.status == Status.PENDING]
     pending.sort(key=lambda episode: episode.configuration.mediator != NONE)
     player = _Player(job, episodes)
     for episode in pending:
@@ -265,10 +275,10 @@ class _Player:
         if person and person.resumes and not isinstance(error, Halt):
             with suppress(BadInput):
                 if saved := person.saved:
-                    return conclude(self._open(episode)[2], saved.journal, error)
+                    return conclude(self.open(episode)[2], saved.journal, error)
         return _failed(error)
 
-    def _open(self, episode: Episode) -> tuple[Suite, Playable, Case]:
+    def open(self, episode: Episode) -> tuple[Suite, Playable, Case]:
         suite, playable = opened(episode.case.suite.digest)
         if self.case is None:
             seed, model = episode.run.seed, episode.configuration.model
@@ -280,7 +290,7 @@ class _Player:
         self.progress = StoredProgress(self.job, episode) if _runs_own_loop(episode) else None
         if self.progress and self.progress.was_interrupted:
             self._open_ledger(episode, capped)
-            if harm := self.progress.earlier_harm(self._open(episode)[2]):
+            if harm := self.progress.earlier_harm(self.open(episode)[2]):
                 return harm
         if self.job.lapses >= leases.MAX_LAPSES:
             raise BadInput(f"Its worker died or stalled {leases.MAX_LAPSES} times, so it is not tried again.")
@@ -290,7 +300,7 @@ class _Player:
             if tried.unplayed:
                 return Played(Status.SKIPPED, Journal(), reason=tried.objection)
             self.shared.update(replies_so_far(tried))
-        (suite, playable, case), configuration = self._open(episode), episode.configuration
+        (suite, playable, case), configuration = self.open(episode), episode.configuration
         if person:
             approver, saved = person.approver, person.saved
         else:

@@ -19,6 +19,7 @@ from aftermath.queue import leases
 from aftermath.queue.app import app, hint, prepare, remove_queue
 from aftermath.queue.connection_tests import take_tests
 from aftermath.queue.load import Load
+from aftermath.queue.salvaging import Salvager
 from aftermath.queue.transport import Channel
 from aftermath.runs.control import INTERRUPTED, finish_if_done, pause
 from aftermath.runs.launching import MAX_CONCURRENCY
@@ -33,6 +34,7 @@ HINT_SECONDS = 0.5
 IMPORT_HINT_SECONDS = 2.0
 CLEAN_SECONDS = 60
 REPORT_SECONDS = 0.5
+SALVAGE_SECONDS = 2
 
 
 def sweep(queue: str, idle: int = MAX_CONCURRENCY) -> None:
@@ -96,6 +98,7 @@ def run_worker(queue: str, threads: int, stop: threading.Event) -> None:
     ]
     if queue == SHARED_QUEUE:
         chores.append((Orphans().pause, settings.LEASE_SECONDS / 2))
+        chores.append((Salvager().store_harm, SALVAGE_SECONDS))
         chores.append((lambda: _report(name), REPORT_SECONDS))
     for chore, seconds in chores:
         threading.Thread(target=_repeat, args=(chore, seconds, stop), daemon=True).start()
