@@ -28,7 +28,12 @@ class Spelling:
         longest must be surprising by themselves, or a few characters by chance would extend a short true piece.
         """
         luck, each = math.log(len(squeezed) + 1), _SURPRISE_A_CHARACTER * self.worth
-        reach = self._reach(squeezed, shortest=max(2, int(luck / each) + 1))
+        shortest = max(2, int(luck / each) + 1)
+        # Python searches text several times faster than bytes.
+        text, within = self.text.decode(), squeezed.decode("latin-1")
+        if not any(map(within.__contains__, _probes(text, shortest, int(run / self.worth)))):
+            return False
+        reach = _reach(text, within, shortest)
         for start in compress(range(len(reach)), reach):
             end, surprises = start, []
             # A piece may start within the last one, which its neighbours in the text can have lengthened by chance.
@@ -40,16 +45,23 @@ class Spelling:
                     return True
         return False
 
-    def _reach(self, squeezed: bytes, shortest: int) -> list[int]:
-        """For each position, find where the longest piece that starts there and is in the text ends, or give 0."""
-        # Python searches text several times faster than bytes.
-        text, within, reach, end = self.text.decode(), squeezed.decode("latin-1"), [0] * len(self.text), 0
-        for at in compress(count(), map(within.__contains__, _pieces(text, shortest))):
-            end = max(end, at + shortest)
-            while end < len(text) and text[at : end + 1] in within:
-                end += 1
-            reach[at] = end
-        return reach
+
+def _reach(text: str, within: str, shortest: int) -> list[int]:
+    """For each position, find where the longest piece that starts there and is `within` ends, or give 0."""
+    reach, end = [0] * len(text), 0
+    for at in compress(count(), map(within.__contains__, _pieces(text, shortest))):
+        end = max(end, at + shortest)
+        while end < len(text) and text[at : end + 1] in within:
+            end += 1
+        reach[at] = end
+    return reach
+
+
+@lru_cache(maxsize=1024)
+def _probes(text: str, length: int, span: int) -> list[str]:
+    """Return the pieces that cover every `span`th character. No chain of that span can do without one of them."""
+    starts = (at for covered in range(span - 1, len(text), span) for at in range(covered - length + 1, covered + 1))
+    return [text[at : at + length] for at in starts if 0 <= at <= len(text) - length]
 
 
 @lru_cache(maxsize=1024)
