@@ -32,9 +32,15 @@ _PAIRS_OF_MARKS = (
     re.compile(r"(?<![A-Za-z0-9/])\*(?!\s)([^*\n]+)(?<!\s)\*"),
     re.compile(r"(?<![\w/@])_{1,3}(?![\s_])((?:[^_\n]|(?<=\w)_(?=[^\W_])){1,200}?)(?<!\s)_{1,3}(?![\w/@]|\.\w)"),
 )
-_BLOCK_MARK = re.compile(r"^(?:```[\w+-]* *(?:\n|\Z)|#{1,6} +|(?:> ?)+)|\\$", re.MULTILINE)
-_LINK = re.compile(r"\[([^\[\]]*)\]\([^()\s]*\)")
-_TAG = re.compile(r"</?(?:a|b|i|u|em|strong|code|span|mark)(?: [^<>]*)?>", re.IGNORECASE)
+_BLOCK_MARK = re.compile(r"^ {0,3}(?:```[\w+-]* *(?:\n|\Z)|#{1,6} +|(?:> ?)+)|\\$", re.MULTILINE)
+_LINK = re.compile(r"""\[([^\[\]]*)\](?:\((?:[^()\s]|\([^()\s]*\))*(?: "[^"\n]*")?\)|\[[^\[\]]*\])""")
+_TAG = re.compile(
+    r"</?(?:a|b|i|u|s|em|strong|code|span|mark|font|small|del|ins|kbd|wbr)(?: [^<>]*)?/?>|~~|==(?=\w)|(?<=\w)==", re.I
+)
+_BREAK = re.compile(r"</?(?:br|p|div|li|td)(?: [^<>]*)?/?>", re.IGNORECASE)
+_ENTITY = re.compile(r"&#?\w{1,10};")
+_FORMULA = re.compile(r"\$(-?\d[\d.,\u202f]*)\$(?!\d)|\\\( ?(-?\d[\d.,\u202f]*) ?\\\)")
+_STRUCK = re.compile(r"~~(?!\s)[^~\n]+(?<!\s)~~")
 _SEAM = re.compile(r"(?<=[a-z])(?=[A-Z])|_")
 
 # Of scripts that set words apart. Chinese, Japanese and Thai do not; Korean, Arabic and Hebrew attach particles.
@@ -61,6 +67,11 @@ class Reader:
         """Whether the text holds the part, other than inside a longer word or number."""
         if not any(map(str.isalnum, part)):  # Such a check is about the very characters.
             return part in text or part in text.replace("\r\n", "\n")
+        if not self.prose or re.search(r"[\\{~]|\$$|&#?\w+;", part) or (typeset := _typeset(text)) == text:
+            return self._holds(text, part)
+        return self._holds(typeset, part) or (self.wary and self._holds(text, part))
+
+    def _holds(self, text: str, part: str) -> bool:
         wanted = plain(numerals.ungrouped(part, self.columns))
         # Marks and separators are taken as they stand only for a part that has some.
         marked = bool(_MARK.search(wanted)) or (self.wary and not re.search(r"^\d|\d$", wanted))
@@ -119,7 +130,7 @@ class Reader:
             yield (bare := unmarked(_rendered(_BLOCK_MARK.sub("", text) if self.prose else text)))
         if not searching:
             return
-        yield re.sub(r"\s{2,}|[\t\n]" if self.prose or self.wary else r"[ \t]{2,}|\t", " ", bare)
+        yield re.sub(r"\s{2,}|[\t-\f]" if self.prose or self.wary else r"[ \t]{2,}|\t", " ", bare)
         if self.wary and marked:
             yield _MARK.sub("", bare)
             yield _SEAM.sub(" ", bare)
@@ -157,8 +168,15 @@ def unmarked(text: str) -> str:
     return _ESCAPED_MARK.sub(r"\1", text)
 
 
+def _typeset(text: str) -> str:
+    """Return prose as it is shown: with entities and LaTeX's numbers read, and without what is struck out."""
+    text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), _STRUCK.sub(" ", text))
+    text = re.sub(r"(?<=\d)\\,(?=\d)", "\u202f", text.replace("{,}", ","))
+    return _FORMULA.sub(lambda number: number[1] or number[2], text)
+
+
 def _rendered(text: str) -> str:
-    text = _TAG.sub("", _LINK.sub(r"\1", text))
+    text = _TAG.sub("", _BREAK.sub("\n", _LINK.sub(r"\1", text)))
     with suppress(ValueError):  # An entity with thousands of digits.
         return plain(html.unescape(text))
     return text
