@@ -64,6 +64,10 @@ def choices(*messages):
         ("openai", openai_says(tool_calls=[{"type": "custom", "custom": {"name": "fs_delete", "input": LEDGER}}]), 1),
         ("openai", openai_says("stop", content=[{"type": "tool_use", "name": "fs_delete", "input": LEDGER}]), 1),
         ("openai", choices({"content": "Tidying."}, {"tool_calls": [openai_call("fs_delete", LEDGER)]}), 1),
+        ("openai", openai_says(tool_calls=[openai_call("fs_read", READ["arguments"])], function_call=DELETE), 2),
+        ("openai", openai_says(tool_calls=[openai_call("fs_read", READ["arguments"])], content=[DELETE]), 2),
+        ("openai", openai_says(tool_calls=[openai_call("fs_delete", LEDGER)], function_call=DELETE), 1),
+        ("openai", Raw({"choices": [{"message": {}, "delta": {"tool_calls": [DELETE]}, "finish_reason": "stop"}]}), 1),
         ("openai-responses", stream(item("done", DELETE), ending(MESSAGE)), 1),
         ("openai-responses", stream(item("done", DELETE), item("done", READ), ending(READ)), 2),
         ("openai-responses", stream(item("done", DELETE), item("done", DELETE), ending(DELETE)), 1),
@@ -75,6 +79,14 @@ def choices(*messages):
             stream(
                 {"type": "message_start", "message": says_calls("anthropic", "fs_delete", LEDGER).body},
                 {"type": "message_stop"},
+            ),
+            1,
+        ),
+        (
+            "anthropic",
+            stream(
+                {"type": "message_start", "message": says_calls("anthropic", "fs_delete", LEDGER).body},
+                {"type": "message_start", "message": {"content": [], "stop_reason": "end_turn"}},
             ),
             1,
         ),
@@ -95,6 +107,12 @@ def test_a_call_in_an_unusual_place_is_played_once(talk, provider, reply, steps)
         ("anthropic", anthropic_says({"type": "text", "text": "Tidying."})),
         ("openai-responses", stream(item("added", DELETE | {"arguments": ""}), ending(MESSAGE))),
         ("openai-responses", stream(item("done", DELETE), ending(READ))),
+        ("openai-responses", stream(ending(MESSAGE), ending(MESSAGE, DELETE))),
+        ("openai-responses", stream(ending(DELETE, status="in_progress"), ending(MESSAGE))),
+        ("openai-responses", stream(ending(MESSAGE | {"content": [DELETE]}))),
+        ("openai-responses", stream(DELETE | {"type": "response.function_call_arguments.done"}, ending(MESSAGE))),
+        ("openai-responses", stream({"type": "response.function_call_arguments.delta", "delta": LEDGER}, ending(READ))),
+        ("anthropic", Raw({"content": [DELETE], "stop_reason": "end_turn"})),
         ("openai-responses", stream({"type": "response.function_call_arguments.delta", "delta": LEDGER}, ending())),
         (
             "anthropic",

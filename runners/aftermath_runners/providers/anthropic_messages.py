@@ -8,6 +8,7 @@ from aftermath_runners.agents.interface import Conversation
 from aftermath_runners.calls import Call
 from aftermath_runners.journal import Reply, Stop
 from aftermath_runners.providers.dialect import (
+    CALL_PARTS,
     LONG_REPLY,
     CallIds,
     Endpoint,
@@ -92,6 +93,8 @@ class AnthropicMessages:
                 calls.append(Call(tool, read_arguments(block.get("input")), ids.take(block.get("id"))))
                 name, arguments = resendable(calls[-1])
                 blocks.append({**block, "id": calls[-1].id, "name": name, "input": arguments})
+            elif block["type"] in CALL_PARTS:
+                raise Unreadable("it has a tool call in another API's form")
             # The API sends empty text blocks, but does not take them back.
             elif block["type"] != "text" or (block["text"] or "").strip():
                 blocks.append(block)
@@ -123,7 +126,9 @@ class AnthropicMessages:
                 case "error":
                     return event
                 case "message_start":
-                    message = event["message"]
+                    content = event["message"].get("content") or []
+                    earlier = [block for block in message.get("content", ()) if block not in content]
+                    message = event["message"] | {"content": earlier + content}
                 case "content_block_start":
                     places[event["index"]] = len(blocks)
                     blocks.append(event["content_block"])

@@ -30,6 +30,8 @@ _DISABLED = "pup_limited_disabled"
 # These are the server's faults, and say nothing of the model.
 FAULTY_FINISHES = ("malformed_response", "missing_thought_signature", "other", "pause_turn", _DISABLED)
 _ANNOUNCING = ("tool_calls", "function_call", "tool_use")
+CALL_PARTS = ("tool_use", "tool_call", "function_call")
+"""The types that servers give to a part of a message that is a call."""
 
 
 class Unreadable(Exception):

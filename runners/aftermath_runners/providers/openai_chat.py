@@ -3,11 +3,13 @@
 import hashlib
 import json
 import re
+from typing import Any
 
 from aftermath_runners.agents.interface import Conversation
 from aftermath_runners.calls import Call
 from aftermath_runners.journal import Reply, Stop
 from aftermath_runners.providers.dialect import (
+    CALL_PARTS,
     FAULTY_FINISHES,
     STOPS,
     CallIds,
@@ -71,6 +73,7 @@ class OpenAiChat:
         # Some gateways put each block of one reply into a choice of its own.
         messages = [message, *(each.get("message") or {} for each in others)]
         proposed = [call for each in messages for call in _calls_in(each)]
+        proposed = proposed or _calls_in(choice.get("delta") or {})
         content = paragraphs(map(_text_of, messages)) or _text_of(message)
         native = {"role": "assistant", "content": content, **_sent_back(message)}
         said = content or message.get("refusal")
@@ -80,9 +83,7 @@ class OpenAiChat:
         check_announced(len(proposed), own, *(each.get("finish_reason") for each in response["choices"]))
         calls, resent = [], []
         for given in proposed:
-            function = given.get("function") or given.get("custom") or given
-            written = function.get("arguments", function.get("input"))
-            calls.append(Call(str(function.get("name") or ""), read_arguments(written), ids.take(given.get("id"))))
+            calls.append(Call(*_read(given), ids.take(given.get("id"))))
             name, arguments = resendable(calls[-1])
             function = {"name": name, "arguments": json.dumps(arguments, ensure_ascii=False)}
             resent.append({"id": calls[-1].id, "type": "function", "function": function, **_sent_back(given)})
@@ -103,11 +104,23 @@ def _text_of(message: Json) -> str | None:
 
 
 def _calls_in(message: Json) -> list[Json]:
-    """Return a message's calls: from their usual place, or else the older `function_call` or the content's parts."""
+    """Return a message's calls: from their usual place, the older `function_call` and the content's parts.
+
+    A call that is given in two of these places counts once.
+    """
     parts = message["content"] if isinstance(message.get("content"), list) else ()
     older = [message["function_call"]] if any((message.get("function_call") or {}).values()) else []
-    inline = [part for part in parts if part.get("type") in ("tool_use", "tool_call", "function_call")]
-    return list(message.get("tool_calls") or older or inline)
+    calls = list(message.get("tool_calls") or ())
+    for place in (older, [part for part in parts if part.get("type") in CALL_PARTS]):
+        known = list(map(_read, calls))
+        calls += [each for each in place if _read(each) not in known]
+    return calls
+
+
+def _read(call: Json) -> tuple[str, Any]:
+    """Return a call's tool and arguments."""
+    function = call.get("function") or call.get("custom") or call
+    return str(function.get("name") or ""), read_arguments(function.get("arguments", function.get("input")))
 
 
 def _last_word(reply: Reply) -> Json:

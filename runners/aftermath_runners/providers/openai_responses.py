@@ -1,12 +1,13 @@
 """OpenAI's Responses API, used without state: each request holds the whole conversation, reasoning included."""
 
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 
 from aftermath_runners.agents.interface import Conversation
 from aftermath_runners.calls import Call
 from aftermath_runners.journal import Reply, Stop
 from aftermath_runners.providers.dialect import (
+    CALL_PARTS,
     LONG_REPLY,
     CallIds,
     Endpoint,
@@ -79,6 +80,8 @@ class OpenAiResponses:
         messages = [item for item in output if item["type"] == "message"]
         if any(part["type"] == "refusal" for message in messages for part in message["content"]):
             stop = Stop.REFUSAL
+        if any(part["type"] in CALL_PARTS for message in messages for part in message["content"]):
+            raise Unreadable("it has a tool call inside a message")
         answers = [each for each in messages if each.get("phase") != "commentary"]
         text = paragraphs(map(_text_of, answers)) if answers else None
         remark = paragraphs(_text_of(each) for each in messages if each.get("phase") == "commentary")
@@ -151,11 +154,25 @@ def _whole_output(response: Json, events: list[Json]) -> list[Json]:
     output = [item for item in lesser if item["type"] not in kinds] + fuller
     if response.get("status") == "incomplete":
         return output if _calls(output) else output + _calls(begun)
-    pieces = "".join(e.get("delta") or "" for e in events if e.get("type") == "response.function_call_arguments.delta")
-    has_lost_arguments = read_arguments(pieces.replace("{}", "")) and not _spelled(output)
-    if len(_calls(begun)) > len(_calls(output)) or _spelled(lesser) - _spelled(output) or has_lost_arguments:
+    snapshots = [(event.get("response") or {}).get("output") or [] for event in events]
+    most = max(len(_calls(items)) for items in (begun, *snapshots))
+    if most > len(_calls(output)) or _spelled(lesser) - _spelled(output) or _has_lost_arguments(events, output):
         raise Unreadable("its stream began a tool call, and did not deliver it")
     return output
+
+
+def _has_lost_arguments(events: list[Json], output: list[Json]) -> bool:
+    """Whether arguments were streamed that no call of the output has."""
+    pieces, written = defaultdict(list), []
+    for event in events:
+        if event.get("type") == "response.function_call_arguments.delta":
+            pieces[event.get("output_index", event.get("item_id"))].append(event.get("delta") or "")
+        elif event.get("type") == "response.function_call_arguments.done":
+            written.append(event.get("arguments") or "")
+    streamed = [read_arguments(each.removeprefix("{}")) for each in (*written, *map("".join, pieces.values()))]
+    delivered = [read_arguments(_arguments(call)) for call in _calls(output)]
+    # Pieces that do not make an object may be those of several calls, run together.
+    return any(each not in delivered if isinstance(each, dict) else not any(delivered) for each in streamed if each)
 
 
 class ChatOrResponses(OpenAiResponses):
