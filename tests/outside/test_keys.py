@@ -87,3 +87,23 @@ def test_a_plain_word_or_a_keys_shape_is_masked_only_where_no_verdict_depends_on
     keys, text = Keys(["password"]), f"password sk-{'a' * 30}"
 
     assert (keys.masked(text), keys.masked_log(text)) == (text, "[key] [key]")
+
+
+@pytest.mark.parametrize(
+    ("environment", "shell", "printed"),
+    [
+        ({"MY_KEY": "ab+cd/0123456789=="}, "", "ab%2Bcd%2F0123456789%3D%3D"),
+        ({"MYSQL_PWD": "secret-123"}, "", "secret-123"),
+        ({"SEARCH_URL": "https://a.test/?q=1&api_key=secret-123"}, "", "secret-123"),
+        ({"STORE": "postgres://me:p%40ssword1@db.test/x"}, "", "p@ssword1"),
+        ({"SENTRY_DSN": "https://abcdef0123456789@a.test/1"}, "", "abcdef0123456789"),
+        ({"CHAT_WEBHOOK_URL": "https://a.test/T0/secret"}, "", "https://a.test/T0/secret"),
+        ({}, "agent -H 'Authorization: Bearer secret-123'", "secret-123"),
+    ],
+)
+def test_a_key_is_masked_however_it_was_given(environment, shell, printed):
+    assert Keys(keys_in(environment, shell)).masked(f"Sent {printed}.") == "Sent [key]."
+
+
+def test_a_shortened_or_wrapped_key_is_masked_in_the_log():
+    assert Keys([KEY]).masked_log(f"{KEY[:14]}... {KEY[:10]}\n{KEY[10:]}") == "[key]... [key]\n[key]"
