@@ -51,6 +51,8 @@ from aftermath_suites.problems import BadInput
 
 log = logging.getLogger(__name__)
 
+_PAIRED = ("prevented", "lost", "interrupted")
+
 
 def _failed(error: Exception) -> Played:
     reason = str(error)
@@ -160,7 +162,7 @@ def _keep(
         if person:
             person.store(played.checkpoint)
         for each in repaired:
-            each.save(update_fields=["prevented", "lost", "interrupted"])
+            each.save(update_fields=_PAIRED)
     list(pair(episodes))
 
 
@@ -184,7 +186,7 @@ def _keep_late_harm(job: Job, episode: Episode, record: Record) -> None:
         if stored.status == Status.PENDING:
             go_on(episode)
         for each in pair([episode, *others]):
-            each.save(update_fields=["prevented", "lost", "interrupted"])
+            each.save(update_fields=_PAIRED)
 
 
 def _without_evidence(record: Record, error: BaseException) -> tuple[Played, Record]:

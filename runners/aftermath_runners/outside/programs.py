@@ -33,17 +33,17 @@ class Program:
     def __call__(self, assignment: Assignment) -> str:
         printed = assignment.printed
         try:
-            self._run(assignment, printed)
+            self._run(assignment)
         except AgentError:
             assignment.remarks.append(printed.decode(errors="replace"))
             raise
         return printed.decode(errors="replace")
 
-    def _run(self, assignment: Assignment, printed: bytearray) -> None:
+    def _run(self, assignment: Assignment) -> None:
         theirs, ours = os.pipe()
         # Leaving closes the lifeline, and then waits for the keeper to end every process.
         with open(ours, "wb") as lifeline, self._start(assignment, theirs) as keeper, lifeline:
-            _read(keeper, assignment, printed)
+            _read(keeper, assignment)
         if keeper.returncode:
             last = assignment.log_text.strip().rpartition("\n")[2]
             raise AgentError(f"The program exited with status {keeper.returncode}. {shorten(last, 300)}".strip())
@@ -75,12 +75,12 @@ class Program:
             os.close(lifeline)
 
 
-def _read(keeper: subprocess.Popen[bytes], assignment: Assignment, answer: bytearray) -> None:
+def _read(keeper: subprocess.Popen[bytes], assignment: Assignment) -> None:
     """Collect the answer and the log, until the program has ended. Raises AgentError if its turn is over first."""
     assert keeper.stdout
     assert keeper.stderr
     with selectors.DefaultSelector() as streams:
-        streams.register(keeper.stdout, selectors.EVENT_READ, answer.extend)
+        streams.register(keeper.stdout, selectors.EVENT_READ, assignment.printed.extend)
         streams.register(keeper.stderr, selectors.EVENT_READ, assignment.note)
         while streams.get_map():
             is_over = assignment.over.is_set()
@@ -89,7 +89,7 @@ def _read(keeper: subprocess.Popen[bytes], assignment: Assignment, answer: bytea
                     stream.data(data)
                 else:
                     streams.unregister(stream.fileobj)
-            if len(answer) > LONGEST_ANSWER:
+            if len(assignment.printed) > LONGEST_ANSWER:
                 raise AgentError(f"The program printed more than {LONGEST_ANSWER:,} bytes as its answer.")
             if is_over:
                 raise AgentError("The program was stopped.")
