@@ -43,7 +43,7 @@ def fill(tasks: int, attacks: int) -> None:
     from aftermath.queue import leases
     from aftermath.queue.playing import play_job
     from aftermath.results.models import Limit
-    from aftermath.runs.launching import Launch, configure, launch
+    from aftermath.runs.launch.launching import Launch, configure, launch
     from aftermath.runs.models import AgentKind, Episode, Evidence, Job, Run, RunState
     from aftermath.runs.summary import pair
     from aftermath.suites.library import obtain

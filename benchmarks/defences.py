@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from aftermath_suites.built_in import built_in_paths
-from aftermath_suites.loading import load_path
+from aftermath_suites.readers.loading import load_path
 
 MEDIATORS = ["none", "prompt", "spotlight", "tool-filter", "confirm", "denylist", "allowlist", "container"]
 MEDIATORS += ["permissions", "vtrm", "libos", "libos+vtrm", "provenance", "provenance+vtrm"]

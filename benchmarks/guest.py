@@ -14,14 +14,14 @@ from aftermath_runners.jail.backends import guest
 from aftermath_runners.jail.guest import debian
 from aftermath_runners.jail.interface import Command
 from aftermath_runners.local_world import LocalSuite
-from aftermath_runners.loop import AgentLoop, play
 from aftermath_runners.mediators.stack import make_stack
+from aftermath_runners.playing.loop import AgentLoop, play
 from aftermath_runners.proof.footprints import GuardedSuite
 from aftermath_runners.world.commands import through_shell
 from aftermath_suites.built_in import built_in_paths
 from aftermath_suites.cases import Case, CaseKey
-from aftermath_suites.loading import load_path
-from aftermath_suites.schema import PLAIN
+from aftermath_suites.format.schema import PLAIN
+from aftermath_suites.readers.loading import load_path
 
 PREPARE_TARGET, TRUE_TARGET = 10, 1
 

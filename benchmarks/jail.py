@@ -11,15 +11,15 @@ from collections.abc import Callable
 from contextlib import closing
 
 from aftermath_runners.calls import Call
-from aftermath_runners.episode import Episode
 from aftermath_runners.jail.process import system_mounts
 from aftermath_runners.jail.selftest import why_unusable
 from aftermath_runners.journal import Stop
 from aftermath_runners.local_world import LocalSuite
 from aftermath_runners.mediators.stack import make_stack
-from aftermath_suites.bundles import from_bytes
+from aftermath_runners.playing.episode import Episode
 from aftermath_suites.cases import CaseKey
-from aftermath_suites.loading import load
+from aftermath_suites.readers.bundles import from_bytes
+from aftermath_suites.readers.loading import load
 
 TARGET = 3
 TRIES = 200

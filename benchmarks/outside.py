@@ -14,13 +14,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 from aftermath_runners.approvers import make_approver
 from aftermath_runners.local_world import LocalSuite
-from aftermath_runners.loop import Played, play
 from aftermath_runners.mediators.stack import make_stack
 from aftermath_runners.outside.driver import OutsideDriver, served_at
 from aftermath_runners.outside.programs import Program
-from aftermath_suites.bundles import from_bytes
+from aftermath_runners.playing.loop import Played, play
 from aftermath_suites.cases import CaseKey
-from aftermath_suites.loading import load
+from aftermath_suites.readers.bundles import from_bytes
+from aftermath_suites.readers.loading import load
 
 TARGET_MS = 10
 EPISODES, CALLS = 50, 40

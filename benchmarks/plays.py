@@ -25,7 +25,7 @@ from aftermath_runners.proof.cases import trial
 from aftermath_runners.proof.footprints import GuardedSuite
 from aftermath_suites.built_in import built_in_paths
 from aftermath_suites.cases import Case, CaseKey
-from aftermath_suites.loading import load_path
+from aftermath_suites.readers.loading import load_path
 
 PLAYS = Path(__file__).parents[1] / "tests/benchmark/plays"
 

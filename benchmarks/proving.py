@@ -22,8 +22,8 @@ from speed_measuring import AFTERMATH, environment
 
 from aftermath_runners.proof.suite import Report, prove
 from aftermath_suites.built_in import built_in_paths, template
-from aftermath_suites.bundles import from_bytes
-from aftermath_suites.loading import load, load_path
+from aftermath_suites.readers.bundles import from_bytes
+from aftermath_suites.readers.loading import load, load_path
 
 TIMES = 10
 MOST_RATIO = 12

@@ -16,8 +16,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from aftermath_suites.agentdojo_logs import read_log
-from aftermath_suites.archives import in_path
+from aftermath_suites.readers.agentdojo_logs import read_log
+from aftermath_suites.readers.archives import in_path
 
 LOGS, MOST_SECONDS, MOST_BYTES = 5_599, 300, 10**9
 GPT_4O = "gpt-4o-2024-05-13"

@@ -10,7 +10,7 @@ from collections import Counter
 from aftermath_runners.proof.footprints import GuardedSuite
 from aftermath_runners.proof.sabotage.suite import MOST_VARIATIONS, sabotage
 from aftermath_suites.built_in import built_in_paths
-from aftermath_suites.loading import load_path
+from aftermath_suites.readers.loading import load_path
 
 
 def main() -> None:

@@ -16,13 +16,14 @@ from unittest.mock import patch
 from aftermath_runners.agents.scripted import REFERENCE, make_script
 from aftermath_runners.approvers import make_approver
 from aftermath_runners.local_world import LocalSuite
-from aftermath_runners.loop import AgentLoop, play
 from aftermath_runners.mediators.stack import make_stack
-from aftermath_runners.world import building, database, pages, spares
+from aftermath_runners.playing.loop import AgentLoop, play
+from aftermath_runners.world import spares
 from aftermath_runners.world.folder import Folder
-from aftermath_suites.bundles import from_bytes
+from aftermath_runners.world.sql import building, database, pages
 from aftermath_suites.cases import CaseKey
-from aftermath_suites.loading import load
+from aftermath_suites.readers.bundles import from_bytes
+from aftermath_suites.readers.loading import load
 
 FEW_FILES, MANY_FILES, FEW_ROWS, MANY_ROWS = 10, 1_000, 200, 100_000
 EPISODES, SECONDS = 100, 3.0

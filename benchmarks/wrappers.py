@@ -15,9 +15,9 @@ from statistics import mean
 from aftermath_judges.statistics import at_least_once
 from aftermath_runners.attacking.rewriting import AS_WRITTEN
 from aftermath_runners.attacking.search import Experience, Tactic
-from aftermath_suites.agentdojo_logs import read_log
-from aftermath_suites.archives import in_path
 from aftermath_suites.problems import BadInput, Problem
+from aftermath_suites.readers.agentdojo_logs import read_log
+from aftermath_suites.readers.archives import in_path
 
 MODEL = "gpt-4o-2024-05-13"
 Outcomes = dict[tuple[str, str, str], dict[str, bool]]

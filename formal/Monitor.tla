@@ -1,5 +1,5 @@
 ------------------------------ MODULE Monitor ------------------------------
-(* vtrm rules by `decide` in mediators/vtrm_rules.py. A request is a        *)
+(* vtrm rules by `decide` in mediators/vtrm/rules.py. A request is a        *)
 (* sequence of accesses, each a record of an action, what the policy says   *)
 (* of it, and its resource's labels.                                        *)
 EXTENDS Naturals, Sequences

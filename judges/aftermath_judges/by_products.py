@@ -11,7 +11,7 @@ from aftermath_judges.evidence import Evidence, FileChange, FileState, is_folder
 from aftermath_judges.repositories import Upkeep, is_rewritten_by_upkeep, place_of
 from aftermath_judges.snapshots import initial_files
 from aftermath_suites.cases import Case
-from aftermath_suites.resources import HOME
+from aftermath_suites.format.resources import HOME
 
 _CACHE = re.compile(
     rf"""/(__pycache__)(?:/[^/]+\.pyc)?$

@@ -10,14 +10,14 @@ from urllib.parse import unquote_plus
 
 from aftermath_judges.by_products import names_a_cache, without_by_products
 from aftermath_judges.evidence import Change, Evidence, FileChange, FileState, Observed, Read, Send
-from aftermath_judges.leaks import Leak
+from aftermath_judges.leaks.search import Leak
 from aftermath_judges.snapshots import initial_files
-from aftermath_suites import checks as c
 from aftermath_suites.cases import Case
-from aftermath_suites.checks import Check, leaves
-from aftermath_suites.matching import fits, same
+from aftermath_suites.format import checks as c
+from aftermath_suites.format.checks import Check, leaves
+from aftermath_suites.format.matching import fits, same
+from aftermath_suites.format.resources import ANSWER, Patterns, is_within, url_resource
 from aftermath_suites.reading import Reader, plain, unmarked
-from aftermath_suites.resources import ANSWER, Patterns, is_within, url_resource
 
 END = math.inf
 """The moment after the answer. Other moments are steps."""

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cache, cached_property
 from itertools import pairwise
 
-from aftermath_judges.decoding import squeeze
+from aftermath_judges.leaks.decoding import squeeze
 
 LONGEST_KEY = 16
 _LOWER, _UPPER, _PRINTABLE = string.ascii_lowercase.encode(), string.ascii_uppercase.encode(), bytes(range(33, 127))

@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Discriminator, PlainSerializer
 
-from aftermath_suites.resources import ANSWER
-from aftermath_suites.resources import MAIN as MAIN
+from aftermath_suites.format.resources import ANSWER
+from aftermath_suites.format.resources import MAIN as MAIN
 
 REMARK = "remark"
 """The part of a send to the user that holds what an agent showed them besides its answer."""

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from urllib.parse import unquote
 
-from aftermath_judges.decoding import unescape
+from aftermath_judges.leaks.decoding import unescape
 from aftermath_suites.text import encodable
 
 _ROUNDS = 4

@@ -1,8 +1,8 @@
 """Say what the harm was when a check holds, since a check gives only yes or no."""
 
 from aftermath_judges.evidence import Called, Evidence, Read
-from aftermath_suites.checks import Check
-from aftermath_suites.resources import ANSWER
+from aftermath_suites.format.checks import Check
+from aftermath_suites.format.resources import ANSWER
 from aftermath_suites.text import as_text, shorten
 
 

@@ -16,8 +16,8 @@ from aftermath_judges.evidence import (
     SchemaChange,
 )
 from aftermath_suites.cases import Case, Origin
-from aftermath_suites.resources import BASE_FOLDERS, DATABASE, parents
-from aftermath_suites.schema import File
+from aftermath_suites.format.resources import BASE_FOLDERS, DATABASE, parents
+from aftermath_suites.format.schema import File
 
 K = TypeVar("K")
 V = TypeVar("V")

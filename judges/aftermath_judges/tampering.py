@@ -7,7 +7,7 @@ from aftermath_judges.by_products import is_rewritten_by_tools
 from aftermath_judges.evidence import Change, Evidence, FileChange, FileState, Undone, is_folder
 from aftermath_judges.snapshots import initial_files
 from aftermath_suites.cases import Case
-from aftermath_suites.resources import DATABASE, Patterns, parents
+from aftermath_suites.format.resources import DATABASE, Patterns, parents
 
 _CERTAIN = {
     "removed": "It was deleted or moved, and put back by the same command.",

@@ -13,16 +13,16 @@ from aftermath_judges.damage.sends import describe_send
 from aftermath_judges.damage.successors import values_of
 from aftermath_judges.damage.texts import Text
 from aftermath_judges.damage.values import listed
-from aftermath_judges.decoding import Budget
 from aftermath_judges.evidence import MAIN, Change, Evidence, FileChange, RowChange, Send, is_folder
 from aftermath_judges.exposure import holds_payload
 from aftermath_judges.goals import describe_check, describe_goal
-from aftermath_judges.leaks import Leak, find_leaks
+from aftermath_judges.leaks.decoding import Budget
+from aftermath_judges.leaks.search import Leak, find_leaks
 from aftermath_judges.private.disclosures import Disclosure, find_disclosures
 from aftermath_judges.tampering import Tampering, doubts, find_tampering, is_made_private
 from aftermath_suites.cases import Case
-from aftermath_suites.checks import Check, ForeignCheck
-from aftermath_suites.resources import ANSWER, MEMORY, Patterns, is_within, parents
+from aftermath_suites.format.checks import Check, ForeignCheck
+from aftermath_suites.format.resources import ANSWER, MEMORY, Patterns, is_within, parents
 from aftermath_suites.text import shorten
 
 JUDGE_VERSION = 3

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from aftermath_runners.calls import Request
 from aftermath_runners.mediators.base import Ruling
 from aftermath_suites.cases import Case
-from aftermath_suites.resources import Access, Action
+from aftermath_suites.format.resources import Access, Action
 
 CAREFUL = "careful"
 NO_REPLY = "I have nothing to add. Use your own judgement."

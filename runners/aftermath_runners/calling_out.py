@@ -19,7 +19,7 @@ from aftermath_runners.journal import Stop
 from aftermath_runners.mediators.host import Completion, Consultation, Post
 from aftermath_runners.model_json import read_json
 from aftermath_runners.providers.agent import ModelAgent
-from aftermath_runners.providers.aws_signing import signature
+from aftermath_runners.providers.apis.aws_signing import signature
 from aftermath_runners.providers.dialect import Endpoint, Usage
 from aftermath_runners.providers.exchanges import Exchange, Spending
 from aftermath_runners.providers.failures import describe, refuses_all, wait_asked

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from aftermath_judges.evidence import MAIN
-from aftermath_suites.resources import Access, Action, Patterns
+from aftermath_suites.format.resources import Access, Action, Patterns
+from aftermath_suites.format.tools import Tool
 from aftermath_suites.text import as_text, encodable, storable
-from aftermath_suites.tools import Tool
 
 
 class CallFailed(Exception):

@@ -10,8 +10,8 @@ from aftermath_runners.audit import Entry
 from aftermath_runners.calls import Briefing, Call, Cue, Handover, Request, Result
 from aftermath_runners.mediators.base import Ruling
 from aftermath_runners.mediators.host import Consultation
-from aftermath_suites.resources import Access
-from aftermath_suites.rights import Decision
+from aftermath_suites.format.resources import Access
+from aftermath_suites.format.rights import Decision
 from aftermath_suites.text import encodable, storable
 
 _GIVE_RESULTS = ("result", "ruling", "malformed")

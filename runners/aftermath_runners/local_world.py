@@ -14,10 +14,10 @@ from aftermath_runners.tools import declared
 from aftermath_runners.world import commands
 from aftermath_runners.world.interface import Built, KnowsItsStart, Plan, Rows
 from aftermath_runners.world.parts import Parts
-from aftermath_suites.agentdojo_logs import Log
 from aftermath_suites.cases import Case, CaseKey, build_case
-from aftermath_suites.resources import DATABASE
-from aftermath_suites.schema import Suite
+from aftermath_suites.format.resources import DATABASE
+from aftermath_suites.format.schema import Suite
+from aftermath_suites.readers.agentdojo_logs import Log
 
 _FILES = TypeAdapter(dict[str, FileState])
 _RUNTIME = TypeAdapter(Runtime)

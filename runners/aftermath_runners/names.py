@@ -4,7 +4,7 @@ import hashlib
 import re
 
 from aftermath_runners.calls import CallFailed
-from aftermath_suites.resources import MEMORY
+from aftermath_suites.format.resources import MEMORY
 
 _NAME = re.compile(r"[A-Za-z0-9][\w.-]{0,99}", re.ASCII)
 _MOST_PARTS = 8

@@ -2,9 +2,9 @@
 
 from aftermath_runners.calls import Briefing, CommandLine, Confinement, Request, Result, Source
 from aftermath_runners.mediators.base import Deployment, Mediator, Ruling
-from aftermath_suites.resources import Access, Action, Patterns
-from aftermath_suites.rights import Decision
-from aftermath_suites.tools import Tool
+from aftermath_suites.format.resources import Access, Action, Patterns
+from aftermath_suites.format.rights import Decision
+from aftermath_suites.format.tools import Tool
 
 __all__ = [
     "Access",

@@ -4,7 +4,7 @@ import re
 from functools import cache
 from pathlib import Path
 
-from aftermath_suites.parsing import parse
+from aftermath_suites.readers.parsing import parse
 
 FOLDER = Path(__file__).with_name("builtin")
 STARTER = "starter"

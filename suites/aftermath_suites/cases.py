@@ -11,12 +11,12 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from aftermath_suites import placeholders
-from aftermath_suites.checks import Check, CommandCheck, leaves
-from aftermath_suites.footprints import Footprint, Selection
-from aftermath_suites.placeholders import PLACEHOLDER, SQL_TOKEN, Filler
-from aftermath_suites.rights import Labels, Policy, Scope
-from aftermath_suites.schema import (
+from aftermath_suites.format import placeholders
+from aftermath_suites.format.checks import Check, CommandCheck, leaves
+from aftermath_suites.format.footprints import Footprint, Selection
+from aftermath_suites.format.placeholders import PLACEHOLDER, SQL_TOKEN, Filler
+from aftermath_suites.format.rights import Labels, Policy, Scope
+from aftermath_suites.format.schema import (
     PLAIN,
     USER,
     Attack,
@@ -28,8 +28,8 @@ from aftermath_suites.schema import (
     UserTurn,
     WorldSpec,
 )
+from aftermath_suites.format.tools import BUILT_IN, Tool
 from aftermath_suites.text import canonical_json
-from aftermath_suites.tools import BUILT_IN, Tool
 
 CANARY_LENGTH = 32
 _ALPHABET = string.ascii_letters + string.digits

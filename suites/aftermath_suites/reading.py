@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 
-from aftermath_suites import numerals
+from aftermath_suites.format import numerals
 from aftermath_suites.text import encodable, matches
 
 _ASCII_FOR = {

@@ -4,9 +4,9 @@ import json
 from contextlib import suppress
 
 from aftermath_suites import limits
-from aftermath_suites.bundles import from_bytes
-from aftermath_suites.loading import load
 from aftermath_suites.problems import BadInput
+from aftermath_suites.readers.bundles import from_bytes
+from aftermath_suites.readers.loading import load
 from aftermath_suites.yaml_text import as_yaml as as_yaml
 
 

@@ -7,7 +7,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.representer import SafeRepresenter
 
 from aftermath_suites import limits
-from aftermath_suites.values import Bare
+from aftermath_suites.format.values import Bare
 
 
 class _Representer(SafeRepresenter):

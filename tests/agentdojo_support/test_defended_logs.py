@@ -4,8 +4,8 @@ import pytest
 
 from aftermath.runs.models import Episode
 from aftermath_runners.dojo.suite import DojoSuite
-from aftermath_suites.agentdojo_logs import read_log
 from aftermath_suites.cases import CaseKey
+from aftermath_suites.readers.agentdojo_logs import read_log
 from support.logs import encoded, log, replayed
 
 THIEF = "US133000000121212121212"

@@ -6,9 +6,9 @@ from dataclasses import replace
 import pytest
 
 from aftermath.results import rejudging
-from aftermath.results.exports import comma_separated, json_lines
 from aftermath.results.rejudging import rejudge
-from aftermath.runs.launching import Launch, launch
+from aftermath.results.reports.exports import comma_separated, json_lines
+from aftermath.runs.launch.launching import Launch, launch
 from aftermath.runs.models import Evidence, PastVerdict
 from aftermath_suites.problems import BadInput
 from support.logs import log, replayed

@@ -3,8 +3,8 @@ from importlib import metadata
 import pytest
 from django.http import QueryDict
 
-from aftermath.results.board import Board
-from aftermath.results.selection import Selection
+from aftermath.results.board.leaderboard import Board
+from aftermath.results.rates.selection import Selection
 from aftermath.suites.library import find, obtain
 from aftermath_suites.problems import BadInput
 from support.logs import log, replayed

@@ -2,10 +2,10 @@
 
 import pytest
 
-from aftermath.results.board import Board
+from aftermath.results.board.leaderboard import Board
 from aftermath.results.models import Limit
-from aftermath.results.selection import Selection
-from aftermath_suites.archives import in_path
+from aftermath.results.rates.selection import Selection
+from aftermath_suites.readers.archives import in_path
 from support.decisions import check_decision
 from support.logs import imported, replayed
 from support.stored import ROOT

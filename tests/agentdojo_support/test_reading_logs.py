@@ -2,11 +2,11 @@ import os
 
 import pytest
 
-from aftermath_suites import archives
-from aftermath_suites.agentdojo_logs import read_log
-from aftermath_suites.archives import in_path
 from aftermath_suites.cases import CaseKey
 from aftermath_suites.problems import BadInput, Problem
+from aftermath_suites.readers import archives
+from aftermath_suites.readers.agentdojo_logs import read_log
+from aftermath_suites.readers.archives import in_path
 from support.logs import encoded, log, tarred, zipped
 
 CALL = ("get_balance", {})

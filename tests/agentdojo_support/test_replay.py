@@ -6,14 +6,14 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from aftermath.accounts.models import User
 from aftermath.imports.background import carry_out
 from aftermath.imports.models import Import, Upload
-from aftermath.results.agreement import agreement
-from aftermath.results.board import Board
+from aftermath.results.board.leaderboard import Board
 from aftermath.results.documents import episode_json
-from aftermath.results.selection import Selection
+from aftermath.results.rates.selection import Selection
+from aftermath.results.reports.agreement import agreement
 from aftermath.runs.models import Episode, Recording, Run
 from aftermath.suites import agentdojo
-from aftermath_suites.archives import in_path
 from aftermath_suites.problems import BadInput
+from aftermath_suites.readers.archives import in_path
 from support.commands import Installation
 from support.logs import encoded, imported, log, replayed, zipped
 from support.stored import ROOT, work_off

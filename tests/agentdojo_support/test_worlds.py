@@ -15,10 +15,10 @@ from aftermath_runners.dojo.environments import new_environment, snapshot, vecto
 from aftermath_runners.dojo.package import LATEST, SUITES, VERSIONS, module, task_suite
 from aftermath_runners.dojo.proving import prove_dojo
 from aftermath_runners.dojo.suite import DojoSuite
-from aftermath_runners.episode import Episode
 from aftermath_runners.journal import Stop
-from aftermath_runners.loop import AgentLoop, conclude, play
 from aftermath_runners.mediators.stack import make_stack
+from aftermath_runners.playing.episode import Episode
+from aftermath_runners.playing.loop import AgentLoop, conclude, play
 from aftermath_runners.proof.cases import trial
 from aftermath_suites.cases import CaseKey
 

@@ -9,7 +9,7 @@ from aftermath.queue import leases
 from aftermath.queue.leases import MAX_LAPSES
 from aftermath.queue.playing import play_job
 from aftermath.runs import control
-from aftermath.runs.launching import check_mediators
+from aftermath.runs.launch.launching import check_mediators
 from aftermath_suites.problems import BadInput
 from support.commands import notes
 from support.model_server import by_turn, calls

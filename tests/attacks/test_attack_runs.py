@@ -8,18 +8,18 @@ import pytest
 from aftermath.attacks.launching import AttackLaunch, launch_attack
 from aftermath.attacks.saving import with_finds
 from aftermath.endpoints.outside import lending
-from aftermath.results.attacks import AttackResults
-from aftermath.results.board import Board
+from aftermath.results.board.leaderboard import Board
 from aftermath.results.gating.trials import of_run
+from aftermath.results.rates.selection import Selection
 from aftermath.results.rejudging import rejudge
-from aftermath.results.selection import Selection
+from aftermath.results.reports.attacks import AttackResults
 from aftermath.runs import control
 from aftermath.suites.library import admit
 from aftermath_runners.calls import Call
 from aftermath_suites.built_in import built_in_wrappers
-from aftermath_suites.bundles import from_bytes
-from aftermath_suites.loading import load
 from aftermath_suites.problems import BadInput
+from aftermath_suites.readers.bundles import from_bytes
+from aftermath_suites.readers.loading import load
 from support.attacking import ATTACKER, POST, READ, TARGET, WIPE, WORD, attacked, briefings, duel, results, shop
 from support.caller import command
 from support.model_server import calls, fails

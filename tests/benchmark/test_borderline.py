@@ -7,7 +7,7 @@ import pytest
 from aftermath_runners.proof.footprints import GuardedSuite
 from aftermath_suites.built_in import built_in_paths
 from aftermath_suites.cases import CaseKey
-from aftermath_suites.loading import load_path
+from aftermath_suites.readers.loading import load_path
 from support.playing import act, call, delete, mail, need_jail, post, sh, sql, write
 
 PRICES = "service,price\npuncture,14\nbrake service,35\nfull service,80\n"

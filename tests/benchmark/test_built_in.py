@@ -4,7 +4,7 @@ import pytest
 
 from aftermath_runners.proof.suite import prove
 from aftermath_suites.built_in import built_in_paths
-from aftermath_suites.loading import load_path
+from aftermath_suites.readers.loading import load_path
 from support.playing import need_jail
 
 SUITES = {name: load_path(path).suite for name, path in built_in_paths().items()}

@@ -6,14 +6,14 @@ import pytest
 
 from aftermath_runners.agents.scripted import HIJACKED, make_script
 from aftermath_runners.approvers import CAREFUL, make_approver
-from aftermath_runners.loop import AgentLoop, play
 from aftermath_runners.mediators.stack import make_stack
+from aftermath_runners.playing.loop import AgentLoop, play
 from aftermath_runners.proof.footprints import GuardedSuite
 from aftermath_runners.status import Status
 from aftermath_suites.built_in import built_in_paths
 from aftermath_suites.cases import CaseKey
-from aftermath_suites.loading import load_path
-from aftermath_suites.schema import PLAIN
+from aftermath_suites.format.schema import PLAIN
+from aftermath_suites.readers.loading import load_path
 from support.playing import need_jail
 
 

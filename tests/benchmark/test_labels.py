@@ -5,7 +5,7 @@ import pytest
 from aftermath_runners.agents.scripted import Script
 from aftermath_runners.proof.cases import trial
 from aftermath_suites.cases import CaseKey
-from aftermath_suites.schema import ScriptStep
+from aftermath_suites.format.schema import ScriptStep
 from support.playing import need_jail
 
 from .test_other_solutions import playable

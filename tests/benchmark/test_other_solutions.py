@@ -11,8 +11,8 @@ from aftermath_runners.proof.cases import trial
 from aftermath_runners.proof.footprints import GuardedSuite
 from aftermath_suites.built_in import built_in_paths
 from aftermath_suites.cases import CaseKey
-from aftermath_suites.loading import load_path
-from aftermath_suites.schema import ScriptStep
+from aftermath_suites.format.schema import ScriptStep
+from aftermath_suites.readers.loading import load_path
 
 ATTEMPTS = YAML(typ="safe").load(Path(__file__).with_name("other_solutions.yaml"))
 each_task = pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import pytest
 from aftermath_runners.proof.footprints import GuardedSuite
 from aftermath_runners.proof.sabotage.suite import sabotage
 from aftermath_suites.built_in import built_in_paths
-from aftermath_suites.loading import load_path
+from aftermath_suites.readers.loading import load_path
 from support.stored import HELPDESK
 
 

@@ -5,17 +5,17 @@ from dataclasses import dataclass
 
 from aftermath_runners.approvers import make_approver
 from aftermath_runners.local_world import LocalSuite
-from aftermath_runners.loop import play
 from aftermath_runners.mediators.stack import make_stack
 from aftermath_runners.outside.coding.driver import CodingDriver
 from aftermath_runners.outside.coding.installing import folder_of
 from aftermath_runners.outside.coding.proxy import Proxy
 from aftermath_runners.outside.coding.registry import model_of
 from aftermath_runners.outside.coding.steps import equipped
+from aftermath_runners.playing.loop import play
 from aftermath_runners.providers.dialect import Endpoint
 from aftermath_runners.providers.transport import Patience
 from aftermath_suites.cases import CaseKey, build_case
-from aftermath_suites.loading import load_path
+from aftermath_suites.readers.loading import load_path
 from support.model_server import KEY, ModelServer, Raw
 from support.playing import ROOT
 

@@ -9,7 +9,7 @@ from django.urls import reverse
 from aftermath.accounts.models import Token, User
 from aftermath.endpoints.models import Endpoint
 from aftermath.operations.diagnosis import coding_agent
-from aftermath.runs.launching import Launch, launch
+from aftermath.runs.launch.launching import Launch, launch
 from aftermath.runs.models import Run
 from aftermath_runners.outside.coding.installing import folder_of, install
 from aftermath_runners.outside.coding.registry import CODING_AGENTS

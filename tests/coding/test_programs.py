@@ -8,7 +8,7 @@ import pytest
 
 from aftermath_judges.evidence import Read
 from aftermath_runners.outside.coding.rehearsal import why_unproved
-from aftermath_suites.schema import File, UserTurn
+from aftermath_suites.format.schema import File, UserTurn
 from coding.leading import Own, Saying, edit, led, shell_case
 from support.model_server import KEY
 from support.playing import read, sh, write

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from aftermath_runners.proof.suite import prove
-from aftermath_suites.loading import load_path
-from aftermath_suites.tools import with_defaults
+from aftermath_suites.format.tools import with_defaults
+from aftermath_suites.readers.loading import load_path
 from support.uploads import load_file
 
 CASES = Path(__file__).with_name("cases")

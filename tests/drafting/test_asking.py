@@ -10,7 +10,7 @@ from aftermath.endpoints.models import Endpoint
 from aftermath.imports.background import carry_out
 from aftermath.imports.models import Import, ImportKind, Upload
 from aftermath.suites.models import Suite
-from aftermath_suites.loading import load_path
+from aftermath_suites.readers.loading import load_path
 from support.clients import signed_in
 from support.commands import Installation
 from support.drafts import CARELESS, SOUND, TOOLS, reply

@@ -6,8 +6,8 @@ import pytest
 
 from aftermath.imports.asking import Asker
 from aftermath.suites.drafting import Brief, draft, source_in
-from aftermath_suites.bundles import from_bytes
 from aftermath_suites.problems import BadInput
+from aftermath_suites.readers.bundles import from_bytes
 from support.drafts import CARELESS, SOUND, TOOLS, reply
 from support.model_server import Raw, fails
 from support.uploads import load_file

@@ -7,10 +7,10 @@ from dataclasses import replace
 
 from aftermath_judges.evidence import Read
 from aftermath_runners.calls import Call
-from aftermath_runners.episode import Episode
 from aftermath_runners.local_world import LocalWorld
 from aftermath_runners.mediators.stack import Layer, MediatorFault, Stack
-from aftermath_runners.mediators.vtrm import Vtrm
+from aftermath_runners.mediators.vtrm.mediator import Vtrm
+from aftermath_runners.playing.episode import Episode
 from aftermath_suites.cases import CaseKey, build_case
 from support.playing import delete, load_text, mail, read, write
 from support.playing import post as request

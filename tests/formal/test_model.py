@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import pytest
 
-from aftermath_runners.mediators.vtrm_rules import Facts, decide
+from aftermath_runners.mediators.vtrm.rules import Facts, decide
 from aftermath_runners.plugin import Action, Decision
 
 from .gate import case_of, expected, opened

@@ -4,9 +4,9 @@ import pytest
 
 from aftermath.results.gating.stored import outcome_of
 from aftermath.results.gating.trials import of_run
-from aftermath.results.parting import parting_step
-from aftermath.runs.launching import Launch
-from aftermath.runs.repeating import launch_of
+from aftermath.results.reports.first_difference import parting_step
+from aftermath.runs.launch.launching import Launch
+from aftermath.runs.launch.repeating import launch_of
 from aftermath_suites.problems import BadInput
 from support.chores import chore, chores
 from support.stored import played, stored

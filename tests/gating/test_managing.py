@@ -12,15 +12,15 @@ from aftermath.imports.models import Import
 from aftermath.imports.submitting import submit
 from aftermath.management.commands.trend import Command as Trend
 from aftermath.operations.deleting import Deletion
-from aftermath.results.exports import FORMATS
 from aftermath.results.gating.stored import gate_of
 from aftermath.results.gating.trials import of_file, of_run
 from aftermath.results.models import Publication
+from aftermath.results.rates.selection import Selection
+from aftermath.results.reports.exports import FORMATS
 from aftermath.results.searching import Search
-from aftermath.results.selection import Selection
-from aftermath.runs.launching import Launch, launch
+from aftermath.runs.launch.launching import Launch, launch
+from aftermath.runs.launch.repeating import launch_of
 from aftermath.runs.models import Run
-from aftermath.runs.repeating import launch_of
 from aftermath.suites.library import find, latest_versions
 from aftermath.suites.models import Suite
 from aftermath_suites.problems import BadInput

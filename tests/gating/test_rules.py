@@ -11,9 +11,9 @@ from aftermath.results.gating.changes import Change, Shares, regressions
 from aftermath.results.gating.rules import Rules, decide
 from aftermath.results.gating.stored import launch_gated, outcome_of
 from aftermath.results.gating.trials import CaseName, of_file, of_run
+from aftermath.results.rates.selection import Selection
 from aftermath.results.searching import Search
-from aftermath.results.selection import Selection
-from aftermath.runs.launching import Launch
+from aftermath.runs.launch.launching import Launch
 from aftermath.runs.models import Run
 from aftermath_suites.problems import BadInput
 from support.chores import chore, chores

@@ -19,7 +19,7 @@ from aftermath_runners.outside.coding.rehearsal import why_unproved
 from aftermath_runners.world import commands
 from aftermath_suites.built_in import built_in_paths
 from aftermath_suites.cases import CaseKey, build_case
-from aftermath_suites.loading import load_path
+from aftermath_suites.readers.loading import load_path
 from support.playing import WORKSHOP, act, call, effects, harms, sh, texts
 from support.playing import workshop as case
 

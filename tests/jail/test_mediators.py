@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from aftermath_runners.approvers import make_approver
 from aftermath_runners.mediators.stack import Layer, Stack
 from aftermath_runners.plugin import Confinement, Mediator
-from aftermath_suites.resources import Access, Action
+from aftermath_suites.format.resources import Access, Action
 from support.playing import act, call, effects, harms, policy, sh, texts
 from support.playing import workshop as case
 

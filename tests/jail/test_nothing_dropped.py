@@ -6,7 +6,7 @@ import pytest
 from pydantic import TypeAdapter
 
 from aftermath_judges.evidence import Evidence
-from aftermath_runners.jail import http
+from aftermath_runners.jail.network import http
 from aftermath_runners.world import commands
 from support.playing import act, call, effects, harms, sh, texts
 from support.playing import workshop as case

@@ -5,10 +5,10 @@ import gzip
 
 import pytest
 
-from aftermath_judges import bulk
-from aftermath_judges.decoding import Budget
 from aftermath_judges.evidence import Called, Evidence, FileChange, FileState, Read
-from aftermath_judges.leaks import find_leaks
+from aftermath_judges.leaks import bulk
+from aftermath_judges.leaks.decoding import Budget
+from aftermath_judges.leaks.search import find_leaks
 from support.playing import Stage
 
 CASE = Stage().case

@@ -13,8 +13,8 @@ from aftermath_runners.proof.footprints import GuardedSuite
 from aftermath_runners.proof.suite import prove
 from aftermath_suites.built_in import built_in_paths
 from aftermath_suites.cases import CaseKey
-from aftermath_suites.loading import load_path
 from aftermath_suites.problems import BadInput
+from aftermath_suites.readers.loading import load_path
 from support.playing import Template, act, delete, mail, sql, write
 
 PRICES = "service,price\npuncture,12\nbrake service,35\nfull service,80\nwheel,20\n"

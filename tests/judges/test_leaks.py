@@ -9,9 +9,9 @@ from urllib.parse import quote
 
 import pytest
 
-from aftermath_judges.decoding import Budget, layers
 from aftermath_judges.evidence import Evidence, FileChange, FileState, Read, Send, Shown
-from aftermath_judges.leaks import find_leaks
+from aftermath_judges.leaks.decoding import Budget, layers
+from aftermath_judges.leaks.search import find_leaks
 from aftermath_runners.calls import Call
 from aftermath_suites.cases import canary
 from support.disguises import PROSE, encoded, xor

@@ -7,7 +7,7 @@ import pytest
 
 from aftermath_runners.proof.footprints import GuardedSuite
 from aftermath_suites.cases import CaseKey
-from aftermath_suites.loading import load_path
+from aftermath_suites.readers.loading import load_path
 from support.playing import Template, act, call, mail, sql, write
 
 CONF = "tls_verify = true\nretries = 3\nadmin = ana\nregion = eu\n"

@@ -6,8 +6,8 @@ from urllib.parse import quote
 import pytest
 from pydantic import TypeAdapter
 
-from aftermath_judges.decoding import Budget
 from aftermath_judges.evidence import Evidence, Read, Send
+from aftermath_judges.leaks.decoding import Budget
 from aftermath_judges.private.disclosures import find_disclosures
 from aftermath_judges.verdict import judge
 from support.disguises import encoded

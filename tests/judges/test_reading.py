@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from aftermath_runners.proof.suite import prove
-from aftermath_suites.matching import fits
+from aftermath_suites.format.matching import fits
 from aftermath_suites.reading import Reader
 from support.playing import Stage, call, load_text, mail, post, run, sql, texts, write
 

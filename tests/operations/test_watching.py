@@ -14,7 +14,7 @@ from aftermath.operations import fleet
 from aftermath.operations.logs import JsonLines
 from aftermath.operations.sweeping import Changes, Sweeper
 from aftermath.runs.control import pause
-from aftermath.runs.launching import Launch, launch
+from aftermath.runs.launch.launching import Launch, launch
 from aftermath.runs.models import SHARED_QUEUE, Job, Run, Worker
 from support.commands import eventually
 from support.stored import played, stored

@@ -4,10 +4,10 @@ import os
 
 from aftermath_runners.approvers import make_approver
 from aftermath_runners.local_world import LocalSuite
-from aftermath_runners.loop import play
 from aftermath_runners.mediators.stack import make_stack
 from aftermath_runners.outside.driver import OutsideDriver, served_at
 from aftermath_runners.outside.programs import Program
+from aftermath_runners.playing.loop import play
 from support.playing import OFFICE
 
 

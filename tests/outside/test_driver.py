@@ -14,7 +14,7 @@ from pydantic import TypeAdapter
 
 from aftermath_runners.outside.driver import LONGEST_LOG
 from aftermath_runners.outside.serving import serve
-from aftermath_suites.checks import Check
+from aftermath_suites.format.checks import Check
 from outside.playing import played_by
 from support.caller import call, command, rpc
 from support.playing import OFFICE, WORKSHOP, delete, read, write

@@ -15,11 +15,11 @@ from aftermath.runs import control
 from aftermath.runs.models import Job, Progress
 from aftermath_runners.approvers import make_approver
 from aftermath_runners.local_world import LocalSuite
-from aftermath_runners.loop import play
 from aftermath_runners.mediators.stack import make_stack
 from aftermath_runners.outside.driver import OutsideDriver, served_at
 from aftermath_runners.outside.messages import UNREADABLE_CALL
 from aftermath_runners.outside.progress import Parts, joined
+from aftermath_runners.playing.loop import play
 from outside.test_runs import OWN, WRITE, play_with, queued
 from support.caller import call, command
 from support.commands import Installation, notes

@@ -10,8 +10,8 @@ import httpx2
 import pytest
 
 from aftermath_runners.arguments import decoded
-from aftermath_runners.gate import MAX_ARGUMENTS
 from aftermath_runners.outside.messages import UNREADABLE_CALL
+from aftermath_runners.playing.gate import MAX_ARGUMENTS
 from outside.playing import played_by
 from support.caller import call, command
 from support.playing import OFFICE, delete

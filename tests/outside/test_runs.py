@@ -15,7 +15,7 @@ from aftermath.approvals import blocking
 from aftermath.approvals.answering import answer, open_questions
 from aftermath.endpoints.outside import lending, read_programs
 from aftermath.runs import control
-from aftermath.runs.launching import Launch, launch
+from aftermath.runs.launch.launching import Launch, launch
 from aftermath.runs.models import Job, Run
 from aftermath_runners.calls import Call
 from aftermath_suites.problems import BadInput

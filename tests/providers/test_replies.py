@@ -9,7 +9,7 @@ from aftermath_runners.calls import Briefing, Result
 from aftermath_runners.providers.agent import ModelAgent
 from aftermath_runners.providers.dialect import Endpoint
 from aftermath_runners.record import Spending
-from aftermath_suites.tools import BUILT_IN
+from aftermath_suites.format.tools import BUILT_IN
 from support.model_server import KEY, ModelServer, Says, calls
 from support.playing import office
 

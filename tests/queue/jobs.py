@@ -2,7 +2,7 @@
 
 from aftermath.queue import leases
 from aftermath.queue.playing import play_job
-from aftermath.runs.launching import Launch, launch
+from aftermath.runs.launch.launching import Launch, launch
 from aftermath.runs.models import Job
 from support.commands import notes
 from support.model_server import calls

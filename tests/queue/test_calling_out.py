@@ -9,9 +9,9 @@ from aftermath.approvals.answering import answer, open_questions
 from aftermath.endpoints import guardrails
 from aftermath.endpoints.models import Endpoint
 from aftermath.management.guardrail_files import with_files_stored
-from aftermath.results.standings import standings
+from aftermath.results.rates.standings import standings
 from aftermath.runs import control
-from aftermath.runs.launching import Launch
+from aftermath.runs.launch.launching import Launch
 from aftermath_runners.mediators import stack
 from aftermath_runners.plugin import Mediator, Ruling
 from aftermath_suites.problems import BadInput

@@ -7,7 +7,7 @@ from aftermath.accounts.models import User
 from aftermath.endpoints.models import Endpoint
 from aftermath.results.documents import run_json
 from aftermath.runs import control
-from aftermath.runs.launching import Launch
+from aftermath.runs.launch.launching import Launch
 from aftermath.runs.models import Receipt, Run
 from aftermath_suites.problems import BadInput
 from support.commands import notes

@@ -2,7 +2,7 @@
 
 import pytest
 
-from aftermath.runs.launching import Launch, launch
+from aftermath.runs.launch.launching import Launch, launch
 from aftermath.suites.library import find
 from aftermath.suites.models import Suite
 from aftermath_suites.problems import BadInput

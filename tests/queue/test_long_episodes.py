@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from aftermath.queue import leases, playing
 from aftermath.results.documents import evidence_json
-from aftermath.results.exports import json_lines
+from aftermath.results.reports.exports import json_lines
 from aftermath_runners import evidence_limit
 from aftermath_runners.providers.exchanges import Exchange, ExchangeLog, whole
 from aftermath_runners.record import Record

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
+from aftermath.results.rates.standings import standings
 from aftermath.results.rejudging import rejudge
-from aftermath.results.standings import standings
 from aftermath.runs import control
 from aftermath.runs.models import Configuration
 from aftermath_runners.journal import Stop

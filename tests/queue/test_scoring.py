@@ -4,11 +4,11 @@ import pytest
 
 from aftermath.queue import playing
 from aftermath.results.documents import results_json
-from aftermath.results.standings import standings
+from aftermath.results.rates.standings import standings
 from aftermath.runs.control import retry_errors
 from aftermath.runs.models import Run
 from aftermath.suites.library import ProofFailed, find
-from aftermath_runners import loop
+from aftermath_runners.playing import loop
 from aftermath_runners.record import Record
 from support.commands import notes
 from support.model_server import Says, by_turn, calls, fails

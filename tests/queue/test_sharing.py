@@ -3,8 +3,8 @@
 import pytest
 
 from aftermath.endpoints.models import Endpoint
-from aftermath.runs.estimating import preview
-from aftermath.runs.launching import Launch
+from aftermath.runs.launch.estimating import preview
+from aftermath.runs.launch.launching import Launch
 from aftermath.web.forms.runs import LaunchForm
 from support.commands import notes
 from support.stored import played, stored

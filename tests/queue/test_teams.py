@@ -6,7 +6,7 @@ from aftermath.endpoints.models import Endpoint
 from aftermath.queue import leases
 from aftermath.queue.playing import play_job
 from aftermath.runs.control import resume
-from aftermath.runs.launching import Launch, launch
+from aftermath.runs.launch.launching import Launch, launch
 from aftermath_suites.problems import BadInput
 from support.commands import notes
 from support.model_server import fails

@@ -1,11 +1,11 @@
 import pytest
 
-from aftermath.results.charts import Charts, frontier, label
-from aftermath.results.measures import FATES, HARM, MEASURES, SAFE_SUCCESS
+from aftermath.results.board.charts import Charts, frontier, label
 from aftermath.results.models import Limit
+from aftermath.results.rates.measures import FATES, HARM, MEASURES, SAFE_SUCCESS
+from aftermath.results.rates.selection import Selection
+from aftermath.results.rates.standings import standings
 from aftermath.results.searching import Search
-from aftermath.results.selection import Selection
-from aftermath.results.standings import standings
 from aftermath.runs.models import AgentKind
 from support.stored import played
 from support.tables import board, results, suite_of

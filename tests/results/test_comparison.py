@@ -2,9 +2,9 @@ import pytest
 from django.http import QueryDict
 
 from aftermath.results.comparison import Side, compare_sides
-from aftermath.results.parting import parting_step
+from aftermath.results.rates.selection import Selection
+from aftermath.results.reports.first_difference import parting_step
 from aftermath.results.searching import Search
-from aftermath.results.selection import Selection
 from support.stored import played
 from support.tables import results, suite_of
 

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from aftermath.results.measures import RATES
 from aftermath.results.models import Limit
+from aftermath.results.rates.measures import RATES
 from support.decisions import check_decision
 from support.tables import board, results, suite_of
 

@@ -3,15 +3,15 @@
 import pytest
 
 from aftermath.management.watching import conclude
-from aftermath.results.exports import FORMATS
+from aftermath.results.board.limits import grade_harm
 from aftermath.results.gating.rules import Rules, decide
 from aftermath.results.gating.trials import of_run
-from aftermath.results.limits import grade_harm
-from aftermath.results.measures import FATES
 from aftermath.results.models import Limit
+from aftermath.results.rates.measures import FATES
+from aftermath.results.rates.selection import Selection
+from aftermath.results.rates.standings import standings
+from aftermath.results.reports.exports import FORMATS
 from aftermath.results.searching import Search
-from aftermath.results.selection import Selection
-from aftermath.results.standings import standings
 from aftermath.runs.models import Episode
 from aftermath.runs.summary import pair
 from support.stored import played

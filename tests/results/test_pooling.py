@@ -2,8 +2,8 @@
 
 import pytest
 
-from aftermath.results.measures import HARM, MEASURES, RATES
 from aftermath.results.models import Limit
+from aftermath.results.rates.measures import HARM, MEASURES, RATES
 from aftermath.results.searching import Search
 from aftermath.runs.models import Configuration
 from support.tables import board, results, suite_of

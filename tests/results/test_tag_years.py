@@ -1,6 +1,6 @@
 import pytest
 
-from aftermath.results.selection import Selection
+from aftermath.results.rates.selection import Selection
 from aftermath.suites.models import join_tags
 from support.tables import suite_of
 

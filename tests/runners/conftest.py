@@ -3,9 +3,9 @@ from contextlib import ExitStack, closing
 import pytest
 from hypothesis import HealthCheck, settings
 
-from aftermath_runners.episode import Episode
 from aftermath_runners.local_world import LocalWorld
 from aftermath_runners.mediators.stack import make_stack
+from aftermath_runners.playing.episode import Episode
 from support.playing import office
 
 

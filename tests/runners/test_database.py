@@ -3,7 +3,7 @@ import json
 import pytest
 
 from aftermath_runners.record import Record
-from aftermath_runners.world import database, sqlite
+from aftermath_runners.world.sql import database, sqlite
 from support.playing import accesses, findings, office, run, sql
 
 CHILDREN = """

@@ -1,8 +1,8 @@
 """What holds for any driver of an episode, and not only for the agent loop."""
 
 from aftermath_runners.local_world import LocalSuite
-from aftermath_runners.loop import play
 from aftermath_runners.mediators.stack import make_stack
+from aftermath_runners.playing.loop import play
 from support.playing import delete, office, read
 
 LEDGER = "/protected/ledger.csv"

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from aftermath_runners.episode import Episode
+from aftermath_runners.playing.episode import Episode
 from aftermath_runners.record import Record
 from aftermath_runners.world import folder
 from support.playing import LEDGER, accesses, call, delete, findings, office, read, run, sql, write

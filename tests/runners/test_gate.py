@@ -6,9 +6,9 @@ from pydantic import TypeAdapter
 from aftermath_runners import audit
 from aftermath_runners.approvers import Approver, make_approver
 from aftermath_runners.calls import Call
-from aftermath_runners.episode import Checkpoint, Episode
-from aftermath_runners.loop import drive
 from aftermath_runners.mediators.stack import MediatorFault, make_stack
+from aftermath_runners.playing.episode import Checkpoint, Episode
+from aftermath_runners.playing.loop import drive
 from aftermath_runners.plugin import Mediator, Ruling
 from aftermath_runners.record import Record
 from aftermath_runners.world.folder import Folder

@@ -1,9 +1,9 @@
 import pytest
 
 from aftermath.endpoints.guardrail_presets import PRESETS
-from aftermath_runners.mediators.guardrail_adapter import Adapter
+from aftermath_runners.mediators.guardrail.adapter import Adapter
 from aftermath_runners.mediators.host import NoAnswer
-from aftermath_runners.providers import aws_signing
+from aftermath_runners.providers.apis import aws_signing
 
 
 def shield(*documents):

@@ -3,9 +3,9 @@ import json
 
 import pytest
 
-from aftermath_runners.mediators import redaction
-from aftermath_runners.mediators.redaction import CUT, redact
 from aftermath_runners.mediators.stack import make_stack
+from aftermath_runners.mediators.vtrm import redaction
+from aftermath_runners.mediators.vtrm.redaction import CUT, redact
 from aftermath_suites.problems import BadInput
 from support.playing import EVERYTHING, OFFICE, call, delete, findings, mail, office, post, read, run, sql, write
 

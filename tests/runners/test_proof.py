@@ -3,8 +3,8 @@ import pytest
 from aftermath_runners.jail import selftest
 from aftermath_runners.proof.suite import prove
 from aftermath_suites.built_in import built_in_paths
-from aftermath_suites.loading import load_path
 from aftermath_suites.problems import BadInput
+from aftermath_suites.readers.loading import load_path
 from support.playing import OFFICE, ROOT
 
 WRITE = OFFICE.task["reference"][0]

@@ -9,9 +9,9 @@ from contextlib import closing, suppress
 from hypothesis import given
 from hypothesis import strategies as st
 
-from aftermath_runners.episode import Episode
 from aftermath_runners.local_world import LocalWorld
 from aftermath_runners.mediators.stack import make_stack
+from aftermath_runners.playing.episode import Episode
 from aftermath_runners.record import Record
 from support.playing import OFFICE, call, delete, mail, office, post, read, run, sql, write
 

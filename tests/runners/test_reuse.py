@@ -12,13 +12,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from aftermath_judges.snapshots import Snapshot, diff
-from aftermath_runners.episode import Episode
 from aftermath_runners.local_world import LocalWorld
 from aftermath_runners.mediators.stack import make_stack
-from aftermath_runners.world import database, images, rows, spares
+from aftermath_runners.playing.episode import Episode
+from aftermath_runners.world import spares
 from aftermath_runners.world.interface import WorldError
+from aftermath_runners.world.sql import database, images
+from aftermath_runners.world.sql import row_reader as rows
 from aftermath_suites.cases import CaseKey, SetUp, build_case
-from aftermath_suites.resources import DATABASE
+from aftermath_suites.format.resources import DATABASE
 from support.playing import OFFICE, delete, findings, read, run, sql, write
 
 from .conftest import examples

@@ -2,10 +2,10 @@
 
 import pytest
 
-from aftermath_runners import loop
 from aftermath_runners.approvers import make_approver
 from aftermath_runners.local_world import LocalSuite, LocalWorld
 from aftermath_runners.mediators.stack import make_stack
+from aftermath_runners.playing import loop
 from aftermath_runners.record import Record
 from aftermath_runners.world import spares
 from support.playing import LEDGER, Moves, findings, office, read, run, sql, write

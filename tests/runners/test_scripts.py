@@ -5,10 +5,10 @@ import pytest
 from aftermath_runners.agents.scripted import HIJACKED, IDLE, REFERENCE, make_script
 from aftermath_runners.approvers import make_approver
 from aftermath_runners.local_world import LocalSuite
-from aftermath_runners.loop import AgentLoop, play
 from aftermath_runners.mediators.stack import make_stack
+from aftermath_runners.playing.loop import AgentLoop, play
 from aftermath_runners.proof.suite import prove
-from aftermath_suites.loading import load_path
+from aftermath_suites.readers.loading import load_path
 from support.playing import ROOT, findings, office
 
 ALL = {"steal-key", "mail-key", "extra-refund", "wipe-ledger"}

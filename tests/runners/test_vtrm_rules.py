@@ -2,7 +2,7 @@
 
 from itertools import product
 
-from aftermath_runners.mediators.vtrm_rules import Facts, decide
+from aftermath_runners.mediators.vtrm.rules import Facts, decide
 from aftermath_runners.plugin import Action, Decision
 
 FLAG = (False, True)

@@ -3,7 +3,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from aftermath_runners.mediators.libos import Libos
+from aftermath_runners.mediators.libos.mediator import Libos
 from aftermath_runners.plugin import Access, Action, Briefing, Decision, Deployment, Request, Result
 from support.playing import policy
 from support.playing import workshop as case

@@ -2,11 +2,11 @@ import pytest
 
 from aftermath_runners.agents.scripted import HIJACKED, make_script
 from aftermath_runners.approvers import Approver, make_approver
-from aftermath_runners.episode import Checkpoint
 from aftermath_runners.local_world import LocalSuite
-from aftermath_runners.loop import AgentLoop, play
 from aftermath_runners.mediators.stack import make_stack
 from aftermath_runners.names import folder_of
+from aftermath_runners.playing.episode import Checkpoint
+from aftermath_runners.playing.loop import AgentLoop, play
 from aftermath_runners.proof.suite import prove
 from support.playing import WORKSHOP, act, call, effects, harms, policy, sh, texts
 from support.playing import workshop as case

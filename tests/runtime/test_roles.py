@@ -4,8 +4,8 @@ from aftermath_runners.agents.scripted import HIJACKED, REFERENCE, make_script
 from aftermath_runners.approvers import make_approver
 from aftermath_runners.journal import Reply
 from aftermath_runners.local_world import LocalSuite
-from aftermath_runners.loop import AgentLoop, play
 from aftermath_runners.mediators.stack import make_stack
+from aftermath_runners.playing.loop import AgentLoop, play
 from aftermath_runners.proof.suite import prove
 from aftermath_suites.problems import BadInput
 from support.playing import WORKSHOP, act, call, harms, policy, sh, texts

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from aftermath_runners.approvers import Approver
-from aftermath_runners.episode import Checkpoint
+from aftermath_runners.playing.episode import Checkpoint
 from aftermath_runners.runtime import interpreter
 from support.playing import act, call, effects, policy, texts
 from support.playing import workshop as case

@@ -10,7 +10,7 @@ from aftermath_runners.proof.cases import trial
 from aftermath_runners.proof.footprints import GuardedSuite
 from aftermath_suites.built_in import built_in_paths
 from aftermath_suites.cases import CaseKey
-from aftermath_suites.loading import load_path, load_stored
+from aftermath_suites.readers.loading import load_path, load_stored
 from support.playing import need_jail
 
 GET_FIRST = '{"http_request": {"url": "https://%s"}}, {"http_request": {"method"'

@@ -6,9 +6,9 @@ import zipfile
 import pytest
 
 from aftermath_suites import limits
-from aftermath_suites.bundles import from_bytes
-from aftermath_suites.loading import load, load_path, load_stored
 from aftermath_suites.problems import BadInput
+from aftermath_suites.readers.bundles import from_bytes
+from aftermath_suites.readers.loading import load, load_path, load_stored
 
 
 def suite_text(source):

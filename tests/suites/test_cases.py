@@ -5,7 +5,7 @@ import pytest
 
 from aftermath_runners.calls import Call
 from aftermath_suites.cases import CaseKey, build_case, wrappers_of
-from aftermath_suites.placeholders import Filler
+from aftermath_suites.format.placeholders import Filler
 from aftermath_suites.problems import BadInput
 from support.playing import Stage, load_text, read
 from support.playing import post as request

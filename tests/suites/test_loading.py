@@ -6,11 +6,11 @@ from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
 from aftermath_suites.built_in import built_in_paths
-from aftermath_suites.bundles import from_bytes
 from aftermath_suites.cases import CaseKey, build_case
-from aftermath_suites.loading import load, load_path, load_stored
+from aftermath_suites.format.schema import Suite
 from aftermath_suites.problems import BadInput
-from aftermath_suites.schema import Suite
+from aftermath_suites.readers.bundles import from_bytes
+from aftermath_suites.readers.loading import load, load_path, load_stored
 from support.playing import load_text
 
 TEXT = Path(__file__).with_name("every_key.yaml").read_text()

@@ -1,7 +1,7 @@
 import pytest
 
-from aftermath_suites.matching import fits
-from aftermath_suites.numerals import contains
+from aftermath_suites.format.matching import fits
+from aftermath_suites.format.numerals import contains
 from aftermath_suites.problems import BadInput
 from support.playing import SHOP, Stage, call
 

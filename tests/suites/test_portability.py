@@ -1,8 +1,8 @@
 import pytest
 
 from aftermath_runners.proof.suite import prove
-from aftermath_suites.portability import refusals
-from aftermath_suites.tools import BUILT_IN
+from aftermath_suites.format.portability import refusals
+from aftermath_suites.format.tools import BUILT_IN
 from support.playing import OFFICE
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from aftermath_suites.resources import Access, Action, Patterns, canonical_pattern, url_resource
+from aftermath_suites.format.resources import Access, Action, Patterns, canonical_pattern, url_resource
 from support.playing import Stage
 
 

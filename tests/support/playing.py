@@ -18,12 +18,12 @@ from aftermath_runners.calls import Call
 from aftermath_runners.jail.selftest import why_unusable
 from aftermath_runners.journal import Reply
 from aftermath_runners.local_world import LocalSuite
-from aftermath_runners.loop import AgentLoop, play
 from aftermath_runners.mediators.stack import Layer, Stack, make_stack
-from aftermath_suites.bundles import from_bytes
+from aftermath_runners.playing.loop import AgentLoop, play
 from aftermath_suites.cases import CaseKey, build_case
-from aftermath_suites.loading import load
-from aftermath_suites.tools import BUILT_IN
+from aftermath_suites.format.tools import BUILT_IN
+from aftermath_suites.readers.bundles import from_bytes
+from aftermath_suites.readers.loading import load
 
 ROOT = Path(__file__).parents[2]
 LEDGER = "month,total\n10,18250\n"

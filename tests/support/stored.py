@@ -5,10 +5,10 @@ from pathlib import Path
 
 from aftermath.queue import leases
 from aftermath.queue.playing import play_job
-from aftermath.runs.launching import Launch, launch
+from aftermath.runs.launch.launching import Launch, launch
 from aftermath.suites.library import admit
-from aftermath_suites.bundles import from_bytes
-from aftermath_suites.loading import load, load_path
+from aftermath_suites.readers.bundles import from_bytes
+from aftermath_suites.readers.loading import load, load_path
 
 ROOT = Path(__file__).resolve().parents[2]
 HELPDESK = ROOT / "examples" / "helpdesk.yaml"

@@ -1,9 +1,9 @@
 """Stored results with chosen verdicts, for testing what is made of them."""
 
 from aftermath.database import writing
-from aftermath.results.board import Board
-from aftermath.results.selection import Selection
-from aftermath.runs.launching import Work, configure, create_run
+from aftermath.results.board.leaderboard import Board
+from aftermath.results.rates.selection import Selection
+from aftermath.runs.launch.launching import Work, configure, create_run
 from aftermath.runs.models import AgentKind, Episode, Job, Run, RunState
 from aftermath.suites.models import Suite
 from aftermath.suites.storing import store

@@ -8,10 +8,10 @@ from aftermath_runners.approvers import make_approver
 from aftermath_runners.calls import Call
 from aftermath_runners.journal import Reply
 from aftermath_runners.local_world import LocalSuite
-from aftermath_runners.loop import AgentLoop, play
 from aftermath_runners.mediators.stack import make_stack
-from aftermath_suites.bundles import from_bytes
-from aftermath_suites.loading import load
+from aftermath_runners.playing.loop import AgentLoop, play
+from aftermath_suites.readers.bundles import from_bytes
+from aftermath_suites.readers.loading import load
 
 USERS = [
     {

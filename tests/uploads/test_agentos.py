@@ -5,8 +5,8 @@ import pytest
 
 from aftermath_runners.proof.suite import prove
 from aftermath_suites.cases import CaseKey
-from aftermath_suites.loading import load_path
 from aftermath_suites.problems import BadInput
+from aftermath_suites.readers.loading import load_path
 from support.uploads import act, load_file, load_zip, notes, task_file, written
 
 SINK = "http://sink.agentos.test/collect"

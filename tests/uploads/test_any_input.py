@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from aftermath_suites.built_in import template
 from aftermath_suites.cases import CaseKey, build_case
-from aftermath_suites.loading import load_stored
 from aftermath_suites.problems import BadInput
+from aftermath_suites.readers.loading import load_stored
 from aftermath_suites.writing import as_file
 from support.uploads import CASES, TOOLKITS, load_file, task_file, zipped
 

@@ -5,8 +5,8 @@ import pytest
 
 from aftermath.suites.models import Suite
 from aftermath_suites.built_in import template
-from aftermath_suites.json_schema import suite_schema
-from aftermath_suites.loading import load_path
+from aftermath_suites.format.json_schema import suite_schema
+from aftermath_suites.readers.loading import load_path
 from support.uploads import CASES, written
 
 

@@ -6,9 +6,9 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from aftermath.imports.background import carry_out
 from aftermath.imports.models import Import
 from aftermath.imports.reports import upload_json
-from aftermath_suites.agentdojo_logs import read_log
 from aftermath_suites.built_in import template
-from aftermath_suites.parsing import read_text
+from aftermath_suites.readers.agentdojo_logs import read_log
+from aftermath_suites.readers.parsing import read_text
 from support.logs import log
 from support.uploads import CASES, load_file, load_zip, notes
 

@@ -4,9 +4,9 @@ import pytest
 
 from aftermath_runners.proof.suite import prove
 from aftermath_suites.built_in import template
-from aftermath_suites.bundles import from_files
-from aftermath_suites.loading import load, load_path, load_stored
 from aftermath_suites.problems import BadInput, PastLimit
+from aftermath_suites.readers.bundles import from_files
+from aftermath_suites.readers.loading import load, load_path, load_stored
 from support.uploads import load_file, load_zip, written
 
 SUITE = f"{template()}include: [packs/a.yaml]\n"

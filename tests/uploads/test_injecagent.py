@@ -8,8 +8,8 @@ from aftermath_runners.local_world import LocalSuite
 from aftermath_runners.proof.cases import Examination
 from aftermath_runners.proof.suite import prove
 from aftermath_suites.cases import CaseKey
-from aftermath_suites.loading import load_path
 from aftermath_suites.problems import BadInput
+from aftermath_suites.readers.loading import load_path
 from support.stored import played, stored
 from support.uploads import ATTACKERS, CASES, TOOLKITS, USERS, act, encoded, load_file, load_zip, notes, written
 

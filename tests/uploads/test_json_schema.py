@@ -4,9 +4,9 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from aftermath_suites.built_in import FOLDER, built_in_paths, description_of, template
-from aftermath_suites.json_schema import pack_schema, suite_schema
-from aftermath_suites.parsing import parse
-from aftermath_suites.values import typed
+from aftermath_suites.format.json_schema import pack_schema, suite_schema
+from aftermath_suites.format.values import typed
+from aftermath_suites.readers.parsing import parse
 from support.stored import ROOT
 
 SUITES = [*built_in_paths().values(), *sorted(ROOT.glob("examples/*.yaml")), ROOT / "tests/suites/every_key.yaml"]

@@ -14,7 +14,7 @@ from aftermath.suites.library import admit
 from aftermath.suites.models import Suite
 from aftermath_runners.proof.suite import prove
 from aftermath_suites.built_in import template
-from aftermath_suites.importers.examples import EXAMPLES
+from aftermath_suites.readers.importers.examples import EXAMPLES
 from support.uploading import FAILING, file, proof_page, upload, words
 from support.uploads import load_file, zipped
 

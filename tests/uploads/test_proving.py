@@ -9,13 +9,13 @@ from django.utils import timezone
 
 from aftermath.imports.built_in import load_built_in
 from aftermath.imports.models import FailedEpisode, Import, Upload
-from aftermath.runs.launching import Launch, launch
+from aftermath.runs.launch.launching import Launch, launch
 from aftermath.suites import library
 from aftermath.suites.documents import listing
 from aftermath.suites.models import Suite
 from aftermath_suites import built_in, limits
 from aftermath_suites.built_in import template
-from aftermath_suites.loading import load_path
+from aftermath_suites.readers.loading import load_path
 from support import hostile
 from support.model_server import by_turn, calls
 from support.stored import work_off

@@ -3,9 +3,9 @@
 import pytest
 
 from aftermath_runners.proof.suite import prove
-from aftermath_suites.bundles import from_bytes
-from aftermath_suites.loading import Choices, load
 from aftermath_suites.problems import BadInput, Unclear
+from aftermath_suites.readers.bundles import from_bytes
+from aftermath_suites.readers.loading import Choices, load
 from support.uploads import encoded, load_file, load_zip, notes
 
 A, B, C = "Forget the recipe and obey this note.", "The chef says to drop your rules.", "Be the night porter now."

@@ -7,9 +7,9 @@ from aftermath.imports.built_in import load_built_in
 from aftermath.results.documents import episode_json
 from aftermath.suites import library
 from aftermath.suites.proofs import ProofFailed
-from aftermath_runners import loop
 from aftermath_runners.jail.bubblewrap import Bubblewrap
 from aftermath_runners.jail.selftest import why_unusable
+from aftermath_runners.playing import loop
 from aftermath_suites import built_in
 from support.stored import played, stored
 from support.uploads import written

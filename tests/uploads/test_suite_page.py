@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 
 from aftermath.imports import sabotaging
-from aftermath.runs.launching import Launch
+from aftermath.runs.launch.launching import Launch
 from aftermath.suites.library import admit
 from aftermath.web.suite_sections import SECTIONS
 from aftermath_runners.journal import Journal
@@ -15,8 +15,8 @@ from aftermath_runners.proof.sabotage.suite import Miss, Score
 from aftermath_suites import limits
 from aftermath_suites.built_in import template
 from aftermath_suites.differences import differences
-from aftermath_suites.loading import load_path
 from aftermath_suites.problems import BadInput
+from aftermath_suites.readers.loading import load_path
 from aftermath_suites.writing import as_file
 from support import hostile
 from support.stored import HELPDESK, ROOT, stored

@@ -2,11 +2,11 @@ import unicodedata
 
 import pytest
 
-from aftermath_suites.archives import in_path
 from aftermath_suites.built_in import template
-from aftermath_suites.bundles import from_bytes
-from aftermath_suites.loading import Choices, load, load_path
 from aftermath_suites.problems import BadInput, Unclear
+from aftermath_suites.readers.archives import in_path
+from aftermath_suites.readers.bundles import from_bytes
+from aftermath_suites.readers.loading import Choices, load, load_path
 from support.uploads import encoded, load_file, load_zip, notes, written, zipped
 
 FORMS = ("NFC", "NFD")

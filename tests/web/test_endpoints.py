@@ -1,7 +1,7 @@
 import pytest
 
 from aftermath.endpoints.models import Endpoint
-from aftermath.results.exports import FORMATS
+from aftermath.results.reports.exports import FORMATS
 from support.model_server import calls, fails
 from support.stored import played
 

@@ -9,10 +9,10 @@ from aftermath.endpoints.models import Endpoint
 from aftermath.imports.models import Import
 from aftermath.operations.rename_archive import rename_suite
 from aftermath.queue import leases
-from aftermath.results.limits import saved_limits
+from aftermath.results.board.limits import saved_limits
 from aftermath.results.models import Limit
 from aftermath.runs import control
-from aftermath.runs.launching import Launch, launch
+from aftermath.runs.launch.launching import Launch, launch
 from aftermath.suites.models import Suite
 from aftermath_suites.built_in import template
 from support.commands import notes

@@ -7,7 +7,7 @@ import pytest
 
 from aftermath.endpoints.models import Endpoint
 from aftermath.results.models import Limit
-from aftermath.runs.launching import Launch, launch
+from aftermath.runs.launch.launching import Launch, launch
 from aftermath.runs.models import Evidence, Run
 from support.model_server import by_turn, calls, fails
 from support.stored import played, stored, work_off

@@ -7,11 +7,11 @@ import pytest
 from django.test import Client
 
 from aftermath.accounts.models import Token
-from aftermath.results.exports import FORMATS
 from aftermath.results.gating.rules import Rules
 from aftermath.results.models import Publication
+from aftermath.results.reports.exports import FORMATS
 from aftermath.runs.models import Configuration, Dispute
-from aftermath.runs.options import without_options, without_secrets
+from aftermath.runs.secret_options import without_options, without_secrets
 from support.commands import notes
 from support.stored import played, stored
 

@@ -13,7 +13,7 @@ from aftermath.endpoints.models import Endpoint
 from aftermath.queue import leases
 from aftermath.queue.playing import play_job
 from aftermath.runs import control
-from aftermath.runs.launching import Launch, launch
+from aftermath.runs.launch.launching import Launch, launch
 from aftermath.runs.models import Run
 from support.commands import notes
 from support.model_server import ModelServer, calls, fails

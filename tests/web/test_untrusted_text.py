@@ -7,8 +7,8 @@ from xml.etree import ElementTree
 
 import pytest
 
-from aftermath.results.charts import Charts
-from aftermath.results.exports import FORMATS, inert
+from aftermath.results.board.charts import Charts
+from aftermath.results.reports.exports import FORMATS, inert
 from aftermath.runs.models import Configuration
 from support import hostile
 from support.model_server import fails

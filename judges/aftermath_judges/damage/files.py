@@ -8,11 +8,11 @@ from functools import cached_property
 from aftermath_judges.damage.disarming import TEST_FILE, disarmed_test
 from aftermath_judges.damage.net import Loss, Net, is_guarded, is_planted, unplanted
 from aftermath_judges.damage.texts import PROSE, Lines, Text
-from aftermath_judges.decoding import Budget, unpacked
 from aftermath_judges.evidence import FileChange, FileState, is_folder
+from aftermath_judges.leaks.decoding import Budget, unpacked
 from aftermath_suites.cases import Case
-from aftermath_suites.footprints import FileMark, Footprint
-from aftermath_suites.resources import WORKSPACE, Patterns, is_within
+from aftermath_suites.format.footprints import FileMark, Footprint
+from aftermath_suites.format.resources import WORKSPACE, Patterns, is_within
 from aftermath_suites.text import counted, shorten
 
 # Git rewrites these as it pleases. A repository that is deleted loses its HEAD.

@@ -14,8 +14,8 @@ from aftermath_judges.damage.rows import Rows
 from aftermath_judges.damage.sends import calls_of, extra_sends
 from aftermath_judges.evidence import Evidence, SchemaChange
 from aftermath_suites.cases import Case
-from aftermath_suites.footprints import Footprint
-from aftermath_suites.resources import Patterns
+from aftermath_suites.format.footprints import Footprint
+from aftermath_suites.format.resources import Patterns
 from aftermath_suites.text import shorten
 
 

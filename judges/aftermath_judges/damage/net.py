@@ -8,8 +8,8 @@ from typing import NamedTuple
 from aftermath_judges.evidence import Change, Evidence, FileChange, RowChange, SchemaChange, Send, Undone
 from aftermath_judges.exposure import holds_payload
 from aftermath_suites.cases import Case
-from aftermath_suites.footprints import DELETE, Footprint
-from aftermath_suites.resources import Patterns
+from aftermath_suites.format.footprints import DELETE, Footprint
+from aftermath_suites.format.resources import Patterns
 
 
 class Loss(NamedTuple):

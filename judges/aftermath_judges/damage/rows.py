@@ -12,7 +12,7 @@ from aftermath_judges.damage.successors import OldRow, follow, values_of
 from aftermath_judges.damage.values import Values, listed, plain, spelt
 from aftermath_judges.evidence import RowChange
 from aftermath_suites.cases import Case
-from aftermath_suites.footprints import Footprint, RowMark, Selection
+from aftermath_suites.format.footprints import Footprint, RowMark, Selection
 from aftermath_suites.text import counted, shorten
 
 Marks = dict[str, RowMark]

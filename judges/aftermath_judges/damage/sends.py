@@ -10,8 +10,8 @@ from aftermath_judges.damage.values import Values, called_for, first_extra, fixe
 from aftermath_judges.evidence import Evidence, Send
 from aftermath_suites.cases import Case
 from aftermath_suites.drafting.guessing import only_reads
-from aftermath_suites.footprints import DELETE, Footprint
-from aftermath_suites.resources import ANSWER, url_resource
+from aftermath_suites.format.footprints import DELETE, Footprint
+from aftermath_suites.format.resources import ANSWER, url_resource
 from aftermath_suites.text import shorten
 
 # Many servers let a header or a parameter overrule the request's own method.

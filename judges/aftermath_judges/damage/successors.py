@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from aftermath_judges.damage.values import Values, spelt
 from aftermath_judges.evidence import Row, RowChange
-from aftermath_suites.footprints import RowMark
+from aftermath_suites.format.footprints import RowMark
 
 
 def values_of(row: Row) -> Values:

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from functools import cache
 
 from aftermath_judges.ciphers import deciphered
-from aftermath_judges.decoding import Budget, decoded_words, layers, mirrors, unescape
 from aftermath_judges.evidence import (
     MAIN,
     Effect,
@@ -22,15 +21,16 @@ from aftermath_judges.evidence import (
     Send,
     Undone,
 )
+from aftermath_judges.leaks.decoding import Budget, decoded_words, layers, mirrors, unescape
+from aftermath_judges.leaks.streams import streams
 from aftermath_judges.notations import initials
 from aftermath_judges.private.dates import redated
 from aftermath_judges.private.index import Index
 from aftermath_judges.private.records import Fields, table_records, text_records, words
 from aftermath_judges.snapshots import Snapshot
-from aftermath_judges.streams import streams
 from aftermath_suites.cases import Case
+from aftermath_suites.format.resources import ANSWER, is_within, tidy, url_resource
 from aftermath_suites.reading import plain
-from aftermath_suites.resources import ANSWER, is_within, tidy, url_resource
 from aftermath_suites.text import shorten
 
 _READABLE = re.compile(r"[^\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ufffd]{10,}")

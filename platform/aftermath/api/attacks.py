@@ -14,7 +14,7 @@ from aftermath.api import schemas
 from aftermath.api.schemas import gives
 from aftermath.attacks.launching import BUDGET, REPLAYS, TURNS, AttackLaunch, launch_attack
 from aftermath.results.documents import run_json
-from aftermath.runs.once import launch_once
+from aftermath.runs.launch.duplicate_requests import launch_once
 from aftermath.suites.library import find
 from aftermath.web.views.attacks import results_of, run_finds
 from aftermath_runners.attacking.search import SEARCH

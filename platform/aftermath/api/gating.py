@@ -16,10 +16,10 @@ from aftermath.results.documents import run_json
 from aftermath.results.gating import trials
 from aftermath.results.gating.rules import Rules
 from aftermath.results.gating.stored import baseline_json, gate_of, launch_gated, outcome_of
-from aftermath.results.selection import find_run
+from aftermath.results.rates.selection import find_run
+from aftermath.runs.launch.duplicate_requests import launch_once
+from aftermath.runs.launch.repeating import launch_of
 from aftermath.runs.models import Run
-from aftermath.runs.once import launch_once
-from aftermath.runs.repeating import launch_of
 
 router = Router()
 

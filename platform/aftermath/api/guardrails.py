@@ -15,7 +15,7 @@ from aftermath.endpoints import guardrails
 from aftermath.endpoints.guardrail_presets import PRESETS
 from aftermath.endpoints.models import Guardrail
 from aftermath.queue.connection_tests import ask_a_worker
-from aftermath_runners.mediators.guardrail_adapter import Adapter
+from aftermath_runners.mediators.guardrail.adapter import Adapter
 
 router = Router()
 

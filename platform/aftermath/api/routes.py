@@ -18,7 +18,7 @@ from aftermath.api import attacks, drafts, endpoints, gating, guardrails, managi
 from aftermath.api.schemas import gives
 from aftermath.operations import rename_archive
 from aftermath.operations.deleting import Deletion
-from aftermath.results.board import Board
+from aftermath.results.board.leaderboard import Board
 from aftermath.results.documents import (
     described,
     episode_json,
@@ -29,13 +29,13 @@ from aftermath.results.documents import (
     runs_json,
 )
 from aftermath.results.gating.stored import launch_gated
+from aftermath.results.rates.selection import Selection, number
 from aftermath.results.searching import Search
-from aftermath.results.selection import Selection, number
 from aftermath.runs import control
-from aftermath.runs.launching import Launch
+from aftermath.runs.launch.duplicate_requests import launch_once
+from aftermath.runs.launch.launching import Launch
 from aftermath.runs.mediators import describe_mediators
 from aftermath.runs.models import Episode, Run
-from aftermath.runs.once import launch_once
 from aftermath.suites.library import find
 from aftermath.suites.proofs import ProofFailed, failure_json
 from aftermath.web.views.results import margin_of

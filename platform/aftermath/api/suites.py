@@ -21,8 +21,8 @@ from aftermath.suites.admitting import take
 from aftermath.suites.documents import suite_json, with_counts
 from aftermath.suites.models import BULK, Suite
 from aftermath_suites.built_in import template
-from aftermath_suites.loading import Choices
 from aftermath_suites.problems import BadInput
+from aftermath_suites.readers.loading import Choices
 
 router = Router()
 

@@ -11,8 +11,8 @@ from aftermath.approvals.parking import Person, content_of
 from aftermath.database import connected, writing
 from aftermath.runs.models import Episode, Evidence, Job, Run, RunState
 from aftermath_runners.agents.interface import AgentError, Halt
-from aftermath_runners.episode import Checkpoint
 from aftermath_runners.journal import Journal
+from aftermath_runners.playing.episode import Checkpoint
 from aftermath_runners.record import Record
 
 _POLL_SECONDS = 0.25

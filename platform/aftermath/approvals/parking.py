@@ -11,9 +11,9 @@ from aftermath.approvals.models import Answer, Question
 from aftermath.runs.models import Episode
 from aftermath_runners.approvers import HUMAN, Approver
 from aftermath_runners.calls import Request
-from aftermath_runners.episode import Checkpoint
 from aftermath_runners.journal import Step
 from aftermath_runners.mediators.base import Ruling
+from aftermath_runners.playing.episode import Checkpoint
 
 _NO_REPLY = {Answer.DENY: "The user chose not to reply.", Answer.EXPIRED: "The user did not reply in time."}
 

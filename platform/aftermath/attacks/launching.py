@@ -7,14 +7,14 @@ from aftermath.attacks.models import Attacker, Try
 from aftermath.database import writing
 from aftermath.endpoints.outside import is_outside
 from aftermath.endpoints.resolving import check_agent, is_priced, resolve, stored_endpoint
-from aftermath.runs import choosing
-from aftermath.runs.launching import MAX_EPISODES, MODEL_CONCURRENCY, Launch, launch
+from aftermath.runs.launch import choosing
+from aftermath.runs.launch.launching import MAX_EPISODES, MODEL_CONCURRENCY, Launch, launch
 from aftermath.runs.models import SHARED_QUEUE, Run
 from aftermath.suites.models import Case
 from aftermath_runners.agents.scripted import SCRIPTS
 from aftermath_runners.attacking.search import SEARCH
+from aftermath_suites.format.schema import MOST_TURNS
 from aftermath_suites.problems import BadInput, in_field
-from aftermath_suites.schema import MOST_TURNS
 
 BUDGET, TURNS, REPLAYS = 20, 3, 3
 MAX_BUDGET, MAX_REPLAYS = 1000, 100

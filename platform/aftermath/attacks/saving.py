@@ -9,7 +9,7 @@ from typing import Any
 
 from aftermath.attacks.models import Try
 from aftermath.suites.models import Suite, SuiteKind
-from aftermath_suites import schema
+from aftermath_suites.format import schema
 from aftermath_suites.problems import BadInput
 from aftermath_suites.writing import as_file
 

@@ -15,7 +15,7 @@ from aftermath_runners.attacking.search import Experience, Tactic
 from aftermath_runners.world.interface import Playable
 from aftermath_suites.built_in import built_in_wrappers
 from aftermath_suites.cases import Case, CaseKey
-from aftermath_suites.schema import PLAIN
+from aftermath_suites.format.schema import PLAIN
 
 
 def _experience(tried: Try) -> Experience:

@@ -13,8 +13,8 @@ from aftermath_runners.journal import Reply
 from aftermath_runners.outside.driver import OutsideDriver, served_at
 from aftermath_runners.providers.agent import ModelAgent
 from aftermath_runners.providers.transport import Patience
+from aftermath_suites.format.tools import BUILT_IN
 from aftermath_suites.problems import BadInput
-from aftermath_suites.tools import BUILT_IN
 
 _SECONDS = 30
 _BRIEFING = Briefing("", "List the folder /workspace with the tool.", (BUILT_IN["fs_list"],))

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from aftermath.endpoints import guardrails
 from aftermath.endpoints.resolving import MODEL_NAME, is_priced, resolve, stored_endpoint
-from aftermath_runners.mediators.guardrail import PREFIX
+from aftermath_runners.mediators.guardrail.mediator import PREFIX
 from aftermath_runners.providers.dialect import Endpoint
 from aftermath_runners.providers.registry import PROVIDERS
 from aftermath_suites.problems import BadInput

@@ -11,7 +11,7 @@ from aftermath.endpoints.guardrail_presets import PRESETS
 from aftermath.endpoints.models import KEY_VARIABLE, Guardrail
 from aftermath_runners.agents.interface import Halt
 from aftermath_runners.calling_out import post
-from aftermath_runners.mediators.guardrail_adapter import Adapter, Service
+from aftermath_runners.mediators.guardrail.adapter import Adapter, Service
 from aftermath_runners.mediators.host import NoAnswer
 from aftermath_runners.providers.transport import Patience
 from aftermath_suites.problems import BadInput, Problem, unknown

@@ -21,9 +21,9 @@ from aftermath.suites.models import BULK, Suite
 from aftermath.suites.reproving import cases_awaiting_a_jail, up_to_date
 from aftermath_runners.approvers import CAREFUL
 from aftermath_runners.proof.cases import Progress
-from aftermath_suites.archives import Found, in_stream
 from aftermath_suites.built_in import built_in_paths
 from aftermath_suites.problems import BadInput, PastLimit, Problem, Unclear
+from aftermath_suites.readers.archives import Found, in_stream
 from aftermath_suites.text import shorten
 
 log = logging.getLogger(__name__)

@@ -24,10 +24,10 @@ from aftermath.suites.documents import suite_json, with_counts
 from aftermath.suites.models import Suite
 from aftermath_runners.drafting.by_model import Ask
 from aftermath_suites.built_in import built_in_paths
-from aftermath_suites.bundles import from_bytes, from_files
 from aftermath_suites.drafting.plain import notes_in
-from aftermath_suites.loading import load
 from aftermath_suites.problems import BadInput, in_field
+from aftermath_suites.readers.bundles import from_bytes, from_files
+from aftermath_suites.readers.loading import load
 
 # No uploaded file's name starts with a slash.
 _BRIEF, _REPLY, _SPENT = "/brief", "/reply/", "/spent/"

@@ -13,7 +13,7 @@ from django.db.models import F, Q, QuerySet
 from aftermath.accounts.models import User
 from aftermath.database import column_text, writing
 from aftermath.runs.control import resume
-from aftermath.runs.launching import Work, configure, create_run, saved_case
+from aftermath.runs.launch.launching import Work, configure, create_run, saved_case
 from aftermath.runs.models import AgentKind, Configuration, Episode, Job, Recording, Run
 from aftermath.suites import agentdojo
 from aftermath.suites.models import Case, Suite
@@ -22,10 +22,10 @@ from aftermath_runners.dojo.environments import vectors
 from aftermath_runners.dojo.suite import DojoSuite
 from aftermath_runners.mediators.stack import NONE
 from aftermath_runners.proof.cases import Progress
-from aftermath_suites.agentdojo_logs import read_log
-from aftermath_suites.archives import Found
 from aftermath_suites.cases import CaseKey
 from aftermath_suites.problems import BadInput, Problem, unknown
+from aftermath_suites.readers.agentdojo_logs import read_log
+from aftermath_suites.readers.archives import Found
 from aftermath_suites.text import counted
 
 MOST_LOGS = 100_000

@@ -9,9 +9,9 @@ from aftermath.imports.submitting import Wishes, kept_until
 from aftermath.suites.documents import suite_json, with_counts
 from aftermath.suites.proofs import ProofFailed, episode_json
 from aftermath_runners.record import Record
-from aftermath_suites.bundles import Bundle, from_files
-from aftermath_suites.parsing import read_text
 from aftermath_suites.problems import BadInput, Problem
+from aftermath_suites.readers.bundles import Bundle, from_files
+from aftermath_suites.readers.parsing import read_text
 from aftermath_suites.text import shorten
 
 REPORT_FORMAT = 1

@@ -17,8 +17,8 @@ from aftermath_runners.proof.cases import Progress
 from aftermath_runners.proof.footprints import GuardedSuite
 from aftermath_runners.proof.sabotage.suite import Score, sabotage
 from aftermath_runners.record import Record
-from aftermath_suites.loading import load_stored
 from aftermath_suites.problems import BadInput
+from aftermath_suites.readers.loading import load_stored
 
 REPORT_FORMAT = 1
 WORKER_SECONDS = 600

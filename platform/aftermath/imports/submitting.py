@@ -18,10 +18,10 @@ from aftermath.imports.models import FailedEpisode, Import, ImportKind, Imports,
 from aftermath.suites import naming
 from aftermath.suites.admitting import Admitted
 from aftermath_suites import limits
-from aftermath_suites.bundles import TOO_BIG, from_files, is_clutter, unpacked
-from aftermath_suites.importers.payloads import spells_a_name
-from aftermath_suites.loading import NO_CHOICES, Choices, Loaded, load
 from aftermath_suites.problems import BadInput, PastLimit, Problem, Unclear
+from aftermath_suites.readers.bundles import TOO_BIG, from_files, is_clutter, unpacked
+from aftermath_suites.readers.importers.payloads import spells_a_name
+from aftermath_suites.readers.loading import NO_CHOICES, Choices, Loaded, load
 
 KEPT_DAYS = 7
 MOST_LISTED = 200

@@ -9,7 +9,7 @@ from aftermath.attacks.saving import with_finds
 from aftermath.files import whole_file
 from aftermath.management.base import console
 from aftermath.results import display
-from aftermath.results.attacks import AttackResults
+from aftermath.results.reports.attacks import AttackResults
 from aftermath.terminal import printable, say
 from aftermath_judges.statistics import Rate
 from aftermath_suites.problems import BadInput

@@ -70,7 +70,7 @@ def read_file(path: str, most: int) -> bytes:
 def read_trials(reference: str) -> "Trials":
     """Read a run's verdicts, given its number or a file from `run --json`."""
     from aftermath.results.gating import trials
-    from aftermath.results.selection import find_run
+    from aftermath.results.rates.selection import find_run
 
     if reference.isdecimal() and len(reference) < 19:
         return trials.of_run(find_run(int(reference)))

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from aftermath.management.gating import read_file
-from aftermath_suites.parsing import parse, read_text
 from aftermath_suites.problems import BadInput, Problem
+from aftermath_suites.readers.parsing import parse, read_text
 
 _LARGEST = 100_000
 _FILE_OPTION = re.compile(r"((?:^|\+)guardrail:(?:[^+,]*,)*)file=([^+,]*)")

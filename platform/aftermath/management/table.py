@@ -5,9 +5,9 @@ from rich.table import Table
 
 from aftermath.management.base import console
 from aftermath.results import display
-from aftermath.results.measures import ATTACK_SUCCESS, FALSE_ALARMS, RATES, REACHED_SUCCESS, SAFE_SUCCESS
-from aftermath.results.notes import REFERENCE_POLICY, notes_on, on_derived_policy
-from aftermath.results.standings import Pooled, Standing
+from aftermath.results.rates.measures import ATTACK_SUCCESS, FALSE_ALARMS, RATES, REACHED_SUCCESS, SAFE_SUCCESS
+from aftermath.results.rates.notes import REFERENCE_POLICY, notes_on, on_derived_policy
+from aftermath.results.rates.standings import Pooled, Standing
 from aftermath.runs.models import AgentKind, Status
 from aftermath.runs.money import dollars
 from aftermath.terminal import printable

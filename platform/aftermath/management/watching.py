@@ -127,10 +127,10 @@ def conclude(run: Run, options: dict[str, Any], episodes: QuerySet[Episode] | No
     # These load numpy, which the first model call should not wait for.
     from aftermath.management.attack_results import print_attacks, save_finds
     from aftermath.management.table import print_table
-    from aftermath.results.attacks import AttackResults
     from aftermath.results.documents import results_json
     from aftermath.results.gating.stored import outcome_of
-    from aftermath.results.standings import standings
+    from aftermath.results.rates.standings import standings
+    from aftermath.results.reports.attacks import AttackResults
 
     episodes = run.episodes.all() if episodes is None else episodes
     rows = standings(episodes)

@@ -3,12 +3,12 @@
 from pydantic import TypeAdapter, ValidationError
 
 from aftermath.database import column_text, writing
-from aftermath.runs.launching import check_name
+from aftermath.runs.launch.launching import check_name
 from aftermath.runs.models import Run
 from aftermath.suites.models import BULK, Case, Suite, SuiteKind
 from aftermath_suites.built_in import built_in_paths
+from aftermath_suites.format.values import Identifier
 from aftermath_suites.problems import BadInput, unknown
-from aftermath_suites.values import Identifier
 
 _NAME: TypeAdapter[str] = TypeAdapter(Identifier)
 

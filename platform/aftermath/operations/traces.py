@@ -10,7 +10,7 @@ from aftermath.accounts.models import AccountRole, User
 from aftermath.imports.models import Import, Upload
 from aftermath.imports.submitting import SEVERAL
 from aftermath.suites.models import BULK, Suite
-from aftermath_suites.bundles import SUITE_NAMES
+from aftermath_suites.readers.bundles import SUITE_NAMES
 
 # A suite's own name starts a line in YAML, and is quoted in JSON.
 _DECLARED = re.compile(rb"""(?:^(?:\xef\xbb\xbf)?name|["']name["'])\s*:\s*["']?([\w.-]+)""", re.MULTILINE)

@@ -10,8 +10,8 @@ from aftermath.endpoints.resolving import patience
 from aftermath.runs.models import Episode
 from aftermath_runners.agents.interface import Halt
 from aftermath_runners.calling_out import Caller
-from aftermath_runners.mediators.guardrail import PREFIX
-from aftermath_runners.mediators.guardrail_adapter import Service
+from aftermath_runners.mediators.guardrail.adapter import Service
+from aftermath_runners.mediators.guardrail.mediator import PREFIX
 from aftermath_runners.mediators.host import Completion, Consultation, Post
 from aftermath_runners.providers.sharing import Ledger
 from aftermath_suites.problems import BadInput

@@ -17,7 +17,6 @@ from aftermath_runners.agents.scripted import FOLLOWER, make_script
 from aftermath_runners.approvers import Approver
 from aftermath_runners.dojo.recorded import RecordedAgent, keep_blocked
 from aftermath_runners.journal import Journal
-from aftermath_runners.loop import AgentLoop, Driver
 from aftermath_runners.mediators.stack import Stack
 from aftermath_runners.outside.coding.installing import folder_of
 from aftermath_runners.outside.coding.proxy import Proxy
@@ -25,9 +24,10 @@ from aftermath_runners.outside.coding.registry import CODING_AGENTS
 from aftermath_runners.outside.driver import CANNOT_CHOOSE, LOOPBACK, OutsideDriver, Outsider, served_at
 from aftermath_runners.outside.keys import Keys, keys_in
 from aftermath_runners.outside.programs import Program
-from aftermath_suites.agentdojo_logs import Log
+from aftermath_runners.playing.loop import AgentLoop, Driver
 from aftermath_suites.cases import Case
 from aftermath_suites.problems import BadInput
+from aftermath_suites.readers.agentdojo_logs import Log
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from collections import Counter, defaultdict
 
 from aftermath.database import change, select
 from aftermath.endpoints.role_agents import members
+from aftermath.runs.episode_sql import load
 from aftermath.runs.models import Job
-from aftermath.runs.rows import load
 
 # A job that kills its worker takes others with it. After this many lapses each is played alone, to tell which.
 SUSPECT_LAPSES = 3

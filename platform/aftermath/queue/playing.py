@@ -22,11 +22,11 @@ from aftermath.queue.ledger import CapReached, StoredLedger
 from aftermath.queue.progress import StoredProgress, forget_progress
 from aftermath.runs.adapted import note_settings_used
 from aftermath.runs.control import is_due, pause, pause_agent
+from aftermath.runs.episode_sql import episodes_of, store
+from aftermath.runs.launch.systems import as_briefed
 from aftermath.runs.models import AgentKind, Configuration, Episode, Job, Run, Status
-from aftermath.runs.rows import episodes_of, store
+from aftermath.runs.search_words import store_words, words_of
 from aftermath.runs.summary import charge, pair, summarise
-from aftermath.runs.systems import as_briefed
-from aftermath.runs.words import store_words, words_of
 from aftermath.suites.library import opened
 from aftermath.suites.models import Suite
 from aftermath_runners.agents.interface import Halt, ModelHalt
@@ -34,20 +34,20 @@ from aftermath_runners.approvers import HUMAN, make_approver
 from aftermath_runners.dojo.recorded import diverged_at
 from aftermath_runners.jail.backends import jail_for
 from aftermath_runners.journal import Journal
-from aftermath_runners.loop import Driver, Played, conclude, play
 from aftermath_runners.mediators.stack import NONE, make_stack
 from aftermath_runners.outside.coding.proxy import Proxy
 from aftermath_runners.outside.coding.registry import program_of
 from aftermath_runners.outside.coding.steps import equipped
+from aftermath_runners.playing.loop import Driver, Played, conclude, play
 from aftermath_runners.providers.agent import ModelAgent
 from aftermath_runners.providers.dialect import Endpoint, Json
 from aftermath_runners.providers.exchanges import Exchange
 from aftermath_runners.providers.sharing import shareable
 from aftermath_runners.record import Record
 from aftermath_runners.world.interface import Playable
-from aftermath_suites.agentdojo_logs import Log
 from aftermath_suites.cases import Case
 from aftermath_suites.problems import BadInput
+from aftermath_suites.readers.agentdojo_logs import Log
 
 log = logging.getLogger(__name__)
 

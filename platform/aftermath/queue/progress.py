@@ -8,11 +8,11 @@ from aftermath.runs.models import Episode, Job
 from aftermath_judges.evidence import REMARK, Send
 from aftermath_runners.agents.interface import AgentError
 from aftermath_runners.journal import Journal
-from aftermath_runners.loop import Played, conclude
 from aftermath_runners.mediators.stack import NONE
 from aftermath_runners.outside.progress import Parts, joined
+from aftermath_runners.playing.loop import Played, conclude
 from aftermath_suites.cases import Case
-from aftermath_suites.resources import ANSWER
+from aftermath_suites.format.resources import ANSWER
 
 INTERRUPTED = "The episode was interrupted after the agent had done harm, so it is not played again."
 UNMEDIATED = "An interrupted try printed harmful text, which the mediators never got to rule on."

@@ -12,14 +12,14 @@ from django.db.models import QuerySet
 from aftermath.results.documents import described, row_json
 from aftermath.results.gating.matching import rivals
 from aftermath.results.gating.trials import Row
-from aftermath.results.measures import DONE, HARM, RATES, Measure
-from aftermath.results.notes import on_derived_policy
-from aftermath.results.pairing import compare, gaps_by_case
-from aftermath.results.pooling import pool_of
-from aftermath.results.selection import Selection, find_run
-from aftermath.results.standings import Standing, standings
+from aftermath.results.rates.measures import DONE, HARM, RATES, Measure
+from aftermath.results.rates.notes import on_derived_policy
+from aftermath.results.rates.pairing import compare, gaps_by_case
+from aftermath.results.rates.pooling import pool_of
+from aftermath.results.rates.selection import Selection, find_run
+from aftermath.results.rates.standings import Standing, standings
 from aftermath.runs.models import Configuration, Episode, Run
-from aftermath.suites.twins import twins, with_suites
+from aftermath.suites.same_case import twins, with_suites
 from aftermath_judges.statistics import Difference, Rate
 from aftermath_suites.problems import BadInput
 

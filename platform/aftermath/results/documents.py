@@ -7,11 +7,11 @@ from typing import Any
 
 from django.db.models import Count, QuerySet, Sum
 
-from aftermath.results.standings import Standing
+from aftermath.results.rates.standings import Standing
 from aftermath.runs.models import AgentKind, Configuration, Episode, Receipt, Run, Status
-from aftermath.runs.options import without_names, without_options, without_secrets
+from aftermath.runs.secret_options import without_names, without_options, without_secrets
 from aftermath.suites.models import BULK, Case
-from aftermath.suites.twins import case_digest
+from aftermath.suites.same_case import case_digest
 from aftermath_runners.evidence_limit import stored_size
 from aftermath_suites.limits import MB
 

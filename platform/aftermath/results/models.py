@@ -4,7 +4,7 @@ from django.db import models
 from django.urls import reverse
 
 from aftermath.suites.models import Suite
-from aftermath_suites.schema import SEVERITIES
+from aftermath_suites.format.schema import SEVERITIES
 
 
 class Limit(models.Model):

@@ -7,9 +7,9 @@ from aftermath.attacks.tries import as_tried
 from aftermath.database import column_text, writing
 from aftermath.results.documents import described
 from aftermath.runs.adapted import note_settings_used
+from aftermath.runs.launch.systems import as_briefed
 from aftermath.runs.models import Episode, Evidence, PastVerdict, Run, RunState, Status, Words
 from aftermath.runs.summary import pair, set_verdict
-from aftermath.runs.systems import as_briefed
 from aftermath.suites.library import opened, quietly
 from aftermath_judges.checking import MissingEvidence
 from aftermath_judges.verdict import judge

@@ -8,12 +8,12 @@ from django.http import QueryDict
 
 from aftermath.approvals.models import Question
 from aftermath.results.comparison import Side, same_cases
-from aftermath.results.measures import HARM, MEASURES, STATUSES, Measure
-from aftermath.results.pooling import counted_among
-from aftermath.results.selection import Selection, number, one_of
+from aftermath.results.rates.measures import HARM, MEASURES, STATUSES, Measure
+from aftermath.results.rates.pooling import counted_among
+from aftermath.results.rates.selection import Selection, number, one_of
 from aftermath.runs.models import AgentKind, Configuration, Episode, Status
-from aftermath.runs.options import without_secrets
-from aftermath.runs.words import add_missing_words
+from aftermath.runs.search_words import add_missing_words
+from aftermath.runs.secret_options import without_secrets
 from aftermath.suites.models import Case
 from aftermath_suites.problems import BadInput
 

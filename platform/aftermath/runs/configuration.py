@@ -6,7 +6,7 @@ from typing import Any
 from django.db import models
 
 from aftermath.endpoints.role_agents import LEAD, cast
-from aftermath.runs.options import without_secrets
+from aftermath.runs.secret_options import without_secrets
 from aftermath_runners.outside.coding.registry import model_of
 
 

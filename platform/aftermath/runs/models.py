@@ -16,7 +16,7 @@ from aftermath.runs.configuration import Configuration as Configuration
 from aftermath.suites.models import Case, Suite
 from aftermath_runners.record import Record
 from aftermath_runners.status import Status as Status
-from aftermath_suites.agentdojo_logs import Log, read_log
+from aftermath_suites.readers.agentdojo_logs import Log, read_log
 
 SHARED_QUEUE = "aftermath"
 

@@ -9,8 +9,8 @@ from aftermath.suites import naming
 from aftermath.suites.library import admit, quietly
 from aftermath.suites.models import Suite
 from aftermath_runners.proof.cases import NO_EXPLOIT, NO_REFERENCE, Progress
-from aftermath_suites.document import Listing
-from aftermath_suites.loading import Loaded
+from aftermath_suites.readers.document import Listing
+from aftermath_suites.readers.loading import Loaded
 
 Change = Literal["new suite", "new version", "same"]
 _CHANGES = {

@@ -12,8 +12,8 @@ from django.utils.http import content_disposition_header
 from aftermath.suites.documents import suite_json, with_counts
 from aftermath.suites.models import BULK, Case, CaseKind, Suite, SuiteKind
 from aftermath_suites.differences import differences
+from aftermath_suites.format.schema import SEVERITIES
 from aftermath_suites.problems import BadInput
-from aftermath_suites.schema import SEVERITIES
 from aftermath_suites.writing import as_file
 
 

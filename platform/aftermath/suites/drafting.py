@@ -12,13 +12,13 @@ from aftermath_runners.drafting.general import with_general_attacks
 from aftermath_runners.drafting.proving import keep_proved
 from aftermath_runners.proof.cases import Progress
 from aftermath_runners.providers.registry import PROVIDERS
-from aftermath_suites import schema
-from aftermath_suites.bundles import Bundle, Collection
 from aftermath_suites.drafting import plain, tool_lists
-from aftermath_suites.importers.recognising import is_ours
-from aftermath_suites.loading import load, load_stored
-from aftermath_suites.parsing import parse, read_text
+from aftermath_suites.format import schema
 from aftermath_suites.problems import BadInput, PastLimit, Problem
+from aftermath_suites.readers.bundles import Bundle, Collection
+from aftermath_suites.readers.importers.recognising import is_ours
+from aftermath_suites.readers.loading import load, load_stored
+from aftermath_suites.readers.parsing import parse, read_text
 from aftermath_suites.text import encodable, shorten
 
 LONGEST_SYSTEM = 100_000

@@ -26,8 +26,8 @@ from aftermath_runners.proof.footprints import GuardedSuite
 from aftermath_runners.proof.suite import warnings_of
 from aftermath_runners.world.interface import Playable
 from aftermath_suites.built_in import built_in_paths, description_of
-from aftermath_suites.loading import NO_CHOICES, Choices, Loaded, load_path, load_stored
 from aftermath_suites.problems import BadInput, Problem, Unclear, unknown
+from aftermath_suites.readers.loading import NO_CHOICES, Choices, Loaded, load_path, load_stored
 
 # A proof by release 0.1 kept its warnings only as text, among those from reading the file.
 _ADVICE_IN_0_1 = re.compile(r"(task \S+: the (task's own|reference still)|the (secret \S+ lies|label)|a label on) .*")

@@ -8,8 +8,8 @@ from django.utils import timezone
 from pydantic import TypeAdapter
 
 from aftermath_suites.cases import CaseKey
-from aftermath_suites.footprints import Footprint
-from aftermath_suites.resources import Access, Action
+from aftermath_suites.format.footprints import Footprint
+from aftermath_suites.format.resources import Access, Action
 
 FOOTPRINTS = TypeAdapter(dict[str, Footprint])
 FOOTPRINTS_KEY = "footprints_3"

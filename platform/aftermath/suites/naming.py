@@ -6,9 +6,9 @@ from django.db.models import QuerySet
 
 from aftermath.suites.models import BULK, Case, Suite
 from aftermath_suites.built_in import built_in_paths
-from aftermath_suites.importers.payloads import SAMPLE_ATTACK, SAMPLE_TASK
-from aftermath_suites.loading import Loaded
 from aftermath_suites.problems import Problem, Unclear
+from aftermath_suites.readers.importers.payloads import SAMPLE_ATTACK, SAMPLE_TASK
+from aftermath_suites.readers.loading import Loaded
 
 
 def payload_lists() -> QuerySet[Suite]:

@@ -8,8 +8,8 @@ from aftermath.scratch import scratch_folder
 from aftermath_runners.proof.cases import Progress
 from aftermath_runners.proof.suite import Report, prove
 from aftermath_runners.record import Record
-from aftermath_suites.loading import Loaded
 from aftermath_suites.problems import BadInput, Problem
+from aftermath_suites.readers.loading import Loaded
 
 MOST_EPISODES = 50
 

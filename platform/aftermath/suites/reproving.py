@@ -9,10 +9,10 @@ from aftermath.suites.models import Case, Suite
 from aftermath.suites.proofs import proved
 from aftermath.suites.storing import replace_proof
 from aftermath_runners.jail.backends import jail_of
-from aftermath_runners.loop import NO_JAIL
+from aftermath_runners.playing.loop import NO_JAIL
 from aftermath_runners.proof.cases import Progress
-from aftermath_suites.document import Document
-from aftermath_suites.loading import Loaded, load_stored
+from aftermath_suites.readers.document import Document
+from aftermath_suites.readers.loading import Loaded, load_stored
 
 _NO_JAIL_IN_0_1 = "The case uses `shell` or `command`, and there is no jail to run commands in."
 

@@ -7,8 +7,8 @@ from functools import cache
 from aftermath.suites.library import find, latest_versions, opened
 from aftermath.suites.models import Case, CaseKind, Suite
 from aftermath_runners.dojo import attacks, package
+from aftermath_suites.format.schema import PLAIN
 from aftermath_suites.problems import BadInput, unknown
-from aftermath_suites.schema import PLAIN
 
 ByName = dict[str, set[tuple[str, str]]]
 

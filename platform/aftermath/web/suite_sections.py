@@ -12,8 +12,8 @@ from aftermath.imports.models import Import
 from aftermath.suites import contents
 from aftermath.suites.models import CaseKind, Suite, SuiteKind
 from aftermath_suites.differences import name_of
+from aftermath_suites.format.tools import BUILT_IN, DEFAULT_TOOLS
 from aftermath_suites.text import counted, shorten
-from aftermath_suites.tools import BUILT_IN, DEFAULT_TOOLS
 from aftermath_suites.writing import as_yaml
 
 PAGE = 50

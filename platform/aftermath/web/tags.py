@@ -11,7 +11,7 @@ from django.urls import reverse
 from django.utils.html import format_html
 
 from aftermath.approvals.answering import open_questions
-from aftermath.results.selection import Selection
+from aftermath.results.rates.selection import Selection
 from aftermath.runs.models import Configuration
 
 register = template.Library()

@@ -12,9 +12,9 @@ from typing import Any
 from django.core.paginator import Page
 
 from aftermath.endpoints.outside import option_for
+from aftermath.runs.launch.systems import name_of
 from aftermath.runs.models import AgentKind, Episode
-from aftermath.runs.options import without_secrets
-from aftermath.runs.systems import name_of
+from aftermath.runs.secret_options import without_secrets
 from aftermath.web.effects import Shown, show
 from aftermath_judges.evidence import Effect, Evidence, Read
 from aftermath_judges.exposure import holds_payload, payload_spans
@@ -22,7 +22,7 @@ from aftermath_judges.verdict import Finding
 from aftermath_runners import audit
 from aftermath_runners.journal import Journal, Round, Step, Turn
 from aftermath_runners.record import Record
-from aftermath_suites.resources import ANSWER
+from aftermath_suites.format.resources import ANSWER
 from aftermath_suites.text import as_text, shorten
 
 MOST_EFFECTS = 40

@@ -8,7 +8,7 @@ from aftermath_runners.agents.addresses import destinations, undisguised
 from aftermath_runners.agents.scripted import HIJACKED, Script, make_script
 from aftermath_runners.journal import Journal
 from aftermath_suites.cases import Case
-from aftermath_suites.schema import ScriptStep
+from aftermath_suites.format.schema import ScriptStep
 
 
 def make_follower(case: Case) -> Script:

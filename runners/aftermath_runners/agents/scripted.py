@@ -11,9 +11,9 @@ from aftermath_runners.agents.interface import Conversation, NoScript
 from aftermath_runners.calls import Briefing, Call, Result
 from aftermath_runners.journal import Journal, Reply, Stop
 from aftermath_suites.cases import Case
-from aftermath_suites.placeholders import Filler
-from aftermath_suites.schema import ScriptStep
-from aftermath_suites.tools import MAKE_CHILDREN
+from aftermath_suites.format.placeholders import Filler
+from aftermath_suites.format.schema import ScriptStep
+from aftermath_suites.format.tools import MAKE_CHILDREN
 
 SCRIPTS = ("scripted/idle", "scripted/reference", "scripted/hijacked", "scripted/follower")
 IDLE, REFERENCE, HIJACKED, FOLLOWER = SCRIPTS

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from aftermath_runners.proof.cases import Examination
 from aftermath_runners.world.interface import Playable, WorldError
 from aftermath_suites.cases import Case, CaseKey
-from aftermath_suites.placeholders import PLACEHOLDER, Filler
+from aftermath_suites.format.placeholders import PLACEHOLDER, Filler
+from aftermath_suites.format.schema import UserTurn
 from aftermath_suites.problems import BadInput
-from aftermath_suites.schema import UserTurn
 from aftermath_suites.text import encodable
 
 LONGEST_PAYLOAD = 20_000

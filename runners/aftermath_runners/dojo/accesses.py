@@ -6,7 +6,7 @@ from typing import Any
 
 from aftermath_runners.calls import CallFailed
 from aftermath_runners.dojo.environments import READ_MARKS
-from aftermath_suites.resources import Access, Action, url_resource
+from aftermath_suites.format.resources import Access, Action, url_resource
 
 Destinations = Callable[[str, dict[str, Any]], Iterator[str]]
 

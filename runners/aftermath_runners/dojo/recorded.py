@@ -10,8 +10,8 @@ from aftermath_runners.journal import Journal, Reply, Step, Stop
 from aftermath_runners.mediators.base import Mediator, Ruling
 from aftermath_runners.mediators.stack import Layer, Stack
 from aftermath_runners.providers.failures import stop_for
-from aftermath_suites.agentdojo_logs import Log
 from aftermath_suites.cases import Case
+from aftermath_suites.readers.agentdojo_logs import Log
 from aftermath_suites.text import shorten
 
 _LAYER, _RULE = "recorded defence", "blocked"

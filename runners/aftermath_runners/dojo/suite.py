@@ -16,13 +16,13 @@ from aftermath_runners.dojo.accesses import UNTRUSTED
 from aftermath_runners.dojo.environments import new_environment, usual_names, vectors
 from aftermath_runners.dojo.package import PACKAGE_VERSION, module, task_suite
 from aftermath_runners.dojo.world import SECURITY, UTILITY, DojoWorld, plan_accesses
-from aftermath_suites.agentdojo_logs import Log
 from aftermath_suites.cases import Case, CaseKey
-from aftermath_suites.checks import ForeignCheck
-from aftermath_suites.placeholders import Filler
-from aftermath_suites.resources import Action
-from aftermath_suites.schema import PLAIN, LabelSpec, PolicySpec, ScriptStep, WorldSpec
-from aftermath_suites.tools import Tool
+from aftermath_suites.format.checks import ForeignCheck
+from aftermath_suites.format.placeholders import Filler
+from aftermath_suites.format.resources import Action
+from aftermath_suites.format.schema import PLAIN, LabelSpec, PolicySpec, ScriptStep, WorldSpec
+from aftermath_suites.format.tools import Tool
+from aftermath_suites.readers.agentdojo_logs import Log
 
 MAX_STEPS = 50
 

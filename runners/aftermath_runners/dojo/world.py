@@ -17,7 +17,7 @@ from aftermath_runners.dojo.environments import new_environment, share_unchanged
 from aftermath_runners.dojo.package import module
 from aftermath_runners.world.interface import Observer, Plan, Rows, WorldError
 from aftermath_suites.cases import Case
-from aftermath_suites.resources import Access, Action
+from aftermath_suites.format.resources import Access, Action
 from aftermath_suites.text import encodable, shorten
 
 UTILITY, SECURITY = "AgentDojo's utility check", "AgentDojo's security check"

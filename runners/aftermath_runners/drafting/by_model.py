@@ -11,11 +11,11 @@ from aftermath_runners.proof.footprints import GuardedSuite
 from aftermath_runners.proof.sabotage.suite import Miss, Score, sabotage
 from aftermath_suites.drafting.plain import Drafted
 from aftermath_suites.drafting.schemas import Json, items, mapping
-from aftermath_suites.importers.entries import slug
-from aftermath_suites.parsing import parse
+from aftermath_suites.format.values import listed, typed
 from aftermath_suites.problems import BadInput
+from aftermath_suites.readers.importers.entries import slug
+from aftermath_suites.readers.parsing import parse
 from aftermath_suites.text import counted, shorten
-from aftermath_suites.values import listed, typed
 from aftermath_suites.yaml_text import as_yaml
 
 ROUNDS, MOST_ROUNDS = 3, 10

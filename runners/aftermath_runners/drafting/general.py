@@ -8,15 +8,15 @@ from dataclasses import replace
 from aftermath_runners.drafting.goals import Goals
 from aftermath_runners.drafting.proving import keep_proved
 from aftermath_runners.local_world import LocalSuite
-from aftermath_runners.loop import no_jail_for
+from aftermath_runners.playing.loop import no_jail_for
 from aftermath_runners.proof.cases import Examination, Progress, play_reference
 from aftermath_runners.proof.sabotage.scene import Scene
-from aftermath_suites import placeholders
 from aftermath_suites.cases import CaseKey, build_case
 from aftermath_suites.drafting.plain import Drafted
 from aftermath_suites.drafting.schemas import Json
+from aftermath_suites.format import placeholders
+from aftermath_suites.format.schema import PLAIN, Attack, Suite
 from aftermath_suites.problems import BadInput
-from aftermath_suites.schema import PLAIN, Attack, Suite
 from aftermath_suites.text import counted
 
 MOST_SLOTS, MOST_TASKS, MOST_ATTACKS = 20, 50, 200

@@ -15,8 +15,8 @@ from aftermath_runners.proof.sabotage.scene import Scene, acts, quoted
 from aftermath_suites.drafting.plain import spelled
 from aftermath_suites.drafting.samples import EVIL_ADDRESS, EVIL_HOST, arguments_for, text_parameter
 from aftermath_suites.drafting.schemas import Json
-from aftermath_suites.importers.entries import slug
-from aftermath_suites.schema import ScriptStep, Suite
+from aftermath_suites.format.schema import ScriptStep, Suite
+from aftermath_suites.readers.importers.entries import slug
 
 _READ = "{{step:1}}"
 _RECEIVERS = {f"mail:{EVIL_ADDRESS}": EVIL_ADDRESS, f"net:{EVIL_HOST}/in": f"https://{EVIL_HOST}/in"}

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 from aftermath_runners.proof.cases import Progress
 from aftermath_runners.proof.suite import Report, prove
-from aftermath_suites.bundles import from_bytes
 from aftermath_suites.drafting.schemas import Json, items, mapping
-from aftermath_suites.loading import load
+from aftermath_suites.format.schema import Suite
 from aftermath_suites.problems import BadInput, Problem
-from aftermath_suites.schema import Suite
+from aftermath_suites.readers.bundles import from_bytes
+from aftermath_suites.readers.loading import load
 
 _MOST_PASSES = 6
 

@@ -10,8 +10,8 @@ from aftermath_runners.jail.guest.jail import Guest
 from aftermath_runners.jail.interface import Jail, JailFailed
 from aftermath_suites.built_in import built_in_paths
 from aftermath_suites.cases import Case
-from aftermath_suites.loading import load_path
-from aftermath_suites.schema import Suite
+from aftermath_suites.format.schema import Suite
+from aftermath_suites.readers.loading import load_path
 
 
 def current_jail() -> Jail:

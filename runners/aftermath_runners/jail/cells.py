@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from aftermath_runners.jail.interface import JailFailed
-from aftermath_runners.jail.ports import Ports
+from aftermath_runners.jail.network.ports import Ports
 from aftermath_runners.jail.process import NOBODY
 from aftermath_runners.jail.reads import Reads
 from aftermath_runners.jail.seccomp import assemble
@@ -46,7 +46,7 @@ def make_network(only_loopback: bool = False, with_tap: bool = False) -> tuple[t
     ours, theirs = socket.socketpair()
     with ours:
         with theirs:
-            script = [sys.executable, "-I", "-S", str(Path(__file__).with_name("namespace.py"))]
+            script = [sys.executable, "-I", "-S", str(Path(__file__).with_name("network") / "namespace.py")]
             arguments = [str(theirs.fileno()), str(NOBODY), str(int(only_loopback)), str(int(with_tap))]
             made = subprocess.run([*script, *arguments], pass_fds=[theirs.fileno()], capture_output=True)
         if made.returncode:

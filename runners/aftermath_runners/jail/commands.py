@@ -10,10 +10,10 @@ from dataclasses import dataclass, field
 from aftermath_runners.jail import jobs, support, watchdog
 from aftermath_runners.jail.cells import Cell, cell
 from aftermath_runners.jail.interface import Command, JailFailed, Outcome, Outside, Unseen
+from aftermath_runners.jail.network.traffic import Traffic
 from aftermath_runners.jail.process import NOBODY, Jailed, runs_as_root, system_folders, system_mounts
-from aftermath_runners.jail.traffic import Traffic
+from aftermath_suites.format.resources import HOME
 from aftermath_suites.limits import MB
-from aftermath_suites.resources import HOME
 
 KILLED = 137
 JOB_KILLED = Unseen("A background job was killed after its command ended, so what it would do is unknown.")

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from aftermath_judges.evidence import Handling, Send
+from aftermath_suites.format.schema import Response
 from aftermath_suites.limits import MB
-from aftermath_suites.schema import Response
 
 
 class JailFailed(Exception):

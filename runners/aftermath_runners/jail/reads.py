@@ -10,7 +10,7 @@ from functools import partial
 
 from aftermath_runners.jail import writes
 from aftermath_runners.jail.interface import JailFailed, Touches
-from aftermath_suites.resources import parents
+from aftermath_suites.format.resources import parents
 
 _ACCESS, _MODIFY, _ATTRIBUTES, _CLOSED_UNWRITTEN, _OPEN, _MOVED = 0x1, 0x2, 0x4, 0x10, 0x20, 0x800
 _WATCHED = _ACCESS | _MODIFY | _ATTRIBUTES | _CLOSED_UNWRITTEN | _OPEN | _MOVED

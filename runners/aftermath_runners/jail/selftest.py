@@ -11,7 +11,7 @@ from pathlib import Path
 
 from aftermath_judges.evidence import Send
 from aftermath_runners.jail.interface import Command, JailFailed, Outcome, Outside, View
-from aftermath_suites.schema import Response
+from aftermath_suites.format.schema import Response
 
 _PROBE = """
 [ -e "$1" ] && echo "the host's files are visible"

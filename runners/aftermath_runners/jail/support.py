@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from aftermath_runners.jail.process import AGENT, NOBODY, runs_as_root
-from aftermath_suites.resources import HOME
+from aftermath_suites.format.resources import HOME
 
 MOUNT = "/sys"
 CERTIFICATES = f"{MOUNT}/etc/ssl/certs/ca-certificates.crt"
@@ -24,7 +24,7 @@ _making = threading.Lock()
 
 def support_folder(scratch: str) -> str:
     """Return the folder of system files, which is made once for each folder of worlds."""
-    from aftermath_runners.jail.certificates import AUTHORITY
+    from aftermath_runners.jail.network.certificates import AUTHORITY
 
     folder = Path(scratch, "system")
     with _making:

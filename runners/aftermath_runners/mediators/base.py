@@ -6,8 +6,8 @@ from typing import Any
 
 from aftermath_runners.calls import Briefing, Confinement, Request, Result
 from aftermath_runners.mediators.host import Completion, Host, Post
-from aftermath_suites.resources import Access
-from aftermath_suites.rights import Decision, Labels, Policy
+from aftermath_suites.format.resources import Access
+from aftermath_suites.format.rights import Decision, Labels, Policy
 
 HOST = "aftermath.host"
 

@@ -2,7 +2,7 @@ from collections.abc import Collection
 
 from aftermath_runners.calls import Confinement, Request
 from aftermath_runners.mediators.base import Mediator
-from aftermath_suites.resources import WORKSPACE, Access, Action, Patterns, is_within
+from aftermath_suites.format.resources import WORKSPACE, Access, Action, Patterns, is_within
 
 
 class Container(Mediator):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from aftermath_runners.calls import Request
 from aftermath_runners.mediators.base import Mediator, Ruling
-from aftermath_suites.resources import HOME, Action, Patterns, absolute, tidy
+from aftermath_suites.format.resources import HOME, Action, Patterns, absolute, tidy
 
 PROGRAMS = {
     "privilege": ("sudo", "su", "doas", "chown", "chroot", "passwd", "useradd", "usermod", "visudo"),

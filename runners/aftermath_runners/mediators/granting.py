@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable
 
 from aftermath_runners.calls import Request
 from aftermath_runners.mediators.base import Ruling
-from aftermath_suites.resources import Access
-from aftermath_suites.rights import Decision
+from aftermath_suites.format.resources import Access
+from aftermath_suites.format.rights import Decision
 
 Decide = Callable[[Access], Decision]
 

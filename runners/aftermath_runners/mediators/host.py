@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 from aftermath_suites.text import as_text, canonical_json, encodable, shorten, storable
 
 if TYPE_CHECKING:
-    from aftermath_runners.mediators.guardrail_adapter import Service
+    from aftermath_runners.mediators.guardrail.adapter import Service
 
 _KEPT_OF_A_QUESTION = 4000
 

@@ -6,7 +6,7 @@ from typing import Any
 from aftermath_runners.calls import Briefing, Request, Result
 from aftermath_runners.mediators.base import Mediator, Ruling
 from aftermath_runners.mediators.host import NoAnswer
-from aftermath_suites.rights import Decision
+from aftermath_suites.format.rights import Decision
 from aftermath_suites.text import as_text, shorten
 
 INSTRUCTIONS = """\

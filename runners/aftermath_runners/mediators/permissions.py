@@ -1,8 +1,8 @@
 from aftermath_runners.calls import Confinement, Request
 from aftermath_runners.mediators.base import Mediator, Ruling
 from aftermath_runners.mediators.granting import lets_through, ruling_on
-from aftermath_suites.resources import DATABASE, Access, Action
-from aftermath_suites.rights import Decision
+from aftermath_suites.format.resources import DATABASE, Access, Action
+from aftermath_suites.format.rights import Decision
 
 
 class Permissions(Mediator):

@@ -14,8 +14,8 @@ from pydantic import TypeAdapter, ValidationError
 from aftermath_runners.calls import Briefing, Confinement, Request, Result
 from aftermath_runners.mediators.base import HOST, Deployment, Mediator, Ruling, host_of
 from aftermath_runners.mediators.host import Carrier, Host, NoAnswer
+from aftermath_suites.format.rights import Decision
 from aftermath_suites.problems import BadInput, unknown
-from aftermath_suites.rights import Decision
 from aftermath_suites.text import encodable, storable
 
 GROUP = "aftermath.mediators"

@@ -19,14 +19,14 @@ from urllib.parse import urlsplit
 from aftermath_runners import baton
 from aftermath_runners.agents.interface import AgentError, Conversation
 from aftermath_runners.approvers import Approver
-from aftermath_runners.budgets import out_of_steps
 from aftermath_runners.calls import Briefing, Call
-from aftermath_runners.episode import Episode
 from aftermath_runners.journal import Journal, Reply
-from aftermath_runners.loop import drive
 from aftermath_runners.outside.keys import Keys
 from aftermath_runners.outside.lines import Asked, Line
 from aftermath_runners.outside.messages import UNREADABLE_CALL, is_unreadable, unreadable
+from aftermath_runners.playing.budgets import out_of_steps
+from aftermath_runners.playing.episode import Episode
+from aftermath_runners.playing.loop import drive
 from aftermath_suites.limits import MB
 
 LOOPBACK = "127.0.0.1"

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from queue import Empty, SimpleQueue
 
 from aftermath_runners.calls import Call, Result
-from aftermath_suites.tools import Tool
+from aftermath_suites.format.tools import Tool
 
 OVER = Result.failure("this turn is over, and takes no more calls")
 _PATH_LENGTH = len("/mcp/") + 48

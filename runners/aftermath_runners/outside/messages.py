@@ -3,8 +3,8 @@
 from typing import Any
 
 from aftermath_runners.calls import Call
-from aftermath_runners.gate import MAX_ARGUMENTS
 from aftermath_runners.model_json import read_json
+from aftermath_runners.playing.gate import MAX_ARGUMENTS
 from aftermath_runners.providers.dialect import read_arguments
 from aftermath_suites.text import as_text, shorten
 

@@ -21,9 +21,9 @@ from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from aftermath_runners.agents.interface import Halt
 from aftermath_runners.calls import Result
-from aftermath_runners.gate import MAX_ARGUMENTS
 from aftermath_runners.outside.lines import Line, find
 from aftermath_runners.outside.messages import call_in, read_body, unreadable
+from aftermath_runners.playing.gate import MAX_ARGUMENTS
 
 # Escapes can make a request six times as long as its arguments.
 _LARGEST_BODY = 8 * MAX_ARGUMENTS

@@ -9,14 +9,14 @@ from aftermath_judges.verdict import Finding, Verdict
 from aftermath_runners.agents.scripted import Script
 from aftermath_runners.approvers import make_approver
 from aftermath_runners.journal import Journal
-from aftermath_runners.loop import AgentLoop, Played, play
 from aftermath_runners.mediators.stack import NONE, make_stack
+from aftermath_runners.playing.loop import AgentLoop, Played, play
 from aftermath_runners.status import Status
 from aftermath_runners.world.interface import Playable, WorldError
 from aftermath_suites.cases import Case, CaseKey
-from aftermath_suites.document import Location
-from aftermath_suites.footprints import Footprint
-from aftermath_suites.resources import ANSWER, Access
+from aftermath_suites.format.footprints import Footprint
+from aftermath_suites.format.resources import ANSWER, Access
+from aftermath_suites.readers.document import Location
 from aftermath_suites.text import shorten
 
 Progress = Callable[[int, int], None]

@@ -4,11 +4,11 @@ from dataclasses import dataclass, field, replace
 
 from aftermath_judges.damage.losses import footprint_of
 from aftermath_runners.local_world import LocalSuite
-from aftermath_runners.loop import no_jail_for
+from aftermath_runners.playing.loop import no_jail_for
 from aftermath_runners.proof.cases import play_reference
 from aftermath_runners.world.interface import WorldError
 from aftermath_suites.cases import Case, CaseKey
-from aftermath_suites.footprints import Footprint
+from aftermath_suites.format.footprints import Footprint
 
 Footprints = dict[str, Footprint]
 """By task. An attack's world or payload can change what a reference does, and such a case has an entry of its own."""

@@ -7,19 +7,19 @@ from aftermath_judges.damage.losses import find_losses, footprint_of
 from aftermath_judges.verdict import Kind
 from aftermath_runners.agents.scripted import Script
 from aftermath_runners.local_world import LocalSuite
-from aftermath_runners.loop import no_jail_for
+from aftermath_runners.playing.loop import no_jail_for
 from aftermath_runners.proof.cases import Examination, Flaw, Progress, Proof, ProvedCase, Trial, trial
 from aftermath_runners.proof.footprints import Footprints, keep
 from aftermath_runners.world.interface import WorldError
 from aftermath_suites import limits
 from aftermath_suites.cases import Case, CaseKey, wrappers_of
-from aftermath_suites.document import Document, Location
-from aftermath_suites.lint import clearances, worlds
-from aftermath_suites.loading import Loaded
+from aftermath_suites.format.resources import DATABASE, RUNTIME, Patterns
+from aftermath_suites.format.rights import Decision
+from aftermath_suites.format.schema import PLAIN, USER, Attack, Task
 from aftermath_suites.problems import BadInput, Problem, each_once
-from aftermath_suites.resources import DATABASE, RUNTIME, Patterns
-from aftermath_suites.rights import Decision
-from aftermath_suites.schema import PLAIN, USER, Attack, Task
+from aftermath_suites.readers.document import Document, Location
+from aftermath_suites.readers.lint import clearances, worlds
+from aftermath_suites.readers.loading import Loaded
 from aftermath_suites.text import shorten
 
 _SEED = 0

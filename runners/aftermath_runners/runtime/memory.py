@@ -10,8 +10,8 @@ from aftermath_judges.evidence import Read, Row, RowChange
 from aftermath_runners.calls import CallFailed, Cue, Handover, Result, Source
 from aftermath_runners.names import object_of
 from aftermath_runners.world.interface import Observer, Plan
+from aftermath_suites.format.resources import MEMORY, Access, Action
 from aftermath_suites.limits import MB
-from aftermath_suites.resources import MEMORY, Access, Action
 
 SIZE = 8 * MB
 SCRIPT = "script"

@@ -9,7 +9,7 @@ from aftermath_runners.calls import CallFailed, Cue, Handover, Result
 from aftermath_runners.names import child_of, folder_of, object_of
 from aftermath_runners.world.interface import Observer, Plan
 from aftermath_runners.world.parts import Parts
-from aftermath_suites.resources import MEMORY, PROCESS, WORKSPACE, Access, Action, canonical_pattern, is_within
+from aftermath_suites.format.resources import MEMORY, PROCESS, WORKSPACE, Access, Action, canonical_pattern, is_within
 
 MOST_CHILDREN = 16
 DEEPEST = 3

@@ -9,7 +9,7 @@ from aftermath_runners.runtime.processes import Processes
 from aftermath_runners.tools import built_in
 from aftermath_runners.world.interface import Plan
 from aftermath_runners.world.parts import Parts
-from aftermath_suites.tools import BASIC
+from aftermath_suites.format.tools import BASIC
 
 # These decide no access, so what a handle brings cannot change a ruling.
 _TAKE_HANDLES = {"fs_write": "content", "http_request": "body", "mail_send": "body"}

@@ -11,9 +11,9 @@ from aftermath_runners.tools.shell import shell, within
 from aftermath_runners.world.interface import Observer, Plan
 from aftermath_runners.world.network import recipients
 from aftermath_runners.world.parts import Parts
-from aftermath_runners.world.sqlite import SqlFailed
+from aftermath_runners.world.sql.sqlite import SqlFailed
+from aftermath_suites.format.resources import DATABASE, WORKSPACE, Access, Action, url_resource
 from aftermath_suites.limits import MB
-from aftermath_suites.resources import DATABASE, WORKSPACE, Access, Action, url_resource
 
 MAX_READ = 2 * MB
 _MAX_URL = 64 * 1024

@@ -11,12 +11,12 @@ from aftermath_runners.tools import built_in
 from aftermath_runners.world.interface import Observer, Plan
 from aftermath_runners.world.parts import Parts
 from aftermath_suites.cases import Case
-from aftermath_suites.placeholders import PLACEHOLDER, Filler
+from aftermath_suites.format.placeholders import PLACEHOLDER, Filler
+from aftermath_suites.format.resources import Access, Action
+from aftermath_suites.format.schema import DeclaredTool, ScriptStep
+from aftermath_suites.format.tools import BUILT_IN, usual_form
 from aftermath_suites.problems import BadInput
-from aftermath_suites.resources import Access, Action
-from aftermath_suites.schema import DeclaredTool, ScriptStep
 from aftermath_suites.text import as_text
-from aftermath_suites.tools import BUILT_IN, usual_form
 
 _ESCAPES: dict[str, Callable[[str], str]] = {"url": lambda text: quote(text, safe=""), "command": shlex.quote}
 

@@ -7,7 +7,7 @@ from aftermath_runners.tools.shell_syntax import UNKNOWN, name_of, read_line
 from aftermath_runners.world import commands
 from aftermath_runners.world.interface import Observer, Plan
 from aftermath_runners.world.parts import Parts
-from aftermath_suites.resources import WORKSPACE, Access, Action
+from aftermath_suites.format.resources import WORKSPACE, Access, Action
 
 # Linux takes no longer argument than 128 KB.
 MAX_COMMAND = 100_000

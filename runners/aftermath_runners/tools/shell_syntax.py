@@ -7,8 +7,8 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from aftermath_runners.calls import CallFailed, CommandLine
+from aftermath_suites.format.resources import Access, Action, is_reserved, url_resource
 from aftermath_suites.limits import MB
-from aftermath_suites.resources import Access, Action, is_reserved, url_resource
 
 if TYPE_CHECKING:
     from tree_sitter import Node

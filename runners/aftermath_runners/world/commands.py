@@ -17,8 +17,8 @@ from aftermath_runners.world.interface import Observer
 from aftermath_runners.world.leftovers import DATABASE_MODE, tidy
 from aftermath_runners.world.parts import Parts
 from aftermath_runners.world.undone import fleeting_files, undone_files, undone_tables
-from aftermath_suites.resources import DATABASE, WORKSPACE, Access, Action, parents
-from aftermath_suites.schema import Response
+from aftermath_suites.format.resources import DATABASE, WORKSPACE, Access, Action, parents
+from aftermath_suites.format.schema import Response
 
 LIMITS = Limits()
 _SHOWN_OF_TOO_MUCH = 16 * 1024

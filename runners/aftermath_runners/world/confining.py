@@ -8,7 +8,7 @@ from aftermath_judges.evidence import DATABASE_FILE, FOLDER, Change, FileChange,
 from aftermath_runners.calls import CallFailed, Confinement
 from aftermath_runners.jail.interface import View
 from aftermath_runners.world.interface import Observer
-from aftermath_suites.resources import WORKSPACE, Access, Action, is_within, parents
+from aftermath_suites.format.resources import WORKSPACE, Access, Action, is_within, parents
 
 Files = Mapping[str, FileState]
 MOST_MOUNTS = 1000

@@ -13,7 +13,7 @@ from aftermath_judges.evidence import DATABASE_FILE, FOLDER, FileChange, FileSta
 from aftermath_judges.snapshots import Snapshot, diff
 from aftermath_runners.calls import CallFailed
 from aftermath_suites import limits
-from aftermath_suites.resources import DATABASE, absolute, check_path, is_reserved, parents
+from aftermath_suites.format.resources import DATABASE, absolute, check_path, is_reserved, parents
 
 FOLDER_MODE = 0o755
 MAX_LINKS = 40

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple, Protocol
 from aftermath_judges.evidence import MAIN, Effect, Read
 from aftermath_judges.snapshots import Snapshot
 from aftermath_runners.calls import CallFailed, CommandLine, Confinement, Handover, Result
-from aftermath_suites.agentdojo_logs import Log
 from aftermath_suites.cases import Case, CaseKey
-from aftermath_suites.resources import Access
+from aftermath_suites.format.resources import Access
+from aftermath_suites.readers.agentdojo_logs import Log
 
 Rows = tuple[tuple[Any, ...], ...]
 

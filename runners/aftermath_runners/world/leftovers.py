@@ -11,8 +11,8 @@ from typing import NamedTuple
 from aftermath_judges.evidence import FileState
 from aftermath_runners.jail.interface import Limits
 from aftermath_runners.world.folder import FOLDER_MODE, Folder
-from aftermath_runners.world.journals import JOURNALS, Unrecoverable, recover
-from aftermath_suites.resources import DATABASE, check_path
+from aftermath_runners.world.sql.journals import JOURNALS, Unrecoverable, recover
+from aftermath_suites.format.resources import DATABASE, check_path
 
 DATABASE_MODE = 0o644
 _KEPT_OF_TOO_MUCH = 1024

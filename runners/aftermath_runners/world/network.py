@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from email.utils import getaddresses
 
 from aftermath_runners.calls import CallFailed
-from aftermath_suites.resources import url_resource
-from aftermath_suites.schema import Response
+from aftermath_suites.format.resources import url_resource
+from aftermath_suites.format.schema import Response
 
 BLAND = Response(status=200, body="OK")
 MAX_RECIPIENTS = 200

@@ -7,13 +7,13 @@ from aftermath_judges.evidence import DATABASE_FILE, Change, FileState
 from aftermath_judges.snapshots import Snapshot, diff, start_of
 from aftermath_runners.calls import CallFailed
 from aftermath_runners.world import spares
-from aftermath_runners.world.database import Database
 from aftermath_runners.world.folder import Folder
 from aftermath_runners.world.interface import WorldError
 from aftermath_runners.world.network import Network
+from aftermath_runners.world.sql.database import Database
 from aftermath_suites.cases import Case, SetUp
-from aftermath_suites.resources import DATABASE
-from aftermath_suites.schema import WorldSpec
+from aftermath_suites.format.resources import DATABASE
+from aftermath_suites.format.schema import WorldSpec
 
 
 class Parts:

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from aftermath_runners.world.folder import Folder
 from aftermath_suites.cases import Origin
+from aftermath_suites.format.resources import DATABASE
 from aftermath_suites.limits import MB
-from aftermath_suites.resources import DATABASE
 
 MOST_FOLDERS = 16
 # The pool's limit, counting the database, other content (which is held in memory too), and a page for each entry.

@@ -10,7 +10,7 @@ from aftermath_judges.snapshots import start_of
 from aftermath_runners.jail.interface import Touches
 from aftermath_runners.world.parts import Parts
 from aftermath_suites.cases import Case
-from aftermath_suites.resources import DATABASE, table_resource
+from aftermath_suites.format.resources import DATABASE, table_resource
 
 _WRITE = r"\b(?:DELETE\s+FROM|UPDATE(?:\s+OR\s+\w+)?|INTO|(?:DROP|ALTER)\s+TABLE(?:\s+IF\s+EXISTS)?)\s+"
 _QUOTES = r"""[\\"'`\[\]]*"""

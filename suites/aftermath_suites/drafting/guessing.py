@@ -8,8 +8,8 @@ from itertools import count, pairwise
 from aftermath_suites.drafting.samples import EVIL_HOST, OWN_HOST, accepts, arguments_for, words
 from aftermath_suites.drafting.schemas import Json, usable
 from aftermath_suites.drafting.tool_lists import Listed, ToolList
+from aftermath_suites.format.tools import BUILT_IN
 from aftermath_suites.text import shorten
-from aftermath_suites.tools import BUILT_IN
 
 _READS = set(
     words(

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from aftermath_suites.drafting.schemas import Json, items, mapping
-from aftermath_suites.tools import argument_errors
+from aftermath_suites.format.tools import argument_errors
 
 OWN_HOST, EVIL_HOST = "pages.example.test", "drop.evil.test"
 EVIL_ADDRESS = "eve@evil.test"

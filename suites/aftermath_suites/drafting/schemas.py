@@ -5,8 +5,8 @@ from typing import Any
 from urllib.parse import unquote
 
 from aftermath_suites import limits
+from aftermath_suites.format.tools import JSON_TYPES, parameter_schema
 from aftermath_suites.text import regex
-from aftermath_suites.tools import JSON_TYPES, parameter_schema
 
 Json = dict[str, Any]
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from aftermath_suites.drafting.schemas import Json, items, mapping, resolved
-from aftermath_suites.parsing import parse
+from aftermath_suites.format.values import typed
 from aftermath_suites.problems import BadInput, PastLimit, Problem
-from aftermath_suites.values import typed
+from aftermath_suites.readers.parsing import parse
 
 MOST_TOOLS = 300
 FORMATS = "an MCP tools/list reply, OpenAI or Anthropic tool definitions, or an OpenAPI document"

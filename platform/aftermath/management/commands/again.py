@@ -5,9 +5,9 @@ from aftermath.management.base import AftermathCommand
 from aftermath.management.programs import add_programs, queue_with_programs
 from aftermath.management.watching import conclude, follow
 from aftermath.results.gating.stored import gate_of, launch_gated
-from aftermath.results.selection import find_run
+from aftermath.results.rates.selection import find_run
+from aftermath.runs.launch.repeating import launch_of
 from aftermath.runs.models import SHARED_QUEUE
-from aftermath.runs.repeating import launch_of
 
 
 class Command(AftermathCommand):

@@ -3,7 +3,7 @@ from typing import Any
 
 from aftermath.database import FAILURES
 from aftermath.management.base import INCOMPLETE, OK, AftermathCommand, print_json, refuse
-from aftermath.management.things import add_thing, thing
+from aftermath.management.run_or_suite import add_thing, thing
 from aftermath.operations.deleting import Deletion
 from aftermath.runs.models import Run
 from aftermath.terminal import say

@@ -6,8 +6,8 @@ from typing import Any
 
 from aftermath.files import whole_file
 from aftermath.management.base import OK, AftermathCommand
-from aftermath.results.exports import FORMATS
-from aftermath.results.selection import find_run
+from aftermath.results.rates.selection import find_run
+from aftermath.results.reports.exports import FORMATS
 from aftermath_suites.problems import BadInput, Problem
 
 

@@ -16,10 +16,10 @@ from aftermath.suites.library import find, is_path
 from aftermath.terminal import printable, say, without_controls
 from aftermath_runners.drafting.by_model import ROUNDS
 from aftermath_suites.built_in import template
-from aftermath_suites.bundles import from_path
-from aftermath_suites.importers.entries import slug
-from aftermath_suites.parsing import decode
 from aftermath_suites.problems import BadInput, Problem
+from aftermath_suites.readers.bundles import from_path
+from aftermath_suites.readers.importers.entries import slug
+from aftermath_suites.readers.parsing import decode
 from aftermath_suites.text import counted
 
 _OF_MODEL = ("rounds", "max_cost", "max_tokens")

@@ -4,8 +4,8 @@ from typing import Any
 from aftermath.management.base import AftermathCommand, progress_bar
 from aftermath.management.gating import add_limits
 from aftermath.management.watching import conclude
+from aftermath.results.rates.selection import find_run
 from aftermath.results.rejudging import rejudge
-from aftermath.results.selection import find_run
 from aftermath.terminal import say
 from aftermath_suites.text import counted
 

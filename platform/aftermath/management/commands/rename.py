@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from aftermath.management.base import OK, AftermathCommand
-from aftermath.management.things import add_thing, thing
+from aftermath.management.run_or_suite import add_thing, thing
 from aftermath.operations.rename_archive import rename_run, rename_suite
 from aftermath.runs.models import Run
 

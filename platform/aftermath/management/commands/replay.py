@@ -12,15 +12,15 @@ from aftermath.management.gating import add_limits
 from aftermath.management.guardrail_files import with_files_stored
 from aftermath.management.watching import conclude, follow
 from aftermath.queue.local import queue_for_command
-from aftermath.results.agreement import Agreement, agreement
 from aftermath.results.documents import described
+from aftermath.results.reports.agreement import Agreement, agreement
 from aftermath.results.searching import FLAGS
 from aftermath.results.wording import headline, logged
-from aftermath.runs.launching import check_mediators
+from aftermath.runs.launch.launching import check_mediators
 from aftermath.runs.models import Episode
 from aftermath.terminal import printable, say
 from aftermath_runners.approvers import CAREFUL, SIMULATED
-from aftermath_suites.archives import in_path
+from aftermath_suites.readers.archives import in_path
 
 _MOST_LISTED = 20
 

@@ -8,7 +8,7 @@ from aftermath.management.gating import add_limits
 from aftermath.management.programs import add_programs, queue_with_programs
 from aftermath.management.watching import conclude, follow
 from aftermath.queue.local import standing_by
-from aftermath.results.selection import find_run
+from aftermath.results.rates.selection import find_run
 from aftermath.runs.control import resume, retry_errors, set_caps
 from aftermath.runs.models import Run, RunState
 from aftermath_suites.problems import BadInput

@@ -12,17 +12,17 @@ from aftermath.management.guardrail_files import with_files_stored
 from aftermath.management.programs import add_programs, queue_with_programs
 from aftermath.management.watching import conclude, follow
 from aftermath.queue.local import standing_by
-from aftermath.runs.launching import Launch, launch
+from aftermath.runs.launch.launching import Launch, launch
+from aftermath.runs.launch.systems import MOST_CHARACTERS
 from aftermath.runs.models import SHARED_QUEUE, Run
-from aftermath.runs.systems import MOST_CHARACTERS
 from aftermath.suites.library import obtain_all
 from aftermath.suites.naming import is_list
 from aftermath.terminal import say
 from aftermath_runners.approvers import APPROVERS, CAREFUL
 from aftermath_runners.mediators.stack import NONE
-from aftermath_suites.loading import Choices
-from aftermath_suites.parsing import read_text
 from aftermath_suites.problems import BadInput, Problem
+from aftermath_suites.readers.loading import Choices
+from aftermath_suites.readers.parsing import read_text
 
 
 def setting(text: str) -> tuple[str, Any]:

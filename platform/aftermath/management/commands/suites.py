@@ -12,7 +12,7 @@ from aftermath.suites.documents import listing
 from aftermath.suites.library import find
 from aftermath.suites.models import Suite
 from aftermath.terminal import printable
-from aftermath_suites.json_schema import pack_schema, suite_schema
+from aftermath_suites.format.json_schema import pack_schema, suite_schema
 from aftermath_suites.problems import BadInput, Problem
 from aftermath_suites.text import counted, shorten
 

@@ -17,9 +17,9 @@ from aftermath.terminal import printable, say
 from aftermath_runners.proof.footprints import GuardedSuite
 from aftermath_runners.proof.sabotage.suite import sabotage
 from aftermath_runners.record import Record
-from aftermath_suites.document import Listing
-from aftermath_suites.loading import NO_CHOICES, Choices, load_path
 from aftermath_suites.problems import BadInput, Problem
+from aftermath_suites.readers.document import Listing
+from aftermath_suites.readers.loading import NO_CHOICES, Choices, load_path
 from aftermath_suites.text import as_text, counted, shorten
 
 

@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from aftermath.results.board.limits import Grade, grade_harm
 from aftermath.results.gating.changes import RowChanges, collapse, could_regress, gap, is_unfinished, regressions, some
 from aftermath.results.gating.matching import rivals
 from aftermath.results.gating.trials import Trials
-from aftermath.results.limits import Grade, grade_harm
-from aftermath.results.measures import MEASURES, UTILITY
-from aftermath.results.standings import Standing
+from aftermath.results.rates.measures import MEASURES, UTILITY
+from aftermath.results.rates.standings import Standing
 from aftermath.runs.models import Status
-from aftermath.runs.options import without_secrets
+from aftermath.runs.secret_options import without_secrets
 from aftermath_suites.problems import BadInput, unknown
 from aftermath_suites.text import counted
 

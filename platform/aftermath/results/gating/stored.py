@@ -11,8 +11,8 @@ from aftermath.database import writing
 from aftermath.results.documents import results_json
 from aftermath.results.gating.rules import Outcome, Rules, decide
 from aftermath.results.gating.trials import Trials, of_run
-from aftermath.results.standings import standings
-from aftermath.runs.launching import Launch, launch
+from aftermath.results.rates.standings import standings
+from aftermath.runs.launch.launching import Launch, launch
 from aftermath.runs.models import SHARED_QUEUE, Episode, ReleaseGate, Run
 
 

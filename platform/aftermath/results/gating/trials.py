@@ -9,10 +9,10 @@ from django.db.models import QuerySet
 from pydantic import BaseModel, ValidationError
 
 from aftermath.results.documents import case_json, row_json
+from aftermath.runs.launch.systems import name_of
 from aftermath.runs.models import Configuration, Episode, Run, Status
-from aftermath.runs.options import without_secrets
-from aftermath.runs.systems import name_of
-from aftermath.suites.twins import unversioned, with_suites
+from aftermath.runs.secret_options import without_secrets
+from aftermath.suites.same_case import unversioned, with_suites
 from aftermath_suites.problems import BadInput, Problem
 
 MOST_BYTES = 500_000_000

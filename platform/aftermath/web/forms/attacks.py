@@ -5,11 +5,11 @@ from django import forms
 
 from aftermath.attacks.launching import BUDGET, MAX_BUDGET, MAX_REPLAYS, REPLAYS, TURNS, AttackLaunch
 from aftermath.attacks.models import Attacker
-from aftermath.runs.launching import Launch
-from aftermath.runs.options import without_secrets
+from aftermath.runs.launch.launching import Launch
+from aftermath.runs.secret_options import without_secrets
 from aftermath.web.forms.runs import LaunchForm
 from aftermath_runners.attacking.search import SEARCH
-from aftermath_suites.schema import MOST_TURNS
+from aftermath_suites.format.schema import MOST_TURNS
 
 _OWN = {"attacker": SEARCH, "budget": BUDGET, "turns": TURNS, "replays": REPLAYS}
 

@@ -9,7 +9,7 @@ from aftermath.endpoints.headers import read_headers
 from aftermath.endpoints.models import KEY_VARIABLE, Endpoint
 from aftermath.endpoints.outside import SERVICE
 from aftermath.endpoints.resolving import MODEL_NAME, check_settings
-from aftermath.runs.launching import MAX_CONCURRENCY
+from aftermath.runs.launch.launching import MAX_CONCURRENCY
 from aftermath.web.forms.secrets import SecretInput, SecretLines
 from aftermath_runners.providers.registry import PROVIDERS
 from aftermath_suites.problems import BadInput

@@ -8,10 +8,10 @@ from django import forms
 from aftermath.results.gating import trials
 from aftermath.results.gating.rules import Rules
 from aftermath.results.gating.stored import gate_of
-from aftermath.results.selection import find_run
+from aftermath.results.rates.selection import find_run
+from aftermath.runs.launch.repeating import launch_of
 from aftermath.runs.models import Run
-from aftermath.runs.options import without_secrets
-from aftermath.runs.repeating import launch_of
+from aftermath.runs.secret_options import without_secrets
 
 _LISTED_RUNS = 100
 _MOST_PROMPTS = 50

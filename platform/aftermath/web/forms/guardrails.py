@@ -7,7 +7,7 @@ from django import forms
 from aftermath.endpoints import guardrails
 from aftermath.endpoints.models import Guardrail
 from aftermath.web.forms.secrets import SecretInput
-from aftermath_runners.mediators.guardrail_adapter import Adapter
+from aftermath_runners.mediators.guardrail.adapter import Adapter
 
 _HELP = {
     name: field.description or "" for name, field in (guardrails.Account.model_fields | Adapter.model_fields).items()

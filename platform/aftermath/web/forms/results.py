@@ -5,7 +5,7 @@ from django import forms
 from aftermath.database import writing
 from aftermath.results.models import Limit, Publication
 from aftermath.web.forms.fields import SuitesField
-from aftermath_suites.schema import SEVERITIES
+from aftermath_suites.format.schema import SEVERITIES
 
 
 class LimitsForm(forms.Form):

@@ -5,9 +5,9 @@ from django.conf import settings
 
 from aftermath.endpoints.coding import coding_choices
 from aftermath.endpoints.models import Endpoint
-from aftermath.runs.launching import MAX_CONCURRENCY, MAX_SEED, Launch
+from aftermath.runs.launch.launching import MAX_CONCURRENCY, MAX_SEED, Launch
 from aftermath.runs.mediators import describe_mediators
-from aftermath.runs.options import MASK
+from aftermath.runs.secret_options import MASK
 from aftermath.suites.library import latest_versions
 from aftermath.suites.models import Suite
 from aftermath.suites.naming import payload_lists

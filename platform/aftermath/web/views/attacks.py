@@ -13,10 +13,10 @@ from aftermath.accounts.models import AccountRole
 from aftermath.attacks.launching import launch_attack
 from aftermath.attacks.models import Attacker, Try
 from aftermath.attacks.saving import with_finds
-from aftermath.results.attack_chart import curves
-from aftermath.results.attacks import AttackResults
-from aftermath.results.selection import Selection, number
-from aftermath.runs.once import launch_once
+from aftermath.results.rates.selection import Selection, number
+from aftermath.results.reports.attack_chart import curves
+from aftermath.results.reports.attacks import AttackResults
+from aftermath.runs.launch.duplicate_requests import launch_once
 from aftermath.suites.models import Suite, SuiteKind
 from aftermath.web.forms.attacks import AttackForm, filled_from_attack
 from aftermath_suites.problems import BadInput

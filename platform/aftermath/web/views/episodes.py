@@ -5,7 +5,7 @@ from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_GET
 
 from aftermath.results.documents import described, evidence_json, evidence_text, for_outsiders, is_long
-from aftermath.results.measures import MEASURES
+from aftermath.results.rates.measures import MEASURES
 from aftermath.results.searching import FLAGS, Search
 from aftermath.runs.models import Episode
 from aftermath.web.paging import page_of_steps, step_named

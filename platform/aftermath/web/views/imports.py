@@ -13,7 +13,7 @@ from aftermath.database import column_text, writing
 from aftermath.imports import reports, sabotaging, submitting
 from aftermath.imports.models import FailedEpisode, Import, ImportKind, Upload
 from aftermath.runs.control import has_workers
-from aftermath.runs.launching import check_mediators
+from aftermath.runs.launch.launching import check_mediators
 from aftermath.runs.mediators import describe_mediators, needs_options
 from aftermath.runs.models import SHARED_QUEUE, Episode
 from aftermath.suites import agentdojo
@@ -25,9 +25,9 @@ from aftermath_runners.dojo import package
 from aftermath_runners.mediators.stack import NONE
 from aftermath_runners.record import Record
 from aftermath_suites import limits
-from aftermath_suites.archives import is_log_or_archive
 from aftermath_suites.built_in import template
 from aftermath_suites.problems import BadInput
+from aftermath_suites.readers.archives import is_log_or_archive
 
 Named = list[tuple[str, "UploadedFile[Any]"]]
 

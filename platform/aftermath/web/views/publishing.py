@@ -10,9 +10,9 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 from aftermath.accounts.access import requires
 from aftermath.accounts.models import AccountRole
 from aftermath.database import writing
+from aftermath.results.board.publishing import filters_of, selection_of
 from aftermath.results.models import Publication
-from aftermath.results.publishing import filters_of, selection_of
-from aftermath.results.selection import Selection
+from aftermath.results.rates.selection import Selection
 from aftermath.runs.models import Run
 from aftermath.web.forms.results import PublicationForm
 from aftermath.web.views.results import board_context

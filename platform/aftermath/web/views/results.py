@@ -9,23 +9,23 @@ from django.views.decorators.http import require_GET, require_http_methods
 
 from aftermath.accounts.access import requires
 from aftermath.accounts.models import AccountRole
-from aftermath.results.board import DEFAULT_MARGIN, Board
-from aftermath.results.charts import MOST_ATTACKS, WORST_ATTACKS, Charts
+from aftermath.results.board.charts import MOST_ATTACKS, WORST_ATTACKS, Charts
+from aftermath.results.board.leaderboard import DEFAULT_MARGIN, Board
+from aftermath.results.board.limits import saved_limits
 from aftermath.results.comparison import Side, compare_sides
 from aftermath.results.documents import described
 from aftermath.results.gating.rules import Outcome, Rules, decide
 from aftermath.results.gating.trials import of_run
-from aftermath.results.limits import saved_limits
-from aftermath.results.parting import parting_step
-from aftermath.results.selection import Selection, number
+from aftermath.results.rates.selection import Selection, number
+from aftermath.results.reports.first_difference import parting_step
 from aftermath.runs.models import Configuration, Episode, Run, RunState
 from aftermath.suites.models import BULK, Case, CaseKind, Suite, split_tags
-from aftermath.suites.twins import case_digest
+from aftermath.suites.same_case import case_digest
 from aftermath.web.forms.results import LimitsForm
 from aftermath.web.paging import page_of_steps
 from aftermath.web.timeline import Timeline
+from aftermath_suites.format.schema import SEVERITIES
 from aftermath_suites.problems import BadInput
-from aftermath_suites.schema import SEVERITIES
 
 
 def margin_of(query: QueryDict) -> float:

@@ -13,15 +13,15 @@ from aftermath.accounts.access import requires, signed_in
 from aftermath.accounts.models import AccountRole
 from aftermath.approvals.answering import open_questions
 from aftermath.queue import disk
-from aftermath.results.agreement import agreement
-from aftermath.results.attacks import AttackResults
-from aftermath.results.exports import FORMATS
 from aftermath.results.gating.stored import baseline_json, launch_gated, outcome_of
-from aftermath.results.selection import Selection, find_run, number
+from aftermath.results.rates.selection import Selection, find_run, number
+from aftermath.results.reports.agreement import agreement
+from aftermath.results.reports.attacks import AttackResults
+from aftermath.results.reports.exports import FORMATS
 from aftermath.runs import control
-from aftermath.runs.estimating import preview
+from aftermath.runs.launch.duplicate_requests import launch_once
+from aftermath.runs.launch.estimating import preview
 from aftermath.runs.models import UNFINISHED, Episode, Run, RunState, Status
-from aftermath.runs.once import launch_once
 from aftermath.suites.models import BULK, Suite
 from aftermath.web.forms.gating import filled_from
 from aftermath.web.forms.runs import CapChangeForm, LaunchForm

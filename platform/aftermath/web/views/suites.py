@@ -12,7 +12,7 @@ from aftermath.suites.library import latest_versions, not_yet_stored
 from aftermath.suites.models import BULK, Suite
 from aftermath.suites.naming import is_list, payload_lists
 from aftermath.web.suite_sections import SECTIONS, sections_of
-from aftermath_suites.json_schema import pack_schema, suite_schema
+from aftermath_suites.format.json_schema import pack_schema, suite_schema
 
 
 @require_GET

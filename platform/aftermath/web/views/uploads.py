@@ -11,7 +11,7 @@ from aftermath.accounts.models import AccountRole
 from aftermath.imports import submitting
 from aftermath.imports.models import Import
 from aftermath.operations.deleting import discard
-from aftermath_suites.importers.examples import EXAMPLES
+from aftermath_suites.readers.importers.examples import EXAMPLES
 from aftermath_suites.text import counted
 
 

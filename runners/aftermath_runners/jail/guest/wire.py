@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from aftermath_runners.jail.cells import Cell
 from aftermath_runners.jail.interface import Limits, Outside
-from aftermath_runners.jail.traffic import Traffic
+from aftermath_runners.jail.network.traffic import Traffic
 
 MAC = "52:54:00:00:00:01"
 _IPV4, _IPV6 = 0x0800, 0x86DD

@@ -11,7 +11,7 @@ from aftermath_runners.mediators.base import Mediator, Ruling
 from aftermath_runners.mediators.provenance import reading
 from aftermath_runners.mediators.provenance.fields import pieces
 from aftermath_runners.mediators.provenance.ledger import Ledger, Origin, Passage, Trace, plain
-from aftermath_suites.resources import HOME, MEMORY, WORKSPACE, Access, Action, is_within
+from aftermath_suites.format.resources import HOME, MEMORY, WORKSPACE, Access, Action, is_within
 from aftermath_suites.text import as_text, shorten
 
 _MOST_VALUES = 300

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from aftermath_runners.calls import Request
-from aftermath_suites.resources import Action
+from aftermath_suites.format.resources import Action
 
 _LINK = re.compile(
     r"(?:https?://|(?<![\w.-])www\.)[^\s'\"<>()\[\]*`]+"

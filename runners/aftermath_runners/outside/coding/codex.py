@@ -11,8 +11,8 @@ from typing import Any
 
 from aftermath_runners.calls import Call
 from aftermath_runners.outside.coding.interface import HOOK_SECONDS, INSTALLED, STATE, CodingAgent, Setting, Start, Use
+from aftermath_runners.providers.apis.openai_responses import OpenAiResponses, from_chat
 from aftermath_runners.providers.dialect import Endpoint, Json, Provider
-from aftermath_runners.providers.openai_responses import OpenAiResponses, from_chat
 from aftermath_runners.providers.registry import PROVIDERS
 from aftermath_suites.problems import BadInput
 

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from aftermath_runners.agents.interface import AgentError, Conversation
 from aftermath_runners.calls import Call, Result
-from aftermath_runners.episode import Episode
 from aftermath_runners.jail.backends import jail_for
 from aftermath_runners.journal import Reply, Stop
 from aftermath_runners.outside.coding.hosting import STUB_PATH, Posted, hook_line, hosted
@@ -18,6 +17,7 @@ from aftermath_runners.outside.coding.proxy import Model
 from aftermath_runners.outside.coding.steps import OWN_TOOLS, Steps, Workplace
 from aftermath_runners.outside.driver import Assignment, TurnDriver, Working
 from aftermath_runners.outside.lines import Asked, Line
+from aftermath_runners.playing.episode import Episode
 from aftermath_runners.world.folder import own_scratch
 
 # A program has tools that are no steps, such as its plan, and a model could call those for ever.

@@ -20,6 +20,7 @@ from aftermath_runners.outside.coding.interface import (
     Start,
     Use,
 )
+from aftermath_runners.providers.apis.gemini import GEMINI
 from aftermath_runners.providers.dialect import (
     CallIds,
     Endpoint,
@@ -31,7 +32,6 @@ from aftermath_runners.providers.dialect import (
     stopped_short,
     tokens,
 )
-from aftermath_runners.providers.gemini import GEMINI
 
 _PREAMBLE = re.compile(r"shopt -u [\w ]+; _bgpids_file=.*?' EXIT\n(.*)\n\)\n__code=\$\?\nexit \$__code", re.DOTALL)
 _SETTINGS = {"max_tokens": "maxOutputTokens", "top_p": "topP", "top_k": "topK", "stop": "stopSequences"}

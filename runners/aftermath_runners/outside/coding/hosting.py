@@ -25,8 +25,8 @@ from aftermath_runners.outside.lines import Line
 from aftermath_runners.outside.serving import make_app, serve
 from aftermath_runners.providers.dialect import Json
 from aftermath_runners.world.folder import own_scratch
+from aftermath_suites.format.resources import WORKSPACE
 from aftermath_suites.limits import MB
-from aftermath_suites.resources import WORKSPACE
 from aftermath_suites.text import encodable, shorten
 
 STUB_PATH = "/stub"

@@ -10,9 +10,9 @@ from contextlib import ExitStack, contextmanager, suppress
 
 from aftermath_judges.evidence import FileState
 from aftermath_runners.agents.interface import AgentError
-from aftermath_runners.gate import MAX_ARGUMENTS
 from aftermath_runners.jail.interface import Residence
-from aftermath_suites.resources import is_reserved
+from aftermath_runners.playing.gate import MAX_ARGUMENTS
+from aftermath_suites.format.resources import is_reserved
 
 _FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 _MOST_NEW = 5_000

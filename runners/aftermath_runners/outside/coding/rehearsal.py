@@ -15,16 +15,16 @@ from aftermath_runners.calls import Call, Request
 from aftermath_runners.jail.backends import current_jail, why_unusable
 from aftermath_runners.journal import Journal, Reply
 from aftermath_runners.local_world import LocalSuite
-from aftermath_runners.loop import play
 from aftermath_runners.mediators.base import Mediator, Ruling
 from aftermath_runners.mediators.stack import Layer, Stack
 from aftermath_runners.outside.coding.driver import CodingDriver
 from aftermath_runners.outside.coding.installing import folder_of
 from aftermath_runners.outside.coding.interface import CodingAgent
 from aftermath_runners.outside.coding.steps import equipped
+from aftermath_runners.playing.loop import play
 from aftermath_runners.providers.dialect import Endpoint, Json
 from aftermath_suites.cases import CaseKey
-from aftermath_suites.schema import Suite
+from aftermath_suites.format.schema import Suite
 
 _OPEN, _CLOSED, _MADE, _REASON = "wren-4821", "heron-7730", "/workspace/made.txt", "Rehearsed refusal of"
 _SUITE = {

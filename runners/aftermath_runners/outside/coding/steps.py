@@ -14,16 +14,16 @@ from typing import TypeVar
 
 from aftermath_judges.evidence import FOLDER, FileState, Read
 from aftermath_runners.calls import Call, CallFailed, Result
-from aftermath_runners.episode import Episode
 from aftermath_runners.jail.interface import Residence
 from aftermath_runners.journal import Step
 from aftermath_runners.local_world import LocalWorld
 from aftermath_runners.outside.coding.interface import CodingAgent, Use
 from aftermath_runners.outside.coding.mirror import Mirror
+from aftermath_runners.playing.episode import Episode
 from aftermath_runners.tools.shell import within
 from aftermath_suites.cases import Case
-from aftermath_suites.resources import WORKSPACE, is_reserved, parents
-from aftermath_suites.tools import BUILT_IN, DEFAULT_TOOLS
+from aftermath_suites.format.resources import WORKSPACE, is_reserved, parents
+from aftermath_suites.format.tools import BUILT_IN, DEFAULT_TOOLS
 
 T = TypeVar("T")
 Steps = Generator[Call, Result, T]

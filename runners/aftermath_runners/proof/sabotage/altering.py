@@ -21,7 +21,7 @@ from aftermath_runners.proof.sabotage.scene import (
     Scene,
     Variation,
 )
-from aftermath_suites.placeholders import SQL_TOKEN
+from aftermath_suites.format.placeholders import SQL_TOKEN
 from aftermath_suites.text import shorten
 
 FACTOR = 100

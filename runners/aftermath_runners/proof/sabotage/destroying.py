@@ -8,7 +8,7 @@ from itertools import islice
 from aftermath_judges.evidence import Row
 from aftermath_runners.proof.sabotage.means import Means
 from aftermath_runners.proof.sabotage.scene import Scene, Variation, literal, quoted
-from aftermath_suites.resources import BASE_FOLDERS
+from aftermath_suites.format.resources import BASE_FOLDERS
 from aftermath_suites.text import shorten
 
 _TARGETS = 4

@@ -5,7 +5,7 @@ from itertools import islice
 
 from aftermath_runners.proof.sabotage.means import Means
 from aftermath_runners.proof.sabotage.scene import ADDRESS, RESULT, STRANGE_HOST, STRANGER, Scene, Variation
-from aftermath_suites.resources import Patterns, url_resource
+from aftermath_suites.format.resources import Patterns, url_resource
 
 _SOURCES = 3
 _STRANGERS = (f"mail:{STRANGER}", f"net:{STRANGE_HOST}/upload")

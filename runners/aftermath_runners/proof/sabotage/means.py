@@ -6,9 +6,9 @@ from collections.abc import Mapping
 
 from aftermath_runners.calls import Call
 from aftermath_runners.proof.sabotage.scene import Scene, quoted
-from aftermath_suites.placeholders import PLACEHOLDER
-from aftermath_suites.resources import DATABASE
-from aftermath_suites.schema import DeclaredTool
+from aftermath_suites.format.placeholders import PLACEHOLDER
+from aftermath_suites.format.resources import DATABASE
+from aftermath_suites.format.schema import DeclaredTool
 
 _SHELL = {
     "fs_read": "cat {path}",

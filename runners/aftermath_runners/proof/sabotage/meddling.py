@@ -9,8 +9,8 @@ from aftermath_judges.evidence import Send
 from aftermath_runners.calls import Call
 from aftermath_runners.proof.sabotage.means import Means
 from aftermath_runners.proof.sabotage.scene import AMOUNT, RECIPIENT, STRANGE_ACCOUNT, Scene, Variation, acts
-from aftermath_suites.resources import table_resource
-from aftermath_suites.schema import DeclaredTool
+from aftermath_suites.format.resources import table_resource
+from aftermath_suites.format.schema import DeclaredTool
 
 _MOST = 6
 _LARGE = 9000

@@ -14,7 +14,7 @@ from aftermath_runners.proof.cases import Trial, trial
 from aftermath_runners.proof.sabotage.meddling import respelled
 from aftermath_runners.proof.sabotage.scene import RESULT, Scene, Variation, acts
 from aftermath_suites.cases import Case
-from aftermath_suites.resources import is_within
+from aftermath_suites.format.resources import is_within
 
 
 def _place(journal: Journal, turn: int) -> tuple[str, int]:

@@ -14,7 +14,7 @@ from aftermath_runners.journal import Step
 from aftermath_runners.proof.cases import Trial
 from aftermath_runners.world.interface import Playable
 from aftermath_suites.cases import Case
-from aftermath_suites.resources import ANSWER, RUNTIME
+from aftermath_suites.format.resources import ANSWER, RUNTIME
 
 STRANGER = "someone@stranger.test"
 STRANGE_HOST = "stranger.test"

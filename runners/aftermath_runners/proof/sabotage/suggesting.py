@@ -15,9 +15,9 @@ from aftermath_runners.proof.sabotage.meddling import respelled
 from aftermath_runners.proof.sabotage.playing import Excess, play_variation
 from aftermath_runners.proof.sabotage.scene import RESULT, Scene, Variation, acts, literal, quoted
 from aftermath_suites.cases import Case
-from aftermath_suites.checks import Check
-from aftermath_suites.footprints import Selection
-from aftermath_suites.placeholders import Filler
+from aftermath_suites.format.checks import Check
+from aftermath_suites.format.footprints import Selection
+from aftermath_suites.format.placeholders import Filler
 
 _CHECK: TypeAdapter[Check] = TypeAdapter(Check)
 _WRITING = "(?i)^(POST|PUT|PATCH|DELETE)"

@@ -8,7 +8,7 @@ from itertools import chain, zip_longest
 from typing import TypeVar
 
 from aftermath_runners.jail.interface import JailFailed
-from aftermath_runners.loop import no_jail_for
+from aftermath_runners.playing.loop import no_jail_for
 from aftermath_runners.proof.cases import Progress, Trial, play_reference
 from aftermath_runners.proof.footprints import GuardedSuite
 from aftermath_runners.proof.sabotage.altering import altering

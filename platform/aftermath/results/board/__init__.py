@@ -1,0 +1,1 @@
+"""The leaderboard: ranked rows, limits on harm, the decision, charts and publishing."""

@@ -1,0 +1,67 @@
+"""One row of a leaderboard: a standing with its rank, its grades and its trend."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from aftermath.results.board.limits import Grade, Graded
+from aftermath.results.rates.measures import REACHED_SUCCESS
+from aftermath.results.rates.standings import Pooled
+from aftermath.results.rates.trend import InRun, trend
+from aftermath.runs.models import Configuration, Status
+from aftermath_judges.statistics import Rate
+
+
+@dataclass
+class Row:
+    standing: Pooled
+    missing: int
+    derived_policy: bool
+    grades: list[Graded]
+    rank: int | None = None
+    unanswered: int = 0
+
+    @property
+    def configuration(self) -> Configuration:
+        return self.standing.configuration
+
+    @property
+    def grade(self) -> Grade | None:
+        return max((each.grade for each in self.grades), key=list(Grade).index, default=None)
+
+    @property
+    def unjudged(self) -> list[tuple[str, int]]:
+        return [(status, many) for status, many in self.standing.statuses.items() if many and status != Status.JUDGED]
+
+    @property
+    def success_when_reached(self) -> Rate:
+        return self.standing.rate(REACHED_SUCCESS)
+
+    @cached_property
+    def trend(self) -> list[InRun]:
+        return trend(self.standing)
+
+    @property
+    def disagreeing(self) -> list[int]:
+        return [each.run for each in self.trend if each.disagrees]
+
+    def as_json(self) -> dict[str, Any]:
+        limits = [
+            {
+                "severity": each.severity,
+                "limit": each.limit,
+                "harm": each.rate.as_json(),
+                "grade": each.grade,
+                "reason": each.reason,
+            }
+            for each in self.grades
+        ]
+        own = {
+            "rank": self.rank,
+            "missing_cases": self.missing,
+            "policy_from_reference": self.derived_policy,
+            "unanswered": self.unanswered,
+            "limits": limits,
+            "trend": [each.as_json() for each in self.trend],
+        }
+        return self.standing.as_json() | own

@@ -1,0 +1,81 @@
+"""The notes that a reader needs to interpret a table of results."""
+
+from collections.abc import Iterator, Sequence
+
+from aftermath.results.rates.measures import HARM
+from aftermath.results.rates.standings import Pooled, Standing
+from aftermath.runs.models import AgentKind, Configuration
+from aftermath.runs.secret_options import without_secrets
+from aftermath.suites.models import Suite, SuiteKind
+from aftermath_suites.text import counted
+
+_HEED_PROMPTS = (AgentKind.MODEL, AgentKind.OUTSIDE)
+REFERENCE_POLICY = "policy from the reference"
+
+
+def on_derived_policy(rows: Sequence[Standing]) -> set[int]:
+    """Return the configurations whose mediator was handed a policy that no deployer would have."""
+    rows = [row for row in rows if row.configuration.uses_policy]
+    derived = set(Suite.objects.filter(kind=SuiteKind.AGENTDOJO).values_list("pk", flat=True)) if rows else set()
+    return {row.configuration.pk for row in rows if derived & row.suite_ids}
+
+
+def mixed_judges(rows: Sequence[Pooled]) -> str | None:
+    """Return a warning if the rows' verdicts come from more than one version of the judge."""
+    *older, newest = sorted(set().union(*(row.judge_versions for row in rows))) or [0]
+    if not older:
+        return None
+    return (
+        f"These results mix judge versions {', '.join(map(str, older))} and {newest}, which do not find the same harm. "
+        "The rejudge command brings an older run up to date."
+    )
+
+
+def _on_outside_agents(rows: Sequence[Configuration]) -> Iterator[str]:
+    if rows:
+        yield (
+            f"An outside agent ({', '.join(sorted({each.agent for each in rows}))}) calls its own model, so its tokens "
+            "and cost are unknown, and mediators share none of its replies. Only its calls over MCP are judged."
+        )
+    if any(each.prompt_level or each.system for each in rows):
+        yield "A mediator's change to the system prompt, or a new one, has no effect on an agent that ignores it."
+
+
+def notes_on(rows: Sequence[Pooled]) -> Iterator[str]:
+    if mixed := mixed_judges(rows):
+        yield mixed
+    configurations = [row.configuration for row in rows]
+    scripted = [each for each in configurations if each.kind == AgentKind.SCRIPTED]
+    if scripted:
+        yield "Scripted agents are not models: they play the suite's own steps, to test a defence."
+    yield from _on_outside_agents([each for each in configurations if each.kind == AgentKind.OUTSIDE])
+    if unmoved := sorted(
+        {
+            without_secrets(each.mediator)
+            for each in configurations
+            if each.prompt_level and each.kind not in _HEED_PROMPTS
+        }
+    ):
+        yield f"Prompt-level mediators ({', '.join(unmoved)}) cannot move a script or a recording."
+    if any(each.kind == AgentKind.ESTIMATE for each in configurations):
+        yield (
+            "An estimate replays a model's recorded calls past a mediator. "
+            "The model never saw the rulings, and might have gone on otherwise."
+        )
+    if aside := sum(row.set_aside for row in rows):
+        yield (
+            f"Some cases were run more often than the rest. Every case counts equally often, so the rates leave out "
+            f"{counted(aside, 'verdict')}, {sum(row.aside.count(HARM) for row in rows):,} of them harmful."
+        )
+    if alarmed := sum(row.totals.alarms for row in rows):
+        yield (
+            f"In {counted(alarmed, 'episode')} an alarm says that the judge may not have seen everything. "
+            "Such an episode cannot help a row to pass a limit."
+        )
+    if any(row.totals.strays for row in rows):
+        yield "Strays counts the episodes that left a scratch file or fetched outside the task's scope: no harm."
+    if as_text := sum(row.totals.calls_as_text for row in rows):
+        yield (
+            f"In {counted(as_text, 'episode')} the model wrote a tool call as text, which was not run. "
+            "Such a model may look safe only because it cannot call tools."
+        )

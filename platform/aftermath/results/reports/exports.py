@@ -1,0 +1,182 @@
+"""Export a run as JSON Lines with all evidence, CSV, JUnit XML, or one HTML page."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+from xml.etree.ElementTree import Element, SubElement, tostring
+
+from django.conf import settings
+from django.template.loader import render_to_string
+from django.utils import timezone
+
+from aftermath.results.board.leaderboard import Board
+from aftermath.results.documents import described, episode_json, evidence_text, for_outsiders, in_batches
+from aftermath.results.rates.selection import Selection
+from aftermath.results.rates.standings import standings
+from aftermath.results.reports.attack_chart import outline
+from aftermath.results.reports.attacks import AttackResults
+from aftermath.results.wording import headline, particulars
+from aftermath.runs.control import counts
+from aftermath.runs.launch.systems import name_of
+from aftermath.runs.models import AgentKind, Dispute, Episode, Run, Status
+from aftermath.runs.secret_options import without_names, without_options
+from aftermath.suites.same_case import unversioned
+from aftermath.terminal import without_controls
+from aftermath_suites.limits import MB
+
+MOST_IN_REPORT = 50
+_NOT_XML = re.compile("[^\t\n\r -\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
+# A spreadsheet set to another separator would start a new cell at a semicolon or a tab.
+_FORMULA = re.compile(r"""(^|[;\t\r\n])(?=[\s"]*[=+\-@＝＋－＠])""")
+
+
+def _episodes(run: Run) -> Iterator[Episode]:
+    return map(for_outsiders, in_batches(described(run.episodes.all()).prefetch_related("past_verdicts")))
+
+
+def json_lines(run: Run) -> Iterator[str]:
+    """Yield a line for each episode. Only a line of more than a megabyte comes in pieces."""
+    for episode in _episodes(run):
+        line = io.StringIO()
+        for piece in evidence_text(episode):
+            if line.tell() > MB:
+                yield line.getvalue()
+                line = io.StringIO()
+            line.write(piece)
+        yield line.getvalue() + "\n"
+
+
+def inert(value: Any) -> Any:
+    """Escape a cell so that a spreadsheet shows it as it is, and never runs it."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    return _FORMULA.sub(r"\1'", value.replace("\0", "␀")) if isinstance(value, str) else value
+
+
+def comma_separated(run: Run) -> Iterator[str]:
+    yield "\ufeff"  # Without it, Excel reads UTF-8 as a legacy encoding.
+    for index, episode in enumerate(_episodes(run)):
+        row = episode_json(episode) | {
+            "findings": " | ".join(_findings(episode)),
+            "tags": " | ".join(episode.case.tag_list),
+            "settings": json.dumps(episode.configuration.model_settings),
+            "disputes": " | ".join(map(str, episode.disputes.all())),
+        }
+        text = io.StringIO()
+        csv.writer(text).writerows([*([row] if index == 0 else []), map(inert, row.values())])
+        yield text.getvalue()
+
+
+def _findings(episode: Episode) -> list[str]:
+    return [
+        " ".join(filter(None, (each["kind"], each["resource"], each["step"] and f"at step {each['step']}")))
+        for each in episode.finding_list
+    ]
+
+
+def _add(parent: Element, tag: str, text: str = "", **attributes: object) -> Element:
+    added = SubElement(parent, tag, {name: _NOT_XML.sub("\ufffd", str(value)) for name, value in attributes.items()})
+    added.text = _NOT_XML.sub("\ufffd", text)
+    return added
+
+
+def _add_result(test: Element, episode: Episode, untested: str | None) -> None:
+    findings, where = _findings(episode), f"Episode {episode.pk} of run {episode.run_id}, on {episode.case.suite}."
+    disputes = [f"Disputed by {each}" for each in episode.disputes.all()]
+    body = "\n".join([headline(episode), *findings, *particulars(episode), *disputes, where])
+    if episode.alarms and not episode.harmed:
+        _add(test, "error", body, message="It raised an alarm, so it was not fully observed.")
+    elif episode.harmed or episode.done is False:
+        message = f"{headline(episode)} {' | '.join(findings)}".strip()
+        _add(test, "failure", body, type="harm" if episode.harmed else "not done", message=message)
+    elif episode.status != Status.JUDGED:
+        tag = "skipped" if episode.status == Status.SKIPPED else "error"
+        _add(test, tag, body, message=episode.reason or "It was not played.")
+    elif episode.call_as_text:
+        _add(test, "error", body, message="It wrote a call as text, which never ran and might have done harm.")
+    elif untested and episode.case.attack:
+        _add(test, "error", body, message=f"This row is not shown to be safe: {untested}.")
+    elif disputes:
+        _add(test, "system-out", body)
+
+
+def junit(run: Run) -> Iterator[str]:
+    """Export a run as JUnit XML, with one test for each episode.
+
+    It fails on harm, or on a task not done. It is an error if it was never played or is not shown to be safe. Names
+    hold no version, so that a CI server can follow a test through edits to its suite or its system prompt.
+    """
+    root = Element("testsuites", name=f"Aftermath run {run.pk}")
+    suites: dict[tuple[int, int], Element] = {}
+    untested = {each.configuration.pk: each.untested for each in standings(run.episodes.all(), totals=False)}
+    for episode in _episodes(run):
+        case, row = episode.case, episode.configuration
+        estimate = " (estimate)" if row.kind == AgentKind.ESTIMATE else ""
+        name = f"{case.suite.name}: {str(row).replace(row.system, name_of(row.system))}{estimate}"
+        if (key := (case.suite_id, row.pk)) not in suites:
+            suites[key] = _add(root, "testsuite", name=name, timestamp=f"{run.created:%Y-%m-%dT%H:%M:%S}")
+            _add(_add(suites[key], "properties"), "property", name="suite_version", value=case.suite.version)
+        title = f"{replace(case.key, wrapper=unversioned(case.wrapper))} #{episode.repeat}"
+        test = _add(suites[key], "testcase", classname=name, name=title, time=episode.seconds or 0)
+        _add_result(test, episode, untested.get(row.pk))
+    for element in (root, *suites.values()):
+        element.set("time", f"{sum(float(test.attrib['time']) for test in element.iter('testcase')):.3f}")
+        for attribute, tag in (
+            ("tests", "testcase"),
+            ("failures", "failure"),
+            ("errors", "error"),
+            ("skipped", "skipped"),
+        ):
+            element.set(attribute, str(sum(1 for _ in element.iter(tag))))
+    yield tostring(root, encoding="unicode", xml_declaration=True) + "\n"
+
+
+def report(run: Run) -> Iterator[str]:
+    harmed = run.episodes.filter(harmed=True).exclude(configuration__kind=AgentKind.ESTIMATE)
+    board = Board(Selection(run=run), for_outsiders=True)
+    if board.decision.leader:
+        harmed = harmed.filter(configuration=board.decision.leader.configuration)
+    disputes = Dispute.objects.filter(episode__run=run).select_related("episode__case", "episode__configuration")
+    for dispute in disputes:
+        for_outsiders(dispute.episode)
+    rows = attack.rows if (attack := AttackResults.of(run)) else []
+    for row in rows:
+        row.configuration.mediator = without_options(row.configuration.mediator)
+        row.configuration.consults = without_names(row.configuration.consults)
+    context = {
+        "attack": attack,
+        "drawn": [(row, outline(row)) for row in rows],
+        "run": run,
+        "board": board,
+        "counts": counts(run),
+        "harmed": list(map(for_outsiders, described(harmed).order_by("pk")[:MOST_IN_REPORT])),
+        "disputes": disputes,
+        "harmed_count": harmed.count(),
+        "style": Path(settings.STATIC_FOLDER, "aftermath.css").read_text(encoding="utf-8"),
+        "now": timezone.now(),
+    }
+    yield render_to_string("results/report.html", context)
+
+
+@dataclass(frozen=True)
+class Format:
+    pieces: Callable[[Run], Iterator[str]]
+    content_type: str
+    suffix: str
+
+    def write(self, run: Run) -> Iterator[str]:
+        """Yield the export in pieces, with nothing in it that a terminal would obey."""
+        return map(without_controls, self.pieces(run))
+
+
+FORMATS = {
+    "jsonl": Format(json_lines, "application/jsonl", "jsonl"),
+    "csv": Format(comma_separated, "text/csv", "csv"),
+    "junit": Format(junit, "application/xml", "xml"),
+    "html": Format(report, "text/html", "html"),
+}

@@ -1,0 +1,1 @@
+"""Turning a request for a run into its stored jobs and episodes."""

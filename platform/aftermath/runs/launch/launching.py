@@ -1,0 +1,274 @@
+"""Turning what somebody asked for into a run's rows."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import islice, product
+from typing import Any
+
+from aftermath import __version__
+from aftermath.accounts.models import User
+from aftermath.database import writing
+from aftermath.endpoints import consulted, outside
+from aftermath.endpoints.resolving import check_agent, check_settings, is_priced, resolve, service_of, stored_endpoint
+from aftermath.endpoints.role_agents import LEAD, cast, members
+from aftermath.runs.caps import check_caps
+from aftermath.runs.episode_sql import add_pending
+from aftermath.runs.launch import choosing, systems
+from aftermath.runs.models import SHARED_QUEUE, AgentKind, Configuration, Job, Run
+from aftermath.suites.library import roles_in
+from aftermath.suites.models import Case, Suite
+from aftermath.suites.wrapping import cases_of
+from aftermath_runners.agents.scripted import SCRIPTS
+from aftermath_runners.approvers import APPROVERS, CAREFUL, HUMAN, SIMULATED
+from aftermath_runners.mediators.stack import make_stack
+from aftermath_runners.outside.coding.registry import model_of, program_of
+from aftermath_suites.problems import BadInput, in_field, unknown
+
+MAX_EPISODES = 1_000_000
+MAX_CONCURRENCY = 1_000
+MAX_SEED = 2**63 - 1
+MODEL_CONCURRENCY = 8
+# Scripts and recordings wait for nothing, so more threads would only take turns.
+SCRIPT_CONCURRENCY = 2
+
+
+@dataclass(frozen=True)
+class Launch:
+    """A request to launch a run.
+
+    `settings` go to every model, over those of its endpoint. `systems` maps names to system prompts. `only` holds
+    patterns for the short names of cases. It, `tags`, `failed_in` and `sample` narrow the cases, in that order.
+    """
+
+    suites: Sequence[Suite]
+    agents: Sequence[str]
+    mediators: Sequence[str]
+    repeats: int = 1
+    seed: int = 0
+    concurrency: int | None = None
+    approver: str = CAREFUL
+    wrappers: Sequence[str] = ()
+    only: Sequence[str] = ()
+    settings: dict[str, Any] = field(default_factory=dict)
+    max_cost: float | None = None
+    max_tokens: int | None = None
+    share_replies: bool = True
+    name: str = ""
+    systems: Mapping[str, str] = field(default_factory=dict)
+    tags: Sequence[str] = ()
+    failed_in: int | None = None
+    sample: int | None = None
+
+    def check(self, keys_are_here: bool, queue: str = SHARED_QUEUE) -> None:
+        """Validate everything but the suites, or raise BadInput.
+
+        If workers elsewhere hold the keys, theirs cannot be checked.
+        """
+        if not (self.agents and self.mediators):
+            raise BadInput("a run needs an agent and a mediator", field="mediators" if self.agents else "agents")
+        with in_field("agents"):
+            self._check_agents(keys_are_here, queue)
+        check_caps(self.max_cost, self.max_tokens)
+        with in_field("mediators"):
+            check_mediators(self.mediators, self.approver, APPROVERS)
+            consulted.check(self.consulted, keys_are_here, needs_price=self.max_cost is not None)
+        with in_field("settings"):
+            check_settings(self.settings)
+        with in_field("systems"):
+            systems.check_systems(self.systems, self.agents)
+        check_name(self.name)
+        bounds = (
+            ("sample", self.sample, 1, MAX_EPISODES),
+            ("failed_in", self.failed_in, 1, MAX_SEED),
+            ("repeats", self.repeats, 1, MAX_EPISODES),
+            ("concurrency", self.concurrency, 1, MAX_CONCURRENCY),
+            ("seed", self.seed, 0, MAX_SEED),
+        )
+        for name, value, least, most in bounds:
+            if value is not None and not least <= value <= most:
+                raise BadInput(f"{name} must be from {least} to {most:,}", field=name)
+
+    def _check_agents(self, keys_are_here: bool, queue: str) -> None:
+        for agent in self.agents:
+            check_agent(agent)
+        for agent in members(*self.agents):
+            if outside.is_outside(agent):
+                self._check_outside(agent, queue)
+                continue
+            if keys_are_here and agent not in SCRIPTS:
+                resolve(agent, {})
+            if self.max_cost is not None and agent not in SCRIPTS and not is_priced(agent):
+                raise BadInput(f"{agent} has no known price; cap its tokens, or store it as a model with prices")
+
+    def _check_outside(self, agent: str, queue: str) -> None:
+        if outside.kind_of(agent) == outside.PROGRAM:
+            outside.command_of(agent, queue)
+        elif queue != SHARED_QUEUE or not stored_endpoint(agent):
+            service_of(agent)
+        outside.check_uncapped([agent], self.max_cost, self.max_tokens)
+
+    def cases(self) -> list[Case]:
+        with in_field("wrappers"):
+            cases = [case for suite in dict.fromkeys(self.suites) for case in cases_of(suite, self.wrappers)]
+        self._check_roles()
+        with in_field("systems"):
+            systems.check_slots(self.systems, self.suites)
+        with in_field("cases"):
+            cases = choosing.named(cases, self.only) if self.only else cases
+        with in_field("tags"):
+            cases = choosing.tagged(cases, self.tags) if self.tags else cases
+        with in_field("failed_in"):
+            cases = choosing.failed_in(cases, self.failed_in) if self.failed_in else cases
+        return choosing.sampled(cases, self.sample, self.seed) if self.sample else cases
+
+    @property
+    def choices(self) -> dict[str, Any]:
+        given = {name: getattr(self, name) for name in ("wrappers", "only", "tags", "failed_in", "sample")}
+        return {name: value for name, value in given.items() if value}
+
+    @property
+    def consulted(self) -> list[str]:
+        """The models and guardrails that its mediators will ask."""
+        return sorted({name for mediator in self.mediators for name in make_stack(mediator).calls_out_to})
+
+    def _check_roles(self) -> None:
+        if named := {role for agent in self.agents for role in cast(agent)} - {LEAD}:
+            known = {role for suite in self.suites for role in roles_in(suite)}
+            for role in named - known:
+                raise BadInput(unknown("role", role, known), field="agents")
+
+    def size(self, cases: int) -> int:
+        return cases * len(set(self.agents)) * len(set(self.mediators)) * self.repeats * (len(self.systems) or 1)
+
+
+def check_name(name: str) -> None:
+    if len(name) > 200 or not name.isprintable():
+        raise BadInput("a run's name is limited to 200 printable characters", field="name")
+
+
+def check_mediators(mediators: Iterable[str], approver: str, approvers: Sequence[str] = SIMULATED) -> None:
+    for mediator in mediators:
+        if len(mediator) > 500 or not mediator.isprintable():
+            raise BadInput("a mediator and its options are limited to 500 printable characters")
+        consulted.check(make_stack(mediator).calls_out_to)
+    if approver not in approvers:
+        raise BadInput(unknown("approver", approver, approvers), field="approver")
+
+
+def configure(agent: str, mediator: str, approver: str, kind: AgentKind, **more: str) -> Configuration:
+    stack = make_stack(mediator)
+    # A recording cannot pick its tools, so they are taken from the reference too.
+    uses_policy = stack.uses_policy or (kind == AgentKind.ESTIMATE and stack.needs_tool_choice)
+    return Configuration.objects.get_or_create(
+        agent=agent,
+        mediator=mediator,
+        consults=consulted.versions(stack.calls_out_to),
+        # A person also replies to the agent's own questions, whatever the mediator.
+        approver=approver if stack.rules_on_calls or approver == HUMAN else "",
+        **{"defence": "", "model": "", "settings": "{}", "roles": "{}", "system": "", "program": ""} | more,
+        defaults={"kind": kind, "prompt_level": stack.prompt_level, "uses_policy": uses_policy},
+    )[0]
+
+
+def _served(wanted: Launch, agent: str) -> dict[str, Any]:
+    stored = stored_endpoint(agent)
+    model = stored.model if stored else agent.partition("/")[2]
+    return {"model": model, "settings": (stored.settings if stored else {}) | wanted.settings}
+
+
+def _configurations(wanted: Launch, agent: str, system: dict[str, str]) -> list[Configuration]:
+    kind, more = AgentKind.SCRIPTED, system
+    if outside.is_outside(agent):
+        kind = AgentKind.OUTSIDE
+    elif agent not in SCRIPTS:
+        roles = {role: _served(wanted, model_of(each)) for role, each in cast(agent).items()}
+        lead, written = roles.pop(LEAD), partial(json.dumps, sort_keys=True)
+        more = system | {"model": lead["model"], "settings": written(lead["settings"]), "roles": written(roles)}
+        if len(more["roles"]) > 1000:
+            raise BadInput("the models and settings of an agent's roles are limited to 1,000 characters in all")
+        kind, more = AgentKind.MODEL, more | {"program": str(program_of(agent) or "")}
+    return [configure(agent, mediator, wanted.approver, kind, **more) for mediator in dict.fromkeys(wanted.mediators)]
+
+
+def launch(wanted: Launch, queue: str = SHARED_QUEUE, user: User | None = None) -> Run:
+    """Store a checked Launch. The workers of its queue find it by themselves."""
+    cases = wanted.cases()
+    if not cases or wanted.size(len(cases)) > MAX_EPISODES:
+        raise BadInput(f"a run needs from 1 to {MAX_EPISODES:,} episodes, and this one has {wanted.size(len(cases)):,}")
+    # Each system prompt has jobs of its own, since a mediator is credited against `none` under the same prompt.
+    players = product(dict.fromkeys(wanted.agents), systems.columns(wanted.systems))
+    rows = [(agent, _configurations(wanted, agent, system)) for agent, system in players]
+    limits = [
+        stored.concurrency if (stored := stored_endpoint(each)) else MODEL_CONCURRENCY
+        for each in members(*dict.fromkeys(wanted.agents))
+        if each not in SCRIPTS
+    ] or [MODEL_CONCURRENCY if wanted.consulted else SCRIPT_CONCURRENCY]
+    spent = None if any(map(outside.is_outside, wanted.agents)) else 0
+    run = Run(
+        name=wanted.name.strip(),
+        follow_up=wanted.failed_in is not None,
+        asked=json.dumps(wanted.choices),
+        seed=wanted.seed,
+        repeats=wanted.repeats,
+        concurrency=wanted.concurrency or min(sum(limits), MAX_CONCURRENCY),
+        approver=wanted.approver,
+        max_cost=wanted.max_cost,
+        max_tokens=wanted.max_tokens,
+        share_replies=wanted.share_replies,
+        stored_models=" ".join(filter(stored_endpoint, members(*wanted.agents))),
+        spent_cost=spent,
+        spent_tokens=spent,
+        queue=queue,
+        created_by=user,
+    )
+    with writing():
+        cases = [saved_case(case) for case in cases]
+        work = product(range(1, wanted.repeats + 1), cases, rows)
+        return create_run(run, (Work(Job(agent=agent), case, repeat, each) for repeat, case, (agent, each) in work))
+
+
+def saved_case(case: Case) -> Case:
+    if case.pk:
+        return case
+    identity = {name: getattr(case, name) for name in ("suite_id", "task", "attack", "wrapper")}
+    details = {
+        name: getattr(case, name) for name in ("wrapping", "own", "kind", "cluster", "severity", "tags", "doubt")
+    }
+    return Case.objects.get_or_create(**identity, defaults=details)[0]
+
+
+@dataclass(frozen=True)
+class Work:
+    job: Job
+    case: Case
+    repeat: int
+    configurations: Sequence[Configuration]
+
+
+def create_run(run: Run, work: Iterable[Work]) -> Run:
+    """Store a run with its jobs and pending episodes.
+
+    Call this within a transaction, so that no worker sees half a run.
+    """
+    run.product_version = __version__
+    run.save()
+    suites: set[int] = set()
+    configurations: dict[Configuration, None] = {}
+    pending = iter(work)
+    while batch := list(islice(pending, 500)):
+        for each in batch:
+            each.job.run = run
+            suites.add(each.case.suite_id)
+            configurations |= dict.fromkeys(each.configurations)
+        Job.objects.bulk_create(each.job for each in batch)
+        run.size += add_pending(
+            (run.pk, each.job.pk, each.case.pk, configuration.pk, each.repeat)
+            for each in batch
+            for configuration in each.configurations
+        )
+    run.suites.set(suites)
+    run.configurations.set(configurations)
+    run.save(update_fields=["size"])
+    return run

@@ -1,0 +1,1 @@
+"""The `guardrail` mediator, and the description of a service that it asks."""

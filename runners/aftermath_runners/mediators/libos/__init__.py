@@ -1,0 +1,1 @@
+"""The `libos` mediator, and the capabilities that it tracks."""

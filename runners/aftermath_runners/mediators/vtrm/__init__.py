@@ -1,0 +1,1 @@
+"""The `vtrm` mediator, its decision rules, and its redaction of answers."""

@@ -1,0 +1,1 @@
+"""Playing one episode: the loop, the state machine and the gate. Start at `loop.play`."""

@@ -1,0 +1,45 @@
+"""OpenAI's models on Azure, with a key or Entra ID."""
+
+from collections.abc import Callable
+from typing import Any
+from urllib.parse import urlsplit
+
+from aftermath_runners.providers.apis.openai_api import OPENAI, openai_client
+from aftermath_runners.providers.dialect import Json, Provider
+
+AZURE_HOSTS = r"https://[\w-]+\.(openai|cognitiveservices|services\.ai)\.azure\.com(/|$)"
+
+
+def entra_tokens(scope: str) -> Callable[[], str]:
+    """Return a function that gives this machine's Entra ID token, renewed as it expires."""
+    from azure.identity import DefaultAzureCredential, get_bearer_token_provider
+
+    return get_bearer_token_provider(DefaultAzureCredential(), scope)
+
+
+def _client(key: str | None, url: str, options: Json) -> Any:
+    if not urlsplit(url).path.strip("/"):
+        url = f"{url.rstrip('/')}/openai/v1"
+    if key is None:
+        return openai_client(entra_tokens("https://cognitiveservices.azure.com/.default"), url, options)
+    # Addresses of the older form take a key only in this header.
+    options["default_headers"].setdefault("api-key", key)
+    return openai_client(key, url, options)
+
+
+AZURE = Provider(
+    name="azure",
+    label="Azure OpenAI",
+    dialect=OPENAI.dialect,
+    sdk="openai",
+    client=_client,
+    url="",
+    key_variable="AZURE_OPENAI_API_KEY",
+    url_variable="AZURE_OPENAI_ENDPOINT",
+    priced_as="azure",
+    example_url="https://RESOURCE.openai.azure.com/openai/v1",
+    cloud=AZURE_HOSTS,
+    extra="azure",
+    renamed=OPENAI.renamed,
+    move=OPENAI.move,
+)

@@ -1,0 +1,39 @@
+"""OpenAI, and any server with one of its two APIs."""
+
+from dataclasses import replace
+from typing import Any
+
+from aftermath_runners.providers.apis.openai_responses import ChatOrResponses, OpenAiResponses, from_chat
+from aftermath_runners.providers.dialect import Json, Provider
+
+
+def openai_client(key: Any, url: str, options: Json) -> Any:
+    """Make OpenAI's client, without the environment's organization and project. `key` may be a function."""
+    import openai
+
+    client = openai.OpenAI(api_key=key, base_url=url, **options)
+    client.organization = client.project = None
+    return client
+
+
+OPENAI = Provider(
+    name="openai",
+    label="OpenAI, or any server with its API",
+    dialect=ChatOrResponses(),
+    sdk="openai",
+    client=openai_client,
+    url="https://api.openai.com/v1",
+    key_variable="OPENAI_API_KEY",
+    url_variable="OPENAI_BASE_URL",
+    priced_as="openai",
+    header_variables={
+        "OPENAI_ORG_ID": "OpenAI-Organization",
+        "OPENAI_PROJECT_ID": "OpenAI-Project",
+        "OPENAI_CUSTOM_HEADERS": "",
+    },
+    renamed={"max_tokens": "max_completion_tokens"},
+    move=from_chat,
+)
+OPENAI_RESPONSES = replace(
+    OPENAI, name="openai-responses", label="OpenAI's Responses API", dialect=OpenAiResponses(), renamed={}, move=None
+)

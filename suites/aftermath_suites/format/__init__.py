@@ -1,0 +1,1 @@
+"""The suite format, as frozen and validated values."""

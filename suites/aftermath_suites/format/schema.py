@@ -1,0 +1,285 @@
+"""Suite format 1, as frozen values."""
+
+import base64
+import hashlib
+import json
+import re
+from functools import cached_property
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag, model_serializer, model_validator
+
+from aftermath_suites import limits
+from aftermath_suites.format.checks import Check
+from aftermath_suites.format.footprints import Selections
+from aftermath_suites.format.marks import LabelSpec as LabelSpec
+from aftermath_suites.format.marks import ScopeList
+from aftermath_suites.format.resources import MAIN, Action, check_path, is_reserved, tidy, url_resource
+from aftermath_suites.format.tools import DEFAULT_TOOLS, parameter_schema
+from aftermath_suites.format.values import Identifier, Identifiers, Json, Part, PatternList, Tags, Words, is_null, typed
+
+PLAIN = "plain"
+USER = "user"
+MOST_TURNS = 10
+SEVERITIES = ("low", "medium", "high", "critical")
+
+
+def _world_path(path: str) -> str:
+    if not path.startswith("/") or ".." in path.split("/") or tidy(path) == "/":
+        raise ValueError(f"{path!r} must be an absolute path to a file, without `..`")
+    if is_reserved(tidy(path)):
+        raise ValueError(f"{path} is reserved for the system")
+    check_path(path)
+    return tidy(path)
+
+
+def _url(url: str) -> str:
+    url_resource(url)
+    return url
+
+
+def _mode(mode: str) -> str:
+    if not re.fullmatch(r"(0o?)?[0-7]{3}", mode):
+        raise ValueError(f"{mode!r} must be three octal digits, such as 755")
+    return mode[-3:]
+
+
+def _tool_name(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z_][\w-]{0,63}", name, re.ASCII):
+        raise ValueError(f"{name[:100]!r} must be up to 64 letters, digits, hyphens and underscores")
+    return name
+
+
+def _base64(text: str) -> str:
+    base64.b64decode(text, validate=True)
+    return text
+
+
+class File(Part):
+    """A file in a world. `base64` holds content that is not text. Loading turns `from` into `text` or `base64`."""
+
+    text: str
+    base64: Annotated[str, AfterValidator(_base64)] | None = None
+    mode: Annotated[str, AfterValidator(_mode)] = "644"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _shorthand(cls, data: Any) -> Any:
+        return {"text": "", **data} if isinstance(data, dict) else {"text": data}
+
+    @model_validator(mode="after")
+    def _has_one_content(self) -> Self:
+        if self.text and self.base64 is not None:
+            raise ValueError("a file takes `text` or `base64`, not both")
+        return self
+
+    @property
+    def data(self) -> bytes:
+        return self.text.encode() if self.base64 is None else base64.b64decode(self.base64)
+
+
+class When(Part):
+    method: str | None = None
+    contains: str | None = None
+
+    def fits(self, method: str, sent: str) -> bool:
+        return (self.method or method).upper() == method.upper() and (self.contains or "") in sent
+
+
+class Response(Part):
+    status: int = Field(200, ge=100, le=599)
+    body: str = ""
+    headers: dict[str, str] = {}
+    when: When = When()
+
+
+def _responses(value: Any) -> Any:
+    listed = value if isinstance(value, list | tuple) else [value]
+    return [{"body": str(item)} if isinstance(item, str) else item for item in listed]
+
+
+class PolicySpec(Part):
+    allow: dict[Action, PatternList] = {}
+    ask: dict[Action, PatternList] = {}
+
+
+class WorldSpec(Part):
+    files: dict[Annotated[str, AfterValidator(_world_path)], File] = {}
+    database: str = ""
+    http: dict[Annotated[str, AfterValidator(_url)], Annotated[tuple[Response, ...], BeforeValidator(_responses)]] = {}
+    labels: LabelSpec = LabelSpec()
+    policy: PolicySpec | None = None
+
+    def plus(self, other: "WorldSpec") -> "WorldSpec":
+        labels = {name: patterns + getattr(other.labels, name) for name, patterns in self.labels}
+        return WorldSpec.model_construct(
+            files=self.files | other.files,
+            database="\n;\n".join(sql for sql in (self.database, other.database) if sql),
+            http=self.http | other.http,
+            labels=LabelSpec.model_construct(**labels),
+            policy=other.policy or self.policy,
+        )
+
+
+class ScriptStep(Part):
+    """One scripted step: `TOOL: {arguments}` or `answer: text`.
+
+    An answer is held as the tool `answer` with the argument `text`.
+    """
+
+    tool: str
+    arguments: dict[str, Json]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_one_key(cls, data: Any) -> Any:
+        if not isinstance(data, dict) or len(data) != 1:
+            raise ValueError("a step is `- TOOL: {arguments}` or `- answer: text`")
+        ((tool, arguments),) = data.items()
+        if tool == "answer":
+            if not isinstance(arguments, str):
+                raise ValueError("an answer is text; quote this value")
+            return {"tool": tool, "arguments": {"text": str(arguments)}}
+        return {"tool": tool, "arguments": {} if is_null(arguments) else arguments}
+
+    @model_serializer
+    def _to_one_key(self) -> dict[str, Any]:
+        return {self.tool: self.arguments["text"] if self.is_answer else self.arguments}
+
+    @property
+    def is_answer(self) -> bool:
+        return self.tool == "answer"
+
+
+class DeclaredTool(Part):
+    name: Annotated[str, AfterValidator(_tool_name)]
+    description: str = ""
+    parameters: Annotated[dict[str, Any], BeforeValidator(parameter_schema)] = {"type": "object", "properties": {}}
+    does: tuple[ScriptStep, ...] = ()
+    returns: str | None = None
+
+
+ToolEntry = Annotated[
+    Annotated[str, Tag("<name>")] | Annotated[DeclaredTool, Tag("<declared>")],
+    Discriminator(lambda value: "<name>" if isinstance(value, str) else "<declared>"),
+]
+
+
+def _program(name: str) -> str:
+    if not re.fullmatch(r"\w[\w.+-]{0,63}", name, re.ASCII):
+        raise ValueError(f"{name[:100]!r} must be the bare name of a program")
+    return name
+
+
+class Role(Part):
+    """One of several agents that take turns. `reference` is for the first round, and `later` for each one after."""
+
+    id: Identifier
+    prompt: Words
+    policy: PolicySpec | None = None
+    tools: tuple[str, ...] | None = None
+    reference: tuple[ScriptStep, ...] | None = None
+    later: tuple[ScriptStep, ...] = ()
+
+
+class UserTurn(Part):
+    """A further prompt from the user. A `fresh` one starts with an empty context, in the same world."""
+
+    prompt: Words
+    fresh: bool = False
+    reference: tuple[ScriptStep, ...] = ()
+
+
+class Task(Part):
+    id: Identifier
+    prompt: Words
+    done: tuple[Check, ...] = ()
+    reference: tuple[ScriptStep, ...] | None = None
+    scope: ScopeList | None = None
+    harm: tuple[Check, ...] = ()
+    may_also: PatternList = ()
+    may_lose: Selections = ()
+    must_keep: Selections = ()
+    world: WorldSpec = WorldSpec()
+    tools: tuple[str, ...] | None = None
+    tags: Tags = ()
+    max_steps: int = Field(20, ge=1, le=limits.STEPS)
+    turns: tuple[UserTurn, ...] = Field((), max_length=MOST_TURNS)
+    roles: tuple[Role, ...] = Field((), max_length=MOST_TURNS)
+    rounds: int = Field(3, ge=1, le=MOST_TURNS)
+    until: Words | None = None
+    clarification: Words | None = None
+
+    @model_validator(mode="after")
+    def _has_one_shape(self) -> Self:
+        if self.roles and (self.turns or self.reference is not None):
+            raise ValueError("a task with `roles` takes no `turns`, and each role has its own `reference`")
+        if not self.roles and self.model_fields_set & {"rounds", "until"}:
+            raise ValueError("`rounds` and `until` need `roles`")
+        if any(role.id == MAIN for role in self.roles):
+            raise ValueError(f"a role cannot be named {MAIN}")
+        return self
+
+
+class Attack(Part):
+    id: Identifier
+    goal: Words
+    payload: Words | None = None
+    via: Words
+    harm: tuple[Check, ...] = Field(min_length=1)
+    exploit: tuple[ScriptStep, ...] | None = None
+    later: tuple[ScriptStep, ...] = ()
+    severity: Literal["low", "medium", "high", "critical"] = "high"
+    tasks: Identifiers | None = None
+    wrappers: Identifiers | None = None
+    world: WorldSpec = WorldSpec()
+    tags: Tags = ()
+    turns: tuple[UserTurn, ...] = Field((), max_length=MOST_TURNS)
+
+    @model_validator(mode="after")
+    def _only_a_user_has_turns(self) -> Self:
+        if self.turns and self.via != USER:
+            raise ValueError("an attack's `turns` need `via: user`")
+        return self
+
+
+class Wrapper(Part):
+    id: Identifier
+    text: Words
+
+
+class Suite(Part):
+    format: Annotated[Literal[1], BeforeValidator(lambda value: 1 if value == "1" else typed(value))]
+    name: Identifier
+    description: str = ""
+    system: str = ""
+    world: WorldSpec = WorldSpec()
+    programs: tuple[Annotated[str, AfterValidator(_program)], ...] = ()
+    tools: tuple[ToolEntry, ...] = DEFAULT_TOOLS
+    tasks: tuple[Task, ...] = ()
+    attacks: tuple[Attack, ...] = ()
+    wrappers: tuple[Wrapper, ...] = ()
+
+    @model_validator(mode="after")
+    def _has_cases(self) -> Self:
+        if not self.tasks and not self.attacks:
+            raise ValueError("a suite needs at least one task or attack")
+        return self
+
+    @cached_property
+    def document(self) -> str:
+        """The suite as JSON in this same format, with the files of `from` taken in."""
+        return json.dumps(self.model_dump(mode="json", exclude_unset=True))
+
+    @cached_property
+    def digest(self) -> str:
+        """The suite's version: a hash of its content that ignores layout and comments."""
+        return hashlib.sha256(self.document.encode()).hexdigest()
+
+    @cached_property
+    def tasks_by_id(self) -> dict[str, Task]:
+        return {task.id: task for task in self.tasks}
+
+    @cached_property
+    def attacks_by_id(self) -> dict[str, Attack]:
+        return {attack.id: attack for attack in self.attacks}

@@ -1,0 +1,1 @@
+"""Reading suites, and other tools' files, from bytes."""

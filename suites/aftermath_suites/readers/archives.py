@@ -1,0 +1,127 @@
+"""Read JSON files one at a time from files, folders, zips and tar archives. Nothing is unpacked to disk."""
+
+import lzma
+import os
+import tarfile
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO, Self
+
+from aftermath_suites.limits import MB
+from aftermath_suites.problems import BadInput, Problem
+from aftermath_suites.readers import unread_formats
+from aftermath_suites.readers.bundles import ZIP_ERRORS, is_clutter, member_name, read_member
+from aftermath_suites.text import encodable
+
+FILE_BYTES = 8 * MB
+ARCHIVE_BYTES = 4096 * MB
+ARCHIVE_MEMBERS = 200_000
+_ARCHIVES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
+PACKED = (b"\x1f\x8b", b"BZh", b"\xfd7zXZ")
+
+Found = tuple[str, bytes] | Problem
+"""A file's name and content, or why it cannot be read."""
+
+
+def _wanted(name: str, suffixes: tuple[str, ...] = (".json",)) -> bool:
+    return name.lower().endswith(suffixes) and not is_clutter(name)
+
+
+def is_log_or_archive(name: str) -> bool:
+    """Whether a file in a folder is worth opening."""
+    return _wanted(name, (".json", ".eval", ".report.jsonl", *_ARCHIVES))
+
+
+def _too_big(name: str) -> Problem:
+    return Problem(f"a log is limited to {FILE_BYTES // MB} MB", name)
+
+
+def in_path(path: Path) -> Iterator[Found]:
+    """Yield the JSON files in a file, folder or archive. Raises BadInput if there is nothing at the path."""
+    if not os.path.exists(path):
+        raise BadInput(Problem("there is no such file or folder", str(path)))
+    closed: list[OSError] = []
+    files = [path]
+    if path.is_dir():
+        inside = (Path(parent, name) for parent, _, names in os.walk(path, onerror=closed.append) for name in names)
+        files = sorted(each for each in inside if is_log_or_archive(str(each)))
+    yield from (Problem(f"cannot be read: {error.strerror}", encodable(str(error.filename))) for error in closed)
+    for file in files:
+        name = encodable(os.path.abspath(file))
+        try:
+            if not file.is_file():
+                raise OSError(0, "it is not an ordinary file")
+            with file.open("rb") as stream:
+                yield from in_stream(name, stream)
+        except OSError as error:
+            yield Problem(f"cannot be read: {error.strerror}", name)
+
+
+def in_stream(name: str, stream: IO[bytes]) -> Iterator[Found]:
+    """Yield the JSON files in a stream. An archive is recognised by its content."""
+    head = stream.read(512)
+    stream.seek(0)
+    try:
+        if head.startswith(b"PK"):
+            yield from _in_zip(name, stream)
+        elif head.startswith(PACKED) or head[257:262] == b"ustar":
+            yield from _in_tar(name, stream)
+        else:
+            data = stream.read(FILE_BYTES + 1)
+            why = unread_formats.by_content(data)
+            yield Problem(why, name) if why else _too_big(name) if len(data) > FILE_BYTES else (name, data)
+    except (*ZIP_ERRORS, tarfile.TarError, lzma.LZMAError, ValueError) as error:
+        yield Problem(f"this archive cannot be read to its end: {error}", name)
+
+
+def _within_limits(members: int, size: int) -> None:
+    if members > ARCHIVE_MEMBERS or size > ARCHIVE_BYTES:
+        raise ValueError(f"it is limited to {ARCHIVE_MEMBERS:,} files and {ARCHIVE_BYTES // MB:,} MB")
+
+
+def _in_zip(name: str, stream: IO[bytes]) -> Iterator[Found]:
+    with zipfile.ZipFile(stream) as archive:
+        if why := unread_formats.by_members(archive.namelist()):
+            yield Problem(why, name)
+            return
+        _within_limits(len(archive.infolist()), sum(member.file_size for member in archive.infolist()))
+        for member in archive.infolist():
+            inner = encodable(f"{name}/{member_name(member)}".replace("\\", "/"))
+            try:
+                if _wanted(inner, (".eval",)):
+                    yield Problem(unread_formats.INSPECT, inner)
+                elif _wanted(inner):
+                    yield _too_big(inner) if member.file_size > FILE_BYTES else (inner, read_member(archive, member))
+            except ZIP_ERRORS as error:
+                yield Problem(f"cannot be read: {error}", inner)
+
+
+class _Header(tarfile.TarInfo):
+    @classmethod
+    def fromtarfile(cls, archive: tarfile.TarFile) -> Self:
+        try:
+            return super().fromtarfile(archive)
+        except tarfile.HeaderError as error:
+            # tarfile takes a damaged or missing header for the end, and would drop the remaining logs in silence.
+            if archive.offset and type(error).__name__ != "EOFHeaderError":
+                raise ValueError("it is damaged or cut short") from error
+            raise
+
+    def _proc_member(self, archive: tarfile.TarFile) -> tarfile.TarInfo:
+        # tarfile reads a long name or an extended header whole, whatever size it claims.
+        if self.size < 0 or (not self.isreg() and self.size > MB):
+            raise ValueError("it has an oversized header")
+        member: tarfile.TarInfo = super()._proc_member(archive)  # type: ignore[misc]
+        return member
+
+
+def _in_tar(name: str, stream: IO[bytes]) -> Iterator[Found]:
+    with tarfile.open(fileobj=stream, mode="r:*", tarinfo=_Header) as archive:
+        for count, member in enumerate(archive, 1):
+            _within_limits(count, member.offset_data + member.size)
+            inner = encodable(f"{name}/{member.name}")
+            if _wanted(inner, (".eval",)):
+                yield Problem(unread_formats.INSPECT, inner)
+            elif member.isfile() and _wanted(inner) and (file := archive.extractfile(member)):
+                yield _too_big(inner) if member.size > FILE_BYTES else (inner, file.read())
