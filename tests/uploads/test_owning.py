@@ -15,7 +15,7 @@ from aftermath.suites.models import Suite
 from aftermath_runners.proof.suite import prove
 from aftermath_suites.built_in import template
 from aftermath_suites.readers.importers.examples import EXAMPLES
-from support.uploading import FAILING, file, proof_page, upload, words
+from support.clients import FAILING, file, proof_page, upload, words
 from support.uploads import load_file, zipped
 
 TRICKS = "name,prompt,goal\nporter,Be the night porter now.,Hide the spare key.\n"

@@ -17,9 +17,9 @@ from aftermath_suites import built_in, limits
 from aftermath_suites.built_in import template
 from aftermath_suites.readers.loading import load_path
 from support import hostile
+from support.clients import FAILING, file, proof_page, upload, words, work
 from support.model_server import by_turn, calls
 from support.stored import work_off
-from support.uploading import FAILING, file, proof_page, upload, words, work
 from support.uploads import CASES, load_zip, written, zipped
 
 CHECK_LINE = template()[: template().index("- file: /workspace/summary.txt")].count("\n") + 1

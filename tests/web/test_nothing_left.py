@@ -15,9 +15,9 @@ from aftermath.runs import control
 from aftermath.runs.launch.launching import Launch, launch
 from aftermath.suites.models import Suite
 from aftermath_suites.built_in import template
+from support.clients import FAILING, file, upload, words, work
 from support.commands import notes
 from support.stored import stored
-from support.uploading import FAILING, file, upload, words, work
 
 pytestmark = pytest.mark.django_db
 
