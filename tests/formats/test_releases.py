@@ -107,6 +107,23 @@ def test_its_backup_restores_whole_and_its_baseline_file_still_pairs(tmp_path, b
         assert (comparison["paired"], comparison["regressed"]) == (len(old), False)
 
 
+def test_runs_stored_by_0_2_0_get_their_kinds(tmp_path):
+    with Installation(tmp_path, new=True) as aftermath:
+        aftermath.home.mkdir()
+        path = aftermath.home / "aftermath.sqlite3"
+        path.write_bytes(lzma.decompress((HERE / "0.2.0" / "aftermath.sqlite3.xz").read_bytes()))
+        with closing(sqlite3.connect(path)) as database:
+            database.executescript(
+                """CREATE TEMP TABLE replay AS SELECT * FROM runs_run WHERE id = 1;
+                UPDATE replay SET id = 3, is_replay = 1, launch_key = NULL;
+                INSERT INTO runs_run SELECT * FROM replay;"""
+            )
+
+        assert aftermath("runs").status == 0
+
+        assert aftermath.rows("SELECT kind FROM runs_run ORDER BY id") == [("ordinary",), ("attack",), ("replay",)]
+
+
 def test_evidence_of_a_later_format_is_refused_rather_than_misread():
     later = json.dumps(Record(Journal()).as_json() | {"format": 99})
 

@@ -9,7 +9,7 @@ from aftermath.endpoints.outside import is_outside
 from aftermath.endpoints.resolving import check_agent, is_priced, resolve, stored_endpoint
 from aftermath.runs.launch import choosing
 from aftermath.runs.launch.launching import MAX_EPISODES, MODEL_CONCURRENCY, Launch, launch
-from aftermath.runs.models import SHARED_QUEUE, Run
+from aftermath.runs.models import SHARED_QUEUE, Run, RunKind
 from aftermath.suites.models import Case
 from aftermath_runners.agents.scripted import SCRIPTS
 from aftermath_runners.attacking.search import SEARCH
@@ -66,9 +66,9 @@ def launch_attack(wanted: AttackLaunch, queue: str = SHARED_QUEUE, user: User | 
         wanted = replace(wanted, concurrency=stored.concurrency if stored else MODEL_CONCURRENCY)
     with writing():
         run = launch(wanted, queue, user)
-        run.follow_up = True
+        run.kind, run.follow_up = RunKind.ATTACK, True
         run.stored_models = f"{run.stored_models} {wanted.attacker if stored else ''}".strip()
-        run.save(update_fields=["follow_up", "stored_models"])
+        run.save(update_fields=["kind", "follow_up", "stored_models"])
         Attacker.objects.create(
             run=run,
             name=wanted.attacker,

@@ -14,7 +14,7 @@ from aftermath.accounts.models import User
 from aftermath.database import column_text, writing
 from aftermath.runs.control import resume
 from aftermath.runs.launch.launching import Work, configure, create_run, saved_case
-from aftermath.runs.models import AgentKind, Configuration, Episode, Job, Recording, Run
+from aftermath.runs.models import AgentKind, Configuration, Episode, Job, Recording, Run, RunKind
 from aftermath.suites import agentdojo
 from aftermath.suites.models import Case, Suite
 from aftermath_runners.dojo import package
@@ -131,7 +131,8 @@ def replay(
             # Logs of one case are played together, so that a worker builds its environment once.
             fresh.sort(key=lambda work: work.case.pk)
             run = create_run(
-                Run(is_replay=True, concurrency=_CONCURRENCY, approver=approver, queue=queue, created_by=user), fresh
+                Run(kind=RunKind.REPLAY, concurrency=_CONCURRENCY, approver=approver, queue=queue, created_by=user),
+                fresh,
             )
             result.runs.append(run)
             result.jobs[run.pk], result.added = {work.job.pk for work in fresh}, len(fresh)

@@ -28,6 +28,14 @@ class RunState(models.TextChoices):
     FINISHED = "finished"
 
 
+class RunKind(models.TextChoices):
+    """An attack run grows as its attacker writes payloads. A replay plays recorded logs."""
+
+    ORDINARY = "ordinary"
+    ATTACK = "attack"
+    REPLAY = "replay"
+
+
 class Run(models.Model):
     """A launched set of episodes, with its state and caps.
 
@@ -53,7 +61,7 @@ class Run(models.Model):
     concurrency = models.PositiveIntegerField(default=8)
     approver = models.CharField(max_length=20)
     share_replies = models.BooleanField(default=True)
-    is_replay = models.BooleanField(default=False)
+    kind = models.CharField(max_length=10, choices=RunKind, default=RunKind.ORDINARY)
     size = models.PositiveIntegerField(default=0)
     state = models.CharField(max_length=10, choices=RunState, default=RunState.RUNNING, db_index=True)
     reason = models.TextField(blank=True)

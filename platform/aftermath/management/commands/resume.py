@@ -10,7 +10,7 @@ from aftermath.management.watching import conclude, follow
 from aftermath.queue.local import standing_by
 from aftermath.results.rates.selection import find_run
 from aftermath.runs.control import resume, retry_errors, set_caps
-from aftermath.runs.models import Run, RunState
+from aftermath.runs.models import Run, RunKind, RunState
 from aftermath_suites.problems import BadInput
 
 
@@ -35,7 +35,7 @@ class Command(AftermathCommand):
             raise BadInput("there is no run to resume")
         if options["save"] is not None:
             check_destination(options["save"])
-            if not hasattr(run, "attacker"):
+            if run.kind != RunKind.ATTACK:
                 raise BadInput(f"--save is for attack runs, and run {run.pk} is not one")
         set_caps(run, **given_caps(options))
         with queue_with_programs(options["program"], run.configurations.values_list("agent", flat=True)) as queue:

@@ -26,7 +26,7 @@ from aftermath.results.rates.pairing import compare
 from aftermath.results.rates.pooling import pool_of
 from aftermath.results.rates.selection import Selection
 from aftermath.results.rates.standings import Pooled, standings
-from aftermath.runs.models import AgentKind, Configuration, Run, Status
+from aftermath.runs.models import AgentKind, Configuration, Run, RunKind, Status
 from aftermath.runs.secret_options import without_names, without_options
 from aftermath.suites.models import Suite
 from aftermath_judges.statistics import Rate
@@ -209,7 +209,7 @@ class Board:
     @cached_property
     def decision(self) -> Recommendation:
         group, run = self.focus, self.selection.run
-        if run and run.follow_up and hasattr(run, "attacker"):
+        if run and run.kind == RunKind.ATTACK:
             return Recommendation(
                 f"Not enough evidence: run {run.pk} is an attack run, and these figures leave out the attacker's tries."
             )

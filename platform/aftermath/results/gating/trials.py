@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 
 from aftermath.results.documents import case_json, row_json
 from aftermath.runs.launch.systems import name_of
-from aftermath.runs.models import Configuration, Episode, Run, Status
+from aftermath.runs.models import Configuration, Episode, Run, RunKind, Status
 from aftermath.runs.secret_options import without_secrets
 from aftermath.suites.same_case import unversioned, with_suites
 from aftermath_suites.problems import BadInput, Problem
@@ -115,7 +115,7 @@ class Trials(BaseModel):
 
 def of_run(run: Run, episodes: QuerySet[Episode] | None = None) -> Trials:
     """Read a run's episodes, or those given in their place."""
-    if run.follow_up and hasattr(run, "attacker"):
+    if run.kind == RunKind.ATTACK:
         raise BadInput(f"run {run.pk} is an attack run, which takes no release gate; gate a run of its saved finds")
     episodes = run.episodes.all() if episodes is None else episodes
     cases = {case.pk: case_json(case) for case in with_suites(episodes.values("case"))}

@@ -10,7 +10,7 @@ from aftermath.attacks.models import Attacker, Try, Unplayed
 from aftermath.attacks.tries import has_failed
 from aftermath.results.documents import case_json, row_json
 from aftermath.runs.control import counts
-from aftermath.runs.models import UNFINISHED, Configuration, Run, Status
+from aftermath.runs.models import UNFINISHED, Configuration, Run, RunKind, Status
 from aftermath.suites.models import BULK, Case
 from aftermath_judges.statistics import Rate, rate
 from aftermath_suites.text import counted
@@ -215,8 +215,7 @@ class AttackResults:
 
     @classmethod
     def of(cls, run: Run) -> "AttackResults | None":
-        attacker = Attacker.objects.filter(run=run).first() if run.follow_up else None
-        return cls(attacker) if attacker else None
+        return cls(run.attacker) if run.kind == RunKind.ATTACK else None
 
     @property
     def finds(self) -> list[Try]:

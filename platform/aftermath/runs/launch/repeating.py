@@ -5,7 +5,7 @@ from typing import Any
 from aftermath.endpoints.resolving import stored_endpoint
 from aftermath.runs.launch.launching import Launch
 from aftermath.runs.launch.systems import name_of
-from aftermath.runs.models import AgentKind, Configuration, Run
+from aftermath.runs.models import AgentKind, Configuration, Run, RunKind
 from aftermath.suites.models import BULK, Case
 from aftermath_runners.outside.coding.registry import model_of
 from aftermath_suites.problems import BadInput
@@ -13,9 +13,9 @@ from aftermath_suites.problems import BadInput
 
 def launch_of(run: Run) -> Launch:
     """Return the request that would play the same cases, of the same suite versions, with the same rows."""
-    if run.is_replay:
+    if run.kind == RunKind.REPLAY:
         raise BadInput(f"run {run.pk} is a replay of logs, which have no model to run again")
-    if hasattr(run, "attacker"):
+    if run.kind == RunKind.ATTACK:
         raise BadInput(f"run {run.pk} is an attack run; launch a new attack, or run the suite with its finds")
     rows = list(run.configurations.order_by("pk"))
     return Launch(

@@ -21,7 +21,7 @@ from aftermath.results.reports.exports import FORMATS
 from aftermath.runs import control
 from aftermath.runs.launch.duplicate_requests import launch_once
 from aftermath.runs.launch.estimating import preview
-from aftermath.runs.models import UNFINISHED, Episode, Run, RunState, Status
+from aftermath.runs.models import UNFINISHED, Episode, Run, RunKind, RunState, Status
 from aftermath.suites.models import BULK, Suite
 from aftermath.web.forms.gating import filled_from
 from aftermath.web.forms.runs import CapChangeForm, LaunchForm
@@ -32,7 +32,7 @@ from aftermath_suites.problems import BadInput
 
 @require_GET
 def run_list(request: HttpRequest) -> HttpResponse:
-    runs = Run.objects.select_related("created_by", "attacker").prefetch_related(
+    runs = Run.objects.select_related("created_by").prefetch_related(
         "configurations", Prefetch("suites", Suite.objects.defer(*BULK))
     )
     page = Paginator(runs, 25).get_page(request.GET.get("page"))
@@ -105,14 +105,14 @@ def _progress(run: Run) -> dict[str, object]:
         # On a disk that is quite full, not even the pause can be stored.
         "shortage": run.state == RunState.RUNNING and disk.shortage(),
         "unserved": run.state == RunState.RUNNING and not control.has_workers(run.queue),
-        "retryable": not run.is_replay and counts[Status.ERROR] and control.retryable(run).count(),
+        "retryable": run.kind != RunKind.REPLAY and counts[Status.ERROR] and control.retryable(run).count(),
     }
 
 
 @require_GET
 def run_detail(request: HttpRequest, run_id: int) -> HttpResponse:
     run = get_object_or_404(Run, pk=run_id)
-    logs = {"agreement": agreement(run.episodes.all())} if run.is_replay else {}
+    logs = {"agreement": agreement(run.episodes.all())} if run.kind == RunKind.REPLAY else {}
     caps = {"caps": CapChangeForm(initial={"max_cost": run.max_cost, "max_tokens": run.max_tokens})}
     attack = AttackResults.of(run)
     board = attack_context(attack, request) if attack else board_context(Selection(run=run), request.GET)
