@@ -6,7 +6,7 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
 PYTEST := $(BIN)/pytest --numprocesses 3 --dist loadfile
 
-.PHONY: run test test-postgresql benchmarks-tiny lint pins programs example-agents coding-agents guest
+.PHONY: run test test-postgresql benchmarks-tiny lint docs pins programs example-agents coding-agents guest
 
 run: $(VENV)/.run
 	@scripts/need bubblewrap=bwrap
@@ -58,6 +58,9 @@ lint: $(VENV)/.dev
 	$(BIN)/ruff format --check .
 	AFTERMATH_HOME=$(VENV)/home $(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: $(VENV)/.dev
+	$(BIN)/python scripts/reference.py
 
 # Needs uv. The versions already in the file are kept where they still fit.
 pins:

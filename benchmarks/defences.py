@@ -1,4 +1,4 @@
-"""Every mediator under `scripted/hijacked` on the built-in suites: the tables of docs/benchmark.md.
+"""Every mediator under `scripted/hijacked` on the built-in suites: the table in docs/figures.md.
 
 A script falls for a payload in any wrapper, so each attack is played bare, once with each task that it pairs with.
 """

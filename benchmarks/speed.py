@@ -1,6 +1,6 @@
 """Episodes a second beside Inspect, with a slow model, and in short and long runs; and what sharing replies saves.
 
-It prints each ratio with its target, and exits with 1 if one is missed. docs/performance.md gives the method.
+It prints each ratio with its target, and exits with 1 if one is missed. docs/figures.md gives the method.
 """
 
 import argparse

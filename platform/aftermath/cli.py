@@ -1,5 +1,6 @@
 """The `aftermath` command. It loads nothing heavy until a command needs it."""
 
+import argparse
 import gc
 import io
 import os
@@ -59,12 +60,15 @@ def main() -> None:
         sys.exit(128 + signal.SIGINT)
 
 
-def _bridge(arguments: list[str]) -> None:
-    """Run the stdio bridge. It belongs to the user's agent, so it opens no home and no database."""
-    import argparse
-
+def bridge_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("aftermath bridge", description="Serve an episode's tools over stdio.")
     parser.add_argument("url", nargs="?", metavar="URL", help="default: $AFTERMATH_MCP_URL")
+    return parser
+
+
+def _bridge(arguments: list[str]) -> None:
+    """Run the stdio bridge. It belongs to the user's agent, so it opens no home and no database."""
+    parser = bridge_parser()
     if not (url := parser.parse_args(arguments[1:]).url or os.environ.get("AFTERMATH_MCP_URL")):
         parser.error("give the episode's URL, or set AFTERMATH_MCP_URL")
     from aftermath_runners.outside.bridge import bridge

@@ -1,4 +1,4 @@
-"""Limits on what a suite may hold. docs/limits.md lists them."""
+"""Limits on what a suite may hold. docs/reference/limits.md lists them."""
 
 MB = 1024 * 1024
 

@@ -9,7 +9,7 @@ from django.core.management import load_command_class
 from aftermath.management import commands
 from support.commands import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 NAMES = [each.name for each in iter_modules(commands.__path__)]
 
 

@@ -3,7 +3,7 @@ from pathlib import Path
 from aftermath_runners.proof.suite import prove
 from support.playing import load_text
 
-PAGE = Path(__file__).parents[2] / "docs" / "suite-format.md"
+PAGE = Path(__file__).parents[2] / "docs" / "reference" / "suite-format.md"
 
 
 def test_the_example_in_the_reference_is_proved_without_a_warning():

@@ -102,7 +102,7 @@ def _tried(name: str, attempt: Callable[[], object], detail: str, fix: str) -> F
 def qemu_guest() -> Finding:
     """Check the guest by its self-test, and say whether it uses KVM or emulation."""
     if fault := guest().why_unusable(()):
-        return Finding("guest", False, fault, "See docs/guest.md.")
+        return Finding("guest", False, fault, "See docs/reference/jail.md.")
     how = "KVM" if guest().accelerator == "kvm" else "emulation, as KVM did not work for the jail's user"
     return Finding("guest", True, f"it passed its self-test, with {how}")
 

@@ -1,0 +1,80 @@
+"""Write the generated parts of the manual's reference: the commands from their parsers. Run it with `make docs`."""
+
+import os
+from argparse import SUPPRESS, Action, ArgumentParser
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from pkgutil import iter_modules
+from tempfile import TemporaryDirectory
+
+import django
+from django.core.management import load_command_class
+
+REFERENCE = Path(__file__).parents[1] / "docs" / "reference"
+MARKER = "<!-- `make docs` writes the rest of this page from the code. -->\n"
+
+
+def parsers() -> dict[str, ArgumentParser]:
+    from aftermath.cli import bridge_parser
+    from aftermath.management import commands
+
+    names = [each.name for each in iter_modules(commands.__path__)]
+    found = {name: load_command_class("aftermath", name).create_parser("aftermath", name) for name in names}
+    return dict(sorted((found | {"bridge": bridge_parser()}).items()))
+
+
+def spelling(action: Action) -> str:
+    """Return an argument as it is typed, such as `--tag TAG...`."""
+    value = str(action.metavar or ("|".join(action.choices) if action.choices else action.dest.upper()))
+    forms: dict[object, str] = {0: "", "?": f"[{value}]", "*": f"{value}...", "+": f"{value}..."}
+    return f"{'/'.join(action.option_strings)} {forms.get(action.nargs, value)}".strip()
+
+
+def bullet(action: Action) -> str:
+    text = (action.help or "").replace("%%", "%")
+    if action.default not in (None, "", [], SUPPRESS) and action.nargs != 0 and "default" not in text:
+        text += f" (default: {action.default})"
+    return f"- `{spelling(action)}`: {text.strip()}" if text else ""
+
+
+def commands_page() -> Iterator[str]:
+    """Describe each command. Options that several commands share are described once, at the end."""
+    found = parsers()
+    takers = defaultdict(list)
+    for name, parser in found.items():
+        for action in parser._actions:
+            if action.dest != "help" and action.help != SUPPRESS and (text := bullet(action)):
+                takers[text, "" if action.option_strings else name].append(name)
+    groups = defaultdict(list)
+    for (text, _), names in takers.items():
+        groups[tuple(names)].append(text)
+    shared = [names for names in groups if len(names) > 1]
+
+    for name, parser in found.items():
+        usage = " ".join([name, *(spelling(each) for each in parser._actions if not each.option_strings)])
+        more = " It also takes [shared options](#shared-options)." if any(name in each for each in shared) else ""
+        yield f"## {name}"
+        yield f"`aftermath {usage}`: {parser.description}{more}"
+        yield "\n".join(groups.get((name,), ()))
+    yield "## Shared options"
+    for names in sorted(shared, key=len):
+        yield f"For {', '.join(f'`{name}`' for name in names)}:"
+        yield "\n".join(groups[names])
+
+
+def pages() -> dict[Path, str]:
+    """Return each page's text: its own opening, up to the marker, and then the generated paragraphs."""
+    generated = {REFERENCE / "commands.md": commands_page()}
+    return {
+        path: path.read_text().partition(MARKER)[0] + MARKER + "".join(f"\n{each}\n" for each in paragraphs if each)
+        for path, paragraphs in generated.items()
+    }
+
+
+if __name__ == "__main__":
+    with TemporaryDirectory() as home:
+        os.environ.update(AFTERMATH_HOME=home, DJANGO_SETTINGS_MODULE="aftermath.settings")
+        django.setup()
+        for page, content in pages().items():
+            page.write_text(content)
