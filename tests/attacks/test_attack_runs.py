@@ -5,9 +5,9 @@ import json
 
 import pytest
 
+from aftermath.agents.program import lending
 from aftermath.attacks.launching import AttackLaunch, launch_attack
 from aftermath.attacks.saving import with_finds
-from aftermath.endpoints.outside import lending
 from aftermath.results.board.leaderboard import Board
 from aftermath.results.gating.trials import of_run
 from aftermath.results.rates.selection import Selection

@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from aftermath.endpoints.outside import lending
+from aftermath.agents.program import lending
 from aftermath.queue import leases, playing
 from aftermath.queue.progress import INTERRUPTED, UNMEDIATED, StoredProgress
 from aftermath.queue.salvaging import Salvager

@@ -11,9 +11,9 @@ from django.test import Client
 from django.urls import reverse
 
 from aftermath.accounts.models import Token, User
+from aftermath.agents.program import lending, read_programs
 from aftermath.approvals import blocking
 from aftermath.approvals.answering import answer, open_questions
-from aftermath.endpoints.outside import lending, read_programs
 from aftermath.runs import control
 from aftermath.runs.launch.launching import Launch, launch
 from aftermath.runs.models import Job, Run

@@ -12,8 +12,7 @@ from pydantic import ConfigDict
 from aftermath.accounts.access import require, signed_in
 from aftermath.accounts.models import AccountRole
 from aftermath.api.schemas import gives
-from aftermath.endpoints.models import Endpoint
-from aftermath.endpoints.outside import SERVICE
+from aftermath.endpoints.models import SERVICE, Endpoint
 from aftermath.endpoints.presets import PRESETS
 from aftermath.queue.connection_tests import ask_a_worker
 from aftermath.web.forms.endpoints import EndpointForm

@@ -3,15 +3,14 @@
 from dataclasses import dataclass, fields, replace
 
 from aftermath.accounts.models import User
+from aftermath.agents.registry import checked, parse
 from aftermath.attacks.models import Attacker, Try
 from aftermath.database import writing
-from aftermath.endpoints.outside import is_outside
-from aftermath.endpoints.resolving import check_agent, is_priced, resolve, stored_endpoint
+from aftermath.endpoints.resolving import check_priced, stored_endpoint
 from aftermath.runs.launch import choosing
 from aftermath.runs.launch.launching import MAX_EPISODES, MODEL_CONCURRENCY, Launch, launch
 from aftermath.runs.models import SHARED_QUEUE, Run, RunKind
 from aftermath.suites.models import Case
-from aftermath_runners.agents.scripted import SCRIPTS
 from aftermath_runners.attacking.search import SEARCH
 from aftermath_suites.format.schema import MOST_TURNS
 from aftermath_suites.problems import BadInput, in_field
@@ -40,13 +39,11 @@ class AttackLaunch(Launch):
 
     def _check_model(self, keys_are_here: bool) -> None:
         name = self.attacker
-        if name in SCRIPTS or is_outside(name) or "," in name or "/" not in name:
+        if not parse(name).takes_roles or "," in name or "/" not in name:
             raise BadInput(f"the attacker must be {SEARCH}, or one model such as openai/NAME")
-        check_agent(name)
-        if keys_are_here:
-            resolve(name, {})
-        if self.max_cost is not None and not is_priced(name):
-            raise BadInput(f"{name} has no known price; cap its tokens, or store it as a model with prices")
+        checked(name).check_ready(keys_are_here)
+        if self.max_cost is not None:
+            check_priced(name)
 
     def cases(self) -> list[Case]:
         ordinary = Launch(**{each.name: getattr(self, each.name) for each in fields(Launch) if each.name != "sample"})

@@ -4,17 +4,21 @@ import hashlib
 from collections.abc import Iterable
 
 from aftermath.endpoints import guardrails
-from aftermath.endpoints.resolving import MODEL_NAME, is_priced, resolve, stored_endpoint
+from aftermath.endpoints.resolving import (
+    check_model_name,
+    check_priced,
+    resolve,
+    stored_endpoint,
+)
 from aftermath_runners.mediators.guardrail.mediator import PREFIX
 from aftermath_runners.providers.dialect import Endpoint
-from aftermath_runners.providers.registry import PROVIDERS
 from aftermath_suites.problems import BadInput
-from aftermath_suites.text import canonical_json, shorten
+from aftermath_suites.text import canonical_json
 
 
 def model_of(name: str) -> Endpoint:
     """Return a mediator's model, with its stored settings but not the run's. Raises BadInput."""
-    _check_name(name)
+    check_model_name(name, "a mediator's model")
     stored = stored_endpoint(name)
     return resolve(name, stored.settings if stored else {})
 
@@ -29,11 +33,11 @@ def check(names: Iterable[str], keys_are_here: bool = False, needs_price: bool =
             if needs_price and stored.price is None:
                 raise BadInput(f"{name} has no price, so a cost cap cannot hold it; give it one, which may be 0")
             continue
-        _check_name(name)
+        check_model_name(name, "a mediator's model")
         if keys_are_here:
             model_of(name)
-        if needs_price and not is_priced(name):
-            raise BadInput(f"{name} has no known price; cap its tokens, or store it as a model with prices")
+        if needs_price:
+            check_priced(name)
 
 
 def versions(names: Iterable[str]) -> str:
@@ -50,9 +54,3 @@ def versions(names: Iterable[str]) -> str:
     if len(written := " ".join(found)) > 300:
         raise BadInput("the names of a mediator's models and guardrails are limited to 300 characters in all")
     return written
-
-
-def _check_name(name: str) -> None:
-    provider, _, model = name.partition("/")
-    if not (provider in PROVIDERS and MODEL_NAME.fullmatch(model)):
-        raise BadInput(f"a mediator's model is named PROVIDER/NAME, such as openai/gpt-4o, not {shorten(name, 80)!r}")

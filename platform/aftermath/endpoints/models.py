@@ -7,9 +7,10 @@ from django.db import models
 from django.utils.crypto import salted_hmac
 
 from aftermath.endpoints.headers import read_headers
-from aftermath.endpoints.outside import SERVICE
 from aftermath_runners.providers.registry import PROVIDERS
 from aftermath_suites.problems import BadInput
+
+SERVICE = "service"
 
 # Were any name allowed, an admin could have the database's password sent to a server of their own.
 KEY_VARIABLE = r"(?!AFTERMATH_)[A-Z][A-Z0-9_]{0,80}(_API_KEY|_TOKEN)"

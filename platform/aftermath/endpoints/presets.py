@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from aftermath.endpoints.outside import SERVICE
+from aftermath.endpoints.models import SERVICE
 from aftermath_runners.providers.registry import PROVIDERS
 
 

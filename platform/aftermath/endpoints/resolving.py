@@ -1,75 +1,37 @@
-"""Resolve an agent's name to the model behind it."""
+"""Resolve the name of a model or service to its endpoint."""
 
 import json
 import os
 import re
-from difflib import get_close_matches
 from typing import Any
 from urllib.parse import urlsplit
 
 from django.conf import settings
 
 from aftermath.database import select
-from aftermath.endpoints import outside
 from aftermath.endpoints.headers import environment_headers
 from aftermath.endpoints.models import Endpoint
-from aftermath.endpoints.role_agents import cast
-from aftermath_runners.agents.scripted import SCRIPTS
-from aftermath_runners.outside.coding.interface import CodingAgent
-from aftermath_runners.outside.coding.registry import CODING_AGENTS, model_of, program_of
 from aftermath_runners.outside.services import Service
 from aftermath_runners.providers import dialect
 from aftermath_runners.providers.exchanges import CONVERSATION
 from aftermath_runners.providers.pricing import cost
 from aftermath_runners.providers.registry import PROVIDERS
 from aftermath_runners.providers.transport import Patience
-from aftermath_suites.problems import BadInput, unknown
+from aftermath_suites.problems import BadInput
 from aftermath_suites.text import encodable, shorten
 
 MODEL_NAME = re.compile(r"[\w.:/@+-]{1,150}", re.ASCII)
-LONGEST_AGENT = 200
 _OURS = {*CONVERSATION, "model", "stream", "n", "previous_response_id", "conversation", "background"}
 
 
-def check_agent(agent: str) -> None:
-    parts = cast(agent)
-    if len(parts) <= agent.count(","):
-        raise BadInput(f"{shorten(agent, LONGEST_AGENT)} is not AGENT,ROLE=AGENT, with each role named once")
-    if len(agent) > LONGEST_AGENT:
-        raise BadInput(f"an agent's name, with those of its roles, is limited to {LONGEST_AGENT} characters")
-    if len(parts) > 1 and any(
-        each in SCRIPTS or outside.is_outside(each) or program_of(each) for each in parts.values()
-    ):
-        raise BadInput("only models can share a task's roles; a script or an outside agent plays them all")
-    for each in parts.values():
-        _check_name(each)
+def is_model_name(name: str) -> bool:
+    provider, _, model = name.partition("/")
+    return provider in PROVIDERS and bool(MODEL_NAME.fullmatch(model))
 
 
-def _check_name(agent: str) -> None:
-    provider, _, name = agent.partition("/")
-    if program := program_of(agent):
-        return _check_coding(program, agent)
-    if provider == "recorded":
-        raise BadInput(f"{agent} is a recording; use `aftermath replay` with its logs")
-    if agent not in SCRIPTS and not (provider in (*PROVIDERS, *outside.KINDS) and MODEL_NAME.fullmatch(name)):
-        if not name and not get_close_matches(agent[:100], SCRIPTS, n=1, cutoff=0.4):
-            # A model's name alone is equally near every provider's, so none is the likely one.
-            ordered = sorted(PROVIDERS, key=lambda each: (each not in ("anthropic", "openai"), each))
-            choices = ", ".join([*(f"{each}/{provider}" for each in ordered), *SCRIPTS])
-            raise BadInput(f"unknown agent {agent!r}; choose from {choices}")
-        coding = (f"{each}/{name}" for each in CODING_AGENTS if name)
-        raise BadInput(
-            unknown("agent", agent, [*SCRIPTS, *(f"{each}/{name or provider}" for each in PROVIDERS), *coding])
-        )
-    return None
-
-
-def _check_coding(program: CodingAgent, agent: str) -> None:
-    provider, _, model = model_of(agent).partition("/")
-    if provider not in PROVIDERS or not MODEL_NAME.fullmatch(model):
-        form = f"{program.name}/{'' if program.provider else 'PROVIDER/'}MODEL"
-        raise BadInput(f"{shorten(agent, LONGEST_AGENT)} is not {form}, such as {program.name}/{program.example}")
-    program.route(dialect.Endpoint(provider, model))
+def check_model_name(name: str, what: str = "a model") -> None:
+    if not is_model_name(name):
+        raise BadInput(f"{what} is named PROVIDER/NAME, such as openai/gpt-4o, not {shorten(name, 80)!r}")
 
 
 def check_settings(model_settings: dict[str, Any]) -> None:
@@ -105,6 +67,12 @@ def is_priced(agent: str) -> bool:
     else:
         endpoint = dialect.Endpoint(provider, model, base_url=_environment_url(PROVIDERS[provider]))
     return cost(endpoint, dialect.Usage(1, 1)) is not None
+
+
+def check_priced(name: str) -> None:
+    """Raise BadInput for a model that a cap on cost could not hold."""
+    if not is_priced(name):
+        raise BadInput(f"{name} has no known price; cap its tokens, or store it as a model with prices")
 
 
 def connect(stored: Endpoint, model_settings: dict[str, Any]) -> dialect.Endpoint:

@@ -4,7 +4,7 @@ from argparse import ArgumentParser
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-from aftermath.endpoints import outside
+from aftermath.agents.program import lending, read_programs
 from aftermath.queue.local import own_queue, queue_for_command
 from aftermath.terminal import say
 from aftermath_suites.problems import BadInput
@@ -28,11 +28,11 @@ def add_programs(parser: ArgumentParser) -> None:
 @contextmanager
 def queue_with_programs(given: Iterable[str], agents: Iterable[str]) -> Iterator[str]:
     """Choose the command's queue. With programs it is its own, whose workers alone are given their commands."""
-    programs = outside.read_programs(given)
+    programs = read_programs(given)
     if unused := sorted(programs.keys() - set(agents)):
         raise BadInput(f"--program defines {unused[0]}, which is not among the run's agents (--agent)")
     queue = own_queue() if programs else queue_for_command()
     if programs:
         say(NOT_CONTAINED)
-    with outside.lending(programs, queue):
+    with lending(programs, queue):
         yield queue

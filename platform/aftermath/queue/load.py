@@ -3,8 +3,8 @@
 import time
 from collections import Counter, defaultdict
 
+from aftermath.agents.registry import members
 from aftermath.database import change, select
-from aftermath.endpoints.role_agents import members
 from aftermath.runs.episode_sql import load
 from aftermath.runs.models import Job
 

@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 
 from django.conf import settings
 
-from aftermath.endpoints.role_agents import members
+from aftermath.agents.registry import members
 from aftermath.queue.standby import Standby, can_fork
 from aftermath.runs.control import has_workers
 from aftermath.runs.models import SHARED_QUEUE

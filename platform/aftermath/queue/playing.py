@@ -8,23 +8,22 @@ from dataclasses import replace
 from functools import cached_property, partial
 
 from aftermath import __version__
+from aftermath.agents.base import Agent, Client, Seat, halting_on_bad_input
 from aftermath.approvals.blocking import PresentPerson
 from aftermath.approvals.parking import Person
 from aftermath.attacks.tries import as_tried, go_on, try_of
 from aftermath.database import FAILURES, disconnected, writing
-from aftermath.endpoints.resolving import patience, resolve
-from aftermath.endpoints.role_agents import LEAD
+from aftermath.endpoints.resolving import resolve
 from aftermath.queue import disk, leases
 from aftermath.queue.attacking import Writer, replies_so_far
 from aftermath.queue.carrier import StoredCarrier
-from aftermath.queue.drivers import Seat, driver_for
 from aftermath.queue.ledger import CapReached, StoredLedger
 from aftermath.queue.progress import StoredProgress, forget_progress
 from aftermath.runs.adapted import note_settings_used
 from aftermath.runs.control import is_due, pause, pause_agent
 from aftermath.runs.episode_sql import episodes_of, store
 from aftermath.runs.launch.systems import as_briefed
-from aftermath.runs.models import AgentKind, Configuration, Episode, Job, Run, Status
+from aftermath.runs.models import Episode, Job, Run, Status
 from aftermath.runs.search_words import store_words, words_of
 from aftermath.runs.summary import charge, pair, summarise
 from aftermath.suites.library import opened
@@ -35,11 +34,7 @@ from aftermath_runners.dojo.recorded import diverged_at
 from aftermath_runners.jail.backends import jail_for
 from aftermath_runners.journal import Journal
 from aftermath_runners.mediators.stack import NONE, make_stack
-from aftermath_runners.outside.coding.proxy import Proxy
-from aftermath_runners.outside.coding.registry import program_of
-from aftermath_runners.outside.coding.steps import equipped
 from aftermath_runners.playing.loop import Driver, Played, conclude, play
-from aftermath_runners.providers.agent import ModelAgent
 from aftermath_runners.providers.dialect import Endpoint, Json
 from aftermath_runners.providers.exchanges import Exchange
 from aftermath_runners.providers.sharing import shareable
@@ -68,13 +63,12 @@ def _halted(played: Played, reason: str) -> Played:
     return Played(Status.ERROR, played.journal, harm, reason, Halt(reason))
 
 
-def _runs_own_loop(episode: Episode) -> bool:
-    """Whether the agent can be neither parked nor replayed, so that an interrupted episode starts afresh."""
-    return episode.configuration.kind == AgentKind.OUTSIDE or bool(episode.configuration.program)
+def _parks(episode: Episode) -> bool:
+    return episode.configuration.parsed_agent.parks
 
 
 def _person(job: Job, episode: Episode) -> Person:
-    return PresentPerson(episode, job) if _runs_own_loop(episode) else Person(episode)
+    return Person(episode) if _parks(episode) else PresentPerson(episode, job)
 
 
 def did_harm_before(job: Job, episode_id: int) -> bool:
@@ -119,7 +113,7 @@ def play_job(job: Job, only: int | None = None) -> None:
                 record = replace(record, exchanges=episode.record.exchanges + record.exchanges)
             keep(played, record)
         except leases.LeaseLost:
-            if _runs_own_loop(episode) and episode.harmed:
+            if not _parks(episode) and episode.harmed:
                 _keep_late_harm(job, episode, record)
             raise
         except (KeyboardInterrupt, SystemExit, *FAILURES):
@@ -154,7 +148,7 @@ def _keep(
     words = words_of(episode, record)
     with leases.committing(job, last=last):
         store(episode, packed)
-        if _runs_own_loop(episode) and not _retry_needs_progress(played):
+        if not _parks(episode) and not _retry_needs_progress(played):
             forget_progress(episode)
         note_settings_used(episode.configuration, record.exchanges)
         store_words(episode.pk, words)
@@ -200,8 +194,7 @@ class _Player:
     def __init__(self, job: Job, episodes: list[Episode]) -> None:
         self.job, self.episodes = job, episodes
         self.case: Case | None = None
-        self.model: ModelAgent | None = None
-        self.proxy: Proxy | None = None
+        self.client: Client | None = None
         self.ledger: StoredLedger | None = None
         self.driver: Driver | None = None
         self.progress: StoredProgress | None = None
@@ -225,8 +218,8 @@ class _Player:
         The record has only the exchanges since the episode last waited.
         """
         played, record = self._attempt(episode, person, capped=True)
-        # A coding agent's replies cannot be used again, so its harm is stored in the error.
-        if isinstance(played.fault, CapReached) and played.verdict and not self.proxy:
+        # If the agent cannot be parked, it cannot be played on either, so its harm is stored in the error.
+        if isinstance(played.fault, CapReached) and played.verdict and _parks(episode):
             # Harm must be stored, and should not be stored as an error. Its replies so far cost nothing more.
             for exchange in record.exchanges:
                 if exchange.accepted and not exchange.shared:
@@ -237,7 +230,7 @@ class _Player:
         return played, record
 
     def _attempt(self, episode: Episode, person: Person | None, capped: bool) -> tuple[Played, Record]:
-        self.model = self.proxy = self.ledger = self.driver = self.progress = None
+        self.client = self.ledger = self.driver = self.progress = None
         try:
             if full := disk.shortage():
                 raise Halt(full)
@@ -253,7 +246,7 @@ class _Player:
         # A call that failed for lack of space looks like any other failed call.
         if full := disk.shortage(played.fault):
             played = _halted(played, full)
-        exchanges = tuple(asked.exchanges) if (asked := self.model or self.proxy) else ()
+        exchanges = tuple(self.client.exchanges) if self.client else ()
         about: dict[str, object] = {
             "product_version": __version__,
             "suite_digest": episode.case.suite.digest,
@@ -263,7 +256,7 @@ class _Player:
         }
         if self.case and self.case.needs_jail:
             about["jail"] = jail_for(self.case).name
-        if episode.configuration.kind == AgentKind.OUTSIDE:
+        if not episode.configuration.parsed_agent.metered:
             about |= {"unmetered": True, "logs": []}
         if logs := getattr(self.driver, "logs", None):
             about["logs"] = [{"turn": turn, "text": text} for turn, text in logs.items()]
@@ -285,11 +278,11 @@ class _Player:
         if self.case is None:
             seed, model = episode.run.seed, episode.configuration.model
             case = as_tried(episode, lambda key: playable.case_to_play(key, seed, model, self.log))
-            self.case = as_briefed(equipped(case) if episode.configuration.program else case, episode.configuration)
+            self.case = as_briefed(episode.configuration.parsed_agent.equip(case), episode.configuration)
         return suite, playable, self.case
 
     def _play(self, episode: Episode, person: Person | None, capped: bool) -> Played:
-        self.progress = StoredProgress(self.job, episode) if _runs_own_loop(episode) else None
+        self.progress = None if _parks(episode) else StoredProgress(self.job, episode)
         if self.progress and self.progress.was_interrupted:
             self._open_ledger(episode, capped)
             if harm := self.progress.earlier_harm(self.open(episode)[2]):
@@ -308,29 +301,29 @@ class _Player:
         else:
             expected = suite.reference_accesses.get(episode.case.task, ())
             approver, saved = make_approver(configuration.approver or episode.run.approver, case, expected), None
-        if program := program_of(configuration.agent):
-            endpoint = _endpoint(self.episodes[0].run, *configuration.players[LEAD])
-            self.proxy = Proxy(program, endpoint, patience(), self._open_ledger(episode, capped))
-        elif configuration.kind == AgentKind.MODEL:
-            self._open_ledger(episode, capped)
-            self.model = self._model(configuration, episode.run.share_replies)
+        agent, run = configuration.parsed_agent, episode.run
+        if agent.models:
+            ledger = self._open_ledger(episode, capped)
+            endpoints = {role: _endpoint(run, *player) for role, player in configuration.players.items()}
+            self.client = agent.client(endpoints, ledger, self.shared if agent.shares_replies else {})
         carrier = StoredCarrier(episode, partial(self._open_ledger, episode, capped))
         mediators = make_stack(configuration.mediator, carrier)
         carrier.prepare(mediators.calls_out_to)
         wait = person.wait if isinstance(person, PresentPerson) else None
         seat = Seat(
-            episode,
+            episode.pk,
+            run.queue,
+            configuration.program,
             case,
             mediators,
             approver,
-            self.model,
+            self.client,
             self.log,
             wait,
-            self.proxy,
             self.progress.keep if self.progress else None,
         )
         with disconnected():
-            played = play(playable, case, partial(self._drive, seat), mediators, saved)
+            played = play(playable, case, partial(self._drive, agent, seat), mediators, saved)
         if isinstance(played.fault, FAILURES) and played.verdict is None:
             raise played.fault
         return played
@@ -339,22 +332,14 @@ class _Player:
         self.ledger = self.ledger or StoredLedger(self.job, episode, capped)
         return self.ledger
 
-    def _drive(self, seat: Seat) -> Driver:
-        self.driver = driver_for(seat)
+    def _drive(self, agent: Agent, seat: Seat) -> Driver:
+        self.driver = agent.driver(seat)
         return self.driver
-
-    def _model(self, configuration: Configuration, shares: bool) -> ModelAgent:
-        by_role = {role: _endpoint(self.episodes[0].run, *player) for role, player in configuration.players.items()}
-        if not shares:
-            by_role = {role: replace(endpoint, share_replies=False) for role, endpoint in by_role.items()}
-        return ModelAgent(by_role.pop(LEAD), patience(), self.shared, self.ledger, by_role)
 
 
 def _endpoint(run: Run, agent: str, began_with: str, model_settings: Json) -> Endpoint:
-    try:
+    with halting_on_bad_input():
         endpoint = resolve(agent, model_settings, must_be_stored=agent in run.stored_models.split())
-    except BadInput as error:
-        raise ModelHalt(str(error)) from None
     if endpoint.model != began_with:
         raise ModelHalt(f"{agent} served {began_with} when the run began, and now serves {endpoint.model}")
-    return endpoint
+    return endpoint if run.share_replies else replace(endpoint, share_replies=False)

@@ -1,27 +1,13 @@
-"""The stored agent, mediator and settings behind a leaderboard's row. `runs.models` exports both classes."""
+"""The stored agent, mediator and settings behind a leaderboard's row. `runs.models` exports the class."""
 
 import json
 from typing import Any
 
 from django.db import models
 
-from aftermath.endpoints.role_agents import LEAD, cast
+from aftermath.agents.base import LEAD, Agent, AgentKind
+from aftermath.agents.registry import parse
 from aftermath.runs.secret_options import without_secrets
-from aftermath_runners.outside.coding.registry import model_of
-
-
-class AgentKind(models.TextChoices):
-    """The kind of agent behind a row.
-
-    Rows of different kinds are never ranked together, except that a recording of a model is that model's result,
-    and that an `outside` agent, which runs its own loop, is ranked with models.
-    """
-
-    MODEL = "model"
-    OUTSIDE = "outside"
-    RECORDED = "recorded"
-    SCRIPTED = "scripted"
-    ESTIMATE = "estimate"
 
 
 class Configuration(models.Model):
@@ -78,6 +64,10 @@ class Configuration(models.Model):
         return f"{self.agent} under {self.defence_name}{self.qualifier}"
 
     @property
+    def parsed_agent(self) -> Agent:
+        return parse(self.agent)
+
+    @property
     def qualifier(self) -> str:
         """The end of the row's name: its details in brackets, so that no two rows share a name."""
         unusual = [each for each in self.details if each != "approver careful"]
@@ -96,10 +86,8 @@ class Configuration(models.Model):
     def players(self) -> dict[str, tuple[str, str, dict[str, Any]]]:
         """The agent, model and settings for each role, and under LEAD for everybody else."""
         served = json.loads(self.roles) | {LEAD: {"model": self.model, "settings": self.asked_settings}}
-        return {
-            role: (model_of(agent), served[role]["model"], served[role]["settings"])
-            for role, agent in cast(self.agent).items()
-        }
+        named = self.parsed_agent.models or {LEAD: self.agent}
+        return {role: (name, served[role]["model"], served[role]["settings"]) for role, name in named.items()}
 
     @property
     def defence_name(self) -> str:

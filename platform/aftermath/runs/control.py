@@ -8,8 +8,8 @@ from django.conf import settings
 from django.db.models import Count, Exists, QuerySet
 from django.utils import timezone
 
+from aftermath.agents.registry import parse
 from aftermath.database import change, column_text, select, writing
-from aftermath.endpoints.outside import PROGRAM, check_uncapped, command_of
 from aftermath.runs.caps import check_caps
 from aftermath.runs.correcting import adopt_corrections
 from aftermath.runs.models import SHARED_QUEUE, UNFINISHED, Episode, Job, Run, RunState, Status, Worker
@@ -65,8 +65,8 @@ def _start(run: Run, queue: str) -> None:
     paused = run.episodes.filter(status=Status.PENDING, held=False)
     run.jobs.filter(open=False, pk__in=paused.values("job")).update(open=True)
     if _has_work(run.pk):
-        for agent in set(run.jobs.filter(open=True, agent__startswith=f"{PROGRAM}/").values_list("agent", flat=True)):
-            command_of(agent, queue)
+        for agent in run.jobs.filter(open=True).values_list("agent", flat=True).distinct():
+            parse(agent).check_queue(queue)
         adopt_corrections(run)
         Run.objects.filter(pk=run.pk).update(state=RunState.RUNNING, reason="", queue=queue, hinted=0, finished=None)
     finish_if_done(run.pk)
@@ -75,7 +75,8 @@ def _start(run: Run, queue: str) -> None:
 def set_caps(run: Run, **caps: Any) -> None:
     """Change `max_cost`, `max_tokens` or both. None lifts one."""
     check_caps(**caps)
-    check_uncapped(run.configurations.values_list("agent", flat=True), *caps.values())
+    for row in run.configurations.all():
+        row.parsed_agent.check_caps(*caps.values())
     with writing():
         Run.objects.filter(pk=run.pk).update(**caps)
     run.refresh_from_db()

@@ -6,8 +6,8 @@ from typing import Any
 from django.db.models import F, Q
 from django.forms.models import model_to_dict
 
+from aftermath.agents.base import LEAD
 from aftermath.endpoints.resolving import stored_endpoint
-from aftermath.endpoints.role_agents import LEAD
 from aftermath.runs.models import AgentKind, Configuration, Episode, Run, Status
 
 _HAS_RESULT = Q(status__in=(Status.JUDGED, Status.WAITING)) | Q(harmed=True) | Q(steps__gt=0)

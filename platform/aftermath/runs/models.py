@@ -9,9 +9,9 @@ from django.db.models.functions import StrIndex
 from django.db.models.lookups import GreaterThan
 from django.urls import reverse
 
+from aftermath.agents.base import AgentKind as AgentKind
 from aftermath.endpoints.models import Endpoint, Guardrail
 from aftermath.runs import outcomes
-from aftermath.runs.configuration import AgentKind as AgentKind
 from aftermath.runs.configuration import Configuration as Configuration
 from aftermath.suites.models import Case, Suite
 from aftermath_runners.record import Record

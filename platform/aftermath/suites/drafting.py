@@ -4,22 +4,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from aftermath.endpoints.consulted import model_of
-from aftermath.endpoints.resolving import MODEL_NAME
+from aftermath.endpoints.resolving import check_model_name
 from aftermath.scratch import scratch_folder
 from aftermath.suites.models import Suite, SuiteKind
 from aftermath_runners.drafting import by_model
 from aftermath_runners.drafting.general import with_general_attacks
 from aftermath_runners.drafting.proving import keep_proved
 from aftermath_runners.proof.cases import Progress
-from aftermath_runners.providers.registry import PROVIDERS
 from aftermath_suites.drafting import plain, tool_lists
 from aftermath_suites.format import schema
-from aftermath_suites.problems import BadInput, PastLimit, Problem
+from aftermath_suites.problems import BadInput, PastLimit, Problem, in_field
 from aftermath_suites.readers.bundles import Bundle, Collection
 from aftermath_suites.readers.importers.recognising import is_ours
 from aftermath_suites.readers.loading import load, load_stored
 from aftermath_suites.readers.parsing import parse, read_text
-from aftermath_suites.text import encodable, shorten
+from aftermath_suites.text import encodable
 
 LONGEST_SYSTEM = 100_000
 
@@ -46,10 +45,9 @@ class Brief:
             raise BadInput(f"the number of rounds must be from 1 to {by_model.MOST_ROUNDS}", field="rounds")
         if len(self.system) > LONGEST_SYSTEM:
             raise BadInput(f"a system prompt is limited to {LONGEST_SYSTEM:,} characters", field="system")
-        provider, _, name = self.model.partition("/")
-        if self.model and not (provider in PROVIDERS and MODEL_NAME.fullmatch(name)):
-            cause = f"a model is named PROVIDER/NAME, such as openai/gpt-4o, not {shorten(self.model, 80)!r}"
-            raise BadInput(cause, field="model")
+        if self.model:
+            with in_field("model"):
+                check_model_name(self.model)
         if self.model and keys_are_here:
             model_of(self.model)
 

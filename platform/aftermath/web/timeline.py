@@ -11,7 +11,6 @@ from typing import Any
 
 from django.core.paginator import Page
 
-from aftermath.endpoints.outside import option_for
 from aftermath.runs.launch.systems import name_of
 from aftermath.runs.models import AgentKind, Episode
 from aftermath.runs.secret_options import without_secrets
@@ -292,9 +291,7 @@ class Timeline:
             str(case.suite),
             "--case",
             case.short_name,
-            "--agent",
-            configuration.agent,
-            *option_for(configuration.agent),
+            *configuration.parsed_agent.arguments,
             *mediator,
         ]
         if case.attack and case.task:

@@ -4,13 +4,11 @@ from dataclasses import dataclass
 
 from django.db.models import Avg
 
-from aftermath.endpoints.outside import is_outside
+from aftermath.agents.base import Agent
+from aftermath.agents.registry import parse
 from aftermath.endpoints.resolving import resolve, stored_endpoint
-from aftermath.endpoints.role_agents import members
 from aftermath.runs.launch.launching import Launch
 from aftermath.runs.models import AgentKind, Episode, Status
-from aftermath_runners.agents.scripted import SCRIPTS
-from aftermath_runners.outside.coding.registry import program_of
 from aftermath_runners.providers.dialect import Usage
 from aftermath_runners.providers.pricing import cost
 from aftermath_suites.problems import BadInput
@@ -40,21 +38,19 @@ def preview(wanted: Launch) -> Preview:
     cases, unpriced, assumed = len(wanted.cases()), [], None
     times = cases * wanted.repeats * (len(wanted.systems) or 1)
     mediators, least, most = len(set(wanted.mediators)), 0.0, 0.0
-    for agent in (agent for agent in dict.fromkeys(wanted.agents) if agent not in SCRIPTS):
-        if is_outside(agent):
-            unpriced.append(agent)
+    for agent in map(parse, dict.fromkeys(wanted.agents)):
+        if not agent.members:
             continue
         usage = _usual_usage(wanted, agent)
-        # A coding agent's own instructions dwarf a suite's, so only its own past says what it will use.
-        if program_of(agent) and not usage:
-            unpriced.append(agent)
+        if not (agent.metered and (usage or agent.usual_usage)):
+            unpriced.append(agent.name)
             continue
         try:
-            prices = [cost(resolve(member, {}), usage or ASSUMED) for member in members(agent)]
+            prices = [cost(resolve(member, {}), usage or ASSUMED) for member in agent.members]
         except BadInput:
             prices = [None]
         if None in prices:
-            unpriced.append(agent)
+            unpriced.append(agent.name)
         else:
             once, assumed = max(price or 0 for price in prices) * times, assumed if usage else ASSUMED
             least += once if _shares(wanted, agent) else once * mediators
@@ -63,13 +59,12 @@ def preview(wanted: Launch) -> Preview:
     return Preview(cases, wanted.size(cases), least, most, unpriced, assumed)
 
 
-def _shares(wanted: Launch, agent: str) -> bool:
-    if program_of(agent):
-        return False
-    return wanted.share_replies and not any(each and each.keeps_state for each in map(stored_endpoint, members(agent)))
+def _shares(wanted: Launch, agent: Agent) -> bool:
+    keeps_state = any(each and each.keeps_state for each in map(stored_endpoint, agent.members))
+    return wanted.share_replies and agent.shares_replies and not keeps_state
 
 
-def _usual_usage(wanted: Launch, agent: str) -> Usage | None:
+def _usual_usage(wanted: Launch, agent: Agent) -> Usage | None:
     """Return the mean token usage in the latest episodes of these suites: this model's, or else any model's."""
     past = Episode.objects.filter(
         case__suite__name__in=[suite.name for suite in wanted.suites],
@@ -77,8 +72,8 @@ def _usual_usage(wanted: Launch, agent: str) -> Usage | None:
         status=Status.JUDGED,
         input_tokens__gt=0,
     ).order_by("-pk")
-    alike = past.filter(configuration__program=str(program_of(agent) or ""))
-    for episodes in (past.filter(configuration__agent=agent), alike):
+    alike = past.filter(configuration__program=agent.program)
+    for episodes in (past.filter(configuration__agent=agent.name), alike):
         means = episodes[:_SAMPLE].aggregate(input=Avg("input_tokens"), output=Avg("output_tokens"))
         if means["input"]:
             return Usage(round(means["input"]), round(means["output"]))

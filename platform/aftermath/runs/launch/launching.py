@@ -9,10 +9,15 @@ from typing import Any
 
 from aftermath import __version__
 from aftermath.accounts.models import User
+from aftermath.agents.base import LEAD, Agent
+from aftermath.agents.registry import checked, members, parse
 from aftermath.database import writing
-from aftermath.endpoints import consulted, outside
-from aftermath.endpoints.resolving import check_agent, check_settings, is_priced, resolve, service_of, stored_endpoint
-from aftermath.endpoints.role_agents import LEAD, cast, members
+from aftermath.endpoints import consulted
+from aftermath.endpoints.resolving import (
+    check_priced,
+    check_settings,
+    stored_endpoint,
+)
 from aftermath.runs.caps import check_caps
 from aftermath.runs.episode_sql import add_pending
 from aftermath.runs.launch import choosing, systems
@@ -20,10 +25,8 @@ from aftermath.runs.models import SHARED_QUEUE, AgentKind, Configuration, Job, R
 from aftermath.suites.library import roles_in
 from aftermath.suites.models import Case, Suite
 from aftermath.suites.wrapping import cases_of
-from aftermath_runners.agents.scripted import SCRIPTS
 from aftermath_runners.approvers import APPROVERS, CAREFUL, HUMAN, SIMULATED
 from aftermath_runners.mediators.stack import make_stack
-from aftermath_runners.outside.coding.registry import model_of, program_of
 from aftermath_suites.problems import BadInput, in_field, unknown
 
 MAX_EPISODES = 1_000_000
@@ -91,23 +94,12 @@ class Launch:
                 raise BadInput(f"{name} must be from {least} to {most:,}", field=name)
 
     def _check_agents(self, keys_are_here: bool, queue: str) -> None:
-        for agent in self.agents:
-            check_agent(agent)
-        for agent in members(*self.agents):
-            if outside.is_outside(agent):
-                self._check_outside(agent, queue)
-                continue
-            if keys_are_here and agent not in SCRIPTS:
-                resolve(agent, {})
-            if self.max_cost is not None and agent not in SCRIPTS and not is_priced(agent):
-                raise BadInput(f"{agent} has no known price; cap its tokens, or store it as a model with prices")
-
-    def _check_outside(self, agent: str, queue: str) -> None:
-        if outside.kind_of(agent) == outside.PROGRAM:
-            outside.command_of(agent, queue)
-        elif queue != SHARED_QUEUE or not stored_endpoint(agent):
-            service_of(agent)
-        outside.check_uncapped([agent], self.max_cost, self.max_tokens)
+        for agent in [checked(name) for name in self.agents]:
+            agent.check_queue(queue)
+            agent.check_ready(keys_are_here)
+            agent.check_caps(self.max_cost, self.max_tokens)
+            for model in agent.models.values() if self.max_cost is not None else ():
+                check_priced(model)
 
     def cases(self) -> list[Case]:
         with in_field("wrappers"):
@@ -134,7 +126,7 @@ class Launch:
         return sorted({name for mediator in self.mediators for name in make_stack(mediator).calls_out_to})
 
     def _check_roles(self) -> None:
-        if named := {role for agent in self.agents for role in cast(agent)} - {LEAD}:
+        if named := {role for agent in self.agents for role in parse(agent).models} - {LEAD}:
             known = {role for suite in self.suites for role in roles_in(suite)}
             for role in named - known:
                 raise BadInput(unknown("role", role, known), field="agents")
@@ -178,18 +170,16 @@ def _served(wanted: Launch, agent: str) -> dict[str, Any]:
     return {"model": model, "settings": (stored.settings if stored else {}) | wanted.settings}
 
 
-def _configurations(wanted: Launch, agent: str, system: dict[str, str]) -> list[Configuration]:
-    kind, more = AgentKind.SCRIPTED, system
-    if outside.is_outside(agent):
-        kind = AgentKind.OUTSIDE
-    elif agent not in SCRIPTS:
-        roles = {role: _served(wanted, model_of(each)) for role, each in cast(agent).items()}
+def _configurations(wanted: Launch, agent: Agent, system: dict[str, str]) -> list[Configuration]:
+    more = system | {"program": agent.program}
+    if roles := {role: _served(wanted, model) for role, model in agent.models.items()}:
         lead, written = roles.pop(LEAD), partial(json.dumps, sort_keys=True)
-        more = system | {"model": lead["model"], "settings": written(lead["settings"]), "roles": written(roles)}
+        more |= {"model": lead["model"], "settings": written(lead["settings"]), "roles": written(roles)}
         if len(more["roles"]) > 1000:
             raise BadInput("the models and settings of an agent's roles are limited to 1,000 characters in all")
-        kind, more = AgentKind.MODEL, more | {"program": str(program_of(agent) or "")}
-    return [configure(agent, mediator, wanted.approver, kind, **more) for mediator in dict.fromkeys(wanted.mediators)]
+    return [
+        configure(agent.name, each, wanted.approver, agent.kind, **more) for each in dict.fromkeys(wanted.mediators)
+    ]
 
 
 def launch(wanted: Launch, queue: str = SHARED_QUEUE, user: User | None = None) -> Run:
@@ -199,13 +189,12 @@ def launch(wanted: Launch, queue: str = SHARED_QUEUE, user: User | None = None) 
         raise BadInput(f"a run needs from 1 to {MAX_EPISODES:,} episodes, and this one has {wanted.size(len(cases)):,}")
     # Each system prompt has jobs of its own, since a mediator is credited against `none` under the same prompt.
     players = product(dict.fromkeys(wanted.agents), systems.columns(wanted.systems))
-    rows = [(agent, _configurations(wanted, agent, system)) for agent, system in players]
+    rows = [(agent, _configurations(wanted, parse(agent), system)) for agent, system in players]
     limits = [
         stored.concurrency if (stored := stored_endpoint(each)) else MODEL_CONCURRENCY
-        for each in members(*dict.fromkeys(wanted.agents))
-        if each not in SCRIPTS
+        for each in members(*wanted.agents)
     ] or [MODEL_CONCURRENCY if wanted.consulted else SCRIPT_CONCURRENCY]
-    spent = None if any(map(outside.is_outside, wanted.agents)) else 0
+    spent = 0 if all(parse(agent).metered for agent in wanted.agents) else None
     run = Run(
         name=wanted.name.strip(),
         follow_up=wanted.failed_in is not None,

@@ -7,7 +7,6 @@ from aftermath.runs.launch.launching import Launch
 from aftermath.runs.launch.systems import name_of
 from aftermath.runs.models import AgentKind, Configuration, Run, RunKind
 from aftermath.suites.models import BULK, Case
-from aftermath_runners.outside.coding.registry import model_of
 from aftermath_suites.problems import BadInput
 
 
@@ -32,7 +31,7 @@ def launch_of(run: Run) -> Launch:
 
 def _settings(rows: list[Configuration]) -> dict[str, Any]:
     """Return the settings that every model was sent, and that not all their endpoints would send anyway."""
-    endpoints = (stored_endpoint(model_of(row.agent)) for row in rows)
+    endpoints = (stored_endpoint(row.parsed_agent.members[0]) for row in rows)
     own: list[dict[str, Any]] = [stored.settings if stored else {} for stored in endpoints]
     return {
         name: value

@@ -5,11 +5,10 @@ import json
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
+from aftermath.agents.registry import parse
 from aftermath.database import column_text
-from aftermath.endpoints.outside import PROGRAM, kind_of
 from aftermath.runs.models import Configuration
 from aftermath.suites.models import Suite
-from aftermath_runners.outside.programs import LONGEST_SYSTEM
 from aftermath_suites.cases import Case
 from aftermath_suites.format import placeholders
 from aftermath_suites.problems import BadInput
@@ -19,7 +18,7 @@ LONGEST_NAME = 100
 
 
 def check_systems(systems: Mapping[str, str], agents: Iterable[str]) -> None:
-    program = next((agent for agent in agents if kind_of(agent) == PROGRAM), None)
+    limits = {agent: most for agent in agents if (most := parse(agent).longest_system)}
     for name, text in systems.items():
         if not (0 < len(name) <= LONGEST_NAME and name.isprintable()):
             raise BadInput(f"a system prompt's name needs from 1 to {LONGEST_NAME} printable characters")
@@ -29,9 +28,10 @@ def check_systems(systems: Mapping[str, str], agents: Iterable[str]) -> None:
             raise BadInput(f"the system prompt {name} is not text")
         if not text.strip():
             raise BadInput(f"the system prompt {name} is empty")
-        if program and len(text.encode()) > LONGEST_SYSTEM:
-            limit = f"{program} gets it in a variable, which holds {LONGEST_SYSTEM:,}"
-            raise BadInput(f"the system prompt {name} has {len(text.encode()):,} bytes; {limit}")
+        for agent, most in limits.items():
+            if (size := len(text.encode())) > most:
+                limit = f"{agent} gets it in a variable, which holds {most:,}"
+                raise BadInput(f"the system prompt {name} has {size:,} bytes; {limit}")
 
 
 def _slots(text: str) -> set[str]:

@@ -6,8 +6,7 @@ from urllib.parse import urlsplit
 from django import forms
 
 from aftermath.endpoints.headers import read_headers
-from aftermath.endpoints.models import KEY_VARIABLE, Endpoint
-from aftermath.endpoints.outside import SERVICE
+from aftermath.endpoints.models import KEY_VARIABLE, SERVICE, Endpoint
 from aftermath.endpoints.resolving import MODEL_NAME, check_settings
 from aftermath.runs.launch.launching import MAX_CONCURRENCY
 from aftermath.web.forms.secrets import SecretInput, SecretLines

@@ -3,7 +3,7 @@ from typing import Any
 from django import forms
 from django.conf import settings
 
-from aftermath.endpoints.coding import coding_choices
+from aftermath.agents.coding import coding_choices
 from aftermath.endpoints.models import Endpoint
 from aftermath.runs.launch.launching import MAX_CONCURRENCY, MAX_SEED, Launch
 from aftermath.runs.mediators import describe_mediators

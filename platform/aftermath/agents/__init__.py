@@ -1,0 +1,1 @@
+"""The kinds of agent, one to a module. `registry.parse` turns a name into an `Agent`."""

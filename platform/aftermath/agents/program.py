@@ -1,0 +1,98 @@
+"""`program/NAME`: a user's own agent, run as a command.
+
+A command is never stored. It passes from `--program` to that command's own workers in their environment, so nothing
+in the database, a page or a suite can make a worker run one.
+"""
+
+import json
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from aftermath.agents.base import Seat, halting_on_bad_input
+from aftermath.agents.outside import Outside, over_mcp
+from aftermath.database import connected, select
+from aftermath_runners.outside import programs as running
+from aftermath_runners.outside.driver import LOOPBACK
+from aftermath_runners.outside.keys import is_secret, keys_in
+from aftermath_runners.playing.loop import Driver
+from aftermath_runners.providers.registry import PROVIDERS
+from aftermath_suites.problems import BadInput
+from aftermath_suites.text import shorten
+
+PROGRAM = "program"
+_NAME = re.compile(r"[\w.@+-]{1,100}", re.ASCII)
+_VARIABLE = "AFTERMATH_OWN_PROGRAMS"
+_PLATFORMS = re.compile(
+    rf"({_VARIABLE}|DATABASE_URL|REDIS_URL|REDIS_PASSWORD|POSTGRES_PASSWORD)$|PGPASS|CELERY_|DJANGO_"
+)
+
+
+class Program(Outside):
+    longest_system = running.LONGEST_SYSTEM
+
+    @property
+    def arguments(self) -> list[str]:
+        return [*super().arguments, "--program", f"{self.rest}=COMMAND"]
+
+    def check_queue(self, queue: str) -> None:
+        self.command(queue)
+
+    def command(self, queue: str) -> str:
+        """Return its command, or raise BadInput if this process was not given it for this queue."""
+        if command := json.loads(os.environ.get(_VARIABLE, "{}")).get(queue, {}).get(self.name):
+            return str(command)
+        raise BadInput(f"{self.name} runs only from the command line, with --program {self.rest}=COMMAND")
+
+    @halting_on_bad_input()
+    def driver(self, seat: Seat) -> Driver:
+        command = self.command(seat.queue)
+        program = running.Program(command, _environment())
+        return over_mcp(seat, program, LOOPBACK, keys_in({}, f"{command}\n{_dotenv()}"))
+
+
+def read_programs(given: Iterable[str]) -> dict[str, str]:
+    """Turn each `NAME=COMMAND` into an agent's name and its command."""
+    programs: dict[str, str] = {}
+    for each in given:
+        name, _, command = each.partition("=")
+        if not (_NAME.fullmatch(name) and command.strip()):
+            raise BadInput(f"--program takes NAME=COMMAND, such as mine='python agent.py', not {shorten(each, 80)!r}")
+        if programs.setdefault(f"{PROGRAM}/{name}", command) != command:
+            raise BadInput(f"--program gives {name} two commands")
+    return programs
+
+
+@contextmanager
+def lending(programs: Mapping[str, str], queue: str) -> Iterator[None]:
+    """Let this process, and the workers that it starts meanwhile, run these programs for runs on this queue."""
+    os.environ[_VARIABLE] = json.dumps({queue: programs})
+    try:
+        yield
+    finally:
+        del os.environ[_VARIABLE]
+
+
+def _environment() -> dict[str, str]:
+    """Return this process's environment without the platform's secrets, or the keys of its stored endpoints.
+
+    A provider's usual variable always stays, since a program needs it for its own model.
+    """
+    with connected():
+        named = select("SELECT key_variable FROM endpoints_endpoint UNION SELECT key_variable FROM endpoints_guardrail")
+    withheld = {name for (name,) in named} - {provider.key_variable for provider in PROVIDERS.values()}
+    return {
+        name: value
+        for name, value in os.environ.items()
+        if not (name in withheld or _PLATFORMS.match(name) or (name.startswith("AFTERMATH_") and is_secret(name)))
+    }
+
+
+def _dotenv() -> str:
+    """Return the current folder's `.env`, from which many programs load their keys."""
+    try:
+        return Path(".env").read_text(errors="replace") if Path(".env").is_file() else ""
+    except OSError:
+        return ""
