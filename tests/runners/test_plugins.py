@@ -1,4 +1,4 @@
-"""The example in docs/mediators.md, installed as a package would be."""
+"""The example in docs/guides/defences.md, installed as a package would be."""
 
 import re
 import sys
@@ -10,7 +10,8 @@ from aftermath_runners.mediators import stack
 from aftermath_suites.problems import BadInput
 from support.playing import ROOT, mail, read, run
 
-BLOCKS = dict(re.findall(r"```(python|toml)\n(.*?)```", (ROOT / "docs/mediators.md").read_text(), re.DOTALL)[:2])
+PAGE = (ROOT / "docs/guides/defences.md").read_text()
+BLOCKS = dict(re.findall(r"```(python|toml)\n(.*?)```", PAGE, re.DOTALL))
 
 
 def forget_plugins():
