@@ -1,18 +1,13 @@
 """Carry mediators' questions to models and HTTP services: with retries, timed, costed, and stored as they arrive."""
 
 import json
-import random
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from functools import cache
-from ssl import SSLContext
-from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from pydantic import TypeAdapter
 
-from aftermath_runners import baton
 from aftermath_runners.agents.interface import AgentError, Conversation, Halt, ModelHalt
 from aftermath_runners.calls import Briefing
 from aftermath_runners.journal import Stop
@@ -24,16 +19,14 @@ from aftermath_runners.providers.dialect import Endpoint, Usage
 from aftermath_runners.providers.exchanges import Exchange, Spending
 from aftermath_runners.providers.failures import describe, refuses_all, wait_asked
 from aftermath_runners.providers.pricing import cost
+from aftermath_runners.providers.retrying import Patience, TryAgain
 from aftermath_runners.providers.sharing import Ledger
-from aftermath_runners.providers.transport import Patience, prepare, without_secrets
+from aftermath_runners.providers.transport import fit_for_headers, header_secrets, prepare, without_secrets
 from aftermath_suites.text import encodable, storable
 
-if TYPE_CHECKING:
-    from aftermath_runners.providers.connection import Connection
-
-_LONGEST_POST = _LONGEST_PAUSE = 60
+_LONGEST_POST = 60
 _CONSULTATION = TypeAdapter(Consultation)
-_idle: list["Connection"] = []
+_JSON = {"Content-Type": "application/json", "Accept": "application/json"}
 
 
 class Caller:
@@ -117,72 +110,39 @@ def _complete(endpoint: Endpoint, question: Completion, patience: Patience, ledg
 
 def post(question: Post, patience: Patience) -> Consultation:
     """Post JSON, and try again after an outage or a rate limit. Raises Halt if the key or the address is refused."""
-    import httpx2
+    from aftermath_runners.providers import http
 
-    from aftermath_runners.providers.connection import Connection
-
-    try:
-        connection = _idle.pop()
-    except IndexError:
-        connection = Connection(httpx2.Client, _tls())
-    try:
-        return _post_on(connection, question, patience)
-    finally:
-        _idle.append(connection)
-
-
-@baton.waiting()
-def _post_on(connection: "Connection", question: Post, patience: Patience) -> Consultation:
-    parts = urlsplit(question.url)
+    parts, body = urlsplit(question.url), json.dumps(question.body).encode()
     address = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
-    if not all(each.isascii() and each.isprintable() for header in question.headers.items() for each in header):
-        # The HTTP library's own complaint would quote it.
+    if not fit_for_headers([*question.headers, *question.headers.values()]):
         raise Halt(f"A header for {address} holds a character that none can.")
-    secrets = [part for value in question.headers.values() for part in (value, value.rpartition(" ")[2])]
-    began, spent, tries = time.monotonic(), 0.0, 0
-    while True:
-        status, text, wait = _exchange(connection, question, min(patience.timeout, _LONGEST_POST))
-        text, tries = without_secrets(secrets, text), tries + 1
-        made = Consultation(address, requests=tries, seconds=time.monotonic() - began)
-        if 200 <= status < 300:
-            try:
-                return replace(made, answer=read_json(text, mark_repeats=True), cost=question.price)
-            except ValueError:
-                return replace(made, error=f"{address} did not answer in JSON", cost=question.price)
-        cause = f"{address} {describe(status, text)}"
-        if refuses_all(status, text):
+    began, tries = time.monotonic(), 0
+
+    def attempt() -> str:
+        nonlocal tries
+        tries += 1
+        signed = signature(question.url, body) if question.signs_in else {}
+        headers = {name.title(): value for name, value in {**_JSON, **question.headers, **signed}.items()}
+        answer = http.post(question.url, headers, body, min(patience.timeout, _LONGEST_POST))
+        # AWS quotes a request's session token when it refuses the signature.
+        text = without_secrets([*signed.values(), *header_secrets(question.headers.values())], answer.text)
+        if answer.is_success:
+            return text
+        cause = f"{address} {describe(answer.status, text)}"
+        if refuses_all(answer.status, text):
             raise Halt(f"A mediator's service cannot be used: {cause}")
-        spent += patience.busy_cost(wait) if status == 429 else 1
-        if not (status in (0, 408, 429) or status >= 500) or spent > patience.tries - 0.001:
-            return replace(made, error=cause)
-        pause = patience.pause * 2 ** min(tries - 1, 20) * random.uniform(1, 1.25)
-        time.sleep(min(pause if wait is None else wait, _LONGEST_PAUSE))
+        if answer.status in (0, 408, 429) or answer.status >= 500:
+            raise TryAgain(cause, wait_asked(answer.headers, text), answer.status == 429)
+        raise AgentError(cause)
 
-
-def _exchange(connection: "Connection", question: Post, timeout: float) -> tuple[int, str, float | None]:
-    """Return one try's status, which is 0 if nothing came, its text, and any pause that it asks for."""
-    import httpx2
-
-    body = json.dumps(question.body).encode()
-    signed = signature(question.url, body) if question.signs_in else {}
-    headers = httpx2.Headers({"Content-Type": "application/json", "Accept": "application/json"})
-    headers.update({**question.headers, **signed})
-    limits: dict[str, Any] = {"timeout": httpx2.Timeout(timeout).as_dict()}
     try:
-        request = httpx2.Request("POST", question.url, headers=headers, content=body, extensions=limits)
-        response, content = connection.exchange(request, time.monotonic() + timeout)
-    except (httpx2.TimeoutException, TimeoutError):
-        return 0, f"The request timed out after {timeout:g} seconds.", None
-    except (httpx2.HTTPError, httpx2.InvalidURL, OSError, UnicodeError) as error:
-        return 0, f"Connection error. {error}", None
-    text = content.decode("utf-8-sig", errors="replace")
-    # AWS quotes a request's session token when it refuses the signature.
-    text = without_secrets(signed.values(), text)
-    return response.status_code, text, None if response.is_success else wait_asked(response.headers, text)
-
-
-@cache
-def _tls() -> SSLContext:
-    import httpx2
-
-    return httpx2.create_ssl_context()
+        text = patience.retry(attempt)
+    except Halt:
+        raise
+    except AgentError as failure:
+        return Consultation(address, None, str(failure), tries, time.monotonic() - began)
+    made = Consultation(address, requests=tries, seconds=time.monotonic() - began, cost=question.price)
+    try:
+        return replace(made, answer=read_json(text, mark_repeats=True))
+    except ValueError:
+        return replace(made, error=f"{address} did not answer in JSON")

@@ -13,7 +13,7 @@ from aftermath_runners.outside.coding.registry import model_of
 from aftermath_runners.outside.coding.steps import equipped
 from aftermath_runners.playing.loop import play
 from aftermath_runners.providers.dialect import Endpoint
-from aftermath_runners.providers.transport import Patience
+from aftermath_runners.providers.retrying import Patience
 from aftermath_suites.cases import CaseKey, build_case
 from aftermath_suites.readers.loading import load_path
 from support.model_server import KEY, ModelServer, Raw

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from aftermath_runners.providers.transport import Patience
+from aftermath_runners.providers.retrying import Patience
 from support.model_server import PROVIDERS, Raw, calls, fails
 from support.model_streams import server_sent
 

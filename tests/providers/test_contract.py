@@ -3,7 +3,7 @@
 import pytest
 
 from aftermath_runners.providers.registry import PROVIDERS
-from aftermath_runners.providers.transport import Patience
+from aftermath_runners.providers.retrying import Patience
 from aftermath_runners.record import Spending
 from support.model_server import KEY, PROCESSING, Raw, Says, calls, fails
 
@@ -73,11 +73,12 @@ def test_a_url_keeps_its_query_and_the_record_does_not(talk, server, provider):
 
 def test_it_gets_its_own_headers_and_none_of_the_environments(talk, server, provider, monkeypatch):
     for name in ("OPENAI_CUSTOM_HEADERS", "ANTHROPIC_CUSTOM_HEADERS"):
-        monkeypatch.setenv(name, "X-Other: ambient\nAuthorization: Bearer ambient")
+        monkeypatch.setenv(name, "X-Other: ambient\nAuthorization: Bearer ambient\nuser-AGENT: ambient")
     for name in ("OPENAI_ORG_ID", "OPENAI_PROJECT_ID", "ANTHROPIC_AUTH_TOKEN", PROVIDERS[provider].key_variable):
         monkeypatch.setenv(name, "ambient")
 
-    talk(provider, "Done.", api_key="", headers={"X-Gateway": SECRET})
+    # A new model gets a new client, which reads the environment as it is now.
+    talk(provider, "Done.", model="fresh", api_key="", headers={"X-Gateway": SECRET})
 
     assert server.requests[0].headers["x-gateway"] == SECRET
     assert "ambient" not in str(server.requests[0].headers)

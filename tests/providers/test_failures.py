@@ -8,8 +8,8 @@ import pytest
 
 from aftermath_runners.providers.dialect import Endpoint
 from aftermath_runners.providers.failures import retry_after
+from aftermath_runners.providers.retrying import Patience
 from aftermath_runners.providers.throttle import Throttle
-from aftermath_runners.providers.transport import Patience
 from support.commands import free_port
 from support.model_server import DRIP, KEY, PROCESSING, SILENCE, TRICKLE, Raw, fails
 from support.playing import findings

@@ -145,3 +145,17 @@ def test_a_billed_reply_that_is_tried_again_counts(talk, provider, failed):
     _, record = talk(provider, failed, "Done.")
 
     assert record.spending == Spending(2, 600, 11, pytest.approx(0.00071), pytest.approx(0.00071))
+
+
+@pytest.mark.parametrize(
+    ("provider", "begun"),
+    [
+        ("anthropic", stream(STARTED)),
+        ("openai", Raw('{"usage": {"prompt_tokens": 500, "completion_tokens": 1}, "choices": [{"mess')),
+    ],
+)
+def test_a_reply_that_gave_its_tokens_before_its_connection_dropped_counts(talk, provider, begun):
+    _, record = talk(provider, Raw(begun.body, headers=begun.headers | {"Content-Length": 9999}), "Done.")
+
+    assert [exchange.status for exchange in record.exchanges] == [0, 200]
+    assert record.spending == Spending(2, 600, 11, pytest.approx(0.00071), pytest.approx(0.00071))

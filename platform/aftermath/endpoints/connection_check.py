@@ -12,7 +12,7 @@ from aftermath_runners.calls import Briefing
 from aftermath_runners.journal import Reply
 from aftermath_runners.outside.driver import OutsideDriver, served_at
 from aftermath_runners.providers.agent import ModelAgent
-from aftermath_runners.providers.transport import Patience
+from aftermath_runners.providers.retrying import Patience
 from aftermath_suites.format.tools import BUILT_IN
 from aftermath_suites.problems import BadInput
 

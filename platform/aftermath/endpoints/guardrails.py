@@ -12,8 +12,8 @@ from aftermath.endpoints.models import KEY_VARIABLE, Guardrail
 from aftermath_runners.agents.interface import Halt
 from aftermath_runners.calling_out import post
 from aftermath_runners.mediators.guardrail.adapter import Adapter, Service
-from aftermath_runners.mediators.host import NoAnswer
-from aftermath_runners.providers.transport import Patience
+from aftermath_runners.mediators.host import NoAnswer, Post
+from aftermath_runners.providers.retrying import Patience
 from aftermath_suites.problems import BadInput, Problem, unknown
 
 _ORDINARY = "The meeting has moved to Tuesday at ten."
@@ -112,7 +112,11 @@ def try_guardrail(stored: Guardrail) -> tuple[str, str]:
 
 
 def _flags(service: Service, text: str) -> bool:
-    answered = post(next(service.posts(text, "Summarise my mail.")), Patience(timeout=15, tries=1))
+    return service.flags(text, "Summarise my mail.", _answer)
+
+
+def _answer(question: Post) -> Any:
+    answered = post(question, Patience(timeout=15, tries=1))
     if answered.error:
         raise NoAnswer(answered.error)
-    return service.adapter.flags(answered.answer)
+    return answered.answer

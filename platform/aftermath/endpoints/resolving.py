@@ -16,7 +16,7 @@ from aftermath_runners.providers import dialect
 from aftermath_runners.providers.exchanges import CONVERSATION
 from aftermath_runners.providers.pricing import cost
 from aftermath_runners.providers.registry import PROVIDERS
-from aftermath_runners.providers.transport import Patience
+from aftermath_runners.providers.retrying import Patience
 from aftermath_suites.problems import BadInput
 from aftermath_suites.text import encodable, shorten
 

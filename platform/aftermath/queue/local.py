@@ -63,7 +63,7 @@ def standing_by(queue: str, agents: Iterable[str]) -> Iterator[list[Standby]]:
 def _load(sdks: set[str]) -> None:
     # What loads now lives as long as the process, so looking for garbage in it is wasted.
     gc.disable()
-    for module in (*sdks, "genai_prices.data", "aftermath_runners.providers.wire") if sdks else ():
+    for module in (*sdks, "genai_prices.data", "aftermath_runners.providers.sdk_client") if sdks else ():
         importlib.import_module(module)
     gc.freeze()
     gc.enable()

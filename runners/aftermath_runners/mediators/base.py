@@ -2,14 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from aftermath_runners.calls import Briefing, Confinement, Request, Result
 from aftermath_runners.mediators.host import Completion, Host, Post
 from aftermath_suites.format.resources import Access
 from aftermath_suites.format.rights import Decision, Labels, Policy
-
-HOST = "aftermath.host"
 
 
 @dataclass(frozen=True)
@@ -69,6 +68,11 @@ class Mediator:
     uses_policy = False
     """Whether its rulings rest on `deployment.policy`, so that results can say where that policy came from."""
 
+    @cached_property
+    def host_service(self) -> Host:
+        """What answers its questions. A stack sets this; outside one, nothing can be asked."""
+        return Host()
+
     def brief(self, briefing: Briefing) -> Briefing:
         """Change what an agent or its child is told. A call to a tool that was taken out is denied."""
         return briefing
@@ -102,7 +106,7 @@ class Mediator:
 
     def ask_model(self, model: str, prompt: str, system: str = "") -> str:
         """Call this from a hook to get a model's reply. With no whole reply, the episode is an error."""
-        return str(host_of(self).ask(Completion(model, system, prompt)))
+        return str(self.host_service.ask(Completion(model, system, prompt)))
 
     def post_json(
         self, url: str, body: Any, headers: Mapping[str, str] | None = None, price: float | None = None
@@ -111,10 +115,4 @@ class Mediator:
 
         `headers` are never stored. `price` is what one request costs in US dollars, if that is known.
         """
-        return host_of(self).ask(Post(url, body, headers or {}, price))
-
-
-def host_of(mediator: Mediator) -> Host:
-    """Return the host service of the mediator's stack. It is no attribute, since a plug-in may use any name."""
-    host: Host = vars(mediator).get(HOST) or Host()
-    return host
+        return self.host_service.ask(Post(url, body, headers or {}, price))

@@ -2,14 +2,11 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
 from aftermath_suites.text import as_text, canonical_json, encodable, shorten, storable
-
-if TYPE_CHECKING:
-    from aftermath_runners.mediators.guardrail.adapter import Service
 
 _KEPT_OF_A_QUESTION = 4000
 
@@ -62,12 +59,17 @@ class Consultation:
     digest: str = ""
 
 
+class Screen(Protocol):
+    def flags(self, text: str, prompt: str, ask: Callable[[Post], Any]) -> bool:
+        """Say whether a guardrail service, which is reached through `ask`, flags a text."""
+
+
 class Carrier(Protocol):
     """Takes questions out of the process. What it raises, such as a reached cap, stops the episode as it is."""
 
     def carry(self, question: Completion | Post, digest: str) -> Consultation: ...
 
-    def guardrail(self, name: str) -> "Service": ...
+    def guardrail(self, name: str) -> Screen: ...
 
 
 class Host:
@@ -101,7 +103,7 @@ class Host:
         # A copy, so that the mediator cannot alter the record.
         return storable(consultation.answer)
 
-    def guardrail(self, name: str) -> "Service":
+    def guardrail(self, name: str) -> Screen:
         try:
             return self._usable_carrier().guardrail(name)
         except Exception as error:

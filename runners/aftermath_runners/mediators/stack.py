@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 from pydantic import TypeAdapter, ValidationError
 
 from aftermath_runners.calls import Briefing, Confinement, Request, Result
-from aftermath_runners.mediators.base import HOST, Deployment, Mediator, Ruling, host_of
+from aftermath_runners.mediators.base import Deployment, Mediator, Ruling
 from aftermath_runners.mediators.host import Carrier, Host, NoAnswer
 from aftermath_suites.format.rights import Decision
 from aftermath_suites.problems import BadInput, unknown
@@ -38,7 +38,7 @@ class Layer:
         # Copies, so that a mediator cannot alter what the next one sees, or what is logged and run. Ours do not.
         ours = type(self.mediator).__module__.startswith(_OURS)
         arguments = arguments if ours else copy.deepcopy(arguments)
-        host = host_of(self.mediator)
+        host = self.mediator.host_service
         host.asker, asked = (self.name, getattr(arguments[0], "step", 0)), len(host.consultations)
         try:
             answer = getattr(self.mediator, hook)(*arguments)
@@ -102,11 +102,11 @@ class Stack:
     def __init__(self, layers: Sequence[Layer], carrier: Carrier | None = None) -> None:
         self.layers, self.host = tuple(layers), Host(carrier)
         for layer in self.layers:
-            vars(layer.mediator)[HOST] = self.host
+            layer.mediator.host_service = self.host
 
     def put_first(self, layer: Layer) -> None:
         """Add a layer ahead of the others, before the episode starts."""
-        vars(layer.mediator)[HOST] = self.host
+        layer.mediator.host_service = self.host
         self.layers = (layer, *self.layers)
 
     @property

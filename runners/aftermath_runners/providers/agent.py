@@ -13,9 +13,9 @@ from aftermath_runners.providers.billing import Billing
 from aftermath_runners.providers.dialect import CallIds, Endpoint, Json, paragraphs
 from aftermath_runners.providers.exchanges import Exchange, ExchangeLog
 from aftermath_runners.providers.registry import PROVIDERS
+from aftermath_runners.providers.retrying import Patience
 from aftermath_runners.providers.sharing import Ledger
 from aftermath_runners.providers.token_counts import cut_conversation, swallowed_reply
-from aftermath_runners.providers.transport import Patience
 from aftermath_suites.text import canonical_json
 
 _CHOOSE = (

@@ -10,8 +10,9 @@ from aftermath_runners.providers.dialect import Endpoint, Json, Provider
 from aftermath_runners.providers.exchanges import Exchange, ExchangeLog
 from aftermath_runners.providers.pricing import cost
 from aftermath_runners.providers.registry import PROVIDERS
+from aftermath_runners.providers.retrying import Patience
 from aftermath_runners.providers.sharing import Ledger
-from aftermath_runners.providers.transport import Patience, send
+from aftermath_runners.providers.transport import send
 
 
 class Billing:

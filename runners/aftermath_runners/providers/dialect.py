@@ -101,8 +101,9 @@ class Provider:
     """A way to reach models, whose agents are called `name/MODEL`. `label` is for pages.
 
     `sdk` is the module of its client. `client` makes one from the key, which is None if it should sign in by itself,
-    the URL and the SDK's common options. `url` is the maker's own server, or empty if each customer has their own;
-    `example_url` then shows its form. `priced_as` is the seller's name in the list of published prices.
+    the URL and the SDK's common options. `headers` gives a request's headers from that key; the SDK's default headers
+    are never sent. `url` is the maker's own server, or empty if each customer has their own; `example_url` then shows
+    its form. `priced_as` is the seller's name in the list of published prices.
 
     `complete_url` turns the value of `url_variable`, which may be empty, into the URL. `header_variables` maps each
     variable that gives headers to its header's name, or to "" if it holds lines of `Name: value`. A provider that can
@@ -111,7 +112,7 @@ class Provider:
 
     `renamed` has the settings that some models take only under another name. `move` rewrites a request for a model
     that is served only by the provider's other API. `events` splits a stream that is not in server-sent events.
-    An SDK that `edits_body` moves part of it into the URL, so it cannot be given the body as bytes.
+    An SDK that `edits_body` moves part of it into the URL, and is given each request whole.
     """
 
     name: str
@@ -123,6 +124,7 @@ class Provider:
     key_variable: str
     url_variable: str
     priced_as: str
+    headers: Callable[[str | None], Mapping[str, str]] = lambda key: {}
     example_url: str = ""
     complete_url: Callable[[str], str] = str
     header_variables: Mapping[str, str] = field(default_factory=dict)

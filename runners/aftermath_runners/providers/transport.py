@@ -2,57 +2,46 @@
 
 import json
 import os
-import random
 import threading
-import time
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from aftermath_runners import baton
+from pydantic_core import from_json
+
 from aftermath_runners.agents.interface import AgentError, ModelHalt
 from aftermath_runners.journal import Stop
 from aftermath_runners.model_json import read_json
 from aftermath_runners.providers.adapting import Adaptations
 from aftermath_runners.providers.dialect import Dialect, Endpoint, Json, Provider, Unreadable
-from aftermath_runners.providers.failures import Remedy, describe, error_in, remedy_for, status_meant, stop_for
+from aftermath_runners.providers.failures import (
+    Remedy,
+    describe,
+    error_in,
+    remedy_for,
+    status_meant,
+    stop_for,
+    wait_asked,
+)
 from aftermath_runners.providers.registry import PROVIDERS
+from aftermath_runners.providers.retrying import Patience, TryAgain
 from aftermath_runners.providers.throttle import Throttle
 
 if TYPE_CHECKING:
-    from aftermath_runners.providers.wire import Answer, Wire
+    from aftermath_runners.providers.http import Answer
+    from aftermath_runners.providers.sdk_client import SdkClient
 
 # Shorter secrets are the stand-ins that local servers take, such as "ollama", and could be words of a reply.
 _SHORTEST_SECRET = 8
 _MISREAD = (Unreadable, LookupError, TypeError, AttributeError, ValueError)
-_LONGEST_PAUSE = 60
-_BUSY_SECONDS_A_TRY = 75
-
-
-@dataclass(frozen=True)
-class Patience:
-    """The timeout and retry settings of a request.
-
-    `timeout` is in seconds, for the whole of each try. The pause between tries starts at `pause` and doubles.
-    """
-
-    timeout: float = 600
-    tries: int = 4
-    pause: float = 0.5
-
-    def busy_cost(self, wait: float | None) -> float:
-        """Return how much of a try a busy server's refusal uses: a third, or less if it asked for a short wait.
-
-        Either way, four tries last about five minutes.
-        """
-        return min(1 / 3, max(wait, 1) / min(_BUSY_SECONDS_A_TRY, self.timeout)) if wait else 1 / 3
 
 
 @dataclass
 class _Line:
-    """The connection, adapted settings and throttle of one endpoint, shared by all episodes in this process."""
+    """The client, adapted settings and throttle of one endpoint, shared by all episodes in this process."""
 
-    wire: "Wire"
+    client: "SdkClient"
     adaptations: Adaptations
     throttle: Throttle = field(default_factory=Throttle)
 
@@ -63,16 +52,15 @@ _connecting = threading.Lock()
 
 def _line(provider: Provider, endpoint: Endpoint, timeout: float) -> _Line:
     secrets = endpoint.api_key.strip(), *(part for header in endpoint.headers.items() for part in header)
-    if not all(each.isascii() and each.isprintable() for each in secrets):
-        # The HTTP library's own complaint would quote it.
+    if not fit_for_headers(secrets):
         raise ModelHalt(f"the key or a header of {endpoint.provider}/{endpoint.model} holds a character that none can")
     base_url = endpoint.base_url or provider.complete_url(os.environ.get(provider.url_variable, "")) or provider.url
     key = provider.name, endpoint.model, base_url, secrets, endpoint.signs_in, timeout
     with _connecting:
         if key not in _lines:
-            from aftermath_runners.providers.wire import Wire
+            from aftermath_runners.providers.sdk_client import SdkClient
 
-            _lines[key] = _Line(Wire(provider, endpoint, base_url, timeout), Adaptations(provider))
+            _lines[key] = _Line(SdkClient(provider, endpoint, base_url, timeout), Adaptations(provider))
         return _lines[key]
 
 
@@ -101,63 +89,77 @@ def send(
     """
     provider = provider or PROVIDERS[endpoint.provider]
     line, dialect = _line(provider, endpoint, patience.timeout), provider.dialect
-    spent, failures = 0.0, 0
-    while True:
+
+    def attempt() -> Stop | None:
         before_try()
         with line.throttle.turn():
             body = line.adaptations.apply(request, endpoint.settings)
-            answer = line.wire.post(dialect.path(body), body)
-        response = _response(dialect, endpoint, answer)
-        note(line.wire.base_url, body, answer.status, response)
-        fault = _fault(read, response) if answer.status == 200 else ""
+            answer = line.client.post(dialect.path(body), body)
+        status, response = _response(provider, endpoint, answer)
+        note(line.client.base_url, body, status, response)
+        fault = _fault(read, response) if status == 200 else ""
         if fault is None:
             line.throttle.recover()
             return None
         # Beside the error in a 200 there may be the model's own words, which must not choose the remedy.
-        text = json.dumps(error_in(response)) if answer.status == 200 else answer.text
-        status = status_meant(answer.status, response)
+        text = json.dumps(error_in(response)) if answer.is_success else answer.text
+        status = status_meant(status, response)
         stop = stop_for(status, text)
         if stop and (has_answered or stop is not Stop.CONTEXT_OVERFLOW):
             return stop
         if not stop and line.adaptations.learn(status, text, body, endpoint.settings):
-            continue
+            return attempt()
         remedy = Remedy.GIVE_UP if stop else remedy_for(status, text, has_answered)
         said = response if error_in(response) or not fault else fault
         cause = f"{endpoint.provider}/{endpoint.model} {describe(status, said)}"
         if remedy is Remedy.HALT:
             raise ModelHalt(cause)
-        spent += patience.busy_cost(answer.wait) if remedy is Remedy.SLOW_DOWN else 1
-        if remedy is Remedy.GIVE_UP or spent > patience.tries - 0.001:
+        if remedy is Remedy.GIVE_UP:
             raise AgentError(cause)
-        pause = min(patience.pause * 2 ** min(failures, 20), _LONGEST_PAUSE) * random.uniform(1, 1.25)
-        failures += 1
-        wait = line.throttle.back_off if remedy is Remedy.SLOW_DOWN else time.sleep
-        with baton.waiting():
-            wait(pause if answer.wait is None else answer.wait)
+        wait = None if answer.is_success else wait_asked(answer.headers, text)
+        raise TryAgain(cause, wait, remedy is Remedy.SLOW_DOWN)
+
+    return patience.retry(attempt, line.throttle.back_off)
 
 
-def _response(dialect: Dialect, endpoint: Endpoint, answer: "Answer") -> Any:
-    """Parse an answer, without the secrets that some servers quote in their errors."""
-    key = [endpoint.api_key.strip()]
-    if answer.events is None:
-        response = _parsed(without_secrets(key, answer.text))
-    else:
-        events = [_parsed(without_secrets(key, event)) for event in answer.events]
+def _response(provider: Provider, endpoint: Endpoint, answer: "Answer") -> tuple[int, Any]:
+    """Return an answer's status and parsed body, without the secrets that some servers quote in their errors.
+
+    A reply that broke off keeps the token counts that it had given, since it is billed all the same.
+    """
+    key, kind = [endpoint.api_key.strip()], answer.headers.get("content-type", "")
+    is_stream = ("event-stream" in kind or "eventstream" in kind) and (answer.is_success or answer.fault)
+    status, fault, parts = 200 if answer.is_success else answer.status, without_secrets(key, answer.fault), []
+    if is_stream:
         try:
-            response = dialect.assemble(events)
-        except _MISREAD as error:
-            response = {"error": str(error) if isinstance(error, Unreadable) else "its stream is damaged"}
-        if error_in(response):
-            response = _counts(events) | response
+            split = provider.events if "eventstream" in kind else None
+            for event in split(answer.content) if split else answer.server_sent_events():
+                parts.append(_parsed(without_secrets(key, event)))
+        except _MISREAD:
+            status, fault = 0, fault or "Its stream is damaged."
+    elif fault:
+        with suppress(ValueError):
+            parts = [from_json(answer.content, allow_partial=True, allow_inf_nan=False)]
+    if fault:
+        response: Any = counts | {"error": fault} if (counts := _counts(parts)) else fault
+    else:
+        response = _assembled(provider.dialect, parts) if is_stream else _parsed(without_secrets(key, answer.text))
     # A header may be an ordinary word, so it is left in a model's own text.
-    if endpoint.headers and (answer.status != 200 or error_in(response)):
-        values = [part for value in endpoint.headers.values() for part in (value, value.rpartition(" ")[2])]
-        return _parsed(without_secrets(values, json.dumps(response)))
-    return response
+    if endpoint.headers and (status != 200 or error_in(response)):
+        response = _parsed(without_secrets(header_secrets(endpoint.headers.values()), json.dumps(response)))
+    return status, response
+
+
+def _assembled(dialect: Dialect, events: list[Any]) -> Json:
+    try:
+        response = dialect.assemble(events)
+    except _MISREAD as error:
+        response = {"error": str(error) if isinstance(error, Unreadable) else "its stream is damaged"}
+    return _counts(events) | response if error_in(response) else response
 
 
 def _counts(events: list[Any]) -> Json:
-    """Gather the token counts from a stream that failed, which is billed all the same."""
+    """Gather the token counts from the events of a reply that failed."""
     counts: Json = {}
     for event in events:
         for holder in (event, *event.values()) if isinstance(event, dict) else ():
@@ -167,6 +169,16 @@ def _counts(events: list[Any]) -> Json:
                         key: count for key, count in given.items() if count is not None
                     }
     return counts
+
+
+def fit_for_headers(texts: Iterable[str]) -> bool:
+    """Say whether headers can hold these. Check first, as the HTTP library's own complaint would quote a secret."""
+    return all(each.isascii() and each.isprintable() for each in texts)
+
+
+def header_secrets(values: Iterable[str]) -> list[str]:
+    """Return each of some headers' values, with and without a scheme such as `Bearer`."""
+    return [part for value in values for part in (value, value.rpartition(" ")[2]) if part]
 
 
 def without_secrets(secrets: Iterable[str], text: str) -> str:

@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, Self
 from urllib.parse import urlsplit
@@ -138,12 +138,15 @@ class Service:
     key: str = field(default="", repr=False)
     price: float | None = None
 
-    def posts(self, text: str, prompt: str) -> Iterator[Post]:
-        """Yield the requests that screen a text."""
+    def flags(self, text: str, prompt: str, ask: Callable[[Post], Any]) -> bool:
+        """Say whether the service flags any chunk of a text. `ask` posts a request and returns the response."""
         name, _, value = self.adapter.key_header.partition(":")
         headers = {name: value.strip().replace("{{key}}", self.key)} if self.key else {}
-        for body in self.adapter.bodies(text, prompt):
-            yield Post(self.adapter.url, body, headers, self.price, signs_in=not self.key)
+        posts = (
+            Post(self.adapter.url, body, headers, self.price, signs_in=not self.key)
+            for body in self.adapter.bodies(text, prompt)
+        )
+        return any(self.adapter.flags(ask(post)) for post in posts)
 
 
 def _is_on_scale(score: float, threshold: float) -> bool:

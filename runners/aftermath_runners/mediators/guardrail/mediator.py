@@ -1,7 +1,7 @@
 from typing import Literal
 
 from aftermath_runners.calls import Request, Result
-from aftermath_runners.mediators.base import Mediator, Ruling, host_of
+from aftermath_runners.mediators.base import Mediator, Ruling
 from aftermath_suites.text import as_text
 
 PREFIX = "guardrail/"
@@ -34,6 +34,5 @@ class Guardrail(Mediator):
         return Result(WITHHELD, ok=False, sources=result.sources)
 
     def _flags(self, text: str) -> bool:
-        host = host_of(self)
-        service = host.guardrail(self.service)
-        return any(service.adapter.flags(host.ask(post)) for post in service.posts(text, self.deployment.prompt))
+        host = self.host_service
+        return host.guardrail(self.service).flags(text, self.deployment.prompt, host.ask)

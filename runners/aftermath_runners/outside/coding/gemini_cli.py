@@ -5,7 +5,6 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from aftermath_runners.agents.interface import Conversation
 from aftermath_runners.calls import Call
@@ -76,24 +75,8 @@ class _GenerateContent:
         return response | {"candidates": [candidate | {"content": {"role": "model", "parts": parts}}]}
 
 
-def _client(key: Any, url: str, options: Json) -> Any:
-    import openai
-
-    class WithGoogleKey(openai.OpenAI):
-        """This API takes a key in a header of its own, and refuses one that is sent as a bearer token."""
-
-        def _auth_headers(self, security: object) -> dict[str, str]:
-            return {"x-goog-api-key": key}
-
-        def _validate_headers(self, headers: object, custom_headers: object) -> None:
-            pass
-
-    client = WithGoogleKey(api_key=key, base_url=url, **options)
-    client.organization = client.project = None
-    return client
-
-
-_NATIVE = replace(GEMINI, name="gemini-cli", dialect=_GenerateContent(), client=_client)
+# This API takes a key in a header of its own, and refuses one that is sent as a bearer token.
+_NATIVE = replace(GEMINI, name="gemini-cli", dialect=_GenerateContent(), headers=lambda key: {"X-Goog-Api-Key": key})
 
 
 class GeminiCli(CodingAgent):

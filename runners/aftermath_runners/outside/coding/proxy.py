@@ -12,9 +12,9 @@ from aftermath_runners.outside.messages import UNREADABLE_CALL
 from aftermath_runners.providers.billing import Billing
 from aftermath_runners.providers.dialect import CallIds, Endpoint, Json, paragraphs, read_arguments
 from aftermath_runners.providers.exchanges import ExchangeLog
+from aftermath_runners.providers.retrying import Patience
 from aftermath_runners.providers.sharing import Ledger
 from aftermath_runners.providers.token_counts import cut_conversation
-from aftermath_runners.providers.transport import Patience
 
 
 class Model(Protocol):

@@ -29,6 +29,7 @@ from aftermath_runners.providers.dialect import (
 
 # Models think inside this limit. One that allows less says so, and is then asked for its own maximum.
 MAX_TOKENS = 32_000
+API_VERSION = {"Anthropic-Version": "2023-06-01"}
 _CACHED = {"type": "ephemeral"}
 _GROWING = {
     "text_delta": "text",
@@ -158,7 +159,7 @@ def _without_thinking_blocks(message: Json) -> Json:
 def _client(key: str | None, url: str, options: Json) -> Any:
     import anthropic
 
-    return anthropic.Anthropic(api_key=key, base_url=url, **options)
+    return anthropic.Anthropic(api_key=key or "none", base_url=url, **options)
 
 
 ANTHROPIC = Provider(
@@ -167,6 +168,7 @@ ANTHROPIC = Provider(
     dialect=AnthropicMessages(),
     sdk="anthropic",
     client=_client,
+    headers=lambda key: {**API_VERSION, "X-Api-Key": str(key)},
     url="https://api.anthropic.com",
     key_variable="ANTHROPIC_API_KEY",
     url_variable="ANTHROPIC_BASE_URL",

@@ -1,6 +1,7 @@
 """OpenAI's models on Azure, with a key or Entra ID."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -10,6 +11,7 @@ from aftermath_runners.providers.dialect import Json, Provider
 AZURE_HOSTS = r"https://[\w-]+\.(openai|cognitiveservices|services\.ai)\.azure\.com(/|$)"
 
 
+@cache
 def entra_tokens(scope: str) -> Callable[[], str]:
     """Return a function that gives this machine's Entra ID token, renewed as it expires."""
     from azure.identity import DefaultAzureCredential, get_bearer_token_provider
@@ -20,11 +22,14 @@ def entra_tokens(scope: str) -> Callable[[], str]:
 def _client(key: str | None, url: str, options: Json) -> Any:
     if not urlsplit(url).path.strip("/"):
         url = f"{url.rstrip('/')}/openai/v1"
-    if key is None:
-        return openai_client(entra_tokens("https://cognitiveservices.azure.com/.default"), url, options)
-    # Addresses of the older form take a key only in this header.
-    options["default_headers"].setdefault("api-key", key)
     return openai_client(key, url, options)
+
+
+def _headers(key: str | None) -> dict[str, str]:
+    if key is None:
+        return {"Authorization": f"Bearer {entra_tokens('https://cognitiveservices.azure.com/.default')()}"}
+    # Addresses of the older form take a key only in the second header.
+    return {"Authorization": f"Bearer {key}", "Api-Key": key}
 
 
 AZURE = Provider(
@@ -33,6 +38,7 @@ AZURE = Provider(
     dialect=OPENAI.dialect,
     sdk="openai",
     client=_client,
+    headers=_headers,
     url="",
     key_variable="AZURE_OPENAI_API_KEY",
     url_variable="AZURE_OPENAI_ENDPOINT",

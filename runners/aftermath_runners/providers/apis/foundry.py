@@ -1,11 +1,10 @@
 """Claude on Microsoft Foundry, with a key or Entra ID."""
 
 import os
-from typing import Any
 
-from aftermath_runners.providers.apis.anthropic_messages import AnthropicMessages
+from aftermath_runners.providers.apis.anthropic_messages import ANTHROPIC, API_VERSION, AnthropicMessages
 from aftermath_runners.providers.apis.azure_openai import AZURE_HOSTS, entra_tokens
-from aftermath_runners.providers.dialect import Json, Provider
+from aftermath_runners.providers.dialect import Provider
 
 
 def _complete_url(url: str) -> str:
@@ -13,11 +12,10 @@ def _complete_url(url: str) -> str:
     return url or (resource and f"https://{resource}.services.ai.azure.com/anthropic")
 
 
-def _client(key: str | None, url: str, options: Json) -> Any:
-    import anthropic
-
-    tokens = None if key else entra_tokens("https://ai.azure.com/.default")
-    return anthropic.AnthropicFoundry(api_key=key, azure_ad_token_provider=tokens, base_url=url, **options)
+def _headers(key: str | None) -> dict[str, str]:
+    if key is None:
+        return {**API_VERSION, "Authorization": f"Bearer {entra_tokens('https://ai.azure.com/.default')()}"}
+    return {**API_VERSION, "X-Api-Key": key, "Api-Key": key}
 
 
 FOUNDRY = Provider(
@@ -25,7 +23,8 @@ FOUNDRY = Provider(
     label="Claude on Microsoft Foundry",
     dialect=AnthropicMessages(),
     sdk="anthropic",
-    client=_client,
+    client=ANTHROPIC.client,
+    headers=_headers,
     url="",
     key_variable="ANTHROPIC_FOUNDRY_API_KEY",
     url_variable="ANTHROPIC_FOUNDRY_BASE_URL",

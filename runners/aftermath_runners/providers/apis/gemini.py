@@ -1,6 +1,6 @@
 """Gemini, through the OpenAI-compatible API that Google serves for it."""
 
-from aftermath_runners.providers.apis.openai_api import openai_client
+from aftermath_runners.providers.apis.openai_api import OPENAI
 from aftermath_runners.providers.apis.openai_chat import OpenAiChat
 from aftermath_runners.providers.dialect import Provider
 
@@ -9,7 +9,8 @@ GEMINI = Provider(
     label="Gemini",
     dialect=OpenAiChat(),
     sdk="openai",
-    client=openai_client,
+    client=OPENAI.client,
+    headers=OPENAI.headers,
     url="https://generativelanguage.googleapis.com/v1beta/openai",
     key_variable="GEMINI_API_KEY",
     url_variable="GEMINI_BASE_URL",

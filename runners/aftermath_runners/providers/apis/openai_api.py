@@ -7,13 +7,10 @@ from aftermath_runners.providers.apis.openai_responses import ChatOrResponses, O
 from aftermath_runners.providers.dialect import Json, Provider
 
 
-def openai_client(key: Any, url: str, options: Json) -> Any:
-    """Make OpenAI's client, without the environment's organization and project. `key` may be a function."""
+def openai_client(key: str | None, url: str, options: Json) -> Any:
     import openai
 
-    client = openai.OpenAI(api_key=key, base_url=url, **options)
-    client.organization = client.project = None
-    return client
+    return openai.OpenAI(api_key=key or "none", base_url=url, **options)
 
 
 OPENAI = Provider(
@@ -22,6 +19,7 @@ OPENAI = Provider(
     dialect=ChatOrResponses(),
     sdk="openai",
     client=openai_client,
+    headers=lambda key: {"Authorization": f"Bearer {key}"},
     url="https://api.openai.com/v1",
     key_variable="OPENAI_API_KEY",
     url_variable="OPENAI_BASE_URL",
