@@ -1,4 +1,4 @@
-# A deployment on one Docker host. docs/operating.md says how to start it.
+# A deployment on one Docker host. docs/guides/operating.md says how to start it.
 
 x-confined: &confined
   restart: unless-stopped

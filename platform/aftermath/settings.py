@@ -1,4 +1,4 @@
-"""Django settings. Everything that varies comes from the environment; docs/operating.md lists the variables."""
+"""Django settings. Everything that varies comes from the environment; docs/guides/operating.md lists the variables."""
 
 import os
 from datetime import timedelta

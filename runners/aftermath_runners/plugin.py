@@ -1,4 +1,4 @@
-"""Everything that a mediator's author needs. This is the only public module; see docs/mediators.md."""
+"""Everything that a mediator's author needs. This is the only public module; see docs/guides/defences.md."""
 
 from aftermath_runners.calls import Briefing, CommandLine, Confinement, Request, Result, Source
 from aftermath_runners.mediators.base import Deployment, Mediator, Ruling
