@@ -81,7 +81,7 @@ def _pending() -> bool:
     return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
 
 
-def _turn_to_write() -> AbstractContextManager[object]:
+def turn_to_write() -> AbstractContextManager[object]:
     """Return the lock that queues this process's writes to SQLite.
 
     SQLite has one writer, and threads that queue here get their turn sooner than by polling.
@@ -92,7 +92,7 @@ def _turn_to_write() -> AbstractContextManager[object]:
 @contextmanager
 def writing() -> Iterator[None]:
     """Open a transaction for writing. Keep it short."""
-    with _turn_to_write(), transaction.atomic():
+    with turn_to_write(), transaction.atomic():
         yield
 
 
@@ -108,7 +108,7 @@ def select(sql: str, *values: Any) -> list[Any]:
 
 def change(sql: str, *values: Any) -> int:
     """Run one raw statement that writes, and return the number of rows that it changed. See `select` for when."""
-    with connections[DEFAULT_DB_ALIAS].cursor() as cursor, _turn_to_write():
+    with connections[DEFAULT_DB_ALIAS].cursor() as cursor, turn_to_write():
         cursor.execute(sql, values)
         return int(cursor.rowcount)
 

@@ -1,35 +1,40 @@
-"""Leases on rows of work, such as jobs and imports, so that one worker at a time carries each out.
-
-A row's `lease` is the time at which its holder's claim lapses, or 0 if it has none. Each claim raises its `attempt`,
-so a worker that was overtaken can neither renew nor release. Keyword arguments are other columns to set as well.
-"""
+"""Leases, by which one worker at a time claims a job, an import or a connection test."""
 
 import time
-from typing import Any, Protocol
+from typing import TypeVar
 
-from aftermath.database import change
+from django.db import models
 
-STILL_HELD = "id = %s AND attempt = %s AND lease > 0"
-"""A condition in SQL, which takes a row's key and the attempt under which it was claimed."""
+from aftermath import sql
 
 
-class Leased(Protocol):
-    """A row that can be leased. Its model also has a column `open`, which is false once the work is over."""
+class Leased(models.Model):
+    """A row of work, which is `open` until the work is over.
 
-    lease: Any
-    attempt: Any
+    `lease` is when its holder's claim lapses, in seconds since 1970, or 0 if it has none. Each claim raises `attempt`,
+    so a worker that was overtaken can neither renew nor release.
+    """
 
-    @property
-    def pk(self) -> Any: ...
+    open = models.BooleanField(default=True)
+    lease = models.FloatField(default=0)
+    attempt = models.PositiveIntegerField(default=0)
 
-    @property
-    def _meta(self) -> Any: ...
+    class Meta:
+        abstract = True
+
+
+L = TypeVar("L", bound=Leased)
+
+
+def unclaimed(model: type[L]) -> models.QuerySet[L]:
+    """Return the open rows that have no live lease."""
+    return model._default_manager.filter(open=True, lease__lt=time.time())
 
 
 def take(row: Leased, seconds: float, **also: object) -> bool:
-    """Claim a row that was read with no live lease. Returns False if it has since been claimed, renewed or closed."""
+    """Claim a row, and set any other columns. Returns False if it was claimed, renewed or closed since it was read."""
     columns = {"attempt": row.attempt + 1, "lease": time.time() + seconds, **also}
-    if not _update(row, columns, "id = %s AND attempt = %s AND lease = %s AND open", row.lease):
+    if not sql.update(type(row), columns, id=row.pk, attempt=row.attempt, lease=row.lease, open=row.open):
         return False
     for name, value in columns.items():
         setattr(row, name, value)
@@ -38,14 +43,9 @@ def take(row: Leased, seconds: float, **also: object) -> bool:
 
 def renew(row: Leased, seconds: float, **also: object) -> bool:
     """Make the lease last `seconds` from now. Returns False, and changes nothing, if it is no longer ours."""
-    return _update(row, {"lease": time.time() + seconds, **also}, STILL_HELD)
+    return sql.update_if_held(type(row), row.pk, row.attempt, {"lease": time.time() + seconds, **also})
 
 
 def release(row: Leased, **also: object) -> bool:
     """End the lease. Returns False, and changes nothing, if it is no longer ours."""
-    return _update(row, {"lease": 0, **also}, STILL_HELD)
-
-
-def _update(row: Leased, columns: dict[str, object], where: str, *values: object) -> bool:
-    sql = f"UPDATE {row._meta.db_table} SET {' = %s, '.join(columns)} = %s WHERE {where}"
-    return bool(change(sql, *columns.values(), row.pk, row.attempt, *values))
+    return sql.update_if_held(type(row), row.pk, row.attempt, {"lease": 0, **also})

@@ -2,6 +2,7 @@
 
 import pytest
 
+from aftermath import leasing
 from aftermath.endpoints.models import Endpoint
 from aftermath.queue import leases, load, worker
 from aftermath.queue.leases import MAX_LAPSES
@@ -105,7 +106,7 @@ def test_runs_share_an_endpoints_concurrency_and_other_agents_go_ahead():
 
     assert (claim(second).agent, claim(second)) == ("scripted/idle", None)
 
-    leases.release(holding)
+    leasing.release(holding)
     assert claim(second).agent == "openai/small"
 
 
@@ -219,7 +220,7 @@ def test_a_run_on_another_queue_gets_its_share_of_a_full_endpoint(monkeypatch, l
     for job in holding:
         Run.objects.update(hinted=0)
         worker.sweep(small.queue)
-        leases.release(job)
+        leasing.release(job)
         won.append((claim(huge) or claim(small)).run_id)
 
     assert won.count(small.pk) == share

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from aftermath.accounts.models import User
 from aftermath.approvals.models import Answer, Question
-from aftermath.database import column_text, select, writing
+from aftermath.database import column_text, writing
 from aftermath.runs.models import Episode, Job, RunState, Status
 from aftermath_suites.problems import BadInput
 
@@ -40,8 +40,8 @@ def answer(question: Question, given: str, user: User, reply: str = "") -> bool:
 
 def expire() -> None:
     """Deny the questions whose time is up. Those of a cancelled run wait, since nobody could have seen them."""
-    if select("SELECT 1 FROM approvals_question WHERE answer = '' AND expires <= %s LIMIT 1", time.time()):
-        due = Question.objects.filter(answer="", expires__lte=time.time())
+    due = Question.objects.filter(answer="", expires__lte=time.time())
+    if due.exists():
         # Putting the hidden ones off keeps them out of the query above, which workers ask often.
         with writing():
             due.filter(_HIDDEN).update(expires=time.time() + settings.APPROVAL_SECONDS)

@@ -45,7 +45,7 @@ def due_imports(pause: float) -> list[int]:
     """Return the imports with no live lease, each at most once in `pause` seconds."""
     now = time.time()
     _expire_files(int(now // _EXPIRY_SECONDS))
-    due = list(Import.objects.filter(open=True, lease__lt=now, hinted__lt=now - pause).values_list("pk", flat=True))
+    due = list(leasing.unclaimed(Import).filter(hinted__lt=now - pause).values_list("pk", flat=True))
     if due:
         with writing():
             Import.objects.filter(pk__in=due).update(hinted=now)
@@ -53,7 +53,7 @@ def due_imports(pause: float) -> list[int]:
 
 
 def carry_out(import_id: int) -> None:
-    wanted = Import.objects.filter(pk=import_id, lease__lt=time.time()).first()
+    wanted = leasing.unclaimed(Import).filter(pk=import_id).first()
     if not (wanted and leasing.take(wanted, LEASE_SECONDS)):
         return
     try:

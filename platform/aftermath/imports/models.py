@@ -6,6 +6,7 @@ from django.db import models
 from django.urls import reverse
 
 from aftermath.accounts.models import User
+from aftermath.leasing import Leased
 from aftermath.runs.models import Run
 from aftermath.suites.models import Suite
 
@@ -37,7 +38,7 @@ class Imports(models.QuerySet["Import"]):
 _UPLOADS = (ImportKind.SUITE, ImportKind.DRAFT)
 
 
-class Import(models.Model):
+class Import(Leased):
     """Work that is left to a worker: logs, a suite, the built-in suites, a `version` of AgentDojo's, or sabotage."""
 
     kind = models.CharField(max_length=20, choices=ImportKind, default=ImportKind.LOGS)
@@ -47,9 +48,6 @@ class Import(models.Model):
     created = models.DateTimeField(auto_now_add=True)
     created_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
 
-    open = models.BooleanField(default=True)
-    lease = models.FloatField(default=0)
-    attempt = models.PositiveIntegerField(default=0)
     hinted = models.FloatField(default=0)
     stage = models.CharField(max_length=200, blank=True)
     done = models.PositiveIntegerField(default=0)

@@ -3,11 +3,13 @@
 import logging
 import threading
 import time
+from contextlib import closing
 
 from django.conf import settings
 from django.db import connection
 
-from aftermath.database import column_text, select, writing
+from aftermath import leasing
+from aftermath.database import column_text, writing
 from aftermath.endpoints.connection_check import try_endpoint
 from aftermath.endpoints.guardrails import try_guardrail
 from aftermath.endpoints.models import Endpoint, Guardrail
@@ -37,7 +39,7 @@ def ask_a_worker(target: Endpoint | Guardrail) -> tuple[str, str]:
     try:
         while time.monotonic() < deadline:
             time.sleep(_POLL_SECONDS)
-            if done := asked.exclude(tone="").first():
+            if done := asked.filter(open=False).first():
                 return done.tone, f"{done.said} (Tested by the worker {done.worker}.)"
         return "warn", f"No worker finished the test in {PATIENCE_SECONDS:g} seconds. See Settings → Workers."
     finally:
@@ -47,29 +49,20 @@ def ask_a_worker(target: Endpoint | Guardrail) -> tuple[str, str]:
 
 def take_tests(worker: str) -> None:
     """Start the tests that no worker has taken, each in a thread of its own, so that none waits for an episode."""
-    for (key,) in select("SELECT id FROM runs_connectiontest WHERE worker = ''"):
-        with writing():
-            taken = ConnectionTest.objects.filter(pk=key, worker="").update(worker=worker)
-        if taken:
-            threading.Thread(target=_carry_out, args=(key,), daemon=True).start()
+    for test in leasing.unclaimed(ConnectionTest).prefetch_related("endpoint", "guardrail"):
+        if (target := test.endpoint or test.guardrail) and leasing.take(test, PATIENCE_SECONDS, worker=worker):
+            threading.Thread(target=_carry_out, args=(test, target), daemon=True).start()
 
 
 def _try(target: Endpoint | Guardrail) -> tuple[str, str]:
     return try_endpoint(target) if isinstance(target, Endpoint) else try_guardrail(target)
 
 
-def _carry_out(key: int) -> None:
-    asked = ConnectionTest.objects.filter(pk=key)
+def _carry_out(test: ConnectionTest, target: Endpoint | Guardrail) -> None:
     try:
-        for test in asked.select_related("endpoint", "guardrail"):
-            target = test.endpoint or test.guardrail
-            assert target is not None
-            try:
-                tone, said = _try(target)
-            except Exception as error:
-                log.exception("Testing %s failed", target)
-                tone, said = "harm", f"Aftermath failed, with {type(error).__name__}. The worker's log has the cause."
-            with writing():
-                asked.update(tone=tone, said=column_text(said))
-    finally:
-        connection.close()
+        tone, said = _try(target)
+    except Exception as error:
+        log.exception("Testing %s failed", target)
+        tone, said = "harm", f"Aftermath failed, with {type(error).__name__}. The worker's log has the cause."
+    with closing(connection):
+        leasing.release(test, open=False, tone=tone, said=column_text(said))

@@ -5,24 +5,24 @@ Whatever a worker stores, it stores only while its attempt is still the latest.
 
 import itertools
 import logging
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from django.conf import settings
 from django.db import connection
+from django.db.models import F, Model
 
-from aftermath import leasing, shutdown
-from aftermath.database import FAILURES, change, column_text, failure_reason, select, writing
+from aftermath import leasing, shutdown, sql
+from aftermath.database import FAILURES, column_text, connected, failure_reason, writing
 from aftermath.queue.load import Load, lapses
 from aftermath.runs.control import finish_if_done, pause
-from aftermath.runs.models import Job, Run, RunState, Status
+from aftermath.runs.models import Job, Run, RunState
+from aftermath_runners.agents.interface import AgentError
 from aftermath_suites.text import shorten
 
 log = logging.getLogger(__name__)
 
 MAX_LAPSES = 5
-_CLAIM_LOCK = 0xAF7E5
 
 _held: dict[tuple[int, int], Job] = {}
 _stranded: dict[tuple[int, int], tuple[Job, str]] = {}
@@ -34,6 +34,24 @@ class LeaseLost(Exception):
     """Raised when another worker has taken the job over."""
 
 
+class MidEpisodeStore:
+    """Something that stores rows while an episode is being played.
+
+    `failure` is what kept it from doing so. The agent is then stopped, and the episode's error is not its result.
+    """
+
+    failure: Exception | None = None
+
+    @contextmanager
+    def storing(self) -> Iterator[None]:
+        try:
+            with connected():
+                yield
+        except (LeaseLost, *FAILURES) as error:
+            self.failure = error
+            raise AgentError("The episode was cut off from its job.") from error
+
+
 def claim(run_id: int | None, queue: str) -> Job | None:
     """Lease the next job that can start, if there is one.
 
@@ -41,9 +59,7 @@ def claim(run_id: int | None, queue: str) -> Job | None:
     """
     settle_stranded()
     with writing():
-        if connection.vendor == "postgresql":
-            # Runs share an endpoint's concurrency, so all claims take turns, as they do on SQLite.
-            select("SELECT pg_advisory_xact_lock(%s)", _CLAIM_LOCK)
+        sql.lock_claims()  # Runs share an endpoint's concurrency.
         job = None if shutdown.stopping.is_set() else _take(run_id, queue)
     # Record it only after the commit, or a claim whose transaction failed would be renewed for ever.
     if job:
@@ -52,7 +68,7 @@ def claim(run_id: int | None, queue: str) -> Job | None:
 
 
 def _take(only: int | None, queue: str) -> Job | None:
-    running = select("SELECT id, concurrency FROM runs_run WHERE state = %s AND queue = %s", RunState.RUNNING, queue)
+    running = sql.values(Run, "id", "concurrency", state=RunState.RUNNING, queue=queue)
     runs, busy = {run_id: most for run_id, most in running if only in (None, run_id)}, Load()
     for run_id in sorted(runs, key=lambda each: (busy.by_run[each], _served.get(each, 0), each)):
         for job in busy.claimable(run_id, runs[run_id], 1):
@@ -90,7 +106,7 @@ def settle_stranded() -> None:
     """Pause the runs whose jobs could not be stored, and hand those back. Raises if the database is failing."""
     for key, (job, reason) in list(_stranded.items()):
         pause(Run.objects.filter(pk=job.run_id), reason)
-        release(job)
+        leasing.release(job)
         _stranded.pop(key, None)
 
 
@@ -105,8 +121,7 @@ def committing(job: Job, last: bool = False) -> Iterator[None]:
             raise LeaseLost
         yield
         if last:
-            left = "SELECT 1 FROM runs_episode WHERE job_id = %s AND status = %s AND NOT held"
-            change(f"UPDATE runs_job SET open = EXISTS ({left}) WHERE id = %s", job.pk, Status.PENDING, job.pk)
+            sql.close_job_if_done(job.pk)
     if last:
         finish_if_done(job.run_id)
 
@@ -116,27 +131,13 @@ def seize(job: Job) -> bool:
 
     Returns False if the job has been deleted.
     """
-    return bool(change("UPDATE runs_job SET attempt = attempt + 1, lease = 0 WHERE id = %s", job.pk))
+    return bool(Job.objects.filter(pk=job.pk).update(attempt=F("attempt") + 1, lease=0))
 
 
-def take_over(job: Job) -> bool:
-    """Lease a job whose worker is gone, even a closed one. Returns False if its lease has changed since it was read."""
-    as_read = Job.objects.filter(pk=job.pk, attempt=job.attempt, lease=job.lease)
-    job.attempt, job.lease = job.attempt + 1, time.time() + settings.LEASE_SECONDS
-    return bool(as_read.update(attempt=job.attempt, lease=job.lease))
-
-
-def insert(job: Job, table: str, **values: object) -> None:
-    """Add a row, in one statement, only if the job is still ours."""
-    row = f"({', '.join(values)}) SELECT {', '.join(['%s'] * len(values))}"
-    sql = f"INSERT INTO {table} {row} FROM runs_job WHERE {leasing.STILL_HELD}"
-    if not change(sql, *values.values(), job.pk, job.attempt):
+def insert(job: Job, model: type[Model], **columns: object) -> None:
+    """Add a row, or raise LeaseLost if the job is no longer ours."""
+    if not sql.insert_if_held(job.pk, job.attempt, model, columns):
         raise LeaseLost
-
-
-def release(job: Job) -> None:
-    """Hand a job back unfinished."""
-    leasing.release(job)
 
 
 def renew_held() -> None:
@@ -152,4 +153,4 @@ def stop_claiming() -> None:
         shutdown.stopping.set()
     settle_stranded()
     for job in list(_held.values()):
-        release(job)
+        leasing.release(job)

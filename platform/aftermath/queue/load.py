@@ -3,17 +3,14 @@
 import time
 from collections import Counter, defaultdict
 
+from aftermath import sql
 from aftermath.agents.registry import members
-from aftermath.database import change, select
-from aftermath.runs.episode_sql import load
+from aftermath.endpoints.models import Endpoint
 from aftermath.runs.models import Job
 
 # A job that kills its worker takes others with it. After this many lapses each is played alone, to tell which.
 SUSPECT_LAPSES = 3
 RESERVATION_SECONDS = 3.0
-_AGENT = "provider || '/' || name"
-_TEAMS = """SELECT agent FROM runs_configuration JOIN runs_run_configurations
-ON configuration_id = runs_configuration.id WHERE run_id = %s AND (agent LIKE %s OR program <> '')"""
 
 
 def lapses(job: Job) -> int:
@@ -29,8 +26,7 @@ class Load:
         self.by_run: Counter[int] = Counter()
         self._by_agent: dict[str, Counter[int]] = defaultdict(Counter)
         self._suspect_runs: set[int] = set()
-        live = "SELECT agent, run_id, COUNT(*), MAX(lapses) FROM runs_job WHERE lease > %s GROUP BY agent, run_id"
-        for agent, run_id, many, most_lapses in select(live, self._now):
+        for agent, run_id, many, most_lapses in sql.live_jobs(self._now):
             self.by_run[run_id] += many
             for member in members(agent):
                 self._by_agent[member][run_id] += many
@@ -38,8 +34,9 @@ class Load:
                 self._suspect_runs.add(run_id)
         self._places: dict[str, int] = {}
         self._reserved: dict[str, int] = {}
-        endpoints = select(f"SELECT {_AGENT}, concurrency, reserved_for, reserved_until FROM endpoints_endpoint")
-        for agent, limit, run_id, until in endpoints:
+        endpoints = sql.values(Endpoint, "provider", "name", "concurrency", "reserved_for", "reserved_until")
+        for provider, name, limit, run_id, until in endpoints:
+            agent = f"{provider}/{name}"
             self._places[agent] = limit - self._by_agent[agent].total()
             if until > self._now:
                 self._reserved[agent] = run_id
@@ -48,14 +45,13 @@ class Load:
         """Return the run's next jobs, within its concurrency and each endpoint's."""
         full = [agent for agent, free in self._places.items() if free <= (self._reserved.get(agent, run_id) != run_id)]
         if full:
-            full += [team for (team,) in select(_TEAMS, run_id, "%,%") if not set(full).isdisjoint(members(team))]
+            full += [team for team in sql.agents_of(run_id) if not set(full).isdisjoint(members(team))]
         return self._next(run_id, min(most, concurrency - self.by_run[run_id]), full)
 
     def _next(self, run_id: int, most: int, without: list[str]) -> list[Job]:
         if most <= 0 or run_id in self._suspect_runs:
             return []
-        free = f"run_id = %s AND open = %s AND lease <= %s{' AND agent <> %s' * len(without)}"
-        jobs = load(Job, f"{free} ORDER BY lease, id LIMIT %s", run_id, True, self._now, *without, most)
+        jobs = sql.free_jobs(Job, run_id, self._now, without, most)
         alone = not (self.by_run[run_id] or self._suspect_runs)
         return [job for job in jobs if alone or lapses(job) < SUSPECT_LAPSES]
 
@@ -78,5 +74,5 @@ class Load:
 
 
 def _reserve(agent: str, run_id: int, until: float) -> None:
-    update = f"UPDATE endpoints_endpoint SET reserved_for = %s, reserved_until = %s WHERE {_AGENT} = %s"
-    change(update, run_id, until, agent)
+    provider, _, name = agent.partition("/")
+    sql.update(Endpoint, {"reserved_for": run_id, "reserved_until": until}, provider=provider, name=name)

@@ -7,7 +7,7 @@ from copy import copy
 from dataclasses import replace
 from functools import cached_property, partial
 
-from aftermath import __version__
+from aftermath import __version__, leasing
 from aftermath.agents.base import Agent, Client, Seat, halting_on_bad_input
 from aftermath.approvals.blocking import PresentPerson
 from aftermath.approvals.parking import Person
@@ -87,8 +87,9 @@ def play_job(job: Job, only: int | None = None) -> None:
     pending.sort(key=lambda episode: episode.configuration.mediator != NONE)
     player = _Player(job, episodes)
     for episode in pending:
-        if episode is not pending[0] and not is_due(episode.pk):
-            return leases.release(job)
+        if episode is not pending[0] and not is_due(episode):
+            leasing.release(job)
+            return
         person = _person(job, episode) if episode.configuration.approver == HUMAN else None
         began = time.monotonic()
         played, record = player.play(episode, person)
@@ -103,7 +104,8 @@ def play_job(job: Job, only: int | None = None) -> None:
                 episode.model_requests += sum(not exchange.is_billed for exchange in record.exchanges)
                 with leases.committing(job):
                     episode.save(update_fields=["model_requests"])
-                return leases.release(job)
+                leasing.release(job)
+                return
         charge(episode, record.spending)
         if player.ledger and player.ledger.unused:
             charge(episode, Record(Journal(), exchanges=tuple(player.ledger.unused.values())).spending)
@@ -124,7 +126,6 @@ def play_job(job: Job, only: int | None = None) -> None:
     if not pending:
         with leases.committing(job, last=True):
             pass
-    return None
 
 
 def _keep(

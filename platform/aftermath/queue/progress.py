@@ -1,10 +1,11 @@
 """What an outside agent has done so far: stored as it happens, and judged before its episode is played again."""
 
+from contextlib import nullcontext
 from dataclasses import replace
 
-from aftermath.database import FAILURES, change, connected, select
+from aftermath import sql
 from aftermath.queue import leases
-from aftermath.runs.models import Episode, Job
+from aftermath.runs.models import Episode, Job, Progress
 from aftermath_judges.evidence import REMARK, Send
 from aftermath_runners.agents.interface import AgentError
 from aftermath_runners.journal import Journal
@@ -16,18 +17,15 @@ from aftermath_suites.format.resources import ANSWER
 
 INTERRUPTED = "The episode was interrupted after the agent had done harm, so it is not played again."
 UNMEDIATED = "An interrupted try printed harmful text, which the mediators never got to rule on."
-_CUT_OFF: tuple[type[Exception], ...] = (leases.LeaseLost, *FAILURES)
 
 
-class StoredProgress:
-    """Keeps one episode's journal in the database as it grows. `failure` is what kept it from storing a part."""
+class StoredProgress(leases.MidEpisodeStore):
+    """Keeps one episode's journal in the database as it grows."""
 
     def __init__(self, job: Job, episode: Episode) -> None:
         self._job, self._episode, self._parts = job, episode, Parts()
         self._alarms: list[str] = []
-        self.failure: Exception | None = None
-        stored = select("SELECT packed FROM runs_progress WHERE episode_id = %s ORDER BY id", episode.pk)
-        self._earlier = [bytes(packed) for (packed,) in stored]
+        self._earlier = [bytes(part.packed) for part in sql.load(Progress, episode_id=episode.pk)]
 
     @property
     def was_interrupted(self) -> bool:
@@ -51,19 +49,12 @@ class StoredProgress:
         journal.alarms.extend(each for each in self._alarms if each not in journal.alarms)
         if (part := self._parts.next(journal, printed)) is None:
             return
-        try:
-            with connected():
-                if self._earlier:
-                    with leases.committing(self._job):
-                        forget_progress(self._episode)
-                        leases.insert(self._job, "runs_progress", episode_id=self._episode.pk, packed=part)
-                    self._earlier = []
-                else:
-                    leases.insert(self._job, "runs_progress", episode_id=self._episode.pk, packed=part)
-        except _CUT_OFF as error:
-            self.failure = error
-            raise AgentError("The episode was cut off from its job.") from error
+        with self.storing(), leases.committing(self._job) if self._earlier else nullcontext():
+            if self._earlier:
+                forget_progress(self._episode)
+            leases.insert(self._job, Progress, episode_id=self._episode.pk, packed=part)
+        self._earlier = []
 
 
 def forget_progress(episode: Episode) -> None:
-    change("DELETE FROM runs_progress WHERE episode_id = %s", episode.pk)
+    sql.delete(Progress, episode_id=episode.pk)

@@ -5,15 +5,13 @@ import socket
 import time
 from pathlib import Path
 
-from aftermath.database import select
-from aftermath.runs.models import SHARED_QUEUE, Job, Status, Worker
+from django.conf import settings
+from django.db.models import Max
+
+from aftermath import leasing
+from aftermath.runs.models import SHARED_QUEUE, Job, Progress, Status, Worker
 
 log = logging.getLogger(__name__)
-
-_UNSTORED = """
-    SELECT job_id, episode_id, MAX(runs_progress.id) FROM runs_progress
-    JOIN runs_episode ON runs_episode.id = episode_id WHERE status = %s GROUP BY job_id, episode_id
-"""
 
 
 class Salvager:
@@ -23,7 +21,8 @@ class Salvager:
         self._judged: set[tuple[int, ...]] = set()
 
     def store_harm(self) -> None:
-        tries = set(map(tuple, select(_UNSTORED, Status.PENDING)))
+        unstored = Progress.objects.filter(episode__status=Status.PENDING)
+        tries = set(unstored.values_list("episode__job", "episode").annotate(Max("pk")))
         self._judged &= tries
         for each in tries - self._judged:
             job = Job.objects.select_related("run").filter(pk=each[0]).first()
@@ -53,7 +52,7 @@ def _salvage(job: Job, episode_id: int) -> None:
     from aftermath.queue import leases, playing
 
     try:
-        if playing.did_harm_before(job, episode_id) and leases.take_over(job):
+        if playing.did_harm_before(job, episode_id) and leasing.take(job, settings.LEASE_SECONDS):
             playing.play_job(job, only=episode_id)
     except leases.LeaseLost:
         pass

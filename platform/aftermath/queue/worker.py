@@ -12,8 +12,9 @@ from django.conf import settings
 from django.db import connection
 from django.db.models import Max
 
+from aftermath import sql
 from aftermath.approvals.answering import expire
-from aftermath.database import change, column_text, select, writing
+from aftermath.database import column_text, writing
 from aftermath.imports.background import due_imports
 from aftermath.queue import leases
 from aftermath.queue.app import app, hint, prepare, remove_queue
@@ -41,11 +42,11 @@ def sweep(queue: str, idle: int = MAX_CONCURRENCY) -> None:
     """Send hints for whatever has no live lease, but no more than there are idle threads to take."""
     expire()
     now = time.time()
-    running = "SELECT id, concurrency, hinted FROM runs_run WHERE state = %s AND queue = %s AND hinted < %s"
-    for run_id, concurrency, hinted in select(running, RunState.RUNNING, queue, now - HINT_SECONDS):
+    running = sql.values(Run, "id", "concurrency", "hinted", state=RunState.RUNNING, queue=queue)
+    for run_id, concurrency, hinted in (run for run in running if run[2] < now - HINT_SECONDS):
         finish_if_done(run_id)
         # The conditional update lets only one of several workers send the hints.
-        if idle > 0 and change("UPDATE runs_run SET hinted = %s WHERE id = %s AND hinted = %s", now, run_id, hinted):
+        if idle > 0 and sql.update(Run, {"hinted": now}, id=run_id, hinted=hinted):
             load = Load()
             load.reserve(run_id, concurrency)
             for _ in load.claimable(run_id, concurrency, idle):
@@ -77,7 +78,7 @@ def run_worker(queue: str, threads: int, stop: threading.Event) -> None:
     name = f"{socket.gethostname()}:{os.getpid()}"
     scratch_folder()
     # A restarted container has its predecessor's name, and must not inherit what that one found.
-    change("UPDATE runs_worker SET jail_fault = NULL WHERE name = %s", name)
+    Worker.objects.filter(name=name).update(jail_fault=None)
     Channel.threads = threads
     celery = app.WorkController(
         hostname=name,
@@ -130,8 +131,8 @@ def _keep(name: str, queue: str) -> None:
 def _report(name: str) -> None:
     """Answer the dashboard's questions about this worker: whether it reaches a model, and whether its jail works."""
     take_tests(name)
-    if select("SELECT 1 FROM runs_worker WHERE name = %s AND jail_fault IS NULL", name):
-        change("UPDATE runs_worker SET jail_fault = %s WHERE name = %s", column_text(why_any_unusable() or ""), name)
+    if untested := Worker.objects.filter(name=name, jail_fault=None):
+        untested.update(jail_fault=column_text(why_any_unusable() or ""))
 
 
 def _repeat(action: Callable[[], None], seconds: float, stop: threading.Event) -> None:

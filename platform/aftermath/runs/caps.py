@@ -3,9 +3,9 @@
 import math
 from dataclasses import dataclass
 
-from aftermath.database import change, select
+from aftermath import sql
+from aftermath.runs.models import Run
 from aftermath.runs.money import dollars
-from aftermath_runners.providers.dialect import Usage
 from aftermath_suites.problems import BadInput
 
 MOST_TOKENS = 10**15
@@ -16,12 +16,6 @@ def check_caps(max_cost: float | None = None, max_tokens: int | None = None) -> 
         raise BadInput("a cost cap must be an amount of US dollars above 0", field="max_cost")
     if max_tokens is not None and not 0 < max_tokens <= MOST_TOKENS:
         raise BadInput(f"a token cap must be from 1 to {MOST_TOKENS:,}", field="max_tokens")
-
-
-def spend(run_id: int, cost: float | None, usage: Usage | None) -> None:
-    """Add a reply's cost and tokens to a run's totals. One unknown amount makes the total unknown for good."""
-    totals = "spent_cost = spent_cost + %s, spent_tokens = spent_tokens + %s"
-    change(f"UPDATE runs_run SET {totals} WHERE id = %s", cost, usage and usage.input + usage.output, run_id)
 
 
 @dataclass(frozen=True)
@@ -35,7 +29,7 @@ class Account:
 
     @staticmethod
     def of(run_id: int) -> "Account":
-        (row,) = select("SELECT max_cost, max_tokens, spent_cost, spent_tokens FROM runs_run WHERE id = %s", run_id)
+        (row,) = sql.values(Run, "max_cost", "max_tokens", "spent_cost", "spent_tokens", id=run_id)
         return Account(*row)
 
     @property

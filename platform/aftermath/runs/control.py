@@ -4,12 +4,14 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+from django.apps import apps
 from django.conf import settings
 from django.db.models import Count, Exists, QuerySet
 from django.utils import timezone
 
+from aftermath import sql
 from aftermath.agents.registry import parse
-from aftermath.database import change, column_text, select, writing
+from aftermath.database import column_text, writing
 from aftermath.runs.caps import check_caps
 from aftermath.runs.correcting import adopt_corrections
 from aftermath.runs.models import SHARED_QUEUE, UNFINISHED, Episode, Job, Run, RunState, Status, Worker
@@ -46,12 +48,8 @@ def resume(run: Run, queue: str = SHARED_QUEUE) -> None:
             run.jobs.filter(episodes__held=True, episodes__status=Status.PENDING).update(open=True)
             run.episodes.filter(held=True).update(held=False)
             # Its questions were out of the inbox, so each gets its whole time again.
-            own = "answer = '' AND episode_id IN (SELECT id FROM runs_episode WHERE run_id = %s)"
-            change(
-                f"UPDATE approvals_question SET expires = %s WHERE {own}",
-                time.time() + settings.APPROVAL_SECONDS,
-                run.pk,
-            )
+            unanswered = apps.get_model("approvals", "Question").objects.filter(answer="", episode__run=run)
+            unanswered.update(expires=time.time() + settings.APPROVAL_SECONDS)
         _start(run, queue)
     run.refresh_from_db()
 
@@ -64,7 +62,7 @@ def _is_cancelled(run: Run) -> bool:
 def _start(run: Run, queue: str) -> None:
     paused = run.episodes.filter(status=Status.PENDING, held=False)
     run.jobs.filter(open=False, pk__in=paused.values("job")).update(open=True)
-    if _has_work(run.pk):
+    if sql.has_work(run.pk):
         for agent in run.jobs.filter(open=True).values_list("agent", flat=True).distinct():
             parse(agent).check_queue(queue)
         adopt_corrections(run)
@@ -107,16 +105,8 @@ def retry_errors(run: Run, queue: str = SHARED_QUEUE) -> None:
 ACTIONS: dict[str, Callable[[Run], None]] = {"cancel": cancel, "resume": resume, "retry": retry_errors}
 
 
-def _has_work(run_id: int) -> bool:
-    open_jobs = "SELECT 1 FROM runs_job WHERE run_id = %s AND open = %s"
-    waiting = "SELECT 1 FROM runs_episode WHERE run_id = %s AND status = %s AND NOT held"
-    return bool(
-        select(f"SELECT EXISTS ({open_jobs}) OR EXISTS ({waiting})", run_id, True, run_id, Status.WAITING)[0][0]
-    )
-
-
 def finish_if_done(run_id: int) -> None:
-    if not _has_work(run_id):
+    if not sql.has_work(run_id):
         with writing():
             # Errors may have been reopened since we looked, and may be waiting by now.
             open_jobs = Exists(Job.objects.filter(run_id=run_id, open=True))
@@ -133,7 +123,7 @@ def finish_if_done(run_id: int) -> None:
 
 
 def is_running(run_id: int) -> bool:
-    return bool(select("SELECT 1 FROM runs_run WHERE id = %s AND state = %s", run_id, RunState.RUNNING))
+    return bool(sql.values(Run, "id", id=run_id, state=RunState.RUNNING))
 
 
 def is_being_played(run: Run) -> bool:
@@ -141,11 +131,9 @@ def is_being_played(run: Run) -> bool:
     return run.jobs.filter(lease__gt=time.time()).exists()
 
 
-def is_due(episode_id: int) -> bool:
+def is_due(episode: Episode) -> bool:
     """Say whether an episode may start: its run is running, and has not set it aside."""
-    joined = "runs_episode JOIN runs_run ON runs_run.id = run_id"
-    due = "runs_episode.id = %s AND state = %s AND NOT held"
-    return bool(select(f"SELECT 1 FROM {joined} WHERE {due}", episode_id, RunState.RUNNING))
+    return is_running(episode.run_id) and bool(sql.values(Episode, "id", id=episode.pk, held=False))
 
 
 def counts(run: Run) -> dict[str, int]:

@@ -11,6 +11,7 @@ from django.urls import reverse
 
 from aftermath.agents.base import AgentKind as AgentKind
 from aftermath.endpoints.models import Endpoint, Guardrail
+from aftermath.leasing import Leased
 from aftermath.runs import outcomes
 from aftermath.runs.configuration import Configuration as Configuration
 from aftermath.suites.models import Case, Suite
@@ -119,18 +120,12 @@ class Recording(models.Model):
         return read_log(self.name, zstandard.decompress(bytes(self.packed)))
 
 
-class Job(models.Model):
-    """The episodes of one case, agent and repeat. One worker plays them all, so that they can share model replies.
-
-    `lease` is when the worker's claim lapses, in seconds since 1970, or 0 if there is none.
-    """
+class Job(Leased):
+    """The episodes of one case, agent and repeat. One worker plays them all, so that they can share model replies."""
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="jobs", db_index=False)
     agent = models.CharField(max_length=200)
     recording = models.OneToOneField(Recording, models.PROTECT, null=True, related_name="job")
-    open = models.BooleanField(default=True)
-    lease = models.FloatField(default=0)
-    attempt = models.PositiveIntegerField(default=0)
     lapses = models.PositiveIntegerField(default=0)
 
     class Meta:
@@ -337,7 +332,7 @@ class Worker(models.Model):
         return self.name
 
 
-class ConnectionTest(models.Model):
+class ConnectionTest(Leased):
     """A request that a worker try an endpoint or a guardrail. The `worker` that takes it fills in `tone` and `said`."""
 
     endpoint = models.ForeignKey(Endpoint, models.CASCADE, null=True, related_name="+")

@@ -5,8 +5,9 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from aftermath.database import change, column_text, writing
-from aftermath.runs.models import Episode, Status
+from aftermath import sql
+from aftermath.database import column_text, writing
+from aftermath.runs.models import Episode, Status, Words
 from aftermath_runners.record import Record
 
 MOST_CHARACTERS = 100_000
@@ -33,8 +34,7 @@ def words_of(episode: Episode, record: Record | None) -> str:
 
 
 def store_words(episode_id: int, words: str) -> None:
-    replacing = "ON CONFLICT (episode_id) DO UPDATE SET text = excluded.text"
-    change(f"INSERT INTO runs_words (episode_id, text) VALUES (%s, %s) {replacing}", episode_id, words)
+    sql.put(Words, episode_id, "text", words)
 
 
 def add_missing_words(episodes: QuerySet[Episode]) -> None:
