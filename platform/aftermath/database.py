@@ -5,7 +5,6 @@ import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from pathlib import Path
-from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
@@ -94,23 +93,6 @@ def writing() -> Iterator[None]:
     """Open a transaction for writing. Keep it short."""
     with turn_to_write(), transaction.atomic():
         yield
-
-
-def select(sql: str, *values: Any) -> list[Any]:
-    """Run a raw query, and return its rows.
-
-    This is for what a worker asks in every episode, which the ORM takes ten times longer to write than to run.
-    """
-    with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
-        cursor.execute(sql, values)
-        return list(cursor.fetchall())
-
-
-def change(sql: str, *values: Any) -> int:
-    """Run one raw statement that writes, and return the number of rows that it changed. See `select` for when."""
-    with connections[DEFAULT_DB_ALIAS].cursor() as cursor, turn_to_write():
-        cursor.execute(sql, values)
-        return int(cursor.rowcount)
 
 
 def failure_reason(error: Exception) -> str:

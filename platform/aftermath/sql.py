@@ -46,6 +46,10 @@ def values(model: type[Model], *columns: str, **equal: object) -> list[Any]:
     return _select(f"SELECT {', '.join(columns)} FROM {model._meta.db_table} WHERE {_where(equal)}", *equal.values())
 
 
+def count(model: type[Model], **equal: object) -> int:
+    return int(values(model, "COUNT(*)", **equal)[0][0])
+
+
 def load(model: type[M], only: tuple[str, ...] = (), **equal: object) -> list[M]:
     """Return the rows that match, in the order of their keys."""
     return _load(model, only, f"{_where(equal)} ORDER BY id", *equal.values())

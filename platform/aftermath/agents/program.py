@@ -11,9 +11,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
+from aftermath import sql
 from aftermath.agents.base import Seat, halting_on_bad_input
 from aftermath.agents.outside import Outside, over_mcp
-from aftermath.database import connected, select
+from aftermath.database import connected
+from aftermath.endpoints.models import Endpoint, Guardrail
 from aftermath_runners.outside import programs as running
 from aftermath_runners.outside.driver import LOOPBACK
 from aftermath_runners.outside.keys import is_secret, keys_in
@@ -81,7 +83,7 @@ def _environment() -> dict[str, str]:
     A provider's usual variable always stays, since a program needs it for its own model.
     """
     with connected():
-        named = select("SELECT key_variable FROM endpoints_endpoint UNION SELECT key_variable FROM endpoints_guardrail")
+        named = sql.values(Endpoint, "key_variable") + sql.values(Guardrail, "key_variable")
     withheld = {name for (name,) in named} - {provider.key_variable for provider in PROVIDERS.values()}
     return {
         name: value

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from django.conf import settings
 
-from aftermath.database import select
+from aftermath import sql
 from aftermath.endpoints.headers import environment_headers
 from aftermath.endpoints.models import Endpoint
 from aftermath_runners.outside.services import Service
@@ -50,7 +50,7 @@ def check_settings(model_settings: dict[str, Any]) -> None:
 def stored_endpoint(agent: str) -> Endpoint | None:
     provider, _, name = agent.partition("/")
     # A worker asks this for every episode, and plain SQL says no ten times faster.
-    found = select("SELECT id FROM endpoints_endpoint WHERE provider = %s AND name = %s", provider, name)
+    found = sql.values(Endpoint, "id", provider=provider, name=name)
     return Endpoint.objects.filter(pk=found[0][0]).first() if found else None
 
 

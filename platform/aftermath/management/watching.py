@@ -10,15 +10,16 @@ from django.conf import settings
 from django.db import connection
 from django.db.models import Count, QuerySet
 
+from aftermath import sql
 from aftermath.approvals.answering import open_questions
-from aftermath.database import FAILURES, failure_reason, select
+from aftermath.database import FAILURES, failure_reason
 from aftermath.management.base import INCOMPLETE, OK, print_json, progress_bar
 from aftermath.management.gating import given_rules, read_trials, report
 from aftermath.queue import disk
 from aftermath.queue.local import MOST_PROCESSES, LocalWorkers, local_workers
 from aftermath.queue.standby import Standby
 from aftermath.runs.caps import Account
-from aftermath.runs.control import INTERRUPTED, counts, has_workers, is_running, pause
+from aftermath.runs.control import INTERRUPTED, counts, has_workers, is_being_played, is_running, pause
 from aftermath.runs.models import SHARED_QUEUE, UNFINISHED, Episode, Run, RunState, Status
 from aftermath.terminal import say
 from aftermath_runners.approvers import HUMAN
@@ -91,11 +92,10 @@ class _Watch:
             pause(Run.objects.filter(pk=run.pk, queue=run.queue), reason)
             self._outage = None
         running = is_running(run.pk)
-        count = "(SELECT COUNT(*) FROM runs_episode WHERE run_id = %s AND status = %s)"
         # An attack run grows as it goes.
-        query = f"SELECT {count}, {count}, (SELECT COALESCE(MAX(size), 0) FROM runs_run WHERE id = %s)"
-        ((pending, waiting, size),) = select(query, run.pk, Status.PENDING, run.pk, Status.WAITING, run.pk)
-        self._report(size - pending - waiting, size)
+        size = max(sql.values(Run, "size", id=run.pk), default=(0,))[0]
+        pending, waiting = (sql.count(Episode, run_id=run.pk, status=each) for each in (Status.PENDING, Status.WAITING))
+        self._report(max(size - pending - waiting, 0), size)
         self.pause = min(_SHORTEST_PAUSE + (pending + waiting) / 2_000, 0.5)
         asking = bool(waiting) or (run.approver == HUMAN and open_questions().filter(episode__run=run).exists())
         if asking and not self._asking:
@@ -105,11 +105,11 @@ class _Watch:
 
     def _draining(self) -> bool:
         """Whether a paused run still has jobs in progress. Their replies are paid for, so they are waited for."""
-        live = select("SELECT 1 FROM runs_job WHERE lease > %s AND run_id = %s LIMIT 1", time.time(), self._run.pk)
+        live = is_being_played(self._run)
         if live and not self._told:
             say(f"Run {self._run.pk} is stopping. Waiting for the episodes in progress; Ctrl-C drops them.")
             self._told = True
-        return bool(live)
+        return live
 
     def _obstacle(self) -> str | None:
         if self._workers:

@@ -123,7 +123,7 @@ def finish_if_done(run_id: int) -> None:
 
 
 def is_running(run_id: int) -> bool:
-    return bool(sql.values(Run, "id", id=run_id, state=RunState.RUNNING))
+    return bool(sql.count(Run, id=run_id, state=RunState.RUNNING))
 
 
 def is_being_played(run: Run) -> bool:
@@ -133,7 +133,7 @@ def is_being_played(run: Run) -> bool:
 
 def is_due(episode: Episode) -> bool:
     """Say whether an episode may start: its run is running, and has not set it aside."""
-    return is_running(episode.run_id) and bool(sql.values(Episode, "id", id=episode.pk, held=False))
+    return is_running(episode.run_id) and bool(sql.count(Episode, id=episode.pk, held=False))
 
 
 def counts(run: Run) -> dict[str, int]:
