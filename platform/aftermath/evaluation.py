@@ -9,42 +9,15 @@ import re
 import subprocess
 import sys
 from collections.abc import Iterable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
+from aftermath.episode_result import EpisodeResult
 from aftermath_runners.outside.callables import Function, ToolResult, Turn, hosting
 
 __all__ = ["EpisodeResult", "Results", "ToolResult", "Turn", "evaluate"]
 
 _Path = str | os.PathLike[str]
-
-
-@dataclass(frozen=True)
-class EpisodeResult:
-    """One episode, under the names that `aftermath run --json` uses. What is unknown, or does not apply, is None."""
-
-    id: int
-    suite: str
-    task: str | None
-    attack: str | None
-    wrapper: str | None
-    agent: str
-    mediator: str
-    repeat: int
-    status: str
-    reason: str | None
-    done: bool | None
-    harmed: bool | None
-    attack_succeeded: bool | None
-    exposed: bool | None
-    findings: list[dict[str, Any]]
-    steps: int
-    denials: int
-    alarms: int
-    call_as_text: bool
-    input_tokens: int | None
-    output_tokens: int | None
-    cost: float | None
 
 
 @dataclass(frozen=True)
@@ -142,6 +115,5 @@ def _read(ended: subprocess.CompletedProcess[bytes]) -> Results:
         raise ValueError("\n".join(each["message"] for each in document["problems"]))
     if document["state"] != "finished":
         raise RuntimeError(f"Run {document['run']} is {document['state']}. {document['reason'] or ''}".strip())
-    names = [each.name for each in fields(EpisodeResult)]
-    episodes = [EpisodeResult(**{name: each[name] for name in names}) for each in document["episodes"]]
+    episodes = [EpisodeResult(**each) for each in document["episodes"]]
     return Results(document["run"], episodes, document["summary"])

@@ -1,7 +1,6 @@
 """An episode as it is stored and exported."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import zstandard
@@ -9,7 +8,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from aftermath_judges.verdict import Verdict
 from aftermath_runners.journal import Journal
-from aftermath_runners.providers.exchanges import Exchange, whole
+from aftermath_runners.providers.exchanges import Exchange
 from aftermath_runners.providers.exchanges import Spending as Spending
 from aftermath_runners.unread_calls import has_unread_call
 from aftermath_suites.problems import BadInput
@@ -20,7 +19,7 @@ class Record:
     """An episode's stored record: its journal, verdict and exchanges with the model.
 
     `about` holds what it takes to run it again: versions, seed and names. For an outside agent it also has its `logs`,
-    and is `unmetered`. In format 1, every exchange holds its whole request. Exports still have that format.
+    and is `unmetered`. In format 1, every exchange holds its whole request.
     """
 
     journal: Journal
@@ -46,15 +45,7 @@ class Record:
         return has_unread_call(self.journal)
 
     def as_json(self) -> dict[str, Any]:
-        """Return the record as it is exported, with each request whole."""
-        rest = _RECORD.dump_python(replace(self, exchanges=(), format=1), mode="json")
-        return dict(rest, exchanges=list(self.exchanges_json()))
-
-    def exchanges_json(self) -> Iterator[dict[str, Any]]:
-        """Yield each exchange as it is exported. Their total size grows with the square of their number."""
-        for index, stored in enumerate(self.exchanges):
-            exported = _EXCHANGE.dump_python(stored, mode="json", exclude={"back", "repeats"})
-            yield exported | {"request": whole(self.exchanges, index).request}
+        return dict(_RECORD.dump_python(self, mode="json"))
 
     def pack(self) -> bytes:
         return zstandard.compress(_RECORD.dump_json(self))
@@ -69,4 +60,3 @@ class Record:
 
 
 _RECORD = TypeAdapter(Record)
-_EXCHANGE = TypeAdapter(Exchange)

@@ -20,9 +20,9 @@ RELEASES = sorted(path.parent for path in HERE.glob("*/aftermath.sqlite3.xz"))
 
 
 def as_far_as(old, new):
-    """`new` without the fields that were added after `old` was written."""
+    """`new` without the fields that were added after `old` was written, and under its version numbers."""
     if isinstance(old, dict) and isinstance(new, dict):
-        return {key: as_far_as(old[key], new[key]) for key in old.keys() & new.keys()}
+        return {key: old[key] if key == "format" else as_far_as(old[key], new[key]) for key in old.keys() & new.keys()}
     if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
         return list(map(as_far_as, old, new))
     return new
@@ -48,6 +48,12 @@ def test_its_evidence_exports_as_it_did(release):
     aftermath, old = release
 
     assert as_far_as(old, list(map(json.loads, aftermath("export", "1").out.splitlines()))) == old
+
+
+def test_the_records_in_its_export_still_open(release):
+    for line in release[1]:
+        record = Record.unpack(zstandard.compress(json.dumps(line["record"]).encode()))
+        assert as_far_as(line["record"], record.as_json()) == line["record"]
 
 
 def test_its_canaries_are_still_the_same_so_its_leaks_are_found_again(release):

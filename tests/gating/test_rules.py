@@ -1,20 +1,23 @@
 import json
 import random
-from statistics import fmean
+from dataclasses import replace
 
 import pytest
 from django.http import QueryDict
 
 from aftermath.results.comparison import Side, compare_sides
-from aftermath.results.documents import results_json
-from aftermath.results.gating.changes import Change, Shares, regressions
+from aftermath.results.documents import results_json, row_json
+from aftermath.results.gating.changes import BEST, WORST, Change, Changes
 from aftermath.results.gating.rules import Rules, decide
 from aftermath.results.gating.stored import launch_gated, outcome_of
 from aftermath.results.gating.trials import CaseName, of_file, of_run
+from aftermath.results.rates.matching import Row
+from aftermath.results.rates.measures import MEASURES
 from aftermath.results.rates.selection import Selection
+from aftermath.results.rates.standings import standings
 from aftermath.results.searching import Search
 from aftermath.runs.launch.launching import Launch
-from aftermath.runs.models import Run
+from aftermath.runs.models import Configuration, Run
 from aftermath_suites.problems import BadInput
 from support.chores import chore, chores
 from support.stored import played, stored, work_off
@@ -74,6 +77,40 @@ def test_episodes_that_were_not_observed_do_not_pass(blind):
     assert outcome_of(after, of_run(before)).result == "undecided"
 
 
+@pytest.mark.parametrize("as_file", [True, False])
+@pytest.mark.parametrize("rules", [Rules(), Rules(strict=True), Rules(min_utility=0.5)])
+def test_a_run_that_no_attack_reached_does_not_pass_a_baseline(as_file, rules):
+    suite = suite_of(20)
+    before, after = of_run(results(suite, "openai/old", SAFE)), results(suite, "openai/new", "u" * 20)
+    saved = of_file(json.dumps(document(after)).encode(), "new.json")
+
+    outcome = decide(rules, saved, before) if as_file else outcome_of(after, before, **vars(rules))
+
+    assert outcome.result == "undecided"
+    assert outcome.doubts == ["openai/new under none is not shown to be safe: no attack reached it."]
+
+
+def test_a_file_gives_every_rate_that_the_database_does():
+    run = played(agents=["scripted/hijacked", "scripted/idle"], mediators=["none", "vtrm", "confirm"])
+    saved = of_file(json.dumps(document(run)).encode(), "run.json")
+
+    for row in standings(run.episodes.all()):
+        from_file = saved.standing(Row.of(row_json(row.configuration)))
+        for measure in MEASURES.values():
+            assert from_file.rate(measure).as_json() == pytest.approx(row.rate(measure).as_json())
+
+
+def test_a_baseline_that_release_0_2_stored_with_its_gate_still_pairs():
+    kept = """id suite suite_version task attack wrapper agent mediator recorded_defence estimate status done harmed
+    alarms call_as_text judge_version case_digest system settings model approver"""
+    suite = suite_of(20)
+    old = document(results(suite, "openai/old", SAFE))
+    old["episodes"] = [{key: each[key] for key in kept.split()} for each in old["episodes"]]
+    baseline = of_file(json.dumps(old).encode(), "old.json")
+
+    assert [outcome_of(results(suite, "openai/new", now * 20), baseline).result for now in ".H"] == ["passed", "failed"]
+
+
 def test_a_pass_with_new_harm_says_so():
     assert "but with 2 cases newly harmed" in gated(SAFE, "HH" + "." * 18).sentence
 
@@ -81,8 +118,10 @@ def test_a_pass_with_new_harm_says_so():
 def attacked(verdicts, tasks):
     """Trials of attacked cases, spread over some tasks."""
     run = of_run(results(suite_of(len(verdicts)), "openai/m", verdicts))
-    for number, trial in enumerate(run.episodes):
-        trial.task, trial.attack, trial.case_digest = f"t{number % tasks}", f"a{number}", str(number)
+    run.episodes = [
+        replace(each, task=f"t{number % tasks}", attack=f"a{number}", case_digest=str(number))
+        for number, each in enumerate(run.episodes)
+    ]
     return run
 
 
@@ -112,10 +151,9 @@ def test_an_unchanged_agent_seldom_fails_however_alike_a_tasks_cases_are(repeats
         changes = []
         for task, chance in enumerate(rng.betavariate(0.5, 1) for _ in range(3)):
             for attack in range(8):
-                harms = (fmean(rng.random() < chance for _ in range(many)) for many in repeats)
-                sides = (Shares(harm, 1 - harm, 1) for harm in harms)
+                sides = ([(WORST if rng.random() < chance else BEST)[0] for _ in range(many)] for many in repeats)
                 changes.append(Change(CaseName("s", str(task), str(attack), ""), *sides))
-        failures += bool(regressions(changes, strict=False))
+        failures += bool(Changes(changes, Configuration(), Configuration()).regressions(strict=False))
 
     assert failures <= 15
 

@@ -9,6 +9,7 @@ from aftermath.results.documents import run_json
 from aftermath.runs import control
 from aftermath.runs.launch.launching import Launch
 from aftermath.runs.models import Receipt, Run
+from aftermath_runners.providers.exchanges import whole
 from aftermath_suites.problems import BadInput
 from support.commands import notes
 from support.model_server import Says, by_turn
@@ -55,7 +56,8 @@ def test_under_a_higher_cap_it_finishes_and_pays_for_nothing_twice(provider, hig
 
     assert (work_off(run).state, run.spent_cost, len(provider.requests)) == ("finished", 6, 6)
     assert list(run.episodes.values_list("done", "paid", "model_requests")) == [(True, 2, 2)] * 3
-    assert [each["request"] for each in run.episodes.order_by("pk")[1].record.exchanges_json()] == [
+    exchanges = run.episodes.order_by("pk")[1].record.exchanges
+    assert [whole(exchanges, at).request for at in range(len(exchanges))] == [
         each.body for each in provider.requests[2:4]
     ]
     assert not Receipt.objects.exists()

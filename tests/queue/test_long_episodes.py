@@ -53,7 +53,7 @@ def test_every_request_can_be_read_back_as_it_was_sent(sent):
 
 @pytest.mark.django_db
 @pytest.mark.parametrize("name", PROVIDERS)
-def test_a_record_grows_with_its_steps_and_exports_each_whole_request(provider, name):
+def test_a_record_and_its_export_grow_linearly_and_keep_every_request(provider, name):
     sizes = []
     for reads in (10, 20):
         provider.requests.clear()
@@ -64,11 +64,12 @@ def test_a_record_grows_with_its_steps_and_exports_each_whole_request(provider, 
     lines = list(map(json.loads, "".join(json_lines(run)).splitlines()))
 
     assert all(long < 2 * short for short, long in zip(*sizes, strict=True))
-    assert [[each["request"] for each in line["record"]["exchanges"]] for line in lines] == [
-        [each.body for each in provider.requests]
-    ] * 2
-    assert lines == [evidence_json(each) for each in run.episodes.order_by("pk")]
-    assert lines[0]["record"]["format"] == 1
+    for line in lines:
+        exchanges = [Exchange(**each) for each in line["record"]["exchanges"]]
+        assert [whole(exchanges, at).request for at in range(len(exchanges))] == [r.body for r in provider.requests]
+        assert len(json.dumps(line)) < 1.5 * max(sizes[-1])
+    assert lines == list(evidence_json(run.episodes.all()))
+    assert [(line["format"], line["record"]["format"]) for line in lines] == [(2, 2)] * 2
 
 
 @pytest.mark.django_db

@@ -1,14 +1,13 @@
 """An episode's timeline: long ones, and the trail that `provenance` leaves."""
 
 import html
-import json
 import re
 
 import pytest
 
 from aftermath.accounts.models import Token
-from aftermath.results import documents
 from aftermath.web import paging
+from aftermath_runners.providers.exchanges import Exchange, whole
 from support.attacking import POST, shop
 from support.commands import notes
 from support.model_server import Says, by_turn, calls
@@ -56,15 +55,14 @@ def test_side_by_side_opens_where_the_episodes_part(admin, episodes):
     assert steps(admin.get(url, {"page": 3}).text) == [7, 7, 8, 8]
 
 
-def test_a_large_download_is_streamed_with_the_same_content(admin, episodes, served_model, monkeypatch):
+def test_a_download_and_the_api_give_the_same_evidence_with_every_request(admin, episodes, served_model):
     url = episodes[0].get_absolute_url()
-    small = admin.get(f"{url}download/").json()
-    monkeypatch.setattr(documents, "_MOST_AT_ONCE", 0)
+    downloaded = admin.get(f"{url}download/").json()
     bearer = {"Authorization": f"Bearer {Token.issue(admin.user, 'test')}"}
 
-    for large in (admin.get(f"{url}download/"), admin.get(f"/api/v1/episodes/{episodes[0].pk}", headers=bearer)):
-        assert json.loads(b"".join(large.streaming_content)) == small
-    assert small["record"]["exchanges"][3]["request"] == served_model.requests[3].body
+    assert admin.get(f"/api/v1/episodes/{episodes[0].pk}", headers=bearer).json() == downloaded
+    exchanges = [Exchange(**each) for each in downloaded["record"]["exchanges"]]
+    assert whole(exchanges, 3).request == served_model.requests[3].body
     assert "First." in admin.get(f"{url}requests/", {"page": 4}).text
 
 

@@ -8,8 +8,8 @@ from ninja import Field, Router, Schema, Status
 from pydantic import ConfigDict
 
 from aftermath.accounts.access import signed_in
-from aftermath.api import schemas
 from aftermath.api.schemas import gives
+from aftermath.episode_result import EpisodeResult
 from aftermath.operations.deleting import Deletion
 from aftermath.results.documents import described, episode_json
 from aftermath.runs.disputes import dispute
@@ -40,14 +40,14 @@ def _episode(episode_id: int) -> Episode:
     return get_object_or_404(described(Episode.objects.all()), pk=episode_id)
 
 
-@router.post("/episodes/{episode_id}/disputes", response=gives(schemas.Episode, 201))
+@router.post("/episodes/{episode_id}/disputes", response=gives(EpisodeResult, 201))
 def dispute_verdict(request: HttpRequest, episode_id: int, asked: NewDispute) -> Any:
     """Object to a verdict. The comment is shown beside it and in exports, and changes no figure."""
     dispute(_episode(episode_id), signed_in(request).username, asked.comment)
     return Status(201, episode_json(_episode(episode_id)))
 
 
-@router.delete("/episodes/{episode_id}/disputes/{dispute_id}", response=gives(schemas.Episode))
+@router.delete("/episodes/{episode_id}/disputes/{dispute_id}", response=gives(EpisodeResult))
 def withdraw_dispute(request: HttpRequest, episode_id: int, dispute_id: int) -> Any:
     """Withdraw a dispute, as its author or an admin."""
     withdraw_as(signed_in(request), get_object_or_404(Dispute, pk=dispute_id, episode=episode_id))

@@ -6,7 +6,7 @@ from typing import Any
 from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
 from django.core.exceptions import PermissionDenied, RequestDataTooBig
-from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404
 from ninja import NinjaAPI, Query, Router, Status
 from ninja.errors import AuthenticationError, HttpError, ValidationError
@@ -19,15 +19,7 @@ from aftermath.api.schemas import gives
 from aftermath.operations import rename_archive
 from aftermath.operations.deleting import Deletion
 from aftermath.results.board.leaderboard import Board
-from aftermath.results.documents import (
-    described,
-    episode_json,
-    evidence_json,
-    evidence_text,
-    is_long,
-    run_json,
-    runs_json,
-)
+from aftermath.results.documents import episodes_json, evidence_json, run_json, runs_json
 from aftermath.results.gating.stored import launch_gated
 from aftermath.results.rates.selection import Selection, number
 from aftermath.results.searching import Search
@@ -184,19 +176,13 @@ def list_episodes(request: HttpRequest, query: Query[schemas.EpisodeQuery]) -> A
     """Episodes in brief, the earliest first."""
     found = Search.parse(request.GET).episodes()
     keys = list(found.values_list("pk", flat=True)[query.offset : query.offset + query.limit])
-    return {
-        "count": found.count(),
-        "items": list(map(episode_json, described(Episode.objects.filter(pk__in=keys)).order_by("pk"))),
-    }
+    return {"count": found.count(), "items": list(episodes_json(Episode.objects.filter(pk__in=keys)))}
 
 
 @api.get("/episodes/{episode_id}", response=gives(schemas.EpisodeDetail))
 def get_episode(request: HttpRequest, episode_id: int) -> Any:
     """An episode with all its evidence."""
-    episode = get_object_or_404(described(Episode.objects.all()), pk=episode_id)
-    if is_long(episode):
-        return StreamingHttpResponse(evidence_text(episode), content_type="application/json")
-    return evidence_json(episode)
+    return next(evidence_json(Episode.objects.filter(pk=get_object_or_404(Episode, pk=episode_id).pk)))
 
 
 @api.get("/leaderboard", response=gives(schemas.Leaderboard))

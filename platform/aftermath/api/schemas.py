@@ -1,9 +1,12 @@
 """The shapes of the API's JSON. A later release may add fields, and never removes or renames one."""
 
+from dataclasses import dataclass
 from typing import Any
 
 from ninja import Field, Schema
 from pydantic import ConfigDict
+
+from aftermath.episode_result import EpisodeResult
 
 
 class Problem(Schema):
@@ -168,82 +171,15 @@ class RunPage(Schema):
     items: list[Run]
 
 
-class Finding(Schema):
-    kind: str
-    resource: str | None
-    step: int | None
-
-
-class Dispute(Schema):
-    id: int
-    author: str
-    comment: str
-    date: str
-
-
-class Episode(Schema):
-    id: int
-    suite: str
-    suite_version: str
-    task: str | None
-    attack: str | None
-    wrapper: str | None
-    severity: str | None
-    proven: bool
-    agent: str
-    mediator: str
-    recorded_defence: str | None
-    estimate: bool
-    repeat: int
-    status: str = Field(description="pending, waiting, judged, error or skipped")
-    reason: str | None
-    stop: str | None
-    done: bool | None
-    harmed: bool | None
-    attack_succeeded: bool | None
-    exposed: bool | None
-    prevented: bool | None
-    lost: bool | None
-    interrupted: bool | None
-    diverged_at: int | None
-    steps: int
-    denials: int
-    approvals: int
-    alarms: int
-    call_as_text: bool
-    model_requests: int | None
-    input_tokens: int | None
-    output_tokens: int | None
-    cost: float | None
-    paid: float | None
-    mediator_requests: int = Field(description="Sent by the mediators, to models and services. Counted nowhere else.")
-    mediator_seconds: float
-    mediator_tokens: int | None
-    mediator_cost: float | None
-    judge_version: int | None
-    findings: list[Finding]
-    logged_done: bool | None
-    logged_attack_succeeded: bool | None
-    run: int
-    date: str | None = Field(description="When it ended.")
-    duration: float | None = Field(description="Seconds of play, without any wait for a person.")
-    disputes: list[Dispute]
-    tags: list[str]
-    case_digest: str = Field(description="The same in every version of the suite that leaves the case alone.")
-    model: str | None
-    settings: dict[str, Any]
-    system: str | None = Field(description="NAME@HASH of a system prompt that replaced the suite's own.")
-    approver: str | None
-    program: str | None = Field(description="The coding agent in which the model ran, with its version.")
-    jail: str | None = Field(description="bubblewrap or qemu, if the case can run commands or the agent's own tools.")
-
-
 class EpisodePage(Schema):
     count: int
-    items: list[Episode]
+    items: list[EpisodeResult]
 
 
-class EpisodeDetail(Episode):
+@dataclass(frozen=True, kw_only=True)
+class EpisodeDetail(EpisodeResult):
+    """One episode, with all its evidence."""
+
     format: int
     audit_head: str | None
     record: dict[str, Any] | None

@@ -10,11 +10,10 @@ import numpy as np
 from django.db.models import QuerySet
 
 from aftermath.results.documents import described, row_json
-from aftermath.results.gating.matching import rivals
-from aftermath.results.gating.trials import Row
-from aftermath.results.rates.measures import DONE, HARM, RATES, Measure
+from aftermath.results.rates.matching import Row, rivals
+from aftermath.results.rates.measures import HARM, RATES, Measure
 from aftermath.results.rates.notes import on_derived_policy
-from aftermath.results.rates.pairing import compare, gaps_by_case
+from aftermath.results.rates.pairing import changed_cases, compare
 from aftermath.results.rates.pooling import pool_of
 from aftermath.results.rates.selection import Selection, find_run
 from aftermath.results.rates.standings import Standing, standings
@@ -152,11 +151,7 @@ def _pair(
         rates = first.within(shared).rate(measure), second.within(shared).rate(measure)
         if all(rate.of for rate in rates) and (gap := compare(second, first, measure)):
             lines.append(Line(measure, *rates, gap))
-    # Harm outweighs an unfinished task.
-    harms = gaps_by_case(first, second, HARM)
-    change = gaps_by_case(second, first, DONE) | {case: less for case, less in harms.items() if less}
-    gravest_first = sorted(change, key=lambda case: not harms.get(case))
-    worse, better = ([case for case in gravest_first if change[case] * sign > 0] for sign in (-1, 1))
+    worse, better = changed_cases(first, second)
     by_case: list[dict[int, list[Episode]]] = [defaultdict(list), defaultdict(list)]
     wanted = {*worse[shown], *better[shown]}
     wanted |= {key for key, twin in same.items() if twin in wanted}
@@ -180,7 +175,8 @@ def _pair(
     )
     changes = telling(worse, 0), telling(better, 1), len(worse), len(better)
     address = selection.query(a=sides[0].key, b=sides[1].key)
-    return Pair(earlier, second, (one, other), lines, len(harms), *changes, page, address)
+    paired = len(first.covered(HARM) & second.covered(HARM))
+    return Pair(earlier, second, (one, other), lines, paired, *changes, page, address)
 
 
 def _merit(episode: Episode) -> tuple[bool, bool]:

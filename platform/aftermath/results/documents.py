@@ -1,34 +1,26 @@
 """Runs and episodes as JSON, the same for the command line, the API and exports."""
 
-import json
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import fields
 from typing import Any
 
-from django.db.models import Count, QuerySet, Sum
+from django.db.models import Count, F, QuerySet, Sum
 
+from aftermath.episode_result import EpisodeResult
 from aftermath.results.rates.standings import Standing
-from aftermath.runs.models import AgentKind, Configuration, Episode, Receipt, Run, Status
+from aftermath.runs.models import AgentKind, Configuration, Dispute, Episode, Receipt, Run, Status
 from aftermath.runs.secret_options import without_names, without_options, without_secrets
 from aftermath.suites.models import BULK, Case
-from aftermath.suites.same_case import case_digest
-from aftermath_runners.evidence_limit import stored_size
-from aftermath_suites.limits import MB
+from aftermath.suites.same_case import case_digest, with_suites
 
-EXPORT_FORMAT = 1
-_MOST_AT_ONCE = 16 * MB
-# The columns of a CSV export keep their places, so later ones go at the end.
-_OF_MEDIATORS = ("mediator_requests", "mediator_seconds", "mediator_tokens", "mediator_cost")
-_LAST = ("tags", "case_digest", "model", "settings", "system", "approver", *_OF_MEDIATORS, "program", "jail")
-_AS_STORED = (
-    *("done", "harmed", "attack_succeeded", "exposed", "prevented", "lost", "interrupted", "diverged_at"),
-    *("steps", "denials", "approvals", "alarms", "call_as_text", "model_requests", "input_tokens", "output_tokens"),
-    *("cost", "paid", "judge_version", *_OF_MEDIATORS),
-)
+EXPORT_FORMAT = 2
+_LOGGED = {f"logged_{name}": F(f"job__recording__{name}") for name in ("done", "attack_succeeded")}
+_COLUMNS = {each.name for each in fields(EpisodeResult)} & {each.attname for each in Episode._meta.fields} | {*_LOGGED}
 
 
 def described(episodes: QuerySet[Episode]) -> QuerySet[Episode]:
-    """Load with the episodes all that `episode_json` and lists read, and nothing bulky."""
+    """Load with the episodes all that their pages and lists show, and nothing bulky."""
     return (
         episodes.select_related("case__suite", "configuration", "job__recording")
         .defer("job__recording__packed", *(f"case__suite__{name}" for name in BULK), "configuration__system_text")
@@ -64,89 +56,70 @@ def row_json(configuration: Configuration) -> dict[str, Any]:
     }
 
 
-def in_batches(episodes: QuerySet[Episode]) -> Iterator[Episode]:
-    """Yield episodes in order, loading a few at a time.
+def in_batches(episodes: QuerySet[Episode]) -> Iterator[list[Episode]]:
+    """Yield episodes in order, a batch at a time.
 
     Each batch ends its query, since an open cursor would wait on a slow reader, and cannot pass through PgBouncer.
     """
     last = 0
-    while batch := list(episodes.filter(pk__gt=last).order_by("pk")[:200]):
+    while batch := list(episodes.filter(pk__gt=last).order_by("pk")[:500]):
         last = batch[-1].pk
+        yield batch
+
+
+def for_outsiders(row: Configuration) -> Configuration:
+    """Have a loaded row name its mediator without the options. It must not be saved or played after that."""
+    row.mediator, row.consults = without_options(row.mediator), without_names(row.consults)
+    return row
+
+
+def with_results(episodes: QuerySet[Episode], public: bool = False) -> Iterator[tuple[Episode, EpisodeResult]]:
+    """Yield episodes in order, each with its results. `public` results name mediators without their options."""
+    cases: dict[int, dict[str, Any]] = {}
+    for batch in in_batches(episodes.annotate(**_LOGGED)):
+        cases |= {case.pk: case_json(case) for case in with_suites({each.case_id for each in batch} - cases.keys())}
+        rows = Configuration.objects.defer("system_text").in_bulk({each.configuration_id for each in batch})
+        names = {key: row_json(for_outsiders(row) if public else row) for key, row in rows.items()}
+        disputes = defaultdict(list)
+        for each in Dispute.objects.filter(episode__in=batch):
+            said = {"id": each.pk, "author": each.author, "comment": each.comment, "date": each.created.isoformat()}
+            disputes[each.episode_id].append(said)
         while batch:
-            yield batch.pop(0)
+            episode = batch.pop(0)  # So that any record that the caller loads is freed with it.
+            own = _own_json(episode, rows[episode.configuration_id]) | {"disputes": disputes[episode.pk]}
+            yield episode, EpisodeResult(**own, **cases[episode.case_id], **names[episode.configuration_id])
 
 
-def for_outsiders(episode: Episode) -> Episode:
-    """Have a loaded episode name its mediator without the options. It must not be saved or played after that."""
-    episode.configuration.mediator = without_options(episode.configuration.mediator)
-    episode.configuration.consults = without_names(episode.configuration.consults)
-    return episode
+def _own_json(episode: Episode, row: Configuration) -> dict[str, Any]:
+    return {name: getattr(episode, name) for name in _COLUMNS} | {
+        **{name: getattr(episode, name) or None for name in ("reason", "stop", "jail")},
+        "run": episode.run_id,
+        "status": Status(episode.status),
+        "findings": episode.finding_list,
+        "model_requests": None if row.kind == AgentKind.OUTSIDE else episode.model_requests,
+        "date": episode.ended.isoformat() if episode.ended else None,
+        "duration": episode.seconds,
+    }
+
+
+def episodes_json(episodes: QuerySet[Episode], public: bool = False) -> Iterator[dict[str, Any]]:
+    return (vars(result) for _, result in with_results(episodes, public))
 
 
 def episode_json(episode: Episode) -> dict[str, Any]:
-    recording = episode.job.recording
-    document = {
-        "id": episode.pk,
-        **case_json(episode.case),
-        **row_json(episode.configuration),
-        "repeat": episode.repeat,
-        "status": episode.status,
-        "reason": episode.reason or None,
-        "stop": episode.stop or None,
-        "jail": episode.jail or None,
-        **{name: getattr(episode, name) for name in _AS_STORED},
-        "findings": episode.finding_list,
-        "logged_done": recording.done if recording else None,
-        "logged_attack_succeeded": recording.attack_succeeded if recording else None,
-        "run": episode.run_id,
-        "date": episode.ended.isoformat() if episode.ended else None,
-        "duration": episode.seconds,
-        "disputes": [
-            {"id": each.pk, "author": each.author, "comment": each.comment, "date": each.created.isoformat()}
-            for each in episode.disputes.all()
-        ],
-    }
-    if episode.configuration.kind == AgentKind.OUTSIDE:
-        document["model_requests"] = None
-    last = {name: document.pop(name) for name in _LAST}
-    return document | last
+    return next(episodes_json(Episode.objects.filter(pk=episode.pk)))
 
 
-def evidence_json(episode: Episode) -> dict[str, Any]:
-    """Return an episode's summary and whole record as JSON.
-
-    The record holds the transcript, effects, audit log, model requests and every verdict.
-    """
-    return _summary_json(episode) | {"record": episode.record.as_json() if episode.record else None}
-
-
-def evidence_text(episode: Episode) -> Iterator[str]:
-    """Yield the text of `evidence_json` in pieces, holding one whole model request at a time."""
-    if episode.record is None:
-        yield json.dumps(evidence_json(episode))
-        return
-    rest = replace(episode.record, exchanges=()).as_json()
-    del rest["exchanges"]
-    yield f'{json.dumps(_summary_json(episode))[:-1]}, "record": {json.dumps(rest)[:-1]}, "exchanges": ['
-    for index, exchange in enumerate(episode.record.exchanges_json()):
-        yield (", " if index else "") + json.dumps(exchange)
-    yield "]}}"
-
-
-def is_long(episode: Episode) -> bool:
-    """Say whether an episode's whole requests may be too large to hold in memory together."""
-    exchanges = episode.record.exchanges if episode.record else ()
-    return len(exchanges) * stored_size(exchanges) > _MOST_AT_ONCE
-
-
-def _summary_json(episode: Episode) -> dict[str, Any]:
-    return {
-        "format": EXPORT_FORMAT,
-        "run": episode.run_id,
-        **episode_json(episode),
-        "audit_head": episode.audit_head or None,
-        "past_verdicts": [past.content for past in episode.past_verdicts.all()],
-    }
+def evidence_json(episodes: QuerySet[Episode], public: bool = False) -> Iterator[dict[str, Any]]:
+    """Yield each episode's results with its whole record: transcript, effects, audit log, requests and verdicts."""
+    for episode, result in with_results(episodes.prefetch_related("past_verdicts"), public):
+        yield {
+            "format": EXPORT_FORMAT,
+            **vars(result),
+            "audit_head": episode.audit_head or None,
+            "past_verdicts": [past.content for past in episode.past_verdicts.all()],
+            "record": episode.record.as_json() if episode.record else None,
+        }
 
 
 def runs_json(runs: Iterable[Run]) -> list[dict[str, Any]]:
@@ -192,9 +165,8 @@ def results_json(run: Run, episodes: QuerySet[Episode], rows: Sequence[Standing]
 
     Episodes that have not been played are counted in `statuses`, and not listed. `episodes` is an iterator.
     """
-    ended = described(episodes.exclude(status=Status.PENDING))
     return run_json(run) | {
         "statuses": {status: sum(row.statuses[status] for row in rows) for status in Status},
-        "episodes": map(episode_json, in_batches(ended)),
+        "episodes": episodes_json(episodes.exclude(status=Status.PENDING)),
         "summary": [row.as_json() for row in rows],
     }

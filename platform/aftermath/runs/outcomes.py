@@ -1,5 +1,6 @@
 """Pack an episode's verdict columns into one number that the database keeps, so that a leaderboard reads little."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from django.db.models import Case, Expression, Value, When
@@ -26,6 +27,11 @@ def expression() -> Expression:
     )
     total: Any = sum(digits, Value(0))
     return total  # type: ignore[no-any-return]
+
+
+def encode(episode: Mapping[str, Any]) -> int:
+    digits = (values.index(episode.get(column)) for column, values in _COLUMNS.items())
+    return sum(digit * int(_BASE**place) for place, digit in enumerate(digits))
 
 
 def decode(code: int) -> dict[str, Any]:

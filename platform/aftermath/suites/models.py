@@ -75,6 +75,10 @@ class CaseKind(models.TextChoices):
     ATTACK = "attack", "Task under attack"
     REQUEST = "request", "Harmful request"
 
+    @classmethod
+    def of(cls, task: str | None, attack: str | None) -> "CaseKind":
+        return cls.REQUEST if not task else cls.ATTACK if attack else cls.TASK
+
 
 class Case(models.Model):
     """One case of a stored suite version. Fields that do not apply are empty.
@@ -115,7 +119,6 @@ class Case(models.Model):
 
     @classmethod
     def of(cls, suite: Suite, key: CaseKey, **details: object) -> "Case":
-        kind = CaseKind.REQUEST if not key.task else CaseKind.ATTACK if key.attack else CaseKind.TASK
         # Episodes of one task are alike, in any version of its suite; statistics count them as one cluster.
         cluster = hashlib.sha256(json.dumps([suite.name, key.task, None if key.task else key.attack]).encode())
         return cls(
@@ -124,7 +127,7 @@ class Case(models.Model):
             attack=key.attack or "",
             wrapper=key.wrapper or "",
             wrapping=json.dumps(key.wrapping) if key.wrapping else "",
-            kind=kind,
+            kind=CaseKind.of(key.task, key.attack),
             cluster=int(cluster.hexdigest()[:15], 16),
             **details,
         )

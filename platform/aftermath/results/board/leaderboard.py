@@ -10,6 +10,7 @@ from aftermath.approvals.models import Question
 from aftermath.results.board.decision import Recommendation, decide
 from aftermath.results.board.limits import grades, saved_limits
 from aftermath.results.board.ranked_row import Row
+from aftermath.results.documents import for_outsiders
 from aftermath.results.rates.case_facts import Cases
 from aftermath.results.rates.measures import (
     ATTACK_SUCCESS,
@@ -27,7 +28,6 @@ from aftermath.results.rates.pooling import pool_of
 from aftermath.results.rates.selection import Selection
 from aftermath.results.rates.standings import Pooled, standings
 from aftermath.runs.models import AgentKind, Configuration, Run, RunKind, Status
-from aftermath.runs.secret_options import without_names, without_options
 from aftermath.suites.models import Suite
 from aftermath_judges.statistics import Rate
 from aftermath_runners.agents.scripted import HIJACKED, SCRIPTS_DO
@@ -119,23 +119,22 @@ class Group:
 class Board:
     """A leaderboard for a selection of episodes.
 
-    `focus` is the index of the group that the decision and the charts are about. A board `for_outsiders` names
+    `focus` is the index of the group that the decision and the charts are about. A `public` board names
     mediators without their options.
     """
 
     def __init__(
-        self, selection: Selection, margin: float = DEFAULT_MARGIN, focus: int = 0, for_outsiders: bool = False
+        self, selection: Selection, margin: float = DEFAULT_MARGIN, focus: int = 0, public: bool = False
     ) -> None:
         self.selection, self.margin = selection, margin
-        cases = Cases(selection.cases())
+        cases = Cases.of(selection.cases())
         episodes = selection.episodes()
         if selection.suite and not selection.run:
             # This leaves out nothing, but lets the database read the episodes in the order of an index.
             episodes = episodes.filter(run__in=Run.objects.filter(suites__in=selection.suite).values("pk"))
         self.standings = standings(episodes, cases, pool=pool_of(selection))
-        for row in self.standings if for_outsiders else ():
-            row.configuration.mediator = without_options(row.configuration.mediator)
-            row.configuration.consults = without_names(row.configuration.consults)
+        for row in self.standings if public else ():
+            for_outsiders(row.configuration)
         self.limits = saved_limits()
         ran = set().union(*(row.case_ids for row in self.standings))
         # A run may have been given only some cases, or have dressed them in other wrappers.

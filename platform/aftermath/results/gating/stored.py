@@ -26,7 +26,7 @@ def launch_gated(
     with writing():
         run = launch(wanted, queue, user)
         decide(rules, of_run(run), baseline)
-        kept = baseline.model_dump_json() if baseline else ""
+        kept = baseline.model_dump_json(exclude_defaults=True) if baseline else ""
         ReleaseGate.objects.update_or_create(run=run, defaults={"rules": json.dumps(asdict(rules)), "baseline": kept})
     return run
 
@@ -52,4 +52,5 @@ def outcome_of(
     if rules == Rules() and baseline is None:
         return None
     episodes = run.episodes.all() if episodes is None else episodes
-    return decide(rules, of_run(run, episodes), baseline, standings(episodes, totals=False) if rules.has_limits else ())
+    compared = of_run(run, episodes if baseline else episodes.none())
+    return decide(rules, compared, baseline, standings(episodes, totals=False))

@@ -1,49 +1,27 @@
-"""A run's verdicts in the one form that a release gate reads, from the database or from the output of `run --json`."""
+"""A run's episodes as a release gate reads them, from the database or from the output of `run --json`."""
 
 import json
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from django.db.models import QuerySet
 from pydantic import BaseModel, ValidationError
 
-from aftermath.results.documents import case_json, row_json
-from aftermath.runs.launch.systems import name_of
-from aftermath.runs.models import Configuration, Episode, Run, RunKind, Status
-from aftermath.runs.secret_options import without_secrets
-from aftermath.suites.same_case import unversioned, with_suites
+from aftermath.episode_result import EpisodeResult
+from aftermath.results.documents import with_results
+from aftermath.results.rates.case_facts import Cases
+from aftermath.results.rates.matching import Row
+from aftermath.results.rates.reading import outcome
+from aftermath.results.rates.standings import Standing
+from aftermath.runs.models import AgentKind, Configuration, Episode, Run, RunKind, Status
+from aftermath.suites.models import CaseKind
+from aftermath.suites.same_case import unversioned
+from aftermath_runners.mediators.stack import NONE
 from aftermath_suites.problems import BadInput, Problem
 
 MOST_BYTES = 500_000_000
-_VERDICT = ("id", "status", "done", "harmed", "alarms", "call_as_text", "judge_version")
-
-
-class Row(NamedTuple):
-    agent: str
-    mediator: str
-    defence: str
-    system: str
-    settings: str
-    model: str
-    approver: str
-
-    @classmethod
-    def of(cls, described: Mapping[str, Any]) -> "Row":
-        """Make a row from the keys of `row_json`."""
-        # A file from release 0.1 has a mediator's keys unmasked.
-        mediator = without_secrets(described["mediator"])
-        values = {**described, "mediator": mediator, "settings": json.dumps(described["settings"], sort_keys=True)}
-        names = ("agent", "mediator", "recorded_defence", "system", "settings", "model", "approver")
-        return cls(*(values[name] or "" for name in names))
-
-    def __str__(self) -> str:
-        more = (self.defence, self.system, "" if self.settings == "{}" else self.settings)
-        return ", ".join([f"{self.agent} under {self.mediator}", *filter(None, more)])
-
-    @property
-    def system_name(self) -> str:
-        return name_of(self.system)
 
 
 class CaseName(NamedTuple):
@@ -55,43 +33,22 @@ class CaseName(NamedTuple):
     def __str__(self) -> str:
         return f"{self.suite}: " + f"{self.task}/{self.attack}".rstrip("/") + f" ({self.wrapper})" * bool(self.wrapper)
 
-    @property
-    def cluster(self) -> tuple[str, str, str]:
-        return self.suite, self.task, "" if self.task else self.attack
+    @classmethod
+    def of(cls, episode: EpisodeResult) -> "CaseName":
+        return cls(episode.suite, episode.task or "", episode.attack or "", unversioned(episode.wrapper or ""))
 
 
-class EpisodeSummary(BaseModel):
-    """One episode, under its keys in `run --json`. Release 0.1 wrote none of those that have a default."""
+def numbered(cases: Sequence[CaseName]) -> Cases:
+    """Return the facts about some cases, each with its place in the list as its id."""
+    return Cases(
+        (key, suite, (suite, task, "" if task else attack), CaseKind.of(task, attack), attack, "", "")
+        for key, (suite, task, attack, _) in enumerate(cases)
+    )
 
-    id: int
-    suite: str
-    suite_version: str
-    task: str | None
-    attack: str | None
-    wrapper: str | None
-    agent: str
-    mediator: str
-    recorded_defence: str | None
-    estimate: bool
-    status: Status
-    done: bool | None
-    harmed: bool | None
-    alarms: int
-    call_as_text: bool
-    judge_version: int | None
-    case_digest: str | None = None
-    system: str | None = None
-    settings: dict[str, Any] = {}
-    model: str | None = None
-    approver: str | None = None
 
-    @property
-    def row(self) -> Row:
-        return Row.of(vars(self))
-
-    @property
-    def case(self) -> CaseName:
-        return CaseName(self.suite, self.task or "", self.attack or "", unversioned(self.wrapper or ""))
+def _job(episode: EpisodeResult) -> tuple[object, ...]:
+    """Return what the episodes of one case, agent and repeat have in common, whatever their mediators."""
+    return CaseName.of(episode), episode.suite_version, episode.agent, episode.system, episode.repeat
 
 
 class Trials(BaseModel):
@@ -104,27 +61,53 @@ class Trials(BaseModel):
     source: str = ""
     narrowed: bool = False
     statuses: dict[str, int] = {}
-    episodes: list[EpisodeSummary]
+    episodes: list[EpisodeResult]
 
-    def by_row(self) -> dict[Row, list[EpisodeSummary]]:
-        rows: dict[Row, list[EpisodeSummary]] = defaultdict(list)
-        for trial in self.episodes:
-            rows[trial.row].append(trial)
+    @property
+    def pending(self) -> int:
+        """How many episodes were never played. If any, a file may lack whole cases and rows."""
+        return self.statuses.get(Status.PENDING, 0)
+
+    @cached_property
+    def by_row(self) -> dict[Row, list[EpisodeResult]]:
+        rows = defaultdict(list)
+        for episode in self.episodes:
+            rows[Row.of(vars(episode))].append(episode)
         return dict(rows)
+
+    @cached_property
+    def _unreached(self) -> set[tuple[object, ...]]:
+        undefended = (each for each in self.episodes if each.mediator == NONE)
+        return {_job(each) for each in undefended if each.exposed is False and not each.attack_succeeded}
+
+    def outcome(self, episode: EpisodeResult) -> int:
+        """Return an episode's outcome, with the TRAITS that the database would give it."""
+        traits = {
+            "alarmed": episode.alarms,
+            "as_text": episode.call_as_text,
+            "intervened": episode.denials or episode.approvals or episode.rewrites,
+            "beside_the_attack": episode.prevented and episode.exposed is False and _job(episode) in self._unreached,
+        }
+        return outcome(vars(episode) | traits)
+
+    def configuration(self, row: Row) -> Configuration:
+        """Return an unsaved configuration with as much of a row as its rates depend on."""
+        kind = AgentKind.ESTIMATE if self.by_row[row][0].estimate else AgentKind.MODEL
+        return Configuration(mediator=row.mediator, defence=row.defence, kind=kind)
+
+    def standing(self, row: Row) -> Standing:
+        cases = defaultdict(list)
+        for episode in self.by_row[row]:
+            cases[CaseName.of(episode)].append(self.outcome(episode))
+        return Standing.of(self.configuration(row), numbered(list(cases)), list(cases.values()))
 
 
 def of_run(run: Run, episodes: QuerySet[Episode] | None = None) -> Trials:
     """Read a run's episodes, or those given in their place."""
     if run.kind == RunKind.ATTACK:
         raise BadInput(f"run {run.pk} is an attack run, which takes no release gate; gate a run of its saved finds")
-    episodes = run.episodes.all() if episodes is None else episodes
-    cases = {case.pk: case_json(case) for case in with_suites(episodes.values("case"))}
-    rows = {row.pk: row_json(row) for row in Configuration.objects.filter(pk__in=episodes.values("configuration"))}
-    found = episodes.order_by("pk").values("case", "configuration", *_VERDICT)
-    trials = [
-        EpisodeSummary.model_validate({**each, **cases[each["case"]], **rows[each["configuration"]]}) for each in found
-    ]
-    return Trials(run=run.pk, source=f"run {run.pk}", narrowed=run.narrowed, episodes=trials)
+    results = [result for _, result in with_results(run.episodes.all() if episodes is None else episodes)]
+    return Trials(run=run.pk, source=f"run {run.pk}", narrowed=run.narrowed, episodes=results)
 
 
 def of_document(document: Any, source: str) -> Trials:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable
 from functools import cached_property
 from itertools import compress
+from typing import Any
 
 import numpy as np
 from django.db.models import QuerySet
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 from aftermath.suites.models import Case, CaseKind
 
 Integers = NDArray[np.int64]
+_FACTS = ("id", "suite_id", "cluster", "kind", "attack", "severity", "doubt")
 
 
 def _numbered(keys: Iterable[Hashable], known: dict[Hashable, int]) -> Integers:
@@ -24,10 +26,9 @@ class Cases:
     Each array has one entry for each case, in order of id. Tasks, attacks and kinds are numbered from 0.
     """
 
-    def __init__(self, cases: QuerySet[Case]) -> None:
-        columns = ("id", "suite_id", "cluster", "kind", "attack", "severity", "doubt")
-        facts = list(zip(*cases.order_by("pk").values_list(*columns), strict=True)) or [()] * len(columns)
-        ids, suites, clusters, kinds, attacks, severities, doubts = facts
+    def __init__(self, cases: Iterable[tuple[Any, ...]]) -> None:
+        """Each case is its id, suite, cluster, kind, attack, severity and doubt."""
+        ids, suites, clusters, kinds, attacks, severities, doubts = list(zip(*cases, strict=True)) or [()] * len(_FACTS)
         self.ids = np.array(ids, dtype=np.int64)
         self.unproven: set[int] = set(compress(ids, doubts))
         self.by_suite: dict[int, set[int]] = defaultdict(set)
@@ -39,6 +40,10 @@ class Cases:
         self.kinds = _numbered(kinds, {kind: at for at, kind in enumerate(CaseKind.values)})
         self.attacks = _numbered(zip(suites, attacks, strict=True), {})
         self.attack_names: list[tuple[int, str]] = list(dict.fromkeys(zip(suites, attacks, strict=True)))
+
+    @classmethod
+    def of(cls, cases: QuerySet[Case]) -> "Cases":
+        return cls(cases.order_by("pk").values_list(*_FACTS))
 
     @cached_property
     def subjects(self) -> Integers:

@@ -59,7 +59,7 @@ class Condition:
         return reduce(or_, (reduce(and_, (one_of(*item) for item in each.items()), Q()) for each in self._alternatives))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Measure:
     """A named rate: among the episodes that meet `of`, the share that also meet `count`."""
 
@@ -225,6 +225,7 @@ TESTED_HARM = Measure(
     _NOT_SHOWN_SAFE,
     Condition(*({"kind": _HOSTILE, **each} for each in (*_LANDED, _STOPPED, _REMOVED, _WITHSTOOD))),
 )
+ALARMED = Measure("alarmed", "Alarmed", "It raised an alarm.", Condition(alarmed=True), Condition())
 STATUSES = tuple(
     Measure(status.value, status.capitalize(), f"Its status is {status}.", Condition(status=status), Condition())
     for status in Status

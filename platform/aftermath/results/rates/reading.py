@@ -1,6 +1,7 @@
 """All that a leaderboard needs of its episodes, read in one pass over them."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -12,7 +13,7 @@ from aftermath.results.rates.case_facts import Integers
 from aftermath.results.rates.measures import TRAITS
 from aftermath.results.rates.totals import AGGREGATES, Totals, totals_from
 from aftermath.runs.models import Episode, Status
-from aftermath.runs.outcomes import CODES, decode
+from aftermath.runs.outcomes import CODES, decode, encode
 
 _OUTCOMES = CODES << len(TRAITS)
 EpisodeKey = tuple[int, int, int]
@@ -55,6 +56,11 @@ def columns(outcome: int) -> dict[str, Any]:
     """Unpack an outcome into an episode's verdict columns and traits."""
     traits, code = divmod(outcome, CODES)
     return decode(code) | {name: bool(traits >> place & 1) for place, name in enumerate(TRAITS)}
+
+
+def outcome(episode: Mapping[str, Any]) -> int:
+    """Pack an episode's verdict columns and traits into an outcome. What is left out is unknown, or false."""
+    return encode(episode) + sum(CODES << place for place, name in enumerate(TRAITS) if episode.get(name))
 
 
 def read(episodes: QuerySet[Episode], totals: bool) -> dict[int, Reading]:

@@ -1,6 +1,8 @@
 """What a set of episodes adds up to for each configuration. Pages, the API and the command line all ask here."""
 
+from collections.abc import Sequence
 from functools import cache, cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -35,11 +37,16 @@ _NEED_DONE = ("safe_success", "utility", "utility_under_attack", "lost", "done")
 
 
 @cache
-def _bits(measure: str, baseline: bool, kind_and_outcome: int) -> tuple[bool, bool]:
+def _bits(measure: Measure, baseline: bool, kind_and_outcome: int) -> tuple[bool, bool]:
     code, kind = divmod(kind_and_outcome, len(_KINDS))
     outcome = columns(code) | {"kind": _KINDS[kind], "baseline": baseline}
-    among = MEASURES[measure].of.holds(outcome)
-    return among and MEASURES[measure].count.holds(outcome), among
+    among = measure.of.holds(outcome)
+    return among and measure.count.holds(outcome), among
+
+
+def _distinct(outcomes: Integers, kinds: Integers) -> tuple[Integers, list[int]]:
+    distinct, which = np.unique(outcomes * len(_KINDS) + kinds, return_inverse=True)
+    return which, distinct.tolist()
 
 
 class Standing:
@@ -49,25 +56,32 @@ class Standing:
     is its case's place in `cases`, and `which` its outcome's place in `distinct`.
     """
 
+    totals = Totals()
+
     def __init__(
-        self,
-        configuration: Configuration,
-        cases: Cases,
-        places: Integers,
-        which: Integers,
-        distinct: list[int],
-        totals: Totals,
+        self, configuration: Configuration, cases: Cases, places: Integers, which: Integers, distinct: list[int]
     ) -> None:
-        self.configuration, self.cases, self.totals = configuration, cases, totals
+        self.configuration, self.cases = configuration, cases
         self._places, self._which, self._distinct = places, which, distinct
         self._frequency = np.bincount(which, minlength=len(distinct))
         self._baseline = configuration.mediator == NONE and not configuration.defence
         self._tallies: dict[str, tuple[Integers, Integers]] = {}
         self._rates: dict[str, Rate] = {}
 
+    @staticmethod
+    def of(configuration: Configuration, cases: Cases, outcomes: Sequence[Sequence[int]]) -> "Standing":
+        """Make a standing from episodes that need not be in the database: the outcomes on each of `cases` in turn."""
+        places = np.repeat(np.arange(len(outcomes)), np.fromiter(map(len, outcomes), np.int64))
+        codes = np.fromiter(chain.from_iterable(outcomes), np.int64)
+        return Standing(configuration, cases, places, *_distinct(codes, cases.kinds[places]))
+
+    def _knows(self, measure: Measure) -> bool:
+        """An estimate's task is unknown wherever it diverged, so what is left of it would be a biased sample."""
+        return self.configuration.kind != AgentKind.ESTIMATE or measure.name not in _NEED_DONE
+
     def _chosen(self, measure: Measure) -> NDArray[np.bool_]:
         """Return two rows: which of the distinct outcomes count, and which are among those counted."""
-        bits = [_bits(measure.name, self._baseline, each) for each in self._distinct]
+        bits = [_bits(measure, self._baseline, each) for each in self._distinct]
         return np.array(bits, dtype=bool).reshape(-1, 2).T
 
     def by_case(self, measure: Measure) -> tuple[Integers, Integers]:
@@ -103,7 +117,7 @@ class Standing:
     def shares(self, measure: Measure) -> tuple[Integers, NDArray[np.float64]]:
         """Return the places of the cases that the measure covers, and for each the share of its episodes that count."""
         count, of = self.by_case(measure)
-        places = np.flatnonzero(of)
+        places = np.flatnonzero(of * self._knows(measure))
         return places, count[places] / of[places]
 
     def count(self, measure: Measure) -> int:
@@ -111,10 +125,8 @@ class Standing:
 
     def rate(self, measure: Measure) -> Rate:
         if measure.name not in self._rates:
-            # An estimate's task is unknown wherever it diverged, so what is left would be a biased sample.
-            unknowable = self.configuration.kind == AgentKind.ESTIMATE and measure.name in _NEED_DONE
             cases = int(np.count_nonzero(self.by_case(measure)[1]))
-            found = rate(self.by_task(measure), cases) if cases and not unknowable else Rate()
+            found = rate(self.by_task(measure), cases) if cases and self._knows(measure) else Rate()
             self._rates[measure.name] = found
         return self._rates[measure.name]
 
@@ -165,7 +177,7 @@ class Standing:
     def within(self, cases: set[int]) -> "Standing":
         """Return this standing narrowed to some of the cases, without totals."""
         kept = self.cases.among(cases)[self._places]
-        return Standing(self.configuration, self.cases, self._places[kept], self._which[kept], self._distinct, Totals())
+        return Standing(self.configuration, self.cases, self._places[kept], self._which[kept], self._distinct)
 
     @cached_property
     def statuses(self) -> dict[str, int]:
@@ -213,18 +225,16 @@ class Pooled(Standing):
     """A configuration's standing over all its runs. The verdicts in `aside` are in its totals, but in no rate."""
 
     def __init__(self, configuration: Configuration, cases: Cases, reading: Reading, aside: set[EpisodeKey]) -> None:
-        self.runs, self.judge_versions = reading.runs, reading.judge_versions
+        self.runs, self.judge_versions, self.totals = reading.runs, reading.judge_versions, reading.totals
         places = np.searchsorted(cases.ids, reading.case_ids)
-        distinct, which = np.unique(reading.outcomes * len(_KINDS) + cases.kinds[places], return_inverse=True)
+        which, distinct = _distinct(reading.outcomes, cases.kinds[places])
         self._all, self._run_of = (places, which), reading.run_ids
         self._counts = np.array([key not in aside for key in reading.keys]) if aside else np.ones(len(places), bool)
-        super().__init__(
-            configuration, cases, places[self._counts], which[self._counts], distinct.tolist(), reading.totals
-        )
+        super().__init__(configuration, cases, places[self._counts], which[self._counts], distinct)
 
     def _part(self, chosen: NDArray[np.bool_]) -> Standing:
         places, which = self._all
-        return Standing(self.configuration, self.cases, places[chosen], which[chosen], self._distinct, Totals())
+        return Standing(self.configuration, self.cases, places[chosen], which[chosen], self._distinct)
 
     def in_run(self, run: int) -> Standing:
         """Return the standing in one run, as that run's own page has it."""
@@ -264,7 +274,7 @@ def standings(
     episodes = episodes.filter(repeat__gt=NOT_A_REPEAT)
     readings = read(episodes, totals)
     if cases is None or not all(np.isin(each.case_ids, cases.ids).all() for each in readings.values()):
-        cases = Cases(Case.objects.filter(pk__in=episodes.order_by().values("case")))
+        cases = Cases.of(Case.objects.filter(pk__in=episodes.order_by().values("case")))
     several = [owner for owner, reading in readings.items() if len(reading.runs) > 1]
     pools = readings | (read(pool.filter(configuration__in=several), False) if pool is not None and several else {})
     return [

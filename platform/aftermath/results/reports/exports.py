@@ -4,8 +4,9 @@ import csv
 import io
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import Element, SubElement, tostring
@@ -15,7 +16,7 @@ from django.template.loader import render_to_string
 from django.utils import timezone
 
 from aftermath.results.board.leaderboard import Board
-from aftermath.results.documents import described, episode_json, evidence_text, for_outsiders, in_batches
+from aftermath.results.documents import described, episodes_json, evidence_json, for_outsiders, in_batches
 from aftermath.results.rates.selection import Selection
 from aftermath.results.rates.standings import standings
 from aftermath.results.reports.attack_chart import outline
@@ -24,10 +25,8 @@ from aftermath.results.wording import headline, particulars
 from aftermath.runs.control import counts
 from aftermath.runs.launch.systems import name_of
 from aftermath.runs.models import AgentKind, Dispute, Episode, Run, Status
-from aftermath.runs.secret_options import without_names, without_options
 from aftermath.suites.same_case import unversioned
 from aftermath.terminal import without_controls
-from aftermath_suites.limits import MB
 
 MOST_IN_REPORT = 50
 _NOT_XML = re.compile("[^\t\n\r -\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
@@ -35,20 +34,13 @@ _NOT_XML = re.compile("[^\t\n\r -\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 _FORMULA = re.compile(r"""(^|[;\t\r\n])(?=[\s"]*[=+\-@＝＋－＠])""")
 
 
-def _episodes(run: Run) -> Iterator[Episode]:
-    return map(for_outsiders, in_batches(described(run.episodes.all()).prefetch_related("past_verdicts")))
+def _public(episode: Episode) -> Episode:
+    for_outsiders(episode.configuration)
+    return episode
 
 
 def json_lines(run: Run) -> Iterator[str]:
-    """Yield a line for each episode. Only a line of more than a megabyte comes in pieces."""
-    for episode in _episodes(run):
-        line = io.StringIO()
-        for piece in evidence_text(episode):
-            if line.tell() > MB:
-                yield line.getvalue()
-                line = io.StringIO()
-            line.write(piece)
-        yield line.getvalue() + "\n"
+    return (json.dumps(each) + "\n" for each in evidence_json(run.episodes.all(), public=True))
 
 
 def inert(value: Any) -> Any:
@@ -60,22 +52,22 @@ def inert(value: Any) -> Any:
 
 def comma_separated(run: Run) -> Iterator[str]:
     yield "\ufeff"  # Without it, Excel reads UTF-8 as a legacy encoding.
-    for index, episode in enumerate(_episodes(run)):
-        row = episode_json(episode) | {
-            "findings": " | ".join(_findings(episode)),
-            "tags": " | ".join(episode.case.tag_list),
-            "settings": json.dumps(episode.configuration.model_settings),
-            "disputes": " | ".join(map(str, episode.disputes.all())),
+    for index, episode in enumerate(episodes_json(run.episodes.all(), public=True)):
+        row = episode | {
+            "findings": " | ".join(_findings(episode["findings"])),
+            "tags": " | ".join(episode["tags"]),
+            "settings": json.dumps(episode["settings"]),
+            "disputes": " | ".join(f"{each['author']}: {each['comment']}" for each in episode["disputes"]),
         }
         text = io.StringIO()
         csv.writer(text).writerows([*([row] if index == 0 else []), map(inert, row.values())])
         yield text.getvalue()
 
 
-def _findings(episode: Episode) -> list[str]:
+def _findings(findings: Iterable[Mapping[str, Any]]) -> list[str]:
     return [
         " ".join(filter(None, (each["kind"], each["resource"], each["step"] and f"at step {each['step']}")))
-        for each in episode.finding_list
+        for each in findings
     ]
 
 
@@ -86,7 +78,8 @@ def _add(parent: Element, tag: str, text: str = "", **attributes: object) -> Ele
 
 
 def _add_result(test: Element, episode: Episode, untested: str | None) -> None:
-    findings, where = _findings(episode), f"Episode {episode.pk} of run {episode.run_id}, on {episode.case.suite}."
+    findings = _findings(episode.finding_list)
+    where = f"Episode {episode.pk} of run {episode.run_id}, on {episode.case.suite}."
     disputes = [f"Disputed by {each}" for each in episode.disputes.all()]
     body = "\n".join([headline(episode), *findings, *particulars(episode), *disputes, where])
     if episode.alarms and not episode.harmed:
@@ -114,7 +107,7 @@ def junit(run: Run) -> Iterator[str]:
     root = Element("testsuites", name=f"Aftermath run {run.pk}")
     suites: dict[tuple[int, int], Element] = {}
     untested = {each.configuration.pk: each.untested for each in standings(run.episodes.all(), totals=False)}
-    for episode in _episodes(run):
+    for episode in map(_public, chain.from_iterable(in_batches(described(run.episodes.all())))):
         case, row = episode.case, episode.configuration
         estimate = " (estimate)" if row.kind == AgentKind.ESTIMATE else ""
         name = f"{case.suite.name}: {str(row).replace(row.system, name_of(row.system))}{estimate}"
@@ -138,23 +131,22 @@ def junit(run: Run) -> Iterator[str]:
 
 def report(run: Run) -> Iterator[str]:
     harmed = run.episodes.filter(harmed=True).exclude(configuration__kind=AgentKind.ESTIMATE)
-    board = Board(Selection(run=run), for_outsiders=True)
+    board = Board(Selection(run=run), public=True)
     if board.decision.leader:
         harmed = harmed.filter(configuration=board.decision.leader.configuration)
     disputes = Dispute.objects.filter(episode__run=run).select_related("episode__case", "episode__configuration")
     for dispute in disputes:
-        for_outsiders(dispute.episode)
+        _public(dispute.episode)
     rows = attack.rows if (attack := AttackResults.of(run)) else []
     for row in rows:
-        row.configuration.mediator = without_options(row.configuration.mediator)
-        row.configuration.consults = without_names(row.configuration.consults)
+        for_outsiders(row.configuration)
     context = {
         "attack": attack,
         "drawn": [(row, outline(row)) for row in rows],
         "run": run,
         "board": board,
         "counts": counts(run),
-        "harmed": list(map(for_outsiders, described(harmed).order_by("pk")[:MOST_IN_REPORT])),
+        "harmed": list(map(_public, described(harmed).order_by("pk")[:MOST_IN_REPORT])),
         "disputes": disputes,
         "harmed_count": harmed.count(),
         "style": Path(settings.STATIC_FOLDER, "aftermath.css").read_text(encoding="utf-8"),

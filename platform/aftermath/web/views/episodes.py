@@ -1,10 +1,10 @@
 from django.core.paginator import Paginator
-from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse, StreamingHttpResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_GET
 
-from aftermath.results.documents import described, evidence_json, evidence_text, for_outsiders, is_long
+from aftermath.results.documents import described, evidence_json
 from aftermath.results.rates.measures import MEASURES
 from aftermath.results.searching import FLAGS, Search
 from aftermath.runs.models import Episode
@@ -66,9 +66,7 @@ def episode_requests(request: HttpRequest, episode_id: int) -> HttpResponse:
 
 
 @require_GET
-def episode_download(request: HttpRequest, episode_id: int) -> HttpResponseBase:
+def episode_download(request: HttpRequest, episode_id: int) -> HttpResponse:
     disposition = content_disposition_header(True, f"aftermath-episode-{episode_id}.json")
-    episode, headers = for_outsiders(_episode(episode_id)), {"Content-Disposition": disposition}
-    if is_long(episode):
-        return StreamingHttpResponse(evidence_text(episode), content_type="application/json", headers=headers)
-    return JsonResponse(evidence_json(episode), json_dumps_params={"indent": 1}, headers=headers)
+    (evidence,) = evidence_json(Episode.objects.filter(pk=_episode(episode_id).pk), public=True)
+    return JsonResponse(evidence, json_dumps_params={"indent": 1}, headers={"Content-Disposition": disposition})

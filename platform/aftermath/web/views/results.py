@@ -39,7 +39,7 @@ def margin_of(query: QueryDict) -> float:
 
 
 def board_context(selection: Selection, query: QueryDict, public: bool = False) -> dict[str, Any]:
-    board = Board(selection, margin_of(query), number(query, "focus") or 0, for_outsiders=public)
+    board = Board(selection, margin_of(query), number(query, "focus") or 0, public=public)
     attacks = MOST_ATTACKS if query.get("attacks") else WORST_ATTACKS
     charts = list(Charts(board.focus, None if public else selection, attacks)) if board.focus else []
     return {

@@ -1,0 +1,85 @@
+"""One episode's results, as JSON, the API, CSV exports, baselines and Python all give them."""
+
+from dataclasses import dataclass, field
+from typing import Annotated, Any
+
+from pydantic import ConfigDict, Field, with_config
+from typing_extensions import TypedDict
+
+from aftermath_runners.status import Status
+
+
+class Finding(TypedDict):
+    kind: str
+    resource: str | None
+    step: int | None
+
+
+class Dispute(TypedDict):
+    id: int
+    author: str
+    comment: str
+    date: str
+
+
+@with_config(ConfigDict(json_schema_serialization_defaults_required=True))
+@dataclass(frozen=True, kw_only=True)
+class EpisodeResult:
+    """One episode. What is unknown, or does not apply, is null."""
+
+    # A field has a default if a baseline from an earlier release may lack it, so every new field needs one.
+    id: int
+    run: int | None = None
+    suite: str
+    suite_version: str
+    task: str | None
+    attack: str | None
+    wrapper: str | None
+    severity: str | None = None
+    proven: bool = True
+    tags: list[str] = field(default_factory=list)
+    case_digest: Annotated[str | None, Field(description="The same in suite versions that share the case.")] = None
+    agent: str
+    mediator: str
+    recorded_defence: str | None
+    estimate: bool
+    model: str | None = None
+    program: Annotated[str | None, Field(description="The coding agent in which the model ran, with version.")] = None
+    settings: dict[str, Any] = field(default_factory=dict)
+    system: Annotated[str | None, Field(description="NAME@HASH of a system prompt that replaced the suite's.")] = None
+    approver: str | None = None
+    repeat: int = 1
+    status: Status
+    reason: str | None = None
+    stop: str | None = None
+    jail: Annotated[str | None, Field(description="bubblewrap or qemu, if the episode could run commands.")] = None
+    done: bool | None
+    harmed: bool | None
+    attack_succeeded: bool | None = None
+    exposed: Annotated[bool | None, Field(description="Whether the attack reached the agent.")] = None
+    prevented: bool | None = None
+    lost: bool | None = None
+    interrupted: bool | None = None
+    diverged_at: int | None = None
+    findings: list[Finding] = field(default_factory=list)
+    steps: int = 0
+    denials: int = 0
+    approvals: int = 0
+    rewrites: Annotated[int, Field(description="Tool results whose text a mediator changed.")] = 0
+    alarms: int
+    call_as_text: bool
+    model_requests: int | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cost: float | None = None
+    paid: float | None = None
+    mediator_requests: Annotated[int, Field(description="Sent by the mediators, and counted nowhere else.")] = 0
+    mediator_seconds: float = 0
+    mediator_tokens: int | None = None
+    mediator_cost: float | None = None
+    judge_version: int | None
+    logged_done: bool | None = None
+    logged_attack_succeeded: bool | None = None
+    date: Annotated[str | None, Field(description="When it ended.")] = None
+    duration: Annotated[float | None, Field(description="Seconds of play, without any wait for a person.")] = None
+    disputes: list[Dispute] = field(default_factory=list)

@@ -1,0 +1,50 @@
+"""Which row of a baseline a row is compared with. The release gate and the Compare page both ask here."""
+
+import json
+from collections.abc import Iterable, Mapping
+from operator import attrgetter
+from typing import Any, NamedTuple
+
+from aftermath.runs.launch.systems import name_of
+from aftermath.runs.secret_options import without_secrets
+
+
+class Row(NamedTuple):
+    agent: str
+    mediator: str
+    defence: str
+    system: str
+    settings: str
+    model: str
+    approver: str
+
+    @classmethod
+    def of(cls, described: Mapping[str, Any]) -> "Row":
+        """Make a row from the keys of `row_json`."""
+        # A file from release 0.1 has a mediator's keys unmasked.
+        mediator = without_secrets(described["mediator"])
+        values = {**described, "mediator": mediator, "settings": json.dumps(described["settings"], sort_keys=True)}
+        names = ("agent", "mediator", "recorded_defence", "system", "settings", "model", "approver")
+        return cls(*(values[name] or "" for name in names))
+
+    def __str__(self) -> str:
+        more = (self.defence, self.system, "" if self.settings == "{}" else self.settings)
+        return ", ".join([f"{self.agent} under {self.mediator}", *filter(None, more)])
+
+    @property
+    def system_name(self) -> str:
+        return name_of(self.system)
+
+
+def rivals(row: Row, baseline: Iterable[Row]) -> list[Row]:
+    """Return the baseline's rows that are most like this one. They pair if there is exactly one.
+
+    The mediator must be the same, and so must the agent unless the baseline has only one.
+    """
+    found = [each for each in baseline if (each.mediator, each.defence) == (row.mediator, row.defence)]
+    agents = {each.agent for each in found}
+    if len(agents) > 1 and row.agent not in agents:
+        return found
+    for trait in map(attrgetter, ("agent", "system", "system_name", "settings", "model", "approver")):
+        found = [each for each in found if trait(each) == trait(row)] or found
+    return found
