@@ -53,7 +53,8 @@ def commands_page() -> Iterator[str]:
 
     for name, parser in found.items():
         usage = " ".join([name, *(spelling(each) for each in parser._actions if not each.option_strings)])
-        more = " It also takes [shared options](#shared-options)." if any(name in each for each in shared) else ""
+        flags = [text.split("`")[1].split()[0] for names in shared if name in names for text in groups[names]]
+        more = f" [Shared options](#shared-options): `{'`, `'.join(flags)}`." if flags else ""
         yield f"## {name}"
         yield f"`aftermath {usage}`: {parser.description}{more}"
         yield "\n".join(groups.get((name,), ()))
