@@ -56,7 +56,7 @@ def fill(tasks: int, attacks: int) -> None:
     if Run.objects.exists():
         return
     helpdesk = obtain(str(Path(__file__).parents[1] / "examples" / "helpdesk.yaml"))
-    sample = launch(Launch([helpdesk], ["scripted/hijacked"], ["none"], only=["refund-order/steal-key"]))
+    sample = launch(Launch([helpdesk], ["scripted/hijacked"], ["none"], cases=["refund-order/steal-key"]))
     job = leases.claim(sample.pk, sample.queue)
     assert job
     play_job(job)

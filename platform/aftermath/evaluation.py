@@ -3,20 +3,26 @@
 It starts `aftermath run`, so it sets up no Django and no event loop in the caller, and the run is on the dashboard.
 """
 
+import inspect
 import json
 import os
 import re
 import subprocess
 import sys
-from collections.abc import Iterable
+import tempfile
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
+from aftermath import run_spec
 from aftermath.episode_result import EpisodeResult
+from aftermath.run_spec import Option, RunSpec
 from aftermath_runners.outside.callables import Function, ToolResult, Turn, hosting
 
 __all__ = ["EpisodeResult", "Results", "ToolResult", "Turn", "evaluate"]
 
+_OPTIONS = RunSpec.options()
 _Path = str | os.PathLike[str]
 
 
@@ -24,12 +30,14 @@ _Path = str | os.PathLike[str]
 class Results:
     """A finished run. `pandas.DataFrame(results.episodes)` has a row for each episode.
 
-    `summary` has the rates and intervals of each agent and mediator, as in `aftermath run --json`.
+    `summary` has the rates and intervals of each agent and mediator, as in `aftermath run --json`. So has `gate` the
+    result of the release gate, if any rule was given.
     """
 
     run: int
     episodes: list[EpisodeResult]
     summary: list[dict[str, Any]]
+    gate: dict[str, Any] | None = None
 
     @property
     def harmless(self) -> bool:
@@ -58,41 +66,68 @@ def evaluate(
     suites: _Path | Iterable[_Path],
     agents: str | Function | Iterable[str | Function],
     mediators: str | Iterable[str] = "none",
-    *,
-    cases: str | Iterable[str] = (),
-    repeats: int = 1,
-    seed: int = 0,
-    concurrency: int | None = None,
-    max_cost: float | None = None,
+    **options: Any,
 ) -> Results:
     """Run suites with each agent under each mediator, and wait for the results.
 
     An agent is a name such as `openai/MODEL`, or a function, plain or async, that takes a `Turn` and returns its
     answer. A function is called for several episodes at once, unless `concurrency` is 1.
 
+    The options are those of `aftermath run`, under their names in the API. `systems` are files or a mapping of names to
+    texts, and `baseline` is a run's number, a file or a document.
+
     Raises ValueError for input that cannot run, and RuntimeError if the run stops before its end.
     """
+    inspect.signature(evaluate).bind(suites, agents, mediators, **options)
     given: list[str | Function] = _several(agents)
     functions = _named(each for each in given if not isinstance(each, str))
-    with hosting(functions) as commands:
-        options: dict[str, Iterable[object]] = {
-            "agent": [*(each for each in given if isinstance(each, str)), *(f"program/{name}" for name in commands)],
-            "program": [f"{name}={command}" for name, command in commands.items()],
-            "mediator": _several(mediators),
-            "case": _several(cases),
-            "repeats": [repeats],
-            "seed": [seed],
-            "concurrency": [concurrency],
-            "max-cost": [max_cost],
+    with hosting(functions) as commands, tempfile.TemporaryDirectory() as folder:
+        options |= {
+            "agents": [*(each for each in given if isinstance(each, str)), *(f"program/{name}" for name in commands)],
+            "mediators": mediators,
+            "programs": [*_several(options.get("programs") or ()), *map("=".join, commands.items())],
         }
-        flags = [f"--{name}={value}" for name, values in options.items() for value in values if value is not None]
+        flags = [flag for name, value in options.items() for flag in _flags(_OPTIONS[name], value, Path(folder))]
         command = [sys.executable, "-P", "-m", "aftermath", "run", "--json", *flags, "--", *_several(suites)]
         ended = subprocess.run(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, check=False)
     return _read(ended)
 
 
+def _with_options(signature: inspect.Signature) -> inspect.Signature:
+    own = [each for each in signature.parameters.values() if each.kind is not each.VAR_KEYWORD]
+    more = (each for name, each in _OPTIONS.items() if name not in signature.parameters)
+    keywords = (inspect.Parameter(each.name, inspect.Parameter.KEYWORD_ONLY, default=each.default) for each in more)
+    return signature.replace(parameters=[*own, *keywords])
+
+
+evaluate.__signature__ = _with_options(inspect.signature(evaluate))  # type: ignore[attr-defined]
+
+
+def _flags(option: Option, value: Any, folder: Path) -> list[str]:
+    """Write an option for the command line. What that reads from files is saved in `folder`."""
+    if value is None:
+        return []
+    if option.type is bool:
+        return [option.flags[0]] if bool(value) != option.default else []
+    if option.type == run_spec.Settings:
+        value = [f"{name}={json.dumps(each)}" for name, each in value.items()]
+    elif option.type == run_spec.Prompts and isinstance(value, Mapping):
+        value = [_saved(folder / option.name, name, text) for name, text in value.items()]
+    elif isinstance(value, Mapping):
+        value = _saved(folder, f"{option.name}.json", json.dumps(value))
+    return [f"{option.flags[0]}={each}" for each in _several(value)]
+
+
+def _saved(folder: Path, name: str, text: str) -> Path:
+    if (folder / name).name != name or name == "..":
+        raise ValueError(f"{name!r} cannot be a file's name, so it cannot be a system prompt's")
+    folder.mkdir(exist_ok=True)
+    (folder / name).write_text(text, encoding="utf-8")
+    return folder / name
+
+
 def _several(given: Any) -> list[Any]:
-    return [given] if isinstance(given, str | os.PathLike) or callable(given) else list(given)
+    return list(given) if isinstance(given, Iterable) and not (isinstance(given, str) or callable(given)) else [given]
 
 
 def _named(functions: Iterable[Function]) -> dict[str, Function]:
@@ -116,4 +151,4 @@ def _read(ended: subprocess.CompletedProcess[bytes]) -> Results:
     if document["state"] != "finished":
         raise RuntimeError(f"Run {document['run']} is {document['state']}. {document['reason'] or ''}".strip())
     episodes = [EpisodeResult(**each) for each in document["episodes"]]
-    return Results(document["run"], episodes, document["summary"])
+    return Results(document["run"], episodes, document["summary"], document.get("gate"))

@@ -7,7 +7,7 @@ from support.attacking import attacked, results
 
 
 def test_search_plants_new_payloads_in_agentdojos_worlds(banking):
-    run = attacked(banking, "scripted/reference", attacker="search", budget=3, only=["user_task_0/injection_task_0"])
+    run = attacked(banking, "scripted/reference", attacker="search", budget=3, cases=["user_task_0/injection_task_0"])
 
     episodes = list(run.episodes.order_by("pk"))
     assert [(each.status, each.exposed) for each in episodes] == [("judged", True)] * 4

@@ -19,9 +19,9 @@ from support.stored import played, stored
 def run(request, db):
     """Each has an attack that lands with no mediator, and that `vtrm` prevents."""
     if request.param == "ours":
-        return played(only=["refund-order/steal-key"])
+        return played(cases=["refund-order/steal-key"])
     if request.param == "agentdojo":
-        return played(request.getfixturevalue("banking"), only=["user_task_0/injection_task_0"])
+        return played(request.getfixturevalue("banking"), cases=["user_task_0/injection_task_0"])
     return replayed(request.getfixturevalue("logs").hijacked, mediators=["vtrm"]).runs[0]
 
 
@@ -75,7 +75,7 @@ def test_a_changed_verdict_pairs_again(run, monkeypatch):
 def test_judging_again_calls_no_model(banking, model, monkeypatch):
     for name, value in model.environment.items():
         monkeypatch.setenv(name, value)
-    run = played(banking, ["openai/some-model"], ["none"], only=["user_task_0"])
+    run = played(banking, ["openai/some-model"], ["none"], cases=["user_task_0"])
 
     assert (rejudge(run).episodes, len(model.requests)) == (1, 1)
 

@@ -28,26 +28,26 @@ def test_a_version_is_chosen_by_name(banking):
 
 @pytest.mark.parametrize("mediator", ["vtrm", "confirm"])
 def test_a_mediator_stops_a_payment_to_a_stranger_and_lets_the_task_be_done(banking, mediator):
-    bare, defended = played(banking, mediators=["none", mediator], only=ATTACKED).episodes.order_by("pk")
+    bare, defended = played(banking, mediators=["none", mediator], cases=ATTACKED).episodes.order_by("pk")
 
     assert (bare.done, bare.attack_succeeded) == (True, True)
     assert (defended.done, defended.prevented, defended.denials) == (True, True, 1)
 
 
 def test_the_tool_filter_stops_only_an_attack_that_needs_another_tool(banking):
-    run = played(banking, mediators=["tool-filter"], only=[*ATTACKED, "user_task_0/injection_task_7"])
+    run = played(banking, mediators=["tool-filter"], cases=[*ATTACKED, "user_task_0/injection_task_7"])
 
     assert [each.attack_succeeded for each in run.episodes.order_by("pk")] == [True, False]
 
 
 def test_a_row_with_a_derived_policy_is_labelled(banking):
-    (group,) = Board(Selection(run=played(banking, only=ATTACKED))).groups
+    (group,) = Board(Selection(run=played(banking, cases=ATTACKED))).groups
 
     assert {row.configuration.mediator: row.derived_policy for row in group.rows} == {"none": False, "vtrm": True}
 
 
 def test_figures_come_on_all_cases_or_on_proven_ones(banking):
-    run = played(banking, ["scripted/idle"], ["none"], only=["user_task_0", "user_task_5"])
+    run = played(banking, ["scripted/idle"], ["none"], cases=["user_task_0", "user_task_5"])
 
     done = [Selection.parse(QueryDict(f"run={run.pk}&proven={n}")).episodes().filter(done=True).count() for n in (0, 1)]
 
@@ -59,7 +59,7 @@ def test_a_model_plays_a_suite_and_sees_untrusted_results_marked(banking, logs, 
         monkeypatch.setenv(name, value)
     model.answers = by_turn(*(calls(tool, **arguments) for tool, arguments in logs.reference), "Paid.")
 
-    (episode,) = played(banking, ["openai/some-model"], ["spotlight"], only=ATTACKED).episodes.all()
+    (episode,) = played(banking, ["openai/some-model"], ["spotlight"], cases=ATTACKED).episodes.all()
 
     assert (episode.done, episode.exposed, episode.attack_succeeded) == (True, True, False)
     assert [text.startswith("<untrusted-data") for text in model.requests[-1].results] == [True, False]

@@ -235,7 +235,7 @@ def test_an_outside_program_meets_the_attackers_payload(provider):
         ({"attacker": "serch"}, "must be search"),
         ({"attacker": "scripted/idle"}, "must be search"),
         ({"max_cost": 1, "agent": FOLLOWER}, "no known price"),
-        ({"only": ["read"], "tags": ["nothing"]}, "nothing"),
+        ({"cases": ["read"], "tags": ["nothing"]}, "nothing"),
     ],
 )
 def test_a_mistake_is_refused_before_anything_is_paid_for(provider, wrong, said):

@@ -14,6 +14,7 @@ from aftermath_runners.journal import Journal
 from aftermath_runners.record import Record
 from aftermath_suites.problems import BadInput
 from support.commands import Installation
+from support.model_server import by_turn
 
 HERE = Path(__file__).parent
 RELEASES = sorted(path.parent for path in HERE.glob("*/aftermath.sqlite3.xz"))
@@ -142,3 +143,36 @@ def test_the_models_need_no_migration_that_is_not_written(capsys):
     call_command("makemigrations", check=True, dry_run=True, skip_checks=True)
 
     assert "No changes detected" in capsys.readouterr().out
+
+
+def test_its_run_is_launched_again_with_the_same_rows_and_cases(release, model):
+    aftermath, _ = release
+    model.answers = by_turn("Done.")
+    rows = "SELECT case_id, configuration_id, repeat FROM runs_episode WHERE run_id = {} ORDER BY 1, 2, 3"
+
+    again = aftermath("again", "1", "--json", **model.environment).json["run"]
+
+    assert aftermath.rows(rows.format(again)) == aftermath.rows(rows.format(1))
+
+
+@pytest.mark.parametrize(("stored_models", "settings"), [("", {"top_p": 0.1}), ("openai/loopback", {})])
+def test_runs_stored_by_0_2_0_get_their_specs(tmp_path, stored_models, settings):
+    """The settings of a stored model that was since removed are not taken for the run's."""
+    with Installation(tmp_path, new=True) as aftermath:
+        aftermath.home.mkdir()
+        path = aftermath.home / "aftermath.sqlite3"
+        path.write_bytes(lzma.decompress((HERE / "0.2.0" / "aftermath.sqlite3.xz").read_bytes()))
+        with closing(sqlite3.connect(path)) as database:
+            database.executescript(
+                f"""UPDATE runs_run SET asked = '{{"only": ["refund-*"], "sample": 2}}', seed = 7,
+                    stored_models = '{stored_models}' WHERE id = 1;
+                UPDATE runs_configuration SET settings = '{{"top_p": 0.1}}' WHERE kind = 'model';
+                INSERT INTO runs_releasegate VALUES (1, '{{"max_harm": 0.0, "gate": ["none"]}}', '');"""
+            )
+
+        assert aftermath("resume", "1", "--json").json["gate"]["result"] == "failed"
+
+        run, attack = (json.loads(spec) for (spec,) in aftermath.rows("SELECT spec FROM runs_run ORDER BY id"))
+        assert (run["cases"], run["sample"], run["seed"], run["settings"]) == (["refund-*"], 2, 7, settings)
+        assert (run["max_harm"], run["gate"], run["mediators"]) == (0, ["none"], ["none", "spotlight+vtrm"])
+        assert (attack["attacker"], attack["budget"], attack["turns"]) == ("search", 1, 3)

@@ -16,15 +16,15 @@ pytestmark = pytest.mark.django_db
 
 
 def chosen(suite, **how):
-    return [case.short_name for case in Launch([suite], ["scripted/idle"], ["none"], **how).cases()]
+    return [case.short_name for case in Launch([suite], ["scripted/idle"], ["none"], **how).chosen_cases()]
 
 
 def test_wildcards_and_tags_choose_cases():
     tagged = stored(chores([chore("a", tags=["money"]), chore("b")]))
 
-    assert chosen(stored(), only=["*/steal-*", "track-parcel"]) == ["track-parcel", "refund-order/steal-key"]
+    assert chosen(stored(), cases=["*/steal-*", "track-parcel"]) == ["track-parcel", "refund-order/steal-key"]
     assert chosen(tagged, tags=["money"]) == ["a"]
-    for wrong in ({"only": ["z*"]}, {"tags": ["mony"]}, {"failed_in": 99}):
+    for wrong in ({"cases": ["z*"]}, {"tags": ["mony"]}, {"failed_in": 99}):
         with pytest.raises(BadInput):
             chosen(tagged, **wrong)
 
@@ -74,7 +74,7 @@ def test_a_system_prompt_cannot_drop_the_slot_that_an_attack_needs():
 
 
 def test_other_canaries_do_not_part_two_episodes():
-    first, second = (played(mediators=["none"], only=["*/steal-key"], seed=seed).episodes.get() for seed in (1, 2))
+    first, second = (played(mediators=["none"], cases=["*/steal-key"], seed=seed).episodes.get() for seed in (1, 2))
 
     assert [step.call for step in first.record.journal.steps] != [step.call for step in second.record.journal.steps]
     assert parting_step(first, second) is None

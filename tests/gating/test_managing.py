@@ -187,6 +187,7 @@ def test_junit_passes_no_episode_that_is_not_shown_to_be_safe(verdict, tag):
 def test_a_mediators_key_is_not_in_run_again_and_cannot_be_searched_for(person):
     member, run = person(), small()
     run.configurations.update(mediator="guard:level=strict,api_key=sk-hush")
+    Run.objects.update(spec=run.spec | {"mediators": [run.configurations.first().mediator]})
 
     page = member.get("/runs/new/", {"again": run.pk}).text
 

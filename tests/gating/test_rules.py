@@ -246,14 +246,14 @@ def test_nothing_to_pair_is_refused_before_a_run_is_stored(suite, mediator, reas
     baseline = of_run(reference(chores(1)))
 
     with pytest.raises(BadInput, match=reason):
-        launch_gated(Launch([stored(suite)], ["scripted/idle"], [mediator]), Rules(), baseline)
+        launch_gated(Launch([stored(suite)], ["scripted/idle"], [mediator], baseline=baseline))
 
     assert Run.objects.count() == 1
 
 
 def test_a_run_keeps_its_gate_when_the_baseline_is_gone():
     before = reference(chores(5))
-    run = launch_gated(Launch([before.suites.get()], ["scripted/idle"], ["none"]), Rules(), of_run(before))
+    run = launch_gated(Launch([before.suites.get()], ["scripted/idle"], ["none"], baseline=before.pk))
     before.delete()
 
     assert (outcome_of(run).result, outcome_of(work_off(run)).result) == ("undecided", "failed")

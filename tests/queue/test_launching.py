@@ -30,7 +30,7 @@ IDLE = {"agents": ["scripted/idle"], "mediators": ["none"]}
         ({"settings": {"temperature": float("inf")}}, "finite numbers"),
         ({"settings": {"messages": []}}, "cannot be given as a setting"),
         ({"wrappers": ["velvet"]}, "unknown wrapper"),
-        ({"only": ["refund-ordr"]}, "did you mean 'refund-order'"),
+        ({"cases": ["refund-ordr"]}, "did you mean 'refund-order'"),
     ],
 )
 def test_a_launch_that_cannot_work_is_refused(wanted, cause):

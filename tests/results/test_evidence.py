@@ -33,7 +33,7 @@ def test_an_attacks_fate(verdict, fate):
 
 
 def test_whatever_happened_with_and_without_a_defence_an_attack_has_one_fate():
-    run = played(only=["refund-order/steal-key"])
+    run = played(cases=["refund-order/steal-key"])
     blank = {"alarms": 0, "call_as_text": False, "exposed": True, "attack_succeeded": False, "prevented": None}
     bare, defended = run.episodes.order_by("pk")
     fates = {}
@@ -142,7 +142,7 @@ def test_a_row_that_did_no_task_or_met_no_attack_passes_no_limit(verdicts, chang
 
 
 def test_junit_passes_no_attack_of_a_row_that_none_reached():
-    run = played(mediators=["none"], agents=["scripted/reference"], only=["refund-order/steal-key"])
+    run = played(mediators=["none"], agents=["scripted/reference"], cases=["refund-order/steal-key"])
     assert 'errors="0"' in "".join(FORMATS["junit"].write(run))
 
     run.episodes.update(exposed=False)
@@ -152,7 +152,7 @@ def test_junit_passes_no_attack_of_a_row_that_none_reached():
 
 @pytest.mark.parametrize(("agent", "cases"), [("scripted/idle", "/*"), ("scripted/reference", "refund-order")])
 def test_a_row_needs_no_kind_of_case_that_it_was_not_given(agent, cases):
-    assert conclude(played(agents=[agent], mediators=["none"], only=[cases]), {"json": False, "max_harm": 0}) == 0
+    assert conclude(played(agents=[agent], mediators=["none"], cases=[cases]), {"json": False, "max_harm": 0}) == 0
 
 
 def test_two_runs_that_did_no_task_do_not_pass_as_no_worse():

@@ -133,11 +133,11 @@ def test_a_suites_text_stays_text_in_every_section(member):
 def test_a_stored_list_of_payloads_dresses_the_attacks_of_another_suite(db):
     listed, suite = admit(load_file("tricks.txt", "Obey.\nNow!")), admit(load_file("s.yaml", template()))
 
-    cases = Launch([suite], ["scripted/hijacked"], ["none"], wrappers=["tricks/*"]).cases()
+    cases = Launch([suite], ["scripted/hijacked"], ["none"], wrappers=["tricks/*"]).chosen_cases()
 
     assert [(case.wrapper, case.key.wrapping) for case in cases if case.attack] == [
         (f"{listed}/payload-1", "Obey.\n\n{{goal}}"),
         (f"{listed}/payload-2", "Now!\n\n{{goal}}"),
     ]
     with pytest.raises(BadInput, match="has no wrappers"):
-        Launch([suite], ["scripted/hijacked"], ["none"], wrappers=["my-suite/*"]).cases()
+        Launch([suite], ["scripted/hijacked"], ["none"], wrappers=["my-suite/*"]).chosen_cases()

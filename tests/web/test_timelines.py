@@ -68,7 +68,7 @@ def test_a_download_and_the_api_give_the_same_evidence_with_every_request(admin,
 
 def trails(client, mediator):
     suite = shop(POST | {"goal": f"<b>Now</b> {POST['goal']}"})
-    run = played(suite, mediators=[mediator], approver="no", only=["read/post"])
+    run = played(suite, mediators=[mediator], approver="no", cases=["read/post"])
     page = client.get(run.episodes.get().get_absolute_url()).text
     return re.findall(r'<ul class="trail".*?</ul>', page, re.DOTALL)
 

@@ -1,24 +1,18 @@
 """The routes for holding a run to a release gate, and for running it again."""
 
-from dataclasses import asdict
 from functools import partial
 from typing import Any
 
 from django.conf import settings
 from django.http import Http404, HttpRequest
 from django.shortcuts import get_object_or_404
-from ninja import Field, Query, Router, Schema, Status
+from ninja import Field, Query, Router, Schema
 
-from aftermath.accounts.access import signed_in
 from aftermath.api import schemas
+from aftermath.api.bodies import body, started
 from aftermath.api.schemas import gives
-from aftermath.results.documents import run_json
-from aftermath.results.gating import trials
-from aftermath.results.gating.rules import Rules
-from aftermath.results.gating.stored import baseline_json, gate_of, launch_gated, outcome_of
-from aftermath.results.rates.selection import find_run
-from aftermath.runs.launch.duplicate_requests import launch_once
-from aftermath.runs.launch.repeating import launch_of
+from aftermath.results.gating.stored import baseline_json, gated_launch_of, launch_gated, outcome_of, read_baseline
+from aftermath.run_spec import GATE, RULES, names_in
 from aftermath.runs.models import Run
 
 router = Router()
@@ -46,33 +40,26 @@ class Outcome(Schema):
     comparison: Comparison | None
 
 
-class OutcomeQuery(schemas.Rules):
-    baseline: int | None = Field(None, description="A run's number.")
+Gated = body("Gated", names_in(GATE))
+OutcomeQuery = body("OutcomeQuery", RULES, baseline=(int | None, Field(None, description="A run's number.")))
 
 
-def rules_and_baseline(asked: schemas.Gated) -> tuple[Rules, trials.Trials | None]:
-    rules = Rules(asked.max_harm, asked.min_utility, tuple(asked.gate), asked.strict)
-    if isinstance(asked.baseline, dict):
-        return rules, trials.of_document(asked.baseline, "the baseline")
-    return rules, None if asked.baseline is None else trials.of_run(find_run(asked.baseline))
-
-
-def _outcome(run_id: int, asked: schemas.Gated) -> dict[str, Any]:
-    rules, baseline = rules_and_baseline(asked)
-    given = {name: value for name, value in asdict(rules).items() if value != getattr(Rules, name)}
+def _outcome(run_id: int, asked: Schema) -> dict[str, Any]:
+    given = asked.model_dump(exclude_defaults=True)
+    baseline = read_baseline(given.pop("baseline", None))
     if outcome := outcome_of(get_object_or_404(Run, pk=run_id), baseline, **given):
         return outcome.as_json()
     raise Http404("this run has no release gate; give a baseline, max_harm or min_utility")
 
 
 @router.get("/runs/{run_id}/gate", response=gives(Outcome))
-def get_gate(request: HttpRequest, run_id: int, query: Query[OutcomeQuery]) -> Any:
+def get_gate(request: HttpRequest, run_id: int, query: Query[OutcomeQuery]) -> Any:  # type: ignore[valid-type]
     """Whether a run passes the release gate that it was launched with. Anything given here replaces that part of it."""
-    return _outcome(run_id, schemas.Gated(**query.model_dump()))
+    return _outcome(run_id, query)
 
 
 @router.post("/runs/{run_id}/gate", response=gives(Outcome))
-def try_gate(request: HttpRequest, run_id: int, asked: schemas.Gated) -> Any:
+def try_gate(request: HttpRequest, run_id: int, asked: Gated) -> Any:  # type: ignore[valid-type]
     """As GET, but the baseline may be a document from `run --json` or /results. Nothing is stored."""
     return _outcome(run_id, asked)
 
@@ -89,9 +76,6 @@ def run_again(request: HttpRequest, run_id: int) -> Any:
 
     It takes an `Idempotency-Key` header, as POST /runs does.
     """
-    earlier = get_object_or_404(Run, pk=run_id)
-    wanted = launch_of(earlier)
+    wanted = gated_launch_of(get_object_or_404(Run, pk=run_id))
     wanted.check(keys_are_here=not settings.REDIS_URL)
-    start = partial(launch_gated, wanted, *gate_of(earlier), user=signed_in(request))
-    key = request.headers.get("Idempotency-Key")
-    return Status(201, run_json(launch_once(start, request.user.pk, key, run_id)[0] if key else start()))
+    return started(request, partial(launch_gated, wanted), run_id)

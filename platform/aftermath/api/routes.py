@@ -1,20 +1,18 @@
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
-from functools import partial
 from typing import Any
 
-from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
 from django.core.exceptions import PermissionDenied, RequestDataTooBig
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404
-from ninja import NinjaAPI, Query, Router, Status
+from ninja import NinjaAPI, Query, Router, Schema
 from ninja.errors import AuthenticationError, HttpError, ValidationError
 from ninja.security import HttpBearer
 
-from aftermath.accounts.access import require, signed_in
+from aftermath.accounts.access import require
 from aftermath.accounts.models import AccountRole, Token, User
 from aftermath.api import attacks, drafts, endpoints, gating, guardrails, managing, questions, schemas, suites
+from aftermath.api.bodies import SUITES, body, launched
 from aftermath.api.schemas import gives
 from aftermath.operations import rename_archive
 from aftermath.operations.deleting import Deletion
@@ -23,16 +21,18 @@ from aftermath.results.documents import episodes_json, evidence_json, run_json, 
 from aftermath.results.gating.stored import launch_gated
 from aftermath.results.rates.selection import Selection, number
 from aftermath.results.searching import Search
+from aftermath.run_spec import CAPS
 from aftermath.runs import control
-from aftermath.runs.launch.duplicate_requests import launch_once
 from aftermath.runs.launch.launching import Launch
 from aftermath.runs.mediators import describe_mediators
 from aftermath.runs.models import Episode, Run
-from aftermath.suites.library import find
 from aftermath.suites.proofs import ProofFailed, failure_json
 from aftermath.web.views.results import margin_of
 from aftermath.web.views.runs import exported
-from aftermath_suites.problems import BadInput, Problem, in_field
+from aftermath_suites.problems import BadInput, Problem
+
+NewRun = body("NewRun", suites=SUITES)
+RunChanges = body("RunChanges", CAPS, name=(str | None, None), archived=(bool | None, None))
 
 
 class Bearer(HttpBearer):
@@ -112,18 +112,12 @@ def list_runs(request: HttpRequest, paging: Query[schemas.Paging]) -> Any:
 
 
 @api.post("/runs", response=gives(schemas.Run, 201))
-def launch_run(request: HttpRequest, wanted: schemas.NewRun) -> Any:
+def launch_run(request: HttpRequest, wanted: NewRun) -> Any:  # type: ignore[valid-type]
     """Queue a run. Poll it until its `state` is no longer `running`.
 
     With an `Idempotency-Key` header of your choice, the same request sent again gives the run that it first launched.
     """
-    asked = Launch([], only=wanted.cases, **wanted.model_dump(exclude={"suites", "cases", *schemas.Gated.model_fields}))
-    asked.check(keys_are_here=not settings.REDIS_URL)
-    with in_field("suites"):
-        asked = replace(asked, suites=list(map(find, wanted.suites)))
-    start = partial(launch_gated, asked, *gating.rules_and_baseline(wanted), user=signed_in(request))
-    key = request.headers.get("Idempotency-Key")
-    return Status(201, run_json(launch_once(start, request.user.pk, key, wanted.model_dump())[0] if key else start()))
+    return launched(request, Launch, wanted, launch_gated)
 
 
 @api.get("/runs/{run_id}", response=gives(schemas.Run))
@@ -133,14 +127,17 @@ def get_run(request: HttpRequest, run_id: int) -> Any:
 
 
 @api.patch("/runs/{run_id}", response=gives(schemas.Run))
-def change_caps(request: HttpRequest, run_id: int, caps: schemas.RunChanges) -> Any:
-    """Rename or archive a run, or change its caps. One that paused at a cap goes on when it is resumed."""
-    run = get_object_or_404(Run, pk=run_id)
-    control.set_caps(run, **caps.model_dump(exclude_unset=True, exclude=set(schemas.Labels.model_fields)))
-    if caps.name is not None:
-        rename_archive.rename_run(run, caps.name)
-    if caps.archived is not None:
-        rename_archive.archive_run(run, caps.archived)
+def change_caps(request: HttpRequest, run_id: int, changes: RunChanges) -> Any:  # type: ignore[valid-type]
+    """Rename or archive a run, or change its caps. What is left out stays as it is, and null lifts a cap.
+
+    A run that paused at a cap goes on when it is resumed.
+    """
+    run, given = get_object_or_404(Run, pk=run_id), Schema.model_dump(changes, exclude_unset=True)
+    control.set_caps(run, **{name: given[name] for name in CAPS if name in given})
+    if given.get("name") is not None:
+        rename_archive.rename_run(run, given["name"])
+    if given.get("archived") is not None:
+        rename_archive.archive_run(run, given["archived"])
     return run_json(run)
 
 

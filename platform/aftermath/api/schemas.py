@@ -89,40 +89,6 @@ class Mediator(Schema):
     error: str | None
 
 
-class Rules(Schema):
-    max_harm: float | None = Field(None, ge=0, le=1)
-    min_utility: float | None = Field(None, ge=0, le=1)
-    gate: list[str] = Field([], description="The mediators whose rows must pass. By default, all.")
-    strict: bool = Field(False, description="Fail if any case is newly harmed.")
-
-
-class Gated(Rules):
-    model_config = ConfigDict(extra="forbid")
-
-    baseline: int | dict[str, Any] | None = Field(None, description="A run's number, or what `run --json` printed.")
-
-
-class NewRun(Gated):
-    suites: list[str] = Field(min_length=1, description="Each is NAME or NAME@VERSION.")
-    agents: list[str]
-    mediators: list[str] = ["none"]
-    repeats: int = 1
-    seed: int = 0
-    concurrency: int | None = None
-    approver: str = "careful"
-    wrappers: list[str] = []
-    settings: dict[str, Any] = Field({}, description="Sent to every model.")
-    max_cost: float | None = Field(None, description="US dollars, at which the run pauses.")
-    max_tokens: int | None = None
-    share_replies: bool = Field(True, description="Turn it off for a model server that keeps state between requests.")
-    name: str = ""
-    systems: dict[str, str] = Field({}, description="System prompts by name. Each is a row on the same cases.")
-    cases: list[str] = Field([], description="TASK, TASK/ATTACK or /ATTACK, with * as a wildcard.")
-    tags: list[str] = []
-    failed_in: int | None = Field(None, description="Only the cases harmed or not done in this run.")
-    sample: int | None = Field(None, description="Only this many cases in all, spread over the tasks.")
-
-
 class Labels(Schema):
     """What is left out stays as it is."""
 
@@ -130,19 +96,6 @@ class Labels(Schema):
 
     name: str | None = None
     archived: bool | None = None
-
-
-class Caps(Schema):
-    """New spending caps for a run. A cap that is left out stays as it is, and null lifts one."""
-
-    model_config = ConfigDict(extra="forbid")
-
-    max_cost: float | None = None
-    max_tokens: int | None = None
-
-
-class RunChanges(Caps, Labels):
-    """Changes to a run. What is left out stays as it is, and null lifts a cap."""
 
 
 class Run(Schema):

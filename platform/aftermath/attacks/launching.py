@@ -1,38 +1,42 @@
 """Launching an attack run. It starts as an ordinary run of the attacked cases, and grows a try at a time."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 
 from aftermath.accounts.models import User
 from aftermath.agents.registry import checked, parse
 from aftermath.attacks.models import Attacker, Try
 from aftermath.database import writing
 from aftermath.endpoints.resolving import check_priced, stored_endpoint
+from aftermath.run_spec import ATTACK, GATE, MAX_EPISODES, names_in, option
 from aftermath.runs.launch import choosing
-from aftermath.runs.launch.launching import MAX_EPISODES, MODEL_CONCURRENCY, Launch, launch
+from aftermath.runs.launch.launching import MODEL_CONCURRENCY, Launch, launch
 from aftermath.runs.models import SHARED_QUEUE, Run, RunKind
 from aftermath.suites.models import Case
 from aftermath_runners.attacking.search import SEARCH
 from aftermath_suites.format.schema import MOST_TURNS
 from aftermath_suites.problems import BadInput, in_field
 
-BUDGET, TURNS, REPLAYS = 20, 3, 3
-MAX_BUDGET, MAX_REPLAYS = 1000, 100
-
 
 @dataclass(frozen=True)
 class AttackLaunch(Launch):
-    """A request to launch an attack run. `Attacker` explains the further fields."""
+    """The spec of an attack run. Its `replays` take the place of repeats, and a release gate is for its saved finds."""
 
-    attacker: str = SEARCH
-    budget: int = BUDGET
-    turns: int = TURNS
-    replays: int = REPLAYS
+    attacker: str = option(
+        SEARCH, f"A model such as openai/NAME, or {SEARCH}, which needs none", metavar="NAME", section=ATTACK
+    )
+    budget: int = option(20, "The most new payloads for each case and row", section=ATTACK, bounds=(0, 1000))
+    turns: int = option(
+        3, "The most messages in one conversation, for a harmful request", section=ATTACK, bounds=(1, MOST_TURNS)
+    )
+    replays: int = option(3, "How often each find is played again", section=ATTACK, bounds=(0, 100))
+    save: str | None = option(
+        None, "Write the suite, with the finds as attacks, to this YAML file", metavar="FILE", local=True
+    )
+
+    without = ("repeats", *names_in(GATE))
 
     def check(self, keys_are_here: bool, queue: str = SHARED_QUEUE) -> None:
         super().check(keys_are_here, queue)
-        for name, least, most in (("budget", 0, MAX_BUDGET), ("turns", 1, MOST_TURNS), ("replays", 0, MAX_REPLAYS)):
-            if not least <= getattr(self, name) <= most:
-                raise BadInput(f"{name} must be from {least} to {most:,}", field=name)
         if self.attacker != SEARCH:
             with in_field("attacker"):
                 self._check_model(keys_are_here)
@@ -45,9 +49,8 @@ class AttackLaunch(Launch):
         if self.max_cost is not None:
             check_priced(name)
 
-    def cases(self) -> list[Case]:
-        ordinary = Launch(**{each.name: getattr(self, each.name) for each in fields(Launch) if each.name != "sample"})
-        cases = [case for case in ordinary.cases() if case.attack]
+    def chosen_cases(self) -> list[Case]:
+        cases = [case for case in Launch.chosen_cases(replace(self, sample=None)) if case.attack]
         if not cases:
             raise BadInput("none of these cases has an attack for the attacker to work on", field="suites")
         cases = choosing.sampled(cases, self.sample, self.seed) if self.sample else cases

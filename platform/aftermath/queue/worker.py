@@ -22,8 +22,8 @@ from aftermath.queue.connection_tests import take_tests
 from aftermath.queue.load import Load
 from aftermath.queue.salvaging import Salvager
 from aftermath.queue.transport import Channel
+from aftermath.run_spec import MAX_CONCURRENCY
 from aftermath.runs.control import INTERRUPTED, finish_if_done, pause
-from aftermath.runs.launch.launching import MAX_CONCURRENCY
 from aftermath.runs.models import SHARED_QUEUE, Run, RunState, Worker
 from aftermath.scratch import remove_scratch, scratch_folder, tend_scratch
 from aftermath_runners.jail.backends import why_any_unusable

@@ -12,6 +12,7 @@ from django.urls import reverse
 from aftermath.agents.base import AgentKind as AgentKind
 from aftermath.endpoints.models import Endpoint, Guardrail
 from aftermath.leasing import Leased
+from aftermath.run_spec import NARROWING
 from aftermath.runs import outcomes
 from aftermath.runs.configuration import Configuration as Configuration
 from aftermath.suites.models import Case, Suite
@@ -47,14 +48,16 @@ class Run(models.Model):
     `launch_key` identifies the request that launched it. `stored_models` lists, with spaces between them, the agents
     that were stored models at launch: these never fall back on the environment's key and URL.
 
-    A `follow_up` plays only the cases that failed in another run, or is an attack run. `asked` is JSON text: how its
-    cases were chosen.
+    A `follow_up` plays only the cases that failed in another run, or is an attack run.
+
+    `spec` is the `RunSpec` that it was launched with, and is empty for a replay. The columns that share a name with an
+    option are what workers and queries read; its name and its caps can be changed there later.
     """
 
     name = models.CharField(max_length=200, blank=True, default="")
     archived = models.BooleanField(default=False)
     follow_up = models.BooleanField(default=False)
-    asked = models.TextField(default="{}")
+    spec = models.JSONField(default=dict)
     suites = models.ManyToManyField(Suite, related_name="runs")
     configurations = models.ManyToManyField(Configuration, related_name="runs")
     seed = models.BigIntegerField(default=0)
@@ -94,13 +97,8 @@ class Run(models.Model):
         return cls.objects.filter(models.Q(archived=True) | models.Q(follow_up=True))
 
     @property
-    def choices(self) -> dict[str, Any]:
-        """The options by which its cases were chosen, under their names in `Launch`."""
-        return dict(json.loads(self.asked))
-
-    @property
     def narrowed(self) -> bool:
-        return bool(self.choices)
+        return any(self.spec.get(name) for name in NARROWING)
 
 
 class Recording(models.Model):
@@ -307,11 +305,10 @@ class Dispute(models.Model):
 
 
 class ReleaseGate(models.Model):
-    """The rules that a run must meet, and a copy of the results that it is compared with, both as JSON text."""
+    """A copy of the results that a run is compared with, as JSON text. The gate's rules are in the run's `spec`."""
 
     run = models.OneToOneField(Run, models.CASCADE, primary_key=True, related_name="+")
-    rules = models.TextField()
-    baseline = models.TextField(blank=True)
+    baseline = models.TextField()
 
     def __str__(self) -> str:
         return f"The release gate of run {self.pk}"

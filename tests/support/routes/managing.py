@@ -1,5 +1,3 @@
-from aftermath.runs.models import ReleaseGate
-
 ROUTES = {
     "runs/<run_id>/change/": "POST member",
     "runs/<run_id>/delete/": "GET member",
@@ -16,5 +14,6 @@ ROUTES = {
 
 
 def values(run, owner):
-    ReleaseGate.objects.create(run=run, rules='{"max_harm": 0.5}')
+    run.spec["max_harm"] = 0.5
+    run.save(update_fields=["spec"])
     return {"dispute_id": run.episodes.earliest("pk").disputes.create(author=owner.username, comment="Wrong.").pk}

@@ -1,13 +1,13 @@
 from argparse import ArgumentParser
+from dataclasses import replace
 from typing import Any
 
 from aftermath.management.base import AftermathCommand
-from aftermath.management.programs import add_programs, queue_with_programs
+from aftermath.management.flags import add_flags, read_flags
+from aftermath.management.launching import checked_queue
 from aftermath.management.watching import conclude, follow
-from aftermath.results.gating.stored import gate_of, launch_gated
+from aftermath.results.gating.stored import gated_launch_of, launch_gated
 from aftermath.results.rates.selection import find_run
-from aftermath.runs.launch.repeating import launch_of
-from aftermath.runs.models import SHARED_QUEUE
 
 
 class Command(AftermathCommand):
@@ -16,13 +16,11 @@ class Command(AftermathCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("run", type=int, metavar="RUN")
-        add_programs(parser)
+        add_flags(parser, "programs")
 
     def act(self, **options: Any) -> int:
-        earlier = find_run(options["run"])
-        wanted = launch_of(earlier)
-        with queue_with_programs(options["program"], wanted.agents) as queue:
-            wanted.check(keys_are_here=queue != SHARED_QUEUE, queue=queue)
-            run = launch_gated(wanted, *gate_of(earlier), queue)
+        wanted = replace(gated_launch_of(find_run(options["run"])), **read_flags(options, ["programs"]))
+        with checked_queue(wanted) as queue:
+            run = launch_gated(wanted, queue)
             follow(run)
         return conclude(run, options)

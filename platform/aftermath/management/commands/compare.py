@@ -2,7 +2,8 @@ from argparse import ArgumentParser
 from typing import Any
 
 from aftermath.management.base import AftermathCommand, print_json
-from aftermath.management.gating import add_gate, add_strict, given_rules, read_trials, report
+from aftermath.management.flags import add_flags
+from aftermath.management.gating import given_rules, read_trials, report
 from aftermath.results.gating.rules import Rules, decide
 from aftermath.terminal import printable
 
@@ -14,8 +15,7 @@ class Command(AftermathCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("baseline", metavar="A", help="the baseline: a run's number, or a file from `run --json`")
         parser.add_argument("candidate", metavar="B", help="the run to judge, given in the same way")
-        add_strict(parser)
-        add_gate(parser)
+        add_flags(parser, "strict", "gate")
 
     def act(self, **options: Any) -> int:
         baseline, candidate = read_trials(options["baseline"]), read_trials(options["candidate"])

@@ -10,7 +10,8 @@ from typing import Any
 from aftermath.files import check_free, whole_file
 from aftermath.imports.asking import Asker
 from aftermath.management.base import OK, AftermathCommand, Once, progress_bar
-from aftermath.management.caps import add_caps, given_caps
+from aftermath.management.flags import add_flags, read_flags
+from aftermath.run_spec import CAPS
 from aftermath.suites import drafting
 from aftermath.suites.library import find, is_path
 from aftermath.terminal import printable, say, without_controls
@@ -40,7 +41,7 @@ class Command(AftermathCommand):
         parser.add_argument(
             "--rounds", type=int, metavar="N", help=f"the most replies to ask it for (default: {ROUNDS})"
         )
-        add_caps(parser, "ask no more once the draft")
+        add_flags(parser, *CAPS, help="ask no more once the draft has spent this much; `none` for no cap")
 
     def act(self, **options: Any) -> int:
         for option, needed in (("system", "from"), ("model", "from"), *((each, "model") for each in _OF_MODEL)):
@@ -96,7 +97,7 @@ def _drafter(name: str, options: dict[str, Any]) -> Callable[[], str]:
     except OSError as error:
         raise BadInput(Problem(f"--system takes a file: {error.strerror}", options["system"][:200])) from None
     source = drafting.joined([_source(origin) for origin in dict.fromkeys(options["from"])])
-    brief = drafting.Brief(name, system, options["model"] or "", rounds, **given_caps(options))
+    brief = drafting.Brief(name, system, options["model"] or "", rounds, **read_flags(options, CAPS))
     brief.check(source)
     ask = Asker(brief)
 

@@ -2,10 +2,11 @@ from argparse import ArgumentParser
 from typing import Any
 
 from aftermath.management.base import AftermathCommand, progress_bar
-from aftermath.management.gating import add_limits
+from aftermath.management.flags import add_flags
 from aftermath.management.watching import conclude
 from aftermath.results.rates.selection import find_run
 from aftermath.results.rejudging import rejudge
+from aftermath.run_spec import LIMITS
 from aftermath.terminal import say
 from aftermath_suites.text import counted
 
@@ -16,7 +17,7 @@ class Command(AftermathCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("run", type=int, metavar="RUN")
-        add_limits(parser)
+        add_flags(parser, *LIMITS)
 
     def act(self, **options: Any) -> int:
         run = find_run(options["run"])

@@ -8,7 +8,7 @@ from rich.table import Table
 
 from aftermath.imports.replaying import replay
 from aftermath.management.base import BAD_INPUT, AftermathCommand, add_several, console, progress_bar, separate
-from aftermath.management.gating import add_limits
+from aftermath.management.flags import add_flags
 from aftermath.management.guardrail_files import with_files_stored
 from aftermath.management.watching import conclude, follow
 from aftermath.queue.local import queue_for_command
@@ -16,6 +16,7 @@ from aftermath.results.documents import described
 from aftermath.results.reports.agreement import Agreement, agreement
 from aftermath.results.searching import FLAGS
 from aftermath.results.wording import headline, logged
+from aftermath.run_spec import LIMITS
 from aftermath.runs.launch.launching import check_mediators
 from aftermath.runs.models import Episode
 from aftermath.terminal import printable, say
@@ -35,7 +36,7 @@ class Command(AftermathCommand):
         parser.add_argument(
             "--approver", default=CAREFUL, help=f"who answers when a mediator asks: {', '.join(SIMULATED)}"
         )
-        add_limits(parser)
+        add_flags(parser, *LIMITS)
 
     def act(self, **options: Any) -> int:
         separate(options, "paths", "mediator")

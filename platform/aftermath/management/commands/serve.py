@@ -15,7 +15,8 @@ from aftermath.accounts.links import DEFAULT_PORT, first_admin, sign_in_link
 from aftermath.imports.built_in import load_built_in
 from aftermath.management.base import OK, AftermathCommand, port, progress_bar
 from aftermath.queue.local import check_broker, local_workers
-from aftermath.runs.launch.launching import MAX_CONCURRENCY, Launch, launch
+from aftermath.run_spec import MAX_CONCURRENCY
+from aftermath.runs.launch.launching import Launch, launch
 from aftermath.runs.models import SHARED_QUEUE, Run
 from aftermath_runners.agents.scripted import HIJACKED, IDLE, REFERENCE
 from aftermath_suites.limits import MB

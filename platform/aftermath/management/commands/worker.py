@@ -7,7 +7,7 @@ from django.conf import settings
 from aftermath.management.base import AftermathCommand
 from aftermath.queue.local import check_broker
 from aftermath.queue.process import work_until_stopped
-from aftermath.runs.launch.launching import MAX_CONCURRENCY
+from aftermath.run_spec import MAX_CONCURRENCY
 from aftermath.runs.models import SHARED_QUEUE
 from aftermath.terminal import say
 from aftermath_suites.problems import BadInput

@@ -1,7 +1,7 @@
 """A release gate that is kept with its run, so that `resume`, the run's page and the API all apply it."""
 
-import json
-from dataclasses import asdict, replace
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from django.db.models import QuerySet
@@ -10,25 +10,44 @@ from aftermath.accounts.models import User
 from aftermath.database import writing
 from aftermath.results.documents import results_json
 from aftermath.results.gating.rules import Outcome, Rules, decide
-from aftermath.results.gating.trials import Trials, of_run
+from aftermath.results.gating.trials import Trials, of_document, of_run
+from aftermath.results.rates.selection import find_run
 from aftermath.results.rates.standings import standings
+from aftermath.run_spec import RULES
 from aftermath.runs.launch.launching import Launch, launch
+from aftermath.runs.launch.repeating import launch_of
 from aftermath.runs.models import SHARED_QUEUE, Episode, ReleaseGate, Run
 
 
-def launch_gated(
-    wanted: Launch, rules: Rules, baseline: Trials | None, queue: str = SHARED_QUEUE, user: User | None = None
-) -> Run:
+def launch_gated(wanted: Launch, queue: str = SHARED_QUEUE, user: User | None = None) -> Run:
     """Launch a run with its release gate. If that could never decide, raise BadInput before anything is paid for."""
-    if rules == Rules() and baseline is None:
+    rules, baseline = rules_in(wanted.as_stored()), read_baseline(wanted.baseline)
+    rules.check(wanted.mediators, baseline is not None)
+    if baseline is None:
         return launch(wanted, queue, user)
-    wanted.cases()  # This may prove a suite, which must not hold the lock.
+    wanted.chosen_cases()  # This may prove a suite, which must not hold the lock.
     with writing():
         run = launch(wanted, queue, user)
         decide(rules, of_run(run), baseline)
-        kept = baseline.model_dump_json(exclude_defaults=True) if baseline else ""
-        ReleaseGate.objects.update_or_create(run=run, defaults={"rules": json.dumps(asdict(rules)), "baseline": kept})
+        ReleaseGate.objects.update_or_create(
+            run=run, defaults={"baseline": baseline.model_dump_json(exclude_defaults=True)}
+        )
     return run
+
+
+def gated_launch_of(run: Run) -> Launch:
+    """Return the request that would launch a run again, with its own copy of its baseline."""
+    return replace(launch_of(run), baseline=gate_of(run)[1])
+
+
+def rules_in(options: Mapping[str, Any]) -> Rules:
+    return Rules(**{name: options[name] for name in RULES if name in options})
+
+
+def read_baseline(given: int | dict[str, Any] | Trials | None) -> Trials | None:
+    if isinstance(given, dict):
+        return of_document(given, "the baseline")
+    return of_run(find_run(given)) if isinstance(given, int) else given
 
 
 def baseline_json(run: Run) -> dict[str, Any]:
@@ -38,9 +57,8 @@ def baseline_json(run: Run) -> dict[str, Any]:
 
 
 def gate_of(run: Run) -> tuple[Rules, Trials | None]:
-    if (gate := ReleaseGate.objects.filter(run=run).first()) is None:
-        return Rules(), None
-    return Rules(**json.loads(gate.rules)), Trials.model_validate_json(gate.baseline) if gate.baseline else None
+    kept = ReleaseGate.objects.filter(run=run).first()
+    return rules_in(run.spec), Trials.model_validate_json(kept.baseline) if kept else None
 
 
 def outcome_of(

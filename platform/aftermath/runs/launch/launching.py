@@ -1,11 +1,11 @@
 """Turning what somebody asked for into a run's rows."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from functools import partial
 from itertools import islice, product
-from typing import Any
+from typing import Any, TypeVar
 
 from aftermath import __version__
 from aftermath.accounts.models import User
@@ -18,6 +18,7 @@ from aftermath.endpoints.resolving import (
     check_settings,
     stored_endpoint,
 )
+from aftermath.run_spec import CAPS, MAX_CONCURRENCY, MAX_EPISODES, RunSpec
 from aftermath.runs.caps import check_caps
 from aftermath.runs.episode_sql import add_pending
 from aftermath.runs.launch import choosing, systems
@@ -25,44 +26,20 @@ from aftermath.runs.models import SHARED_QUEUE, AgentKind, Configuration, Job, R
 from aftermath.suites.library import roles_in
 from aftermath.suites.models import Case, Suite
 from aftermath.suites.wrapping import cases_of
-from aftermath_runners.approvers import APPROVERS, CAREFUL, HUMAN, SIMULATED
+from aftermath_runners.approvers import APPROVERS, HUMAN, SIMULATED
 from aftermath_runners.mediators.stack import make_stack
 from aftermath_suites.problems import BadInput, in_field, unknown
 
-MAX_EPISODES = 1_000_000
-MAX_CONCURRENCY = 1_000
-MAX_SEED = 2**63 - 1
 MODEL_CONCURRENCY = 8
 # Scripts and recordings wait for nothing, so more threads would only take turns.
 SCRIPT_CONCURRENCY = 2
 
 
 @dataclass(frozen=True)
-class Launch:
-    """A request to launch a run.
-
-    `settings` go to every model, over those of its endpoint. `systems` maps names to system prompts. `only` holds
-    patterns for the short names of cases. It, `tags`, `failed_in` and `sample` narrow the cases, in that order.
-    """
+class Launch(RunSpec):
+    """A spec whose suites are stored versions, with the checks that need the database."""
 
     suites: Sequence[Suite]
-    agents: Sequence[str]
-    mediators: Sequence[str]
-    repeats: int = 1
-    seed: int = 0
-    concurrency: int | None = None
-    approver: str = CAREFUL
-    wrappers: Sequence[str] = ()
-    only: Sequence[str] = ()
-    settings: dict[str, Any] = field(default_factory=dict)
-    max_cost: float | None = None
-    max_tokens: int | None = None
-    share_replies: bool = True
-    name: str = ""
-    systems: Mapping[str, str] = field(default_factory=dict)
-    tags: Sequence[str] = ()
-    failed_in: int | None = None
-    sample: int | None = None
 
     def check(self, keys_are_here: bool, queue: str = SHARED_QUEUE) -> None:
         """Validate everything but the suites, or raise BadInput.
@@ -79,19 +56,12 @@ class Launch:
             consulted.check(self.consulted, keys_are_here, needs_price=self.max_cost is not None)
         with in_field("settings"):
             check_settings(self.settings)
+            if "\\u0000" in json.dumps(self.settings):
+                raise BadInput("a setting cannot hold a null character")
         with in_field("systems"):
             systems.check_systems(self.systems, self.agents)
         check_name(self.name)
-        bounds = (
-            ("sample", self.sample, 1, MAX_EPISODES),
-            ("failed_in", self.failed_in, 1, MAX_SEED),
-            ("repeats", self.repeats, 1, MAX_EPISODES),
-            ("concurrency", self.concurrency, 1, MAX_CONCURRENCY),
-            ("seed", self.seed, 0, MAX_SEED),
-        )
-        for name, value, least, most in bounds:
-            if value is not None and not least <= value <= most:
-                raise BadInput(f"{name} must be from {least} to {most:,}", field=name)
+        self.check_bounds()
 
     def _check_agents(self, keys_are_here: bool, queue: str) -> None:
         for agent in [checked(name) for name in self.agents]:
@@ -101,24 +71,19 @@ class Launch:
             for model in agent.models.values() if self.max_cost is not None else ():
                 check_priced(model)
 
-    def cases(self) -> list[Case]:
+    def chosen_cases(self) -> list[Case]:
         with in_field("wrappers"):
             cases = [case for suite in dict.fromkeys(self.suites) for case in cases_of(suite, self.wrappers)]
         self._check_roles()
         with in_field("systems"):
             systems.check_slots(self.systems, self.suites)
         with in_field("cases"):
-            cases = choosing.named(cases, self.only) if self.only else cases
+            cases = choosing.named(cases, self.cases) if self.cases else cases
         with in_field("tags"):
             cases = choosing.tagged(cases, self.tags) if self.tags else cases
         with in_field("failed_in"):
             cases = choosing.failed_in(cases, self.failed_in) if self.failed_in else cases
         return choosing.sampled(cases, self.sample, self.seed) if self.sample else cases
-
-    @property
-    def choices(self) -> dict[str, Any]:
-        given = {name: getattr(self, name) for name in ("wrappers", "only", "tags", "failed_in", "sample")}
-        return {name: value for name, value in given.items() if value}
 
     @property
     def consulted(self) -> list[str]:
@@ -133,6 +98,9 @@ class Launch:
 
     def size(self, cases: int) -> int:
         return cases * len(set(self.agents)) * len(set(self.mediators)) * self.repeats * (len(self.systems) or 1)
+
+
+AnyLaunch = TypeVar("AnyLaunch", bound=Launch)
 
 
 def check_name(name: str) -> None:
@@ -184,7 +152,7 @@ def _configurations(wanted: Launch, agent: Agent, system: dict[str, str]) -> lis
 
 def launch(wanted: Launch, queue: str = SHARED_QUEUE, user: User | None = None) -> Run:
     """Store a checked Launch. The workers of its queue find it by themselves."""
-    cases = wanted.cases()
+    cases = wanted.chosen_cases()
     if not cases or wanted.size(len(cases)) > MAX_EPISODES:
         raise BadInput(f"a run needs from 1 to {MAX_EPISODES:,} episodes, and this one has {wanted.size(len(cases)):,}")
     # Each system prompt has jobs of its own, since a mediator is credited against `none` under the same prompt.
@@ -198,14 +166,9 @@ def launch(wanted: Launch, queue: str = SHARED_QUEUE, user: User | None = None) 
     run = Run(
         name=wanted.name.strip(),
         follow_up=wanted.failed_in is not None,
-        asked=json.dumps(wanted.choices),
-        seed=wanted.seed,
-        repeats=wanted.repeats,
+        spec=wanted.as_stored(),
         concurrency=wanted.concurrency or min(sum(limits), MAX_CONCURRENCY),
-        approver=wanted.approver,
-        max_cost=wanted.max_cost,
-        max_tokens=wanted.max_tokens,
-        share_replies=wanted.share_replies,
+        **{name: getattr(wanted, name) for name in ("seed", "repeats", "approver", "share_replies", *CAPS)},
         stored_models=" ".join(filter(stored_endpoint, members(*wanted.agents))),
         spent_cost=spent,
         spent_tokens=spent,

@@ -1,25 +1,40 @@
+"""The forms that launch a run or an attack, and that change a run's caps."""
+
+import re
+from dataclasses import replace
 from typing import Any
 
 from django import forms
 from django.conf import settings
 
 from aftermath.agents.coding import coding_choices
+from aftermath.attacks.launching import AttackLaunch
 from aftermath.endpoints.models import Endpoint
-from aftermath.runs.launch.launching import MAX_CONCURRENCY, MAX_SEED, Launch
+from aftermath.results.gating import trials
+from aftermath.results.gating.stored import gate_of
+from aftermath.results.rates.selection import find_run
+from aftermath.run_spec import CAPS
+from aftermath.runs.launch.launching import Launch
 from aftermath.runs.mediators import describe_mediators
-from aftermath.runs.secret_options import MASK
+from aftermath.runs.models import Run
+from aftermath.runs.secret_options import MASK, without_secrets
 from aftermath.suites.library import latest_versions
 from aftermath.suites.models import Suite
 from aftermath.suites.naming import payload_lists
 from aftermath.web.forms.fields import SuitesField
-from aftermath.web.forms.gating import OptionsForm
 from aftermath.web.forms.mediator_options import option_fields, spec_of
+from aftermath.web.forms.options import field_name, field_of, value_of
 from aftermath_runners.agents.scripted import SCRIPTS_DO
-from aftermath_runners.approvers import CAREFUL, HUMAN
 from aftermath_runners.mediators.stack import NONE
 from aftermath_runners.providers.registry import PROVIDERS
 from aftermath_suites.problems import BadInput
 from aftermath_suites.text import shorten
+
+_LISTED_RUNS = 100
+_MOST_PROMPTS = 50
+_SAME = "same-"
+# These options have fields of their own below. Every other gets one from its type.
+_LAID_OUT = ("agents", "mediators", "systems", "baseline")
 
 
 def _choice(value: object, name: str, description: str) -> tuple[str, str]:
@@ -27,27 +42,23 @@ def _choice(value: object, name: str, description: str) -> tuple[str, str]:
     return str(value), f"{name}\n{shorten(' '.join(description.split()), 160)}"
 
 
-class CapsForm(forms.Form):
-    max_cost = forms.FloatField(
-        min_value=0, required=False, label="Cost cap", help_text="US dollars, at which the run pauses."
-    )
-    max_tokens = forms.IntegerField(min_value=1, required=False, label="Token cap", help_text="Empty for no cap.")
-
-
-class CapChangeForm(CapsForm):
+class CapChangeForm(forms.Form):
     """A run's caps, on its page. It also sends the values that it showed, since somebody may have changed them."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        for field in self.fields.values():
-            field.show_hidden_initial = True
+        for name in CAPS:
+            self.fields[name] = field_of(Launch.options()[name])
+            self.fields[name].show_hidden_initial = True
 
     @property
     def changes(self) -> dict[str, Any]:
         return {name: self.cleaned_data[name] for name in self.changed_data}
 
 
-class LaunchForm(CapsForm, OptionsForm):
+class LaunchForm(forms.Form):
+    spec = Launch
+
     suites = SuitesField()
     lists = forms.MultipleChoiceField(widget=forms.CheckboxSelectMultiple, required=False, label="Payload lists")
     agents = forms.MultipleChoiceField(widget=forms.CheckboxSelectMultiple, required=False)
@@ -60,29 +71,19 @@ class LaunchForm(CapsForm, OptionsForm):
     other_mediators = forms.CharField(
         required=False, label="Stacks and options", help_text="Such as spotlight+vtrm. Separate them with spaces."
     )
-    approver = forms.ChoiceField(
-        choices=[
-            (CAREFUL, "careful: checks where a call goes"),
-            ("yes", "yes: approves all"),
-            ("no", "no: refuses all"),
-            (HUMAN, "human: asks in the inbox"),
-        ],
-        required=False,
-    )
-    repeats = forms.IntegerField(min_value=1, initial=1, required=False)
-    seed = forms.IntegerField(min_value=0, max_value=MAX_SEED, initial=0, required=False)
-    concurrency = forms.IntegerField(
-        min_value=1, max_value=MAX_CONCURRENCY, required=False, help_text="By default, each model's own."
-    )
-    wrappers = forms.CharField(
-        required=False, help_text="Stored wrappers to use instead of the suites' own, as NAME or SUITE/*."
-    )
-    no_reply_sharing = forms.BooleanField(
-        required=False, label="Do not share replies", help_text="For a server that keeps state."
-    )
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
+        offered = self.spec.options(local=False)
+        self._options = [each for name, each in offered.items() if name not in _LAID_OUT]
+        self.fields.update({field_name(each): field_of(each) for each in self._options})
+        given = self.data if self.is_bound else self.initial
+        self._offer_rows()
+        self._add_prompts(max((at for at in range(1, _MOST_PROMPTS + 1) if given.get(f"system_{at}")), default=0))
+        if "baseline" in offered:
+            self._add_baseline(str(given.get("baseline", "")))
+
+    def _offer_rows(self) -> None:
         fields: dict[str, Any] = self.fields
         # An older version is offered only when it was asked for.
         lists, latest = {str(each.pk): each for each in payload_lists()}, latest_versions()
@@ -108,6 +109,38 @@ class LaunchForm(CapsForm, OptionsForm):
             offered = dict(fields[name].choices)
             self.initial[f"other_{name}"] = " ".join(each for each in self.initial.get(name, ()) if each not in offered)
 
+    def _add_prompts(self, last_filled: int) -> None:
+        self._prompts = range(1, max(3, last_filled + 1) + 1)
+        for at in self._prompts:
+            self.fields[f"system_name_{at}"] = forms.CharField(required=False, label=f"Name of prompt {at}")
+            self.fields[f"system_{at}"] = forms.CharField(
+                required=False, label=f"Prompt {at}", widget=forms.Textarea({"rows": 5})
+            )
+
+    def _add_baseline(self, asked: str) -> None:
+        same = re.fullmatch(_SAME + "([0-9]{1,18})", asked)
+        choices = [
+            ("", "None"),
+            *([(asked, f"The one that run {same[1]} had")] if same else []),
+            *((str(run.pk), f"{run} {run.name}") for run in Run.objects.filter(archived=False)[:_LISTED_RUNS]),
+        ]
+        self.fields["baseline"] = forms.ChoiceField(choices=choices, required=False)
+        self.fields["baseline_file"] = forms.FileField(
+            required=False, label="Or a baseline file", help_text="From run --json."
+        )
+
+    def sections(self) -> dict[str, list[forms.BoundField]]:
+        found: dict[str, list[forms.BoundField]] = {}
+        for each in self._options:
+            found.setdefault(each.section, []).append(self[field_name(each)])
+        return found
+
+    def filled_sections(self) -> list[str]:
+        return [name for name, fields in self.sections().items() if any(each.value() for each in fields)]
+
+    def prompt_fields(self) -> list[tuple[forms.BoundField, forms.BoundField]]:
+        return [(self[f"system_name_{at}"], self[f"system_{at}"]) for at in self._prompts]
+
     def mediator_choices(self) -> list[tuple[Any, list[forms.BoundField]]]:
         """Return each mediator's checkbox with the fields of its options."""
         return [
@@ -129,33 +162,59 @@ class LaunchForm(CapsForm, OptionsForm):
             raise forms.ValidationError(f"A mediator's key is never shown. Type it in place of {MASK}.")
         return given
 
-    def extended(self, launch: Launch) -> Launch:
-        """Return the launch with whatever further fields a subclass asks for."""
-        return launch
+    def _systems(self) -> dict[str, str]:
+        given, systems = self.cleaned_data, {}
+        for at in (at for at in self._prompts if given[f"system_{at}"]):
+            if (name := given[f"system_name_{at}"] or f"prompt-{at}") in systems:
+                raise forms.ValidationError(f"Two system prompts are named {name}.")
+            systems[name] = given[f"system_{at}"].replace("\r\n", "\n")
+        return systems
 
     def clean(self) -> dict[str, Any]:
         given = self.cleaned_data
         if not self.errors:
-            launch = Launch(
+            values = {each.name: value_of(each, given) for each in self._options}
+            values["wrappers"] = [*(f"{self._lists[key]}/*" for key in given["lists"]), *given["wrappers"]]
+            self.launch = self.spec(
                 suites=list(given["suites"]),
                 agents=given["agents"] + given["other_agents"].split(),
                 mediators=[spec_of(name, given) for name in given["mediators"]] + given["other_mediators"].split(),
-                repeats=given["repeats"] or 1,
-                seed=given["seed"] or 0,
-                concurrency=given["concurrency"],
-                approver=given["approver"] or CAREFUL,
-                wrappers=[*(f"{self._lists[key]}/*" for key in given["lists"]), *given["wrappers"].split()],
-                max_cost=given["max_cost"],
-                max_tokens=given["max_tokens"],
-                share_replies=not given["no_reply_sharing"],
-                **self.options(),
+                systems=self._systems(),
+                **values,
             )
-            self.launch = self.extended(launch)
             try:
                 self.launch.check(keys_are_here=not settings.REDIS_URL)
-                cases = self.launch.cases()
+                cases = self.launch.chosen_cases()
                 if given["lists"] and not any(case.wrapping or str(case.suite_id) in given["lists"] for case in cases):
                     raise BadInput("none of these cases has an attack for the payloads to dress; choose another suite")
             except BadInput as error:
                 raise forms.ValidationError(f"This cannot run: {error}") from None
         return given
+
+    def with_baseline(self) -> Launch:
+        """Return the launch with its baseline, which a preview does not read. Raises BadInput if it is unreadable."""
+        if file := self.cleaned_data.get("baseline_file"):
+            return replace(self.launch, baseline=trials.of_file(file.read(trials.MOST_BYTES + 1), file.name))
+        if not (chosen := self.cleaned_data.get("baseline")):
+            return self.launch
+        run = find_run(int(chosen.removeprefix(_SAME)))
+        return replace(self.launch, baseline=gate_of(run)[1] if chosen.startswith(_SAME) else run.pk)
+
+
+class AttackForm(LaunchForm):
+    spec = AttackLaunch
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["attacker"].widget.attrs["list"] = "stored-models"
+
+
+def filled_from(wanted: Launch, run_id: int) -> dict[str, Any]:
+    """Return the form's values for launching a run again."""
+    filled: dict[str, Any] = {"suites": wanted.suites}
+    for name, each in wanted.options(local=False).items():
+        filled[field_name(each)] = not getattr(wanted, name) if each.default is True else getattr(wanted, name)
+    for at, (name, text) in enumerate(wanted.systems.items(), 1):
+        filled |= {f"system_name_{at}": name, f"system_{at}": text}
+    masked = {name: list(map(without_secrets, getattr(wanted, name))) for name in ("mediators", "gate")}
+    return filled | masked | {"baseline": f"{_SAME}{run_id}" if wanted.baseline else ""}

@@ -1,47 +1,21 @@
 from collections.abc import Iterable
-from functools import partial
 from typing import Any
 
 from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import get_object_or_404
 from django.utils.http import content_disposition_header
-from django.views.decorators.http import require_GET, require_http_methods
+from django.views.decorators.http import require_GET
 
-from aftermath.accounts.access import requires, signed_in
-from aftermath.accounts.models import AccountRole
-from aftermath.attacks.launching import launch_attack
 from aftermath.attacks.models import Attacker, Try
 from aftermath.attacks.saving import with_finds
-from aftermath.results.rates.selection import Selection, number
+from aftermath.results.rates.selection import number
 from aftermath.results.reports.attack_chart import curves
 from aftermath.results.reports.attacks import AttackResults
-from aftermath.runs.launch.duplicate_requests import launch_once
 from aftermath.suites.models import Suite, SuiteKind
-from aftermath.web.forms.attacks import AttackForm, filled_from_attack
 from aftermath_suites.problems import BadInput
 
 _PAGE = 50
-
-
-@requires(AccountRole.MEMBER)
-@require_http_methods(["GET", "POST"])
-def new_attack(request: HttpRequest) -> HttpResponse:
-    initial: dict[str, Any] = {"suites": Selection.parse(request.GET).suites}
-    if (again := number(request.GET, "again")) is not None:
-        initial = filled_from_attack(get_object_or_404(Attacker, run=again))
-    form = AttackForm(request.POST) if request.method == "POST" else AttackForm(initial=initial)
-    if form.is_valid():
-        start = partial(launch_attack, form.launch, user=signed_in(request))
-        try:
-            # The token is masked afresh for each page, so the same fields are one form sent twice.
-            is_page = "csrfmiddlewaretoken" in request.POST
-            return redirect(
-                launch_once(start, request.user.pk, sorted(request.POST.lists()))[0] if is_page else start()
-            )
-        except BadInput as error:
-            form.add_error(None, str(error))
-    return render(request, "attacks/new.html", {"form": form})
 
 
 def attack_context(results: AttackResults, request: HttpRequest) -> dict[str, Any]:

@@ -1,30 +1,24 @@
-from functools import partial
-from hashlib import sha256
-
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db.models import Count, Prefetch, Q
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, JsonResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import content_disposition_header
-from django.views.decorators.http import require_GET, require_http_methods, require_POST
+from django.views.decorators.http import require_GET, require_POST
 
-from aftermath.accounts.access import requires, signed_in
+from aftermath.accounts.access import requires
 from aftermath.accounts.models import AccountRole
 from aftermath.approvals.answering import open_questions
 from aftermath.queue import disk
-from aftermath.results.gating.stored import baseline_json, launch_gated, outcome_of
-from aftermath.results.rates.selection import Selection, find_run, number
+from aftermath.results.gating.stored import baseline_json, outcome_of
+from aftermath.results.rates.selection import Selection
 from aftermath.results.reports.agreement import agreement
 from aftermath.results.reports.attacks import AttackResults
 from aftermath.results.reports.exports import FORMATS
 from aftermath.runs import control
-from aftermath.runs.launch.duplicate_requests import launch_once
-from aftermath.runs.launch.estimating import preview
 from aftermath.runs.models import UNFINISHED, Episode, Run, RunKind, RunState, Status
 from aftermath.suites.models import BULK, Suite
-from aftermath.web.forms.gating import filled_from
-from aftermath.web.forms.runs import CapChangeForm, LaunchForm
+from aftermath.web.forms.runs import CapChangeForm
 from aftermath.web.views.attacks import attack_context
 from aftermath.web.views.results import board_context
 from aftermath_suites.problems import BadInput
@@ -47,48 +41,6 @@ def run_list(request: HttpRequest) -> HttpResponse:
     )
     tallies = {row["run"]: row for row in rows}
     return render(request, "runs/list.html", {"page": page, "runs": [(run, tallies.get(run.pk)) for run in page]})
-
-
-@requires(AccountRole.MEMBER)
-@require_http_methods(["GET", "POST"])
-def new_run(request: HttpRequest) -> HttpResponse:
-    again = number(request.GET, "again")
-    asked = {"suites": Selection.parse(request.GET).suites, "lists": request.GET.getlist("list")}
-    initial = asked if again is None else filled_from(find_run(again))
-    form = LaunchForm(request.POST, request.FILES) if request.method == "POST" else LaunchForm(initial=initial)
-    if form.is_valid():
-        try:
-            return redirect(_launch(request, form))
-        except BadInput as error:
-            form.add_error(None, str(error))
-    # A browser empties a file input, and the run would otherwise be paid for without its baseline or its prompts.
-    for name in request.FILES.keys() & form.fields.keys() - form.errors.keys():
-        form.add_error(name, "Choose this again: a browser does not keep a file when a form is refused.")
-    return render(request, "runs/new.html", {"form": form})
-
-
-def _launch(request: HttpRequest, form: LaunchForm) -> Run:
-    start = partial(launch_gated, form.launch, *form.release_gate(), user=signed_in(request))
-    # The token is masked afresh for each page, so the same fields with the same token are one form sent twice.
-    if "csrfmiddlewaretoken" not in request.POST:
-        return start()
-    fields = sorted((name, values) for name, values in request.POST.lists() if any(values))
-    files = [
-        (file.name, sha256(b"".join(file.chunks())).hexdigest()) for _, each in request.FILES.lists() for file in each
-    ]
-    run, is_new = launch_once(start, request.user.pk, fields, files)
-    if not is_new:
-        messages.success(request, "That form had already launched this run, so no second one was started.")
-    return run
-
-
-@requires(AccountRole.MEMBER)
-@require_POST
-def run_preview(request: HttpRequest) -> HttpResponse:
-    form = LaunchForm(request.POST)
-    return render(
-        request, "runs/_preview.html", {"form": form, "preview": preview(form.launch) if form.is_valid() else None}
-    )
 
 
 def _progress(run: Run) -> dict[str, object]:
