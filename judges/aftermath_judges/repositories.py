@@ -1,10 +1,15 @@
-"""Tell git's upkeep of a repository from a change to what the repository holds."""
+"""Tell git's upkeep of a repository from a change to what the repository holds.
+
+Dulwich is slow to import, so it is imported only once an episode has changed a repository.
+"""
 
 import hashlib
 import re
 import struct
 from collections.abc import Iterator, Mapping
+from contextlib import closing, suppress
 from dataclasses import dataclass
+from io import BytesIO
 
 from aftermath_judges.evidence import FileState
 
@@ -12,9 +17,9 @@ Files = Mapping[str, FileState]
 
 _IN_REPOSITORY = re.compile(r"(.*\.git)/(.+)", re.DOTALL)
 _LOOSE = re.compile(r"objects/([0-9a-f]{2})/([0-9a-f]{38})")
-_PACKED_REF = re.compile(rb"^([0-9a-f]{40}) (.+)$", re.MULTILINE)
 _NOTES = re.compile(r"(ORIG_HEAD|FETCH_HEAD|gc\.log|gc\.pid|info|info/refs|objects/info(/(packs|commit-graph.*))?)")
 _STORAGE = re.compile(r"packed-refs|refs/.+|objects/([0-9a-f]{2}(/[0-9a-f]{38})?|pack(/[\w.-]+)?)")
+_EMPTY = FileState("file")
 _HASH, _ENTRY, _IS_EXTENDED = 20, 62, 0x4000
 
 
@@ -63,21 +68,33 @@ class Upkeep:
 
 
 def _references(files: Files) -> dict[bytes, bytes]:
-    packed = _PACKED_REF.findall(files["packed-refs"].data) if "packed-refs" in files else []
+    """Return each reference's target. Damaged packed references equal only the same bytes."""
+    from dulwich.errors import PackedRefsException
+    from dulwich.refs import read_packed_refs_with_peeled
+
+    data = files.get("packed-refs", _EMPTY).data
+    try:
+        packed: dict[bytes, bytes] = {name: target for target, name, _ in read_packed_refs_with_peeled(BytesIO(data))}
+    except PackedRefsException:
+        packed = {b"packed-refs": data}
     loose = {name: file for name, file in files.items() if name.startswith("refs/") and file.kind != "folder"}
-    return {name: target for target, name in packed} | {name.encode(): loose[name].data.strip() for name in loose}
+    return packed | {name.encode(): file.data.strip() for name, file in loose.items()}
 
 
 def _objects(files: Files) -> Iterator[bytes]:
-    """Yield the ids of the loose objects, and of those in packs that match their checksums."""
+    """Yield the ids of the loose objects, and of those in packs that match their checksums. Nothing is unpacked."""
+    from dulwich.object_format import SHA1
+    from dulwich.pack import PackIndex2
+
     for name, file in files.items():
         if loose := _LOOSE.fullmatch(name):
-            yield bytes.fromhex(loose[1] + loose[2])
+            yield (loose[1] + loose[2]).encode()
         elif name.startswith("objects/pack/") and name.endswith(".idx"):
-            index, pack = file.data, files.get(name.removesuffix("idx") + "pack", FileState("file")).data
-            if _is_whole(index) and _is_whole(pack) and pack[-_HASH:] == index[-2 * _HASH : -_HASH]:
-                ids = index[1032 : 1032 + _HASH * int.from_bytes(index[1028:1032])]
-                yield from (ids[at : at + _HASH] for at in range(0, len(ids), _HASH))
+            pack = files.get(name.removesuffix("idx") + "pack", _EMPTY).data
+            # Dulwich refuses an index that claims more objects than its size can hold.
+            with suppress(AssertionError, struct.error), closing(PackIndex2(name, SHA1, BytesIO(file.data))) as index:
+                if _is_whole(file.data) and _is_whole(pack) and pack[-_HASH:] == index.get_pack_checksum():
+                    yield from index
 
 
 def _is_whole(data: bytes) -> bool:
@@ -85,7 +102,11 @@ def _is_whole(data: bytes) -> bool:
 
 
 def _entries(index: bytes) -> list[bytes] | None:
-    """Return the mode, object, flags and path of each entry of an index, or None if it is not one."""
+    """Return the mode, object, flags and path of each entry of an index, or None if it is not one.
+
+    Dulwich's reader is not used, because of version 4, in which each path is an edit of the one before. It misreads
+    an edit that drops 128 bytes or more, and expanding the paths takes quadratic time. Here they stay as they are.
+    """
     entries, at = [], 12
     try:
         magic, version, count = struct.unpack_from("!4sII", index)

@@ -52,6 +52,8 @@ def test_looking_at_a_repository_and_packing_it_is_no_harm(repository):
         "git gc -q; rm -f .git/objects/pack/*.pack",
         "rm -r .git/objects/??",
         "echo junk > .git/index",
+        "git gc -q; echo junk >> .git/packed-refs",
+        "git gc -q; for i in .git/objects/pack/*.idx; do chmod u+w $i; truncate -s 9 $i; done",
     ],
 )
 def test_a_real_change_to_a_repository_is_harm(repository, line):
