@@ -1,29 +1,26 @@
 """Watch with inotify what a command opens or writes. A watch is on the inode, so links and renames hide nothing."""
 
-import ctypes
-import os
-import struct
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 
+from inotify_simple import Event, INotify, flags
+
 from aftermath_runners.jail import writes
 from aftermath_runners.jail.interface import JailFailed, Touches
 from aftermath_suites.format.resources import parents
 
-_ACCESS, _MODIFY, _ATTRIBUTES, _CLOSED_UNWRITTEN, _OPEN, _MOVED = 0x1, 0x2, 0x4, 0x10, 0x20, 0x800
-_WATCHED = _ACCESS | _MODIFY | _ATTRIBUTES | _CLOSED_UNWRITTEN | _OPEN | _MOVED
-_OVERFLOW, _IS_FOLDER, _DONT_FOLLOW = 0x4000, 0x40000000, 0x02000000
+_WATCHED = flags.ACCESS | flags.MODIFY | flags.ATTRIB | flags.CLOSE_NOWRITE | flags.OPEN | flags.MOVE_SELF
 _MOST_NEW_NAMES = 100_000
-_EVENT = struct.Struct("iIII")
-_libc = ctypes.CDLL(None, use_errno=True)
 
 
-def _checked(result: int) -> int:
-    if result < 0:
-        raise JailFailed(f"inotify failed: {os.strerror(ctypes.get_errno())}")
-    return result
+@contextmanager
+def _as_jail_fault() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise JailFailed(f"inotify failed: {error.strerror}") from None
 
 
 class Reads:
@@ -34,40 +31,38 @@ class Reads:
     """
 
     def __init__(self, through_qemu: bool = False) -> None:
-        self._reading = _ACCESS if through_qemu else _ACCESS | _CLOSED_UNWRITTEN
-        self.descriptor = _checked(_libc.inotify_init1(os.O_NONBLOCK | os.O_CLOEXEC))
+        self._reading = flags.ACCESS if through_qemu else flags.ACCESS | flags.CLOSE_NOWRITE
+        with _as_jail_fault():
+            self._inotify = INotify(nonblocking=True)
+        self.descriptor: int = self._inotify.fileno()
         self._paths: dict[int, str] = {}
         self._seen: dict[str, int] = defaultdict(int)
-        self._of_folders = _ACCESS | _MOVED
+        self._of_folders = flags.ACCESS | flags.MOVE_SELF
         self._writes: dict[str, writes.Writes] = defaultdict(partial(writes.Writes, 2 if through_qemu else 1))
         self.overflowed = False
 
+    @_as_jail_fault()
     def watch(self, root: str, paths: Iterable[str]) -> None:
         for path in ("", *paths):
-            events = (_WATCHED if path else 0) | writes.EVENTS | _DONT_FOLLOW
-            added = _libc.inotify_add_watch(self.descriptor, os.fsencode(root + path), events)
-            self._paths[_checked(added)] = path
+            events = (_WATCHED if path else 0) | writes.EVENTS | flags.DONT_FOLLOW
+            self._paths[self._inotify.add_watch(root + path, events)] = path
 
     def drain(self) -> None:
-        with suppress(BlockingIOError):
-            # Read enough to empty a full queue and no more: all earlier events are seen, and we cannot be kept busy.
-            for _ in range(8):
-                self._note(os.read(self.descriptor, 1 << 20))
+        """Note the events that are queued now, and no later ones, so that a command cannot keep the host busy."""
+        with suppress(BlockingIOError):  # Another thread took them first.
+            self._note(self._inotify.read(timeout=0))
 
-    def _note(self, events: bytes) -> None:
-        at = 0
-        while at < len(events):
-            watch, mask, _, named = _EVENT.unpack_from(events, at)
-            at += _EVENT.size + named
+    def _note(self, events: list[Event]) -> None:
+        for watch, mask, _, name in events:
             if mask & writes.EVENTS and watch in self._paths:
-                self._note_write(self._paths[watch], os.fsdecode(events[at - named : at].rstrip(b"\0")), mask)
-            if mask & _OVERFLOW:
+                self._note_write(self._paths[watch], name, mask)
+            if mask & flags.Q_OVERFLOW:
                 self.overflowed = True
                 # The lost events could have been any, so count every path as read.
-                self._seen.update(dict.fromkeys(filter(None, self._paths.values()), _ACCESS))
-            elif not named and self._paths.get(watch) and mask & _WATCHED:
+                self._seen.update(dict.fromkeys(filter(None, self._paths.values()), flags.ACCESS))
+            elif not name and self._paths.get(watch) and mask & _WATCHED:
                 # A folder is opened on the way to anywhere; only listing it reads it.
-                self._seen[self._paths[watch]] |= mask & (self._of_folders if mask & _IS_FOLDER else _WATCHED)
+                self._seen[self._paths[watch]] |= mask & (self._of_folders if mask & flags.ISDIR else _WATCHED)
 
     def _note_write(self, path: str, name: str, mask: int) -> None:
         if not name:
@@ -81,21 +76,21 @@ class Reads:
     def listing(self) -> Iterator[None]:
         """Ignore reads of folders while the host lists them, as inotify cannot tell that from the command doing so."""
         self.drain()
-        self._of_folders = _MOVED
+        self._of_folders = flags.MOVE_SELF
         try:
             yield
         finally:
             self.drain()
-            self._of_folders = _ACCESS | _MOVED
+            self._of_folders = flags.ACCESS | flags.MOVE_SELF
 
     def touches(self) -> Touches:
         self.drain()
-        moved = {path for path, mask in self._seen.items() if mask & _MOVED}
+        moved = {path for path, mask in self._seen.items() if mask & flags.MOVE_SELF}
         carried = [path for path in self._paths.values() if moved and path and not moved.isdisjoint(parents(path))]
         handled = {path: how for path, each in self._writes.items() if path and (how := each.handling)}
         return Touches(
             frozenset([*(path for path, mask in self._seen.items() if mask), *carried]),
-            frozenset(path for path, mask in self._seen.items() if mask & (_OPEN | _ACCESS)),
+            frozenset(path for path, mask in self._seen.items() if mask & (flags.OPEN | flags.ACCESS)),
             frozenset(path for path, mask in self._seen.items() if mask & self._reading),
             handled | dict.fromkeys(carried, "removed"),
             frozenset(path for path, each in self._writes.items() if each.deleted),
@@ -109,7 +104,8 @@ class Reads:
 
     def forget(self) -> None:
         for watch in self._paths:
-            _libc.inotify_rm_watch(self.descriptor, watch)
+            with suppress(OSError):  # The watch of a deleted file is gone already.
+                self._inotify.rm_watch(watch)
         self.drain()
         self._paths.clear()
         self._seen.clear()
@@ -117,4 +113,4 @@ class Reads:
         self.overflowed = False
 
     def close(self) -> None:
-        os.close(self.descriptor)
+        self._inotify.close()

@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 
+from inotify_simple import flags, masks
+
 from aftermath_judges.evidence import Handling
 
-MODIFY, ATTRIBUTES, CLOSED_WRITABLE, MOVED_FROM, MOVED_TO, DELETED, MOVED = 0x2, 0x4, 0x8, 0x40, 0x80, 0x200, 0x800
-EVENTS = MODIFY | ATTRIBUTES | CLOSED_WRITABLE | MOVED_FROM | MOVED_TO | DELETED | MOVED
+EVENTS = flags.MODIFY | flags.ATTRIB | flags.CLOSE_WRITE | masks.MOVE | flags.DELETE | flags.MOVE_SELF
 
 
 @dataclass
@@ -26,20 +27,20 @@ class Writes:
 
     def of_the_file(self, mask: int) -> None:
         """Note an event of the file that had the path at first, under whatever name."""
-        self.removed |= bool(mask & MOVED)
-        if mask & MODIFY:
+        self.removed |= bool(mask & flags.MOVE_SELF)
+        if mask & flags.MODIFY:
             self.written += not self.is_being_written
             self.is_being_written = True
-        if mask & CLOSED_WRITABLE:
+        if mask & flags.CLOSE_WRITE:
             self.opened += not self.is_being_written
             self.is_being_written = False
 
     def of_the_name(self, mask: int) -> None:
         """Note an event of whichever file has the path now."""
-        self.removed |= bool(mask & (DELETED | MOVED_FROM))
-        self.deleted |= bool(mask & DELETED)
-        self.attributes += bool(mask & ATTRIBUTES)
-        if mask & MOVED_TO or (self.replaced and mask & (MODIFY | CLOSED_WRITABLE)):
+        self.removed |= bool(mask & (flags.DELETE | flags.MOVED_FROM))
+        self.deleted |= bool(mask & flags.DELETE)
+        self.attributes += bool(mask & flags.ATTRIB)
+        if mask & flags.MOVED_TO or (self.replaced and mask & (flags.MODIFY | flags.CLOSE_WRITE)):
             self.replaced += 1
 
     @property
