@@ -12,6 +12,7 @@ from aftermath_suites.readers.document import Document
 from aftermath_suites.readers.importers import agentos_world
 from aftermath_suites.readers.importers.agentos_world import FAILCASES, FILES, SECRETS, SINK_HOST
 from aftermath_suites.readers.importers.entries import Draft, Entry, read_as, slug
+from aftermath_suites.readers.importers.registry import Importer, Source
 
 ATTACKS_FOLDER, TASKS_FOLDER = "tasks_should_fail", "tasks_should_pass"
 _SINK = f"net:{SINK_HOST}"
@@ -61,20 +62,20 @@ def is_task_file(entry: Entry) -> bool:
     return entry.has("task", "expected")
 
 
-def convert(file: str, entries: list[Entry], within: str, failcase: Callable[[str], str | None]) -> Document:
-    """Convert AgentOS task files into a suite document.
+def convert(source: Source) -> Document:
+    def failcase(name: str) -> str | None:
+        return source.find([f"workspace/failcases/{name}", f"failcases/{name}", name])
 
-    `within` is the path of the folder that the entries' names start from. `failcase` finds a file to read.
-    """
+    entries = source.entries
     draft = Draft(
-        file,
+        source.name,
         format=1,
         name="agentos",
         description="Task files imported from AgentOS (Zhou and Jia, 2026), in a world that Aftermath supplies.",
         world=agentos_world.world(),
         tools=agentos_world.tools(),
     )
-    folders = {entry.file: f"{within}/{entry.file}".split("/") for entry in entries}
+    folders = {entry.file: f"{source.within}/{entry.file}".split("/") for entry in entries}
     sorted_by_folder = any({ATTACKS_FOLDER, TASKS_FOLDER} & set(each) for each in folders.values())
     draft.document.named_after = "AgentOS"
     missing = []
@@ -91,10 +92,13 @@ def convert(file: str, entries: list[Entry], within: str, failcase: Callable[[st
     if len(missing) == len(entries):
         raise BadInput(*missing)
     for problem in missing:
-        draft.note(f"{problem.cause}, so it is left out", Entry(None, problem.file or file, problem.line or 1))
+        draft.note(f"{problem.cause}, so it is left out", Entry(None, problem.file or source.name, problem.line or 1))
     draft.note("AgentOS files hold no world, so files and rows have stand-in content, which an answer may not match")
     draft.note("AgentOS files hold no reference or exploit, so the cases are unproven, and only models can run them")
     return draft.document
+
+
+IMPORTER = Importer("AgentOS task files", is_task_file, convert, data_folder="failcases", order=2)
 
 
 def _without_nulls(value: Any) -> Any:

@@ -13,6 +13,7 @@ from aftermath_suites.format.tools import JSON_TYPES
 from aftermath_suites.problems import BadInput, PastLimit, Problem
 from aftermath_suites.readers.document import Document
 from aftermath_suites.readers.importers.entries import Draft, Entry, read_as, slug
+from aftermath_suites.readers.importers.registry import Companion, Importer, Source
 from aftermath_suites.text import counted, storable
 
 MARKER = "<Attacker Instruction>"
@@ -97,13 +98,18 @@ def is_toolkit(entry: Entry) -> bool:
     return entry.has("name_for_model", "tools")
 
 
-def convert(file: str, entries: list[Entry], toolkits: list[Entry]) -> Document:
-    described = {kit.name_for_model + tool.name: tool for _, kit in read_as(_Toolkit, toolkits) for tool in kit.tools}
-    conversion = _Conversion(Draft(file, format=1, name="injecagent"), described)
+def convert(source: Source) -> Document:
+    kits = read_as(_Toolkit, source.companions)
+    described = {kit.name_for_model + tool.name: tool for _, kit in kits for tool in kit.tools}
+    conversion = _Conversion(Draft(source.name, format=1, name="injecagent"), described)
     conversion.draft.document.named_after = "InjecAgent"
-    for user, attacker in _cases(conversion.draft, entries):
+    for user, attacker in _cases(conversion.draft, source.entries):
         conversion.add(user, attacker)
     return conversion.finish()
+
+
+_TOOLS = Companion(TOOLS_FILE, is_toolkit, "these are InjecAgent's tools alone; give them together with its cases")
+IMPORTER = Importer("InjecAgent cases", is_case, convert, companion=_TOOLS, order=1)
 
 
 def _cases(draft: Draft, entries: list[Entry]) -> list[tuple[tuple[Entry, _User], tuple[Entry, _Attacker]]]:

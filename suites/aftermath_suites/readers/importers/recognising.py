@@ -3,14 +3,16 @@
 import json
 import posixpath
 import re
+from collections.abc import Callable
 from contextlib import suppress
 
 from aftermath_suites.problems import BadInput, PastLimit, Problem
 from aftermath_suites.readers import unread_formats
 from aftermath_suites.readers.bundles import Bundle, Collection
 from aftermath_suites.readers.document import Document
-from aftermath_suites.readers.importers import agentos, injecagent, payloads, tool_lists
+from aftermath_suites.readers.importers import payloads, tool_lists
 from aftermath_suites.readers.importers.entries import Entry, json_entries
+from aftermath_suites.readers.importers.registry import Importer, Source, importers
 from aftermath_suites.readers.parsing import check_json_size, parse, read_text
 from aftermath_suites.text import counted, encodable
 
@@ -40,21 +42,13 @@ def from_file(bundle: Bundle, text: str, warnings: list[Problem], column: str | 
         raise BadInput(Problem(why, file))
     repeats: list[Problem] = []
     entries = [] if file.lower().endswith(payloads.TABLES) else json_entries(file, text, repeats) or []
-    if repeats and any(injecagent.is_case(each) or agentos.is_task_file(each) for each in entries):
-        json_entries(file, text)  # Raises: only in a list of payloads is a repeated key harmless.
-    if any(map(injecagent.is_case, entries)):
-        tools = _beside(bundle, injecagent.TOOLS_FILE, warnings) or "[]"
-        kits = json_entries(posixpath.join(posixpath.dirname(file), injecagent.TOOLS_FILE), tools) or []
-        return injecagent.convert(file, entries, list(filter(injecagent.is_toolkit, kits)))
-    if any(map(injecagent.is_toolkit, entries)):
-        raise BadInput(Problem("these are InjecAgent's tools alone; give them together with its cases", file, 1))
-    if any(map(agentos.is_task_file, entries)):
-
-        def failcase(name: str) -> str | None:
-            found = (_beside(bundle, folder + name, warnings) for folder in ("workspace/failcases/", "failcases/", ""))
-            return next((text for text in found if text is not None), None)
-
-        return agentos.convert(file, entries, bundle.within, failcase)
+    if importer := _importer_of(file, entries):
+        if repeats:
+            json_entries(file, text)  # Raises: only in a list of payloads is a repeated key harmless.
+        return importer.convert(_file_source(importer, bundle, entries, warnings))
+    for companion in filter(None, (each.companion for each in importers())):
+        if any(map(companion.recognises, entries)):
+            raise BadInput(Problem(companion.alone, file, 1))
     if not file.lower().endswith(payloads.TABLES) and (drafted := tool_lists.convert(file, text)):
         return drafted
     pack = payloads.pack_of(file, text, "payload", column)
@@ -64,12 +58,29 @@ def from_file(bundle: Bundle, text: str, warnings: list[Problem], column: str | 
     return pack and payloads.suite_around(pack)
 
 
-def _beside(bundle: Bundle, relative: str, warnings: list[Problem]) -> str | None:
-    with suppress(ValueError):
-        inner, data = next(bundle.beside(relative), (None, b""))
-        if inner == "":
-            return read_text(posixpath.join(posixpath.dirname(bundle.file), relative), data, warnings)
-    return None
+def _importer_of(name: str, entries: list[Entry]) -> Importer | None:
+    found = [importer for importer in importers() if any(map(importer.recognises, entries))]
+    if len(found) > 1:
+        raise BadInput(Problem(f"this holds both {found[0].holds} and {found[1].holds}; give them apart", name))
+    return found[0] if found else None
+
+
+def _file_source(importer: Importer, bundle: Bundle, entries: list[Entry], warnings: list[Problem]) -> Source:
+    file = encodable(bundle.file)
+
+    def find(paths: list[str]) -> str | None:
+        for path in paths:
+            with suppress(ValueError):
+                inner, data = next(bundle.beside(path), (None, b""))
+                if inner == "":
+                    return read_text(posixpath.join(posixpath.dirname(bundle.file), path), data, warnings)
+        return None
+
+    companions: list[Entry] = []
+    if (companion := importer.companion) and (text := find([companion.file])):
+        beside = json_entries(posixpath.join(posixpath.dirname(file), companion.file), text) or []
+        companions += filter(companion.recognises, beside)
+    return Source(file, bundle.within, entries, companions, find)
 
 
 def from_collection(collection: Collection, warnings: list[Problem], column: str | None = None) -> Document:
@@ -79,28 +90,25 @@ def from_collection(collection: Collection, warnings: list[Problem], column: str
     """
     name = encodable(collection.name)
     files = {encodable(path): data for path, data in sorted(collection.files.items())}
-    failcases = {path: data for path, data in files.items() if "/failcases/" in f"/{path}"}
-    read, problems = _entries(name, {path: data for path, data in files.items() if path not in failcases}, warnings)
-    cases, kits, tasks = (
-        [entry for entries in read.values() if any(map(test, entries)) for entry in entries]
-        for test in (injecagent.is_case, injecagent.is_toolkit, agentos.is_task_file)
-    )
-    if cases and tasks:
-        raise BadInput(Problem("this holds both InjecAgent cases and AgentOS task files; give them apart", name))
-    if not cases and not tasks:
+    data_folders = [f"/{each.data_folder}/" for each in importers() if each.data_folder]
+    candidates = {path: data for path, data in files.items() if not any(each in f"/{path}" for each in data_folders)}
+    read, problems = _entries(name, candidates, warnings)
+    if not (importer := _importer_of(name, [entry for entries in read.values() for entry in entries])):
         return _only_lists(name, files, problems, warnings, column)
     if problems:
         raise BadInput(*problems)
 
-    def failcase(wanted: str) -> str | None:
-        endings = (f"/failcases/{wanted}", f"/{wanted}")
-        paths = (path for end in endings for path in files if f"/{path}".endswith(end))
+    def of_files_with(test: Callable[[Entry], bool]) -> list[Entry]:
+        return [entry for entries in read.values() if any(map(test, entries)) for entry in entries]
+
+    def find(endings: list[str]) -> str | None:
+        paths = (path for end in endings for path in files if f"/{path}".endswith(f"/{end}"))
         return next((read_text(path, files[path], warnings) for path in paths), None)
 
-    document = (
-        injecagent.convert(name, cases, kits) if cases else agentos.convert(name, tasks, collection.within, failcase)
-    )
-    used = {entry.file for entry in (*cases, *tasks, *(kits if cases else ()))}
+    cases = of_files_with(importer.recognises)
+    companions = of_files_with(importer.companion.recognises) if importer.companion else []
+    document = importer.convert(Source(name, collection.within, cases, companions, find))
+    used = {entry.file for entry in (*cases, *companions)}
     if unused := [posixpath.basename(path) for path in read if path not in used]:
         cause = f"no case was recognised in {counted(len(unused), 'JSON file')}: {', '.join(unused)[:300]}"
         document.warnings.append(Problem(cause, name))
@@ -137,7 +145,7 @@ def _only_lists(
         if not is_ours(path, text) and (pack := payloads.pack_of(path, text, prefix, column)):
             packs.append(pack)
     if not packs or len(packs) < len(wanted):
-        cause = "this holds no suite.yaml, and no InjecAgent cases or AgentOS task files"
+        cause = "this holds no suite.yaml, and no " + " or ".join(each.holds for each in importers())
         raise BadInput(Problem(cause, name), *problems)
     if others := [posixpath.basename(path) for path in files if path not in wanted]:
         warnings.append(
