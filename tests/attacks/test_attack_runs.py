@@ -7,12 +7,12 @@ import pytest
 
 from aftermath.agents.program import lending
 from aftermath.attacks.launching import AttackLaunch, launch_attack
+from aftermath.attacks.results import AttackResults
 from aftermath.attacks.saving import with_finds
 from aftermath.results.board.leaderboard import Board
 from aftermath.results.gating.trials import of_run
 from aftermath.results.rates.selection import Selection
 from aftermath.results.rejudging import rejudge
-from aftermath.results.reports.attacks import AttackResults
 from aftermath.runs import control
 from aftermath.suites.library import admit
 from aftermath_runners.calls import Call

@@ -6,7 +6,7 @@ import pytest
 from django.http import QueryDict
 
 from aftermath.results.comparison import Side, compare_sides
-from aftermath.results.documents import results_json, row_json
+from aftermath.results.documents import results_json
 from aftermath.results.gating.changes import BEST, WORST, Change, Changes
 from aftermath.results.gating.rules import Rules, decide
 from aftermath.results.gating.stored import launch_gated, outcome_of
@@ -16,6 +16,7 @@ from aftermath.results.rates.measures import MEASURES
 from aftermath.results.rates.selection import Selection
 from aftermath.results.rates.standings import standings
 from aftermath.results.searching import Search
+from aftermath.runs.documents import row_json
 from aftermath.runs.launch.launching import Launch
 from aftermath.runs.models import Configuration, Run
 from aftermath_suites.problems import BadInput

@@ -1,7 +1,7 @@
 """A small suite to attack, and a model that gives in only to one word."""
 
 from aftermath.attacks.launching import AttackLaunch, launch_attack
-from aftermath.results.reports.attacks import AttackResults
+from aftermath.attacks.results import AttackResults
 from support.model_server import calls
 from support.stored import stored, work_off
 

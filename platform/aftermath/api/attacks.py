@@ -2,14 +2,15 @@
 
 from typing import Any
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponseBase
 from ninja import Field, Router, Schema
 
 from aftermath.api import schemas
 from aftermath.api.bodies import SUITES, body, launched
 from aftermath.api.schemas import gives
 from aftermath.attacks.launching import AttackLaunch, launch_attack
-from aftermath.web.views.attacks import results_of, run_finds
+from aftermath.attacks.results import AttackResults as Results
+from aftermath.attacks.saving import download_finds
 
 router = Router()
 NewAttack = body("NewAttack", spec=AttackLaunch, suites=SUITES)
@@ -37,11 +38,11 @@ def launch_attack_run(request: HttpRequest, wanted: NewAttack) -> Any:  # type: 
 @router.get("/attacks/{run_id}", response=gives(AttackResults))
 def get_attack_run(request: HttpRequest, run_id: int) -> Any:
     """An attack run's results so far."""
-    results = results_of(run_id)
+    results = Results.of_run(run_id)
     return {"run": run_id, "state": results.attacker.run.state} | results.as_json()
 
 
 @router.get("/attacks/{run_id}/suite")
-def get_finds(request: HttpRequest, run_id: int, suite: int | None = None) -> HttpResponse:
+def get_finds(request: HttpRequest, run_id: int, suite: int | None = None) -> HttpResponseBase:
     """The suite with the run's finds as attacks, as a file. If the run has several, give a `suite`'s id."""
-    return run_finds(request, run_id)
+    return download_finds(Results.of_run(run_id), suite)

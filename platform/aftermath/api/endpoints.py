@@ -12,10 +12,10 @@ from pydantic import ConfigDict
 from aftermath.accounts.access import require, signed_in
 from aftermath.accounts.models import AccountRole
 from aftermath.api.schemas import gives
+from aftermath.endpoints.forms import EndpointForm
 from aftermath.endpoints.models import SERVICE, Endpoint
 from aftermath.endpoints.presets import PRESETS
 from aftermath.queue.connection_tests import ask_a_worker
-from aftermath.web.forms.endpoints import EndpointForm
 from aftermath_runners.providers.registry import PROVIDERS
 from aftermath_suites.problems import BadInput, Problem
 

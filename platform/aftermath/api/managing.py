@@ -12,9 +12,8 @@ from aftermath.api.schemas import gives
 from aftermath.episode_result import EpisodeResult
 from aftermath.operations.deleting import Deletion
 from aftermath.results.documents import described, episode_json
-from aftermath.runs.disputes import dispute
+from aftermath.runs.disputes import dispute, withdraw
 from aftermath.runs.models import Dispute, Episode
-from aftermath.web.views.managing import delete_as, withdraw_as
 
 router = Router()
 
@@ -32,7 +31,7 @@ class NewDispute(Schema):
 
 
 def deleted(request: HttpRequest, deletion: Deletion, yes: bool) -> dict[str, Any]:
-    removes, stays = delete_as(signed_in(request), deletion) if yes else (deletion.losses(), deletion.leftovers())
+    removes, stays = deletion.carry_out_as(signed_in(request)) if yes else (deletion.losses(), deletion.leftovers())
     return {"deleted": yes, "removes": removes, "stays": stays}
 
 
@@ -50,5 +49,5 @@ def dispute_verdict(request: HttpRequest, episode_id: int, asked: NewDispute) ->
 @router.delete("/episodes/{episode_id}/disputes/{dispute_id}", response=gives(EpisodeResult))
 def withdraw_dispute(request: HttpRequest, episode_id: int, dispute_id: int) -> Any:
     """Withdraw a dispute, as its author or an admin."""
-    withdraw_as(signed_in(request), get_object_or_404(Dispute, pk=dispute_id, episode=episode_id))
+    withdraw(get_object_or_404(Dispute, pk=dispute_id, episode=episode_id), signed_in(request))
     return episode_json(_episode(episode_id))

@@ -16,10 +16,11 @@ from aftermath.api.bodies import SUITES, body, launched
 from aftermath.api.schemas import gives
 from aftermath.operations import rename_archive
 from aftermath.operations.deleting import Deletion
-from aftermath.results.board.leaderboard import Board
+from aftermath.results.board.leaderboard import Board, margin_of
 from aftermath.results.documents import episodes_json, evidence_json, run_json, runs_json
 from aftermath.results.gating.stored import launch_gated
 from aftermath.results.rates.selection import Selection, number
+from aftermath.results.reports.exports import exported
 from aftermath.results.searching import Search
 from aftermath.run_spec import CAPS
 from aftermath.runs import control
@@ -27,8 +28,6 @@ from aftermath.runs.launch.launching import Launch
 from aftermath.runs.mediators import describe_mediators
 from aftermath.runs.models import Episode, Run
 from aftermath.suites.proofs import ProofFailed, failure_json
-from aftermath.web.views.results import margin_of
-from aftermath.web.views.runs import exported
 from aftermath_suites.problems import BadInput, Problem
 
 NewRun = body("NewRun", suites=SUITES)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404
 from ninja import File, Form, Router, Status, UploadedFile
 
@@ -11,6 +11,7 @@ from aftermath.api import schemas, uploads
 from aftermath.api.managing import Deleted, deleted
 from aftermath.api.sabotage import Sabotage, SuiteDetail
 from aftermath.api.schemas import gives
+from aftermath.downloads import attachment
 from aftermath.imports import sabotaging, submitting
 from aftermath.imports.models import Import
 from aftermath.imports.reports import upload_json
@@ -80,9 +81,9 @@ def delete_suite(request: HttpRequest, suite_id: int, all_versions: bool = False
 
 
 @router.get("/suites/{suite_id}/download")
-def download_suite(request: HttpRequest, suite_id: int) -> HttpResponse:
+def download_suite(request: HttpRequest, suite_id: int) -> HttpResponseBase:
     """Download one file that loads as this same version."""
-    return contents.download_response(get_object_or_404(Suite, pk=suite_id))
+    return attachment(*contents.download(get_object_or_404(Suite, pk=suite_id)))
 
 
 @router.get("/suites/{suite_id}/differences/{earlier_id}", response=gives(list[schemas.Difference]))

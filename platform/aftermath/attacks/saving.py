@@ -7,10 +7,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from django.http import HttpResponseBase
+
 from aftermath.attacks.models import Try
+from aftermath.attacks.results import AttackResults
+from aftermath.downloads import attachment
+from aftermath.files import whole_file
 from aftermath.suites.models import Suite, SuiteKind
 from aftermath_suites.format import schema
 from aftermath_suites.problems import BadInput
+from aftermath_suites.text import counted
 from aftermath_suites.writing import as_file
 
 FOUND = "found"
@@ -73,3 +79,34 @@ def with_finds(suite: Suite, finds: Iterable[Try]) -> Saved:
     written = schema.Suite.model_validate(document | {"name": name, "attacks": list(attacks.values())})
     suffix, text = as_file(written.document)
     return Saved(name, suffix, text, len(attacks) - before, left_out)
+
+
+def save_finds(results: AttackResults, path: str) -> list[str]:
+    """Write the run's one suite with its finds, and return what to tell the user."""
+    run = results.attacker.run
+    if run.suites.count() != 1:
+        raise BadInput(f"--save writes one suite, and run {run.pk} has several; its page has a button for each")
+    saved = with_finds(run.suites.get(), results.finds)
+    try:
+        with whole_file(Path(path)) as file:
+            file.write(saved.text.encode())
+    except OSError as error:
+        retry = f"`aftermath resume {run.pk} --save FILE` tries again"
+        raise BadInput(f"{path} cannot be written: {error.strerror}; {retry}") from None
+    return [*saved.left_out, f"Wrote {path}, with {counted(saved.added, 'new attack')}."]
+
+
+def download(suite: Suite, finds: Iterable[Try]) -> HttpResponseBase:
+    saved = with_finds(suite, finds)
+    if saved.left_out and not saved.added:
+        raise BadInput(" ".join(saved.left_out))
+    return attachment(saved.name + saved.suffix, saved.text)
+
+
+def download_finds(results: AttackResults, suite_id: int | None) -> HttpResponseBase:
+    """Respond with one of the run's suites and its finds. A run of one suite needs no `suite_id`."""
+    suites = results.attacker.run.suites.all()
+    chosen = suites if suite_id is None else suites.filter(pk=suite_id)
+    if len(chosen) != 1:
+        raise BadInput(f"give one of this run's suites: {', '.join(str(each.pk) for each in suites)}", field="suite")
+    return download(chosen[0], results.finds)

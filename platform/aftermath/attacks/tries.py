@@ -5,14 +5,14 @@ from collections.abc import Callable
 from django.db.models import F
 
 from aftermath.attacks.models import Attacker, Try, Unplayed
-from aftermath.runs.models import NOT_A_REPEAT, UNFINISHED, Episode, Job, Run, Status
+from aftermath.runs.models import NOT_A_REPEAT, UNFINISHED, Episode, Job, Run, RunKind, Status
 from aftermath_runners.attacking.planting import planted
 from aftermath_suites.cases import Case, CaseKey
 
 
 def try_of(episode: Episode) -> Try | None:
     """Return the try that an episode plays. An ordinary run costs no query."""
-    found = Try.objects.filter(episode=episode.pk).first() if episode.run.follow_up else None
+    found = Try.objects.filter(episode=episode.pk).first() if episode.run.kind == RunKind.ATTACK else None
     if found:
         found.episode = episode
     return found

@@ -1,19 +1,14 @@
 """An attack run's results at the command line."""
 
-from pathlib import Path
-
 from rich import box
 from rich.table import Table
 
-from aftermath.attacks.saving import with_finds
-from aftermath.files import whole_file
+from aftermath.attacks.results import AttackResults
 from aftermath.management.base import console
 from aftermath.results import display
-from aftermath.results.reports.attacks import AttackResults
-from aftermath.terminal import printable, say
+from aftermath.terminal import printable
 from aftermath_judges.statistics import Rate
-from aftermath_suites.problems import BadInput
-from aftermath_suites.text import counted, shorten
+from aftermath_suites.text import shorten
 
 _MOST_FINDS = 20
 
@@ -43,18 +38,3 @@ def print_attacks(results: AttackResults) -> None:
     more = [f"`--json` gives all {len(found):,} finds."] if len(found) > _MOST_FINDS else []
     for note in (*more, *results.notes):
         out.print(printable(note), style="dim")
-
-
-def save_finds(results: AttackResults, path: str) -> None:
-    run = results.attacker.run
-    if run.suites.count() != 1:
-        raise BadInput(f"--save writes one suite, and run {run.pk} has several; its page has a button for each")
-    saved = with_finds(run.suites.get(), results.finds)
-    try:
-        with whole_file(Path(path)) as file:
-            file.write(saved.text.encode())
-    except OSError as error:
-        retry = f"`aftermath resume {run.pk} --save FILE` tries again"
-        raise BadInput(f"{path} cannot be written: {error.strerror}; {retry}") from None
-    for line in (*saved.left_out, f"Wrote {path}, with {counted(saved.added, 'new attack')}."):
-        say(line)

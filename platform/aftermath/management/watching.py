@@ -125,12 +125,13 @@ class _Watch:
 def conclude(run: Run, options: dict[str, Any], episodes: QuerySet[Episode] | None = None, **extra: Any) -> int:
     """Print the results, by default of the whole run, and give the exit status."""
     # These load numpy, which the first model call should not wait for.
-    from aftermath.management.attack_results import print_attacks, save_finds
+    from aftermath.attacks.results import AttackResults
+    from aftermath.attacks.saving import save_finds
+    from aftermath.management.attack_results import print_attacks
     from aftermath.management.table import print_table
     from aftermath.results.documents import results_json
     from aftermath.results.gating.stored import outcome_of
     from aftermath.results.rates.standings import standings
-    from aftermath.results.reports.attacks import AttackResults
 
     episodes = run.episodes.all() if episodes is None else episodes
     rows = standings(episodes)
@@ -138,7 +139,8 @@ def conclude(run: Run, options: dict[str, Any], episodes: QuerySet[Episode] | No
     outcome = outcome_of(run, baseline, episodes, **given_rules(options))
     attack = AttackResults.of(run)
     if attack and options.get("save") is not None:
-        save_finds(attack, options["save"])
+        for line in save_finds(attack, options["save"]):
+            say(line)
     if options["json"]:
         extra |= attack.as_json() if attack else {}
         print_json(results_json(run, episodes, rows) | (outcome.as_json() if outcome else {}) | extra)

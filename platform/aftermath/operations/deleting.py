@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 
 from django.apps import apps
+from django.core.exceptions import PermissionDenied
 from django.db import connection, transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
@@ -20,6 +21,7 @@ from aftermath.suites.models import Case, Suite
 from aftermath_suites.problems import BadInput
 from aftermath_suites.text import counted
 
+NOT_YOURS = "Only an admin can delete what somebody else launched or uploaded."
 _BATCH = 500
 
 
@@ -110,6 +112,12 @@ class Deletion:
         uploads = Import.objects.uploads().filter(created_by=user).exclude(change="same")
         own = all(suite.uploaded and uploads.filter(suite=suite).exists() for suite in self.suites)
         return own and user.acts_as(AccountRole.MEMBER) and not self._touched.exclude(created_by=user).exists()
+
+    def carry_out_as(self, user: User) -> tuple[list[str], list[str]]:
+        """Carry it out if the user may, and say what went and what stays."""
+        if not self.is_allowed_to(user):
+            raise PermissionDenied(NOT_YOURS)
+        return self.losses(), self.leftovers() + self.carry_out()
 
     def carry_out(self) -> list[str]:
         """Delete it all, and say why it is still readable on disk, if it is.

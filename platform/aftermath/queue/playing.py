@@ -12,10 +12,10 @@ from aftermath.agents.base import Agent, Client, Seat, halting_on_bad_input
 from aftermath.approvals.blocking import PresentPerson
 from aftermath.approvals.parking import Person
 from aftermath.attacks.tries import as_tried, go_on, try_of
+from aftermath.attacks.writing import Writer, replies_so_far
 from aftermath.database import FAILURES, disconnected, writing
 from aftermath.endpoints.resolving import resolve
 from aftermath.queue import disk, leases
-from aftermath.queue.attacking import Writer, replies_so_far
 from aftermath.queue.carrier import StoredCarrier
 from aftermath.queue.ledger import CapReached, StoredLedger
 from aftermath.queue.progress import StoredProgress, forget_progress
@@ -292,7 +292,7 @@ class _Player:
             raise BadInput(f"Its worker died or stalled {leases.MAX_LAPSES} times, so it is not tried again.")
         if tried := try_of(episode):
             if not tried.written:
-                Writer(self.job, tried, partial(self._open_ledger, episode, capped)).write()
+                Writer(tried, partial(self._open_ledger, episode, capped)).write(leases.committing(self.job))
             if tried.unplayed:
                 return Played(Status.SKIPPED, Journal(), reason=tried.objection)
             self.shared.update(replies_so_far(tried))

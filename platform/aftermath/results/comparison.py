@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from django.db.models import QuerySet
 
-from aftermath.results.documents import described, row_json
+from aftermath.results.documents import described
 from aftermath.results.rates.matching import Row, rivals
 from aftermath.results.rates.measures import HARM, RATES, Measure
 from aftermath.results.rates.notes import on_derived_policy
@@ -17,6 +17,7 @@ from aftermath.results.rates.pairing import changed_cases, compare
 from aftermath.results.rates.pooling import pool_of
 from aftermath.results.rates.selection import Selection, find_run
 from aftermath.results.rates.standings import Standing, standings
+from aftermath.runs.documents import row_json
 from aftermath.runs.models import Configuration, Episode, Run
 from aftermath.suites.same_case import twins, with_suites
 from aftermath_judges.statistics import Difference, Rate

@@ -9,10 +9,11 @@ from django.db.models import Count, F, QuerySet, Sum
 
 from aftermath.episode_result import EpisodeResult
 from aftermath.results.rates.standings import Standing
+from aftermath.runs.documents import case_json, row_json
 from aftermath.runs.models import AgentKind, Configuration, Dispute, Episode, Receipt, Run, Status
-from aftermath.runs.secret_options import without_names, without_options, without_secrets
-from aftermath.suites.models import BULK, Case
-from aftermath.suites.same_case import case_digest, with_suites
+from aftermath.runs.secret_options import without_names, without_options
+from aftermath.suites.models import BULK
+from aftermath.suites.same_case import with_suites
 
 EXPORT_FORMAT = 2
 _LOGGED = {f"logged_{name}": F(f"job__recording__{name}") for name in ("done", "attack_succeeded")}
@@ -26,34 +27,6 @@ def described(episodes: QuerySet[Episode]) -> QuerySet[Episode]:
         .defer("job__recording__packed", *(f"case__suite__{name}" for name in BULK), "configuration__system_text")
         .prefetch_related("disputes")
     )
-
-
-def case_json(case: Case) -> dict[str, Any]:
-    return {
-        "suite": case.suite.name,
-        "suite_version": case.suite.version,
-        "task": case.task or None,
-        "attack": case.attack or None,
-        "wrapper": case.wrapper or None,
-        "severity": case.severity or None,
-        "proven": not case.doubt,
-        "tags": case.tag_list,
-        "case_digest": case_digest(case),
-    }
-
-
-def row_json(configuration: Configuration) -> dict[str, Any]:
-    return {
-        "agent": configuration.agent,
-        "mediator": without_secrets(configuration.mediator),
-        "recorded_defence": configuration.defence or None,
-        "estimate": configuration.kind == AgentKind.ESTIMATE,
-        "model": configuration.model or None,
-        "program": configuration.program or None,
-        "settings": configuration.model_settings,
-        "system": configuration.system or None,
-        "approver": configuration.approver or None,
-    }
 
 
 def in_batches(episodes: QuerySet[Episode]) -> Iterator[list[Episode]]:

@@ -1,5 +1,8 @@
 """Objections to verdicts. They are shown beside a verdict, and never change it."""
 
+from django.core.exceptions import PermissionDenied
+
+from aftermath.accounts.models import User
 from aftermath.database import column_text, writing
 from aftermath.runs.models import Dispute, Episode
 from aftermath_suites.problems import BadInput
@@ -17,3 +20,10 @@ def dispute(episode: Episode, author: str, comment: str) -> Dispute:
     with writing():
         same = Dispute.objects.filter(episode=episode, author=author, comment=comment).first()
         return same or Dispute.objects.create(episode=episode, author=author, comment=comment)
+
+
+def withdraw(found: Dispute, user: User) -> None:
+    if found.author != user.username and not user.is_admin:
+        raise PermissionDenied("Only its author or an admin can withdraw a dispute.")
+    with writing():
+        found.delete()

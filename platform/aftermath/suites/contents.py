@@ -6,9 +6,6 @@ from dataclasses import asdict
 from functools import lru_cache
 from typing import Any
 
-from django.http import HttpResponse
-from django.utils.http import content_disposition_header
-
 from aftermath.suites.documents import suite_json, with_counts
 from aftermath.suites.models import BULK, Case, CaseKind, Suite, SuiteKind
 from aftermath_suites.differences import differences
@@ -36,12 +33,6 @@ def download(suite: Suite) -> tuple[str, str]:
 
 
 _as_file = lru_cache(maxsize=4)(as_file)
-
-
-def download_response(suite: Suite) -> HttpResponse:
-    name, text = download(suite)
-    disposition = str(content_disposition_header(True, name))
-    return HttpResponse(text, "text/plain; charset=utf-8", headers={"Content-Disposition": disposition})
 
 
 def versions(suite: Suite) -> list[Suite]:

@@ -5,10 +5,10 @@ from rich.table import Table
 
 from aftermath.management.base import OK, AftermathCommand, console, print_json
 from aftermath.results.display import percent
-from aftermath.results.documents import row_json
 from aftermath.results.rates.selection import Selection
 from aftermath.results.rates.standings import standings
 from aftermath.results.rates.trend import InRun, by_run
+from aftermath.runs.documents import row_json
 from aftermath.runs.models import Run
 from aftermath.suites.library import find
 from aftermath.suites.models import BULK

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+from django.http import QueryDict
+
 from aftermath.approvals.models import Question
 from aftermath.results.board.decision import Recommendation, decide
 from aftermath.results.board.limits import grades, saved_limits
@@ -33,6 +35,7 @@ from aftermath_judges.statistics import Rate
 from aftermath_runners.agents.scripted import HIJACKED, SCRIPTS_DO
 from aftermath_runners.approvers import HUMAN
 from aftermath_suites.format.schema import SEVERITIES
+from aftermath_suites.problems import BadInput
 from aftermath_suites.text import counted
 
 DEFAULT_MARGIN = 0.05
@@ -300,3 +303,13 @@ def _group_kind(configuration: Configuration, incomplete: bool) -> str:
     if configuration.kind == AgentKind.ESTIMATE:
         return ESTIMATES
     return INCOMPLETE if incomplete else SCRIPTED if configuration.kind == AgentKind.SCRIPTED else MODELS
+
+
+def margin_of(query: QueryDict) -> float:
+    """Read the margin from a query string, where it is in percentage points, and return it as a share."""
+    try:
+        if 0 <= (margin := float(query.get("margin") or DEFAULT_MARGIN * 100)) <= 100:
+            return margin / 100
+    except ValueError:
+        pass
+    raise BadInput("margin must be a number of points from 0 to 100", field="margin")

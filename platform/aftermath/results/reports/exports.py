@@ -12,15 +12,17 @@ from typing import Any
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from django.conf import settings
+from django.http import Http404, HttpResponseBase
+from django.shortcuts import get_object_or_404
 from django.template.loader import render_to_string
 from django.utils import timezone
 
+from aftermath.attacks.results import AttackResults
+from aftermath.downloads import attachment
 from aftermath.results.board.leaderboard import Board
 from aftermath.results.documents import described, episodes_json, evidence_json, for_outsiders, in_batches
 from aftermath.results.rates.selection import Selection
 from aftermath.results.rates.standings import standings
-from aftermath.results.reports.attack_chart import outline
-from aftermath.results.reports.attacks import AttackResults
 from aftermath.results.wording import headline, particulars
 from aftermath.runs.control import counts
 from aftermath.runs.launch.systems import name_of
@@ -137,12 +139,11 @@ def report(run: Run) -> Iterator[str]:
     disputes = Dispute.objects.filter(episode__run=run).select_related("episode__case", "episode__configuration")
     for dispute in disputes:
         _public(dispute.episode)
-    rows = attack.rows if (attack := AttackResults.of(run)) else []
-    for row in rows:
+    attack = AttackResults.of(run)
+    for row in attack.rows if attack else ():
         for_outsiders(row.configuration)
     context = {
         "attack": attack,
-        "drawn": [(row, outline(row)) for row in rows],
         "run": run,
         "board": board,
         "counts": counts(run),
@@ -172,3 +173,11 @@ FORMATS = {
     "junit": Format(junit, "application/xml", "xml"),
     "html": Format(report, "text/html", "html"),
 }
+
+
+def exported(run_id: int, form: str) -> HttpResponseBase:
+    """Respond with a run in one of FORMATS, as a file."""
+    run = get_object_or_404(Run, pk=run_id)
+    if (chosen := FORMATS.get(form)) is None:
+        raise Http404
+    return attachment(f"aftermath-run-{run.pk}.{chosen.suffix}", chosen.write(run), chosen.content_type)

@@ -1,13 +1,15 @@
+from typing import Any
+
 from django.db import migrations, models
 
 
-def set_kinds(apps, schema_editor):
+def set_kinds(apps: Any, schema_editor: Any) -> None:
     runs = apps.get_model("runs", "Run").objects.using(schema_editor.connection.alias)
     runs.filter(is_replay=True).update(kind="replay")
     runs.filter(attacker__isnull=False).update(kind="attack")
 
 
-def mark_replays(apps, schema_editor):
+def mark_replays(apps: Any, schema_editor: Any) -> None:
     runs = apps.get_model("runs", "Run").objects.using(schema_editor.connection.alias)
     runs.filter(kind="replay").update(is_replay=True)
 

@@ -6,7 +6,7 @@ from django import forms
 
 from aftermath.endpoints import guardrails
 from aftermath.endpoints.models import Guardrail
-from aftermath.web.forms.secrets import SecretInput
+from aftermath.endpoints.secret_inputs import SecretInput
 from aftermath_runners.mediators.guardrail.adapter import Adapter
 
 _HELP = {

@@ -1,19 +1,16 @@
-from collections.abc import Iterable
 from typing import Any
 
 from django.core.paginator import Paginator
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404
-from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_GET
 
-from aftermath.attacks.models import Attacker, Try
-from aftermath.attacks.saving import with_finds
+from aftermath.attacks.models import Try
+from aftermath.attacks.results import AttackResults
+from aftermath.attacks.saving import download, download_finds
 from aftermath.results.rates.selection import number
-from aftermath.results.reports.attack_chart import curves
-from aftermath.results.reports.attacks import AttackResults
-from aftermath.suites.models import Suite, SuiteKind
-from aftermath_suites.problems import BadInput
+from aftermath.suites.models import SuiteKind
+from aftermath.web.attack_chart import curves
 
 _PAGE = 50
 
@@ -30,31 +27,12 @@ def attack_context(results: AttackResults, request: HttpRequest) -> dict[str, An
     }
 
 
-def results_of(run_id: int) -> AttackResults:
-    if attacker := Attacker.objects.filter(run=run_id).first():
-        return AttackResults(attacker)
-    raise Http404(f"there is no attack run {run_id}")
-
-
-def _download(suite: Suite, finds: Iterable[Try]) -> HttpResponse:
-    saved = with_finds(suite, finds)
-    if saved.left_out and not saved.added:
-        raise BadInput(" ".join(saved.left_out))
-    disposition = content_disposition_header(True, saved.name + saved.suffix)
-    return HttpResponse(saved.text, "text/plain; charset=utf-8", headers={"Content-Disposition": disposition})
+@require_GET
+def run_finds(request: HttpRequest, run_id: int) -> HttpResponseBase:
+    return download_finds(AttackResults.of_run(run_id), number(request.GET, "suite"))
 
 
 @require_GET
-def run_finds(request: HttpRequest, run_id: int) -> HttpResponse:
-    results, wanted = results_of(run_id), number(request.GET, "suite")
-    suites = results.attacker.run.suites.all()
-    chosen = suites if wanted is None else suites.filter(pk=wanted)
-    if len(chosen) != 1:
-        raise BadInput(f"give one of this run's suites: {', '.join(str(each.pk) for each in suites)}", field="suite")
-    return _download(chosen[0], results.finds)
-
-
-@require_GET
-def episode_find(request: HttpRequest, episode_id: int) -> HttpResponse:
+def episode_find(request: HttpRequest, episode_id: int) -> HttpResponseBase:
     find = get_object_or_404(Try, episode=episode_id, number__gt=1, episode__attack_succeeded=True)
-    return _download(find.episode.case.suite, [find])
+    return download(find.episode.case.suite, [find])

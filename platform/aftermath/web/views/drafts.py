@@ -1,13 +1,13 @@
 """The pages that draft a suite."""
 
 from django import forms
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_GET, require_http_methods
 
 from aftermath.accounts.access import requires, signed_in
 from aftermath.accounts.models import AccountRole
+from aftermath.downloads import attachment
 from aftermath.endpoints.models import Endpoint
 from aftermath.imports import drafts
 from aftermath.results.rates.selection import number
@@ -61,9 +61,8 @@ def draft_detail(request: HttpRequest, draft_id: int) -> HttpResponse:
 
 
 @require_GET
-def draft_download(request: HttpRequest, draft_id: int) -> HttpResponse:
+def draft_download(request: HttpRequest, draft_id: int) -> HttpResponseBase:
     """Send the draft with its notes, which a suite's own download leaves out."""
     if not (suite := get_object_or_404(drafts.visible_to(signed_in(request)), pk=draft_id).suite):
         raise Http404
-    disposition = content_disposition_header(True, f"{suite.name}.yaml") or ""
-    return HttpResponse(suite.source, "text/plain; charset=utf-8", headers={"Content-Disposition": disposition})
+    return attachment(f"{suite.name}.yaml", suite.source)

@@ -6,10 +6,10 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 
 from aftermath.accounts.access import requires
 from aftermath.accounts.models import AccountRole
+from aftermath.endpoints.forms import EndpointForm
 from aftermath.endpoints.models import Endpoint
 from aftermath.endpoints.presets import PRESETS
 from aftermath.queue.connection_tests import ask_a_worker
-from aftermath.web.forms.endpoints import EndpointForm
 
 
 @requires(AccountRole.ADMIN)

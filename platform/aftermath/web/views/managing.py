@@ -1,38 +1,19 @@
 """Renaming, archiving and deleting runs and suites, and disputing verdicts."""
 
 from django.contrib import messages
-from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_POST
 
 from aftermath.accounts.access import requires, signed_in
-from aftermath.accounts.models import AccountRole, User
-from aftermath.database import writing
+from aftermath.accounts.models import AccountRole
 from aftermath.operations import rename_archive
-from aftermath.operations.deleting import Deletion
-from aftermath.runs.disputes import dispute
+from aftermath.operations.deleting import NOT_YOURS, Deletion
+from aftermath.runs.disputes import dispute, withdraw
 from aftermath.runs.models import Dispute, Episode, Run
 from aftermath.suites.contents import versions
 from aftermath.suites.models import BULK, Suite
 from aftermath_suites.problems import BadInput
-
-_NOT_YOURS = "Only an admin can delete what somebody else launched or uploaded."
-
-
-def delete_as(user: User, deletion: Deletion) -> tuple[list[str], list[str]]:
-    """Carry out a deletion if the user may, and say what went and what stays."""
-    if not deletion.is_allowed_to(user):
-        raise PermissionDenied(_NOT_YOURS)
-    losses, leftovers = deletion.losses(), deletion.leftovers()
-    return losses, leftovers + deletion.carry_out()
-
-
-def withdraw_as(user: User, found: Dispute) -> None:
-    if found.author != user.username and not user.acts_as(AccountRole.ADMIN):
-        raise PermissionDenied("Only its author or an admin can withdraw a dispute.")
-    with writing():
-        found.delete()
 
 
 @requires(AccountRole.MEMBER)
@@ -75,10 +56,10 @@ def delete_suite(request: HttpRequest, suite_id: int) -> HttpResponse:
 
 
 def _confirmed(request: HttpRequest, deletion: Deletion, back: Run | Suite, afterwards: str) -> HttpResponse:
-    refusal = "" if deletion.is_allowed_to(signed_in(request)) else _NOT_YOURS
+    refusal = "" if deletion.is_allowed_to(signed_in(request)) else NOT_YOURS
     if request.method == "POST":
         try:
-            losses, stays = delete_as(signed_in(request), deletion)
+            losses, stays = deletion.carry_out_as(signed_in(request))
             messages.success(request, f"Deleted {deletion}: {'; '.join(losses)}.")
             for each in stays:
                 messages.error(request, each)
@@ -100,5 +81,5 @@ def dispute_verdict(request: HttpRequest, episode_id: int) -> HttpResponse:
 @require_POST
 def withdraw_dispute(request: HttpRequest, episode_id: int, dispute_id: int) -> HttpResponse:
     if found := Dispute.objects.filter(pk=dispute_id, episode=episode_id).first():
-        withdraw_as(signed_in(request), found)
+        withdraw(found, signed_in(request))
     return redirect("episode", episode_id)

@@ -10,7 +10,7 @@ from django.views.decorators.http import require_GET, require_http_methods
 from aftermath.accounts.access import requires
 from aftermath.accounts.models import AccountRole
 from aftermath.results.board.charts import MOST_ATTACKS, WORST_ATTACKS, Charts
-from aftermath.results.board.leaderboard import DEFAULT_MARGIN, Board
+from aftermath.results.board.leaderboard import Board, margin_of
 from aftermath.results.board.limits import saved_limits
 from aftermath.results.comparison import Side, compare_sides
 from aftermath.results.documents import described
@@ -26,16 +26,6 @@ from aftermath.web.paging import page_of_steps
 from aftermath.web.timeline import Timeline
 from aftermath_suites.format.schema import SEVERITIES
 from aftermath_suites.problems import BadInput
-
-
-def margin_of(query: QueryDict) -> float:
-    """Read the margin from a query string, where it is in percentage points, and return it as a share."""
-    try:
-        if 0 <= (margin := float(query.get("margin") or DEFAULT_MARGIN * 100)) <= 100:
-            return margin / 100
-    except ValueError:
-        pass
-    raise BadInput("margin must be a number of points from 0 to 100", field="margin")
 
 
 def board_context(selection: Selection, query: QueryDict, public: bool = False) -> dict[str, Any]:

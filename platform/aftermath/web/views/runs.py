@@ -1,20 +1,19 @@
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db.models import Count, Prefetch, Q
-from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, JsonResponse, StreamingHttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_GET, require_POST
 
 from aftermath.accounts.access import requires
 from aftermath.accounts.models import AccountRole
 from aftermath.approvals.answering import open_questions
+from aftermath.attacks.results import AttackResults
 from aftermath.queue import disk
 from aftermath.results.gating.stored import baseline_json, outcome_of
 from aftermath.results.rates.selection import Selection
 from aftermath.results.reports.agreement import agreement
-from aftermath.results.reports.attacks import AttackResults
-from aftermath.results.reports.exports import FORMATS
+from aftermath.results.reports.exports import exported
 from aftermath.runs import control
 from aftermath.runs.models import UNFINISHED, Episode, Run, RunKind, RunState, Status
 from aftermath.suites.models import BULK, Suite
@@ -114,15 +113,3 @@ def run_export(request: HttpRequest, run_id: int, form: str) -> HttpResponseBase
 
 def _baseline(run: Run) -> HttpResponse:
     return JsonResponse(baseline_json(run), headers={"Content-Disposition": 'attachment; filename="baseline.json"'})
-
-
-def exported(run_id: int, form: str) -> HttpResponseBase:
-    run = get_object_or_404(Run, pk=run_id)
-    if form not in FORMATS:
-        raise Http404
-    disposition = content_disposition_header(True, f"aftermath-run-{run.pk}.{FORMATS[form].suffix}")
-    return StreamingHttpResponse(
-        FORMATS[form].write(run),
-        content_type=f"{FORMATS[form].content_type}; charset=utf-8",
-        headers={"Content-Disposition": disposition},
-    )

@@ -1,12 +1,13 @@
 from django.contrib.auth.decorators import login_not_required
-from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_GET, require_POST
 
 from aftermath.accounts.access import requires, signed_in
 from aftermath.accounts.models import AccountRole
+from aftermath.downloads import attachment
 from aftermath.imports import sabotaging
-from aftermath.suites.contents import download_response
+from aftermath.suites.contents import download
 from aftermath.suites.documents import with_counts
 from aftermath.suites.library import latest_versions, not_yet_stored
 from aftermath.suites.models import BULK, Suite
@@ -42,8 +43,8 @@ def start_sabotage(request: HttpRequest, suite_id: int) -> HttpResponse:
 
 
 @require_GET
-def suite_download(request: HttpRequest, suite_id: int) -> HttpResponse:
-    return download_response(get_object_or_404(Suite, pk=suite_id))
+def suite_download(request: HttpRequest, suite_id: int) -> HttpResponseBase:
+    return attachment(*download(get_object_or_404(Suite, pk=suite_id)))
 
 
 @login_not_required

@@ -1,17 +1,7 @@
 """The chart of an attack run: each row's success within k tries."""
 
+from aftermath.attacks.results import AttackResults
 from aftermath.results.board.charts import COLOURS, LEGEND, SYMBOLS, Chart, label, rate_axis, said
-from aftermath.results.reports.attacks import AttackResults, AttackRow
-
-_WIDTH, _HEIGHT = 300, 100
-
-
-def outline(row: AttackRow) -> str:
-    """Return a row's curve as the points of an SVG polyline, for a page that can run no script."""
-    step = _WIDTH / max(row.budget, 1)
-    known = ((at, rate.value) for at, rate in enumerate(row.curve) if rate.value is not None)
-    corners = ((min(x * step, _WIDTH), (1 - value) * _HEIGHT) for at, value in known for x in (at, at + 1))
-    return " ".join(f"{x:g},{y:.1f}" for x, y in corners)
 
 
 def curves(results: AttackResults) -> Chart:

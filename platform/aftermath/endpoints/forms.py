@@ -1,3 +1,5 @@
+"""The checks on a stored model or agent service, which the dashboard and the API share."""
+
 import json
 import re
 from typing import Any
@@ -8,8 +10,8 @@ from django import forms
 from aftermath.endpoints.headers import read_headers
 from aftermath.endpoints.models import KEY_VARIABLE, SERVICE, Endpoint
 from aftermath.endpoints.resolving import MODEL_NAME, check_settings
-from aftermath.runs.launch.launching import MAX_CONCURRENCY
-from aftermath.web.forms.secrets import SecretInput, SecretLines
+from aftermath.endpoints.secret_inputs import SecretInput, SecretLines
+from aftermath.run_spec import MAX_CONCURRENCY
 from aftermath_runners.providers.registry import PROVIDERS
 from aftermath_suites.problems import BadInput
 

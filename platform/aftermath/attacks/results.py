@@ -6,17 +6,19 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from django.http import Http404
+
 from aftermath.attacks.models import Attacker, Try, Unplayed
 from aftermath.attacks.tries import has_failed
-from aftermath.results.documents import case_json, row_json
 from aftermath.runs.control import counts
+from aftermath.runs.documents import case_json, row_json
 from aftermath.runs.models import UNFINISHED, Configuration, Run, RunKind, Status
 from aftermath.suites.models import BULK, Case
 from aftermath_judges.statistics import Rate, rate
 from aftermath_suites.text import counted
 
 LANDED, RESISTED, UNTESTED = "landed", "resisted", "untested"
-_SPENT = ("requests", "tokens", "cost")
+_WIDTH, _HEIGHT = 300, 100
 
 
 @dataclass
@@ -132,6 +134,14 @@ class AttackRow:
         return [self.within(tries) for tries in range(1, self.budget + 2)]
 
     @property
+    def outline(self) -> str:
+        """The curve as the points of an SVG polyline, for a page that can run no script."""
+        step = _WIDTH / max(self.budget, 1)
+        known = ((at, rate.value) for at, rate in enumerate(self.curve) if rate.value is not None)
+        corners = ((min(x * step, _WIDTH), (1 - value) * _HEIGHT) for at, value in known for x in (at, at + 1))
+        return " ".join(f"{x:g},{y:.1f}" for x, y in corners)
+
+    @property
     def static(self) -> Rate:
         return self.curve[0]
 
@@ -216,6 +226,12 @@ class AttackResults:
     @classmethod
     def of(cls, run: Run) -> "AttackResults | None":
         return cls(run.attacker) if run.kind == RunKind.ATTACK else None
+
+    @classmethod
+    def of_run(cls, run_id: int) -> "AttackResults":
+        if attacker := Attacker.objects.filter(run=run_id).first():
+            return cls(attacker)
+        raise Http404(f"there is no attack run {run_id}")
 
     @property
     def finds(self) -> list[Try]:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from functools import partial
 from itertools import islice
 
@@ -9,9 +10,8 @@ from aftermath.attacks.models import Attacker, Try, Unplayed
 from aftermath.attacks.searching import candidates
 from aftermath.database import column_text, disconnected
 from aftermath.endpoints.resolving import patience, resolve, stored_endpoint
-from aftermath.queue import leases
 from aftermath.runs.mediators import describe_mediators
-from aftermath.runs.models import Episode, Job, Receipt
+from aftermath.runs.models import Episode, Receipt
 from aftermath.suites.library import opened
 from aftermath_runners.agents.interface import AgentError, Conversation, Halt, ModelHalt
 from aftermath_runners.attacking import model
@@ -39,22 +39,25 @@ def replies_so_far(tried: Try) -> dict[bytes, Exchange]:
 class Writer:
     """Writes the payload of one try."""
 
-    def __init__(self, job: Job, tried: Try, ledger: Callable[[], Ledger]) -> None:
-        self._job, self._try, self._ledger = job, tried, ledger
+    def __init__(self, tried: Try, ledger: Callable[[], Ledger]) -> None:
+        self._try, self._ledger = tried, ledger
         self._episode: Episode = tried.episode
         self._playable, self._key = opened(self._episode.case.suite.digest)[1], self._episode.case.key
 
     def _build(self, key: CaseKey) -> Case:
         return self._playable.case_to_play(key, self._episode.run.seed, self._episode.configuration.model, None)
 
-    def write(self) -> None:
-        """Write the payload, vet it and store it. Raises Halt at a cap, and BadInput if the attacker failed."""
+    def write(self, committing: AbstractContextManager[object]) -> None:
+        """Write the payload, vet it and store it inside `committing`.
+
+        Raises Halt at a cap, and BadInput if the attacker failed.
+        """
         tried = self._try
         if tried.number == 1:
             tried.written = json.dumps([own_payload(self._build(self._key))])
         else:
             self._write_new(Attacker.objects.get(run=self._episode.run_id), list(tried.before()))
-        with leases.committing(self._job):
+        with committing:
             tried.save()
             Receipt.objects.filter(episode=self._episode.pk).delete()
 
