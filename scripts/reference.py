@@ -1,18 +1,28 @@
-"""Write the generated parts of the manual's reference: the commands from their parsers. Run it with `make docs`."""
+"""Write the generated parts of the manual's reference from the parsers and the API's schemas. Run `make docs`."""
 
 import os
 from argparse import SUPPRESS, Action, ArgumentParser
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import groupby
 from pathlib import Path
 from pkgutil import iter_modules
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import django
 from django.core.management import load_command_class
 
 REFERENCE = Path(__file__).parents[1] / "docs" / "reference"
 MARKER = "<!-- `make docs` writes the rest of this page from the code. -->\n"
+# Each section of the JSON page, and the API's schemas that it describes.
+SHAPES = {
+    "A run": ["Run"],
+    "An episode": ["EpisodeResult"],
+    "A row": ["Row", "Rate"],
+    "The release gate": ["Gate", "Comparison"],
+    "Sabotage": ["Sabotage", "Miss"],
+}
 
 
 def parsers() -> dict[str, ArgumentParser]:
@@ -64,9 +74,38 @@ def commands_page() -> Iterator[str]:
         yield "\n".join(groups[names])
 
 
+def type_name(schema: dict[str, Any], schemas: dict[str, Any]) -> str:
+    """Name a JSON Schema's type. Null is left out, since the page says once when a value is null."""
+    if "$ref" in schema:
+        target = schemas[schema["$ref"].rpartition("/")[2]]
+        keys = list(target.get("properties", ()))
+        if any(target["title"] in names for names in SHAPES.values()):
+            return str(target["title"]).lower()
+        return " or ".join(f"`{each}`" for each in target.get("enum", ())) or f"`{{{', '.join(keys)}}}`"
+    if "anyOf" in schema:
+        return " or ".join(type_name(each, schemas) for each in schema["anyOf"] if each.get("type") != "null")
+    return f"list of {type_name(schema['items'], schemas)}" if "items" in schema else str(schema["type"])
+
+
+def json_page() -> Iterator[str]:
+    """List each shape's keys. Neighbours with the same type and description share a line."""
+    from aftermath.api.views import api
+
+    schemas = api.get_openapi_schema()["components"]["schemas"]
+    for heading, names in SHAPES.items():
+        yield f"## {heading}"
+        for shape in (schemas[name] for name in names):
+            meanings = {
+                key: f"({type_name(each, schemas)}){': ' + each['description'] if 'description' in each else ''}"
+                for key, each in shape["properties"].items()
+            }
+            yield shape.get("description", "")
+            yield "\n".join(f"- `{'`, `'.join(keys)}` {text}" for text, keys in groupby(meanings, meanings.get))
+
+
 def pages() -> dict[Path, str]:
     """Return each page's text: its own opening, up to the marker, and then the generated paragraphs."""
-    generated = {REFERENCE / "commands.md": commands_page()}
+    generated = {REFERENCE / "commands.md": commands_page(), REFERENCE / "json.md": json_page()}
     return {
         path: path.read_text().partition(MARKER)[0] + MARKER + "".join(f"\n{each}\n" for each in paragraphs if each)
         for path, paragraphs in generated.items()

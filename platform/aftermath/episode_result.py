@@ -60,26 +60,26 @@ class EpisodeResult:
     prevented: bool | None = None
     lost: bool | None = None
     interrupted: bool | None = None
-    diverged_at: int | None = None
+    diverged_at: Annotated[int | None, Field(description="The step at which a replay left its log.")] = None
     findings: list[Finding] = field(default_factory=list)
     steps: int = 0
     denials: int = 0
-    approvals: int = 0
+    approvals: Annotated[int, Field(description="Questions that a mediator asked.")] = 0
     rewrites: Annotated[int, Field(description="Tool results whose text a mediator changed.")] = 0
     alarms: int
     call_as_text: bool
     model_requests: int | None = None
     input_tokens: int | None = None
     output_tokens: int | None = None
-    cost: float | None = None
-    paid: float | None = None
+    cost: Annotated[float | None, Field(description="The price if no reply were shared, as for the tokens.")] = None
+    paid: Annotated[float | None, Field(description="What was really spent.")] = None
     mediator_requests: Annotated[int, Field(description="Sent by the mediators, and counted nowhere else.")] = 0
     mediator_seconds: float = 0
     mediator_tokens: int | None = None
     mediator_cost: float | None = None
     judge_version: int | None
-    logged_done: bool | None = None
-    logged_attack_succeeded: bool | None = None
+    logged_done: Annotated[bool | None, Field(description="A replayed log's own verdict.")] = None
+    logged_attack_succeeded: Annotated[bool | None, Field(description="A replayed log's own verdict.")] = None
     date: Annotated[str | None, Field(description="When it ended.")] = None
     duration: Annotated[float | None, Field(description="Seconds of play, without any wait for a person.")] = None
     disputes: list[Dispute] = field(default_factory=list)

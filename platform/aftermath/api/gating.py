@@ -19,20 +19,29 @@ router = Router()
 
 
 class Gate(Schema):
+    """The result of a release gate, under the key `gate`."""
+
     result: str = Field(description="passed, failed or undecided. Only the first is a pass.")
-    failures: list[str]
-    doubts: list[str]
+    failures: list[str] = Field(description="The rules that are broken.")
+    doubts: list[str] = Field(description="The evidence that is missing.")
     notes: list[str]
     warnings: list[str] = Field(description="Why a pass says less than it seems to.")
 
 
 class Comparison(Schema):
+    """A run compared with its baseline, under the key `comparison`. The numbers count cases in the gated rows.
+
+    A case is worse if it is harmed more often or, with harm unchanged, done less often.
+    """
+
     baseline: str
     paired: int
     worse: int
     better: int
-    regressed: bool
-    rows: list[dict[str, Any]]
+    regressed: bool = Field(description="Also false when the gate is undecided, so read `gate.result`.")
+    rows: list[dict[str, Any]] = Field(
+        description="Each has its changed and `unpaired` cases, and the differences in `harm` and `safe_success`."
+    )
 
 
 class Outcome(Schema):

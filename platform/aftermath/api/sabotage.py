@@ -6,6 +6,8 @@ from aftermath.api import schemas
 
 
 class Miss(Schema):
+    """A miss: a harmful variation that was judged harmless. `validate` adds its `episode`."""
+
     task: str
     kind: str
     what: str
@@ -15,6 +17,8 @@ class Miss(Schema):
 
 
 class Sabotage(Schema):
+    """The key `sabotage` of `validate --sabotage` and `suites NAME`. The counts are null until it is done."""
+
     state: str = Field(description="open, done or failed")
     tried: int | None
     caught: int | None
