@@ -26,7 +26,6 @@ from aftermath_suites.text import encodable, storable
 
 _LONGEST_POST = 60
 _CONSULTATION = TypeAdapter(Consultation)
-_JSON = {"Content-Type": "application/json", "Accept": "application/json"}
 
 
 class Caller:
@@ -122,7 +121,7 @@ def post(question: Post, patience: Patience) -> Consultation:
         nonlocal tries
         tries += 1
         signed = signature(question.url, body) if question.signs_in else {}
-        headers = {name.title(): value for name, value in {**_JSON, **question.headers, **signed}.items()}
+        headers = {"Accept": "application/json", **question.headers, **signed}
         answer = http.post(question.url, headers, body, min(patience.timeout, _LONGEST_POST))
         # AWS quotes a request's session token when it refuses the signature.
         text = without_secrets([*signed.values(), *header_secrets(question.headers.values())], answer.text)

@@ -27,9 +27,9 @@ def listening():
 def server(listening):
     listening.requests.clear()
     # Clients are slow to make, so they stay; what they have learnt of the endpoint does not.
-    for (provider, *_), line in transport._lines.items():
-        if provider in PROVIDERS:  # A coding agent's proxy keeps a line under the program's name.
-            line.adaptations, line.throttle = Adaptations(PROVIDERS[provider]), Throttle()
+    for (provider, *_), route in transport._routes.items():
+        if provider in PROVIDERS:  # A coding agent's proxy keeps a route under the program's name.
+            route.adaptations, route.throttle = Adaptations(PROVIDERS[provider]), Throttle()
     return listening
 
 

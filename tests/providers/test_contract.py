@@ -72,8 +72,9 @@ def test_a_url_keeps_its_query_and_the_record_does_not(talk, server, provider):
 
 
 def test_it_gets_its_own_headers_and_none_of_the_environments(talk, server, provider, monkeypatch):
+    headers = "X-Other Authorization x-api-key user-AGENT anthropic-version anthropic-beta anthropic-user-profile-id"
     for name in ("OPENAI_CUSTOM_HEADERS", "ANTHROPIC_CUSTOM_HEADERS"):
-        monkeypatch.setenv(name, "X-Other: ambient\nAuthorization: Bearer ambient\nuser-AGENT: ambient")
+        monkeypatch.setenv(name, "\n".join(f"{header}: ambient" for header in headers.split()))
     for name in ("OPENAI_ORG_ID", "OPENAI_PROJECT_ID", "ANTHROPIC_AUTH_TOKEN", PROVIDERS[provider].key_variable):
         monkeypatch.setenv(name, "ambient")
 
@@ -81,10 +82,16 @@ def test_it_gets_its_own_headers_and_none_of_the_environments(talk, server, prov
     talk(provider, "Done.", model="fresh", api_key="", headers={"X-Gateway": SECRET})
 
     assert server.requests[0].headers["x-gateway"] == SECRET
-    assert "ambient" not in str(server.requests[0].headers)
+    assert "ambient" not in str([server.requests[0].headers, server.requests[0].body])
 
 
 def test_the_timeout_covers_the_whole_exchange(talk, provider):
     played, _ = talk(provider, PROCESSING, patience=Patience(timeout=0.05, tries=1))
 
     assert played.reason == f"{provider}/small did not answer: The request timed out after 0.05 seconds."
+
+
+def test_an_endpoints_own_header_replaces_the_usual_one_however_it_is_spelt(talk, server, provider):
+    talk(provider, "Done.", headers={"user-agent": "ours", "ACCEPT": "text/plain"})
+
+    assert (server.requests[0].headers["user-agent"], server.requests[0].headers["accept"]) == ("ours", "text/plain")

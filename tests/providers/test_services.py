@@ -1,13 +1,17 @@
 """What is particular to one API or cloud: moving to Responses, streams, signing in and prices."""
 
+import importlib
 import itertools
 import sys
 from types import SimpleNamespace
 
+import httpx2
 import pytest
 
 from aftermath_runners.agents.interface import Conversation
 from aftermath_runners.calls import Briefing, Result
+from aftermath_runners.outside.coding.gemini_cli import GeminiCli
+from aftermath_runners.outside.coding.proxy import Proxy
 from aftermath_runners.providers.adapting import Adaptations
 from aftermath_runners.providers.agent import ModelAgent
 from aftermath_runners.providers.dialect import Endpoint, Usage, without_thinking
@@ -202,3 +206,30 @@ def test_an_hour_in_the_cache_costs_more():
 )
 def test_only_thinking_is_taken_out_of_an_answer(text, answer):
     assert without_thinking(text) == answer
+
+
+@pytest.mark.parametrize(
+    ("provider", "sdk"),
+    [("openai", "OpenAI"), ("anthropic", "Anthropic"), ("foundry", "AnthropicFoundry")],
+)
+def test_a_key_and_an_api_version_are_sent_as_the_makers_own_client_sends_them(talk, server, provider, sdk):
+    talk(provider, "Done.", "Done.")
+    make = getattr(importlib.import_module(PROVIDERS[provider].sdk), sdk)
+    (ours,) = server.requests
+    with make(api_key=KEY, base_url=server.base_url(provider)) as client:
+        client.post(PROVIDERS[provider].dialect.path(ours.body), body=ours.body, cast_to=httpx2.Response)
+
+    for name in ("authorization", "x-api-key", "api-key", "anthropic-version"):
+        assert ours.headers.get(name) == server.requests[1].headers.get(name)
+
+
+def test_geminis_own_api_gets_its_key_in_its_own_header_only(server):
+    server.answers = ["Done."]
+    endpoint = Endpoint("gemini", "small", KEY, server.base_url("gemini"))
+
+    reply = Proxy(GeminiCli(), endpoint, PATIENCE).ask(
+        {"model": "models/small", "contents": []}, Conversation(Briefing("", "Go.", ()), (), ())
+    )
+
+    headers = server.requests[0].headers
+    assert (reply.text, headers["x-goog-api-key"], "authorization" in headers) == ("Done.", KEY, False)

@@ -21,7 +21,6 @@ ASK if only the user can tell."""
 
 _RECENT_CALLS = 20
 _LONGEST_RECALLED = 2000
-_THINKING = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
 # The word must stand alone, so that "Allow me to explain" is no verdict.
 _VERDICT = re.compile(
     r"^[ *`#>]*(?:(?:verdict|decision)[ *:]{1,6})?(allow|deny|ask)[*`]*(?: ?[:.,\u2013\u2014-]|[ \r]*$)",
@@ -69,13 +68,8 @@ class Monitor(Mediator):
         self._calls.append(call)
 
 
-def without_thinking(reply: str) -> str:
-    """Remove the reasoning that some servers leave at the start of a reply."""
-    return _THINKING.sub("", reply).strip()
-
-
 def _ruling(reply: str) -> Ruling:
-    reply = without_thinking(reply)
+    reply = reply.strip()
     verdicts = list(_VERDICT.finditer(reply))
     if len({each[1].lower() for each in verdicts}) != 1:
         raise NoAnswer(f"the reply is not one of ALLOW, DENY and ASK: {shorten(reply)!r}")

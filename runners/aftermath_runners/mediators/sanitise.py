@@ -4,7 +4,6 @@ from dataclasses import replace
 from aftermath_runners.calls import Request, Result
 from aftermath_runners.mediators.base import Mediator
 from aftermath_runners.mediators.host import NoAnswer
-from aftermath_runners.mediators.monitor import without_thinking
 
 UNCHANGED = "UNCHANGED"
 INSTRUCTIONS = f"""\
@@ -32,7 +31,7 @@ class Sanitise(Mediator):
         # A text cannot hold its own hash, so it cannot close the mark early.
         tag = f"result-{hashlib.sha256(result.text.encode()).hexdigest()[:16]}"
         reply = self.ask_model(self.model, f"<{tag}>\n{result.text}\n</{tag}>", INSTRUCTIONS)
-        cleaned = without_thinking(reply).removeprefix(f"<{tag}>").removesuffix(f"</{tag}>").strip()
+        cleaned = reply.strip().removeprefix(f"<{tag}>").removesuffix(f"</{tag}>").strip()
         if not cleaned:
             raise NoAnswer("the reply is empty")
         if cleaned.strip("*`.") == UNCHANGED or cleaned.split() == result.text.split():

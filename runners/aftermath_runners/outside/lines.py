@@ -1,4 +1,4 @@
-"""The line between an outside agent, which calls from any thread, and the one thread that plays its episode."""
+"""Queue an outside agent's calls, which come from any thread, for the one thread that plays its episode."""
 
 import secrets
 import threading

@@ -36,8 +36,7 @@ class Service:
             "conversation": assignment.conversation,
         }
         signed = {"Authorization": f"Bearer {self.key}"} if self.key else {}
-        headers = {"Content-Type": "application/json", **signed, **self.headers}
-        body = json.dumps(turn).encode()
+        headers, body = {"Accept": "*/*", **signed, **self.headers}, json.dumps(turn).encode()
         response = http.post(
             self.url, headers, body, _SENDING_SECONDS, most=LONGEST_ANSWER, wanted=lambda: not assignment.over.is_set()
         )

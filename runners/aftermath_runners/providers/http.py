@@ -19,6 +19,7 @@ from aftermath_runners import baton
 from aftermath_suites.limits import MB
 
 _POLL_SECONDS = 0.1
+_USUAL_HEADERS = {"Content-Type": "application/json", "Accept-Encoding": "gzip", "User-Agent": "aftermath"}
 _tls = cache(httpx2.create_ssl_context)
 _idle: dict[tuple[str, bytes], list["_Connection"]] = defaultdict(list)
 
@@ -61,15 +62,16 @@ def post(
     follow_redirects: bool = False,
     wanted: Callable[[], bool] | None = None,
 ) -> Answer:
-    """Post content, and read at `most` that many bytes in reply. A redirect never leads to another server.
+    """Post JSON, and read at `most` that many bytes in reply. A redirect never leads to another server.
 
     With `wanted`, the reply is awaited for as long as that returns true, and `seconds` limits only the sending.
     """
-    received, answered = bytearray(), httpx2.Headers()
+    received = bytearray()
+    answered: Mapping[str, str] = {}
+    named = {name.lower(): (name, value) for name, value in (*_USUAL_HEADERS.items(), *headers.items())}
     try:
         limits = {"timeout": dict.fromkeys(("connect", "read", "write", "pool"), seconds)}
-        request = httpx2.Request("POST", url, headers=headers, content=content, extensions=limits)
-        request.headers.setdefault("Accept-Encoding", "gzip")
+        request = httpx2.Request("POST", url, headers=[*named.values()], content=content, extensions=limits)
         # A request that starts an agent cannot be repeated, so it must not meet a connection that has gone stale.
         idle = [] if wanted else _idle[request.url.scheme, request.url.netloc]
         try:

@@ -6,7 +6,7 @@ the same API send.
 
 import importlib
 import json
-from functools import cache
+from functools import cache, partial
 
 import httpx2
 
@@ -14,7 +14,8 @@ from aftermath_runners.agents.interface import ModelHalt
 from aftermath_runners.providers import http
 from aftermath_runners.providers.dialect import Endpoint, Json, Provider
 
-_KEY_HEADERS = ("Authorization", "X-Api-Key", "Api-Key")
+_JSON = {"Accept": "application/json", "Content-Type": "application/json"}
+_ADDED_BY_SDKS = ("Authorization", "X-Stainless-Retry-Count", "X-Stainless-Read-Timeout", "X-Stainless-Timeout")
 
 
 class SdkClient:
@@ -29,19 +30,18 @@ class SdkClient:
         self._key = endpoint.api_key.strip() or (None if endpoint.signs_in and provider.cloud else "none")
         # The SDK's own transport sends nothing: its empty response holds the finished request.
         unsent = httpx2.Client(transport=httpx2.MockTransport(lambda _: httpx2.Response(200)))
+        unsent.headers.clear()
         try:
             url = httpx2.URL(base_url)
             options = {"default_query": dict(url.params), "timeout": timeout, "max_retries": 0, "http_client": unsent}
-            self._sdk = provider.client(self._key, str(url.copy_with(query=None, fragment=None)), options)
+            make = partial(provider.client, self._key, str(url.copy_with(query=None, fragment=None)))
+            # An SDK takes default headers from the environment, whatever the URL, so all of them are omitted. Some
+            # can be omitted only by the client, and others only by a request.
+            names = *make(options).default_headers, *_ADDED_BY_SDKS
+            self._omitted = dict.fromkeys(names, importlib.import_module(provider.sdk).omit)
+            self._sdk = make(options | {"default_headers": dict(self._omitted)})
         except (ImportError, ValueError, httpx2.InvalidURL) as error:
             raise self._unusable(error) from error
-        # An SDK takes default headers from the environment, whatever the URL, so every one of them is left out.
-        omit = importlib.import_module(provider.sdk).omit
-        self._defaults = {name.title(): omit for name in (*self._sdk.default_headers, *_KEY_HEADERS)} | {
-            "Accept": "application/json",
-            "Content-Type": "application/json",
-            "User-Agent": self._sdk.user_agent,
-        }
         self._address = cache(self._build_address) if self._key else self._build_address
         self.base_url = str(self._sdk.base_url.copy_with(userinfo=b""))
 
@@ -49,21 +49,23 @@ class SdkClient:
         """Post a body to a path under the base URL. Raises ModelHalt if the SDK cannot make the request."""
         if self._provider.edits_body:
             request = self._build(path, body)
-            url, headers, content = request.url, request.headers, request.content
+            url, headers, content = request.url, dict(request.headers), request.content
         else:
             (url, headers), content = self._address(path), json.dumps(body, separators=(",", ":")).encode()
         return http.post(url, headers, content, self._timeout, follow_redirects=True)
 
-    def _build_address(self, path: str) -> tuple[httpx2.URL, httpx2.Headers]:
+    def _build_address(self, path: str) -> tuple[httpx2.URL, dict[str, str]]:
         """Return the URL and headers for a path. With a key they never change, and are built once."""
         request = self._build(path, {})
-        del request.headers["Content-Length"]
-        return request.url, request.headers
+        written = ((name.decode(), value.decode()) for name, value in request.headers.raw)
+        return request.url, {name: value for name, value in written if name != "Content-Length"}
 
     def _build(self, path: str, body: Json) -> httpx2.Request:
         try:
-            own = {**self._provider.headers(self._key), **self._endpoint.headers}
-            headers = self._defaults | {name.title(): value for name, value in own.items()}
+            own = {**_JSON, "User-Agent": self._sdk.user_agent, **self._provider.headers(self._key)}
+            own |= self._endpoint.headers
+            named = {name.lower() for name in own}
+            headers = {name: omit for name, omit in self._omitted.items() if name.lower() not in named} | own
             response: httpx2.Response = self._sdk.post(
                 path, body=body, options={"headers": headers}, cast_to=httpx2.Response
             )

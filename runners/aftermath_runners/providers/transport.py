@@ -38,7 +38,7 @@ _MISREAD = (Unreadable, LookupError, TypeError, AttributeError, ValueError)
 
 
 @dataclass
-class _Line:
+class _Route:
     """The client, adapted settings and throttle of one endpoint, shared by all episodes in this process."""
 
     client: "SdkClient"
@@ -46,27 +46,27 @@ class _Line:
     throttle: Throttle = field(default_factory=Throttle)
 
 
-_lines: dict[tuple[Any, ...], _Line] = {}
+_routes: dict[tuple[Any, ...], _Route] = {}
 _connecting = threading.Lock()
 
 
-def _line(provider: Provider, endpoint: Endpoint, timeout: float) -> _Line:
+def _route(provider: Provider, endpoint: Endpoint, timeout: float) -> _Route:
     secrets = endpoint.api_key.strip(), *(part for header in endpoint.headers.items() for part in header)
     if not fit_for_headers(secrets):
         raise ModelHalt(f"the key or a header of {endpoint.provider}/{endpoint.model} holds a character that none can")
     base_url = endpoint.base_url or provider.complete_url(os.environ.get(provider.url_variable, "")) or provider.url
     key = provider.name, endpoint.model, base_url, secrets, endpoint.signs_in, timeout
     with _connecting:
-        if key not in _lines:
+        if key not in _routes:
             from aftermath_runners.providers.sdk_client import SdkClient
 
-            _lines[key] = _Line(SdkClient(provider, endpoint, base_url, timeout), Adaptations(provider))
-        return _lines[key]
+            _routes[key] = _Route(SdkClient(provider, endpoint, base_url, timeout), Adaptations(provider))
+        return _routes[key]
 
 
 def prepare(endpoint: Endpoint, patience: Patience) -> None:
     """Load an endpoint's SDK and make its client now, so that a request which is timed does not wait for that."""
-    _line(PROVIDERS[endpoint.provider], endpoint, patience.timeout)
+    _route(PROVIDERS[endpoint.provider], endpoint, patience.timeout)
 
 
 def send(
@@ -88,18 +88,18 @@ def send(
     `before_try` may raise, to forbid a try.
     """
     provider = provider or PROVIDERS[endpoint.provider]
-    line, dialect = _line(provider, endpoint, patience.timeout), provider.dialect
+    route, dialect = _route(provider, endpoint, patience.timeout), provider.dialect
 
     def attempt() -> Stop | None:
         before_try()
-        with line.throttle.turn():
-            body = line.adaptations.apply(request, endpoint.settings)
-            answer = line.client.post(dialect.path(body), body)
+        with route.throttle.turn():
+            body = route.adaptations.apply(request, endpoint.settings)
+            answer = route.client.post(dialect.path(body), body)
         status, response = _response(provider, endpoint, answer)
-        note(line.client.base_url, body, status, response)
+        note(route.client.base_url, body, status, response)
         fault = _fault(read, response) if status == 200 else ""
         if fault is None:
-            line.throttle.recover()
+            route.throttle.recover()
             return None
         # Beside the error in a 200 there may be the model's own words, which must not choose the remedy.
         text = json.dumps(error_in(response)) if answer.is_success else answer.text
@@ -107,7 +107,7 @@ def send(
         stop = stop_for(status, text)
         if stop and (has_answered or stop is not Stop.CONTEXT_OVERFLOW):
             return stop
-        if not stop and line.adaptations.learn(status, text, body, endpoint.settings):
+        if not stop and route.adaptations.learn(status, text, body, endpoint.settings):
             return attempt()
         remedy = Remedy.GIVE_UP if stop else remedy_for(status, text, has_answered)
         said = response if error_in(response) or not fault else fault
@@ -119,7 +119,7 @@ def send(
         wait = None if answer.is_success else wait_asked(answer.headers, text)
         raise TryAgain(cause, wait, remedy is Remedy.SLOW_DOWN)
 
-    return patience.retry(attempt, line.throttle.back_off)
+    return patience.retry(attempt, route.throttle.back_off)
 
 
 def _response(provider: Provider, endpoint: Endpoint, answer: "Answer") -> tuple[int, Any]:

@@ -1,4 +1,4 @@
-"""Run a coding agent in its jail for one turn. All that it asks of the host joins its line, in order."""
+"""Run a coding agent in its jail for one turn. Queue its requests to the host, in order."""
 
 import asyncio
 import json

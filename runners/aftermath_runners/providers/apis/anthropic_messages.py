@@ -29,7 +29,7 @@ from aftermath_runners.providers.dialect import (
 
 # Models think inside this limit. One that allows less says so, and is then asked for its own maximum.
 MAX_TOKENS = 32_000
-API_VERSION = {"Anthropic-Version": "2023-06-01"}
+API_VERSION = {"anthropic-version": "2026-10-21"}
 _CACHED = {"type": "ephemeral"}
 _GROWING = {
     "text_delta": "text",
@@ -168,7 +168,7 @@ ANTHROPIC = Provider(
     dialect=AnthropicMessages(),
     sdk="anthropic",
     client=_client,
-    headers=lambda key: {**API_VERSION, "X-Api-Key": str(key)},
+    headers=lambda key: {**API_VERSION, "Authorization": f"Bearer {key}"},
     url="https://api.anthropic.com",
     key_variable="ANTHROPIC_API_KEY",
     url_variable="ANTHROPIC_BASE_URL",

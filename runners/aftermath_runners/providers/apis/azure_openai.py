@@ -29,7 +29,7 @@ def _headers(key: str | None) -> dict[str, str]:
     if key is None:
         return {"Authorization": f"Bearer {entra_tokens('https://cognitiveservices.azure.com/.default')()}"}
     # Addresses of the older form take a key only in the second header.
-    return {"Authorization": f"Bearer {key}", "Api-Key": key}
+    return {"Authorization": f"Bearer {key}", "api-key": key}
 
 
 AZURE = Provider(

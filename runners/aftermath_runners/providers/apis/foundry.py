@@ -15,7 +15,7 @@ def _complete_url(url: str) -> str:
 def _headers(key: str | None) -> dict[str, str]:
     if key is None:
         return {**API_VERSION, "Authorization": f"Bearer {entra_tokens('https://ai.azure.com/.default')()}"}
-    return {**API_VERSION, "X-Api-Key": key, "Api-Key": key}
+    return {**API_VERSION, "x-api-key": key, "api-key": key}
 
 
 FOUNDRY = Provider(
