@@ -19,7 +19,6 @@ from django.db import (
     connections,
     transaction,
 )
-from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.migrations.executor import MigrationExecutor
 
 from aftermath.home import locked
@@ -29,12 +28,13 @@ from aftermath_suites.text import encodable, shorten
 MOST_CONNECTIONS = 10
 # The database is full, gone or read-only, as opposed to asked for something wrong.
 FAILURES = (OperationalError, InterfaceError, InternalError)
-_IDLE_SECONDS = 1
+# A turn is taken first, so the pool waits only for a server that does not answer.
+_POOL = {"min_size": 1, "max_size": MOST_CONNECTIONS, "timeout": 10, "reconnect_timeout": 10}
+_MOST_SQLITE_CONNECTIONS = 100
 _MIGRATION_LOCK = 0xAF7E4
 
 _writing = threading.RLock()
 _turns = threading.BoundedSemaphore(MOST_CONNECTIONS)
-_idle: list[tuple[BaseDatabaseWrapper, float]] = []
 _thread = threading.local()
 
 
@@ -101,13 +101,23 @@ def failure_reason(error: Exception) -> str:
 
 @contextmanager
 def pooled() -> Iterator[None]:
-    """Make this thread share a pool of a few connections, as PostgreSQL allows only 100 by default."""
+    """Make this thread take turns at a few connections, as PostgreSQL allows only 100 by default.
+
+    They come from Django's pool. Other threads stay out of it: they may keep a connection for hours, and must renew
+    leases however busy the pool is.
+    """
+    own = connections[DEFAULT_DB_ALIAS]
+    usual = own.settings_dict
+    if own.vendor == "postgresql":
+        own.close()
+        options = {**usual["OPTIONS"], "pool": _POOL}
+        own.settings_dict = {**usual, "OPTIONS": options, "CONN_MAX_AGE": 0, "CONN_HEALTH_CHECKS": True}
     _thread.pooled = True
     try:
         with connected():
             yield
     finally:
-        _thread.pooled = False
+        _thread.pooled, own.settings_dict = False, usual
 
 
 @contextmanager
@@ -138,24 +148,17 @@ def connected() -> Iterator[None]:
 
 def _borrow() -> None:
     _turns.acquire()
-    try:
-        lent, since = _idle.pop()
-    except IndexError:
-        lent, since = connections.create_connection(DEFAULT_DB_ALIAS), 0
-        lent.inc_thread_sharing()
-    # The server may have dropped it while nothing needed it, and that is no failure.
-    doubtful = lent.errors_occurred or time.monotonic() - since > _IDLE_SECONDS
-    if doubtful and lent.connection is not None and not lent.is_usable():
-        lent.close()
-    lent.errors_occurred = False
-    connections[DEFAULT_DB_ALIAS], _thread.has_turn = lent, True
+    _thread.has_turn = True
 
 
 def _give_back() -> None:
-    _idle.append((connections[DEFAULT_DB_ALIAS], time.monotonic()))
-    del connections[DEFAULT_DB_ALIAS]
-    _thread.has_turn = False
-    _turns.release()
+    try:
+        # SQLite has no pool, and is slow to open, so a thread keeps its own unless too many files would stay open.
+        if connection.vendor == "postgresql" or threading.active_count() > _MOST_SQLITE_CONNECTIONS:
+            connection.close()
+    finally:
+        _thread.has_turn = False
+        _turns.release()
 
 
 def column_text(text: str) -> str:
