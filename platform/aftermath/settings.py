@@ -205,7 +205,7 @@ LOGGING = {
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": LOG_FORMAT}},
     "root": {"handlers": ["stderr"], "level": "ERROR" if _LOG_LEVEL == "ERROR" else "WARNING"},
     "loggers": {
-        **{name: {"level": "ERROR"} for name in ("django.request", "waitress.queue", "axes", "celery.worker.consumer")},
+        **{name: {"level": "ERROR"} for name in ("django.request", "uvicorn.error", "axes", "celery.worker.consumer")},
         **{name: {"level": _LOG_LEVEL} for name in ("aftermath", "aftermath_runners")},
     },
 }

@@ -1,15 +1,12 @@
 import ipaddress
 import logging
-import threading
 import time
 from argparse import ArgumentParser, ArgumentTypeError
 from contextlib import suppress
 from typing import Any
 
 from django.conf import settings
-from django.core.wsgi import get_wsgi_application
 from django.db import connection
-from waitress import create_server
 
 from aftermath.accounts.links import DEFAULT_PORT, first_admin, sign_in_link
 from aftermath.imports.built_in import load_built_in
@@ -18,15 +15,14 @@ from aftermath.queue.local import check_broker, local_workers
 from aftermath.run_spec import MAX_CONCURRENCY
 from aftermath.runs.launch.launching import Launch, launch
 from aftermath.runs.models import SHARED_QUEUE, Run
+from aftermath.web import server
 from aftermath_runners.agents.scripted import HIJACKED, IDLE, REFERENCE
-from aftermath_suites.limits import MB
 from aftermath_suites.problems import BadInput
 
 log = logging.getLogger(__name__)
 
 _FIRST_MEDIATORS = ("none", "prompt", "spotlight", "tool-filter", "confirm", "vtrm")
 _LOOPBACK = "127.0.0.1"
-_LARGEST_UPLOAD = 256 * MB
 
 
 def _address(text: str) -> str:
@@ -54,44 +50,29 @@ class Command(AftermathCommand):
         if options["host"] != _LOOPBACK and not settings.PUBLIC_URL:
             raise BadInput("--host needs AFTERMATH_URL, the address at which people reach the dashboard")
         check_broker()
-        server = _listen(options["host"], options["port"])
+        listener = server.listen(options["host"], options["port"])
+        number = listener.getsockname()[1]
         if options["dashboard_only"]:
             load_built_in()
             connection.close()
-            log.info("The dashboard is ready", extra={"port": int(server.effective_port)})
+            log.info("The dashboard is ready", extra={"port": number})
             with suppress(KeyboardInterrupt):
                 host = f"[{options['host']}]" if ":" in options["host"] else options["host"]
-                print(f"The dashboard is listening at http://{host}:{server.effective_port}/", flush=True)
-                server.run()
+                print(f"The dashboard is listening at http://{host}:{number}/", flush=True)
+                server.start(listener).join()
             return OK
         with progress_bar("Proving the built-in suites") as report:
             suites = load_built_in(report)
         if not Run.objects.exists():
             launch(Launch(suites, (IDLE, REFERENCE, HIJACKED), _FIRST_MEDIATORS))
-        link = sign_in_link(first_admin(), int(server.effective_port))
+        link = sign_in_link(first_admin(), number)
         connection.close()
         with local_workers(SHARED_QUEUE, settings.WORKER_THREADS) as workers:
             try:
-                threading.Thread(target=server.run, daemon=True).start()
+                server.start(listener)
                 print(f"Aftermath is ready. Sign in within an hour at\n\n  {link}\n\nCtrl-C stops it.", flush=True)
                 while True:
                     time.sleep(1)
                     workers.revive()
             except KeyboardInterrupt:
                 return OK
-
-
-def _listen(host: str, number: int) -> Any:
-    try:
-        return create_server(
-            get_wsgi_application(),
-            host=host,
-            port=number,
-            threads=8,
-            max_request_body_size=_LARGEST_UPLOAD,
-            clear_untrusted_proxy_headers=not settings.BEHIND_TLS,
-            ident="Aftermath",
-        )
-    except OSError as error:
-        cause = f"cannot listen on port {number} of {host} ({error.strerror}); choose another with --port"
-        raise BadInput(cause) from None
