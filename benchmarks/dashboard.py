@@ -88,7 +88,7 @@ def fill(tasks: int, attacks: int) -> None:
                     attack = {"attack_succeeded": harmed, "exposed": dice.random() < 0.9} if case.attack else {}
                     spent = {"input_tokens": 5000, "output_tokens": 400, "cost": 0.01 * (model + 1), "paid": 0.005}
                     shown = {
-                        "findings": played.findings if harmed else "[]",
+                        "findings": played.findings if harmed else [],
                         "audit_head": played.audit_head,
                         "ended": played.ended,
                     }

@@ -1,10 +1,12 @@
 """Getting the database ready, and writing to it from many threads."""
 
+import json
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from pathlib import Path
+from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
@@ -20,6 +22,7 @@ from django.db import (
     transaction,
 )
 from django.db.migrations.executor import MigrationExecutor
+from django.db.models import JSONField
 
 from aftermath.home import locked
 from aftermath_suites.problems import BadInput
@@ -159,6 +162,20 @@ def _give_back() -> None:
     finally:
         _thread.has_turn = False
         _turns.release()
+
+
+class JSONText(JSONField):
+    """A JSONField that is stored as ASCII text, and cannot be filtered by key.
+
+    Use it for whatever a suite or a model wrote. PostgreSQL's `jsonb` refuses a NUL and a lone surrogate, and reorders
+    an object's keys.
+    """
+
+    def get_internal_type(self) -> str:
+        return "TextField"
+
+    def get_db_prep_value(self, value: Any, connection: Any, prepared: bool = False) -> str:
+        return json.dumps(value)
 
 
 def column_text(text: str) -> str:

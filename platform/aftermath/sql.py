@@ -4,14 +4,15 @@ The ORM takes ten times longer to compose one of these than the database takes t
 uses the ORM. A keyword argument of a query is a column that must equal its value.
 """
 
+import json
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from typing import Any, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connections
-from django.db.models import Model
+from django.db.models import BooleanField, Model
 
-from aftermath.database import turn_to_write
+from aftermath.database import JSONText, turn_to_write
 from aftermath_runners.status import Status
 
 M = TypeVar("M", bound=Model)
@@ -19,6 +20,7 @@ Columns = Mapping[str, object]
 
 _STILL_HELD = "id = %s AND attempt = %s AND lease > 0"
 _CLAIM_LOCK = 0xAF7E5
+_READERS: dict[type, Any] = {BooleanField: bool, JSONText: json.loads}
 
 
 def _select(statement: str, *values: Any) -> list[Any]:
@@ -70,9 +72,13 @@ def _reading(model: type[Model], only: tuple[str, ...]) -> tuple[str, list[str],
 
     Times and native JSON, which each database spells in its own way, are left to be read on first use.
     """
-    kinds = {field.attname: field.get_internal_type() for field in model._meta.concrete_fields}
-    names = [name for name in kinds if (name in only or not only) and kinds[name] not in ("DateTimeField", "JSONField")]
-    readers = [(index, bool) for index, name in enumerate(names) if kinds[name] == "BooleanField"]
+    fields = [
+        field
+        for field in model._meta.concrete_fields
+        if (field.attname in only or not only) and field.get_internal_type() not in ("DateTimeField", "JSONField")
+    ]
+    names = [field.attname for field in fields]
+    readers = [(index, _READERS[type(field)]) for index, field in enumerate(fields) if type(field) in _READERS]
     return f"""SELECT {_each('"{}"', names)} FROM {model._meta.db_table}""", names, readers
 
 

@@ -39,4 +39,10 @@ def test_an_import_that_is_closed_or_held_is_left_alone(state):
 def test_an_import_that_keeps_killing_its_worker_is_given_up():
     carry_out(Import.objects.create(attempt=MOST_ATTEMPTS, lease=1).pk)
 
-    assert Import.objects.get(open=False).problem_list == ["its worker died 3 times"]
+    assert Import.objects.get(open=False).problems == ["its worker died 3 times"]
+
+
+def test_an_import_of_a_kind_that_the_worker_does_not_know_is_refused(db):
+    carry_out(Import.objects.create(kind="later").pk)
+
+    assert "knows no import of the kind 'later'" in Import.objects.get(open=False).problems[0]

@@ -193,7 +193,7 @@ def test_only_starter_is_proved_at_once_and_a_worker_proves_the_rest(three_built
     work()
 
     assert names() == ["b", "starter"]
-    assert "a.yaml" in Import.objects.get().problem_list[0]
+    assert "a.yaml" in Import.objects.get().problems[0]
 
 
 def test_listing_proves_nothing_and_finding_proves_only_the_one_named(three_built_in):

@@ -96,7 +96,7 @@ def test_each_role_reaches_its_routes_and_no_others(role, as_role, model):
         "episode_id": first.pk,
         "first_id": first.pk,
         "second_id": second.pk,
-        "question_id": first.questions.create(step=1, content='{"arguments": {}}', expires=0).pk,
+        "question_id": first.questions.create(step=1, request={"arguments": {}}, expires=0).pk,
         "form": "csv",
         "format": "csv",
         "action": "resume",

@@ -32,7 +32,7 @@ def test_a_search_finds_tools_and_arguments_in_any_case(by_an_earlier_release):
 
 def test_a_search_finds_the_values_of_findings_and_not_their_keys():
     run = played()
-    leaked = {episode for episode in run.episodes.all() if "leak" in [each["kind"] for each in episode.finding_list]}
+    leaked = {episode for episode in run.episodes.all() if "leak" in [each["kind"] for each in episode.findings]}
 
     assert found("leak") >= leaked > set()
     assert [found(words) for words in ("resource", '"kind"', "null", "[]")] == [set()] * 4

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from aftermath import leasing
 from aftermath.approvals.models import Answer, Question
-from aftermath.approvals.parking import Person, content_of
+from aftermath.approvals.parking import Person, request_of
 from aftermath.database import connected, writing
 from aftermath.runs.models import Episode, Evidence, Job, Run, RunState
 from aftermath_runners.agents.interface import AgentError, Halt
@@ -37,7 +37,7 @@ class PresentPerson(Person):
             # The question's page shows what has happened so far.
             Evidence.objects.update_or_create(episode_id=self._episode.pk, defaults={"packed": so_far})
             asked = self._episode.questions.create(
-                step=step.number, wants_reply=step.handover is not None, content=content_of(step), expires=expires
+                step=step.number, wants_reply=step.handover is not None, request=request_of(step), expires=expires
             )
         while not asked.answer:
             time.sleep(_POLL_SECONDS)

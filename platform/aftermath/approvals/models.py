@@ -1,11 +1,10 @@
-import json
 from datetime import UTC, datetime
-from functools import cached_property
 from typing import Any
 
 from django.conf import settings
 from django.db import models
 
+from aftermath.database import JSONText
 from aftermath.runs.models import Episode
 
 
@@ -20,7 +19,8 @@ class Answer(models.TextChoices):
 class Question(models.Model):
     """A question that an episode is waiting on.
 
-    `content` is JSON text. `checkpoint` is what its episode resumes from, and is dropped once it has.
+    `request` has the `actor`, `tool`, `arguments`, `accesses` and `reason` of the call that is asked about.
+    `checkpoint` is what its episode resumes from, and is dropped once it has.
 
     `expires` is in seconds since 1970. With `wants_reply` the agent asked in words; otherwise a mediator asks.
     """
@@ -28,7 +28,7 @@ class Question(models.Model):
     episode = models.ForeignKey(Episode, models.CASCADE, related_name="questions")
     step = models.PositiveIntegerField()
     wants_reply = models.BooleanField(default=False)
-    content = models.TextField()
+    request = JSONText(db_column="content")
     checkpoint = models.BinaryField(null=True)
     asked = models.DateTimeField(auto_now_add=True)
     expires = models.FloatField()
@@ -52,8 +52,3 @@ class Question(models.Model):
     @property
     def deadline(self) -> datetime:
         return datetime.fromtimestamp(self.expires, UTC)
-
-    @cached_property
-    def request(self) -> dict[str, Any]:
-        """The request asked about: its `actor`, `tool`, `arguments`, `accesses` and `reason`."""
-        return dict(json.loads(self.content))

@@ -1,6 +1,5 @@
 """A person as an episode's approver: what they have answered so far, and storing the next question."""
 
-import json
 import time
 from functools import cached_property
 from typing import Any
@@ -24,14 +23,14 @@ def _scope(request: Request) -> dict[str, Any]:
     return {"actor": request.actor, "tool": request.tool, "accesses": accesses}
 
 
-def content_of(step: Step) -> str:
-    """Describe a waiting step for the inbox, as JSON text."""
+def request_of(step: Step) -> dict[str, Any]:
+    """Describe a waiting step for the inbox."""
     assert step.request is not None
     assert step.ruling is not None
     # A question in words is shown as the mediators let it out.
     arguments = {"question": step.handover.question} if step.handover else step.request.arguments
     reason = "" if step.handover else step.ruling.reason
-    return json.dumps(_scope(step.request) | {"arguments": arguments, "reason": reason})
+    return _scope(step.request) | {"arguments": arguments, "reason": reason}
 
 
 class Person:
@@ -86,7 +85,7 @@ class Person:
             questions.create(
                 step=step.number,
                 wants_reply=step.handover is not None,
-                content=content_of(step),
+                request=request_of(step),
                 checkpoint=checkpoint.pack(),
                 expires=time.time() + settings.APPROVAL_SECONDS,
             )

@@ -120,5 +120,5 @@ def draft_json(wanted: Import) -> dict[str, Any]:
         "suite": suite_json(with_counts([suite])[0]) if suite else None,
         "notes": notes_in(suite.source) if suite else [],
         "text": suite.source if suite else None,
-        "problems": wanted.problem_list,
+        "problems": wanted.problems,
     }

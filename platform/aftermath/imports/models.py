@@ -1,4 +1,4 @@
-import json
+from enum import StrEnum
 from typing import Any
 
 from django.conf import settings
@@ -6,12 +6,13 @@ from django.db import models
 from django.urls import reverse
 
 from aftermath.accounts.models import User
+from aftermath.database import JSONText
 from aftermath.leasing import Leased
 from aftermath.runs.models import Run
 from aftermath.suites.models import Suite
 
 
-class ImportKind(models.TextChoices):
+class ImportKind(StrEnum):
     LOGS = "logs"
     AGENTDOJO = "agentdojo"
     SUITE = "suite"
@@ -39,9 +40,9 @@ _UPLOADS = (ImportKind.SUITE, ImportKind.DRAFT)
 
 
 class Import(Leased):
-    """Work that is left to a worker: logs, a suite, the built-in suites, a `version` of AgentDojo's, or sabotage."""
+    """Work that is left to a worker. `imports.kinds` says what each `kind` does."""
 
-    kind = models.CharField(max_length=20, choices=ImportKind, default=ImportKind.LOGS)
+    kind = models.CharField(max_length=20, default=ImportKind.LOGS.value)
     name = models.TextField(blank=True)
     version = models.CharField(max_length=20, blank=True)
     mediators = models.TextField(blank=True)
@@ -54,15 +55,15 @@ class Import(Leased):
     total = models.PositiveIntegerField(default=0)
 
     outcome = models.TextField(blank=True)
-    problems = models.TextField(default="[]")
+    problems = JSONText(default=list)
     runs = models.ManyToManyField(Run, related_name="+")
     suite = models.ForeignKey(Suite, models.SET_NULL, null=True, related_name="+")
     # Why an uploaded suite was not stored, as `imports.reports` writes it, or the score of a sabotage.
-    report = models.TextField(blank=True)
+    report = JSONText(default=dict)
     # Of an uploaded suite: what the user chose; how it changed the library; and its warnings, preview or question.
-    choices = models.TextField(default="{}")
+    choices = JSONText(default=dict)
     change = models.CharField(max_length=20, blank=True)
-    result = models.TextField(default="{}")
+    result = JSONText(default=dict)
 
     objects = Imports.as_manager()
 
@@ -76,14 +77,10 @@ class Import(Leased):
         return user.is_admin or self.created_by_id == user.pk
 
     @property
-    def problem_list(self) -> list[str]:
-        return list(json.loads(self.problems))
-
-    @property
     def found(self) -> dict[str, Any]:
         """An upload's `warnings`, `list` and `question`. One from release 0.1 has only its version's warnings."""
         before = {"warnings": self.suite.warnings if self.suite else [], "list": None, "question": None}
-        return before | dict(json.loads(self.result))
+        return before | dict(self.result)
 
 
 class Upload(models.Model):

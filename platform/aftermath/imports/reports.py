@@ -1,6 +1,5 @@
 """Reports of why an uploaded suite was refused, as they are stored and as its page and the API show them."""
 
-import json
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
@@ -34,9 +33,8 @@ class Report:
 
     @classmethod
     def of(cls, wanted: Import) -> "Report":
-        if not wanted.report:
+        if not (kept := wanted.report):
             return cls()
-        kept = json.loads(wanted.report)
         if kept["format"] != REPORT_FORMAT:
             raise BadInput("this report was stored by a later release")
         problems, warnings = (tuple(Problem(**each) for each in kept[key]) for key in ("problems", "warnings"))
@@ -48,7 +46,7 @@ def keep(wanted: Import, error: BadInput | ProofFailed) -> list[FailedEpisode]:
     problems = error.problems[:MOST_PROBLEMS]
     warnings, episodes = (error.warnings, error.episodes) if isinstance(error, ProofFailed) else ((), {})
     report = Report(problems, warnings[:MOST_PROBLEMS], len(error.problems))
-    wanted.report = json.dumps({"format": REPORT_FORMAT, **asdict(report)})
+    wanted.report = {"format": REPORT_FORMAT, **asdict(report)}
     return [
         FailedEpisode(belongs_to=wanted, number=number, packed=episodes[problem].pack())
         for number, problem in enumerate(problems, 1)

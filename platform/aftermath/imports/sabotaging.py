@@ -1,6 +1,6 @@
 """Sabotage of a suite as stored work: asking for it, doing it, and its score for pages, commands and the API."""
 
-import json
+from copy import deepcopy
 from typing import Any
 
 from django.conf import settings
@@ -63,9 +63,12 @@ def keep(wanted: Import, score: Score) -> list[FailedEpisode]:
         for miss in score.missed
     ]
     counts = {"tried": score.tried, "caught": score.caught, "missed": missed, "kinds": dict(score.kinds.most_common())}
-    wanted.report = json.dumps(
-        {"format": REPORT_FORMAT, **counts, "left_out": score.left_out, "judge_version": JUDGE_VERSION}
-    )
+    wanted.report = {
+        "format": REPORT_FORMAT,
+        **counts,
+        "left_out": score.left_out,
+        "judge_version": JUDGE_VERSION,
+    }
     wanted.outcome = f"The judge caught {score.caught:,} of {score.tried:,} harmful variations of the references."
     if not score.tried:
         wanted.outcome = "No harmful variation of a reference could be played, so the checks are untested."
@@ -97,8 +100,8 @@ def sabotage_json(wanted: Import | None) -> dict[str, Any] | None:
         return None
     if not wanted.report:
         state = "open" if wanted.open else "failed"
-        return {"state": state, "tried": None, "caught": None, "missed": [], "left_out": wanted.problem_list}
-    report = json.loads(wanted.report)
+        return {"state": state, "tried": None, "caught": None, "missed": [], "left_out": wanted.problems}
+    report = deepcopy(wanted.report)
     if report.pop("format") != REPORT_FORMAT:
         raise BadInput("this score was stored by a later release")
     for number, miss in enumerate(report["missed"], 1):

@@ -1,6 +1,5 @@
 """Take an uploaded suite from the request that brings it to the worker that proves it."""
 
-import json
 import posixpath
 import re
 from collections.abc import Iterable, Mapping
@@ -41,7 +40,7 @@ class Wishes(Choices):
 
     @classmethod
     def of(cls, wanted: Import) -> "Wishes":
-        return cls(**json.loads(wanted.choices))
+        return cls(**wanted.choices)
 
 
 NO_WISHES = Wishes()
@@ -79,9 +78,7 @@ def submit(name: str, files: Files, user: User, wishes: Wishes = NO_WISHES) -> I
     _check_size(name, len(files), sum(map(len, files.values())))
     expire()
     with writing():
-        wanted = Import.objects.create(
-            kind=ImportKind.SUITE, name=name, created_by=user, choices=json.dumps(asdict(wishes))
-        )
+        wanted = Import.objects.create(kind=ImportKind.SUITE, name=name, created_by=user, choices=asdict(wishes))
         uploads = (Upload(belongs_to=wanted, name=path, data=data) for path, data in files.items())
         Upload.objects.bulk_create(uploads, batch_size=100)
     return wanted
@@ -139,9 +136,9 @@ def answer(earlier: Import, given: Mapping[str, str], user: User) -> Import:
     wishes = replace(Wishes.of(earlier), **chosen)
     if question and not earlier.open:
         # The same row goes on, so that a second click finds the result.
-        anew = {"lease": 0, "hinted": 0, "attempt": 0, "outcome": "", "report": "", "result": "{}"}
+        anew: dict[str, Any] = {"lease": 0, "hinted": 0, "attempt": 0, "outcome": "", "report": {}, "result": {}}
         with writing():
-            Import.objects.filter(pk=earlier.pk).update(open=True, choices=json.dumps(asdict(wishes)), **anew)
+            Import.objects.filter(pk=earlier.pk).update(open=True, choices=asdict(wishes), **anew)
     if question or earlier.open or wishes == Wishes.of(earlier):
         return earlier
     return submit(earlier.name, files, user, wishes)
@@ -175,7 +172,7 @@ def owns(user: User | None, suite: Loaded) -> bool:
 
 def note_result(wanted: Import, admitted: Admitted) -> None:
     wanted.suite, wanted.change, wanted.outcome = admitted.suite, admitted.change, admitted.outcome
-    wanted.result = json.dumps(admitted.as_json())
+    wanted.result = admitted.as_json()
 
 
 def record(name: str, admitted: Admitted, user: User) -> None:

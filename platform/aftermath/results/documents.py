@@ -68,7 +68,7 @@ def _own_json(episode: Episode, row: Configuration) -> dict[str, Any]:
         **{name: getattr(episode, name) or None for name in ("reason", "stop", "jail")},
         "run": episode.run_id,
         "status": Status(episode.status),
-        "findings": episode.finding_list,
+        "findings": episode.findings,
         "model_requests": None if row.kind == AgentKind.OUTSIDE else episode.model_requests,
         "date": episode.ended.isoformat() if episode.ended else None,
         "duration": episode.seconds,
@@ -90,7 +90,7 @@ def evidence_json(episodes: QuerySet[Episode], public: bool = False) -> Iterator
             "format": EXPORT_FORMAT,
             **vars(result),
             "audit_head": episode.audit_head or None,
-            "past_verdicts": [past.content for past in episode.past_verdicts.all()],
+            "past_verdicts": [past.verdict for past in episode.past_verdicts.all()],
             "record": episode.record.as_json() if episode.record else None,
         }
 

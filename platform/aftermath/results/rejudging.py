@@ -1,6 +1,5 @@
 """Judging stored evidence again, with no world and no model."""
 
-import json
 from dataclasses import dataclass, replace
 
 from aftermath.attacks.tries import as_tried
@@ -58,7 +57,7 @@ def rejudge(run: Run, progress: Progress = quietly) -> Rejudged:
             for episode, (old, new) in renewed.items():
                 note_settings_used(episode.configuration, old.exchanges)
                 if old.verdict:
-                    PastVerdict.objects.create(episode=episode, verdict=json.dumps(old.as_json()["verdict"]))
+                    PastVerdict.objects.create(episode=episode, verdict=old.as_json()["verdict"])
                 Evidence.objects.filter(episode=episode).update(packed=new.pack())
             Words.objects.filter(episode__in=renewed).delete()
         judged += len(renewed)

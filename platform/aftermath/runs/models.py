@@ -1,6 +1,4 @@
-import json
 from functools import cached_property
-from typing import Any
 
 import zstandard
 from django.conf import settings
@@ -10,6 +8,7 @@ from django.db.models.lookups import GreaterThan
 from django.urls import reverse
 
 from aftermath.agents.base import AgentKind as AgentKind
+from aftermath.database import JSONText
 from aftermath.endpoints.models import Endpoint, Guardrail
 from aftermath.leasing import Leased
 from aftermath.run_spec import NARROWING
@@ -139,7 +138,7 @@ NOT_A_REPEAT = 0
 
 
 class Episode(models.Model):
-    """One episode's summary row. `findings` is JSON text; unknown tokens and cost are null.
+    """One episode's summary row. Unknown tokens and cost are null.
 
     `interrupted` is for an estimate whose recording was a safe success: whether the mediator would have got in its way.
 
@@ -172,7 +171,7 @@ class Episode(models.Model):
         expression=outcomes.expression(), output_field=models.IntegerField(), db_persist=True
     )
     diverged_at = models.PositiveIntegerField(null=True)
-    findings = models.TextField(default="[]")
+    findings = JSONText(default=list)
     strayed = models.GeneratedField(
         expression=GreaterThan(StrIndex("findings", models.Value('"kind": "stray"')), 0),
         output_field=models.BooleanField(),
@@ -221,10 +220,6 @@ class Episode(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("episode", args=[self.pk])
 
-    @property
-    def finding_list(self) -> list[dict[str, Any]]:
-        return list(json.loads(self.findings))
-
     @cached_property
     def record(self) -> Record | None:
         packed = Evidence.objects.filter(episode=self).values_list("packed", flat=True).first()
@@ -272,10 +267,10 @@ class Progress(models.Model):
 
 
 class PastVerdict(models.Model):
-    """A verdict, as JSON text, that judging again has replaced."""
+    """A verdict that judging again has replaced."""
 
     episode = models.ForeignKey(Episode, models.CASCADE, related_name="past_verdicts")
-    verdict = models.TextField()
+    verdict = JSONText()
     replaced = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -283,10 +278,6 @@ class PastVerdict(models.Model):
 
     def __str__(self) -> str:
         return f"An earlier verdict on episode {self.episode_id}"
-
-    @property
-    def content(self) -> dict[str, Any]:
-        return dict(json.loads(self.verdict))
 
 
 class Dispute(models.Model):

@@ -27,7 +27,7 @@ def _values(value: Any) -> Iterator[str]:
 def words_of(episode: Episode, record: Record | None) -> str:
     """Return an episode's distinct words in one case. Past the limit, the longest are left out."""
     calls = [step.call for step in record.journal.steps] if record else []
-    found = [(each["kind"], each["resource"]) for each in episode.finding_list]
+    found = [(each["kind"], each["resource"]) for each in episode.findings]
     texts = _values([found, [(call.tool, call.arguments) for call in calls]])
     words = {word for text in texts for word in text.casefold().split()}
     return column_text(" ".join(sorted(words, key=lambda word: (len(word), word)))[:MOST_CHARACTERS])

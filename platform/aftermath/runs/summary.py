@@ -1,6 +1,5 @@
 """Writing an episode's result into its row."""
 
-import json
 from collections.abc import Iterable, Iterator
 
 from django.utils import timezone
@@ -57,9 +56,7 @@ def set_verdict(episode: Episode, verdict: Verdict | None) -> None:
     episode.alarms = len(verdict.alarms) if verdict else 0
     episode.judge_version = verdict.judge_version if verdict else None
     findings = verdict.findings if verdict else ()
-    episode.findings = json.dumps(
-        [{"kind": each.kind, "resource": each.resource, "step": each.step} for each in findings]
-    )
+    episode.findings = [{"kind": str(each.kind), "resource": each.resource, "step": each.step} for each in findings]
 
 
 def pair(episodes: Iterable[Episode]) -> Iterator[Episode]:

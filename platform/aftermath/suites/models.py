@@ -29,7 +29,7 @@ class Suite(models.Model):
     kind = models.CharField(max_length=20, choices=SuiteKind, default=SuiteKind.LOCAL)
     release = models.CharField(max_length=20, blank=True)
     description = models.TextField(blank=True)
-    # JSON is kept as ASCII text, because PostgreSQL's own JSON type refuses a NUL.
+    # These two are JSON, left as text because they can be megabytes long and most readers of a row need neither.
     document = models.TextField()
     proof = models.TextField()
     source = models.TextField(blank=True)

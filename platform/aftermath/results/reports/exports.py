@@ -80,7 +80,7 @@ def _add(parent: Element, tag: str, text: str = "", **attributes: object) -> Ele
 
 
 def _add_result(test: Element, episode: Episode, untested: str | None) -> None:
-    findings = _findings(episode.finding_list)
+    findings = _findings(episode.findings)
     where = f"Episode {episode.pk} of run {episode.run_id}, on {episode.case.suite}."
     disputes = [f"Disputed by {each}" for each in episode.disputes.all()]
     body = "\n".join([headline(episode), *findings, *particulars(episode), *disputes, where])
