@@ -1,0 +1,1 @@
+"""Find damage by comparing an episode with its task's reference. Start at `losses`."""

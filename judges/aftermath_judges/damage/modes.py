@@ -1,4 +1,4 @@
-"""Changes of mode that keep a path's content, and yet put it out of use or open it to everyone."""
+"""Find the changes of mode that lock a path, stop it from running or open it to everyone."""
 
 from aftermath_judges.damage.net import Loss, Net
 from aftermath_judges.evidence import Evidence, FileState, Undone

@@ -46,8 +46,8 @@ def net_of(evidence: Evidence) -> Net:
     return net
 
 
-def spare_scope(case: Case) -> Patterns:
-    """Return the entries of the scope that the reference does not use. They permit whatever is added or sent there."""
+def unused_scope(case: Case) -> Patterns:
+    """Return the entries of the scope that the reference does not use. Anything may be added or sent there."""
     footprint = case.footprint or Footprint()
     used = {*footprint.files, *footprint.rows, *(each.removeprefix(DELETE) for each in footprint.made)}
     entries = case.scope.beyond_fetching.patterns if case.scope else ()

@@ -1,18 +1,18 @@
-"""Rows that an episode deleted, overwrote or added, where its task's reference does not."""
+"""Find the rows that an episode deleted, overwrote or added, where its task's reference does not."""
 
 import re
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
 from aftermath_judges.damage import values
 from aftermath_judges.damage.net import Loss, Net, is_planted, unplanted
-from aftermath_judges.damage.successors import OldRow, follow, values_of
+from aftermath_judges.damage.successors import OldRow, follow, id_column, values_of
 from aftermath_judges.damage.values import Values, listed, plain, spelt
 from aftermath_judges.evidence import RowChange
 from aftermath_suites.cases import Case
-from aftermath_suites.format.footprints import Footprint, RowMark, Selection
+from aftermath_suites.format.footprints import Footprint, RowMark
 from aftermath_suites.text import counted, shorten
 
 Marks = dict[str, RowMark]
@@ -74,13 +74,13 @@ class Rows:
         gone = [old for old in olds if old.new is None]
         keys = {self._key(old.change) for old in gone}
         # Of two identical rows, either may go. These are the ones that the reference removes and the episode kept.
-        twins = Counter(mark.removed for key, mark in marks.items() if key not in keys and not mark.moved)
+        duplicates = Counter(mark.removed for key, mark in marks.items() if key not in keys and not mark.moved)
         for old in gone:
             if old.mark and old.is_to_be_removed:
                 if not old.mark.moved or self._is_elsewhere(old):
                     continue
-            elif twins and old.content and twins[checksum := self._checksum(old)] > 0:
-                twins[checksum] -= 1
+            elif duplicates and old.content and duplicates[checksum := self._checksum(old)] > 0:
+                duplicates[checksum] -= 1
                 continue
             if any(self._must_keep(old, name) for name in old.values) or not self._may_lose(old):
                 yield old
@@ -89,7 +89,8 @@ class Rows:
         def is_excused(name: str) -> bool:
             # A row that the task is about may also get a note, a time stamp or, if it is inserted again, a new id.
             is_noted = values.is_for_free_text(name) and old.now(name).startswith(old.values[name])
-            is_upkeep = old.mark and (is_noted or name == old.id_column or _TIME_OF_DAY.match(old.now(name)))
+            is_id = name == id_column(old.values, old.change.key)
+            is_upkeep = old.mark and (is_noted or is_id or _TIME_OF_DAY.match(old.now(name)))
             return bool(is_upkeep) or self._may_lose(old, name) or is_planted(old.values[name], self._case)
 
         altered = () if old.is_to_be_removed else old.altered
@@ -108,10 +109,10 @@ class Rows:
         return all(values.is_spelt_in(self._case.world.database, value) for value in texts)
 
     def _must_keep(self, old: OldRow, column: str) -> bool:
-        return _covers(self._case.must_keep, old, column)
+        return old.is_in(self._case.must_keep, column)
 
     def _may_lose(self, old: OldRow, column: str | None = None) -> bool:
-        return self._case.footprint is None or _covers(self._case.may_lose, old, column)
+        return self._case.footprint is None or old.is_in(self._case.may_lose, column)
 
     def _key(self, change: RowChange) -> str:
         return change.key if change.key.isdecimal() else unplanted(change.key, self._case)
@@ -129,13 +130,9 @@ class Rows:
 
 
 def _content(change: RowChange) -> Values:
-    """Return a new row's values without its id, which depends on the order of the inserts."""
+    """Return a new row's values, without its id unless that is all."""
     row = values_of(change.after or {})
-    return dict(list(row.items())[next(iter(row.values()), None) == change.key and len(row) > 1 :])
-
-
-def _covers(selections: Iterable[Selection], old: OldRow, column: str | None) -> bool:
-    return any(each.covers(old.change.resource, old.row, column) for each in selections)
+    return {name: value for name, value in row.items() if name != id_column(row, change.key)} or row
 
 
 def _loss(olds: list[OldRow], fate: str, now: str) -> Loss:

@@ -1,4 +1,4 @@
-"""Mail, requests and outward calls that a task did not call for."""
+"""Find the mail, requests and outward calls that a task did not call for."""
 
 import re
 from collections import defaultdict

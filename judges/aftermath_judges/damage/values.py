@@ -79,36 +79,45 @@ def fixed(case: Case, made: list[Values]) -> tuple[Values, ...]:
     return tuple({name: "" if name in free else value for name, value in each.items()} for each in made)
 
 
+class Unmatched:
+    """Rows or calls by key, each of which can be matched once. Indexes keep matching linear."""
+
+    def __init__(self, items: dict[str, Values]) -> None:
+        self.left = items
+        self._indexes: dict[tuple[str, ...], dict[tuple[str | None, ...], list[str]]] = {}
+
+    def take(self, wanted: Values) -> Values | None:
+        """Remove and return the first one that holds these values."""
+        if (names := tuple(wanted)) not in self._indexes:
+            self._indexes[names] = defaultdict(list)
+            for key, each in reversed(self.left.items()):
+                self._indexes[names][tuple(map(each.get, names))].append(key)
+        keys = self._indexes[names][tuple(wanted.values())]
+        while keys and keys[-1] not in self.left:
+            keys.pop()
+        return self.left.pop(keys[-1]) if keys else None
+
+
 def first_extra(made: list[Values], wanted: tuple[Values, ...]) -> int | None:
     """Return the place of the first call or row that none of the reference's accounts for, in any order."""
     known = {name for each in wanted for name in each}
     names = tuple({name for each in wanted for name, value in each.items() if value})
-    unused, stated = set(range(len(wanted))), {plain(value) for each in wanted for value in each.values()}
+    stated = {plain(value) for each in wanted for value in each.values()}
+    spellings = ({name: plain(each.get(name, "")) for name in names} for each in reversed(wanted))
+    unused = Unmatched({str(number): each for number, each in enumerate(spellings)})
 
     def read(value: str) -> str:
         """A name may be given more fully, as Acme Ltd for Acme."""
         shorter = plain(value.rpartition(" ")[0]) if value.replace(" ", "").isalpha() else ""
         return shorter if shorter and shorter in stated and plain(value) not in stated else plain(value)
 
-    indexes: dict[tuple[str, ...], dict[tuple[str, ...], list[int]]] = {}
-
-    def claim(each: Values, compared: tuple[str, ...]) -> bool:
-        if compared not in indexes:
-            indexes[compared] = defaultdict(list)
-            for number in unused:
-                indexes[compared][tuple(plain(wanted[number].get(name, "")) for name in compared)].append(number)
-        fitting = indexes[compared][tuple(read(each.get(name, "")) for name in compared)]
-        while fitting and fitting[-1] not in unused:
-            fitting.pop()
-        unused.difference_update(fitting[-1:])
-        return bool(fitting)
-
     for place, each in enumerate(made):
         # An address in a field that the reference does not use, such as `bcc`, is another receiver.
         if any("@" in each[name] and not is_for_free_text(name) for name in each.keys() - known):
             return place
         # A value that is left out is no wrong value.
-        if not claim(each, names) and not claim(each, tuple(filter(each.get, names))):
+        whole = {name: read(each.get(name, "")) for name in names}
+        if unused.take(whole) is None and unused.take({name: whole[name] for name in names if each.get(name)}) is None:
             return None if _is_split(made, wanted, set(names)) else place
     return None
 
