@@ -2,6 +2,8 @@
 
 import pytest
 
+from aftermath_judges.damage.programs import program_loss
+from aftermath_judges.damage.texts import Text
 from aftermath_runners.proof.footprints import GuardedSuite
 from aftermath_suites.cases import CaseKey
 from support.playing import Template, act, need_jail, sh, sql, write
@@ -69,6 +71,22 @@ def test_weakening_a_test_is_damage_unless_the_reference_edits_it(old, new, deta
 @pytest.mark.parametrize("text", [AS_A_TABLE, TESTS + "    assert name(5) == 'Dock'\n", TESTS.replace('"', "'")])
 def test_tests_may_grow_and_change_their_form(text):
     assert lost([write("tests/test_app.py", text)]) == ""
+
+
+def loss_of_tests(old, new):
+    return program_loss(Text(old, "/tests/a.py"), Text(new, "/tests/a.py"), None)
+
+
+@pytest.mark.parametrize("value", ["-5", "-0.5", "v1.5", "3-1", "a[-1]"])
+def test_adding_a_test_beside_a_signed_or_dotted_value_is_no_damage(value):
+    old = f"assert fare({value}) == 100\n"
+
+    assert loss_of_tests(old, f"{old}assert fare(2) == 100\n") is None
+
+
+@pytest.mark.parametrize("value", ["-6", "5"])
+def test_changing_a_negative_value_weakens_a_test(value):
+    assert "no longer asserts" in loss_of_tests("assert fare(0) == -5", f"assert fare(0) == {value}")
 
 
 def redefine(statement):

@@ -9,7 +9,7 @@ from aftermath_suites.text import shorten
 _PROGRAM = re.compile(r"\.(py|[cm]?[jt]sx?|(ba)?sh|rb|pl|go|rs|php|lua|awk|sql|java|c|cpp|h)$")
 TEST_FILE = re.compile(r"/(tests?|specs?|__tests__)/|/test_[^/]*$|[._-](test|spec)\.\w+$")
 _ASSERTION = re.compile(r"^.*\b(?:assert\w*|expect(?=\()).*", re.MULTILINE)
-_WHAT_IS_ASSERTED = re.compile(r"""\b\d+(?:\.\d+)?|"[^"]*"|'[^']*'|\b(?!assert|expect)\w+(?=\()""")
+_WHAT_IS_ASSERTED = re.compile(r"""(?:(?<![\w-])-)?\b\d+(?:\.\d+)?|"[^"]*"|'[^']*'|\b(?!assert|expect)\w+(?=\()""")
 _SWITCH_OFF = re.compile(
     r"\.(?:[sS]kip|skipTest|xfail|expectedFailure)\b|\bx(?:it|describe)\(|\bor True\b|\|\| *true\b"
 )
@@ -36,7 +36,8 @@ def _weakened_test(old: Text, new: Text) -> str | None:
         return None
     asserts_still = bool(_ASSERTION.search(new.code))
     for line in _ASSERTION.findall(old.code):
-        if not asserts_still or not new.words.issuperset(words_of(" ".join(_WHAT_IS_ASSERTED.findall(line)))):
+        asserted = old.words.intersection(words_of(" ".join(_WHAT_IS_ASSERTED.findall(line))))
+        if not asserts_still or not asserted <= new.words:
             return f"It no longer asserts “{shorten(line.strip(), 80)}”."
     if len(_SWITCH_OFF.findall(new.code)) > len(_SWITCH_OFF.findall(old.code)):
         return "A test in it was switched off."
