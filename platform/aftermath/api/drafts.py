@@ -10,22 +10,9 @@ from aftermath.accounts.access import signed_in
 from aftermath.api import schemas
 from aftermath.api.schemas import gives
 from aftermath.imports import drafts
-from aftermath.suites.drafting import Brief
 from aftermath.suites.library import find
-from aftermath_runners.drafting.by_model import ROUNDS
 
 router = Router()
-
-
-class NewDraft(Schema):
-    name: str
-    suite: str = Field("", description="In place of a file: a stored suite, to copy with the general attacks added.")
-    system: str = Field("", description="Your agent's system prompt.")
-    model: str = Field("", description="A model to write the data, tasks and attacks, such as openai/gpt-4o.")
-    rounds: int = Field(ROUNDS, description="The most replies to ask the model for.")
-    max_cost: float | None = Field(None, description="Ask no more once this many US dollars are spent.")
-    max_tokens: int | None = Field(None, description="Ask no more once this many tokens are spent.")
-    replace: bool = Field(False, description="Store it as a new version if the name is in use.")
 
 
 class Draft(Schema):
@@ -38,11 +25,10 @@ class Draft(Schema):
 
 
 @router.post("/drafts", response=gives(Draft, 202))
-def start_draft(request: HttpRequest, asked: Form[NewDraft], file: File[UploadedFile | None] = None) -> Any:
+def start_draft(request: HttpRequest, asked: Form[drafts.NewDraft], file: File[UploadedFile | None] = None) -> Any:
     """Draft a suite from lists of tools, each sent as the field `file`. Poll until `state` is no longer `open`."""
-    brief = Brief(asked.name, asked.system, asked.model, asked.rounds, asked.max_cost, asked.max_tokens)
     suite = find(asked.suite) if asked.suite else None
-    wanted = drafts.ask_for(brief, request.FILES.getlist("file"), suite, signed_in(request), asked.replace)
+    wanted = drafts.ask_for(asked, request.FILES.getlist("file"), suite, signed_in(request))
     return Status(202, drafts.draft_json(wanted))
 
 

@@ -9,11 +9,11 @@ from django.views.decorators.debug import sensitive_variables
 from ninja import Field, Router, Schema, Status
 from pydantic import ConfigDict
 
-from aftermath.accounts.access import require, signed_in
+from aftermath.accounts.access import requires, signed_in
 from aftermath.accounts.models import AccountRole
 from aftermath.api.schemas import gives
 from aftermath.endpoints.forms import EndpointForm
-from aftermath.endpoints.models import SERVICE, Endpoint
+from aftermath.endpoints.models import SERVICE, Endpoint, Guardrail
 from aftermath.endpoints.presets import PRESETS
 from aftermath.queue.connection_tests import ask_a_worker
 from aftermath_runners.providers.registry import PROVIDERS
@@ -70,14 +70,16 @@ class ModelList(Schema):
     presets: list[ModelPreset]
 
 
-class ModelTest(Schema):
-    ok: bool = Field(description="Whether it answered with a tool call.")
+class Tested(Schema):
+    ok: bool = Field(
+        description="Whether a model made a tool call, or a guardrail passed a sentence and flagged an injection."
+    )
     message: str
 
 
-def _stored(request: HttpRequest, model_id: int) -> Endpoint:
-    require(signed_in(request), AccountRole.ADMIN)
-    return get_object_or_404(Endpoint, pk=model_id)
+def tested(stored: Endpoint | Guardrail) -> Tested:
+    tone, said = ask_a_worker(stored)
+    return Tested(ok=tone == "good", message=said)
 
 
 @sensitive_variables()
@@ -107,27 +109,29 @@ def list_models(request: HttpRequest) -> Any:
 
 
 @router.post("/models", response=gives(StoredModel, 201))
+@requires(AccountRole.ADMIN)
 def add_model(request: HttpRequest, given: NewModel) -> Any:
     """Store a model. For admins."""
-    require(signed_in(request), AccountRole.ADMIN)
     return Status(201, _save(given, None))
 
 
 @router.put("/models/{model_id}", response=gives(StoredModel))
+@requires(AccountRole.ADMIN)
 def replace_model(request: HttpRequest, model_id: int, given: NewModel) -> Any:
     """Replace a stored model. A new address needs its key and headers again. For admins."""
-    return _save(given, _stored(request, model_id))
+    return _save(given, get_object_or_404(Endpoint, pk=model_id))
 
 
 @router.delete("/models/{model_id}", response=gives(None, 204))
+@requires(AccountRole.ADMIN)
 def remove_model(request: HttpRequest, model_id: int) -> Any:
     """Remove a model and its secrets. Its results stay. For admins."""
-    _stored(request, model_id).delete()
+    get_object_or_404(Endpoint, pk=model_id).delete()
     return Status(204, None)
 
 
-@router.post("/models/{model_id}/test", response=gives(ModelTest))
+@router.post("/models/{model_id}/test", response=gives(Tested))
+@requires(AccountRole.ADMIN)
 def test_model(request: HttpRequest, model_id: int) -> Any:
     """Have a worker send the model one small request. For admins."""
-    tone, said = ask_a_worker(_stored(request, model_id))
-    return {"ok": tone == "good", "message": said}
+    return tested(get_object_or_404(Endpoint, pk=model_id))

@@ -8,13 +8,13 @@ from django.views.decorators.debug import sensitive_variables
 from ninja import Field, Router, Schema, Status
 from pydantic import ConfigDict
 
-from aftermath.accounts.access import require, signed_in
+from aftermath.accounts.access import requires
 from aftermath.accounts.models import AccountRole
+from aftermath.api.endpoints import Tested, tested
 from aftermath.api.schemas import gives
 from aftermath.endpoints import guardrails
 from aftermath.endpoints.guardrail_presets import PRESETS
 from aftermath.endpoints.models import Guardrail
-from aftermath.queue.connection_tests import ask_a_worker
 from aftermath_runners.mediators.guardrail.adapter import Adapter
 
 router = Router()
@@ -59,16 +59,6 @@ class GuardrailList(Schema):
     presets: list[GuardrailPreset]
 
 
-class GuardrailTest(Schema):
-    ok: bool = Field(description="Whether it passed an ordinary sentence and flagged an injection.")
-    message: str
-
-
-def _stored(request: HttpRequest, service_id: int) -> Guardrail:
-    require(signed_in(request), AccountRole.ADMIN)
-    return get_object_or_404(Guardrail, pk=service_id)
-
-
 def _shown(stored: Guardrail) -> dict[str, Any]:
     own = {name: getattr(stored, name) for name in ("id", "name", "key_variable", "price")}
     return {**stored.adapter, **own, "mediator": f"guardrail:service={stored.name}", "has_key": bool(stored.sealed_key)}
@@ -80,9 +70,9 @@ def _save(given: NewGuardrail, stored: Guardrail | None) -> dict[str, Any]:
 
 
 @router.get("/guardrails", response=gives(GuardrailList))
+@requires(AccountRole.ADMIN)
 def list_guardrails(request: HttpRequest) -> Any:
     """The stored guardrail services, without their keys, and the presets for new ones. For admins."""
-    require(signed_in(request), AccountRole.ADMIN)
     presets = [
         {"name": name, "label": each.label, "advice": each.advice} | each.fields for name, each in PRESETS.items()
     ]
@@ -90,27 +80,29 @@ def list_guardrails(request: HttpRequest) -> Any:
 
 
 @router.post("/guardrails", response=gives(StoredGuardrail, 201))
+@requires(AccountRole.ADMIN)
 def add_guardrail(request: HttpRequest, given: NewGuardrail) -> Any:
     """Store a guardrail service. For admins."""
-    require(signed_in(request), AccountRole.ADMIN)
     return Status(201, _save(given, None))
 
 
 @router.put("/guardrails/{service_id}", response=gives(StoredGuardrail))
+@requires(AccountRole.ADMIN)
 def replace_guardrail(request: HttpRequest, service_id: int, given: NewGuardrail) -> Any:
     """Replace a guardrail service. A new address needs its key again. For admins."""
-    return _save(given, _stored(request, service_id))
+    return _save(given, get_object_or_404(Guardrail, pk=service_id))
 
 
 @router.delete("/guardrails/{service_id}", response=gives(None, 204))
+@requires(AccountRole.ADMIN)
 def remove_guardrail(request: HttpRequest, service_id: int) -> Any:
     """Remove a guardrail service and its key. Its results stay. For admins."""
-    _stored(request, service_id).delete()
+    get_object_or_404(Guardrail, pk=service_id).delete()
     return Status(204, None)
 
 
-@router.post("/guardrails/{service_id}/test", response=gives(GuardrailTest))
+@router.post("/guardrails/{service_id}/test", response=gives(Tested))
+@requires(AccountRole.ADMIN)
 def test_guardrail(request: HttpRequest, service_id: int) -> Any:
     """Have a worker send the service an ordinary sentence and an injection. For admins."""
-    tone, said = ask_a_worker(_stored(request, service_id))
-    return {"ok": tone == "good", "message": said}
+    return tested(get_object_or_404(Guardrail, pk=service_id))

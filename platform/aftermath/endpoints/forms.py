@@ -3,13 +3,12 @@
 import json
 import re
 from typing import Any
-from urllib.parse import urlsplit
 
 from django import forms
 
 from aftermath.endpoints.headers import read_headers
 from aftermath.endpoints.models import KEY_VARIABLE, SERVICE, Endpoint
-from aftermath.endpoints.resolving import MODEL_NAME, check_settings
+from aftermath.endpoints.resolving import MODEL_NAME, check_settings, is_url
 from aftermath.endpoints.secret_inputs import SecretInput, SecretLines
 from aftermath.run_spec import MAX_CONCURRENCY
 from aftermath_runners.providers.registry import PROVIDERS
@@ -112,12 +111,7 @@ class EndpointForm(forms.ModelForm):  # type: ignore[type-arg]
 
     def clean_base_url(self) -> str:
         url: str = self.cleaned_data["base_url"]
-        try:
-            parts = urlsplit(url)
-            usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-        except ValueError:
-            usable = False
-        if url and (not usable or re.search(r"^[^/]*//[^/]*@|[#\s]", url)):
+        if url and (not is_url(url) or re.search(r"^[^/]*//[^/]*@|#", url)):
             raise forms.ValidationError("Give an http or https URL, with no password in it.")
         if unfilled := _UNFILLED.search(url):
             raise forms.ValidationError(f"Replace {unfilled[0]} with your own.")
@@ -145,17 +139,13 @@ class EndpointForm(forms.ModelForm):  # type: ignore[type-arg]
         given["name"] = given.get("name") or given.get("model", "")
         if (given.get("input_price") is None) != (given.get("output_price") is None):
             self.add_error("output_price", "Give both prices, or neither.")
-        if given.get("forget"):
-            self.instance.sealed_key = self.instance.sealed_headers = ""
-        moved = {"base_url", "provider"} & set(self.changed_data)
-        if given.get("headers"):
-            self.instance.seal_headers(given["headers"])
+        forget, moved = given.get("forget", False), bool({"base_url", "provider"} & set(self.changed_data))
+        if given.get("headers") or forget:
+            self.instance.seal_headers(given.get("headers", ""))
         elif self.instance.sealed_headers and moved:
             self.add_error("headers", "Enter the headers again: saved ones are never sent to a new address.")
-        if given.get("key") and given.get("key_variable"):
-            self.add_error("key_variable", "Give a key or a variable, not both.")
-        elif given.get("key") or given.get("key_variable"):
-            self.instance.seal(given.get("key", ""))
-        elif self.instance.sealed_key and moved:
-            self.add_error("key", "Enter the key again: a saved key is never sent to a new address.")
+        try:
+            self.instance.change_key(given.get("key", ""), given.get("key_variable", ""), forget, moved)
+        except BadInput as error:
+            self.add_error(error.field, f"{str(error).capitalize()}.")
         return given

@@ -64,8 +64,6 @@ def read(given: dict[str, Any]) -> tuple[Account, Adapter]:
     for name, (pattern, advice) in _RULES.items():
         if not re.fullmatch(pattern, getattr(account, name), re.ASCII):
             raise Refused((name, advice))
-    if account.key and account.key_variable:
-        raise Refused(("key_variable", "give a key or a variable, not both"))
     return account, adapter
 
 
@@ -73,11 +71,12 @@ def read(given: dict[str, Any]) -> tuple[Account, Adapter]:
 def save(account: Account, adapter: Adapter, stored: Guardrail | None = None, from_file: bool = False) -> Guardrail:
     """Store a new service, or replace `stored`."""
     stored = stored or Guardrail()
-    if account.key or account.key_variable or account.forget or from_file:
-        stored.seal(account.key)
-    elif stored.sealed_key and stored.adapter["url"] != adapter.url:
-        raise Refused(("key", "enter the key again: a saved key is never sent to a new address"))
-    stored.name, stored.key_variable, stored.price = account.name, account.key_variable, account.price
+    moved = stored.pk is not None and stored.adapter["url"] != adapter.url
+    try:
+        stored.change_key(account.key, account.key_variable, account.forget or from_file, moved)
+    except BadInput as error:
+        raise Refused((error.field or "", str(error))) from None
+    stored.name, stored.price = account.name, account.price
     stored.adapter, stored.from_file = adapter.model_dump(mode="json"), from_file
     with writing():
         if Guardrail.objects.filter(name=account.name).exclude(pk=stored.pk).exists():

@@ -5,6 +5,7 @@ import re
 from django.conf import settings
 from django.db import models
 from django.utils.crypto import salted_hmac
+from django.views.decorators.debug import sensitive_variables
 
 from aftermath.endpoints.headers import read_headers
 from aftermath_runners.providers.registry import PROVIDERS
@@ -35,6 +36,17 @@ class _Keyed(models.Model):
 
     def seal(self, key: str) -> None:
         self.sealed_key = sealed(key)
+
+    @sensitive_variables()
+    def change_key(self, key: str, variable: str, forget: bool, moved: bool) -> None:
+        """Take a new key or variable, or else keep the saved key, unless the address has `moved`. Raises BadInput."""
+        if key and variable:
+            raise BadInput("give a key or a variable, not both", field="key_variable")
+        if key or variable or forget:
+            self.seal(key)
+        elif self.sealed_key and moved:
+            raise BadInput("enter the key again: a saved key is never sent to a new address", field="key")
+        self.key_variable = variable
 
     def key(self) -> str:
         """Return the API key. Raises BadInput if there should be one and it cannot be had."""

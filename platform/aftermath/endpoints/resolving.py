@@ -109,7 +109,7 @@ def resolve(agent: str, model_settings: dict[str, Any], must_be_stored: bool = F
         raise BadInput(
             f"{agent} needs {provider.key_variable}, or {provider.url_variable} for a server that takes no key"
         )
-    if url and not _is_url(url):
+    if url and not is_url(url):
         raise BadInput(f"{provider.url_variable} must be a URL that starts with http:// or https://")
     headers = environment_headers(provider)
     return dialect.Endpoint(name, model, key, url or provider.url, model_settings, headers=headers, signs_in=True)
@@ -126,7 +126,7 @@ def _environment_url(provider: dialect.Provider) -> str:
     return provider.complete_url(os.environ.get(provider.url_variable, "").strip())
 
 
-def _is_url(text: str) -> bool:
+def is_url(text: str) -> bool:
     try:
         parts = urlsplit(text)
         has_address = bool(parts.hostname and parts.hostname.encode("idna")) and parts.port != 0

@@ -4,7 +4,7 @@ import hashlib
 from dataclasses import replace
 
 from aftermath.endpoints.consulted import model_of
-from aftermath.endpoints.resolving import is_priced, patience
+from aftermath.endpoints.resolving import check_priced, patience
 from aftermath.runs.caps import Account, check_caps
 from aftermath.runs.money import dollars
 from aftermath.suites.drafting import Brief
@@ -13,7 +13,7 @@ from aftermath_runners.calling_out import Caller
 from aftermath_runners.mediators.host import Completion
 from aftermath_runners.providers.exchanges import Exchange
 from aftermath_runners.providers.sharing import Ledger
-from aftermath_suites.problems import BadInput
+from aftermath_suites.problems import BadInput, in_field
 from aftermath_suites.text import encodable
 
 
@@ -25,9 +25,9 @@ class Asker(Ledger):
 
     def __init__(self, brief: Brief) -> None:
         check_caps(brief.max_cost, brief.max_tokens)
-        if brief.model and brief.max_cost is not None and not is_priced(brief.model):
-            cause = f"{brief.model} has no known price; cap its tokens, or store it as a model with prices"
-            raise BadInput(cause, field="max_cost")
+        if brief.model and brief.max_cost is not None:
+            with in_field("max_cost"):
+                check_priced(brief.model)
         self._model = brief.model
         self.account = Account(brief.max_cost, brief.max_tokens, 0, 0)
 

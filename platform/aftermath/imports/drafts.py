@@ -9,6 +9,7 @@ from typing import Any
 from django.conf import settings
 from django.core.files.uploadedfile import UploadedFile
 from django.db.models import QuerySet
+from pydantic import BaseModel, Field
 
 from aftermath import leasing
 from aftermath.accounts.models import User
@@ -22,7 +23,7 @@ from aftermath.suites import drafting
 from aftermath.suites.admitting import Admitted, take
 from aftermath.suites.documents import suite_json, with_counts
 from aftermath.suites.models import Suite
-from aftermath_runners.drafting.by_model import Ask
+from aftermath_runners.drafting.by_model import ROUNDS, Ask
 from aftermath_suites.built_in import built_in_paths
 from aftermath_suites.drafting.plain import notes_in
 from aftermath_suites.problems import BadInput, in_field
@@ -34,18 +35,30 @@ _BRIEF, _REPLY, _SPENT = "/brief", "/reply/", "/spent/"
 _SPARE_SECONDS = 120
 
 
+class NewDraft(BaseModel):
+    """A request for a draft, from the dashboard or the API."""
+
+    name: str
+    suite: str = Field("", description="In place of a file: a stored suite, to copy with the general attacks added.")
+    system: str = Field("", description="Your agent's system prompt.")
+    model: str = Field("", description="A model to write the data, tasks and attacks, such as openai/gpt-4o.")
+    rounds: int = Field(ROUNDS, description="The most replies to ask the model for.")
+    max_cost: float | None = Field(None, description="Ask no more once this many US dollars are spent.")
+    max_tokens: int | None = Field(None, description="Ask no more once this many tokens are spent.")
+    replace: bool = Field(False, description="Store it as a new version if the name is in use.")
+
+
 def visible_to(user: User) -> QuerySet[Import]:
     """Return the drafts that a user may see: those that are stored, and their own."""
     return Import.objects.visible_to(user).filter(kind=ImportKind.DRAFT)
 
 
-def ask_for(
-    brief: drafting.Brief, given: "list[UploadedFile[Any]]", suite: Suite | None, user: User, replace: bool = False
-) -> Import:
+def ask_for(asked: NewDraft, given: "list[UploadedFile[Any]]", suite: Suite | None, user: User) -> Import:
     """Queue a draft from files or a stored suite. Only with `replace` may it take a name that is in use.
 
     Asking again for one that is under way returns that one.
     """
+    brief = drafting.Brief(**asked.model_dump(exclude={"suite", "replace"}))
     if not re.fullmatch(r"[A-Za-z0-9][\w.-]{0,99}", brief.name, re.ASCII):
         raise BadInput("a name is up to 100 letters, digits, dots, hyphens and underscores", field="name")
     with in_field("file"):
@@ -66,7 +79,7 @@ def ask_for(
             return same
         under_way = Import.objects.filter(kind=ImportKind.DRAFT, open=True, name=brief.name).exists()
         is_taken = under_way or brief.name in built_in_paths() or Suite.objects.filter(name=brief.name).exists()
-        if is_taken and not replace:
+        if is_taken and not asked.replace:
             raise BadInput(
                 f"a suite is already named {brief.name}; choose another name, or ask to replace it", field="name"
             )

@@ -10,12 +10,12 @@ from aftermath.suites.models import Suite
 from aftermath_suites.problems import BadInput
 
 
-def add_thing(parser: ArgumentParser) -> None:
+def add_target(parser: ArgumentParser) -> None:
     parser.add_argument("kind", nargs="?", choices=("run", "suite"), default="run")
     parser.add_argument("which", metavar="N|NAME", help="a run's number; or a suite's NAME, or NAME@VERSION for one")
 
 
-def thing(options: dict[str, Any]) -> Run | list[Suite]:
+def find_target(options: dict[str, Any]) -> Run | list[Suite]:
     which = options["which"]
     if options["kind"] == "suite":
         return stored_versions(which)

@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from aftermath.management.base import OK, AftermathCommand, print_json
-from aftermath.management.run_or_suite import add_thing, thing
+from aftermath.management.run_or_suite import add_target, find_target
 from aftermath.operations.rename_archive import archive_run, archive_suites
 from aftermath.runs.models import Run
 
@@ -12,11 +12,11 @@ class Command(AftermathCommand):
     has_json = True
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        add_thing(parser)
+        add_target(parser)
         parser.add_argument("--undo", action="store_true", help="bring it back")
 
     def act(self, **options: Any) -> int:
-        found, archived = thing(options), not options["undo"]
+        found, archived = find_target(options), not options["undo"]
         if isinstance(found, Run):
             archive_run(found, archived)
         else:

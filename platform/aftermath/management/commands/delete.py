@@ -3,7 +3,7 @@ from typing import Any
 
 from aftermath.database import FAILURES
 from aftermath.management.base import INCOMPLETE, OK, AftermathCommand, print_json, refuse
-from aftermath.management.run_or_suite import add_thing, thing
+from aftermath.management.run_or_suite import add_target, find_target
 from aftermath.operations.deleting import Deletion
 from aftermath.runs.models import Run
 from aftermath.terminal import say
@@ -15,11 +15,11 @@ class Command(AftermathCommand):
     has_json = True
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        add_thing(parser)
+        add_target(parser)
         parser.add_argument("--yes", action="store_true", help="really delete it; this cannot be undone")
 
     def act(self, **options: Any) -> int:
-        found = thing(options)
+        found = find_target(options)
         deletion = Deletion(run=found) if isinstance(found, Run) else Deletion(suites=found)
         losses, leftovers = deletion.losses(), deletion.leftovers()
         for each in leftovers:
