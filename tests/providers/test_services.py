@@ -224,7 +224,7 @@ def test_a_key_and_an_api_version_are_sent_as_the_makers_own_client_sends_them(t
 
 
 def test_geminis_own_api_gets_its_key_in_its_own_header_only(server):
-    server.answers = ["Done."]
+    server.answers = [Raw({"candidates": [{"content": {"parts": [{"text": "Done."}]}, "finishReason": "STOP"}]})]
     endpoint = Endpoint("gemini", "small", KEY, server.base_url("gemini"))
 
     reply = Proxy(GeminiCli(), endpoint, PATIENCE).ask(

@@ -76,7 +76,9 @@ class _GenerateContent:
 
 
 # This API takes a key in a header of its own, and refuses one that is sent as a bearer token.
-_NATIVE = replace(GEMINI, name="gemini-cli", dialect=_GenerateContent(), headers=lambda key: {"x-goog-api-key": key})
+_NATIVE = replace(
+    GEMINI, name="gemini-cli", dialect=_GenerateContent(), headers=lambda key: {"x-goog-api-key": str(key)}
+)
 
 
 class GeminiCli(CodingAgent):
