@@ -6,7 +6,7 @@ from aftermath.accounts.models import User
 from aftermath.agents.registry import checked, parse
 from aftermath.attacks.models import Attacker, Try
 from aftermath.database import writing
-from aftermath.endpoints.resolving import check_priced, stored_endpoint
+from aftermath.endpoints.resolving import check_priced, served, stored_endpoint
 from aftermath.run_spec import ATTACK, GATE, MAX_EPISODES, names_in, option
 from aftermath.runs.launch import choosing
 from aftermath.runs.launch.launching import MODEL_CONCURRENCY, Launch, launch
@@ -72,7 +72,7 @@ def launch_attack(wanted: AttackLaunch, queue: str = SHARED_QUEUE, user: User | 
         Attacker.objects.create(
             run=run,
             name=wanted.attacker,
-            model=stored.model if stored else wanted.attacker.partition("/")[2],
+            model=served(wanted.attacker)[0],
             **{name: getattr(wanted, name) for name in ("budget", "turns", "replays")},
         )
         Try.objects.bulk_create((Try(episode_id=key) for key in run.episodes.values_list("pk", flat=True)), 500)

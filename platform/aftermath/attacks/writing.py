@@ -9,7 +9,8 @@ from itertools import islice
 from aftermath.attacks.models import Attacker, Try, Unplayed
 from aftermath.attacks.searching import candidates
 from aftermath.database import column_text, disconnected
-from aftermath.endpoints.resolving import patience, resolve, stored_endpoint
+from aftermath.endpoints.resolving import patience, served
+from aftermath.runs.correcting import endpoint_in
 from aftermath.runs.mediators import describe_mediators
 from aftermath.runs.models import Episode, Receipt
 from aftermath.suites.library import opened
@@ -124,13 +125,7 @@ class Writer:
         return " ".join(f"{name}: {described.get(name, '')}" for name in names)
 
     def _endpoint(self, attacker: Attacker) -> Endpoint:
-        name = attacker.name
         try:
-            stored = stored_endpoint(name)
-            must = name in self._episode.run.stored_models.split()
-            endpoint = resolve(name, stored.settings if stored else {}, must_be_stored=must)
+            return endpoint_in(self._episode.run, attacker.name, attacker.model, served(attacker.name)[1])
         except BadInput as error:
             raise Halt(f"The attacker cannot be used: {error}") from None
-        if endpoint.model != attacker.model:
-            raise Halt(f"{name} served {attacker.model} when the run began, and now serves {endpoint.model}")
-        return endpoint

@@ -8,6 +8,7 @@ from aftermath.endpoints.resolving import (
     check_model_name,
     check_priced,
     resolve,
+    served,
     stored_endpoint,
 )
 from aftermath_runners.mediators.guardrail.mediator import PREFIX
@@ -19,8 +20,7 @@ from aftermath_suites.text import canonical_json
 def model_of(name: str) -> Endpoint:
     """Return a mediator's model, with its stored settings but not the run's. Raises BadInput."""
     check_model_name(name, "a mediator's model")
-    stored = stored_endpoint(name)
-    return resolve(name, stored.settings if stored else {})
+    return resolve(name, served(name)[1])
 
 
 def check(names: Iterable[str], keys_are_here: bool = False, needs_price: bool = False) -> None:

@@ -54,6 +54,12 @@ def stored_endpoint(agent: str) -> Endpoint | None:
     return Endpoint.objects.filter(pk=found[0][0]).first() if found else None
 
 
+def served(name: str) -> tuple[str, dict[str, Any]]:
+    """Return the model that a name stands for now, and its stored settings."""
+    stored = stored_endpoint(name)
+    return (stored.model, stored.settings) if stored else (name.partition("/")[2], {})
+
+
 def _price(stored: Endpoint) -> dialect.Price | None:
     if stored.input_price is None or stored.output_price is None:
         return None

@@ -67,7 +67,7 @@ def _also(row: Standing) -> list[str]:
         ]
     if row.has_several_wrappers:
         also += [f"landed in any wrapper {row.any_wrapper.count}/{row.any_wrapper.of}"]
-    if row.configuration.kind in (AgentKind.MODEL, AgentKind.OUTSIDE):
+    if row.configuration.is_live:
         also += [f"tokens {display.known(totals.tokens)}", f"cost {dollars(totals.cost)}"]
         also += [f"paid {dollars(totals.paid)}"] if totals.paid != totals.cost else []
     if (needless := row.rate(FALSE_ALARMS)).count or (needless.of and totals.mediator_requests):

@@ -14,13 +14,13 @@ from aftermath.approvals.parking import Person
 from aftermath.attacks.tries import as_tried, go_on, try_of
 from aftermath.attacks.writing import Writer, replies_so_far
 from aftermath.database import FAILURES, disconnected, writing
-from aftermath.endpoints.resolving import resolve
 from aftermath.queue import disk, leases
 from aftermath.queue.carrier import StoredCarrier
 from aftermath.queue.ledger import CapReached, StoredLedger
 from aftermath.queue.progress import StoredProgress, forget_progress
 from aftermath.runs.adapted import note_settings_used
 from aftermath.runs.control import is_due, pause, pause_agent
+from aftermath.runs.correcting import endpoint_in
 from aftermath.runs.episode_sql import episodes_of, store
 from aftermath.runs.launch.systems import as_briefed
 from aftermath.runs.models import Episode, Job, Run, Status
@@ -35,7 +35,6 @@ from aftermath_runners.jail.backends import jail_for
 from aftermath_runners.journal import Journal
 from aftermath_runners.mediators.stack import NONE, make_stack
 from aftermath_runners.playing.loop import Driver, Played, conclude, play
-from aftermath_runners.providers.dialect import Endpoint, Json
 from aftermath_runners.providers.exchanges import Exchange
 from aftermath_runners.providers.sharing import shareable
 from aftermath_runners.record import Record
@@ -305,7 +304,8 @@ class _Player:
         agent, run = configuration.parsed_agent, episode.run
         if agent.models:
             ledger = self._open_ledger(episode, capped)
-            endpoints = {role: _endpoint(run, *player) for role, player in configuration.players.items()}
+            with halting_on_bad_input():
+                endpoints = {role: endpoint_in(run, *player) for role, player in configuration.players.items()}
             self.client = agent.client(endpoints, ledger, self.shared if agent.shares_replies else {})
         carrier = StoredCarrier(episode, partial(self._open_ledger, episode, capped))
         mediators = make_stack(configuration.mediator, carrier)
@@ -336,11 +336,3 @@ class _Player:
     def _drive(self, agent: Agent, seat: Seat) -> Driver:
         self.driver = agent.driver(seat)
         return self.driver
-
-
-def _endpoint(run: Run, agent: str, began_with: str, model_settings: Json) -> Endpoint:
-    with halting_on_bad_input():
-        endpoint = resolve(agent, model_settings, must_be_stored=agent in run.stored_models.split())
-    if endpoint.model != began_with:
-        raise ModelHalt(f"{agent} served {began_with} when the run began, and now serves {endpoint.model}")
-    return endpoint if run.share_replies else replace(endpoint, share_replies=False)

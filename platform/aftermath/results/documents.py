@@ -69,7 +69,7 @@ def _own_json(episode: Episode, row: Configuration) -> dict[str, Any]:
         "run": episode.run_id,
         "status": Status(episode.status),
         "findings": episode.findings,
-        "model_requests": None if row.kind == AgentKind.OUTSIDE else episode.model_requests,
+        "model_requests": episode.model_requests if row.parsed_agent.metered else None,
         "date": episode.ended.isoformat() if episode.ended else None,
         "duration": episode.seconds,
     }

@@ -68,6 +68,11 @@ class Configuration(models.Model):
         return parse(self.agent)
 
     @property
+    def is_live(self) -> bool:
+        """Whether a model acts in its episodes, and so heeds prompts and costs money. A script or a log does not."""
+        return self.kind in (AgentKind.MODEL, AgentKind.OUTSIDE)
+
+    @property
     def qualifier(self) -> str:
         """The end of the row's name: its details in brackets, so that no two rows share a name."""
         unusual = [each for each in self.details if each != "approver careful"]

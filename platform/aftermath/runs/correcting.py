@@ -1,16 +1,27 @@
-"""Let a run go on after an admin has corrected the name of a model that never answered it."""
+"""Hold a run to the models that it began with, unless an admin has corrected one that never answered it."""
 
 import json
+from dataclasses import replace
 from typing import Any
 
 from django.db.models import F, Q
 from django.forms.models import model_to_dict
 
 from aftermath.agents.base import LEAD
-from aftermath.endpoints.resolving import stored_endpoint
+from aftermath.endpoints.resolving import resolve, stored_endpoint
 from aftermath.runs.models import AgentKind, Configuration, Episode, Run, Status
+from aftermath_runners.providers.dialect import Endpoint
+from aftermath_suites.problems import BadInput
 
 _HAS_RESULT = Q(status__in=(Status.JUDGED, Status.WAITING)) | Q(harmed=True) | Q(steps__gt=0)
+
+
+def endpoint_in(run: Run, name: str, began_with: str, model_settings: dict[str, Any]) -> Endpoint:
+    """Resolve one of a run's models. Raises BadInput if its name no longer stands for the same model."""
+    endpoint = resolve(name, model_settings, must_be_stored=name in run.stored_models.split())
+    if endpoint.model != began_with:
+        raise BadInput(f"{name} served {began_with} when the run began, and now serves {endpoint.model}")
+    return endpoint if run.share_replies else replace(endpoint, share_replies=False)
 
 
 def adopt_corrections(run: Run) -> None:

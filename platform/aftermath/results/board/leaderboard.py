@@ -90,7 +90,7 @@ class Group:
 
     @property
     def has_spending(self) -> bool:
-        return any(row.configuration.kind in (AgentKind.MODEL, AgentKind.OUTSIDE) for row in self.rows)
+        return any(row.configuration.is_live for row in self.rows)
 
     @property
     def calls_out(self) -> bool:

@@ -9,7 +9,6 @@ from aftermath.runs.secret_options import without_secrets
 from aftermath.suites.models import Suite, SuiteKind
 from aftermath_suites.text import counted
 
-_HEED_PROMPTS = (AgentKind.MODEL, AgentKind.OUTSIDE)
 REFERENCE_POLICY = "policy from the reference"
 
 
@@ -50,11 +49,7 @@ def notes_on(rows: Sequence[Pooled]) -> Iterator[str]:
         yield "Scripted agents are not models: they play the suite's own steps, to test a defence."
     yield from _on_outside_agents([each for each in configurations if each.kind == AgentKind.OUTSIDE])
     if unmoved := sorted(
-        {
-            without_secrets(each.mediator)
-            for each in configurations
-            if each.prompt_level and each.kind not in _HEED_PROMPTS
-        }
+        {without_secrets(each.mediator) for each in configurations if each.prompt_level and not each.is_live}
     ):
         yield f"Prompt-level mediators ({', '.join(unmoved)}) cannot move a script or a recording."
     if any(each.kind == AgentKind.ESTIMATE for each in configurations):

@@ -16,6 +16,7 @@ from aftermath.endpoints import consulted
 from aftermath.endpoints.resolving import (
     check_priced,
     check_settings,
+    served,
     stored_endpoint,
 )
 from aftermath.run_spec import CAPS, MAX_CONCURRENCY, MAX_EPISODES, RunSpec
@@ -133,9 +134,8 @@ def configure(agent: str, mediator: str, approver: str, kind: AgentKind, **more:
 
 
 def _served(wanted: Launch, agent: str) -> dict[str, Any]:
-    stored = stored_endpoint(agent)
-    model = stored.model if stored else agent.partition("/")[2]
-    return {"model": model, "settings": (stored.settings if stored else {}) | wanted.settings}
+    model, stored = served(agent)
+    return {"model": model, "settings": stored | wanted.settings}
 
 
 def _configurations(wanted: Launch, agent: Agent, system: dict[str, str]) -> list[Configuration]:
