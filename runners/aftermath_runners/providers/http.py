@@ -4,6 +4,7 @@ An HTTP client searches its whole pool for each request, so here each request in
 """
 
 import socket
+import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable, Mapping
@@ -20,7 +21,8 @@ from aftermath_suites.limits import MB
 
 _POLL_SECONDS = 0.1
 _USUAL_HEADERS = {"Content-Type": "application/json", "Accept-Encoding": "gzip", "User-Agent": "aftermath"}
-_tls = cache(httpx2.create_ssl_context)
+# Loading the certificates is slow, so threads that start together wait for one to do it.
+_tls, _loading_tls = cache(httpx2.create_ssl_context), threading.Lock()
 _idle: dict[tuple[str, bytes], list["_Connection"]] = defaultdict(list)
 
 
@@ -104,7 +106,8 @@ class _Connection:
     """
 
     def __init__(self) -> None:
-        self.client = httpx2.Client(verify=_tls(), event_hooks={"request": [self._check_origin]})
+        with _loading_tls:
+            self.client = httpx2.Client(verify=_tls(), event_hooks={"request": [self._check_origin]})
 
     def watch(
         self, request: httpx2.Request, deadline: float, wanted: Callable[[], bool] | None, ending: ExitStack
