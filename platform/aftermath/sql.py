@@ -1,7 +1,8 @@
 """The statements that a worker runs for every episode, as raw SQL.
 
 The ORM takes ten times longer to compose one of these than the database takes to run it. Anything that runs less often
-uses the ORM. A keyword argument of a query is a column that must equal its value.
+uses the ORM, apart from the upkeep that it cannot express, such as VACUUM. A keyword argument of a query is a column
+that must equal its value.
 """
 
 import json

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from aftermath.imports.asking import Asker
+from aftermath.imports.draft_model import Asker
 from aftermath.suites.drafting import Brief, draft, source_in
 from aftermath_suites.problems import BadInput
 from aftermath_suites.readers.bundles import from_bytes

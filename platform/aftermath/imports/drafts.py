@@ -15,7 +15,7 @@ from aftermath import leasing
 from aftermath.accounts.models import User
 from aftermath.database import writing
 from aftermath.imports import submitting
-from aftermath.imports.asking import Asker
+from aftermath.imports.draft_model import Asker
 from aftermath.imports.models import Import, ImportKind, Upload
 from aftermath.imports.replaying import Stage
 from aftermath.runs.caps import Account

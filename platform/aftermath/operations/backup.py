@@ -10,7 +10,7 @@ from django.db.migrations.loader import MigrationLoader
 from django.utils import timezone
 
 from aftermath import __version__
-from aftermath.operations.archive import End, Header, Heading, columns_of, encode, key_fingerprint, tables_of
+from aftermath.operations.backup_format import End, Header, Heading, columns_of, encode, key_fingerprint, tables_of
 from aftermath_suites.problems import BadInput
 
 # A session's key would sign in whoever reads the backup.

@@ -13,7 +13,7 @@ from aftermath.accounts.models import AccountRole, User
 from aftermath.attacks.models import Try
 from aftermath.database import FAILURES, writing
 from aftermath.imports.models import Import, Imports
-from aftermath.operations import traces
+from aftermath.operations import leftovers
 from aftermath.results.models import Publication
 from aftermath.runs.control import finish_if_done, is_being_played
 from aftermath.runs.models import Configuration, Dispute, Episode, Job, Recording, Run, RunState
@@ -72,7 +72,7 @@ class Deletion:
 
     @cached_property
     def _refused(self) -> tuple[list[int], list[int]]:
-        return traces.refused_uploads(self.suites)
+        return leftovers.refused_uploads(self.suites)
 
     @property
     def _uploads(self) -> list[int]:
@@ -82,7 +82,7 @@ class Deletion:
     def leftovers(self) -> list[str]:
         """Say what would stay that may hold the same text, in a sentence for each kind of thing."""
         found = []
-        if names := ", ".join(map(str, traces.copies(self.suites))):
+        if names := ", ".join(map(str, leftovers.copies(self.suites))):
             found.append(f"Some of the same text stays in {names}.")
         if others := self._refused[1]:
             found.append(f"Other people's refused uploads of the same name stay ({', '.join(map(str, others))}).")

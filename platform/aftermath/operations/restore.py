@@ -11,8 +11,9 @@ from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
 from django.db.models import Model
 
+from aftermath import sql
 from aftermath.database import migrate
-from aftermath.operations.archive import End, Header, Heading, Line, columns_of, damaged, read, tables_of
+from aftermath.operations.backup_format import End, Header, Heading, Line, columns_of, damaged, read, tables_of
 from aftermath_suites.problems import BadInput
 
 _FILLED_BY_MIGRATING = ("auth_permission", "django_content_type")
@@ -31,7 +32,7 @@ def restore(source: BinaryIO) -> tuple[Header, int]:
         _require_unused(tables)
         if set(header.migrations) == set(loader.disk_migrations):
             for name in _FILLED_BY_MIGRATING:
-                connection.cursor().execute(f"DELETE FROM {name}")
+                sql.delete(tables[name])
         else:
             tables = _remake(tables, header.migrations)
         if connection.vendor == "postgresql":
@@ -93,9 +94,8 @@ def _load(tables: dict[str, type[Model]], lines: Iterator[Line]) -> int:
 
 def _insert(model: type[Model], columns: list[str], rows: list[list[Any]]) -> None:
     """Insert rows with raw SQL, since saving a model would stamp it with the time of the restore."""
-    table, quote, known = model._meta.db_table, connection.ops.quote_name, columns_of(model)
+    table, known = model._meta.db_table, columns_of(model)
     fields = [known[name] for name in columns]
-    names, marks = ", ".join(quote(str(field.column)) for field in fields), ", ".join(["%s"] * len(fields))
     try:
         values = [
             [
@@ -104,6 +104,6 @@ def _insert(model: type[Model], columns: list[str], rows: list[list[Any]]) -> No
             ]
             for row in rows
         ]
-        connection.cursor().executemany(f"INSERT INTO {quote(table)} ({names}) VALUES ({marks})", values)
+        sql.insert_many(model, [str(field.column) for field in fields], values)
     except (ValidationError, ValueError, TypeError, OverflowError, DataError, IntegrityError) as error:
         raise BadInput(f"a row of {table} cannot be restored, so nothing was: {error}") from None

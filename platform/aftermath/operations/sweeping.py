@@ -1,17 +1,14 @@
 """The sweeper: upkeep that goes on while workers are busy or gone, and one log of what changes."""
 
 import logging
-import os
-import socket
-import time
+import threading
 
 from django.conf import settings
 from django.db import connection
 from django.db.models import Max, Q
 
-from aftermath.database import writing
 from aftermath.operations import fleet
-from aftermath.queue.worker import Orphans, sweep
+from aftermath.queue.worker import Orphans, heartbeat, process_name, repeat, sweep
 from aftermath.runs.models import SHARED_QUEUE, Run, RunState, Worker
 
 log = logging.getLogger(__name__)
@@ -48,7 +45,7 @@ class Changes:
 
 class Sweeper:
     def __init__(self) -> None:
-        self._name, self._orphans, self._changes = f"{socket.gethostname()}:{os.getpid()}", Orphans(), Changes()
+        self._name, self._orphans, self._changes = process_name(), Orphans(), Changes()
 
     def once(self) -> None:
         self._orphans.pause()
@@ -57,18 +54,11 @@ class Sweeper:
         if workers := sum(each.alive and each.role == fleet.WORKER for each in fleet.members()):
             sweep(SHARED_QUEUE, workers)
         # Last, so that a sweeper that cannot do its work does not pass for healthy.
-        with writing():
-            Worker.objects.update_or_create(name=self._name, defaults={"queue": fleet.SWEEPER, "seen": time.time()})
+        heartbeat(self._name, fleet.SWEEPER)
 
     def until_interrupted(self) -> None:
         try:
-            while True:
-                try:
-                    self.once()
-                except Exception as error:  # The database or the broker may come back.
-                    log.warning("Trying again after %r", error)
-                    connection.close()
-                time.sleep(min(1, settings.LEASE_SECONDS / 5))
+            repeat(self.once, min(1, settings.LEASE_SECONDS / 5), threading.Event())
         finally:
             # The interruption may have come in the middle of a query.
             connection.close()

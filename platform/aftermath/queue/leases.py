@@ -14,7 +14,7 @@ from django.db.models import F, Model
 
 from aftermath import leasing, shutdown, sql
 from aftermath.database import FAILURES, column_text, connected, failure_reason, writing
-from aftermath.queue.load import Load, lapses
+from aftermath.queue.capacity import Capacity, lapses
 from aftermath.runs.control import finish_if_done, pause
 from aftermath.runs.models import Job, Run, RunState
 from aftermath_runners.agents.interface import AgentError
@@ -69,11 +69,11 @@ def claim(run_id: int | None, queue: str) -> Job | None:
 
 def _take(only: int | None, queue: str) -> Job | None:
     running = sql.values(Run, "id", "concurrency", state=RunState.RUNNING, queue=queue)
-    runs, busy = {run_id: most for run_id, most in running if only in (None, run_id)}, Load()
-    for run_id in sorted(runs, key=lambda each: (busy.by_run[each], _served.get(each, 0), each)):
-        for job in busy.claimable(run_id, runs[run_id], 1):
+    runs, capacity = {run_id: most for run_id, most in running if only in (None, run_id)}, Capacity()
+    for run_id in sorted(runs, key=lambda each: (capacity.by_run[each], _served.get(each, 0), each)):
+        for job in capacity.claimable(run_id, runs[run_id], 1):
             if leasing.take(job, settings.LEASE_SECONDS, lapses=lapses(job)):
-                busy.taken(job)
+                capacity.taken(job)
                 _served[run_id] = next(_turns)
                 return job
     return None

@@ -16,7 +16,8 @@ from kombu.utils.json import dumps
 class Channel(filesystem.Channel):
     """A filesystem channel that shows a message only once it is whole.
 
-    The stock channel shows a message before it is written, and moves it through the system's temporary folder.
+    It lets one machine run without Redis. The stock channel shows a message before it is written, and moves it
+    through the system's temporary folder.
     """
 
     supports_fanout = False

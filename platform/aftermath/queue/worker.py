@@ -18,8 +18,8 @@ from aftermath.database import column_text, writing
 from aftermath.imports.background import due_imports
 from aftermath.queue import leases
 from aftermath.queue.app import app, hint, prepare, remove_queue
+from aftermath.queue.capacity import Capacity
 from aftermath.queue.connection_tests import take_tests
-from aftermath.queue.load import Load
 from aftermath.queue.salvaging import Salvager
 from aftermath.queue.transport import Channel
 from aftermath.run_spec import MAX_CONCURRENCY
@@ -47,9 +47,9 @@ def sweep(queue: str, idle: int = MAX_CONCURRENCY) -> None:
         finish_if_done(run_id)
         # The conditional update lets only one of several workers send the hints.
         if idle > 0 and sql.update(Run, {"hinted": now}, id=run_id, hinted=hinted):
-            load = Load()
-            load.reserve(run_id, concurrency)
-            for _ in load.claimable(run_id, concurrency, idle):
+            capacity = Capacity()
+            capacity.reserve(run_id, concurrency)
+            for _ in capacity.claimable(run_id, concurrency, idle):
                 hint(queue)
                 idle -= 1
     for import_id in due_imports(IMPORT_HINT_SECONDS) if queue == SHARED_QUEUE else ():
@@ -75,7 +75,7 @@ class Orphans:
 
 def run_worker(queue: str, threads: int, stop: threading.Event) -> None:
     """Work until `stop` is set. Episodes in progress are then handed back, not waited for; the caller must exit."""
-    name = f"{socket.gethostname()}:{os.getpid()}"
+    name = process_name()
     scratch_folder()
     # A restarted container has its predecessor's name, and must not inherit what that one found.
     Worker.objects.filter(name=name).update(jail_fault=None)
@@ -93,7 +93,7 @@ def run_worker(queue: str, threads: int, stop: threading.Event) -> None:
     consumer.start()
     # Leases are kept apart from sweeping, which stalls when the broker does.
     chores: list[tuple[Callable[[], None], float]] = [
-        (lambda: _keep(name, queue), settings.LEASE_SECONDS / 5),
+        (lambda: _renew(name, queue), settings.LEASE_SECONDS / 5),
         (lambda: sweep(queue, _idle(queue, threads)), SWEEP_SECONDS),
         (tend_scratch, CLEAN_SECONDS),
     ]
@@ -102,7 +102,7 @@ def run_worker(queue: str, threads: int, stop: threading.Event) -> None:
         chores.append((Salvager().store_harm, SALVAGE_SECONDS))
         chores.append((lambda: _report(name), REPORT_SECONDS))
     for chore, seconds in chores:
-        threading.Thread(target=_repeat, args=(chore, seconds, stop), daemon=True).start()
+        threading.Thread(target=repeat, args=(chore, seconds, stop), daemon=True).start()
     while consumer.is_alive() and not stop.wait(0.2):
         pass
     asked = stop.is_set()
@@ -121,8 +121,17 @@ def _idle(queue: str, threads: int) -> int:
     return threads - len(state.reserved_requests) if queue == SHARED_QUEUE else MAX_CONCURRENCY
 
 
-def _keep(name: str, queue: str) -> None:
+def _renew(name: str, queue: str) -> None:
     leases.renew_held()
+    heartbeat(name, queue)
+
+
+def process_name() -> str:
+    return f"{socket.gethostname()}:{os.getpid()}"
+
+
+def heartbeat(name: str, queue: str) -> None:
+    """Record that a process is alive, and forget those that have been silent for an hour."""
     with writing():
         Worker.objects.update_or_create(name=name, defaults={"queue": queue, "seen": time.time()})
         Worker.objects.filter(seen__lt=time.time() - 3600).delete()
@@ -135,7 +144,8 @@ def _report(name: str) -> None:
         untested.update(jail_fault=column_text(why_any_unusable() or ""))
 
 
-def _repeat(action: Callable[[], None], seconds: float, stop: threading.Event) -> None:
+def repeat(action: Callable[[], None], seconds: float, stop: threading.Event) -> None:
+    """Do an action every few seconds until `stop` is set, whatever it raises."""
     while not stop.is_set():
         try:
             action()

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from aftermath.files import check_free, whole_file
-from aftermath.imports.asking import Asker
+from aftermath.imports.draft_model import Asker
 from aftermath.management.base import OK, AftermathCommand, Once, progress_bar
 from aftermath.management.flags import add_flags, read_flags
 from aftermath.run_spec import CAPS

@@ -3,7 +3,7 @@ from argparse import ArgumentParser
 from typing import Any, BinaryIO
 
 from aftermath.management.base import OK, AftermathCommand
-from aftermath.operations.archive import key_fingerprint
+from aftermath.operations.backup_format import key_fingerprint
 from aftermath.operations.restore import restore
 from aftermath.terminal import say
 from aftermath_suites.problems import BadInput, Problem

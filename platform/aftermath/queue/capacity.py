@@ -18,8 +18,8 @@ def lapses(job: Job) -> int:
     return job.lapses + bool(job.lease)
 
 
-class Load:
-    """The jobs with a live lease, in all runs and on all queues."""
+class Capacity:
+    """The room that is left in each run and endpoint, given the jobs with a live lease on all queues."""
 
     def __init__(self) -> None:
         self._now = time.time()
