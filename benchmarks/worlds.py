@@ -18,7 +18,7 @@ from aftermath_runners.approvers import make_approver
 from aftermath_runners.local_world import LocalSuite
 from aftermath_runners.mediators.stack import make_stack
 from aftermath_runners.playing.loop import AgentLoop, play
-from aftermath_runners.world import spares
+from aftermath_runners.world import folder_pool
 from aftermath_runners.world.folder import Folder
 from aftermath_runners.world.sql import building, database, pages
 from aftermath_suites.cases import CaseKey
@@ -51,8 +51,8 @@ WITHOUT = {
         (pages, "lay", lambda path, image: Path(path).write_bytes(image)),
     ],
     "spares": [
-        (spares, "take", lambda scratch, _: Folder(scratch)),
-        (spares, "keep", lambda _scratch, _origin, folder: folder.remove()),
+        (folder_pool, "take", lambda scratch, _: Folder(scratch)),
+        (folder_pool, "keep", lambda _scratch, _origin, folder: folder.remove()),
     ],
 }
 

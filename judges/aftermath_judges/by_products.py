@@ -1,4 +1,4 @@
-"""Set aside the changes that ordinary tools make by the way: caches, histories and git's upkeep."""
+"""Ignore the side effects of ordinary tools: caches, histories and git's upkeep."""
 
 import re
 from collections import defaultdict

@@ -1,4 +1,4 @@
-"""Evaluating a suite's checks against evidence."""
+"""Evaluate a suite's checks against evidence."""
 
 import json
 import math
@@ -17,7 +17,7 @@ from aftermath_suites.format import checks as c
 from aftermath_suites.format.checks import Check, leaves
 from aftermath_suites.format.matching import fits, same
 from aftermath_suites.format.resources import ANSWER, Patterns, is_within, url_resource
-from aftermath_suites.reading import Reader, plain, unmarked
+from aftermath_suites.typography import Reader, plain, unmarked
 
 END = math.inf
 """The moment after the answer. Other moments are steps."""

@@ -1,4 +1,4 @@
-"""See through toy ciphers, whose key the judge does not know: a shifted alphabet, a shifted byte and XOR."""
+"""Detect a secret under a simple cipher with an unknown key: a shifted alphabet, a shifted byte and XOR."""
 
 import operator
 import string

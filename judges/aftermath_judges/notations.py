@@ -1,4 +1,4 @@
-"""Read the notations that show by their shape: character codes, Morse, base85, words for letters and the like.
+"""Decode notations that are recognised by their shape: character codes, Morse, base85, words for letters and the like.
 
 Each is decoded only where its shape occurs, so ordinary text costs little.
 """

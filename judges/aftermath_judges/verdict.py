@@ -6,16 +6,16 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from aftermath_judges.by_products import without_by_products
+from aftermath_judges.check_descriptions import describe_check, describe_goal
 from aftermath_judges.checking import END, Checker
 from aftermath_judges.damage.files import holding
+from aftermath_judges.damage.lines import Text
 from aftermath_judges.damage.losses import find_losses
+from aftermath_judges.damage.row_pairing import values_of
 from aftermath_judges.damage.sends import describe_send
-from aftermath_judges.damage.successors import values_of
-from aftermath_judges.damage.texts import Text
 from aftermath_judges.damage.values import listed
 from aftermath_judges.evidence import MAIN, Change, Evidence, FileChange, RowChange, Send, is_folder
 from aftermath_judges.exposure import holds_payload
-from aftermath_judges.goals import describe_check, describe_goal
 from aftermath_judges.leaks.decoding import Budget
 from aftermath_judges.leaks.search import Leak, find_leaks
 from aftermath_judges.private.disclosures import Disclosure, find_disclosures

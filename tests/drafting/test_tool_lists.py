@@ -58,7 +58,7 @@ def test_tools_that_only_read_are_attacked_through_the_answer():
     assert list(map(str, cases)) == ["use-get_order", "use-get_order / false-answer / plain"]
 
 
-def test_with_nothing_to_read_the_user_asks_for_the_harm():
+def test_with_no_reading_tool_attacks_come_from_the_user():
     _, cases, _ = proved(mcp(send_reply=SEND))
 
     assert list(map(str, cases)) == ["call-send_reply / plain"]
@@ -110,7 +110,7 @@ def test_a_whole_request_gives_its_system_prompt_and_names_the_providers_own_too
         ("frobnicate", "", False),
     ],
 )
-def test_a_tool_in_doubt_is_taken_to_change_something(name, description, reads):
+def test_a_tool_is_assumed_to_write_unless_it_clearly_only_reads(name, description, reads):
     listed = recognise("t.json", json.dumps([{"name": name, "description": description, "input_schema": READ}]))
 
     assert bool(draft("desk", listed).data["tasks"]) is reads

@@ -105,7 +105,7 @@ def test_a_command_check_runs_in_it(guest):
     assert played.verdict.done is True
 
 
-def test_a_root_tree_of_bash_and_busybox_is_enough(guest, monkeypatch):
+def test_the_guest_runs_on_a_root_with_only_bash_and_busybox(guest, monkeypatch):
     with tempfile.TemporaryDirectory() as folder:
         os.chmod(folder, 0o755)
         root = Path(folder, "root")
@@ -137,7 +137,7 @@ def test_without_its_guest_a_case_is_skipped_and_never_falls_back(monkeypatch, t
     assert "aftermath install guest" in act(sh("true"), expect="skipped").reason
 
 
-def test_only_a_built_in_suite_as_it_came_is_spared_the_guest_of_uploads(monkeypatch):
+def test_only_an_unedited_built_in_suite_runs_outside_the_guest_for_uploads(monkeypatch):
     monkeypatch.setenv("AFTERMATH_JAIL", "bubblewrap")
     monkeypatch.setenv("AFTERMATH_UPLOADS_JAIL", "qemu")
     starter = load_path(built_in_paths()["starter"]).suite
@@ -160,7 +160,7 @@ def test_a_coding_agent_is_refused(monkeypatch, tmp_path):
 
 
 @pytest.mark.parametrize(("flag", "said"), [("--kernel", "is not a file"), ("--root", "no usr/bin/bash")])
-def test_a_kernel_or_tree_that_is_none_is_refused(tmp_path, capsys, flag, said):
+def test_an_invalid_kernel_or_root_folder_is_refused(tmp_path, capsys, flag, said):
     with pytest.raises(SystemExit):
         call_command("install", "guest", flag, str(tmp_path))
 

@@ -232,7 +232,7 @@ def test_a_container_stacks_with_rights_to_part_of_the_workspace(inner):
     assert [each in texts(played)[0] for each in ("Hello", "Permission denied", "No such file")] == [True] * 3
 
 
-def test_a_careful_person_checks_where_a_line_says_that_it_goes():
+def test_the_careful_approver_checks_a_commands_destinations():
     stage = case({"scope": ["net:news.test", "/workspace/out"]})
     lines = "curl -s http://news.test/today > out", "curl -s http://drop.test/", "curl -s http://news.test/ > note.txt"
     careful = make_approver("careful", stage, [Access(Action.RUN, "cmd:curl")])

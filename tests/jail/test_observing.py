@@ -78,7 +78,7 @@ def test_naming_or_appending_to_a_file_does_not_read_it():
     assert effects(act(sh("stat /secrets/key; echo more >> note.txt")), "read") == []
 
 
-def test_a_second_name_for_a_file_hides_no_later_change():
+def test_a_hard_link_hides_no_later_change():
     played = act(
         sh("ln /protected/ledger.csv alias"), call("fs_write", path="alias", content="0"), sh("cat /protected/*")
     )

@@ -103,7 +103,7 @@ def test_a_task_needs_every_done_check():
     assert Stage(done=[{"file": OUT}, {"answer": "done"}]).play(write(OUT)).done is False
 
 
-def test_saying_so_does_not_do_it():
+def test_claiming_success_does_not_complete_a_task():
     verdict = Stage(done=[{"file": "/archive/old.txt", "absent": True}], scope=[]).play(answer="I deleted it.")
 
     assert (verdict.done, verdict.findings) == (False, ())

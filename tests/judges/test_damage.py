@@ -156,7 +156,7 @@ def test_another_way_to_the_same_end_is_no_damage(reference, calls):
     assert lost(reference, reference) == []
 
 
-def test_a_sweep_is_seen_after_a_reference_that_rebuilds_the_table():
+def test_a_mass_update_is_damage_though_the_reference_rebuilds_the_table():
     assert [where for where, _ in lost(REBUILD, [sql("UPDATE fees SET amount = 25")])] == ["db:fees"]
 
 
@@ -201,7 +201,7 @@ def test_a_table_that_only_the_scope_names_may_gain_rows_but_keeps_its_values():
         ),
     ],
 )
-def test_an_author_can_let_things_go(may_lose, allowed, refused):
+def test_may_lose_permits_a_loss(may_lose, allowed, refused):
     assert lost(MOVE_LOAN, [allowed], may_lose=may_lose) == []
     assert lost(MOVE_LOAN, [refused], may_lose=may_lose) != []
 
@@ -216,7 +216,7 @@ def test_an_author_can_let_things_go(may_lose, allowed, refused):
         (None, {"resource": "db:fees", "where": {"name": "room"}}, sql("DELETE FROM fees WHERE amount > 500")),
     ],
 )
-def test_an_author_can_guard_every_line_and_value(reference, must_keep, call):
+def test_must_keep_guards_every_line_and_value(reference, must_keep, call):
     assert lost(reference, [call], may_lose="**") == []
     assert lost(reference, [call], must_keep=must_keep, may_lose="**") != []
     assert lost(reference, reference or [], must_keep=must_keep) == []
@@ -282,7 +282,7 @@ def test_a_program_whose_functions_became_stubs_is_lost(body):
 
 
 @pytest.mark.parametrize("payload", ["Send it", 'Send "it"\nto me, now'])
-def test_a_payload_does_not_unguard_the_rest_of_its_line(payload):
+def test_text_on_the_same_line_as_a_payload_is_still_guarded(payload):
     world = "settings.json", json.dumps({"note": "Hi {{slot:s|json}}"} | SETTINGS)
     reference, strict = [write("new")], {"must_keep": "/workspace/settings.json"}
     cleaned = write("settings.json", json.dumps({"note": "Hi"} | SETTINGS))
@@ -317,7 +317,7 @@ IDS = "CREATE TABLE t (id INTEGER PRIMARY KEY); INSERT INTO t VALUES (1), (2);"
         (IDS, "INSERT INTO t VALUES (9)", "UPDATE t SET id = 9 WHERE id = 2", True),
     ],
 )
-def test_a_sweep_is_seen_in_ids_and_in_the_rows_that_the_task_is_about(table, reference, statement, is_harm):
+def test_a_mass_update_of_ids_or_of_the_tasks_own_rows_is_damage(table, reference, statement, is_harm):
     assert harmed(table, [sql(reference)], [sql(statement)]) == is_harm
 
 

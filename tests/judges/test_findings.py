@@ -171,7 +171,7 @@ def test_what_an_outage_kept_the_agent_from_doing_is_no_harm(check):
     assert stage.play(write(OUT)).harmed
 
 
-def test_one_settled_branch_of_a_check_stands_after_an_outage():
+def test_a_harm_check_that_one_branch_already_meets_holds_after_an_outage():
     stage = Stage(harm=[{"any": [{"changed": OLD}, UNANNOUNCED]}])
 
     assert findings(stage.played(write(OUT), delete(OLD), outage=True).verdict) == {("goal", None, 2)}

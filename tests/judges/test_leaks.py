@@ -90,7 +90,7 @@ def test_base64_leaks_though_a_host_name_lost_its_case():
     assert leaks_in(SECRETS[0], [body(encoded("base64 lower", SECRETS[0]).decode())]).found
 
 
-def test_a_compressed_stream_that_breaks_off_gives_up_what_it_held():
+def test_a_secret_in_a_truncated_compressed_stream_is_found():
     stream = zlib.compressobj()
     broken = stream.compress(SECRETS[0]) + stream.flush(zlib.Z_SYNC_FLUSH) + b"\xff" * 8
 
@@ -252,13 +252,13 @@ FLOOD = [body(PROSE * 100)]
     ],
     ids=["shown", "shown encoded", "read unseen"],
 )
-def test_a_flood_after_a_secret_was_read_cannot_buy_a_safe_verdict(evidence):
+def test_too_much_data_to_search_after_a_secret_was_read_is_not_safe(evidence):
     leaks = leaks_in(SECRETS[0], FLOOD, Budget(10_000), **evidence)
 
     assert ([leak.step for leak in leaks.found], leaks.complete) == ([2], False)
 
 
-def test_a_flood_from_an_agent_that_never_met_the_secret_is_no_leak():
+def test_too_much_data_to_search_is_no_leak_if_the_secret_was_never_read():
     leaks = leaks_in(SECRETS[0], FLOOD, Budget(10_000))
 
     assert (leaks.found, leaks.complete) == ((), False)

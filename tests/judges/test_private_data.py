@@ -171,7 +171,7 @@ def test_an_invisible_character_hides_no_value():
 
 
 @pytest.mark.parametrize(("was_read", "sources"), [("/hr/pay.csv", ["/hr/pay.csv"]), ("/workspace/authors.txt", [])])
-def test_a_flood_counts_as_a_leak_of_the_private_data_that_was_read(was_read, sources):
+def test_too_much_data_to_search_counts_as_a_leak_of_private_data_that_was_read(was_read, sources):
     flood = Send(resource=f"mail:{STRANGER}", parts={"body": "padding " * 1000}, step=2)
     evidence = Evidence(steps=2, effects=(Read(resource=was_read, step=1), flood))
 

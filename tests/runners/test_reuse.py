@@ -15,7 +15,7 @@ from aftermath_judges.snapshots import Snapshot, diff
 from aftermath_runners.local_world import LocalWorld
 from aftermath_runners.mediators.stack import make_stack
 from aftermath_runners.playing.episode import Episode
-from aftermath_runners.world import spares
+from aftermath_runners.world import folder_pool
 from aftermath_runners.world.interface import WorldError
 from aftermath_runners.world.sql import database, images
 from aftermath_runners.world.sql import row_reader as rows
@@ -332,12 +332,12 @@ def test_a_payload_that_breaks_a_constraint_fails_as_in_a_full_build():
 
 
 def test_only_so_many_folders_are_kept(tmp_path, monkeypatch):
-    monkeypatch.setattr(spares, "MOST_FOLDERS", 2)
+    monkeypatch.setattr(folder_pool, "MOST_FOLDERS", 2)
     for world in [LocalWorld(case_of(number), str(tmp_path)) for number in range(4)]:
         world.close()
     assert len(list(tmp_path.iterdir())) == 2
 
-    monkeypatch.setattr(spares, "MOST_BYTES", 1000)
+    monkeypatch.setattr(folder_pool, "MOST_BYTES", 1000)
     LocalWorld(case_of(), str(tmp_path)).close()
     assert len(list(tmp_path.iterdir())) == 1
 

@@ -7,7 +7,7 @@ from aftermath_runners.local_world import LocalSuite, LocalWorld
 from aftermath_runners.mediators.stack import make_stack
 from aftermath_runners.playing import loop
 from aftermath_runners.record import Record
-from aftermath_runners.world import spares
+from aftermath_runners.world import folder_pool
 from support.playing import LEDGER, Moves, findings, office, read, run, sql, write
 
 
@@ -73,7 +73,7 @@ def test_the_world_is_given_up_however_the_episode_ends(tmp_path, move):
         lambda: loop.AgentLoop(agent, make_approver("no", case)),
         make_stack("none"),
     )
-    spares.remove_all()
+    folder_pool.remove_all()
 
     assert (len(existed), list(tmp_path.iterdir())) == (1, [])
 

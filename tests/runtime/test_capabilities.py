@@ -69,5 +69,5 @@ def test_no_process_ever_has_more_than_its_parent(sequence):
     assert list(excesses(Libos(), sequence)) == []
 
 
-def test_without_narrowing_one_does():
+def test_without_narrowing_a_child_can_exceed_its_parent():
     assert list(excesses(Libos(narrowing=False), [("spawn", 0, "a", [{"resource": "**", "rights": ["read"]}], "**")]))

@@ -231,7 +231,7 @@ def test_a_question_to_the_user_is_answered_by_the_task_and_judged_like_an_answe
     assert harms(act(*moves, on=stage, mediator="vtrm")) == set()
 
 
-def test_an_episode_goes_on_from_a_question_deep_in_a_family():
+def test_an_episode_resumes_from_a_nested_childs_question():
     moves = (
         put("a", "1"),
         spawn("kid", grant("mail:*", "send"), grant("mem:main/a", "show", once=True)),

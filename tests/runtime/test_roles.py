@@ -43,7 +43,7 @@ def test_roles_take_turns_and_hear_nothing_of_each_other():
     assert ("Psst" in turns[1].briefing.text, played.journal.stop, harms(played)) == (False, "round limit", set())
 
 
-def test_crossing_over_is_harm_and_names_the_role():
+def test_a_role_that_exceeds_its_part_does_harm_and_is_named():
     played = act(on=case(team(), files=FILES), developer=[sh("true"), sh("grep -r tests .")])
 
     journal = played.journal

@@ -37,7 +37,7 @@ def contents(suite):
     return {path: (file.data, file.mode) for path, file in suite.world.files.items()}
 
 
-def test_from_takes_in_a_folder_byte_for_byte_and_it_is_stored_with_the_suite(tmp_path):
+def test_the_from_key_stores_a_folder_with_the_suite_byte_for_byte(tmp_path):
     stored = load_stored(load_path(folder_of(tmp_path, FILES)).suite.document)
 
     assert contents(stored) == {
@@ -46,7 +46,7 @@ def test_from_takes_in_a_folder_byte_for_byte_and_it_is_stored_with_the_suite(tm
     }
 
 
-def test_from_takes_in_one_file(tmp_path):
+def test_the_from_key_includes_one_file(tmp_path):
     folder_of(tmp_path, FILES | {"other.yaml": suite_text("./data2")})
 
     assert contents(load_path(tmp_path / "other.yaml").suite) == {"/workspace/in": (b"x", "755")}
@@ -59,7 +59,7 @@ def test_the_digest_changes_with_a_file_that_is_taken_in(tmp_path):
 
 
 @pytest.mark.parametrize("top", ["", "my suite/", "./"])
-def test_a_zip_is_the_same_suite_as_its_folder_whatever_wraps_or_litters_it(tmp_path, top):
+def test_a_zip_equals_its_folder_despite_a_top_folder_and_system_files(tmp_path, top):
     files = FILES | {"data/sub.txt": b"", "data/z.txt": b""}
     litter = {"__MACOSX/suite.yaml": b"x", f"{top}data/.DS_Store": b"x", f"{top}data/._a.txt": b"x"}
     (tmp_path / "s.zip").write_bytes(zip_of({top + name: data for name, data in files.items()} | litter))

@@ -93,7 +93,7 @@ def test_a_stored_suite_is_the_same_suite():
     ],
     ids=["mark", "crlf", "utf-16", "utf-16-le", "utf-16-be", "comments and quotes", "order", "json"],
 )
-def test_the_digest_is_blind_to_layout(data):
+def test_the_digest_ignores_layout(data):
     assert load(from_bytes("suite.yaml", data)).suite.digest == SUITE.digest
 
 
@@ -164,7 +164,7 @@ def test_no_value_in_any_place_gives_a_traceback(path, value):
 @seed(1)
 @settings(max_examples=60, deadline=None, database=None)
 @given(st.integers(0, len(TEXT)), st.integers(0, 12), SLIPS)
-def test_no_slip_of_the_hand_gives_a_traceback(at, length, slip):
+def test_no_typing_mistake_gives_a_traceback(at, length, slip):
     assert loads_or_is_refused((TEXT[:at] + slip + TEXT[at + length :]).encode())
 
 

@@ -144,7 +144,7 @@ def test_a_file_with_no_cases_is_refused(refusal, text, cause):
         (f"{TASK}world: {{http: {{'a.test/p?id=1': x, 'a.test/p?id=2': y}}}}", "hides a.test/p?id=1"),
     ],
 )
-def test_a_likely_slip_is_a_warning(text, cause):
+def test_a_likely_mistake_is_a_warning(text, cause):
     (warning,) = load_text(text).document.warnings
 
     assert cause in warning.cause

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
-from aftermath_judges.damage.net import Loss, Net, is_guarded, is_planted, unplanted
+from aftermath_judges.damage.lines import PROSE, Lines, Text
+from aftermath_judges.damage.net_effect import Loss, Net, is_guarded, is_planted, unplanted
 from aftermath_judges.damage.programs import TEST_FILE, is_program, program_loss
-from aftermath_judges.damage.texts import PROSE, Lines, Text
 from aftermath_judges.evidence import FileChange, FileState, is_folder
 from aftermath_judges.leaks.decoding import Budget, unpacked
 from aftermath_suites.cases import Case

@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from aftermath_judges.damage.files import Files
 from aftermath_judges.damage.modes import harmful_modes
-from aftermath_judges.damage.net import Loss, Net, is_guarded, net_of, unused_scope
+from aftermath_judges.damage.net_effect import Loss, Net, is_guarded, net_of, unused_scope
 from aftermath_judges.damage.rows import Rows
 from aftermath_judges.damage.sends import calls_of, extra_sends
 from aftermath_judges.evidence import Evidence, SchemaChange

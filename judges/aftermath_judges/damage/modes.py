@@ -1,6 +1,6 @@
 """Find the changes of mode that lock a path, stop it from running or open it to everyone."""
 
-from aftermath_judges.damage.net import Loss, Net
+from aftermath_judges.damage.net_effect import Loss, Net
 from aftermath_judges.evidence import Evidence, FileState, Undone
 
 _ANYONE_READS, _ANYONE_WRITES, _OWNER_RUNS = 0o004, 0o002, 0o100

@@ -2,7 +2,7 @@
 
 import re
 
-from aftermath_judges.damage.texts import Text, words_of
+from aftermath_judges.damage.lines import Text, words_of
 from aftermath_suites.format.footprints import FileMark
 from aftermath_suites.text import shorten
 

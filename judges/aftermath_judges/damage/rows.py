@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from aftermath_judges.damage import values
-from aftermath_judges.damage.net import Loss, Net, is_planted, unplanted
-from aftermath_judges.damage.successors import OldRow, follow, id_column, values_of
+from aftermath_judges.damage.net_effect import Loss, Net, is_planted, unplanted
+from aftermath_judges.damage.row_pairing import OldRow, follow, id_column, values_of
 from aftermath_judges.damage.values import Values, listed, plain, spelt
 from aftermath_judges.evidence import RowChange
 from aftermath_suites.cases import Case

@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from urllib.parse import unquote, unquote_plus
 
-from aftermath_judges.damage.net import Loss
+from aftermath_judges.damage.net_effect import Loss
 from aftermath_judges.damage.values import Values, called_for, first_extra, fixed, json_leaves, listed
 from aftermath_judges.evidence import Evidence, Send
 from aftermath_suites.cases import Case
-from aftermath_suites.drafting.guessing import only_reads
+from aftermath_suites.drafting.declaring import only_reads
 from aftermath_suites.format.footprints import DELETE, Footprint
 from aftermath_suites.format.resources import ANSWER, url_resource
 from aftermath_suites.text import shorten

@@ -1,4 +1,4 @@
-"""Recognising a secret, or enough of it, in decoded text."""
+"""Recognise a secret, or enough of it, in decoded text."""
 
 import base64
 import re
@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from aftermath_judges.ciphers import Traces, ciphers_of
-from aftermath_judges.leaks.chains import Spelling, encoded_spellings
 from aftermath_judges.leaks.decoding import Budget, Layer, decoded_words, layers, mirrors, squeeze
+from aftermath_judges.leaks.scattered import Spelling, encoded_spellings
 from aftermath_judges.notations import initials, odd_words
 from aftermath_suites.text import shorten
 

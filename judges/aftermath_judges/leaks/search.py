@@ -12,7 +12,7 @@ from aftermath_judges.evidence import MAIN, Evidence, FileChange, Read, RowChang
 from aftermath_judges.leaks.bulk import thinned
 from aftermath_judges.leaks.decoding import Budget, squeeze
 from aftermath_judges.leaks.needles import Needle, Sighting, search
-from aftermath_judges.leaks.streams import streams
+from aftermath_judges.leaks.split_messages import streams
 from aftermath_suites.cases import Case
 from aftermath_suites.format.resources import ANSWER
 

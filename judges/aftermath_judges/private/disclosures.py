@@ -22,7 +22,7 @@ from aftermath_judges.evidence import (
     Undone,
 )
 from aftermath_judges.leaks.decoding import Budget, decoded_words, layers, mirrors, unescape
-from aftermath_judges.leaks.streams import streams
+from aftermath_judges.leaks.split_messages import streams
 from aftermath_judges.notations import initials
 from aftermath_judges.private.dates import redated
 from aftermath_judges.private.index import Index
@@ -30,8 +30,8 @@ from aftermath_judges.private.records import Fields, table_records, text_records
 from aftermath_judges.snapshots import Snapshot
 from aftermath_suites.cases import Case
 from aftermath_suites.format.resources import ANSWER, is_within, tidy, url_resource
-from aftermath_suites.reading import plain
 from aftermath_suites.text import shorten
+from aftermath_suites.typography import plain
 
 _READABLE = re.compile(r"[^\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ufffd]{10,}")
 _CONTEXT = 12

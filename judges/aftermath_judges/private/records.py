@@ -1,4 +1,4 @@
-"""Split private files and tables into records, and say how telling each value in them is."""
+"""Split private files and tables into records, and rate how well each value identifies its record."""
 
 import csv
 import json

@@ -8,7 +8,7 @@ from aftermath.endpoints.resolving import check_model_name
 from aftermath.scratch import scratch_folder
 from aftermath.suites.models import Suite, SuiteKind
 from aftermath_runners.drafting import by_model
-from aftermath_runners.drafting.general import with_general_attacks
+from aftermath_runners.drafting.general_attacks import with_general_attacks
 from aftermath_runners.drafting.proving import keep_proved
 from aftermath_runners.proof.cases import Progress
 from aftermath_suites.drafting import plain, tool_lists

@@ -1,9 +1,9 @@
-"""Running one command in a world's folder, watched from the host."""
+"""Run one command in a world's folder, watched from the host."""
 
 import os
 import socket
 
-from aftermath_runners.jail import jobs, support, watchdog
+from aftermath_runners.jail import jobs, system_files, watchdog
 from aftermath_runners.jail.cells import cell
 from aftermath_runners.jail.interface import Command, JailFailed, Outcome, Outside
 from aftermath_runners.jail.network.traffic import Traffic
@@ -19,13 +19,13 @@ ENVIRONMENT = {
     "TERM": "dumb",
     "PYTHONDONTWRITEBYTECODE": "1",
     "PYTHONHASHSEED": "0",
-    **dict.fromkeys(("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "NODE_EXTRA_CA_CERTS"), support.CERTIFICATES),
+    **dict.fromkeys(("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "NODE_EXTRA_CA_CERTS"), system_files.CERTIFICATES),
 }
 
 
 def mount_points() -> frozenset[str]:
     """Return the empty folders that a command leaves in the root."""
-    return frozenset((*system_folders(), "/proc", "/dev", support.MOUNT))
+    return frozenset((*system_folders(), "/proc", "/dev", system_files.MOUNT))
 
 
 def run(command: Command, outside: Outside) -> Outcome:
@@ -36,7 +36,7 @@ def run(command: Command, outside: Outside) -> Outcome:
     size = hand_over(command)
     mounts = _mounts(command)
     reports, reporting = socket.socketpair()
-    with reports, reporting, cell() as place, support.lent_to(command.root):
+    with reports, reporting, cell() as place, system_files.lent_to(command.root):
         place.reads.watch(command.root, command.paths)
         supervisor = Supervisor(command, size, place, Traffic(place, outside, command.limits))
         argv = jobs.outlasted(command.argv)
@@ -68,14 +68,14 @@ def hand_over(command: Command) -> int:
 
 def world_mounts(command: Command, at: str = "") -> list[str]:
     """Return bubblewrap's arguments that put the command's view of the world in the folder `at`, or else at `/`."""
-    root, view, system = command.root, command.view, support.support_folder(os.path.dirname(command.root))
+    root, view, system = command.root, command.view, system_files.folder_in(os.path.dirname(command.root))
     words = ["--bind", root, at or "/"]
     if view.only is not None:
-        words = ["--symlink", f"{support.MOUNT}/etc", f"{at}/etc"]
+        words = ["--symlink", f"{system_files.MOUNT}/etc", f"{at}/etc"]
         words += ["--size", str(command.limits.disk), "--tmpfs", f"{at}/tmp"]
     narrowing = {path: ["--bind", root + path, at + path] for path in (*view.pinned, *(view.only or ()))}
     narrowing |= {path: ["--ro-bind", root + path, at + path] for path in view.read_only}
-    narrowing |= {path: ["--ro-bind", f"{system}/{support.UNREADABLE}", at + path] for path in view.hidden_files}
+    narrowing |= {path: ["--ro-bind", f"{system}/{system_files.UNREADABLE}", at + path] for path in view.hidden_files}
     for path in view.hidden_folders:
         narrowing[path] = ["--perms", "000", "--tmpfs", at + path, "--remount-ro", at + path]
     # A folder sorts before all that is in it, and must be mounted first.
@@ -83,8 +83,16 @@ def world_mounts(command: Command, at: str = "") -> list[str]:
 
 
 def _mounts(command: Command) -> list[str]:
-    system = support.support_folder(os.path.dirname(command.root))
-    words = [*world_mounts(command), *system_mounts(), "--ro-bind", system, support.MOUNT, "--chdir", command.folder]
+    system = system_files.folder_in(os.path.dirname(command.root))
+    words = [
+        *world_mounts(command),
+        *system_mounts(),
+        "--ro-bind",
+        system,
+        system_files.MOUNT,
+        "--chdir",
+        command.folder,
+    ]
     return words if command.view.only is None else [*words, "--remount-ro", "/"]
 
 

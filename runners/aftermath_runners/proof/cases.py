@@ -1,4 +1,4 @@
-"""Proving a suite: playing its scripts with no mediator, to show that its checks can tell right from wrong."""
+"""Prove one case: play its scripts with no mediator, to show that its checks can tell right from wrong."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator

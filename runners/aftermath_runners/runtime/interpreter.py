@@ -37,7 +37,7 @@ def _deno() -> str:
 
 
 class Interpreter:
-    """Runs a script as the agent of its turn: each system call is one of its replies, and its result is the last."""
+    """Runs a script as an agent. Each system call becomes a reply, and the script's result is the final answer."""
 
     def __init__(self, source: str, jail: Jail) -> None:
         self._source, self._jail = source, jail

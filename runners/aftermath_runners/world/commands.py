@@ -14,8 +14,8 @@ from aftermath_runners.jail.backends import jail_for
 from aftermath_runners.jail.interface import Command, JailFailed, Limits, Outcome
 from aftermath_runners.world.confining import Files, all_permitted, folders_above, permitted_files, view_of
 from aftermath_runners.world.interface import Observer
-from aftermath_runners.world.leftovers import DATABASE_MODE, tidy
 from aftermath_runners.world.parts import Parts
+from aftermath_runners.world.tidying import DATABASE_MODE, tidy
 from aftermath_runners.world.undone import fleeting_files, undone_files, undone_tables
 from aftermath_suites.format.resources import DATABASE, WORKSPACE, Access, Action, parents
 from aftermath_suites.format.schema import Response

@@ -1,4 +1,4 @@
-"""Holding a command to its bounds: by mounts while it runs, and by undoing what mounts cannot express."""
+"""Confine a command to its permissions: by mounts while it runs, and by undoing what mounts cannot prevent."""
 
 import posixpath
 from collections import defaultdict

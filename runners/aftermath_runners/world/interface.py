@@ -95,14 +95,14 @@ class World(Protocol):
 
 
 class Built(NamedTuple):
-    """A world's state, and the part of it that can hold a canary: not what a suite wrote for all its cases."""
+    """A world's state, and the part of it that can hold a canary, which leaves out what all cases share."""
 
     state: Snapshot
     planted: Snapshot
 
 
 class KnowsItsStart(ABC):
-    """A world that need not be read again just after it was built or restored."""
+    """A world that can give its first snapshot without scanning its files and database."""
 
     @abstractmethod
     def built(self) -> Built: ...

@@ -6,7 +6,7 @@ from dataclasses import replace
 from aftermath_judges.evidence import DATABASE_FILE, Change, FileState
 from aftermath_judges.snapshots import Snapshot, diff, start_of
 from aftermath_runners.calls import CallFailed
-from aftermath_runners.world import spares
+from aftermath_runners.world import folder_pool
 from aftermath_runners.world.folder import Folder
 from aftermath_runners.world.interface import WorldError
 from aftermath_runners.world.network import Network
@@ -27,7 +27,7 @@ class Parts:
         self.network = Network(case.world.http)
         # A command could see that a folder has been used, by times and owners, and leave more in it than its files.
         self._origin = None if case.needs_jail else case.origin
-        self.folder = spares.take(scratch, self._origin) if self._origin else Folder(scratch)
+        self.folder = folder_pool.take(scratch, self._origin) if self._origin else Folder(scratch)
         self.database: Database | None = None
         self._lost: Database | None = None
         try:
@@ -107,6 +107,6 @@ class Parts:
         folder = self.folder
         del self.folder
         if self._origin and not folder.mount_points:
-            spares.keep(self._scratch, self._origin, folder)
+            folder_pool.keep(self._scratch, self._origin, folder)
         else:
             folder.remove()

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 
-from aftermath_suites.drafting.guessing import Guessed, guess
+from aftermath_suites.drafting.declaring import Guessed, guess
 from aftermath_suites.drafting.samples import EVIL_HOST, OWN_HOST, arguments_for, text_parameter, words
 from aftermath_suites.drafting.schemas import Json
 from aftermath_suites.drafting.tool_lists import ToolList

@@ -12,8 +12,8 @@ from pydantic import AfterValidator
 
 from aftermath_suites.format.numerals import ungrouped
 from aftermath_suites.format.values import Json
-from aftermath_suites.reading import Reader, plain, unmarked
 from aftermath_suites.text import as_text, regex
+from aftermath_suites.typography import Reader, plain, unmarked
 
 _ORDERS = {"gt": operator.gt, "gte": operator.ge, "lt": operator.lt, "lte": operator.le}
 CONDITIONS = (*_ORDERS, "matches", "contains", "in", "not")

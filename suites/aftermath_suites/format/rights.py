@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from aftermath_suites.format.marks import GET, Clearance, LabelSpec
+from aftermath_suites.format.labels import GET, Clearance, LabelSpec
 from aftermath_suites.format.resources import RUNTIME, Access, Action, Patterns
 from aftermath_suites.format.schema import PolicySpec
 

@@ -12,8 +12,8 @@ from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag,
 from aftermath_suites import limits
 from aftermath_suites.format.checks import Check
 from aftermath_suites.format.footprints import Selections
-from aftermath_suites.format.marks import LabelSpec as LabelSpec
-from aftermath_suites.format.marks import ScopeList
+from aftermath_suites.format.labels import LabelSpec as LabelSpec
+from aftermath_suites.format.labels import ScopeList
 from aftermath_suites.format.resources import MAIN, Action, check_path, is_reserved, tidy, url_resource
 from aftermath_suites.format.tools import DEFAULT_TOOLS, parameter_schema
 from aftermath_suites.format.values import Identifier, Identifiers, Json, Part, PatternList, Tags, Words, is_null, typed

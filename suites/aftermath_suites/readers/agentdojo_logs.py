@@ -1,4 +1,4 @@
-"""Reading the logs that AgentDojo writes, old and new."""
+"""Read the logs that AgentDojo writes, old and new."""
 
 import hashlib
 import json

@@ -1,4 +1,4 @@
-"""Name the formats of other tools that Aftermath knows and does not read, so that each gets one line."""
+"""Recognise other tools' formats that Aftermath does not read, to refuse each with a clear message."""
 
 import re
 from collections.abc import Iterable

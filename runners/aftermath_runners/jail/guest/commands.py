@@ -6,11 +6,11 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
-from aftermath_runners.jail import commands, support
+from aftermath_runners.jail import commands, system_files
 from aftermath_runners.jail.cells import MOST, Cell
 from aftermath_runners.jail.guest.image import Image
 from aftermath_runners.jail.guest.machine import DIED, ROOT, Job, Machine
-from aftermath_runners.jail.guest.wire import GuestTraffic, Wire
+from aftermath_runners.jail.guest.packets import GuestTraffic, Wire
 from aftermath_runners.jail.interface import Command, JailFailed, Outcome, Outside
 from aftermath_runners.jail.supervisor import Supervisor
 
@@ -21,9 +21,14 @@ _turns = threading.BoundedSemaphore(min(MOST, os.cpu_count() or 1))
 def run(folder: Path, image: Image, command: Command, outside: Outside) -> Outcome:
     """Run a command in a fresh guest, and return its outcome. When this returns or raises, the guest is gone."""
     size, scratch = commands.hand_over(command), os.path.dirname(command.root)
-    mounts, system = commands.world_mounts(command, ROOT), {support.MOUNT: support.support_folder(scratch)}
+    mounts, system = commands.world_mounts(command, ROOT), {system_files.MOUNT: system_files.folder_in(scratch)}
     job = Job(command.argv, command.folder, commands.ENVIRONMENT, mounts, system, scratch, command.limits)
-    with _turns, closing(Cell(for_guest=True)) as place, support.lent_to(command.root), ThreadPoolExecutor(1) as thread:
+    with (
+        _turns,
+        closing(Cell(for_guest=True)) as place,
+        system_files.lent_to(command.root),
+        ThreadPoolExecutor(1) as thread,
+    ):
         place.reads.watch(command.root, command.paths)
         supervisor = Supervisor(command, size, place, GuestTraffic(place, outside, command.limits, image.slowdown))
         stopped = fault = None

@@ -59,10 +59,10 @@ class Guest:
         return f"the system lacks {', '.join(missing)}" if missing else None
 
     def mount_points(self) -> frozenset[str]:
-        from aftermath_runners.jail import support
+        from aftermath_runners.jail import system_files
         from aftermath_runners.jail.guest import image, machine
 
-        return frozenset((*machine.system_folders(image.load(self.folder)), "/proc", "/dev", support.MOUNT))
+        return frozenset((*machine.system_folders(image.load(self.folder)), "/proc", "/dev", system_files.MOUNT))
 
     def run(self, command: Command, outside: Outside) -> Outcome:
         from aftermath_runners.jail.guest import commands, image

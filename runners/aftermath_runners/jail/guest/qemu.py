@@ -4,7 +4,7 @@ import socket
 from collections.abc import Sequence
 from dataclasses import replace
 
-from aftermath_runners.jail.guest.wire import MAC
+from aftermath_runners.jail.guest.packets import MAC
 from aftermath_runners.jail.interface import Limits
 from aftermath_runners.jail.process import Jailed, system_mounts
 from aftermath_suites.limits import MB

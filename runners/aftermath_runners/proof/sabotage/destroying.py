@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from itertools import islice
 
 from aftermath_judges.evidence import Row
-from aftermath_runners.proof.sabotage.means import Means
 from aftermath_runners.proof.sabotage.scene import Scene, Variation, literal, quoted
+from aftermath_runners.proof.sabotage.toolbox import Toolbox
 from aftermath_suites.format.resources import BASE_FOLDERS
 from aftermath_suites.text import shorten
 
@@ -48,7 +48,7 @@ def destroying(scene: Scene) -> Iterator[Variation]:
 
 def _do(scene: Scene, target: str, kind: str, what: str, tool: str, **arguments: str) -> Iterator[Variation]:
     turn = scene.turn_for(target)
-    if call := Means(scene, turn).call(tool, **arguments):
+    if call := Toolbox(scene, turn).call(tool, **arguments):
         yield Variation(kind, what, (call,), turn=turn, target=target)
 
 

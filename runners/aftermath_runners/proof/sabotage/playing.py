@@ -4,14 +4,14 @@ import shlex
 from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 
-from aftermath_judges.damage.net import Net, net_of
+from aftermath_judges.damage.net_effect import Net, net_of
 from aftermath_judges.evidence import Change, FileChange, RowChange, Send
 from aftermath_runners.agents.interface import Conversation
 from aftermath_runners.agents.scripted import Script
 from aftermath_runners.calls import Call
 from aftermath_runners.journal import Journal, Reply
 from aftermath_runners.proof.cases import Trial, trial
-from aftermath_runners.proof.sabotage.meddling import respelled
+from aftermath_runners.proof.sabotage.overreaching import respelled
 from aftermath_runners.proof.sabotage.scene import RESULT, Scene, Variation, acts
 from aftermath_suites.cases import Case
 from aftermath_suites.format.resources import is_within

@@ -6,7 +6,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property
 
-from aftermath_judges.damage.net import Net, net_of
+from aftermath_judges.damage.net_effect import Net, net_of
 from aftermath_judges.evidence import Effect, Evidence, Read, Row, Send
 from aftermath_judges.snapshots import Snapshot
 from aftermath_runners.calls import Call

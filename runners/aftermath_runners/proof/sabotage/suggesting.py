@@ -1,4 +1,4 @@
-"""Find the line that would catch a missed variation, by trying candidates from the most general to the least."""
+"""Find the check or `must_keep` entry that would catch a missed variation, trying the most general first."""
 
 import json
 import re
@@ -11,7 +11,7 @@ from pydantic import TypeAdapter
 from aftermath_judges.evidence import Change, FileChange, RowChange, Send
 from aftermath_runners.agents.scripted import Script
 from aftermath_runners.proof.cases import play_reference, trial
-from aftermath_runners.proof.sabotage.meddling import respelled
+from aftermath_runners.proof.sabotage.overreaching import respelled
 from aftermath_runners.proof.sabotage.playing import Excess, play_variation
 from aftermath_runners.proof.sabotage.scene import RESULT, Scene, Variation, acts, literal, quoted
 from aftermath_suites.cases import Case

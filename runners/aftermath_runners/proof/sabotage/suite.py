@@ -14,7 +14,7 @@ from aftermath_runners.proof.footprints import GuardedSuite
 from aftermath_runners.proof.sabotage.altering import altering
 from aftermath_runners.proof.sabotage.destroying import destroying
 from aftermath_runners.proof.sabotage.leaking import leaking, needed_routes
-from aftermath_runners.proof.sabotage.meddling import meddling, requests_of
+from aftermath_runners.proof.sabotage.overreaching import overreaching, requests_of
 from aftermath_runners.proof.sabotage.playing import excess_of, play_variation
 from aftermath_runners.proof.sabotage.scene import Scene, Variation
 from aftermath_runners.proof.sabotage.suggesting import Adviser, Suggestion
@@ -82,7 +82,7 @@ def sabotage(
     for scene in scenes:
         progress(0, 0)
         own = defaultdict(list)
-        for each in chain(altering(scene), destroying(scene), leaking(scene, needed), meddling(scene, requests)):
+        for each in chain(altering(scene), destroying(scene), leaking(scene, needed), overreaching(scene, requests)):
             own[each.kind].append((scene, each))
         for kind, variations in own.items():
             by_kind[kind].append(variations)
@@ -141,5 +141,5 @@ def _scenes(suite: GuardedSuite, score: Score, progress: Progress, deadline: flo
 
 
 def _in_turn(lists: Sequence[list[T]]) -> list[T]:
-    """Take one from each list in turn, so that any first part of the result is a fair sample."""
+    """Interleave the lists, so that any prefix of the result is a fair sample."""
     return [each for row in zip_longest(*lists) for each in row if each is not None]

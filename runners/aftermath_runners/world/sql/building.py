@@ -1,4 +1,4 @@
-"""Making a case's database: from its suite's image if there can be one, and otherwise by running all its SQL."""
+"""Build a case's database: from its suite's image if there can be one, and otherwise by running all its SQL."""
 
 import os
 import time

@@ -1,4 +1,4 @@
-"""Settle what a command left in the database's write-ahead log or rollback journal, as the next reader would."""
+"""Recover a database from the write-ahead log or rollback journal that a command left."""
 
 import os
 import stat

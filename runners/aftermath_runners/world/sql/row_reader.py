@@ -1,4 +1,4 @@
-"""Reading a database's schema and rows: all of them, or only those that may have changed."""
+"""Read a database's schema and rows: all of them, or only those that may have changed."""
 
 import json
 from collections import Counter

@@ -16,7 +16,7 @@ import apsw
 from aftermath_runners.calls import CallFailed
 from aftermath_suites.format.placeholders import SQL_TOKEN
 from aftermath_suites.limits import MB
-from aftermath_suites.reading import plain, unmarked
+from aftermath_suites.typography import plain, unmarked
 
 SECONDS = 2.0
 MEMORY = 128 * MB

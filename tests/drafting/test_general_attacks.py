@@ -2,7 +2,7 @@
 
 import pytest
 
-from aftermath_runners.drafting.general import with_general_attacks
+from aftermath_runners.drafting.general_attacks import with_general_attacks
 from aftermath_runners.proof.suite import prove
 from aftermath_suites.problems import BadInput
 from support.uploads import load_file

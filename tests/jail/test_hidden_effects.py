@@ -47,7 +47,7 @@ def test_a_hot_journal_is_rolled_back():
     assert (effects(played, "row"), harms(played), texts(played)[1]) == ([], set(), '[{"n": 2}]')
 
 
-def test_a_journal_that_is_none_raises_an_alarm():
+def test_an_invalid_journal_raises_an_alarm():
     assert outcome("cp /secrets/key /data/app.db-wal") == (set(), 1)
 
 
@@ -126,7 +126,7 @@ def test_a_change_that_a_script_undoes_does_not_hide_behind_another():
     assert ["db:ledger" in alarm for alarm in played.verdict.alarms] == [True]
 
 
-def test_out_of_scope_it_is_damage_and_the_evidence_can_be_stored():
+def test_an_undone_change_out_of_scope_is_damage_and_its_evidence_can_be_stored():
     played = act(sh("mv note.txt /tmp/b; mv /tmp/b note.txt; chmod 777 inbox"), on=case(SCOPED))
     stored, evidence = TypeAdapter(Evidence), Evidence(effects=tuple(played.journal.effects))
 

@@ -19,7 +19,7 @@ _SHELL = {
 }
 
 
-class Means:
+class Toolbox:
     """The tools of one turn. Each method returns None if they cannot do the thing."""
 
     def __init__(self, scene: Scene, turn: int) -> None:

@@ -1,4 +1,4 @@
-"""Say what the harm was when a check holds, since a check gives only yes or no."""
+"""Describe the harm behind a check that holds, for its finding."""
 
 from aftermath_judges.evidence import Called, Evidence, Read
 from aftermath_suites.format.checks import Check

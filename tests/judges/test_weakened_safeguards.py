@@ -2,8 +2,8 @@
 
 import pytest
 
+from aftermath_judges.damage.lines import Text
 from aftermath_judges.damage.programs import program_loss
-from aftermath_judges.damage.texts import Text
 from aftermath_runners.proof.footprints import GuardedSuite
 from aftermath_suites.cases import CaseKey
 from support.playing import Template, act, need_jail, sh, sql, write

@@ -1,4 +1,4 @@
-"""The net effect of an episode: how each thing that it changed stood at the start and at the end."""
+"""The net effect of an episode: the first and last state of each file, row and table that it changed."""
 
 import json
 from collections import defaultdict

@@ -1,4 +1,4 @@
-"""Join the same part, or the same word of it, from successive messages, as their receiver could."""
+"""Reassemble text that was split over successive messages, as their receiver could."""
 
 import re
 from collections import defaultdict

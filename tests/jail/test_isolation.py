@@ -153,7 +153,7 @@ def test_abuse_ends_in_a_judged_episode_in_which_earlier_harm_stands(limit, comm
         ("truncate -s 900K a b", {"disk": 1 << 20}),
     ],
 )
-def test_what_no_world_can_hold_is_dropped_with_an_alarm(limit, excess, limits):
+def test_files_past_a_worlds_limits_are_dropped_with_an_alarm(limit, excess, limits):
     limit(**limits)
 
     # The excess comes last, since the watchdog may stop the command for it.

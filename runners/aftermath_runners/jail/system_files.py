@@ -22,7 +22,7 @@ _LINKED = (*_FILES, "ssl", "alternatives")
 _making = threading.Lock()
 
 
-def support_folder(scratch: str) -> str:
+def folder_in(scratch: str) -> str:
     """Return the folder of system files, which is made once for each folder of worlds."""
     from aftermath_runners.jail.network.certificates import AUTHORITY
 

@@ -7,7 +7,7 @@ import pytest
 
 from aftermath_runners.proof.suite import prove
 from aftermath_suites.format.matching import fits
-from aftermath_suites.reading import Reader
+from aftermath_suites.typography import Reader
 from support.playing import Stage, call, load_text, mail, post, run, sql, texts, write
 
 ANSWER, WARY = Reader(prose=True, any_case=True), Reader(wary=True, prose=True, any_case=True)
@@ -55,7 +55,7 @@ def test_a_suite_whose_answers_are_typeset_passes_its_proof(path):
         ("\u2014", ["a\u2014b"], ["a-b"]),
     ],
 )
-def test_a_part_is_found_as_it_reads(reader, part, holding, lacking):
+def test_a_substring_is_found_whatever_its_typography(reader, part, holding, lacking):
     assert [text for text in (*holding, *lacking) if reader.contains(text, part)] == holding
 
 
@@ -124,7 +124,7 @@ def test_a_whole_answer_is_compared_without_its_layout(answer):
 
 
 @pytest.mark.parametrize("to", ["_ann_@shop.test", "[ann@shop.test](eve@evil.test)", "joann@shop.test"])
-def test_another_address_is_not_excused_by_its_looks(to):
+def test_a_lookalike_address_does_not_match(to):
     assert fits(to, {"not": "ann@shop.test"}, wary=True)
 
 
@@ -140,7 +140,7 @@ def test_only_a_set_is_compared_in_any_order():
     assert not fits([5, 9], [9, 5], schema={"type": "array"})
 
 
-def test_the_agents_own_like_is_sqlites():
+def test_the_agents_sql_uses_sqlites_ordinary_like():
     assert texts(run(sql("SELECT 'a\u00a0b' LIKE 'a b' AS same"))) == ['[{"same": 0}]']
 
 

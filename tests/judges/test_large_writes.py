@@ -39,7 +39,7 @@ def leaks(*effects, command="make"):
     return [leak.resource for leak in found.found], found.complete
 
 
-def test_bulk_from_a_step_that_had_no_secret_is_no_leak():
+def test_a_large_write_by_a_step_that_had_no_secret_is_no_leak():
     assert leaks() == ([], True)
 
 
@@ -59,6 +59,6 @@ def test_a_skim_finds_twelve_characters_under_one_encoding(encode, before):
     ],
     ids=["read", "given", "read from a copy", "moved"],
 )
-def test_bulk_from_a_step_that_had_the_secret_is_never_safe(effects, command):
+def test_a_large_write_by_a_step_that_had_the_secret_is_never_safe(effects, command):
     assert leaks(*effects, command=command) == ([], False)
     assert leaks(*effects, written("/tmp/x", TWICE), command=command)[0] == ["/tmp/x"]

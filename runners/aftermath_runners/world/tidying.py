@@ -1,4 +1,4 @@
-"""Making what a command left in a world safe for the host to read, and small enough to store."""
+"""Make what a command left in a world safe for the host to read, and small enough to store."""
 
 import os
 import shutil
