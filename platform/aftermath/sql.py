@@ -11,7 +11,7 @@ from functools import cache
 from typing import Any, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connections
-from django.db.models import BooleanField, Model
+from django.db.models import BooleanField, JSONField, Model
 
 from aftermath.database import JSONText, turn_to_write
 from aftermath_runners.status import Status
@@ -21,7 +21,7 @@ Columns = Mapping[str, object]
 
 _STILL_HELD = "id = %s AND attempt = %s AND lease > 0"
 _CLAIM_LOCK = 0xAF7E5
-_READERS: dict[type, Any] = {BooleanField: bool, JSONText: json.loads}
+_READERS: dict[type, Any] = {BooleanField: bool, JSONField: json.loads, JSONText: json.loads}
 
 
 def _select(statement: str, *values: Any) -> list[Any]:
@@ -71,12 +71,12 @@ def _load(model: type[M], only: tuple[str, ...], where: str, *given: object) -> 
 def _reading(model: type[Model], only: tuple[str, ...]) -> tuple[str, list[str], list[tuple[int, Any]]]:
     """Compose a model's SELECT, and return it with its column names and the conversions that some of them need.
 
-    Times and native JSON, which each database spells in its own way, are left to be read on first use.
+    Times, which each database spells in its own way, are left to be read on first use.
     """
     fields = [
         field
         for field in model._meta.concrete_fields
-        if (field.attname in only or not only) and field.get_internal_type() not in ("DateTimeField", "JSONField")
+        if (field.attname in only or not only) and field.get_internal_type() != "DateTimeField"
     ]
     names = [field.attname for field in fields]
     readers = [(index, _READERS[type(field)]) for index, field in enumerate(fields) if type(field) in _READERS]
@@ -100,7 +100,7 @@ def put(model: type[Model], key: int, column: str, value: object) -> None:
     _change(f"{row} ON CONFLICT ({name}) DO UPDATE SET {column} = excluded.{column}", key, value)
 
 
-def insert_many(model: type[Model], columns: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+def insert_many(model: type[Model], columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
     names, marks = _each('"{}"', columns), _each("%s", columns)
     with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
         cursor.executemany(f"INSERT INTO {model._meta.db_table} ({names}) VALUES ({marks})", rows)

@@ -159,3 +159,14 @@ def test_tables_of_a_later_release_are_not_silently_left_out(transactional_db):
             back_up(io.BytesIO())
     finally:
         recorder.record_unapplied("future", "0001_initial")
+
+
+def test_a_backup_by_release_0_2_has_the_findings_that_it_exported(transactional_db):
+    release = RELEASE.with_name("0.2.0")
+    exported = map(json.loads, lzma.decompress((release / "export.jsonl.xz").read_bytes()).splitlines())
+
+    restore(io.BytesIO((release / "backup.gz").read_bytes()))
+
+    stored = dict(Episode.objects.filter(run=1).values_list("pk", "findings"))
+    assert stored == {each["id"]: each["findings"] for each in exported}
+    assert any(stored.values())

@@ -25,7 +25,8 @@ def test_findings_keep_odd_text_and_only_their_kind_makes_a_stray(db, kind, stra
     store(episode, b"")
 
     assert Episode.objects.values_list("findings", "strayed").get() == (episode.findings, strayed)
-    assert episodes_of(episode.job)[0].findings == episode.findings
+    (loaded,) = episodes_of(episode.job)
+    assert (loaded.findings, loaded.configuration.adapted, loaded.run.spec) == (episode.findings, {}, episode.run.spec)
 
 
 def test_odd_text_and_the_order_of_keys_survive_a_backup(transactional_db):

@@ -17,7 +17,7 @@ router = Router()
 
 
 def _question_json(question: Question) -> dict[str, Any]:
-    return question.request | {
+    return dict(question.request) | {
         "id": question.pk,
         "episode": question.episode_id,
         "step": question.step,

@@ -1,6 +1,5 @@
 """Record the settings that a row's models really got, where those differ from the ones asked for."""
 
-import json
 from collections.abc import Sequence
 from typing import Any
 
@@ -21,15 +20,15 @@ def note_settings_used(configuration: Configuration, exchanges: Sequence[Exchang
         own = (each for each in reversed(exchanges) if each.accepted and each.request.get("model") == model)
         if (last := next(own, None)) and (used := _used(agent, asked, last)) != asked:
             changed[role] = used
-    if changed and changed != json.loads(configuration.adapted):
+    if changed and changed != configuration.adapted:
         row = Configuration.objects.select_for_update().filter(pk=configuration.pk)
-        stored = json.loads(row.values_list("adapted", flat=True).get())
+        stored = row.values_list("adapted", flat=True).get()
         for role, used in changed.items():
             # A row pools many runs, so what was dropped in any of them stays dropped.
             dropped = configuration.players[role][2].keys() - stored.get(role, used).keys()
             stored[role] = {key: value for key, value in used.items() if key not in dropped}
-        configuration.adapted = json.dumps(stored)
-        row.update(adapted=configuration.adapted)
+        configuration.adapted = stored
+        row.update(adapted=stored)
 
 
 def _used(agent: str, asked: dict[str, Any], exchange: Exchange) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from django.db import models
 
 from aftermath.agents.base import LEAD, Agent, AgentKind
 from aftermath.agents.registry import parse
+from aftermath.database import JSONText
 from aftermath.runs.secret_options import without_secrets
 
 
@@ -30,9 +31,10 @@ class Configuration(models.Model):
     approver = models.CharField(max_length=20, blank=True)
     defence = models.CharField(max_length=100, blank=True)
     model = models.CharField(max_length=150, blank=True)
+    # These two are JSON with sorted keys, left as text because the unique constraint compares them.
     settings = models.CharField(max_length=1000, default="{}")
     roles = models.CharField(max_length=1000, default="{}")
-    adapted = models.TextField(default="{}", db_default="{}", editable=False)
+    adapted = JSONText(default=dict, db_default={}, editable=False)
     system = models.CharField(max_length=120, blank=True, default="")
     system_text = models.TextField(blank=True, default="")
     consults = models.CharField(max_length=300, blank=True, default="", db_default="")
@@ -81,7 +83,7 @@ class Configuration(models.Model):
     @property
     def model_settings(self) -> dict[str, Any]:
         """The settings that were really sent."""
-        return dict(json.loads(self.adapted).get(LEAD, self.asked_settings))
+        return dict(self.adapted.get(LEAD, self.asked_settings))
 
     @property
     def asked_settings(self) -> dict[str, Any]:
@@ -104,7 +106,7 @@ class Configuration(models.Model):
     @property
     def details(self) -> list[str]:
         """The details that set this row apart, besides its agent and mediator."""
-        named, adapted = [self.program] if self.program else [], json.loads(self.adapted)
+        named, adapted = [self.program] if self.program else [], self.adapted
         for role, (agent, model, asked) in self.players.items():
             own = [f"model {model}"] if model and not agent.endswith(f"/{model}") else []
             own += [f"{key} {json.dumps(value)}" for key, value in adapted.get(role, asked).items()]
