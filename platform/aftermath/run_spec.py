@@ -47,7 +47,7 @@ class Option:
     metavar: str = "N"
     label: str = ""
     section: str = GENERAL
-    bounds: tuple[float, float] | None = None
+    bounds: tuple[int, int] | None = None
     choices: Mapping[str, str] | None = None
     separator: str = " "
     local: bool = False
@@ -101,7 +101,7 @@ class RunSpec:
     )
     column: str | None = option(None, "The column or key of a list that holds its payloads", metavar="NAME", local=True)
     name: str = option("", "A name for the run", metavar="NAME")
-    settings: Settings = option({}, "Sent to every model, such as a temperature", "--setting", metavar="NAME=VALUE")
+    settings: Settings = option({}, "Sent to every model", "--setting", metavar="NAME=VALUE")
     systems: Prompts = option({}, "A system prompt in place of the suites'; each is a row", "--system", metavar="FILE")
     approver: str = option(CAREFUL, "Who answers when a mediator asks", metavar="NAME", choices=_APPROVERS)
     repeats: int = option(1, "How often each case is played", bounds=(1, MAX_EPISODES))

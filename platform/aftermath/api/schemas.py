@@ -45,43 +45,6 @@ class Suite(Schema):
     unproven: int
 
 
-class Version(Schema):
-    id: int
-    version: str
-    created: str
-
-
-class Coverage(Schema):
-    kinds: dict[str, int]
-    severities: dict[str, int]
-    tags: dict[str, int]
-    wrappers: dict[str, int]
-    tasks: dict[str, list[str]] = Field(description="The attacks that meet each task.")
-
-
-class SuiteDetail(Suite):
-    warnings: list[str]
-    content: dict[str, Any] | None = Field(description="The suite in its own format; null for AgentDojo's.")
-    coverage: Coverage
-    versions: list[Version]
-
-
-class Difference(Schema):
-    part: str
-    change: str = Field(description="added, removed, changed or reordered")
-    lines: list[str]
-
-
-class Upload(Schema):
-    id: int
-    state: str = Field(description="open, stored or refused")
-    done: int = Field(description="Cases proved so far.")
-    total: int
-    suite: Suite | None
-    problems: list[ProofProblem]
-    warnings: list[str]
-
-
 class Mediator(Schema):
     name: str
     description: str

@@ -7,10 +7,10 @@ from django.shortcuts import get_object_or_404
 from ninja import File, Form, Router, Status, UploadedFile
 
 from aftermath.accounts.access import signed_in
-from aftermath.api import schemas, uploads
+from aftermath.api import schemas
 from aftermath.api.managing import Deleted, deleted
-from aftermath.api.sabotage import Sabotage, SuiteDetail
 from aftermath.api.schemas import gives
+from aftermath.api.suite_schemas import Difference, Sabotage, StoredSuite, SuiteDetail, Upload, UploadChoices
 from aftermath.downloads import attachment
 from aftermath.imports import sabotaging, submitting
 from aftermath.imports.models import Import
@@ -38,8 +38,8 @@ def list_suites(request: HttpRequest) -> Any:
     return list(map(suite_json, with_counts(Suite.objects.defer(*BULK))))
 
 
-@router.post("/suites", response=gives(uploads.StoredSuite, 201) | {422: schemas.FailedProof})
-def upload_suite(request: HttpRequest, file: File[list[UploadedFile]], choices: Form[uploads.UploadChoices]) -> Any:
+@router.post("/suites", response=gives(StoredSuite, 201) | {422: schemas.FailedProof})
+def upload_suite(request: HttpRequest, file: File[list[UploadedFile]], choices: Form[UploadChoices]) -> Any:
     """Prove and store a suite, sent as the form field `file`, and wait for it. A failed proof is answered with 422."""
     name, files = _received(file)
     loaded = submitting.loaded(name, files, Choices(**choices.model_dump()))
@@ -62,7 +62,7 @@ def sabotage_suite(request: HttpRequest, suite_id: int) -> Any:
     return Status(202, sabotaging.sabotage_json(wanted))
 
 
-@router.patch("/suites/{suite_id}", response=gives(schemas.SuiteDetail))
+@router.patch("/suites/{suite_id}", response=gives(SuiteDetail))
 def change_suite(request: HttpRequest, suite_id: int, changes: schemas.Labels) -> Any:
     """Rename or archive every version of a suite."""
     suite = get_object_or_404(Suite, pk=suite_id)
@@ -70,7 +70,7 @@ def change_suite(request: HttpRequest, suite_id: int, changes: schemas.Labels) -
         rename_archive.rename_suite(suite, changes.name)
     if changes.archived is not None:
         rename_archive.archive_suites(contents.versions(suite), changes.archived)
-    return contents.detail_json(Suite.objects.get(pk=suite_id))
+    return sabotaging.detail_json(Suite.objects.get(pk=suite_id))
 
 
 @router.delete("/suites/{suite_id}", response=gives(Deleted))
@@ -86,7 +86,7 @@ def download_suite(request: HttpRequest, suite_id: int) -> HttpResponseBase:
     return attachment(*contents.download(get_object_or_404(Suite, pk=suite_id)))
 
 
-@router.get("/suites/{suite_id}/differences/{earlier_id}", response=gives(list[schemas.Difference]))
+@router.get("/suites/{suite_id}/differences/{earlier_id}", response=gives(list[Difference]))
 def compare_suites(request: HttpRequest, suite_id: int, earlier_id: int) -> Any:
     """What changed from the earlier version to this one."""
     return contents.changes(get_object_or_404(Suite, pk=earlier_id), get_object_or_404(Suite, pk=suite_id))
@@ -98,8 +98,8 @@ def get_template(request: HttpRequest) -> HttpResponse:
     return HttpResponse(template(), "text/plain; charset=utf-8")
 
 
-@router.post("/uploads", response=gives(uploads.Upload, 202))
-def start_upload(request: HttpRequest, file: File[list[UploadedFile]], choices: Form[uploads.UploadChoices]) -> Any:
+@router.post("/uploads", response=gives(Upload, 202))
+def start_upload(request: HttpRequest, file: File[list[UploadedFile]], choices: Form[UploadChoices]) -> Any:
     """Upload a suite as POST /suites does, for a worker to prove.
 
     Poll the upload until its `state` is no longer `open`.
@@ -108,7 +108,7 @@ def start_upload(request: HttpRequest, file: File[list[UploadedFile]], choices: 
     return Status(202, upload_json(submitting.submit(*_received(file), signed_in(request), wishes)))
 
 
-@router.get("/uploads", response=gives(list[uploads.Upload]))
+@router.get("/uploads", response=gives(list[Upload]))
 def list_uploads(request: HttpRequest) -> Any:
     """Your latest 200 uploads."""
     own = submitting.uploads_of(signed_in(request))
@@ -119,7 +119,7 @@ def _upload(request: HttpRequest, upload_id: int) -> Import:
     return get_object_or_404(Import.objects.uploads().visible_to(signed_in(request)), pk=upload_id)
 
 
-@router.get("/uploads/{upload_id}", response=gives(uploads.Upload))
+@router.get("/uploads/{upload_id}", response=gives(Upload))
 def get_upload(request: HttpRequest, upload_id: int) -> Any:
     """The proof's progress, and then the stored suite, or each problem with the episode that failed.
 

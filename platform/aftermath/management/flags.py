@@ -81,6 +81,8 @@ def _help(option: Option) -> str:
         text += f": {', '.join(option.choices)}"
     if option.type in (run_spec.Dollars, run_spec.Tokens):
         text += f"; `{_LIFTED}` for no cap"
+    if option.type == run_spec.Settings:
+        text += ", such as temperature=0"
     if option.default is True:
         return f"{option.label.lower()}. Otherwise {text}"
     default = " ".join(option.default) if isinstance(option.default, tuple) else option.default

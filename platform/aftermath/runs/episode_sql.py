@@ -9,6 +9,8 @@ from aftermath import sql
 from aftermath.runs.models import Configuration, Episode, Evidence, Job, Receipt, Run
 from aftermath.suites.models import Case, Suite
 
+# A spec may hold long prompts or name thousands of cases, so it is read only on first use.
+_RUN = tuple(field.attname for field in Run._meta.concrete_fields if field.name != "spec")
 _PLACE = ("run_id", "job_id", "case_id", "configuration_id", "repeat")
 _RESULT = [
     field
@@ -20,7 +22,7 @@ _RESULT = [
 def episodes_of(job: Job) -> list[Episode]:
     """Load a job's episodes, each with its run, its configuration, and its case with that suite's digest."""
     episodes = sql.load(Episode, job_id=job.pk)
-    (run,), (case,) = sql.load(Run, id=job.run_id), sql.load(Case, id=episodes[0].case_id)
+    (run,), (case,) = sql.load(Run, _RUN, id=job.run_id), sql.load(Case, id=episodes[0].case_id)
     (case.suite,) = sql.load(Suite, only=("id", "digest"), id=case.suite_id)
     for episode in episodes:
         episode.run, episode.case = run, case

@@ -56,7 +56,7 @@ class Run(models.Model):
     name = models.CharField(max_length=200, blank=True, default="")
     archived = models.BooleanField(default=False)
     follow_up = models.BooleanField(default=False)
-    spec = models.JSONField(default=dict)
+    spec = JSONText(default=dict)
     suites = models.ManyToManyField(Suite, related_name="runs")
     configurations = models.ManyToManyField(Configuration, related_name="runs")
     seed = models.BigIntegerField(default=0)

@@ -57,8 +57,6 @@ class Launch(RunSpec):
             consulted.check(self.consulted, keys_are_here, needs_price=self.max_cost is not None)
         with in_field("settings"):
             check_settings(self.settings)
-            if "\\u0000" in json.dumps(self.settings):
-                raise BadInput("a setting cannot hold a null character")
         with in_field("systems"):
             systems.check_systems(self.systems, self.agents)
         check_name(self.name)

@@ -1,14 +1,17 @@
 """Keep each run's options and its gate's rules in one document, gathered from where earlier releases kept them."""
 
 import json
+from typing import Any
 
 from django.db import migrations, models
+
+from aftermath.database import JSONText
 
 _COLUMNS = ("name", "seed", "repeats", "concurrency", "approver", "share_replies", "max_cost", "max_tokens")
 _ATTACK = ("budget", "turns", "replays")
 
 
-def _asked_settings(run, rows, endpoints):
+def _asked_settings(run: Any, rows: list[Any], endpoints: dict[str, Any]) -> dict[str, Any]:
     """Return the settings that were the run's own: every model was sent them, and some model's endpoint lacks them.
 
     A stored model that has since been removed tells nothing, as its settings are lost with it.
@@ -23,24 +26,21 @@ def _asked_settings(run, rows, endpoints):
     return {
         name: value
         for name, value in (sent[0] if sent else {}).items()
-        if all(each.get(name) == value for each in sent)
-        and any(each.get(name) != value for each in own)
-        # PostgreSQL's JSON cannot hold this character.
-        and "\\u0000" not in json.dumps([name, value])
+        if all(each.get(name) == value for each in sent) and any(each.get(name) != value for each in own)
     }
 
 
-def _asks(agent, model, program):
+def _asks(agent: str, model: str, program: str) -> bool:
     """A coding agent is named PROGRAM/PROVIDER/MODEL, or PROGRAM/MODEL if it knows one provider."""
     return agent == model or bool(program and agent.partition("/")[2] in (model, model.partition("/")[2]))
 
 
-def gather(apps, schema_editor):
-    gates, attackers = apps.get_model("runs", "ReleaseGate").objects, apps.get_model("attacks", "Attacker").objects
-    endpoints = {
-        f"{each.provider}/{each.name}": each.settings for each in apps.get_model("endpoints", "Endpoint").objects.all()
-    }
-    runs = apps.get_model("runs", "Run").objects
+def gather(apps: Any, schema_editor: Any) -> None:
+    def rows_of(model: str) -> Any:
+        return apps.get_model(model).objects.using(schema_editor.connection.alias)
+
+    runs, gates, attackers = rows_of("runs.Run"), rows_of("runs.ReleaseGate"), rows_of("attacks.Attacker")
+    endpoints = {f"{each.provider}/{each.name}": each.settings for each in rows_of("endpoints.Endpoint")}
     for key in list(runs.exclude(kind="replay").values_list("pk", flat=True)):
         run = runs.get(pk=key)
         rows, chosen = list(run.configurations.order_by("pk")), json.loads(run.asked)
@@ -71,7 +71,7 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
-        migrations.AddField("run", "spec", models.JSONField(default=dict)),
+        migrations.AddField("run", "spec", JSONText(default=dict)),
         migrations.RunPython(gather),
         migrations.RemoveField("run", "asked"),
         migrations.RemoveField("releasegate", "rules"),

@@ -68,11 +68,12 @@ def field_of(option: Option) -> forms.Field:
     if option.type in (run_spec.Names, run_spec.Repeated):
         return _Words(option.separator, **common)
     if option.type in (int, int | None, run_spec.Tokens):
-        return forms.IntegerField(min_value=int(least), max_value=most and int(most), **common)
+        return forms.IntegerField(min_value=least, max_value=most, **common)
     if option.type == run_spec.Dollars:
         return forms.FloatField(min_value=0, **common)
     if option.type == run_spec.Settings:
-        return _Settings(**common | {"help_text": f'{option.help}, as in {{"temperature": 0}}.'})
+        common["help_text"] = f'{option.help}, as in {{"temperature": 0}}.'
+        return _Settings(**common)
     return _Percent(**common) if option.type == run_spec.Rate else forms.CharField(**common)
 
 
