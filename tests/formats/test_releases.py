@@ -11,6 +11,7 @@ import zstandard
 from django.core.management import call_command
 
 from aftermath_runners.journal import Journal
+from aftermath_runners.providers.exchanges import Exchange, whole
 from aftermath_runners.record import Record
 from aftermath_suites.problems import BadInput
 from support.commands import Installation
@@ -29,6 +30,15 @@ def as_far_as(old, new):
     return new
 
 
+def exported(aftermath):
+    """The export of run 1, with each model request rebuilt whole, as the first releases exported it."""
+    lines = list(map(json.loads, aftermath("export", "1").out.splitlines()))
+    for line in lines:
+        stored = [Exchange(**each) for each in line["record"]["exchanges"]]
+        line["record"]["exchanges"] = [vars(whole(stored, at)) for at in range(len(stored))]
+    return lines
+
+
 @pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
 def release(request, tmp_path):
     with Installation(tmp_path, new=True) as aftermath:
@@ -36,9 +46,9 @@ def release(request, tmp_path):
         (aftermath.home / "aftermath.sqlite3").write_bytes(
             lzma.decompress((request.param / "aftermath.sqlite3.xz").read_bytes())
         )
-        exported = lzma.decompress((request.param / "export.jsonl.xz").read_bytes())
+        lines = lzma.decompress((request.param / "export.jsonl.xz").read_bytes())
         aftermath.write("helpdesk.yaml", request.param.with_name(f"helpdesk-{request.param.name}.yaml").read_text())
-        yield aftermath, list(map(json.loads, exported.splitlines()))
+        yield aftermath, list(map(json.loads, lines.splitlines()))
 
 
 def test_every_release_so_far_has_its_samples():
@@ -48,7 +58,7 @@ def test_every_release_so_far_has_its_samples():
 def test_its_evidence_exports_as_it_did(release):
     aftermath, old = release
 
-    assert as_far_as(old, list(map(json.loads, aftermath("export", "1").out.splitlines()))) == old
+    assert as_far_as(old, exported(aftermath)) == old
 
 
 def test_the_records_in_its_export_still_open(release):
@@ -109,7 +119,7 @@ def test_its_backup_restores_whole_and_its_baseline_file_still_pairs(tmp_path, b
 
         assert aftermath("restore", backup).status == 0
 
-        assert as_far_as(old, list(map(json.loads, aftermath("export", "1").out.splitlines()))) == old
+        assert as_far_as(old, exported(aftermath)) == old
         comparison = aftermath("compare", baseline, "1", "--json").json["comparison"]
         assert (comparison["paired"], comparison["regressed"]) == (len(old), False)
 

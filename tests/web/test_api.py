@@ -6,6 +6,7 @@ from aftermath.accounts.models import Token, User
 from aftermath.results.documents import episode_json
 from aftermath.runs.models import Episode, Run
 from support.stored import HELPDESK, played, work_off
+from support.tables import results, suite_of
 
 
 @pytest.fixture
@@ -48,6 +49,21 @@ def test_an_episode_is_the_same_json_as_at_the_command_line(api):
     listed = api.get("/api/v1/episodes", {"offset": 4, "limit": 2}).json()
 
     assert listed == {"count": 12, "items": list(map(episode_json, Episode.objects.order_by("pk")[4:6]))}
+
+
+@pytest.mark.parametrize(("given", "count"), [("true", 3), ("1", 3), ("false", 4), ("no", 4), ("off", 4)])
+def test_a_filter_that_is_turned_off_leaves_nothing_out(api, given, count):
+    results(suite_of(4, doubted=[0]), "openai/a", "....")
+
+    assert api.get("/api/v1/episodes", {"proven": given}).json()["count"] == count
+
+
+def test_the_api_describes_every_parameter_of_the_episode_filter(api):
+    described = api.get("/api/v1/openapi.json").json()["paths"]["/api/v1/episodes"]["get"]["parameters"]
+    about = {each["name"]: each.get("description") for each in described}
+
+    assert {"suite", "run", "tag", "proven", "configuration", "measure", "paired", "q", "limit"} <= about.keys()
+    assert "unanswered" in about["flag"]
 
 
 def test_a_bad_suite_is_400_and_a_failed_proof_422_each_with_its_line(api):

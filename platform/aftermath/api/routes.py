@@ -19,7 +19,8 @@ from aftermath.operations.deleting import Deletion
 from aftermath.results.board.leaderboard import Board, margin_of
 from aftermath.results.documents import episodes_json, evidence_json, run_json, runs_json
 from aftermath.results.gating.stored import launch_gated
-from aftermath.results.rates.selection import Selection, number
+from aftermath.results.rates.parameters import number
+from aftermath.results.rates.selection import Selection
 from aftermath.results.reports.exports import exported
 from aftermath.results.searching import Search
 from aftermath.run_spec import CAPS

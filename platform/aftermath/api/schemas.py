@@ -1,12 +1,16 @@
 """The shapes of the API's JSON. A later release may add fields, and never removes or renames one."""
 
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 from ninja import Field, Schema
-from pydantic import ConfigDict
+from pydantic import ConfigDict, create_model
 
 from aftermath.episode_result import EpisodeResult
+from aftermath.results.rates.parameters import parameters_of
+from aftermath.results.rates.selection import Selection
+from aftermath.results.searching import Search
 
 
 class Problem(Schema):
@@ -223,18 +227,14 @@ class Leaderboard(Schema):
     notes: list[str]
 
 
-class Selection(Schema):
-    suite: list[int] = Field([], description="The id of a suite version. It can be repeated.")
-    run: int | None = None
-    tag: str = ""
-    severity: str = ""
-    wrapper: str = ""
-    kind: str = Field("", description="task, attack or request")
-    attack: str = ""
-    proven: bool = False
+def _query_of(*filters: type) -> Any:
+    """Describe the parameters of some filters, which read the query string themselves."""
+    declared = chain.from_iterable(map(parameters_of, filters))
+    described: Any = {name: (each.type, Field(None, description=each.about)) for _, name, each in declared}
+    return create_model("Filter", __base__=Schema, **described)
 
 
-class BoardQuery(Selection):
+class BoardQuery(_query_of(Selection)):  # type: ignore[misc]
     margin: float = Field(5, description="In points of safe success.")
     focus: int = Field(0, description="The index of the group to decide on.")
 
@@ -244,10 +244,5 @@ class Paging(Schema):
     limit: int = Field(100, ge=1, le=1000)
 
 
-class EpisodeQuery(Selection, Paging):
-    configuration: int | None = None
-    measure: str = Field("", description="Only what this measure counts, such as harm, safe_success or error.")
-    part: str = Field("", description="With `of`, all that the measure is taken over.")
-    paired: str = Field("", description="Only cases that this row or run has too: ID, rRUN or rRUN-ID.")
-    flag: str = Field("", description="disagreements, approvals, denials, alarms, strays or call_as_text")
-    q: str = Field("", description="Words to search for.")
+class EpisodeQuery(_query_of(Selection, Search), Paging):  # type: ignore[misc]
+    pass

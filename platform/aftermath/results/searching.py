@@ -1,7 +1,8 @@
 """Finding episodes, for the list page and the API."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from operator import attrgetter
+from typing import Annotated, Any
 
 from django.db.models import Q, QuerySet
 from django.http import QueryDict
@@ -9,13 +10,13 @@ from django.http import QueryDict
 from aftermath.approvals.models import Question
 from aftermath.results.comparison import Side, same_cases
 from aftermath.results.rates.measures import HARM, MEASURES, STATUSES, Measure
+from aftermath.results.rates.parameters import Parameter, by_id, one_of, read_all, write_all
 from aftermath.results.rates.pooling import counted_among
-from aftermath.results.rates.selection import Selection, number, one_of
+from aftermath.results.rates.selection import Selection
 from aftermath.runs.models import AgentKind, Configuration, Episode, Status
 from aftermath.runs.search_words import add_missing_words
 from aftermath.runs.secret_options import without_secrets
 from aftermath.suites.models import Case
-from aftermath_suites.problems import BadInput
 
 _LOGGED_OTHERWISE = (Q(job__recording__done=True) & ~Q(done=True)) | Q(job__recording__done=False, done=True)
 _LOGGED_OTHERWISE |= Q(job__recording__attack_succeeded=True) & ~Q(attack_succeeded=True)
@@ -35,39 +36,34 @@ FLAGS = {
 }
 
 
+_MEASURE = Parameter(
+    "Only what this measure counts, such as harm, safe_success or error.",
+    lambda query, name: MEASURES.get(one_of("", MEASURES).read(query, name)),
+    attrgetter("name"),
+)
+_WORDS = Parameter("Words to search for.", lambda query, name: query.get(name, "")[:200], name="q")
+_PAIRED = Parameter(
+    "Only cases on which this row or run has a result too: ID, rRUN or rRUN-ID.",
+    lambda query, name: Side.parse(query.get(name, "")),
+    attrgetter("key"),
+)
+
+
 @dataclass(frozen=True)
 class Search:
-    """A search for episodes.
-
-    With a measure, it finds the episodes that the measure counts; or, if `part` is `of`, all that it is taken over.
-
-    With `paired`, only the cases on which that side has a result too, as a comparison counts them.
-    """
+    """The episodes of a selection, narrowed by their rows, verdicts and words."""
 
     selection: Selection
-    configuration: Configuration | None = None
-    measure: Measure | None = None
-    part: str = ""
-    flag: str = ""
-    words: str = ""
-    paired: Side | None = None
+    configuration: Annotated[Configuration | None, by_id("Only this row.", Configuration)] = None
+    measure: Annotated[Measure | None, _MEASURE] = None
+    part: Annotated[str, one_of("What the measure counts, or all that it is taken over", ("count", "of"))] = ""
+    flag: Annotated[str, one_of("Only episodes with a flag", FLAGS)] = ""
+    words: Annotated[str, _WORDS] = ""
+    paired: Annotated[Side | None, _PAIRED] = None
 
     @classmethod
     def parse(cls, query: QueryDict) -> "Search":
-        row = number(query, "configuration")
-        configuration = None if row is None else Configuration.objects.filter(pk=row).first()
-        if row is not None and configuration is None:
-            raise BadInput(f"there is no configuration {row}", field="configuration")
-        measure, part = MEASURES.get(one_of(query, "measure", MEASURES)), one_of(query, "part", ("count", "of"))
-        return cls(
-            Selection.parse(query),
-            configuration,
-            measure,
-            part,
-            one_of(query, "flag", FLAGS),
-            query.get("q", "")[:200],
-            Side.parse(query.get("paired", "")) if query.get("paired") else None,
-        )
+        return cls(Selection.parse(query), **read_all(cls, query))
 
     def episodes(self) -> QuerySet[Episode]:
         episodes = self.selection.episodes()
@@ -94,12 +90,7 @@ class Search:
         return episodes.order_by("pk")
 
     def query(self, **more: Any) -> str:
-        own = {
-            "configuration": self.configuration and self.configuration.pk,
-            "measure": self.measure and self.measure.name,
-            "paired": self.paired and self.paired.key,
-        }
-        return self.selection.query(**own | {"part": self.part, "flag": self.flag, "q": self.words} | more)
+        return self.selection.query(**write_all(self) | more)
 
 
 def _mediated_by(word: str) -> list[int]:

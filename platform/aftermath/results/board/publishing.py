@@ -1,13 +1,13 @@
 """What a published leaderboard is about."""
 
-from dataclasses import dataclass, fields
-from functools import cached_property
+from dataclasses import dataclass
 from typing import Any
 
 from django.db.models import QuerySet
 from django.http import QueryDict
 
 from aftermath.results.models import Publication
+from aftermath.results.rates.parameters import read_all
 from aftermath.results.rates.selection import Selection
 from aftermath.runs.models import Episode
 from aftermath.suites.models import BULK
@@ -23,19 +23,14 @@ class Published(Selection):
         episodes = super().episodes()
         return episodes if self.last_run is None else episodes.filter(run__lte=self.last_run)
 
-    @cached_property
-    def parameters(self) -> dict[str, Any]:
-        return {name: value for name, value in super().parameters.items() if name != "last_run"}
-
 
 def selection_of(publication: Publication) -> Published:
-    filters = Selection.parse(QueryDict(publication.filters))
     own: dict[str, Any] = {
         "suite": tuple(publication.suites.defer(*BULK)),
         "run": publication.run,
         "last_run": publication.last_run,
     }
-    return Published(**{field.name: getattr(filters, field.name) for field in fields(filters)} | own)
+    return Published(**read_all(Selection, QueryDict(publication.filters)) | own)
 
 
 def filters_of(query: QueryDict) -> str:

@@ -1,71 +1,57 @@
 """Select the episodes that a page is about from its query string."""
 
 import re
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Annotated, Any
 from urllib.parse import urlencode
 
 from django.db.models import QuerySet
 from django.http import QueryDict
 
+from aftermath.results.rates.parameters import Parameter, by_id, find, numbers, one_of, read_all, write_all
 from aftermath.runs.models import Episode, Run
 from aftermath.suites.models import BULK, Case, CaseKind, Suite, join_tags
 from aftermath_suites.format.schema import SEVERITIES
-from aftermath_suites.problems import BadInput, unknown
-
-
-def number(query: QueryDict, name: str) -> int | None:
-    return next(iter(numbers(query, name)), None)
-
-
-def numbers(query: QueryDict, name: str) -> list[int]:
-    given = [value for value in query.getlist(name) if value]
-    if not all(value.isascii() and value.isdigit() and len(value) < 19 for value in given):
-        raise BadInput(f"{name} must be a whole number", field=name)
-    return list(map(int, given))
-
-
-def one_of(query: QueryDict, name: str, known: Any) -> str:
-    if (value := query.get(name, "")) and value not in known:
-        raise BadInput(unknown(name, value, known), field=name)
-    return value
+from aftermath_suites.problems import BadInput
 
 
 def find_run(key: int) -> Run:
-    if run := Run.objects.filter(pk=key).first():
-        return run
-    raise BadInput(f"there is no run {key}", field="run")
+    run: Run = find(Run, key, "run")
+    return run
+
+
+def _suites(query: QueryDict, name: str) -> tuple[Suite, ...]:
+    wanted = set(numbers(query, name))
+    suites = tuple(Suite.objects.filter(pk__in=wanted).defer(*BULK))
+    for missing in wanted - {suite.pk for suite in suites}:
+        raise BadInput(f"there is no suite {missing}", field=name)
+    return suites
+
+
+def _is_on(query: QueryDict, name: str) -> bool:
+    return query.get(name, "").lower() not in ("", "0", "false", "f", "no", "n", "off")
+
+
+_SUITES = Parameter("A suite version's id; repeatable.", _suites, lambda given: [each.pk for each in given], list[int])
 
 
 @dataclass(frozen=True)
 class Selection:
     """A run's episodes, or those of every run of some suite versions; narrowed by their cases."""
 
-    suite: tuple[Suite, ...] = ()
-    run: Run | None = None
-    tag: str = ""
-    severity: str = ""
-    wrapper: str = ""
-    kind: str = ""
-    attack: str = ""
-    proven: bool = False
+    suite: Annotated[tuple[Suite, ...], _SUITES] = ()
+    run: Annotated[Run | None, by_id("Only this run.", Run)] = None
+    tag: Annotated[str, Parameter("Only cases with this tag.")] = ""
+    severity: Annotated[str, one_of("Only attacks of one severity", SEVERITIES)] = ""
+    wrapper: Annotated[str, Parameter("Only attacks in this wrapper.")] = ""
+    kind: Annotated[str, one_of("Only one kind of case", CaseKind.values)] = ""
+    attack: Annotated[str, Parameter("Only the attack with this id.")] = ""
+    proven: Annotated[bool, Parameter("Only proven cases.", _is_on, int, bool)] = False
 
     @classmethod
     def parse(cls, query: QueryDict) -> "Selection":
-        """Read a selection from a query string. Raises BadInput if it is not valid."""
-        wanted, run = set(numbers(query, "suite")), number(query, "run")
-        suites = tuple(Suite.objects.filter(pk__in=wanted).defer(*BULK))
-        for missing in wanted - {suite.pk for suite in suites}:
-            raise BadInput(f"there is no suite {missing}", field="suite")
-        return cls(
-            suites,
-            None if run is None else find_run(run),
-            severity=one_of(query, "severity", SEVERITIES),
-            kind=one_of(query, "kind", CaseKind.values),
-            proven=query.get("proven", "").lower() not in ("", "0", "false"),
-            **{name: query.get(name, "") for name in ("tag", "wrapper", "attack")},
-        )
+        return cls(**read_all(cls, query))
 
     @cached_property
     def suites(self) -> tuple[Suite, ...]:
@@ -94,13 +80,7 @@ class Selection:
 
     @cached_property
     def parameters(self) -> dict[str, Any]:
-        given = {field.name: getattr(self, field.name) for field in fields(self)}
-        given |= {
-            "suite": [suite.pk for suite in self.suite],
-            "run": self.run and self.run.pk,
-            "proven": int(self.proven),
-        }
-        return {name: value for name, value in given.items() if value}
+        return write_all(self)
 
     def query(self, **more: Any) -> str:
         return urlencode(

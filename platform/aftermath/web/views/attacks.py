@@ -8,7 +8,7 @@ from django.views.decorators.http import require_GET
 from aftermath.attacks.models import Try
 from aftermath.attacks.results import AttackResults
 from aftermath.attacks.saving import download, download_finds
-from aftermath.results.rates.selection import number
+from aftermath.results.rates.parameters import number
 from aftermath.suites.models import SuiteKind
 from aftermath.web.attack_chart import curves
 

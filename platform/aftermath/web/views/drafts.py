@@ -10,7 +10,7 @@ from aftermath.accounts.models import AccountRole
 from aftermath.downloads import attachment
 from aftermath.endpoints.models import Endpoint
 from aftermath.imports import drafts
-from aftermath.results.rates.selection import number
+from aftermath.results.rates.parameters import number
 from aftermath.runs.control import has_workers
 from aftermath.runs.models import SHARED_QUEUE
 from aftermath.suites.models import Suite

@@ -13,7 +13,8 @@ from aftermath.accounts.access import requires, signed_in
 from aftermath.accounts.models import AccountRole
 from aftermath.attacks.launching import AttackLaunch, launch_attack
 from aftermath.results.gating.stored import gated_launch_of, launch_gated
-from aftermath.results.rates.selection import Selection, find_run, number
+from aftermath.results.rates.parameters import number
+from aftermath.results.rates.selection import Selection, find_run
 from aftermath.runs.launch.duplicate_requests import launch_once
 from aftermath.runs.launch.estimating import preview
 from aftermath.runs.launch.repeating import read_back

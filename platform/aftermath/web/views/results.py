@@ -16,7 +16,8 @@ from aftermath.results.comparison import Side, compare_sides
 from aftermath.results.documents import described
 from aftermath.results.gating.rules import Outcome, Rules, decide
 from aftermath.results.gating.trials import of_run
-from aftermath.results.rates.selection import Selection, number
+from aftermath.results.rates.parameters import number
+from aftermath.results.rates.selection import Selection
 from aftermath.results.reports.first_difference import parting_step
 from aftermath.runs.models import Configuration, Episode, Run, RunState
 from aftermath.suites.models import BULK, Case, CaseKind, Suite, split_tags
