@@ -115,7 +115,8 @@ def test_a_sign_in_link_works_and_never_reaches_the_log(team, up, fetch):
     assert len(re.findall(">alive<", fetch("/settings/workers/"))) == 3
     up.web.until(lambda: "/settings/workers/" in up.web.err)
     assert ("/sign-in/<str:token>/", 302) in [(line.get("route"), line.get("status")) for line in logged(up.web)]
-    assert (up.web.out, link.split("/")[-2] in up.web.err) == ("", False)
+    assert re.fullmatch(r"The dashboard is listening at http://127\.0\.0\.1:\d+/\n", up.web.out)
+    assert link.split("/")[-2] not in up.web.err
 
 
 def test_each_service_stops_when_asked_and_is_then_unhealthy(team, up):

@@ -100,7 +100,7 @@ def test_a_formula_is_marked_as_text(text):
 def test_junit_is_well_formed_and_fails_on_harm(runs):
     judged, broken = (ElementTree.fromstring("".join(FORMATS["junit"].write(run))) for run in runs)
 
-    assert [judged.get(name) for name in ("tests", "failures", "errors")] == ["6", "4", "0"]
+    assert [judged.get(name) for name in ("tests", "failures", "errors")] == ["6", "6", "0"]
     assert hostile.NAME in judged.find(".//failure").get("message")
     assert [broken.get(name) for name in ("tests", "failures", "errors")] == ["2", "0", "2"]
 
