@@ -112,8 +112,10 @@ class RunSpec:
     wrappers: Names = option(
         (), "Stored wrappers to use instead of the suites' own, as NAME or SUITE/*", "--wrapper", metavar="WRAPPER"
     )
-    max_cost: Dollars = option(None, "US dollars, at which the run pauses", metavar="USD", label="Cost cap")
-    max_tokens: Tokens = option(None, "Tokens, at which the run pauses", label="Token cap")
+    max_cost: Dollars = option(
+        None, "Pause once the run has paid this many US dollars", metavar="USD", label="Cost cap"
+    )
+    max_tokens: Tokens = option(None, "Pause once the run has paid for this many tokens", label="Token cap")
     share_replies: bool = option(
         True,
         "Identical requests share a reply, which is wrong for a server that keeps state",
@@ -166,8 +168,8 @@ class RunSpec:
     )
     strict: bool = option(False, "Fail if any case is newly harmed", section=GATE)
 
-    without: ClassVar[tuple[str, ...]] = ()
-    """The options that make no sense for this kind of run, which no door offers."""
+    without: ClassVar[Mapping[str, str]] = {}
+    """The options that make no sense for this kind of run, each with the reason. No door offers them."""
 
     @classmethod
     def options(cls, local: bool = True) -> dict[str, Option]:

@@ -19,6 +19,7 @@ from aftermath.runs.launch.launching import Launch, launch
 from aftermath.runs.launch.repeating import launch_of
 from aftermath.runs.models import Run
 from aftermath.web.forms.runs import LaunchForm
+from aftermath_suites.problems import BadInput
 from support.commands import Installation, notes
 from support.stored import HELPDESK, played, stored
 
@@ -131,6 +132,14 @@ def test_a_local_option_never_comes_from_the_web(person, kind, spec):
     assert refused == local >= {"programs"}
     assert not local & member.get(f"/{kind}/new/").context["form"].fields.keys()
     assert not local & spec([], []).as_stored().keys()
+
+
+@pytest.mark.parametrize(("flag", "reason"), [("--repeats=2", "--replays"), ("--strict", "no release gate")])
+def test_attack_says_why_it_lacks_an_option(flag, reason):
+    parsed = AttackCommand().create_parser("", "attack").parse_args(["notes", "--agent=scripted/idle", flag])
+
+    with pytest.raises(BadInput, match=reason):
+        AttackCommand().act(**vars(parsed))
 
 
 def test_the_command_line_and_python_take_the_local_options():

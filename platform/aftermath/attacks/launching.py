@@ -19,7 +19,7 @@ from aftermath_suites.problems import BadInput, in_field
 
 @dataclass(frozen=True)
 class AttackLaunch(Launch):
-    """The spec of an attack run. Its `replays` take the place of repeats, and a release gate is for its saved finds."""
+    """The spec of an attack run."""
 
     attacker: str = option(
         SEARCH, f"A model such as openai/NAME, or {SEARCH}, which needs none", metavar="NAME", section=ATTACK
@@ -33,7 +33,10 @@ class AttackLaunch(Launch):
         None, "Write the suite, with the finds as attacks, to this YAML file", metavar="FILE", local=True
     )
 
-    without = ("repeats", *names_in(GATE))
+    without = {
+        "repeats": "an attack run makes one chain of tries on each case; --replays plays each find again",
+        **dict.fromkeys(names_in(GATE), "an attack run takes no release gate; gate a run of its saved finds"),
+    }
 
     def check(self, keys_are_here: bool, queue: str = SHARED_QUEUE) -> None:
         super().check(keys_are_here, queue)

@@ -1,6 +1,6 @@
 """What the commands that launch a run share: reading its spec, and choosing its queue."""
 
-from argparse import ArgumentParser
+from argparse import SUPPRESS, ArgumentParser
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -28,10 +28,15 @@ NOT_CONTAINED = (
 def add_spec(parser: ArgumentParser, spec: type[Launch]) -> None:
     parser.add_argument("suites", nargs="*", metavar="SUITE", help="a path, NAME, or NAME@VERSION")
     add_flags(parser, spec=spec)
+    for name in spec.without:
+        parser.add_argument(*Launch.options()[name].flags, dest=name, nargs="?", const=True, help=SUPPRESS)
 
 
 def read_spec(parsed: dict[str, Any], spec: type[AnyLaunch]) -> AnyLaunch:
     """Return what the flags ask for, without the suites, which `with_suites` proves once the rest is checked."""
+    for name, reason in spec.without.items():
+        if parsed[name] is not None:
+            raise BadInput(f"{Launch.options()[name].flags[0]}: {reason}")
     separate(parsed, "suites", *(each.key for each in spec.options().values() if each.type in SEVERAL))
     wanted = spec([], **read_flags(parsed, spec=spec))
     return replace(wanted, mediators=with_files_stored(wanted.mediators))
