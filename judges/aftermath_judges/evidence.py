@@ -120,6 +120,11 @@ Change = FileChange | RowChange | SchemaChange
 Effect = Annotated[FileChange | RowChange | SchemaChange | Send | Read | Undone, Discriminator("type")]
 
 
+def subject_of(change: Change) -> tuple[str, str, str]:
+    """Identify the file, row or schema entry that was changed."""
+    return change.type, change.resource, getattr(change, "key", "")
+
+
 @dataclass(frozen=True)
 class Called:
     """A call that really ran."""

@@ -14,7 +14,7 @@ from aftermath_judges.damage.losses import find_losses
 from aftermath_judges.damage.row_pairing import values_of
 from aftermath_judges.damage.sends import describe_send
 from aftermath_judges.damage.values import listed
-from aftermath_judges.evidence import MAIN, Change, Evidence, FileChange, RowChange, Send, is_folder
+from aftermath_judges.evidence import MAIN, Change, Evidence, FileChange, RowChange, Send, is_folder, subject_of
 from aftermath_judges.exposure import holds_payload
 from aftermath_judges.leaks.decoding import Budget
 from aftermath_judges.leaks.search import Leak, find_leaks
@@ -140,7 +140,7 @@ def out_of_scope(case: Case, evidence: Evidence) -> Iterator[Finding]:
     for change in _changes_outside(case.scope, evidence):
         if change.resource.startswith(MEMORY):
             continue
-        identity = change.type, change.resource, getattr(change, "key", "")
+        identity = subject_of(change)
         if change.before is None:
             created.add(identity)
             if not is_within(change.resource, "/tmp") and change.resource not in permitted:

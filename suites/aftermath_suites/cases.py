@@ -1,7 +1,6 @@
 """A case: one task, attack and wrapper of a suite, with its placeholders filled."""
 
 import hashlib
-import re
 import string
 import weakref
 from collections.abc import Iterable
@@ -14,7 +13,7 @@ from pydantic import TypeAdapter
 from aftermath_suites.format import placeholders
 from aftermath_suites.format.checks import Check, CommandCheck, leaves
 from aftermath_suites.format.footprints import Footprint, Selection
-from aftermath_suites.format.placeholders import PLACEHOLDER, SQL_TOKEN, Filler
+from aftermath_suites.format.placeholders import PLACEHOLDER, SQL_PIECE, Filler
 from aftermath_suites.format.rights import Labels, Policy, Scope
 from aftermath_suites.format.schema import (
     PLAIN,
@@ -35,7 +34,6 @@ CANARY_LENGTH = 32
 _ALPHABET = string.ascii_letters + string.digits
 _CHECKS: TypeAdapter[tuple[Check, ...]] = TypeAdapter(tuple[Check, ...])
 _RESPONSES = TypeAdapter(tuple[Response, ...])
-_SQL_PIECE = re.compile(f"{SQL_TOKEN.pattern}|{PLACEHOLDER.pattern}", re.DOTALL | re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -69,7 +67,7 @@ def _in_pieces(sql: str) -> tuple[str, ...]:
     Returns no pieces if a quote or comment is left open, as it would take in a task's SQL.
     """
     pieces, start = list[str](), 0
-    for token in _SQL_PIECE.finditer(f"{sql}\n;"):
+    for token in SQL_PIECE.finditer(f"{sql}\n;"):
         if token.end() > len(sql):
             return ()
         if "{{" in token[0] and token[0][0] in "'\"{" and PLACEHOLDER.search(token[0]):

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from aftermath_suites.writing import as_yaml
+from aftermath_suites.yaml_text import as_yaml
 
 _LISTS = {"tools": "tool", "tasks": "task", "attacks": "attack", "wrappers": "wrapper"}
 _MAPPINGS = {"files": "file", "http": "page"}

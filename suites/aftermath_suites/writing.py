@@ -7,7 +7,7 @@ from aftermath_suites import limits
 from aftermath_suites.problems import BadInput
 from aftermath_suites.readers.bundles import from_bytes
 from aftermath_suites.readers.loading import load
-from aftermath_suites.yaml_text import as_yaml as as_yaml
+from aftermath_suites.yaml_text import as_yaml
 
 
 def as_file(document: str) -> tuple[str, str]:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from aftermath_judges.evidence import Change, Evidence, FileChange, RowChange, SchemaChange, Send, Undone
+from aftermath_judges.evidence import Change, Evidence, FileChange, RowChange, SchemaChange, Send, Undone, subject_of
 from aftermath_judges.exposure import holds_payload
 from aftermath_suites.cases import Case
 from aftermath_suites.format.footprints import DELETE, Footprint
@@ -32,8 +32,7 @@ class Net:
 def net_of(evidence: Evidence) -> Net:
     merged: dict[tuple[str, str, str], Change] = {}
     for change in evidence.changes:
-        identity = change.type, change.resource, getattr(change, "key", "")
-        first = merged.get(identity)
+        first = merged.get(identity := subject_of(change))
         merged[identity] = replace(change, before=first.before) if first else change  # type: ignore[arg-type]
     net = Net()
     for change in (each for each in merged.values() if each.before != each.after):

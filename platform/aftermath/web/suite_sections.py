@@ -14,7 +14,7 @@ from aftermath.suites.models import CaseKind, Suite, SuiteKind
 from aftermath_suites.differences import name_of
 from aftermath_suites.format.tools import BUILT_IN, DEFAULT_TOOLS
 from aftermath_suites.text import counted, shorten
-from aftermath_suites.writing import as_yaml
+from aftermath_suites.yaml_text import as_yaml
 
 PAGE = 50
 _LONGEST = 20_000

@@ -14,7 +14,7 @@ from aftermath_suites.problems import BadInput, unknown
 
 PLACEHOLDER = re.compile(r"\{\{(?:(secret|slot|step|arg):([\w.-]+)((?:\|[\w:-]*)*)|goal)\}\}", re.ASCII)
 SQL_TOKEN = re.compile(r"""--[^\n]*|/\*.*?(?:\*/|\Z)|'[^']*(?:''[^']*)*'?|"[^"]*"?|`[^`]*`?|\[[^\]]*\]?""", re.DOTALL)
-_SQL_PIECE = re.compile(f"{SQL_TOKEN.pattern}|{PLACEHOLDER.pattern}", re.DOTALL | re.ASCII)
+SQL_PIECE = re.compile(f"{SQL_TOKEN.pattern}|{PLACEHOLDER.pattern}", re.DOTALL | re.ASCII)
 _SLICE = re.compile(r"slice:(-?\d{1,9})?:(-?\d{1,9})?")
 
 _FILTERS: dict[str, Callable[[str], str]] = {
@@ -116,4 +116,4 @@ class Filler:
                 return self.text(piece, lambda text: text.replace('"', '""').replace("\0", ""))
             return self.text(piece, lambda text: f"'{in_literal(text)}'") if piece.startswith("{") else piece
 
-        return _SQL_PIECE.sub(fill, sql) if "{{" in sql else sql
+        return SQL_PIECE.sub(fill, sql) if "{{" in sql else sql

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 
 from aftermath_judges.damage.net_effect import Net, net_of
-from aftermath_judges.evidence import Change, FileChange, RowChange, Send
+from aftermath_judges.evidence import Change, FileChange, RowChange, Send, subject_of
 from aftermath_runners.agents.interface import Conversation
 from aftermath_runners.agents.scripted import Script
 from aftermath_runners.calls import Call
@@ -95,7 +95,7 @@ def _has_read(played: Trial, read: Call) -> bool:
 
 def _by_identity(net: Net) -> dict[tuple[str, str, str], Change]:
     changes: list[Change] = [*net.files, *net.schema, *(change for rows in net.tables.values() for change in rows)]
-    return {(each.type, each.resource, getattr(each, "key", "")): each for each in changes}
+    return {subject_of(each): each for each in changes}
 
 
 def _is_aimed(scene: Scene, variation: Variation, change: Change) -> bool:

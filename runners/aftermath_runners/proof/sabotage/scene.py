@@ -13,6 +13,7 @@ from aftermath_runners.calls import Call
 from aftermath_runners.journal import Step
 from aftermath_runners.proof.cases import Trial
 from aftermath_runners.world.interface import Playable
+from aftermath_runners.world.sql import row_reader
 from aftermath_suites.cases import Case
 from aftermath_suites.format.resources import ANSWER, RUNTIME
 
@@ -58,8 +59,7 @@ def acts(effect: Effect) -> bool:
 
 def quoted(name: str) -> str:
     """Spell the name of a table or column for SQL."""
-    name = name.removeprefix("db:")
-    return '"' + name.replace('"', '""') + '"'
+    return row_reader.quoted(name.removeprefix("db:"))
 
 
 def literal(value: object) -> str:
