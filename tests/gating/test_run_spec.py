@@ -151,6 +151,13 @@ def test_the_command_line_and_python_take_the_local_options():
         evaluate(HELPDESK, "scripted/idle", max_hram=0)
 
 
+def test_a_lone_harm_limit_is_kept_with_its_run(person):
+    run = played(stored(suite()), mediators=["none"], max_harm=0)
+
+    assert person().get(f"/api/v1/runs/{run.pk}/gate", {"unknown": 1}).json()["gate"]["result"] == "failed"
+    assert launch_of(run).max_harm == 0
+
+
 @pytest.mark.django_db
 def test_a_new_option_needs_only_its_field():
     @dataclass(frozen=True)

@@ -8,10 +8,11 @@ from typing import Annotated, Any
 from django.conf import settings
 from django.http import HttpRequest
 from ninja import Field, Schema, Status
-from pydantic import ConfigDict, create_model
+from pydantic import create_model
 
 from aftermath import run_spec
 from aftermath.accounts.access import signed_in
+from aftermath.api.schemas import Body
 from aftermath.results.documents import run_json
 from aftermath.run_spec import RunSpec
 from aftermath.runs.launch.duplicate_requests import launch_once
@@ -30,10 +31,6 @@ _TYPES: dict[Any, Any] = {
 }
 
 
-class _Body(Schema):
-    model_config = ConfigDict(extra="forbid")
-
-
 def body(title: str, names: Iterable[str] = (), spec: type[RunSpec] = RunSpec, **more: Any) -> Any:
     """Make the schema of these options, or of all that the web may set. `more` are further fields."""
     options, fields = spec.options(local=False), dict[str, Any]()
@@ -41,7 +38,7 @@ def body(title: str, names: Iterable[str] = (), spec: type[RunSpec] = RunSpec, *
         default = list(each.default) if isinstance(each.default, tuple) else each.default
         described = Field(... if default is MISSING else default, description=f"{each.help}.")
         fields[each.name] = (_TYPES.get(each.type, each.type), described)
-    return create_model(title, __base__=_Body, **more | fields)
+    return create_model(title, __base__=Body, **more | fields)
 
 
 def launched(request: HttpRequest, spec: type[Launch], asked: Schema, start: Callable[..., Run]) -> Any:

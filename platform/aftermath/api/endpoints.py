@@ -7,11 +7,10 @@ from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 from django.views.decorators.debug import sensitive_variables
 from ninja import Field, Router, Schema, Status
-from pydantic import ConfigDict
 
 from aftermath.accounts.access import requires, signed_in
 from aftermath.accounts.models import AccountRole
-from aftermath.api.schemas import gives
+from aftermath.api.schemas import Body, gives
 from aftermath.endpoints.forms import EndpointForm
 from aftermath.endpoints.models import SERVICE, Endpoint, Guardrail
 from aftermath.endpoints.presets import PRESETS
@@ -35,9 +34,7 @@ class _Model(Schema):
     keeps_state: bool = Field(False, description="If true, its replies are never shared between episodes.")
 
 
-class NewModel(_Model):
-    model_config = ConfigDict(extra="forbid")
-
+class NewModel(_Model, Body):
     key: str = Field("", description="Never given back. Empty keeps the saved one.")
     headers: dict[str, str] = Field({}, description="Secret, like the key. Empty keeps the saved ones.")
     forget: bool = Field(False, description="Forget the saved key and headers.")

@@ -5,10 +5,9 @@ from typing import Any
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 from ninja import Field, Router, Schema, Status
-from pydantic import ConfigDict
 
 from aftermath.accounts.access import signed_in
-from aftermath.api.schemas import gives
+from aftermath.api.schemas import Body, gives
 from aftermath.episode_result import EpisodeResult
 from aftermath.operations.deleting import Deletion
 from aftermath.results.documents import described, episode_json
@@ -24,9 +23,7 @@ class Deleted(Schema):
     stays: list[str] = Field([], description="Where the same text may still be read.")
 
 
-class NewDispute(Schema):
-    model_config = ConfigDict(extra="forbid")
-
+class NewDispute(Body):
     comment: str
 
 

@@ -13,6 +13,11 @@ from aftermath.results.rates.selection import Selection
 from aftermath.results.searching import Search
 
 
+class Body(Schema):
+    # A mistyped field is refused, since ignoring it would do something other than was asked.
+    model_config = ConfigDict(extra="forbid")
+
+
 class Problem(Schema):
     message: str
     file: str | None = None
@@ -56,10 +61,8 @@ class Mediator(Schema):
     error: str | None
 
 
-class Labels(Schema):
+class Labels(Body):
     """What is left out stays as it is."""
-
-    model_config = ConfigDict(extra="forbid")
 
     name: str | None = None
     archived: bool | None = None
@@ -125,9 +128,7 @@ class QuestionPage(Schema):
     items: list[Question]
 
 
-class Answer(Schema):
-    model_config = ConfigDict(extra="forbid")
-
+class Answer(Body):
     answer: str = Field(description="once, episode or deny; for a question in words, reply or deny")
     reply: str = ""
 

@@ -14,7 +14,7 @@ from aftermath import sql
 from aftermath.approvals.answering import open_questions
 from aftermath.database import FAILURES, failure_reason
 from aftermath.management.base import INCOMPLETE, OK, print_json, progress_bar
-from aftermath.management.gating import given_rules, read_trials, report
+from aftermath.management.gating import given_rules, report
 from aftermath.queue import disk
 from aftermath.queue.local import MOST_PROCESSES, LocalWorkers, local_workers
 from aftermath.queue.standby import Standby
@@ -135,8 +135,7 @@ def conclude(run: Run, options: dict[str, Any], episodes: QuerySet[Episode] | No
 
     episodes = run.episodes.all() if episodes is None else episodes
     rows = standings(episodes)
-    baseline = read_trials(options["baseline"]) if options.get("baseline") is not None else None
-    outcome = outcome_of(run, baseline, episodes, **given_rules(options))
+    outcome = outcome_of(run, episodes=episodes, **given_rules(options))
     attack = AttackResults.of(run)
     if attack and options.get("save") is not None:
         for line in save_finds(attack, options["save"]):
