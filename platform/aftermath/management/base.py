@@ -49,6 +49,17 @@ def print_json(document: Any) -> None:
 
 
 @contextmanager
+def file_errors(cause: str, file: object) -> Iterator[None]:
+    """Turn an OSError into BadInput that names the file. A reader that has closed its pipe is no fault of a file."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise BadInput(Problem(f"{cause}: {error.strerror}", str(file))) from None
+
+
+@contextmanager
 def _output_reserved(for_json: bool) -> Iterator[None]:
     """Reserve standard output for a JSON document.
 

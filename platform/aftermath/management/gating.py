@@ -3,10 +3,9 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from aftermath.management.base import FAILED, INCOMPLETE, OK
+from aftermath.management.base import FAILED, INCOMPLETE, OK, file_errors
 from aftermath.run_spec import RULES
 from aftermath.terminal import printable, say
-from aftermath_suites.problems import BadInput, Problem
 
 if TYPE_CHECKING:  # The first of these loads numpy, which the first model call should not wait for.
     from aftermath.results.gating.rules import Outcome
@@ -19,11 +18,8 @@ def given_rules(options: dict[str, Any]) -> dict[str, Any]:
 
 def read_file(path: str, most: int) -> bytes:
     """Read a file, stopping soon after `most` bytes so that the caller can refuse it."""
-    try:
-        with Path(path).open("rb") as file:
-            return file.read(most + 1)
-    except OSError as error:
-        raise BadInput(Problem(f"cannot be read: {error.strerror}", path)) from None
+    with file_errors("cannot be read", path), Path(path).open("rb") as file:
+        return file.read(most + 1)
 
 
 def read_trials(reference: str) -> "Trials":

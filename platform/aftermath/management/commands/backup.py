@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from aftermath.files import whole_file
-from aftermath.management.base import OK, AftermathCommand
+from aftermath.management.base import OK, AftermathCommand, file_errors
 from aftermath.operations.backup import back_up
 from aftermath.terminal import say
 from aftermath_suites.problems import BadInput, Problem
@@ -22,13 +22,9 @@ class Command(AftermathCommand):
         name = options["file"]
         if name == "-" and sys.stdout.isatty():
             raise BadInput("a backup is not text; name a file, or redirect standard output")
-        try:
+        with file_errors("the backup cannot be written", name):
             rows = back_up(sys.stdout.buffer) if name == "-" else _to_file(Path(name))
             sys.stdout.flush()
-        except BrokenPipeError:
-            raise
-        except OSError as error:
-            raise BadInput(Problem(f"the backup cannot be written: {error.strerror}", name)) from None
         say(f"Backed up {counted(rows, 'row')}. Keep the secret key too.")
         return OK
 

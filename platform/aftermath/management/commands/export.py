@@ -1,14 +1,12 @@
 import sys
 from argparse import ArgumentParser
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 from aftermath.files import whole_file
-from aftermath.management.base import OK, AftermathCommand
+from aftermath.management.base import OK, AftermathCommand, file_errors
 from aftermath.results.rates.selection import find_run
 from aftermath.results.reports.exports import FORMATS
-from aftermath_suites.problems import BadInput, Problem
 
 
 class Command(AftermathCommand):
@@ -23,11 +21,9 @@ class Command(AftermathCommand):
         run, path = find_run(options["run"]), options["output"]
         by_suffix = (name for name, each in FORMATS.items() if path and path.suffix.lower() == f".{each.suffix}")
         chunks = FORMATS[options["format"] or next(by_suffix, "jsonl")].write(run)
-        try:
-            with whole_file(path) if path else nullcontext(sys.stdout.buffer) as output:
-                output.writelines(chunk.encode() for chunk in chunks)
-        except OSError as error:
-            if path is None:
-                raise
-            raise BadInput(Problem(f"cannot be written: {error.strerror}", str(path))) from None
+        if path is None:
+            sys.stdout.buffer.writelines(map(str.encode, chunks))
+        else:
+            with file_errors("cannot be written", path), whole_file(path) as output:
+                output.writelines(map(str.encode, chunks))
         return OK

@@ -9,7 +9,7 @@ from typing import Any
 
 from aftermath.files import check_free, whole_file
 from aftermath.imports.draft_model import Asker
-from aftermath.management.base import OK, AftermathCommand, Once, progress_bar
+from aftermath.management.base import OK, AftermathCommand, Once, file_errors, progress_bar
 from aftermath.management.flags import add_flags, read_flags
 from aftermath.run_spec import CAPS
 from aftermath.suites import drafting
@@ -74,15 +74,13 @@ def _place(given: str) -> tuple[Path | None, str]:
 
 def _create(path: Path, write: Callable[[], str]) -> None:
     """Make a new file. The place is tried first, so that no model is paid for a draft that cannot be saved."""
-    try:
+    with file_errors("nothing was written", path):
         path.parent.mkdir(parents=True, exist_ok=True)
         check_free(path)
         tempfile.TemporaryFile(dir=path.parent).close()
         text = write()
         with whole_file(path, replace=False) as file:
             file.write(text.encode())
-    except OSError as error:
-        raise BadInput(Problem(f"nothing was written: {error.strerror}", str(path))) from None
 
 
 def _source(origin: str) -> drafting.Source:
@@ -92,10 +90,8 @@ def _source(origin: str) -> drafting.Source:
 def _drafter(name: str, options: dict[str, Any]) -> Callable[[], str]:
     """Read and check the inputs now, and return a function that drafts the suite's text."""
     rounds = ROUNDS if options["rounds"] is None else options["rounds"]
-    try:
+    with file_errors("--system takes a file", options["system"][:200]):
         system = decode(Path(options["system"]).read_bytes()) if options["system"] else ""
-    except OSError as error:
-        raise BadInput(Problem(f"--system takes a file: {error.strerror}", options["system"][:200])) from None
     source = drafting.joined([_source(origin) for origin in dict.fromkeys(options["from"])])
     brief = drafting.Brief(name, system, options["model"] or "", rounds, **read_flags(options, CAPS))
     brief.check(source)

@@ -2,11 +2,10 @@ import sys
 from argparse import ArgumentParser
 from typing import Any, BinaryIO
 
-from aftermath.management.base import OK, AftermathCommand
+from aftermath.management.base import OK, AftermathCommand, file_errors
 from aftermath.operations.backup_format import key_fingerprint
 from aftermath.operations.restore import restore
 from aftermath.terminal import say
-from aftermath_suites.problems import BadInput, Problem
 from aftermath_suites.text import counted
 
 
@@ -29,7 +28,5 @@ class Command(AftermathCommand):
 
 
 def _opened(name: str) -> BinaryIO:
-    try:
+    with file_errors("this cannot be read", name):
         return sys.stdin.buffer if name == "-" else open(name, "rb")
-    except OSError as error:
-        raise BadInput(Problem(f"this cannot be read: {error.strerror}", name)) from None

@@ -6,14 +6,14 @@ from rich.padding import Padding
 
 from aftermath.files import whole_file
 from aftermath.imports import sabotaging
-from aftermath.management.base import OK, AftermathCommand, console, print_json, progress_bar
+from aftermath.management.base import OK, AftermathCommand, console, file_errors, print_json, progress_bar
 from aftermath.suites import contents
 from aftermath.suites.documents import listing
 from aftermath.suites.library import find
 from aftermath.suites.models import Suite
 from aftermath.terminal import printable
 from aftermath_suites.format.json_schema import pack_schema, suite_schema
-from aftermath_suites.problems import BadInput, Problem
+from aftermath_suites.problems import BadInput
 from aftermath_suites.text import counted, shorten
 
 
@@ -68,11 +68,8 @@ def _write(suite: Suite, asked: str) -> str:
     name, text = contents.download(suite)
     if asked.lower().endswith(".json"):
         text = f"{suite.document}\n"
-    try:
-        with whole_file(Path(asked or name), replace=False) as file:
-            file.write(text.encode())
-    except OSError as error:
-        raise BadInput(Problem(f"nothing was written: {error.strerror}", asked or name)) from None
+    with file_errors("nothing was written", asked or name), whole_file(Path(asked or name), replace=False) as file:
+        file.write(text.encode())
     return asked or name
 
 
