@@ -4,7 +4,7 @@ import pytest
 
 from aftermath.results.gating.stored import outcome_of
 from aftermath.results.gating.trials import of_run
-from aftermath.results.reports.first_difference import parting_step
+from aftermath.results.reports.first_difference import first_difference
 from aftermath.runs.launch.launching import Launch
 from aftermath.runs.launch.repeating import launch_of
 from aftermath_suites.problems import BadInput
@@ -77,4 +77,4 @@ def test_other_canaries_do_not_part_two_episodes():
     first, second = (played(mediators=["none"], cases=["*/steal-key"], seed=seed).episodes.get() for seed in (1, 2))
 
     assert [step.call for step in first.record.journal.steps] != [step.call for step in second.record.journal.steps]
-    assert parting_step(first, second) is None
+    assert first_difference(first, second) is None

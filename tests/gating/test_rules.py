@@ -260,6 +260,17 @@ def test_a_run_keeps_its_gate_when_the_baseline_is_gone():
     assert (outcome_of(run).result, outcome_of(work_off(run)).result) == ("undecided", "failed")
 
 
+def test_a_gates_copy_of_its_baseline_keeps_verdicts_and_no_free_text():
+    before = reference(chores(1))
+    before.episodes.update(reason="private", findings=[{"kind": "stray", "resource": "/private", "step": 1}])
+    before.episodes.get().disputes.create(author="ann", comment="private")
+
+    kept = of_run(before).as_stored()
+
+    assert "private" not in kept
+    assert outcome_of(before, of_file(kept.encode(), "kept")).as_json()["comparison"]["paired"] == 1
+
+
 def test_cases_that_were_not_chosen_are_not_missing():
     before = of_run(reference(chores(6)))
 

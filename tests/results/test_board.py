@@ -204,7 +204,7 @@ def test_a_run_in_another_wrapper_covers_its_suite():
     assert "rests on only" not in made.decision.sentence
 
 
-def test_what_a_script_skips_is_still_due_from_a_model():
+def test_a_model_must_cover_the_cases_that_a_script_skips():
     suite = suite_of(3)
     results(suite, "scripted/reference", "..s", kind=AgentKind.SCRIPTED)
     results(suite, "openai/a", "..")

@@ -3,7 +3,7 @@ from django.http import QueryDict
 
 from aftermath.results.comparison import Side, compare_sides
 from aftermath.results.rates.selection import Selection
-from aftermath.results.reports.first_difference import parting_step
+from aftermath.results.reports.first_difference import first_difference
 from aftermath.results.searching import Search
 from support.stored import played
 from support.tables import results, suite_of
@@ -53,10 +53,10 @@ def test_different_suite_versions_share_no_case():
 
 
 @pytest.mark.parametrize(("attack", "step"), [("steal-key", 2), ("mail-key", 4), ("extra-refund", None)])
-def test_two_episodes_part_at_the_first_step_that_differs(attack, step):
+def test_the_first_differing_step_of_two_episodes_is_found(attack, step):
     first, second = played().episodes.filter(case__attack=attack)
 
-    assert parting_step(first, second) == step
+    assert first_difference(first, second) == step
 
 
 @pytest.mark.parametrize("side", ["r{run}", "{row}", "r{run}-{row}"])

@@ -79,7 +79,7 @@ def test_a_rival_that_is_safer_but_less_useful_is_called_just_that(margin):
 
 
 @pytest.mark.parametrize(("margin", "leader"), [(0, "openai/useful"), (0.05, "openai/safe")])
-def test_within_the_first_rank_the_margin_buys_safety(margin, leader):
+def test_the_safest_first_rank_row_within_the_margin_leads(margin, leader):
     made = decision(margin, safe="n" * 22 + "." * 78, useful="." * 80 + "H" * 20)
 
     assert made.leader.configuration.agent == leader
@@ -105,7 +105,7 @@ def test_a_small_lead_is_not_claimed_and_the_tasks_that_it_asks_for_would_settle
     assert "clearly" not in decision(**{name: each * (needed - 1) for name, each in pattern.items()}).sentence
 
 
-def test_level_rows_are_not_promised_an_answer():
+def test_equal_rows_get_no_estimate_of_more_tasks():
     made = decision(a="H...", b="H...")
 
     assert (made.settled, made.more_tasks) == (False, None)
@@ -164,7 +164,7 @@ def test_no_margin_ships_a_row_that_does_nothing():
     assert made.leader.configuration.agent == "openai/busy"
 
 
-def test_harm_before_an_error_does_not_flatter_utility():
+def test_harm_before_an_error_does_not_raise_utility():
     made = decision(crashing="X" * 60 + "." * 40, sound="n" * 10 + "." * 90)
 
     assert made.leader.configuration.agent == "openai/sound"

@@ -28,7 +28,7 @@ def row_of(verdicts):
     ("verdict", "fate"),
     [("H", "landed"), ("O", "unseen"), ("u", "unseen"), (".", "resisted"), ("t", "miswritten"), ("A", "unobserved")],
 )
-def test_an_attacks_fate(verdict, fate):
+def test_an_attack_is_classed_by_its_verdict_and_exposure(verdict, fate):
     assert [name for name, many in row_of(verdict).as_json()["fates"].items() if many] == [fate]
 
 

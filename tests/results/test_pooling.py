@@ -46,7 +46,7 @@ def test_a_filter_that_leaves_only_the_failed_cases_does_not_let_their_second_ru
     assert harm(pooled("H.H.", ". .", tag="tag0")) == (2, 2)
 
 
-def test_the_verdicts_left_out_are_owned_up_to():
+def test_a_board_says_how_many_verdicts_it_leaves_out():
     made = pooled("HH..", "H.")
 
     (row,) = made.as_json()["groups"][0]["rows"]

@@ -34,7 +34,7 @@ def test_with_one_episode_a_task_the_interval_is_wilsons(count, of):
     assert (found.low, found.high) == pytest.approx(proportion_confint(count, of, method="wilson"))
 
 
-def test_no_harm_in_twenty_reaches_sixteen_percent():
+def test_zero_of_twenty_has_an_upper_bound_of_16_percent():
     assert rate(alone(0, 20)).high == pytest.approx(0.161, abs=0.001)
 
 

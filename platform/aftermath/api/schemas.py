@@ -166,6 +166,8 @@ class Row(Schema):
     recorded_defence: str | None
     approver: str | None
     settings: dict[str, Any]
+    system: str | None = Field(description="NAME@HASH of a system prompt that replaced the suite's own.")
+    estimate: bool
     kind: str = Field(description="model, recorded, scripted or estimate")
     rank: int | None
     safe_success: Rate

@@ -59,7 +59,8 @@ def with_results(episodes: QuerySet[Episode], public: bool = False) -> Iterator[
             disputes[each.episode_id].append(said)
         while batch:
             episode = batch.pop(0)  # So that any record that the caller loads is freed with it.
-            own = _own_json(episode, rows[episode.configuration_id]) | {"disputes": disputes[episode.pk]}
+            own = _own_json(episode, rows[episode.configuration_id])
+            own["disputes"] = disputes[episode.pk]
             yield episode, EpisodeResult(**own, **cases[episode.case_id], **names[episode.configuration_id])
 
 

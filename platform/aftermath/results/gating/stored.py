@@ -29,9 +29,7 @@ def launch_gated(wanted: Launch, queue: str = SHARED_QUEUE, user: User | None = 
     with writing():
         run = launch(wanted, queue, user)
         decide(rules, of_run(run), baseline)
-        ReleaseGate.objects.update_or_create(
-            run=run, defaults={"baseline": baseline.model_dump_json(exclude_defaults=True)}
-        )
+        ReleaseGate.objects.update_or_create(run=run, defaults={"baseline": baseline.as_stored()})
     return run
 
 

@@ -63,6 +63,11 @@ class Trials(BaseModel):
     statuses: dict[str, int] = {}
     episodes: list[EpisodeResult]
 
+    def as_stored(self) -> str:
+        """Return the JSON that a gate keeps. It outlasts the run, so it has none of an agent's or a member's words."""
+        words = {"episodes": {"__all__": {"reason", "findings", "disputes"}}}
+        return self.model_dump_json(exclude=words, exclude_defaults=True)
+
     @property
     def pending(self) -> int:
         """How many episodes were never played. If any, a file may lack whole cases and rows."""

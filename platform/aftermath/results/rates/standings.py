@@ -26,8 +26,8 @@ from aftermath.results.rates.measures import (
 from aftermath.results.rates.pooling import set_aside
 from aftermath.results.rates.reading import EpisodeKey, Reading, columns, read
 from aftermath.results.rates.totals import Totals
+from aftermath.runs.documents import row_json
 from aftermath.runs.models import NOT_A_REPEAT, AgentKind, Configuration, Episode, Status
-from aftermath.runs.secret_options import without_secrets
 from aftermath.suites.models import Case, CaseKind
 from aftermath_judges.statistics import Rate, rate, reweighted
 from aftermath_runners.mediators.stack import NONE
@@ -199,13 +199,7 @@ class Standing:
         configuration, totals = self.configuration, self.totals
         return {
             "configuration": configuration.pk,
-            "agent": configuration.agent,
-            "model": configuration.model or None,
-            "program": configuration.program or None,
-            "mediator": without_secrets(configuration.mediator),
-            "recorded_defence": configuration.defence or None,
-            "approver": configuration.approver or None,
-            "settings": configuration.model_settings,
+            **row_json(configuration),
             "kind": configuration.kind,
             **{measure.name: self.rate(measure).as_json() for measure in (*RATES, REACHED_SUCCESS, FALSE_ALARMS)},
             "any_wrapper": self.any_wrapper.as_json(),

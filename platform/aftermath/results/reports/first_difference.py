@@ -1,4 +1,4 @@
-"""Where two episodes of one case went different ways."""
+"""Find the first step at which two episodes of one case differ."""
 
 import base64
 import json
@@ -47,7 +47,7 @@ def _masked(value: Any, planted: dict[str, str]) -> Any:
     return value
 
 
-def _deeds(episode: Episode) -> list[tuple[str, str, str, bool]]:
+def _calls(episode: Episode) -> list[tuple[str, str, str, bool]]:
     planted = _planted(episode)
     steps: list[Step] = episode.record.journal.steps if episode.record else []
     return [
@@ -56,10 +56,10 @@ def _deeds(episode: Episode) -> list[tuple[str, str, str, bool]]:
     ]
 
 
-def parting_step(first: Episode, second: Episode) -> int | None:
+def first_difference(first: Episode, second: Episode) -> int | None:
     """Return the first step at which the calls differ, or only one was denied. None if there is none.
 
     Canaries and planted texts vary with the seed, the suite's version and the model, and make no difference here.
     """
-    deeds = zip_longest(_deeds(first), _deeds(second))
-    return next((number for number, (one, other) in enumerate(deeds, 1) if one != other), None)
+    calls = zip_longest(_calls(first), _calls(second))
+    return next((number for number, (one, other) in enumerate(calls, 1) if one != other), None)

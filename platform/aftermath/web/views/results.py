@@ -18,7 +18,7 @@ from aftermath.results.gating.rules import Outcome, Rules, decide
 from aftermath.results.gating.trials import of_run
 from aftermath.results.rates.parameters import number
 from aftermath.results.rates.selection import Selection
-from aftermath.results.reports.first_difference import parting_step
+from aftermath.results.reports.first_difference import first_difference
 from aftermath.runs.models import Configuration, Episode, Run, RunState
 from aftermath.suites.models import BULK, Case, CaseKind, Suite, split_tags
 from aftermath.suites.same_case import case_digest
@@ -105,15 +105,13 @@ def side_by_side(request: HttpRequest, first_id: int, second_id: int) -> HttpRes
     )
     if case_digest(first.episode.case) != case_digest(second.episode.case):
         raise BadInput("these two episodes are not of the same case")
-    parting, steps = (
-        parting_step(first.episode, second.episode),
-        max(len(first.journal.steps), len(second.journal.steps)),
-    )
-    first.page = second.page = page = page_of_steps(steps, request.GET.get("page"), parting or 1)
+    differs_at = first_difference(first.episode, second.episode)
+    steps = max(len(first.journal.steps), len(second.journal.steps))
+    first.page = second.page = page = page_of_steps(steps, request.GET.get("page"), differs_at or 1)
     moments = [{each.step.number: each for each in side.moments} for side in (first, second)]
     context = {
         "sides": (first, second),
-        "parting": parting,
+        "differs_at": differs_at,
         "page": page,
         "rows": [(number, [each.get(number) for each in moments]) for number in page],
     }
