@@ -69,20 +69,22 @@ class Labels(Body):
 
 
 class Run(Schema):
+    """A run: how it was launched, how far it is, and what it has spent."""
+
     run: int
     name: str | None
     archived: bool
     narrowed: bool = Field(description="Whether it was asked to play only some cases.")
     state: str = Field(description="running, paused, cancelled or finished")
-    reason: str | None
+    reason: str | None = Field(description="Why it paused.")
     created: str
     seed: int
     repeats: int
     approver: str
     share_replies: bool
     product_version: str
-    statuses: dict[str, int]
-    model_requests: int | None
+    statuses: dict[str, int] = Field(description="The number of episodes with each status.")
+    model_requests: int | None = Field(description="Sent, with failed tries. A shared reply counts once.")
     max_cost: float | None
     max_tokens: int | None
     spent_cost: float | None
@@ -134,6 +136,8 @@ class Answer(Body):
 
 
 class Rate(Schema):
+    """A rate, with its 95% interval from `low` to `high`."""
+
     count: int
     of: int
     value: float | None = Field(description="count / of, or null if there is nothing to count.")
@@ -158,6 +162,11 @@ class InRun(Schema):
 
 
 class Row(Schema):
+    """One agent under one mediator.
+
+    Only a leaderboard's rows have `rank`, `trend`, `missing_cases`, `unanswered`, `policy_from_reference` and `limits`.
+    """
+
     configuration: int
     agent: str
     model: str | None = Field(description="What the agent's endpoint served.")
