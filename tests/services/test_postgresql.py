@@ -5,6 +5,7 @@ import signal
 import threading
 import time
 from contextlib import suppress
+from pathlib import Path
 
 import psycopg
 import pytest
@@ -142,3 +143,14 @@ def test_an_endpoints_concurrency_holds_across_hosts(hosts, run, database_url, m
     runs = [each.wait() for each in [host.start(*arguments) for host in hosts[:2]]]
 
     assert ([each.json["statuses"]["judged"] for each in runs], refused) == ([30, 30], [])
+
+
+def test_runs_backed_up_by_0_2_0_get_their_specs(program, tmp_path):
+    backup = Path(__file__).parents[1] / "formats" / "0.2.0" / "backup.gz"
+    with postgresql(program) as server, Installation(tmp_path, new=True, DATABASE_URL=server.url("postgres")) as home:
+        assert home("restore", backup).status == 0
+
+        with psycopg.connect(server.url("postgres")) as database:
+            run, attack = (json.loads(spec) for (spec,) in database.execute("SELECT spec FROM runs_run ORDER BY id"))
+
+    assert (run["mediators"], attack["budget"]) == (["none", "spotlight+vtrm"], 1)
