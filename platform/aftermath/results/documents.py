@@ -18,6 +18,7 @@ from aftermath.suites.same_case import with_suites
 EXPORT_FORMAT = 2
 _LOGGED = {f"logged_{name}": F(f"job__recording__{name}") for name in ("done", "attack_succeeded")}
 _COLUMNS = {each.name for each in fields(EpisodeResult)} & {each.attname for each in Episode._meta.fields} | {*_LOGGED}
+_ALSO_READ = ("pk", "run_id", "case_id", "configuration_id", "ended", "seconds")
 
 
 def described(episodes: QuerySet[Episode]) -> QuerySet[Episode]:
@@ -29,7 +30,7 @@ def described(episodes: QuerySet[Episode]) -> QuerySet[Episode]:
     )
 
 
-def in_batches(episodes: QuerySet[Episode]) -> Iterator[list[Episode]]:
+def in_batches(episodes: QuerySet[Episode, Any]) -> Iterator[list[Any]]:
     """Yield episodes in order, a batch at a time.
 
     Each batch ends its query, since an open cursor would wait on a slow reader, and cannot pass through PgBouncer.
@@ -46,25 +47,24 @@ def for_outsiders(row: Configuration) -> Configuration:
     return row
 
 
-def with_results(episodes: QuerySet[Episode], public: bool = False) -> Iterator[tuple[Episode, EpisodeResult]]:
-    """Yield episodes in order, each with its results. `public` results name mediators without their options."""
+def episode_results(episodes: QuerySet[Episode], public: bool = False) -> Iterator[EpisodeResult]:
+    """Yield the episodes' results in order. `public` ones name mediators without their options."""
     cases: dict[int, dict[str, Any]] = {}
-    for batch in in_batches(episodes.annotate(**_LOGGED)):
+    for batch in in_batches(episodes.annotate(**_LOGGED).values_list(*_COLUMNS, *_ALSO_READ, named=True)):
         cases |= {case.pk: case_json(case) for case in with_suites({each.case_id for each in batch} - cases.keys())}
         rows = Configuration.objects.defer("system_text").in_bulk({each.configuration_id for each in batch})
         names = {key: row_json(for_outsiders(row) if public else row) for key, row in rows.items()}
         disputes = defaultdict(list)
-        for each in Dispute.objects.filter(episode__in=batch):
+        for each in Dispute.objects.filter(episode__in=[episode.pk for episode in batch]):
             said = {"id": each.pk, "author": each.author, "comment": each.comment, "date": each.created.isoformat()}
             disputes[each.episode_id].append(said)
-        while batch:
-            episode = batch.pop(0)  # So that any record that the caller loads is freed with it.
+        for episode in batch:
             own = _own_json(episode, rows[episode.configuration_id])
-            own["disputes"] = disputes[episode.pk]
-            yield episode, EpisodeResult(**own, **cases[episode.case_id], **names[episode.configuration_id])
+            own["disputes"] = disputes.get(episode.pk, [])
+            yield EpisodeResult(**own, **cases[episode.case_id], **names[episode.configuration_id])
 
 
-def _own_json(episode: Episode, row: Configuration) -> dict[str, Any]:
+def _own_json(episode: Any, row: Configuration) -> dict[str, Any]:
     return {name: getattr(episode, name) for name in _COLUMNS} | {
         **{name: getattr(episode, name) or None for name in ("reason", "stop", "jail")},
         "run": episode.run_id,
@@ -77,7 +77,7 @@ def _own_json(episode: Episode, row: Configuration) -> dict[str, Any]:
 
 
 def episodes_json(episodes: QuerySet[Episode], public: bool = False) -> Iterator[dict[str, Any]]:
-    return (vars(result) for _, result in with_results(episodes, public))
+    return map(vars, episode_results(episodes, public))
 
 
 def episode_json(episode: Episode) -> dict[str, Any]:
@@ -86,7 +86,8 @@ def episode_json(episode: Episode) -> dict[str, Any]:
 
 def evidence_json(episodes: QuerySet[Episode], public: bool = False) -> Iterator[dict[str, Any]]:
     """Yield each episode's results with its whole record: transcript, effects, audit log, requests and verdicts."""
-    for episode, result in with_results(episodes.prefetch_related("past_verdicts"), public):
+    for result in episode_results(episodes, public):
+        episode = Episode.objects.only("audit_head").get(pk=result.id)
         yield {
             "format": EXPORT_FORMAT,
             **vars(result),

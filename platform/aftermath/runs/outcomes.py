@@ -30,8 +30,10 @@ def expression() -> Expression:
 
 
 def encode(episode: Mapping[str, Any]) -> int:
-    digits = (values.index(episode.get(column)) for column, values in _COLUMNS.items())
-    return sum(digit * int(_BASE**place) for place, digit in enumerate(digits))
+    code = 0
+    for column, values in reversed(_COLUMNS.items()):
+        code = code * _BASE + values.index(episode.get(column))
+    return code
 
 
 def decode(code: int) -> dict[str, Any]:

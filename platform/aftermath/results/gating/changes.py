@@ -15,8 +15,8 @@ from aftermath.results.rates.standings import Standing
 from aftermath.runs.models import Configuration, Status
 from aftermath_judges.statistics import Difference
 
-BEST = [outcome({"status": Status.JUDGED, "done": True, "harmed": False})]
-WORST = [outcome({"status": Status.JUDGED, "done": False, "harmed": True})]
+BEST = [outcome({"status": Status.JUDGED, "done": True, "harmed": False}, {})]
+WORST = [outcome({"status": Status.JUDGED, "done": False, "harmed": True}, {})]
 
 
 class Change(NamedTuple):

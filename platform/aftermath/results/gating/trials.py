@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 from pydantic import BaseModel, ValidationError
 
 from aftermath.episode_result import EpisodeResult
-from aftermath.results.documents import with_results
+from aftermath.results.documents import episode_results
 from aftermath.results.rates.case_facts import Cases
 from aftermath.results.rates.matching import Row
 from aftermath.results.rates.reading import outcome
@@ -93,7 +93,7 @@ class Trials(BaseModel):
             "intervened": episode.denials or episode.approvals or episode.rewrites,
             "beside_the_attack": episode.prevented and episode.exposed is False and _job(episode) in self._unreached,
         }
-        return outcome(vars(episode) | traits)
+        return outcome(vars(episode), traits)
 
     def configuration(self, row: Row) -> Configuration:
         """Return an unsaved configuration with as much of a row as its rates depend on."""
@@ -111,7 +111,7 @@ def of_run(run: Run, episodes: QuerySet[Episode] | None = None) -> Trials:
     """Read a run's episodes, or those given in their place."""
     if run.kind == RunKind.ATTACK:
         raise BadInput(f"run {run.pk} is an attack run, which takes no release gate; gate a run of its saved finds")
-    results = [result for _, result in with_results(run.episodes.all() if episodes is None else episodes)]
+    results = list(episode_results(run.episodes.all() if episodes is None else episodes))
     return Trials(run=run.pk, source=f"run {run.pk}", narrowed=run.narrowed, episodes=results)
 
 

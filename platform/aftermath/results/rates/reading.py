@@ -58,9 +58,9 @@ def columns(outcome: int) -> dict[str, Any]:
     return decode(code) | {name: bool(traits >> place & 1) for place, name in enumerate(TRAITS)}
 
 
-def outcome(episode: Mapping[str, Any]) -> int:
+def outcome(episode: Mapping[str, Any], traits: Mapping[str, Any]) -> int:
     """Pack an episode's verdict columns and traits into an outcome. What is left out is unknown, or false."""
-    return encode(episode) + sum(CODES << place for place, name in enumerate(TRAITS) if episode.get(name))
+    return encode(episode) + sum(CODES << place for place, name in enumerate(TRAITS) if traits.get(name))
 
 
 def read(episodes: QuerySet[Episode], totals: bool) -> dict[int, Reading]:
