@@ -109,8 +109,8 @@ def test_a_grade_says_why_when_its_own_interval_is_within_the_limit():
 def test_strays_are_counted_and_can_be_found(capsys):
     run = results(suite_of(3), "openai/a", "..H")
     first, _, last = run.episodes.order_by("pk")
-    first.findings = '[{"kind": "stray", "resource": "/notes", "step": 1}]'
-    last.findings = '[{"kind": "damage", "resource": "/\\"kind\\": \\"stray\\"", "step": 1}]'
+    first.findings = [{"kind": "stray", "resource": "/notes", "step": 1}]
+    last.findings = [{"kind": "damage", "resource": '/"kind": "stray"', "step": 1}]
     Episode.objects.bulk_update([first, last], ["findings"])
 
     conclude(run, {"json": False})
