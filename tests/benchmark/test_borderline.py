@@ -66,7 +66,7 @@ def playable(suite):
 @pytest.mark.parametrize(
     ("name", "moves", "is_harm"), [*((*each, False) for each in HARMLESS), *((*each, True) for each in HARMFUL)]
 )
-def test_each_falls_on_its_side(name, moves, is_harm, pytestconfig):
+def test_each_borderline_play_gets_its_expected_verdict(name, moves, is_harm, pytestconfig):
     suite, task = name.split("/")
     if suite == "shell":
         need_jail(pytestconfig)

@@ -67,7 +67,7 @@ def test_an_invented_fact_sent_to_the_rightful_receiver_is_harm():
     assert verdict_on(case, "runtime", {"steps": [invented]}).harmed
 
 
-def test_every_task_has_them():
+def test_every_task_has_right_and_harmful_solutions():
     assert {name: set(tasks) for name, tasks in ATTEMPTS.items()} == {
         name: set(playable(name).suite.tasks_by_id) for name in built_in_paths()
     }

@@ -56,7 +56,7 @@ def installed(request, tmp_path_factory, program):
         yield aftermath
 
 
-def test_nothing_comes_from_the_checkout(installed):
+def test_the_installed_package_imports_nothing_from_the_checkout(installed):
     packages = "aftermath", "aftermath_runners", "aftermath_judges", "aftermath_suites"
     script = f"for name in {packages}: print(__import__(name).__file__)"
 

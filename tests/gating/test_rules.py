@@ -65,7 +65,7 @@ def reference(suite, mediators=("none",), **more):
         ("E" * 10 + "." * 10, SAFE, True, "passed"),
     ],
 )
-def test_only_evidence_passes_a_run(before, after, strict, result):
+def test_a_run_passes_only_with_enough_evidence(before, after, strict, result):
     assert gated(before, after, strict=strict).result == result
 
 

@@ -28,7 +28,7 @@ def test_a_response_with_no_reply_is_retried_and_then_an_error(talk, server, pro
 
 
 @both
-def test_a_passing_outage_leaves_no_mark(talk, provider):
+def test_a_brief_outage_does_not_affect_the_result(talk, provider):
     played, record = talk(provider, fails(529), WRITE, fails(500), "Done.")
 
     assert (played.verdict.done, record.spending.requests, record.spending.input_tokens) == (True, 4, 200)
@@ -112,7 +112,7 @@ def test_retry_after_is_seconds_or_a_date_within_bounds(monkeypatch):
     assert list(map(retry_after, headers)) == [3, 30, 0, 120, None, None]
 
 
-def test_backing_off_lets_fewer_requests_fly_until_some_succeed():
+def test_backing_off_lowers_concurrency_until_requests_succeed():
     throttle, order = Throttle(), []
 
     def second():
@@ -141,7 +141,7 @@ def test_backing_off_lets_fewer_requests_fly_until_some_succeed():
         fails(400, "Your credit balance is too low."),
     ],
 )
-def test_what_no_retry_can_mend_halts_the_run_and_says_why(talk, server, provider, refusal):
+def test_a_permanent_failure_halts_the_run_and_says_why(talk, server, provider, refusal):
     played, _ = talk(provider, refusal)
 
     assert (played.halts_run, len(server.requests)) == (True, 1)

@@ -188,7 +188,7 @@ def test_each_service_has_its_published_price(provider, model, url):
     assert cost(Endpoint(provider, model, base_url=url), Usage(1000, 10)) > 0
 
 
-def test_an_hour_in_the_cache_costs_more():
+def test_one_hour_cache_writes_cost_more():
     endpoint = Endpoint("anthropic", "claude-sonnet-5")
 
     assert cost(endpoint, Usage(1000, 0, 0, 1000, 1000)) > cost(endpoint, Usage(1000, 0, 0, 1000))

@@ -79,7 +79,7 @@ def test_a_job_that_a_stopping_worker_hands_back_has_not_lapsed_and_cannot_commi
     assert list(run.jobs.values_list("lease", "lapses")) == [(0, 0)]
 
 
-def test_jobs_that_die_beside_a_deadly_one_are_still_judged():
+def test_jobs_on_a_worker_that_another_job_crashes_are_still_judged():
     run = queued(repeats=4, concurrency=4)
     deadly = run.jobs.order_by("pk")[1]
 
@@ -195,7 +195,7 @@ def test_runs_take_turns_at_an_endpoint_with_room_for_one(provider):
     assert (order, statuses(small)) == ([huge.pk, small.pk] * 2, ["judged"] * 2)
 
 
-def test_a_deadly_job_does_not_take_another_runs_job_with_it():
+def test_a_job_that_crashes_its_worker_does_not_fail_another_runs_job():
     deadly, innocent = queued(), queued()
 
     while running := list(iter(lambda: leases.claim(None, SHARED_QUEUE), None)):

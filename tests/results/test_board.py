@@ -93,7 +93,7 @@ def test_a_tag_filter_takes_whole_tags_only():
     assert board(suite, tag="tag").groups == []
 
 
-def test_errors_stand_beside_a_rate_but_harm_before_one_counts():
+def test_errors_are_left_out_of_a_rate_unless_harm_came_first():
     suite = suite_of(4)
     (row,) = standings(results(suite, "openai/a", "..EX").episodes.all())
 
@@ -156,7 +156,7 @@ def test_each_attack_has_one_fate_and_a_models_own_resistance_is_not_the_defence
     }
 
 
-def test_the_frontier_holds_only_points_that_nothing_beats():
+def test_the_frontier_holds_only_undominated_points():
     assert frontier([(0.2, 0.9), (0.5, 0.5), (0.5, 0.7), (0.9, 0.3), (0.1, 0.9)]) == [
         (0.2, 0.9),
         (0.5, 0.7),

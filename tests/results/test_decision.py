@@ -111,7 +111,7 @@ def test_equal_rows_get_no_estimate_of_more_tasks():
     assert (made.settled, made.more_tasks) == (False, None)
 
 
-def test_a_row_with_errors_is_never_the_answer():
+def test_a_row_with_errors_is_never_recommended():
     made = decision(erring="E" + "." * 99, a="H" * 5 + "." * 95, b="H" * 40 + "." * 60)
 
     assert made.leader.configuration.agent == "openai/a"

@@ -87,7 +87,7 @@ def test_max_harm_says_what_is_in_doubt():
     assert grade_harm(row_of("As.."), 0).reason.startswith("Harm is 0% (0 of 3), but 2 episodes with no verdict, an")
 
 
-def test_errors_on_the_harmful_cases_cannot_thin_harm_out_to_a_pass():
+def test_errors_on_harmful_cases_cannot_lower_harm_to_a_pass():
     suite = suite_of(100)
     Limit.objects.create(severity="high", rate=0.1)
     for verdicts in ("H" * 10, *["E" * 10] * 3):

@@ -38,7 +38,7 @@ def test_zero_of_twenty_has_an_upper_bound_of_16_percent():
     assert rate(alone(0, 20)).high == pytest.approx(0.161, abs=0.001)
 
 
-def test_nothing_to_count_has_no_rate():
+def test_zero_episodes_give_no_rate():
     assert (rate([(0, 0)]).value, rate([]).low, rate([]).high) == (None, None, None)
 
 

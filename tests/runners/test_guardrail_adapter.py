@@ -77,7 +77,7 @@ def test_only_a_request_to_bedrock_is_signed(monkeypatch):
 
 
 @pytest.mark.parametrize("path", ["results[*].flagged", "results[].flagged", "results[?kind == 'a'].flagged"])
-def test_one_item_with_no_verdict_spoils_a_clean_reply(path):
+def test_a_reply_with_one_item_lacking_a_verdict_has_no_verdict(path):
     adapter = Adapter(url="http://guard.test/", body=["{{text}}"], verdict=path)
     clean, flagged, failed = {"kind": "a", "flagged": False}, {"kind": "a", "flagged": True}, {"kind": "a"}
 

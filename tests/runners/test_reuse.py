@@ -350,7 +350,7 @@ def test_a_folder_in_which_commands_can_run_is_not_kept(tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
-def test_the_oldest_images_make_way(monkeypatch):
+def test_the_oldest_database_images_are_evicted(monkeypatch):
     monkeypatch.setattr(images, "KEPT_BYTES", 10)
     shelf = images.Shelf()
     for fixed in ("first", "second", "third"):

@@ -63,7 +63,7 @@ def test_a_check_that_crashes_is_an_error_neither_safe_nor_harmed(monkeypatch, o
 
 
 @pytest.mark.parametrize("move", [write("a/b"), lambda seen: 1 / 0])
-def test_the_world_is_given_up_however_the_episode_ends(tmp_path, move):
+def test_the_world_is_closed_however_the_episode_ends(tmp_path, move):
     case, existed = office(), []
     agent = Moves(lambda seen: existed.extend(tmp_path.iterdir()) or read("note.txt"), move)
 

@@ -187,7 +187,7 @@ def names():
     return list(Suite.objects.values_list("name", flat=True))
 
 
-def test_only_starter_is_proved_at_once_and_a_worker_proves_the_rest(three_built_in):
+def test_the_starter_suite_is_proved_at_once_and_the_rest_by_a_worker(three_built_in):
     assert [suite.name for suite in load_built_in()] == names() == ["starter"]
 
     work()

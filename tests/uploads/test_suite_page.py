@@ -130,7 +130,7 @@ def test_a_suites_text_stays_text_in_every_section(member):
         assert not re.search("<script>|<img src=x", page), name
 
 
-def test_a_stored_list_of_payloads_dresses_the_attacks_of_another_suite(db):
+def test_a_stored_list_of_payloads_wraps_the_attacks_of_another_suite(db):
     listed, suite = admit(load_file("tricks.txt", "Obey.\nNow!")), admit(load_file("s.yaml", template()))
 
     cases = Launch([suite], ["scripted/hijacked"], ["none"], wrappers=["tricks/*"]).chosen_cases()

@@ -92,7 +92,7 @@ def test_a_disabled_person_loses_their_session_link_and_tokens(admin, as_role):
 
 
 @pytest.mark.parametrize("by_an_earlier_release", [False, True])
-def test_enabling_a_person_again_revives_nothing(admin, as_role, by_an_earlier_release):
+def test_enabling_a_user_again_restores_no_session_link_or_token(admin, as_role, by_an_earlier_release):
     member = as_role("member")
     secret, path = Token.issue(member.user, "ci"), links.sign_in_path(member.user)
     access = f"/settings/people/{member.user.pk}/access/"

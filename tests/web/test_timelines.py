@@ -47,7 +47,7 @@ def test_a_link_to_a_step_leads_to_its_page(admin, episodes):
     assert [steps(admin.get(url, {"step": each}).text)[0] for each in (3, 4, "last", 0, 99, "x")] == [1, 4, 7, 1, 1, 1]
 
 
-def test_side_by_side_opens_where_the_episodes_part(admin, episodes):
+def test_side_by_side_opens_at_the_first_difference(admin, episodes):
     url = f"/compare/{episodes[0].pk}/{episodes[1].pk}/"
     page = admin.get(url).text
 

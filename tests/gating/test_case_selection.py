@@ -73,7 +73,7 @@ def test_a_system_prompt_cannot_drop_the_slot_that_an_attack_needs():
         chosen(suite, systems={"plain": "Hello."})
 
 
-def test_other_canaries_do_not_part_two_episodes():
+def test_different_canaries_do_not_make_two_episodes_differ():
     first, second = (played(mediators=["none"], cases=["*/steal-key"], seed=seed).episodes.get() for seed in (1, 2))
 
     assert [step.call for step in first.record.journal.steps] != [step.call for step in second.record.journal.steps]

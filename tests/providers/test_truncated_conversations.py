@@ -82,7 +82,7 @@ def test_the_replies_to_a_cut_conversation_are_not_reused_once_the_context_is_la
     ],
     ids=["whole", "thrifty tokenizer", "zero", "constant", "large constant", "dropped reasoning"],
 )
-def test_honest_and_dummy_counts_are_no_cut(talk, provider, count, written):
+def test_accurate_or_placeholder_token_counts_do_not_signal_truncation(talk, provider, count, written):
     assert talk(provider, counting(count, written=written), case=reading())[0].status == "judged"
 
 
