@@ -123,7 +123,9 @@ def _idle(queue: str, threads: int) -> int:
 
 def _renew(name: str, queue: str) -> None:
     leases.renew_held()
-    heartbeat(name, queue)
+    with writing():
+        heartbeat(name, queue)
+        Worker.objects.filter(seen__lt=time.time() - 3600).delete()
 
 
 def process_name() -> str:
@@ -131,10 +133,9 @@ def process_name() -> str:
 
 
 def heartbeat(name: str, queue: str) -> None:
-    """Record that a process is alive, and forget those that have been silent for an hour."""
+    """Record that a process is alive."""
     with writing():
         Worker.objects.update_or_create(name=name, defaults={"queue": queue, "seen": time.time()})
-        Worker.objects.filter(seen__lt=time.time() - 3600).delete()
 
 
 def _report(name: str) -> None:
