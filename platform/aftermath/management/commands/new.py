@@ -90,8 +90,9 @@ def _source(origin: str) -> drafting.Source:
 def _drafter(name: str, options: dict[str, Any]) -> Callable[[], str]:
     """Read and check the inputs now, and return a function that drafts the suite's text."""
     rounds = ROUNDS if options["rounds"] is None else options["rounds"]
-    with file_errors("--system takes a file", options["system"][:200]):
-        system = decode(Path(options["system"]).read_bytes()) if options["system"] else ""
+    path = options["system"] or ""
+    with file_errors("--system takes a file", path[:200]):
+        system = decode(Path(path).read_bytes()) if path else ""
     source = drafting.joined([_source(origin) for origin in dict.fromkeys(options["from"])])
     brief = drafting.Brief(name, system, options["model"] or "", rounds, **read_flags(options, CAPS))
     brief.check(source)
