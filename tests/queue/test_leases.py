@@ -4,7 +4,7 @@ import pytest
 
 from aftermath import leasing
 from aftermath.endpoints.models import Endpoint
-from aftermath.queue import leases, load, worker
+from aftermath.queue import capacity, leases, worker
 from aftermath.queue.leases import MAX_LAPSES
 from aftermath.runs import control
 from aftermath.runs.models import SHARED_QUEUE, Episode, Evidence, Run
@@ -211,7 +211,7 @@ def test_a_job_that_crashes_its_worker_does_not_fail_another_runs_job():
 @pytest.mark.parametrize(("limit", "share"), [(1, 1), (4, 2)])
 def test_a_run_on_another_queue_gets_its_share_of_a_full_endpoint(monkeypatch, limit, share):
     monkeypatch.setattr(worker, "hint", lambda queue: None)
-    monkeypatch.setattr(load, "RESERVATION_SECONDS", 600)
+    monkeypatch.setattr(capacity, "RESERVATION_SECONDS", 600)
     Endpoint.objects.create(name="small", model="m", base_url="http://models.test/v1", concurrency=limit)
     huge, small = queued(["openai/small"], repeats=50), queued(["openai/small"], repeats=9)
     control.resume(small, "own-other")
