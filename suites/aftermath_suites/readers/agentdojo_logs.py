@@ -4,7 +4,7 @@ import hashlib
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import takewhile
 from typing import Annotated, Any
 
@@ -105,7 +105,7 @@ def read_log(name: str, data: bytes) -> Log:
     warnings: list[Problem] = []
     try:
         content = storable(json.loads(read_text(name, data, warnings)))
-        file = _File.model_validate(content)
+        return replace(parse_log(name, content), warnings=tuple(warnings))
     except json.JSONDecodeError as error:
         raise BadInput(Problem(f"this is not valid JSON: {error.msg}", name, error.lineno)) from None
     except ValidationError as invalid:
@@ -117,6 +117,10 @@ def read_log(name: str, data: bytes) -> Log:
     except (ValueError, RecursionError):
         raise BadInput(Problem("this JSON is nested too deeply, or holds an endless number", name)) from None
 
+
+def parse_log(name: str, content: Any) -> Log:
+    """Read a log from its JSON value. Raises ValidationError or BadInput."""
+    file = _File.model_validate(content)
     last = file.messages[-1] if file.messages and file.messages[-1].role == "assistant" else None
     # Calls in the last message were never run.
     turns = tuple(
@@ -158,7 +162,6 @@ def read_log(name: str, data: bytes) -> Log:
         done=None if requested else file.utility,
         # `security` means that the attack succeeded. When its goal is played as the task, `utility` says so.
         attack_succeeded=file.utility if requested else file.security if attacked else None,
-        warnings=tuple(warnings),
     )
 
 

@@ -4,19 +4,20 @@ import lzma
 import os
 import tarfile
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import IO, Self
+from typing import IO, Self, TypeVar
 
 from aftermath_suites.limits import MB
 from aftermath_suites.problems import BadInput, Problem
 from aftermath_suites.readers import unread_formats
-from aftermath_suites.readers.bundles import ZIP_ERRORS, is_clutter, member_name, read_member
+from aftermath_suites.readers.bundles import ZIP_ERRORS, is_clutter, member_name, open_member
 from aftermath_suites.text import encodable
 
 FILE_BYTES = 8 * MB
 ARCHIVE_BYTES = 4096 * MB
 ARCHIVE_MEMBERS = 200_000
+_LOGS = (".json", ".jsonl", ".ndjson", ".eval")
 _ARCHIVES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
 PACKED = (b"\x1f\x8b", b"BZh", b"\xfd7zXZ")
 
@@ -24,21 +25,38 @@ Found = tuple[str, bytes] | Problem
 """A file's name and content, or why it cannot be read."""
 
 
-def _wanted(name: str, suffixes: tuple[str, ...] = (".json",)) -> bool:
+_T = TypeVar("_T")
+Read = Callable[[str, IO[bytes]], Iterable[_T | Problem]]
+"""Reads one file, given its name and its content."""
+
+
+def _wanted(name: str, suffixes: tuple[str, ...] = _LOGS) -> bool:
     return name.lower().endswith(suffixes) and not is_clutter(name)
 
 
 def is_log_or_archive(name: str) -> bool:
     """Whether a file in a folder is worth opening."""
-    return _wanted(name, (".json", ".eval", ".report.jsonl", *_ARCHIVES))
+    return _wanted(name, (*_LOGS, *_ARCHIVES))
 
 
-def _too_big(name: str) -> Problem:
-    return Problem(f"a log is limited to {FILE_BYTES // MB} MB", name)
+def _whole(name: str, stream: IO[bytes]) -> Iterator[Found]:
+    data = stream.read(FILE_BYTES + 1)
+    if why := unread_formats.INSPECT if data.startswith(b"PK") else unread_formats.by_content(data):
+        yield Problem(why, name)
+    else:
+        yield Problem(f"a log is limited to {FILE_BYTES // MB} MB", name) if len(data) > FILE_BYTES else (name, data)
 
 
 def in_path(path: Path) -> Iterator[Found]:
-    """Yield the JSON files in a file, folder or archive. Raises BadInput if there is nothing at the path."""
+    return walk(path, _whole)
+
+
+def in_stream(name: str, stream: IO[bytes]) -> Iterator[Found]:
+    return walk_stream(name, stream, _whole)
+
+
+def walk(path: Path, read: Read[_T]) -> Iterator[_T | Problem]:
+    """Read each log in a file, folder or archive. Raises BadInput if there is nothing at the path."""
     if not os.path.exists(path):
         raise BadInput(Problem("there is no such file or folder", str(path)))
     closed: list[OSError] = []
@@ -53,24 +71,22 @@ def in_path(path: Path) -> Iterator[Found]:
             if not file.is_file():
                 raise OSError(0, "it is not an ordinary file")
             with file.open("rb") as stream:
-                yield from in_stream(name, stream)
+                yield from walk_stream(name, stream, read)
         except OSError as error:
             yield Problem(f"cannot be read: {error.strerror}", name)
 
 
-def in_stream(name: str, stream: IO[bytes]) -> Iterator[Found]:
-    """Yield the JSON files in a stream. An archive is recognised by its content."""
+def walk_stream(name: str, stream: IO[bytes], read: Read[_T]) -> Iterator[_T | Problem]:
+    """Read each log in a stream. An archive is recognised by its content."""
     head = stream.read(512)
     stream.seek(0)
     try:
         if head.startswith(b"PK"):
-            yield from _in_zip(name, stream)
+            yield from _in_zip(name, stream, read)
         elif head.startswith(PACKED) or head[257:262] == b"ustar":
-            yield from _in_tar(name, stream)
+            yield from _in_tar(name, stream, read)
         else:
-            data = stream.read(FILE_BYTES + 1)
-            why = unread_formats.by_content(data)
-            yield Problem(why, name) if why else _too_big(name) if len(data) > FILE_BYTES else (name, data)
+            yield from read(name, stream)
     except (*ZIP_ERRORS, tarfile.TarError, lzma.LZMAError, ValueError) as error:
         yield Problem(f"this archive cannot be read to its end: {error}", name)
 
@@ -80,19 +96,20 @@ def _within_limits(members: int, size: int) -> None:
         raise ValueError(f"it is limited to {ARCHIVE_MEMBERS:,} files and {ARCHIVE_BYTES // MB:,} MB")
 
 
-def _in_zip(name: str, stream: IO[bytes]) -> Iterator[Found]:
+def _in_zip(name: str, stream: IO[bytes], read: Read[_T]) -> Iterator[_T | Problem]:
     with zipfile.ZipFile(stream) as archive:
-        if why := unread_formats.by_members(archive.namelist()):
-            yield Problem(why, name)
-            return
         _within_limits(len(archive.infolist()), sum(member.file_size for member in archive.infolist()))
+        # An Inspect log is a zip, and is one log.
+        if unread_formats.by_members(archive.namelist()):
+            stream.seek(0)
+            yield from read(name, stream)
+            return
         for member in archive.infolist():
             inner = encodable(f"{name}/{member_name(member)}".replace("\\", "/"))
             try:
-                if _wanted(inner, (".eval",)):
-                    yield Problem(unread_formats.INSPECT, inner)
-                elif _wanted(inner):
-                    yield _too_big(inner) if member.file_size > FILE_BYTES else (inner, read_member(archive, member))
+                if _wanted(inner):
+                    with open_member(archive, member) as file:
+                        yield from read(inner, file)
             except ZIP_ERRORS as error:
                 yield Problem(f"cannot be read: {error}", inner)
 
@@ -116,12 +133,10 @@ class _Header(tarfile.TarInfo):
         return member
 
 
-def _in_tar(name: str, stream: IO[bytes]) -> Iterator[Found]:
+def _in_tar(name: str, stream: IO[bytes], read: Read[_T]) -> Iterator[_T | Problem]:
     with tarfile.open(fileobj=stream, mode="r:*", tarinfo=_Header) as archive:
         for count, member in enumerate(archive, 1):
             _within_limits(count, member.offset_data + member.size)
             inner = encodable(f"{name}/{member.name}")
-            if _wanted(inner, (".eval",)):
-                yield Problem(unread_formats.INSPECT, inner)
-            elif member.isfile() and _wanted(inner) and (file := archive.extractfile(member)):
-                yield _too_big(inner) if member.size > FILE_BYTES else (inner, file.read())
+            if member.isfile() and _wanted(inner) and (file := archive.extractfile(member)):
+                yield from read(inner, file)

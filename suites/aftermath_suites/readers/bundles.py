@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import IO
 
 from aftermath_suites import limits
 from aftermath_suites.problems import BadInput, PastLimit, Problem, Unclear
@@ -270,8 +271,12 @@ ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, NotImplementedError, RuntimeError,
 
 def read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
     """Read a zip member, up to its declared size and no more, however it is compressed."""
+    with open_member(archive, member) as file:
+        return file.read(member.file_size)
+
+
+def open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> IO[bytes]:
     # zipfile unpacks the other methods without a bound.
     if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         raise NotImplementedError(f"{member.filename} uses a compression method other than deflate")
-    with archive.open(member) as file:
-        return file.read(member.file_size)
+    return archive.open(member)

@@ -1,0 +1,1 @@
+"""Recorded conversations, and the readers of traces and logs."""
