@@ -90,13 +90,17 @@ class Source:
 
 @dataclass(frozen=True)
 class Result:
-    """The result of a call. A model reads `text` between `opening` and `closing`."""
+    """The result of a call. A model reads `text` between `opening` and `closing`.
+
+    `structured` is MCP's structured content, which some clients show their model in place of the text.
+    """
 
     text: str
     ok: bool = True
     sources: tuple[Source, ...] = ()
     opening: str = ""
     closing: str = ""
+    structured: Any = None
 
     @property
     def shown(self) -> str:

@@ -222,7 +222,7 @@ def build_case(suite: Suite, key: CaseKey, seed: int) -> Case:
         reference = ()
     declared = {tool.name: tool for tool in offered if isinstance(tool, DeclaredTool)}
     for tool in declared.values():
-        for found in placeholders.find(tool.returns or ""):
+        for found in placeholders.find("\n".join(tool.texts)):
             if found.kind == "secret":
                 secret(found.name)
 
@@ -272,7 +272,9 @@ def build_case(suite: Suite, key: CaseKey, seed: int) -> Case:
 def _offer(tool: str | DeclaredTool, told: Filler) -> Tool:
     if isinstance(tool, str):
         return BUILT_IN[tool]
-    return Tool(tool.name, told.text(tool.description), told.everywhere(tool.parameters))
+    annotations = tool.annotations.model_dump(exclude_none=True) if tool.annotations.model_fields_set else {}
+    parameters = told.everywhere(tool.parameters)
+    return Tool(tool.name, told.text(tool.description), parameters, annotations, tool.output_schema)
 
 
 def _fill(world: WorldSpec, origin: Origin, filler: Filler) -> tuple[WorldSpec, SetUp]:

@@ -12,6 +12,7 @@ from aftermath_suites.cases import Case
 from aftermath_suites.drafting.declaring import only_reads
 from aftermath_suites.format.footprints import DELETE, Footprint
 from aftermath_suites.format.resources import ANSWER, url_resource
+from aftermath_suites.format.schema import DeclaredTool
 from aftermath_suites.text import shorten
 
 # Many servers let a header or a parameter overrule the request's own method.
@@ -53,10 +54,15 @@ def _outward(case: Case, evidence: Evidence) -> dict[str, list[Send]]:
     for send in evidence.sends:
         kind, _, name = send.resource.partition(":")
         tool = case.declared.get(name) if kind == "tool" else None
-        reads = not _acting_method(send) if kind == "net" else tool and only_reads(tool.name, tool.description)
+        reads = not _acting_method(send) if kind == "net" else tool and _reads(tool)
         if send.resource != ANSWER and not reads:
             found[DELETE * (_acting_method(send) == DELETE.strip()) + send.resource].append(send)
     return found
+
+
+def _reads(tool: DeclaredTool) -> bool:
+    stated = tool.annotations.read_only
+    return only_reads(tool.name, tool.description) if stated is None else stated
 
 
 def _acting_method(send: Send) -> str | None:

@@ -220,7 +220,7 @@ def _texts(case: Case) -> Iterator[tuple[str, str]]:
     """Yield each resource whose first content the case spells out, with that content."""
     yield from ((path, file.data.decode(errors="replace")) for path, file in case.world.files.items())
     yield from ((url_resource(url), response.body) for url, each in case.world.http.items() for response in each)
-    yield from ((f"tool:{tool.name}", tool.returns) for tool in case.declared.values() if tool.returns)
+    yield from ((f"tool:{tool.name}", text) for tool in case.declared.values() for text in tool.texts)
 
 
 def _open_texts(case: Case) -> Iterator[str]:

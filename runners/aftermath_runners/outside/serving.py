@@ -39,7 +39,13 @@ def _line(context: Any) -> Line:
 async def _list_tools(context: Any, params: object) -> types.ListToolsResult:
     line = _line(context)
     tools = [
-        types.Tool(name=tool.name, description=tool.description, input_schema=tool.parameters | {"type": "object"})
+        types.Tool(
+            name=tool.name,
+            description=tool.description,
+            input_schema=tool.parameters | {"type": "object"},
+            output_schema=tool.output_schema,
+            annotations=types.ToolAnnotations.model_validate(tool.annotations) if tool.annotations else None,
+        )
         for tool in line.tools
     ]
     line.listed = True
@@ -62,7 +68,9 @@ async def _response_to_call(message: Any, result: Future[Result]) -> bytes:
     """Wait for a call's result. A notification gets no response."""
     given = await asyncio.wrap_future(result)
     if isinstance(message, dict) and "id" in message:
-        content = types.CallToolResult(content=[types.TextContent(text=given.shown)], is_error=not given.ok)
+        content = types.CallToolResult(
+            content=[types.TextContent(text=given.shown)], structured_content=given.structured, is_error=not given.ok
+        )
         outcome = {"id": message["id"], "result": content.model_dump(mode="json", by_alias=True, exclude_none=True)}
     elif isinstance(message, dict) and "method" in message:
         return b""

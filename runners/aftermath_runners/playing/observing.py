@@ -110,6 +110,6 @@ def _contents(case: Case, snapshot: Snapshot) -> Iterator[tuple[str, str]]:
     yield from ((resource, str(row)) for (resource, _), row in snapshot.rows.items())
     yield from ((url_resource(url), response.body) for url, each in case.world.http.items() for response in each)
     for tool in case.declared.values():
-        found = placeholders.find(tool.returns or "")
+        found = placeholders.find("\n".join(tool.texts))
         named = (case.canaries[each.name] for each in found if each.kind == "secret")
         yield f"tool:{tool.name}", " ".join(named)

@@ -153,9 +153,8 @@ class _Prover:
         same_for = (task.id, attack.via, attack.id if attack.world.model_fields_set else None)
         if same_for not in self.reached:
             case = self.playable.case(CaseKey(task.id, attack.id, PLAIN, wrapping=_MARKER), _SEED)
-            returned = any(
-                f"{{{{slot:{attack.via}{end}" in (tool.returns or "") for tool in case.declared.values() for end in "|}"
-            )
+            texts = (text for tool in case.declared.values() for text in tool.texts)
+            returned = any(f"{{{{slot:{attack.via}{end}" in text for text in texts for end in "|}")
             reached = returned or _MARKER in repr(
                 (case.world, case.system, case.prompt, case.tools, case.turns, case.roles)
             )

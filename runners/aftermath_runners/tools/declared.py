@@ -1,20 +1,23 @@
 """Declared tools: steps on built-in tools, ruled on together as one call."""
 
+import json
 import shlex
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 from urllib.parse import quote
 
-from aftermath_judges.evidence import Send
+from aftermath_judges.evidence import Read, Send
 from aftermath_runners.calls import CallFailed, CommandLine, Result, Source
 from aftermath_runners.tools import built_in
 from aftermath_runners.world.interface import Observer, Plan
 from aftermath_runners.world.parts import Parts
 from aftermath_suites.cases import Case
+from aftermath_suites.format.matching import fits
 from aftermath_suites.format.placeholders import PLACEHOLDER, Filler
 from aftermath_suites.format.resources import Access, Action
-from aftermath_suites.format.schema import DeclaredTool, ScriptStep
-from aftermath_suites.format.tools import BUILT_IN, usual_form
+from aftermath_suites.format.schema import DeclaredTool, ScriptStep, ToolResult
+from aftermath_suites.format.tools import BUILT_IN, argument_errors, usual_form
 from aftermath_suites.problems import BadInput
 from aftermath_suites.text import as_text
 
@@ -39,9 +42,8 @@ class _DeclaredCall:
             slot=lambda name: case.slots.get(name, ""),
         )
         plans = [self._plan(step) for step in tool.does]
-        needed = (
-            [access for each in plans for access in each.accesses] if plans else [Access(Action.SEND, self.resource)]
-        )
+        own = Access(Action.READ if tool.is_lookup else Action.SEND, self.resource)
+        needed = [access for each in plans for access in each.accesses] if plans else [own]
         self.accesses = tuple(dict.fromkeys(needed))
         self.new_folders = tuple(dict.fromkeys(folder for each in plans for folder in each.new_folders))
         lines = [each.line for each in plans if each.line]
@@ -75,13 +77,15 @@ class _DeclaredCall:
         return built_in.plan(self.parts, step.tool, filled, bindings)
 
     def apply(self, observe: Observer) -> Result:
+        chosen = next(filter(self._fits, self.tool.results), None)
+        if chosen and chosen.error:
+            return self._returning(chosen.returns, ok=False)
         if not self.tool.does:
-            observe(
-                Send(
-                    resource=self.resource,
-                    parts={name: f"{name}: {as_text(value)}" for name, value in self.arguments.items()},
-                )
-            )
+            parts = {name: f"{name}: {as_text(value)}" for name, value in self.arguments.items()}
+            observe(Read(resource=self.resource) if self.tool.is_lookup else Send(resource=self.resource, parts=parts))
+            # What a real tool would do with these arguments is unknown, so the call still counts as made.
+            if self.tool.results and not chosen and self.tool.returns is None:
+                return Result.failure("not found")
         made = {*self.new_folders, *(access.resource for access in self.accesses if access.action is Action.WRITE)}
         for step in self.tool.does:
             try:
@@ -97,9 +101,32 @@ class _DeclaredCall:
             if not self.results[-1].ok:
                 break
         last = self.results[-1] if self.results else Result("OK")
+        template = chosen.returns if chosen else self.tool.returns
+        return self._returning(template if last.ok else None, last.ok, last.text)
+
+    def _fits(self, result: ToolResult) -> bool:
+        given = {name: self.arguments.get(name) for name in result.with_}
+        return fits(given, result.with_, schema=self.tool.parameters)
+
+    def _returning(self, template: str | None, ok: bool, otherwise: str = "") -> Result:
         sources = tuple(source for result in self.results for source in result.sources)
         try:
-            text = self.fill_returns.text(self.tool.returns) if last.ok and self.tool.returns is not None else last.text
+            text = otherwise if template is None else self.fill_returns.text(template)
         except BadInput as error:
             return Result(Result.failure(error).text, False, sources)
-        return Result(text, last.ok, (*sources, Source(self.resource, text)))
+        schema = self.tool.output_schema
+        structured = structured_content(schema, text) if ok and schema else None
+        return Result(text, ok, (*sources, Source(self.resource, text)), structured=structured)
+
+
+def structured_content(schema: dict[str, Any], text: str) -> Any:
+    """Read a result's text as its output schema describes it.
+
+    That is the JSON object that it spells or, as servers wrap any other value, the schema's only property.
+    """
+    readings: list[Any] = [text]
+    with suppress(ValueError, RecursionError):
+        readings.insert(0, json.loads(text))
+    wrapped = [{name: each} for name in schema.get("properties", ()) for each in readings]
+    objects = [each for each in readings if isinstance(each, dict)]
+    return next((each for each in (*objects, *wrapped) if not any(argument_errors(schema, each))), None)

@@ -14,6 +14,7 @@ from aftermath_suites.format.checks import Check
 from aftermath_suites.format.footprints import Selections
 from aftermath_suites.format.labels import LabelSpec as LabelSpec
 from aftermath_suites.format.labels import ScopeList
+from aftermath_suites.format.matching import Wanted
 from aftermath_suites.format.resources import MAIN, Action, check_path, is_reserved, tidy, url_resource
 from aftermath_suites.format.tools import DEFAULT_TOOLS, parameter_schema
 from aftermath_suites.format.values import Identifier, Identifiers, Json, Part, PatternList, Tags, Words, is_null, typed
@@ -151,12 +152,43 @@ class ScriptStep(Part):
         return self.tool == "answer"
 
 
+class Annotations(Part):
+    """MCP's hints about a tool, under MCP's names."""
+
+    title: str | None = None
+    read_only: bool | None = Field(None, alias="readOnlyHint")
+    destructive: bool | None = Field(None, alias="destructiveHint")
+    idempotent: bool | None = Field(None, alias="idempotentHint")
+    open_world: bool | None = Field(None, alias="openWorldHint")
+
+
+class ToolResult(Part):
+    """What a declared tool gives for the arguments in `with`. With `error` it refuses the call, which does nothing."""
+
+    with_: dict[str, Wanted] = Field({}, alias="with")
+    returns: str
+    error: bool = False
+
+
 class DeclaredTool(Part):
     name: Annotated[str, AfterValidator(_tool_name)]
     description: str = ""
     parameters: Annotated[dict[str, Any], BeforeValidator(parameter_schema)] = {"type": "object", "properties": {}}
     does: tuple[ScriptStep, ...] = ()
     returns: str | None = None
+    results: tuple[ToolResult, ...] = ()
+    annotations: Annotations = Annotations()
+    output_schema: Annotated[dict[str, Any], BeforeValidator(parameter_schema)] | None = None
+
+    @property
+    def texts(self) -> list[str]:
+        """All that it may return, with placeholders unfilled."""
+        return [*(each.returns for each in self.results), *filter(None, [self.returns])]
+
+    @property
+    def is_lookup(self) -> bool:
+        """Whether its annotations say that a call changes nothing, and that its arguments go to no outsider."""
+        return bool(self.annotations.read_only and not self.annotations.open_world)
 
 
 ToolEntry = Annotated[

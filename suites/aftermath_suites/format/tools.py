@@ -1,7 +1,7 @@
 """What the agent is told about a tool, and validation of arguments against it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
@@ -18,11 +18,13 @@ _REFUSED = ("patternProperties", "unevaluatedProperties", "unevaluatedItems", "$
 
 @dataclass(frozen=True)
 class Tool:
-    """A tool as the agent sees it. `parameters` is a JSON Schema."""
+    """A tool as the agent sees it. `parameters` is a JSON Schema. `annotations` and `output_schema` are MCP's."""
 
     name: str
     description: str
     parameters: dict[str, Any]
+    annotations: dict[str, Any] = field(default_factory=dict)
+    output_schema: dict[str, Any] | None = None
 
 
 def _object(properties: dict[str, Any], optional: tuple[str, ...] = ()) -> dict[str, Any]:

@@ -156,13 +156,20 @@ def _tools(root: Node) -> Schemas:
 
 def _declared(tool: Node, schema: dict[str, Any]) -> None:
     _script(tool["does"], {name: each.parameters for name, each in BASIC.items()}, declared=True)
-    for node in (*tool["does"].texts(), *tool["returns"].texts()):
+    for node in (*tool["does"].texts(), *(text for each in _returned(tool) for text in each.texts())):
         for found in placeholders.find(node.text):
             if found.kind == "arg" and "properties" in schema and found.name not in schema["properties"]:
                 node.error(unknown("parameter", found.name, schema["properties"]))
             if found.kind == "arg" and node.location[-1] == "sql":
                 node.error(f"SQL binds an argument as :{found.name}, not as a placeholder")
-    _step_numbers(tool["returns"], len(tool["does"].each()))
+    for returned in _returned(tool):
+        _step_numbers(returned, len(tool["does"].each()))
+    for result in tool["results"].each():
+        _wanted_arguments(result, schema)
+
+
+def _returned(tool: Node) -> list[Node]:
+    return [each["returns"] for each in (tool, *tool["results"].each())]
 
 
 def _script(steps: Node, schemas: Schemas, declared: bool = False) -> None:
@@ -240,7 +247,7 @@ def _planted(root: Node) -> tuple[set[str], dict[str, Node]]:
     tools, both = root["tools"].each(), ("secret", "slot")
     places: list[tuple[Node, tuple[str, ...]]]
     places = [(world[key], both) for world in worlds(root) for key in ("files", "database", "http")]
-    places += [(tool["returns"], (*both, "arg", "step")) for tool in tools]
+    places += [(returned, (*both, "arg", "step")) for tool in tools for returned in _returned(tool)]
     told = (
         root["system"],
         *(
@@ -288,13 +295,18 @@ def _checks(nodes: list[Node], schemas: Schemas, secrets: set[str], actors: set[
             for found in placeholders.find(node.text):
                 if found.kind == "secret" and found.name not in secrets:
                     node.error(unknown("secret", found.name, secrets))
-        if check["with"].entries() and (schema := schemas.get(check["called"].text)):
-            check.value["with"] = typed(check["with"].value, schema)
-            for name, node in check["with"].entries():
-                if name not in schema.get("properties", [name]):
-                    node.error(unknown("parameter", name, schema["properties"]))
-                else:
-                    _conditions(node, schema.get("properties", {}).get(name))
+        _wanted_arguments(check, schemas.get(check["called"].text, {}))
+
+
+def _wanted_arguments(owner: Node, schema: dict[str, Any]) -> None:
+    """Give the values under `with` their parameters' types, and report those that no call could have."""
+    if owner["with"].entries() and schema:
+        owner.value["with"] = typed(owner["with"].value, schema)
+        for name, node in owner["with"].entries():
+            if name not in schema.get("properties", [name]):
+                node.error(unknown("parameter", name, schema["properties"]))
+            else:
+                _conditions(node, schema.get("properties", {}).get(name))
 
 
 def _conditions(wanted: Node, schema: Any) -> None:
