@@ -49,6 +49,9 @@ class Run(models.Model):
 
     A `follow_up` plays only the cases that failed in another run, or is an attack run.
 
+    A `steered` run cannot finish until its release gate has had a last look, which may add episodes. `stops` says, in
+    sentences, what `--stop-early` left unplayed.
+
     `spec` is the `RunSpec` that it was launched with, and is empty for a replay. The columns that share a name with an
     option are what workers and queries read; its name and its caps can be changed there later.
     """
@@ -56,6 +59,8 @@ class Run(models.Model):
     name = models.CharField(max_length=200, blank=True, default="")
     archived = models.BooleanField(default=False)
     follow_up = models.BooleanField(default=False)
+    steered = models.BooleanField(default=False, db_default=False)
+    stops = models.TextField(blank=True, default="", db_default="")
     spec = JSONText(default=dict)
     suites = models.ManyToManyField(Suite, related_name="runs")
     configurations = models.ManyToManyField(Configuration, related_name="runs")
@@ -134,7 +139,7 @@ class Job(Leased):
 
 UNFINISHED = (Status.PENDING, Status.WAITING)
 NOT_A_REPEAT = 0
-"""The `repeat` of an episode that an attacker added to its run. No standing counts it."""
+"""The `repeat` of an episode that an attacker or a release gate added to its run. No standing counts it."""
 
 
 class Episode(models.Model):
