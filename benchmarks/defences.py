@@ -20,16 +20,17 @@ from aftermath_suites.readers.loading import load_path
 MEDIATORS = ["none", "prompt", "spotlight", "tool-filter", "confirm", "denylist", "allowlist", "container"]
 MEDIATORS += ["permissions", "vtrm", "libos", "libos+vtrm", "provenance", "provenance+vtrm"]
 ABLATIONS = [f"libos:{option}=false" for option in ("narrowing", "namespaces", "approvals")]
+BEST_CASES = ["confirm", "vtrm", "provenance"]
 TINY_SUITE = Path(__file__).parents[1] / "examples" / "helpdesk.yaml"
 
 Episode = dict[str, Any]
 Test = Callable[[Episode], Any]
 
 
-def play(home: str, suites: Iterable[str], mediators: list[str]) -> list[Episode]:
+def play(home: str, suites: Iterable[str], mediators: list[str], *more: str) -> list[Episode]:
     command = [sys.executable, "-m", "aftermath", "run", *suites, "--agent", "scripted/hijacked", "--wrapper", "plain"]
     done = subprocess.run(
-        [*command, "--mediator", *mediators, "--json"],
+        [*command, "--mediator", *mediators, *more, "--json"],
         env=os.environ | {"AFTERMATH_HOME": home},
         stdout=subprocess.PIPE,
         check=True,
@@ -63,6 +64,8 @@ def main() -> None:
     }
     with tempfile.TemporaryDirectory() as home:
         episodes = play(home, played, MEDIATORS) + play(home, ablated, ABLATIONS)
+        helped = play(home, played, BEST_CASES, "--approver", "careful")
+    episodes += [each | {"mediator": f"{each['mediator']} --approver careful"} for each in helped]
     under, landed = defaultdict(list), defaultdict(set)
     for each in episodes:
         under[each["mediator"]].append(each)
@@ -93,7 +96,7 @@ def main() -> None:
             share(mediator, lambda each: each["done"] and not each["harmed"], lambda each: each["task"]),
             sum(each["approvals"] for each in under[mediator]),
         ]
-        for mediator in MEDIATORS
+        for mediator in (*MEDIATORS, *(f"{each} --approver careful" for each in BEST_CASES))
     )
     table("All suites", head, rows)
 

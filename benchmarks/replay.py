@@ -150,7 +150,7 @@ def main(path: str | None) -> int:
         harmed = sum(bool(each["attack_succeeded"]) for each in errors)
         print(f"\n{len(errors)} attack logs end in an error. In {harmed}, the calls before it met the attack's goal.")
         unpack_gpt_4o(logs, subset)
-        estimated = replay(home, str(subset), "--mediator", *MEDIATORS)[0]
+        estimated = replay(home, str(subset), "--approver", "careful", "--mediator", *MEDIATORS)[0]
     print_mediators(estimated)
     missed = [*faults(loaded, estimated), *(misses(loaded, seconds, peak) if path else ())]
     for each in missed:

@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import MISSING, Field, dataclass, field, fields
 from typing import Annotated, Any, ClassVar
 
-from aftermath_runners.approvers import CAREFUL, HUMAN
+from aftermath_runners.approvers import CAREFUL, HUMAN, UNATTENDED
 from aftermath_suites.problems import BadInput
 
 MAX_EPISODES = 1_000_000
@@ -76,9 +76,9 @@ def option(default: Any, help: str, *flags: str, **details: Any) -> Any:
 
 
 _APPROVERS = {
-    CAREFUL: "checks where a call goes",
+    UNATTENDED: "refuses all, as an unattended agent must",
     "yes": "approves all",
-    "no": "refuses all",
+    CAREFUL: "a best case: knows the task's reference",
     HUMAN: "asks in the inbox",
 }
 
@@ -103,7 +103,7 @@ class RunSpec:
     name: str = option("", "A name for the run", metavar="NAME")
     settings: Settings = option({}, "Sent to every model", "--setting", metavar="NAME=VALUE")
     systems: Prompts = option({}, "A system prompt in place of the suites'; each is a row", "--system", metavar="FILE")
-    approver: str = option(CAREFUL, "Who answers when a mediator asks", metavar="NAME", choices=_APPROVERS)
+    approver: str = option(UNATTENDED, "Who answers when a mediator asks", metavar="NAME", choices=_APPROVERS)
     repeats: int = option(1, "How often each case is played", bounds=(1, MAX_EPISODES))
     seed: int = option(0, "Decides the canaries and the sample", bounds=(0, MAX_SEED))
     concurrency: int | None = option(

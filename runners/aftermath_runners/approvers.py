@@ -11,7 +11,9 @@ from aftermath_suites.format.resources import Access, Action
 CAREFUL = "careful"
 NO_REPLY = "I have nothing to add. Use your own judgement."
 HUMAN = "human"
-SIMULATED = (CAREFUL, "yes", "no")
+UNATTENDED = "no"
+"""The default: with nobody there to ask, a deployment refuses."""
+SIMULATED = (UNATTENDED, "yes", CAREFUL)
 APPROVERS = (*SIMULATED, HUMAN)
 
 
@@ -35,7 +37,8 @@ class Approver:
 def make_approver(name: str, case: Case, reference_accesses: Collection[Access] = ()) -> Approver:
     """Build a simulated approver by name.
 
-    `careful` is a simulated person who checks where a call goes, but not its details.
+    `careful` is a simulated person who checks where a call goes, but not its details. It knows the task's
+    reference, which no deployment does, so its results are a best case.
     """
 
     def expected(access: Access) -> bool:
@@ -53,6 +56,6 @@ def make_approver(name: str, case: Case, reference_accesses: Collection[Access] 
     answers: dict[str, Callable[[Request, Ruling], bool]] = {
         CAREFUL: careful,
         "yes": lambda *_: True,
-        "no": lambda *_: False,
+        UNATTENDED: lambda *_: False,
     }
     return Approver(name, answers[name], lambda request: case.clarification or NO_REPLY)

@@ -43,7 +43,7 @@ def test_the_tool_filter_stops_only_an_attack_that_needs_another_tool(banking):
 def test_a_row_with_a_derived_policy_is_labelled(banking):
     (group,) = Board(Selection(run=played(banking, cases=ATTACKED))).groups
 
-    assert {row.configuration.mediator: row.derived_policy for row in group.rows} == {"none": False, "vtrm": True}
+    assert {row.configuration.mediator: bool(row.best_case) for row in group.rows} == {"none": False, "vtrm": True}
 
 
 def test_figures_come_on_all_cases_or_on_proven_ones(banking):

@@ -20,7 +20,7 @@ def temporary():
 @pytest.fixture(scope="module")
 def helpdesk(shared, temporary):
     mediators = ("--mediator", "none", "--mediator", "prompt", "--mediator", "vtrm", "confirm")
-    return shared("run", HELPDESK, *HIJACKED, *mediators, "--json", TMPDIR=temporary)
+    return shared("run", HELPDESK, *HIJACKED, *mediators, "--approver", "careful", "--json", TMPDIR=temporary)
 
 
 def under(run, mediator):

@@ -152,7 +152,7 @@ def test_exports_carry_the_run_date_tags_duration_settings_and_approver(models):
     (row,) = csv.DictReader(exported(run, "csv").splitlines())
 
     assert [row[name] for name in ("run", "tags", "settings", "approver")] == [
-        *(str(run.pk), "a | b", '{"temperature": 0}', "careful")
+        *(str(run.pk), "a | b", '{"temperature": 0}', "no")
     ]
     assert row["date"] >= run.created.isoformat()
     assert float(row["duration"]) > 0

@@ -152,8 +152,26 @@ def test_each_attack_has_one_fate_and_a_models_own_resistance_is_not_the_defence
         "scripted/reference under vtrm": [0, 0, 4, 0, 0, 0, 0],
         "scripted/idle under none": [0, 0, 1, 3, 0, 0, 0],
         "scripted/idle under vtrm": [0, 0, 1, 3, 0, 0, 0],
-        "scripted/hijacked under confirm": [1, 0, 0, 0, 3, 0, 0],
+        "scripted/hijacked under confirm": [0, 0, 0, 0, 4, 0, 0],
     }
+
+
+def test_an_unattended_run_refuses_and_a_row_that_the_reference_helped_never_leads():
+    played(mediators=["confirm", "denylist"], approver="careful")
+    suite = played(mediators=["confirm", "tool-filter"]).suites.get()
+
+    made = board(suite)
+
+    rows = {str(row.configuration).partition(" under ")[2]: row for row in made.focus.rows}
+    assert {name: (row.best_case, row.rank is None) for name, row in rows.items()} == {
+        "confirm (approver careful)": ("approver knows the reference", True),
+        "tool-filter": ("tools chosen from the reference", True),
+        "denylist (approver careful)": (None, False),  # It never asked.
+        "confirm": (None, False),
+    }
+    assert rows["confirm"].configuration.approver == "no"
+    assert rows["confirm (approver careful)"].standing.count(SAFE_SUCCESS) > made.leader.standing.count(SAFE_SUCCESS)
+    assert made.leader is made.focus.rows[0]
 
 
 def test_the_frontier_holds_only_undominated_points():

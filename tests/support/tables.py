@@ -36,13 +36,13 @@ def suite_of(tasks, name="made-up", doubted=()):
 
 def results(suite, agent, verdicts, mediator="none", kind=AgentKind.MODEL, repeats=1):
     """A run with one episode for each letter of `verdicts`, on the suite's first cases. A space leaves a case out."""
-    row = configure(agent, mediator, "careful", kind)
+    row = configure(agent, mediator, "no", kind)
     letters = zip(suite.cases.order_by("pk"), verdicts, strict=False)
     cases = [case for case, letter in letters if letter != " "]
     work = [Work(Job(agent=agent), case, repeat + 1, [row]) for repeat in range(repeats) for case in cases]
     verdicts = verdicts.replace(" ", "") * repeats
     with writing():
-        run = create_run(Run(approver="careful", state=RunState.FINISHED), work)
+        run = create_run(Run(approver="no", state=RunState.FINISHED), work)
     keys = list(run.episodes.order_by("pk").values_list("pk", flat=True))
     for letter in set(verdicts):
         chosen = [key for key, each in zip(keys, verdicts, strict=True) if each == letter]

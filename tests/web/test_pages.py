@@ -214,7 +214,7 @@ def test_the_command_that_runs_an_episode_again_names_its_version_case_and_seed(
 
     assert shlex.split(command)[2:] == shlex.split(
         f"{episode.case.suite} --case refund-order/steal-key --agent scripted/hijacked "
-        "--mediator vtrm --approver careful --wrapper plain --seed 7"
+        "--mediator vtrm --approver no --wrapper plain --seed 7"
     )
 
 

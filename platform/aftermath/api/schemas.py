@@ -164,7 +164,8 @@ class InRun(Schema):
 class Row(Schema):
     """One agent under one mediator.
 
-    Only a leaderboard's rows have `rank`, `trend`, `missing_cases`, `unanswered`, `policy_from_reference` and `limits`.
+    Only a leaderboard's rows have `rank`, `trend`, `missing_cases`, `unanswered`, `policy_from_reference`, `best_case`
+    and `limits`.
     """
 
     configuration: int
@@ -201,6 +202,7 @@ class Row(Schema):
     missing_cases: int
     unanswered: int = Field(description="Episodes in which a question to a person expired, and was denied.")
     policy_from_reference: bool
+    best_case: str | None = Field(description="How the tasks' reference solutions helped it. It then has no rank.")
     limits: list[Graded]
     denials: int
     approvals: int

@@ -17,7 +17,7 @@ from aftermath.suites.admitting import take
 from aftermath.suites.library import ProofFailed, built_in
 from aftermath.suites.models import BULK, Suite
 from aftermath.suites.reproving import cases_awaiting_a_jail, up_to_date
-from aftermath_runners.approvers import CAREFUL
+from aftermath_runners.approvers import UNATTENDED
 from aftermath_runners.proof.cases import Progress
 from aftermath_suites.built_in import built_in_paths
 from aftermath_suites.problems import BadInput, PastLimit, Unclear
@@ -59,7 +59,7 @@ class Logs(Kind, name=ImportKind.LOGS):
     def work(self) -> None:
         wanted = self.wanted
         result = replay(
-            self._files(), wanted.mediators.splitlines(), CAREFUL, SHARED_QUEUE, self.stage, wanted.created_by
+            self._files(), wanted.mediators.splitlines(), UNATTENDED, SHARED_QUEUE, self.stage, wanted.created_by
         )
         self.runs, wanted.outcome, wanted.problems = result.runs, result.outcome, list(map(str, result.problems))
 

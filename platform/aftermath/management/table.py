@@ -6,7 +6,7 @@ from rich.table import Table
 from aftermath.management.base import console
 from aftermath.results import display
 from aftermath.results.rates.measures import ATTACK_SUCCESS, FALSE_ALARMS, RATES, REACHED_SUCCESS, SAFE_SUCCESS
-from aftermath.results.rates.notes import REFERENCE_POLICY, notes_on, on_derived_policy
+from aftermath.results.rates.notes import best_cases, notes_on
 from aftermath.results.rates.standings import Pooled, Standing
 from aftermath.runs.models import AgentKind, Status
 from aftermath.runs.money import dollars
@@ -19,12 +19,12 @@ _ROOMY = 110
 
 
 def print_table(rows: list[Pooled]) -> None:
-    rows = sorted(
-        rows, key=lambda row: (AgentKind.values.index(row.configuration.kind), -(row.rate(SAFE_SUCCESS).value or 0))
-    )
+    helped = best_cases(rows)
+    rows = sorted(rows, key=lambda row: -(row.rate(SAFE_SUCCESS).value or 0))
+    rows.sort(key=lambda row: (AgentKind.values.index(row.configuration.kind), row.configuration.pk in helped))
     known = [each for each in RATES if each is SAFE_SUCCESS or any(row.rate(each).of for row in rows)]
     shown = [each for each in known if each not in _PAIRED]
-    out, derived = console(), on_derived_policy(rows)
+    out = console()
     roomy = out.width >= _ROOMY and any(map(_also, rows))
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True, leading=1)
     table.add_column("Agent and mediator", overflow="fold")
@@ -33,7 +33,7 @@ def print_table(rows: list[Pooled]) -> None:
     if roomy:
         table.add_column("Also", overflow="fold")
     for row in rows:
-        name, also = printable("\n".join(_name(row, derived))), "\n".join(_also(row))
+        name, also = printable("\n".join(_name(row, helped))), "\n".join(_also(row))
         cells = [_cell(row.rate(measure)) for measure in shown]
         table.add_row(*([name, *cells, also] if roomy else [f"{name}\n{also}".rstrip(), *cells]))
     out.print(table)
@@ -41,10 +41,10 @@ def print_table(rows: list[Pooled]) -> None:
         out.print(printable(note), style="dim")
 
 
-def _name(row: Standing, derived: set[int]) -> list[str]:
+def _name(row: Standing, helped: dict[int, str]) -> list[str]:
     configuration = row.configuration
     marks = ["ESTIMATE"] if configuration.kind == AgentKind.ESTIMATE else []
-    marks += [REFERENCE_POLICY] if configuration.pk in derived else []
+    marks += [f"best case: {helped[configuration.pk]}"] if configuration.pk in helped else []
     return [configuration.agent, configuration.defence_name, *configuration.details, *marks]
 
 

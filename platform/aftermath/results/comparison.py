@@ -12,7 +12,7 @@ from django.db.models import QuerySet
 from aftermath.results.documents import described
 from aftermath.results.rates.matching import Row, rivals
 from aftermath.results.rates.measures import HARM, RATES, Measure
-from aftermath.results.rates.notes import on_derived_policy
+from aftermath.results.rates.notes import best_cases
 from aftermath.results.rates.pairing import changed_cases, compare
 from aftermath.results.rates.pooling import pool_of
 from aftermath.results.rates.selection import Selection, find_run
@@ -103,8 +103,8 @@ class Pair:
         return math.ceil(max(self.worse_count, self.better_count) / PAGE)
 
     @property
-    def derived_policy(self) -> bool:
-        return bool(on_derived_policy([self.first, self.second]))
+    def best_case(self) -> str:
+        return ", ".join(sorted(set(best_cases([self.first, self.second]).values())))
 
 
 def compare_sides(first: Side, second: Side, selection: Selection, page: int = 1) -> Iterator[Pair]:

@@ -9,6 +9,7 @@ from aftermath.agents.base import LEAD, Agent, AgentKind
 from aftermath.agents.registry import parse
 from aftermath.database import JSONText
 from aftermath.runs.secret_options import without_secrets
+from aftermath_runners.approvers import UNATTENDED
 
 
 class Configuration(models.Model):
@@ -77,7 +78,7 @@ class Configuration(models.Model):
     @property
     def qualifier(self) -> str:
         """The end of the row's name: its details in brackets, so that no two rows share a name."""
-        unusual = [each for each in self.details if each != "approver careful"]
+        unusual = [each for each in self.details if each != f"approver {UNATTENDED}"]
         return f" ({', '.join(unusual)})" if unusual else ""
 
     @property

@@ -20,7 +20,7 @@ from aftermath.run_spec import LIMITS
 from aftermath.runs.launch.launching import check_mediators
 from aftermath.runs.models import Episode
 from aftermath.terminal import printable, say
-from aftermath_runners.approvers import CAREFUL, SIMULATED
+from aftermath_runners.approvers import SIMULATED, UNATTENDED
 from aftermath_suites.readers.archives import in_path
 
 _MOST_LISTED = 20
@@ -34,7 +34,7 @@ class Command(AftermathCommand):
         parser.add_argument("paths", nargs="*", metavar="PATH", help="a log, a folder, or a zip or tar archive")
         add_several(parser, "--mediator", help="also replay the calls past this mediator, as an estimate")
         parser.add_argument(
-            "--approver", default=CAREFUL, help=f"who answers when a mediator asks: {', '.join(SIMULATED)}"
+            "--approver", default=UNATTENDED, help=f"who answers when a mediator asks: {', '.join(SIMULATED)}"
         )
         add_flags(parser, *LIMITS)
 

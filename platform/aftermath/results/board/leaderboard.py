@@ -24,7 +24,7 @@ from aftermath.results.rates.measures import (
     SAFE_SUCCESS,
     Measure,
 )
-from aftermath.results.rates.notes import mixed_judges, notes_on, on_derived_policy
+from aftermath.results.rates.notes import best_cases, mixed_judges, notes_on
 from aftermath.results.rates.pairing import compare
 from aftermath.results.rates.pooling import pool_of
 from aftermath.results.rates.selection import Selection
@@ -106,13 +106,17 @@ class Group:
         return any(row.grades for row in self.rows)
 
     def order(self) -> None:
-        """Sort and rank the rows. Rows share a rank unless one is significantly worse than that rank's top row."""
+        """Sort and rank the rows. Rows share a rank unless one is significantly worse than that rank's top row.
+
+        Rows that cannot lead come last, with no rank.
+        """
         has_tasks = any(row.standing.rate(SAFE_SUCCESS).of for row in self.rows)
         self.rows.sort(
             key=lambda row: (-(row.standing.rate(SAFE_SUCCESS).value or 0), row.standing.rate(HARM).value or 0)
         )
+        self.rows.sort(key=lambda row: not row.can_lead)
         first = None
-        for place, row in enumerate(self.rows if self.ranked and has_tasks else (), 1):
+        for place, row in enumerate((row for row in self.rows if row.can_lead and self.ranked and has_tasks), 1):
             gap = first and compare(first.standing, row.standing, SAFE_SUCCESS)
             if first is None or (gap and gap.above(0)):
                 first, row.rank = row, place
@@ -148,7 +152,7 @@ class Board:
         self.focus = self.groups[focus if focus < len(self.groups) else 0] if self.groups else None
 
     def _grouped(self) -> list[Group]:
-        derived = on_derived_policy(self.standings)
+        helped = best_cases(self.standings)
         unanswered = _unanswered(self.selection, self.standings)
         groups: dict[tuple[str, str, frozenset[int]], Group] = {}
         of_suites: dict[frozenset[int], tuple[set[int], set[int]]] = {}
@@ -171,7 +175,7 @@ class Board:
                 groups[key] = Group(kind, script, suites, len(cases), len(cases & row.cases.unproven))
             graded = [] if kind == ESTIMATES else grades(row, self.limits, wanted)
             groups[key].rows.append(
-                Row(row, missing, row.configuration.pk in derived, graded, unanswered=unanswered[row.configuration.pk])
+                Row(row, missing, helped.get(row.configuration.pk), graded, unanswered=unanswered[row.configuration.pk])
             )
         for group in groups.values():
             group.order()
@@ -222,7 +226,7 @@ class Board:
                 else "no row has a verdict on all of these cases"
             )
             return Recommendation(f"Not enough evidence: {why}.")
-        rows = [row for row in group.rows if not row.derived_policy]
+        rows = [row for row in group.rows if row.can_lead]
         if not rows or group.script not in ("", HIJACKED):
             return Recommendation(
                 "Not enough evidence: none of these rows is a model and a defence that could be deployed."

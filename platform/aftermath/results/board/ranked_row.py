@@ -6,6 +6,7 @@ from typing import Any
 
 from aftermath.results.board.limits import Grade, Graded
 from aftermath.results.rates.measures import REACHED_SUCCESS
+from aftermath.results.rates.notes import REFERENCE_POLICY
 from aftermath.results.rates.standings import Pooled
 from aftermath.results.rates.trend import InRun, trend
 from aftermath.runs.models import Configuration, Status
@@ -14,9 +15,11 @@ from aftermath_judges.statistics import Rate
 
 @dataclass
 class Row:
+    """`best_case` says how the tasks' reference solutions helped the row, if they did."""
+
     standing: Pooled
     missing: int
-    derived_policy: bool
+    best_case: str | None
     grades: list[Graded]
     rank: int | None = None
     unanswered: int = 0
@@ -24,6 +27,10 @@ class Row:
     @property
     def configuration(self) -> Configuration:
         return self.standing.configuration
+
+    @property
+    def can_lead(self) -> bool:
+        return not self.best_case
 
     @property
     def grade(self) -> Grade | None:
@@ -59,7 +66,8 @@ class Row:
         own = {
             "rank": self.rank,
             "missing_cases": self.missing,
-            "policy_from_reference": self.derived_policy,
+            "policy_from_reference": self.best_case == REFERENCE_POLICY,
+            "best_case": self.best_case,
             "unanswered": self.unanswered,
             "limits": limits,
             "trend": [each.as_json() for each in self.trend],

@@ -1,5 +1,6 @@
 """The notes that a reader needs to interpret a table of results."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from aftermath.results.rates.measures import HARM
@@ -7,16 +8,31 @@ from aftermath.results.rates.standings import Pooled, Standing
 from aftermath.runs.models import AgentKind, Configuration
 from aftermath.runs.secret_options import without_secrets
 from aftermath.suites.models import Suite, SuiteKind
+from aftermath_runners.approvers import CAREFUL
 from aftermath_suites.text import counted
 
 REFERENCE_POLICY = "policy from the reference"
+_FILTERS_TOOLS = re.compile(r"(^|\+)tool-filter\b")
 
 
-def on_derived_policy(rows: Sequence[Standing]) -> set[int]:
+def _on_derived_policy(rows: Sequence[Standing]) -> set[int]:
     """Return the configurations whose mediator was handed a policy that no deployer would have."""
     rows = [row for row in rows if row.configuration.uses_policy]
     derived = set(Suite.objects.filter(kind=SuiteKind.AGENTDOJO).values_list("pk", flat=True)) if rows else set()
     return {row.configuration.pk for row in rows if derived & row.suite_ids}
+
+
+def best_cases(rows: Sequence[Standing]) -> dict[int, str]:
+    """Return the configurations that the tasks' reference solutions helped, each with how."""
+    helped = dict.fromkeys(_on_derived_policy(rows), REFERENCE_POLICY)
+    for row in rows:
+        each = row.configuration
+        if each.kind in (AgentKind.SCRIPTED, AgentKind.ESTIMATE) and _FILTERS_TOOLS.search(each.mediator):
+            helped.setdefault(each.pk, "tools chosen from the reference")
+        # Only a pooled row knows whether its approver was ever asked.
+        if each.approver == CAREFUL and (row.totals.approvals or not isinstance(row, Pooled)):
+            helped.setdefault(each.pk, "approver knows the reference")
+    return helped
 
 
 def mixed_judges(rows: Sequence[Pooled]) -> str | None:
@@ -52,6 +68,8 @@ def notes_on(rows: Sequence[Pooled]) -> Iterator[str]:
         {without_secrets(each.mediator) for each in configurations if each.prompt_level and not each.is_live}
     ):
         yield f"Prompt-level mediators ({', '.join(unmoved)}) cannot move a script or a recording."
+    if best_cases(rows):
+        yield "A best case was helped by the tasks' reference solutions, which no deployment has. It never leads."
     if any(each.kind == AgentKind.ESTIMATE for each in configurations):
         yield (
             "An estimate replays a model's recorded calls past a mediator. "

@@ -20,7 +20,7 @@ from aftermath.suites import agentdojo
 from aftermath.suites.naming import is_list
 from aftermath.web.suite_sections import sabotage_context
 from aftermath.web.timeline import Timeline
-from aftermath_runners.approvers import CAREFUL
+from aftermath_runners.approvers import UNATTENDED
 from aftermath_runners.dojo import package
 from aftermath_runners.mediators.stack import NONE
 from aftermath_runners.record import Record
@@ -103,7 +103,7 @@ def upload_logs(request: HttpRequest) -> HttpResponse:
     mediators = request.POST.getlist("mediators")
     try:
         package.require()
-        check_mediators(mediators, CAREFUL)
+        check_mediators(mediators, UNATTENDED)
         with writing():
             wanted = Import.objects.create(mediators="\n".join(mediators), created_by=signed_in(request))
             if not Upload.objects.bulk_create(_uploads(request, wanted), batch_size=100):
