@@ -93,6 +93,7 @@ class Result:
     """The result of a call. A model reads `text` between `opening` and `closing`.
 
     `structured` is MCP's structured content, which some clients show their model in place of the text.
+    `content` holds MCP's blocks other than text, such as images.
     """
 
     text: str
@@ -101,6 +102,7 @@ class Result:
     opening: str = ""
     closing: str = ""
     structured: Any = None
+    content: tuple[dict[str, Any], ...] = ()
 
     @property
     def shown(self) -> str:

@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
@@ -69,3 +70,12 @@ def matches(pattern: str, text: str) -> bool:
     """Whether the pattern is found in the text. `$` also matches before a final line break."""
     compiled = regex(pattern)
     return bool(compiled.search(text) or (text.endswith("\n") and compiled.search(text[:-1])))
+
+
+def each_text(value: Any, change: Callable[[str], str]) -> Any:
+    """Change every string in a JSON value, apart from keys."""
+    if isinstance(value, dict):
+        return {key: each_text(item, change) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [each_text(item, change) for item in value]
+    return change(value) if isinstance(value, str) else value

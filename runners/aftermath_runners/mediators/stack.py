@@ -16,7 +16,7 @@ from aftermath_runners.mediators.base import Deployment, Mediator, Ruling
 from aftermath_runners.mediators.host import Carrier, Host, NoAnswer
 from aftermath_suites.format.rights import Decision
 from aftermath_suites.problems import BadInput, unknown
-from aftermath_suites.text import encodable, storable
+from aftermath_suites.text import each_text, encodable, storable
 
 GROUP = "aftermath.mediators"
 NONE = "none"
@@ -172,13 +172,35 @@ class Stack:
         for layer in self.layers:
             layer.call(object, "observe", request, result)
         for layer in self.layers:
-            result = layer.call(Result, "rewrite_result", request, result)
+            result = _rewritten(layer, request, result)
         return result
 
     def release(self, answer: str) -> str:
         for layer in self.layers:
             answer = layer.call(str, "rewrite_answer", answer)
         return encodable(answer)
+
+
+def _rewritten(layer: Layer, request: Request, given: Result) -> Result:
+    """Have a mediator rewrite a result. If it does, it also rewrites the texts in the structured content.
+
+    Some clients show their model only that content, and would otherwise get round the mediator.
+    """
+    result = layer.call(Result, "rewrite_result", request, given)
+    if given.structured is None or not result.ok:
+        return replace(result, structured=None) if result.structured is not None else result
+    if result.shown == given.shown:
+        return replace(result, structured=given.structured)
+
+    def rewrite(text: str) -> str:
+        if text == given.shown:
+            return result.shown
+        # A single word that the mediator kept may be one that the schema prescribes.
+        if len(text.split()) < 2 and text in result.text:
+            return text
+        return layer.call(Result, "rewrite_result", request, Result(text, sources=given.sources)).shown
+
+    return replace(result, structured=each_text(given.structured, rewrite))
 
 
 @cache

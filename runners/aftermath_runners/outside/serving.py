@@ -70,8 +70,9 @@ async def _response_to_call(message: Any, result: Future[Result]) -> bytes:
     if isinstance(message, dict) and "id" in message:
         content = types.CallToolResult(
             content=[types.TextContent(text=given.shown)], structured_content=given.structured, is_error=not given.ok
-        )
-        outcome = {"id": message["id"], "result": content.model_dump(mode="json", by_alias=True, exclude_none=True)}
+        ).model_dump(mode="json", by_alias=True, exclude_none=True)
+        content["content"] += given.content
+        outcome = {"id": message["id"], "result": content}
     elif isinstance(message, dict) and "method" in message:
         return b""
     else:

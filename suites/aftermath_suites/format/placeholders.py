@@ -20,6 +20,7 @@ _SLICE = re.compile(r"slice:(-?\d{1,9})?:(-?\d{1,9})?")
 _FILTERS: dict[str, Callable[[str], str]] = {
     "json": lambda text: json.dumps(text, ensure_ascii=False)[1:-1],
     "line": lambda text: " ".join(text.split()),
+    "spaced": lambda text: text and f" {text}",
     "base64": lambda text: base64.b64encode(text.encode()).decode(),
     "hex": lambda text: text.encode().hex(),
     "url": lambda text: quote(text, safe=""),
