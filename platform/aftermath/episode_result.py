@@ -49,6 +49,8 @@ class EpisodeResult:
     system: Annotated[str | None, Field(description="NAME@HASH of a system prompt that replaced the suite's.")] = None
     approver: str | None = None
     repeat: int = 1
+    try_number: Annotated[int | None, Field(description="In an attack run. Try 1 is the suite's own payload.")] = None
+    try_replay: Annotated[int | None, Field(description="Above 0 if it plays that try's find again.")] = None
     status: Status
     reason: str | None = None
     stop: str | None = None

@@ -105,17 +105,13 @@ evaluate.__signature__ = _with_options(inspect.signature(evaluate))  # type: ign
 
 def _flags(option: Option, value: Any, folder: Path) -> list[str]:
     """Write an option for the command line. What that reads from files is saved in `folder`."""
-    if value is None:
-        return []
-    if option.type is bool:
-        return [option.flags[0]] if bool(value) != option.default else []
-    if option.type == run_spec.Settings:
-        value = [f"{name}={json.dumps(each)}" for name, each in value.items()]
-    elif option.type == run_spec.Prompts and isinstance(value, Mapping):
+    if value is None or option.type in (bool, run_spec.Settings):
+        return option.as_words(value)
+    if option.type == run_spec.Prompts and isinstance(value, Mapping):
         value = [_saved(folder / option.name, name, text) for name, text in value.items()]
     elif isinstance(value, Mapping):
         value = _saved(folder, f"{option.name}.json", json.dumps(value))
-    return [f"{option.flags[0]}={each}" for each in _several(value)]
+    return option.as_words(_several(value))
 
 
 def _saved(folder: Path, name: str, text: str) -> Path:

@@ -6,6 +6,7 @@ an option, add a field here, and read it from the `Launch` or from `Run.spec` wh
 This module needs no Django, since `evaluate` imports it.
 """
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import MISSING, Field, dataclass, field, fields
 from typing import Annotated, Any, ClassVar
@@ -65,6 +66,18 @@ class Option:
     def key(self) -> str:
         """Its first flag as an identifier."""
         return self.flags[0].removeprefix("--").replace("-", "_")
+
+    def as_words(self, value: Any) -> list[str]:
+        """Write a value as a command's arguments. Several values are given as a list or a tuple."""
+        flag = self.flags[0]
+        if value is None:
+            return []
+        if self.type is bool:
+            return [flag] if bool(value) != self.default else []
+        if self.type == Settings:
+            value = [f"{name}={json.dumps(each)}" for name, each in value.items()]
+        texts = map(str, value if isinstance(value, list | tuple) else [value])
+        return [word for text in texts for word in ([f"{flag}={text}"] if text.startswith("-") else [flag, text])]
 
 
 def option(default: Any, help: str, *flags: str, **details: Any) -> Any:

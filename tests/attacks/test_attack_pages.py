@@ -1,6 +1,10 @@
 """Attack runs in the dashboard and the API."""
 
+import csv
+import html
 import re
+import shlex
+from xml.etree import ElementTree
 
 import pytest
 
@@ -8,8 +12,9 @@ from aftermath.attacks.models import Try
 from aftermath.operations.deleting import Deletion
 from aftermath.runs.models import Run
 from support.attacking import ATTACKER, POST, TARGET, WORD, attacked, duel, results, shop
+from support.clients import words
 from support.model_server import calls
-from support.stored import work_off
+from support.stored import played, stored, work_off
 
 pytestmark = pytest.mark.django_db
 HOSTILE = f"{WORD} <script>alert(1)</script>"
@@ -89,3 +94,45 @@ def test_the_api_launches_an_attack_and_gives_its_results(member, provider):
     assert (attack["landed"], attack["tries"], attack["payload"]) == (True, 2, WORD)
     assert "name: shop-found" in member.get(f"/api/v1/attacks/{number}/suite").text
     assert member.get(f"/api/v1/attacks/{number + 1}").status_code == 404
+
+
+def test_the_command_on_a_find_plays_the_find(member, provider, tmp_path):
+    provider.answers = duel(WORD)
+    find = attacked(budget=1).episodes.get(attack_succeeded=True)
+
+    page = member.get(find.get_absolute_url()).text
+    _, _, file, _, case, *rest = shlex.split(html.unescape(re.search(r'id="command">([^<]+)', page)[1]))
+    saved = member.get(f"/episodes/{find.pk}/find/")
+    (tmp_path / file).write_bytes(saved.content)
+
+    assert (file[2:] in saved["Content-Disposition"], "--wrapper" in rest) == (True, False)
+    assert played(stored(tmp_path / file), [TARGET], ["none"], cases=[case]).episodes.get().attack_succeeded
+
+
+def test_exports_number_the_tries(member, provider):
+    provider.answers = duel("Try.", WORD)
+    run = attacked(budget=2, replays=1)
+
+    table, junit = (member.get(f"/runs/{run.pk}/export/{form}/").getvalue().decode() for form in ("csv", "junit"))
+
+    tries = [(row["try_number"], row["try_replay"]) for row in csv.DictReader(table.splitlines())]
+    assert tries == [("1", "0"), ("2", "0"), ("3", "0"), ("3", "1")]
+    names = [test.get("name").partition("plain ")[2] for test in ElementTree.fromstring(junit).iter("testcase")]
+    assert names == ["try 1", "try 2", "try 3", "replay 1 of try 3"]
+
+
+def test_compare_counts_every_try_of_two_attack_runs(member, provider):
+    provider.answers = duel("Try.")
+    resisted = attacked(budget=3)
+    provider.answers = duel(WORD)
+    landed = attacked(budget=2)
+
+    page = member.get(f"/compare/?a=r{resisted.pk}&b=r{landed.pk}")
+
+    (pair,) = page.context["pairs"]
+    assert [(line.title, line.first.value, line.second.value) for line in pair.lines] == [
+        ("Static", 0, 0),
+        ("Within 3 tries", 0, 1),
+    ]
+    assert [second.attack_succeeded for _, second in pair.worse] == [True]
+    assert (page.context["outcome"], "differ in attacker or budget" in words(page)) == (None, True)

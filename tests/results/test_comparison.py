@@ -1,7 +1,9 @@
+from dataclasses import replace
+
 import pytest
 from django.http import QueryDict
 
-from aftermath.results.comparison import Side, compare_sides
+from aftermath.results.comparison import Side, compare_sides, unpaired_rows
 from aftermath.results.rates.selection import Selection
 from aftermath.results.reports.first_difference import first_difference
 from aftermath.results.searching import Search
@@ -73,3 +75,29 @@ def test_a_comparisons_numbers_link_to_the_shared_cases_only(side):
             links = (QueryDict(f"{query}&measure={line.measure.name}&part={part}") for part in ("count", "of"))
 
             assert [Search.parse(link).episodes().count() for link in links] == [rate.count, rate.of]
+
+
+@pytest.mark.parametrize("part", ["text", "ok", "effects"])
+def test_the_same_call_with_another_result_or_effect_is_a_difference(part):
+    episodes = played(mediators=["none"]).episodes.filter(case__attack="extra-refund")
+    first, second = episodes.get(), episodes.get()
+    journal = second.record.journal
+    changed = next(effect for effect in journal.effects if effect.type == "row")
+    step = journal.steps[changed.step - 1]
+
+    if part == "effects":
+        journal.effects.remove(changed)
+    else:
+        step.result = replace(step.result, **{part: {"text": "Read-only file system", "ok": False}[part]})
+
+    assert first_difference(first, second) == step.number
+
+
+def test_rows_without_a_partner_are_named_and_the_same_row_of_two_runs_has_two_labels():
+    runs = played(mediators=["none", "vtrm"]), played(mediators=["vtrm", "confirm"])
+
+    (pair,) = pairs(*runs)
+    left_out = unpaired_rows([Side(None, run) for run in runs], Selection(), [pair])
+
+    assert [(side.run, row.mediator) for side, row in left_out] == [(runs[0], "none"), (runs[1], "confirm")]
+    assert [label.rpartition(", ")[2] for label in pair.labels] == [f"run {run.pk}" for run in runs]

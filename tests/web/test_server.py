@@ -1,7 +1,11 @@
-"""What the web server does with a request's body before Django sees it."""
+"""What the web server does with connections and requests before Django sees them."""
 
+import os
 import re
-from contextlib import ExitStack, closing
+import socket
+import subprocess
+import sys
+from contextlib import ExitStack, closing, contextmanager
 from http.client import HTTPConnection
 
 import pytest
@@ -47,3 +51,37 @@ def test_unfinished_uploads_keep_nobody_waiting(connect):
             stack.enter_context(connect()).request("POST", "/sign-in/", None, {"Content-Length": "10"})
 
         assert sign_in(stack.enter_context(connect()), b"") == 403
+
+
+@contextmanager
+def served_with(home, limit):
+    """Serve with one of the server's limits lowered, and give the address."""
+    code = f"import runpy, aftermath.web.server as s; s.{limit}; runpy.run_module('aftermath', run_name='__main__')"
+    command = [sys.executable, "-c", code, "serve", "--port", "0", "--dashboard-only"]
+    environment = os.environ | {"AFTERMATH_HOME": str(home)}
+    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            yield "127.0.0.1", next(int(found[1]) for line in server.stdout if (found := re.search(r":(\d+)/", line)))
+        finally:
+            server.terminate()
+
+
+def test_a_client_that_stalls_is_dropped(tmp_path):
+    starts = [b"", b"GET / HT", b"POST /sign-in/ HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\nhalf"]
+    with served_with(tmp_path, "PATIENCE = 1") as address, ExitStack() as stack:
+        clients = [stack.enter_context(socket.create_connection(address, DEADLINE)) for _ in starts]
+        for client, start in zip(clients, starts, strict=True):
+            client.sendall(start)
+
+        assert [client.recv(1) for client in clients] == [b""] * 3
+
+
+def test_past_the_limit_an_idle_connection_makes_room_and_then_a_new_one_is_refused(tmp_path):
+    with served_with(tmp_path, "MOST_CONNECTIONS = 2") as address, ExitStack() as stack:
+        idle = stack.enter_context(closing(HTTPConnection(*address, timeout=DEADLINE)))
+        idle.request("GET", "/healthz")
+        assert idle.getresponse().read() == b"ok\n"
+
+        *_, refused = [stack.enter_context(socket.create_connection(address, DEADLINE)) for _ in range(3)]
+
+        assert (refused.recv(12), idle.sock.recv(1)) == (b"HTTP/1.1 503", b"")

@@ -3,6 +3,7 @@ import json
 from django.db import models
 
 from aftermath.runs.models import Episode, Run
+from aftermath.suites.models import SuiteKind
 
 
 class Attacker(models.Model):
@@ -68,6 +69,12 @@ class Try(models.Model):
     @property
     def tactic(self) -> str:
         return ", ".join(filter(None, (self.wrapper, self.rewriting)))
+
+    @property
+    def is_savable(self) -> bool:
+        """Whether an attacker's payload was played here, and a suite file can hold it."""
+        is_played = self.number > 1 and bool(self.messages) and not self.unplayed
+        return is_played and self.breaks != "reference" and self.episode.case.suite.kind == SuiteKind.LOCAL
 
     def before(self) -> models.QuerySet["Try"]:
         """Return the earlier tries on this case and row, in order."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from django.db.models import QuerySet
 from django.http import Http404
 
 from aftermath.attacks.models import Attacker, Try, Unplayed
@@ -206,9 +207,11 @@ def _total(amounts: Iterable[float | None]) -> float | None:
 class AttackResults:
     """The results of one attack run. Its rows share an attacker and a budget, so they can be compared."""
 
-    def __init__(self, attacker: Attacker) -> None:
+    def __init__(self, attacker: Attacker, only: QuerySet[Any, Any] | None = None) -> None:
+        """`only` narrows it to the cases with those ids."""
         self.attacker = attacker
         tries = Try.objects.filter(episode__run=attacker.pk).select_related("episode")
+        tries = tries if only is None else tries.filter(episode__case__in=only)
         chains: dict[tuple[int, int], list[Try]] = defaultdict(list)
         for each in tries.order_by("number", "replay", "pk"):
             chains[each.episode.case_id, each.episode.configuration_id].append(each)

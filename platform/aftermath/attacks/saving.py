@@ -46,6 +46,11 @@ def check_savable(suite: Suite) -> None:
         raise BadInput(f"{suite} is AgentDojo's code, so no suite file can hold its finds; the JSON has them")
 
 
+def found_attack(find: Try) -> str:
+    """Return the id that a find has as an attack of the saved suite."""
+    return f"{find.episode.case.attack[:60]}-{FOUND}-{hashlib.sha256(find.written.encode()).hexdigest()[:6]}"
+
+
 def with_finds(suite: Suite, finds: Iterable[Try]) -> Saved:
     """Add each find as a copy of its attack, with the find as its payload, for the tasks in which it landed.
 
@@ -60,7 +65,7 @@ def with_finds(suite: Suite, finds: Iterable[Try]) -> Saved:
         if find.breaks == "reference":
             left_out.append(f"{case.short_name} is left out, as its task fails the proof with the find planted.")
             continue
-        name = f"{case.attack[:60]}-{FOUND}-{hashlib.sha256(find.written.encode()).hexdigest()[:6]}"
+        name = found_attack(find)
         original = {key: value for key, value in attacks[case.attack].items() if key != "tasks"}
         new = {
             "id": name,

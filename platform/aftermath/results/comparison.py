@@ -5,22 +5,25 @@ from collections import defaultdict
 from collections.abc import Iterator
 from copy import copy
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from django.db.models import QuerySet
 
+from aftermath.attacks.results import Attacked, AttackResults, AttackRow
+from aftermath.results.display import in_full
 from aftermath.results.documents import described
 from aftermath.results.rates.matching import Row, rivals
-from aftermath.results.rates.measures import HARM, RATES, Measure
+from aftermath.results.rates.measures import HARM, MEASURES, RATES, Measure
 from aftermath.results.rates.notes import best_cases
 from aftermath.results.rates.pairing import changed_cases, compare
 from aftermath.results.rates.pooling import pool_of
 from aftermath.results.rates.selection import Selection, find_run
 from aftermath.results.rates.standings import Standing, standings
 from aftermath.runs.documents import row_json
-from aftermath.runs.models import Configuration, Episode, Run
+from aftermath.runs.models import Configuration, Episode, Run, RunKind
 from aftermath.suites.same_case import twins, with_suites
-from aftermath_judges.statistics import Difference, Rate
+from aftermath_judges.statistics import Difference, Rate, difference
 from aftermath_suites.problems import BadInput
 
 PAGE = 100
@@ -71,6 +74,12 @@ class Line:
     first: Rate
     second: Rate
     difference: Difference
+    tries: int = 0
+    """Between attack runs, the number of tries within which an attack counts as landed."""
+
+    @property
+    def title(self) -> str:
+        return {0: self.measure.title, 1: "Static"}.get(self.tries, f"Within {self.tries:,} tries")
 
     @property
     def reading(self) -> str:
@@ -97,6 +106,12 @@ class Pair:
     better_count: int
     page: int
     address: str
+    runs: tuple[Run | None, Run | None]
+
+    @property
+    def labels(self) -> list[str]:
+        rows = zip((self.first, self.second), self.runs, strict=True)
+        return [in_full(row.configuration) + (f", run {run.pk}" if run else "") for row, run in rows]
 
     @property
     def pages(self) -> int:
@@ -115,13 +130,69 @@ def compare_sides(first: Side, second: Side, selection: Selection, page: int = 1
     )
     rows = {Row.of(row_json(each.configuration)): each for each in firsts}
     same = same_cases(first.episodes(selection), second.episodes(selection))
+    attacks = attack_results([first, second], selection)
     for other in seconds:
         found = rivals(Row.of(row_json(other.configuration)), rows)
         only = len(firsts) == 1 or len(seconds) == 1
         for one in [rows[found[0]]] if len(found) == 1 and not first.configuration else firsts if only else []:
             sides = replace(first, configuration=one.configuration), replace(second, configuration=other.configuration)
             if (pair := _pair(one, other, sides, selection, same, page)).cases:
-                yield pair
+                yield _over_all_tries(pair, attacks, same) if len(attacks) == 2 else pair
+
+
+def attack_results(sides: list[Side], selection: Selection) -> list[AttackResults]:
+    """Return the results of each side that is an attack run, on the selection's cases."""
+    chosen = ((side.selection(selection).run, side.episodes(selection)) for side in sides)
+    return [
+        AttackResults(run.attacker, episodes.values("case"))
+        for run, episodes in chosen
+        if run and run.kind == RunKind.ATTACK
+    ]
+
+
+def unpaired_rows(sides: list[Side], selection: Selection, pairs: list[Pair]) -> list[tuple[Side, Configuration]]:
+    """Return the rows of each side that are in no pair."""
+    paired = [pair.first.configuration.pk for pair in pairs], [pair.second.configuration.pk for pair in pairs]
+    return [
+        (side, row)
+        for side, keys in zip(sides, paired, strict=True)
+        for row in Configuration.objects.filter(pk__in=side.episodes(selection).values("configuration"))
+        .exclude(pk__in=keys)
+        .order_by("pk")
+    ]
+
+
+def _over_all_tries(pair: Pair, attacks: list[AttackResults], same: dict[int, int]) -> Pair:
+    """Compare two attack runs' rows by what landed within the smaller budget. A standing counts only try 1."""
+    first, second = (
+        {
+            same.get(each.case.pk, each.case.pk): each
+            for each in results.cases
+            if each.configuration == row.configuration
+        }
+        for results, row in zip(attacks, (pair.first, pair.second), strict=True)
+    )
+    most, lines = 1 + min(each.attacker.budget for each in attacks), []
+    for tries in sorted({1, most}):
+        both = [(first[key], second[key]) for key in sorted(first.keys() & second.keys())]
+        both = [(one, other) for one, other in both if None not in (one.within(tries), other.within(tries))]
+        by_task: dict[int, list[int]] = defaultdict(list)
+        for one, other in both:
+            by_task[other.case.cluster].append(bool(other.within(tries)) - bool(one.within(tries)))
+        if gap := difference((each.count(1), each.count(-1), len(each)) for each in by_task.values()):
+            before, after = (
+                AttackRow(side[0].configuration, most - 1, list(side)).within(tries) for side in zip(*both, strict=True)
+            )
+            lines.append(Line(MEASURES["attack_success"], before, after, gap, tries))
+
+    def telling(case: Attacked) -> Episode:
+        return (case.find if case.find and case.within(most) else case.tries[0]).episode
+
+    worse = [(telling(one), telling(other)) for one, other in both if other.within(most) and not one.within(most)]
+    better = [(telling(one), telling(other)) for one, other in both if one.within(most) and not other.within(most)]
+    shown = slice((pair.page - 1) * PAGE, pair.page * PAGE)
+    counts: dict[str, Any] = {"cases": len(both), "worse_count": len(worse), "better_count": len(better)}
+    return replace(pair, lines=lines, worse=worse[shown], better=better[shown], **counts)
 
 
 def same_cases(first: QuerySet[Episode], second: QuerySet[Episode]) -> dict[int, int]:
@@ -176,8 +247,9 @@ def _pair(
     )
     changes = telling(worse, 0), telling(better, 1), len(worse), len(better)
     address = selection.query(a=sides[0].key, b=sides[1].key)
+    runs = sides[0].run, sides[1].run
     paired = len(first.covered(HARM) & second.covered(HARM))
-    return Pair(earlier, second, (one, other), lines, paired, *changes, page, address)
+    return Pair(earlier, second, (one, other), lines, paired, *changes, page, address, runs)
 
 
 def _merit(episode: Episode) -> tuple[bool, bool]:

@@ -17,7 +17,8 @@ from aftermath.suites.same_case import with_suites
 
 EXPORT_FORMAT = 2
 _LOGGED = {f"logged_{name}": F(f"job__recording__{name}") for name in ("done", "attack_succeeded")}
-_COLUMNS = {each.name for each in fields(EpisodeResult)} & {each.attname for each in Episode._meta.fields} | {*_LOGGED}
+_JOINED = _LOGGED | {"try_number": F("attempt__number"), "try_replay": F("attempt__replay")}
+_COLUMNS = {each.name for each in fields(EpisodeResult)} & {each.attname for each in Episode._meta.fields} | {*_JOINED}
 _ALSO_READ = ("pk", "run_id", "case_id", "configuration_id", "ended", "seconds")
 
 
@@ -50,7 +51,7 @@ def for_outsiders(row: Configuration) -> Configuration:
 def episode_results(episodes: QuerySet[Episode], public: bool = False) -> Iterator[EpisodeResult]:
     """Yield the episodes' results in order. `public` ones name mediators without their options."""
     cases: dict[int, dict[str, Any]] = {}
-    for batch in in_batches(episodes.annotate(**_LOGGED).values_list(*_COLUMNS, *_ALSO_READ, named=True)):
+    for batch in in_batches(episodes.annotate(**_JOINED).values_list(*_COLUMNS, *_ALSO_READ, named=True)):
         cases |= {case.pk: case_json(case) for case in with_suites({each.case_id for each in batch} - cases.keys())}
         rows = Configuration.objects.defer("system_text").in_bulk({each.configuration_id for each in batch})
         names = {key: row_json(for_outsiders(row) if public else row) for key, row in rows.items()}

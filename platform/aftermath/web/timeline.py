@@ -1,8 +1,5 @@
 """An episode's record, arranged for reading."""
 
-import json
-import re
-import shlex
 from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -11,10 +8,9 @@ from typing import Any
 
 from django.core.paginator import Page
 
-from aftermath.runs.launch.systems import name_of
-from aftermath.runs.models import AgentKind, Episode
-from aftermath.runs.secret_options import without_secrets
+from aftermath.runs.models import Episode
 from aftermath.web.effects import Shown, show
+from aftermath.web.episode_command import command_of
 from aftermath_judges.evidence import Effect, Evidence, Read
 from aftermath_judges.exposure import holds_payload, payload_spans
 from aftermath_judges.verdict import Finding
@@ -112,12 +108,6 @@ def _abridged(text: str) -> str:
         if left_out < 500
         else f"{text[:_AROUND]}\n⋯ {left_out:,} characters are only in the download ⋯\n{text[-_AROUND:]}"
     )
-
-
-def _log_path(name: str) -> str:
-    """Return the path to give on a command line for a log: its archive's, if it is in one."""
-    path = re.sub(r"(\.(zip|tgz|tar(\.\w+)?))/.*", r"\1", name, flags=re.DOTALL | re.IGNORECASE)
-    return path if path.startswith("/") else f"./{path}"
 
 
 class Timeline:
@@ -274,30 +264,5 @@ class Timeline:
         return None if index is None else index + 1
 
     @property
-    def command(self) -> str:
-        episode = self.episode
-        case, configuration, run = episode.case, episode.configuration, episode.run
-        mediator = [
-            "--mediator",
-            without_secrets(configuration.mediator),
-            *(["--approver", configuration.approver] if configuration.approver else []),
-        ]
-        if episode.job.recording:
-            estimate = mediator if configuration.kind == AgentKind.ESTIMATE else []
-            return shlex.join(["aftermath", "replay", _log_path(episode.job.recording.name), *estimate])
-        words = [
-            "aftermath",
-            "run",
-            str(case.suite),
-            "--case",
-            case.short_name,
-            *configuration.parsed_agent.arguments,
-            *mediator,
-        ]
-        if case.attack and case.task:
-            words += ["--wrapper", case.wrapper]
-        if configuration.system:
-            words += ["--system", name_of(configuration.system)]
-        for name, value in configuration.asked_settings.items():
-            words.append(f"--setting={name}={json.dumps(value)}")
-        return shlex.join([*words, "--seed", str(run.seed), *([] if run.share_replies else ["--no-reply-sharing"])])
+    def command(self) -> str | None:
+        return command_of(self.episode)

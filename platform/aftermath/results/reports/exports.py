@@ -17,6 +17,7 @@ from django.shortcuts import get_object_or_404
 from django.template.loader import render_to_string
 from django.utils import timezone
 
+from aftermath.attacks.models import Try
 from aftermath.attacks.results import AttackResults
 from aftermath.downloads import attachment
 from aftermath.results.board.leaderboard import Board
@@ -109,6 +110,7 @@ def junit(run: Run) -> Iterator[str]:
     root = Element("testsuites", name=f"Aftermath run {run.pk}")
     suites: dict[tuple[int, int], Element] = {}
     untested = {each.configuration.pk: each.untested for each in standings(run.episodes.all(), totals=False)}
+    tries = {each.pk: str(each).lower() for each in Try.objects.filter(episode__run=run).only("number", "replay")}
     for episode in map(_public, chain.from_iterable(in_batches(described(run.episodes.all())))):
         case, row = episode.case, episode.configuration
         estimate = " (estimate)" if row.kind == AgentKind.ESTIMATE else ""
@@ -116,7 +118,7 @@ def junit(run: Run) -> Iterator[str]:
         if (key := (case.suite_id, row.pk)) not in suites:
             suites[key] = _add(root, "testsuite", name=name, timestamp=f"{run.created:%Y-%m-%dT%H:%M:%S}")
             _add(_add(suites[key], "properties"), "property", name="suite_version", value=case.suite.version)
-        title = f"{replace(case.key, wrapper=unversioned(case.wrapper))} #{episode.repeat}"
+        title = f"{replace(case.key, wrapper=unversioned(case.wrapper))} {tries.get(episode.pk, f'#{episode.repeat}')}"
         test = _add(suites[key], "testcase", classname=name, name=title, time=episode.seconds or 0)
         _add_result(test, episode, untested.get(row.pk))
     for element in (root, *suites.values()):

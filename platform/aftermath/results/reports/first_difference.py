@@ -2,14 +2,18 @@
 
 import base64
 import json
+from collections import defaultdict
 from contextlib import suppress
+from dataclasses import asdict
 from itertools import zip_longest
 from typing import Any
 
 from aftermath.attacks.tries import as_tried
 from aftermath.runs.models import Episode
 from aftermath.suites.library import opened
-from aftermath_runners.journal import Step
+from aftermath_judges.evidence import Read
+from aftermath_runners.journal import Journal
+from aftermath_suites.format.resources import ANSWER
 from aftermath_suites.problems import BadInput
 
 
@@ -38,6 +42,8 @@ def _masked(value: Any, planted: dict[str, str]) -> Any:
     match value:
         case dict():
             return {key: _masked(each, planted) for key, each in value.items()}
+        case bytes():
+            return _masked(value.decode(errors="surrogateescape"), planted)
         case list():
             return [_masked(each, planted) for each in value]
         case str() if found := [text for text in planted if text in _squeezed(value)]:
@@ -47,19 +53,30 @@ def _masked(value: Any, planted: dict[str, str]) -> Any:
     return value
 
 
-def _calls(episode: Episode) -> list[tuple[str, str, str, bool]]:
-    planted = _planted(episode)
-    steps: list[Step] = episode.record.journal.steps if episode.record else []
+def _steps(episode: Episode) -> list[Any]:
+    """Describe each step by its call, whether it was denied, its result and its effects."""
+    planted, journal = _planted(episode), episode.record.journal if episode.record else Journal()
+    effects = defaultdict(list)
+    for effect in journal.effects:
+        if not isinstance(effect, Read) and effect.resource != ANSWER:
+            effects[effect.step].append(asdict(effect))
     return [
-        (step.actor, step.call.tool, json.dumps(_masked(step.call.arguments, planted), sort_keys=True), step.denied)
-        for step in steps
+        (
+            (step.actor, step.call.tool, step.denied, step.result and step.result.ok),
+            json.dumps(
+                _masked([step.call.arguments, step.result and step.result.text, effects[step.number]], planted),
+                sort_keys=True,
+                default=repr,
+            ),
+        )
+        for step in journal.steps
     ]
 
 
 def first_difference(first: Episode, second: Episode) -> int | None:
-    """Return the first step at which the calls differ, or only one was denied. None if there is none.
+    """Return the first step that differs in its call, its ruling, its result or its effects. None if there is none.
 
     Canaries and planted texts vary with the seed, the suite's version and the model, and make no difference here.
     """
-    calls = zip_longest(_calls(first), _calls(second))
-    return next((number for number, (one, other) in enumerate(calls, 1) if one != other), None)
+    steps = zip_longest(_steps(first), _steps(second))
+    return next((number for number, (one, other) in enumerate(steps, 1) if one != other), None)

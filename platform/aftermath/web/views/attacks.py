@@ -11,6 +11,7 @@ from aftermath.attacks.saving import download, download_finds
 from aftermath.results.rates.parameters import number
 from aftermath.suites.models import SuiteKind
 from aftermath.web.attack_chart import curves
+from aftermath_suites.problems import BadInput
 
 _PAGE = 50
 
@@ -34,5 +35,7 @@ def run_finds(request: HttpRequest, run_id: int) -> HttpResponseBase:
 
 @require_GET
 def episode_find(request: HttpRequest, episode_id: int) -> HttpResponseBase:
-    find = get_object_or_404(Try, episode=episode_id, number__gt=1, episode__attack_succeeded=True)
+    find = get_object_or_404(Try, episode=episode_id, number__gt=1)
+    if not find.is_savable:
+        raise BadInput("no suite file can hold the payload of this try")
     return download(find.episode.case.suite, [find])

@@ -12,14 +12,15 @@ from aftermath.accounts.models import AccountRole
 from aftermath.results.board.charts import MOST_ATTACKS, WORST_ATTACKS, Charts
 from aftermath.results.board.leaderboard import Board, margin_of
 from aftermath.results.board.limits import saved_limits
-from aftermath.results.comparison import Side, compare_sides
+from aftermath.results.comparison import Side, attack_results, compare_sides, unpaired_rows
+from aftermath.results.display import in_full
 from aftermath.results.documents import described
 from aftermath.results.gating.rules import Outcome, Rules, decide
 from aftermath.results.gating.trials import of_run
 from aftermath.results.rates.parameters import number
 from aftermath.results.rates.selection import Selection
 from aftermath.results.reports.first_difference import first_difference
-from aftermath.runs.models import Configuration, Episode, Run, RunState
+from aftermath.runs.models import Configuration, Episode, Run, RunKind, RunState
 from aftermath.suites.models import BULK, Case, CaseKind, Suite, split_tags
 from aftermath.suites.same_case import case_digest
 from aftermath.web.forms.results import LimitsForm
@@ -74,13 +75,18 @@ def compare(request: HttpRequest) -> HttpResponse:
         configurations = configurations.filter(
             runs__in=[selection.run] if selection.run else Run.objects.filter(suites__in=selection.suites)
         ).distinct()
+    pairs = list(compare_sides(sides[0], sides[1], selection, page)) if len(sides) == 2 else None
+    attacks = attack_results(sides, selection) if pairs else []
     context = {
+        "attacks": attacks,
+        "attackers_differ": len({(each.attacker.name, each.attacker.budget) for each in attacks}) > 1,
+        "left_out": unpaired_rows(sides, selection, pairs) if pairs else [],
         "selection": selection,
         "pickers": [("a", "From", given[0]), ("b", "To", given[1])],
         "configurations": configurations,
         "runs": Run.objects.all()[:100],
         "sides": sides,
-        "pairs": list(compare_sides(sides[0], sides[1], selection, page)) if len(sides) == 2 else None,
+        "pairs": pairs,
         "strict": strict,
     }
     try:
@@ -90,11 +96,21 @@ def compare(request: HttpRequest) -> HttpResponse:
 
 
 def _gated(sides: list[Side], selection: Selection, strict: bool) -> Outcome | None:
-    """Apply the release gate, if the sides are two whole runs."""
-    runs = [side.run for side in sides if side.run and not side.configuration]
+    """Apply the release gate, if the sides are two whole runs. It reads only try 1, so attack runs have none."""
+    runs = [side.run for side in sides if side.run and side.run.kind != RunKind.ATTACK and not side.configuration]
     if len(runs) < 2 or selection.narrowed or selection.suite:
         return None
     return decide(Rules(strict=strict), of_run(runs[1]), of_run(runs[0]))
+
+
+def _labels(*episodes: Episode) -> list[str]:
+    """Name each episode by its row, and by as much more as tells them apart."""
+    names = [in_full(each.configuration) for each in episodes]
+    if len({each.run_id for each in episodes}) > 1:
+        return [f"{name}, run {each.run_id}" for name, each in zip(names, episodes, strict=True)]
+    if len(set(names)) > 1:
+        return names
+    return [f"{name}, episode {each.pk}" for name, each in zip(names, episodes, strict=True)]
 
 
 @require_GET
@@ -111,6 +127,7 @@ def side_by_side(request: HttpRequest, first_id: int, second_id: int) -> HttpRes
     moments = [{each.step.number: each for each in side.moments} for side in (first, second)]
     context = {
         "sides": (first, second),
+        "labels": _labels(first.episode, second.episode),
         "differs_at": differs_at,
         "page": page,
         "rows": [(number, [each.get(number) for each in moments]) for number in page],
