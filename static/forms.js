@@ -13,3 +13,6 @@ document.addEventListener("submit", (event) => {
   form.dataset.sent = "yes";
   setTimeout(() => delete form.dataset.sent, PATIENCE_MS);
 });
+
+// A browser cannot point to a wrong field that is folded away.
+document.addEventListener("invalid", ({ target }) => target.closest("details")?.setAttribute("open", ""), true);

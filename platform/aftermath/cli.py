@@ -33,6 +33,7 @@ usage: aftermath COMMAND [options]
   archive     Hide a run or a suite from the leaderboards, or bring it back
   delete      Remove a run or a suite for good
   dispute     Object to an episode's verdict
+  disputes    List the disputed verdicts
   install     Install a coding agent, such as codex, or prepare the QEMU guest
   doctor      Check the installation, and say how to fix it
 

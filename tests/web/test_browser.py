@@ -233,6 +233,8 @@ def test_every_page_passes_axe_and_fits_the_screen(first_run, scheme, width):
         "/episodes/?q=nothing",
         "/suites/",
         "/inbox/",
+        "/episodes/disputes/",
+        "/suites/1/edit/",
     ]
     paths += [
         *(f"/suites/1/{section}" for section in ("", "world/", "coverage/")),
@@ -267,6 +269,7 @@ def costly(page, served):
         page.goto("/runs/new/")
         page.get_by_label("starter").check()
         page.get_by_label("Other models").fill("openai/m")
+        page.get_by_text("More options").click()
         page.get_by_label("Concurrency").fill("1")
         page.get_by_label("Token cap").fill("300")
         expect(page.locator("#preview")).to_contain_text("episodes on")
@@ -431,3 +434,75 @@ def test_the_editor_forgets_a_text_once_it_is_stored(page):
     page.goto("/suites/upload/")
 
     assert "hunter2" not in editor.input_value() + page.evaluate("JSON.stringify(sessionStorage)")
+
+
+def write_suite(page, name, comment):
+    """Store the editor's example under a name, with a comment, and open the suite's page."""
+    page.goto("/suites/upload/")
+    editor = page.locator(".editor textarea")
+    editor.fill(f"# {comment}\n" + editor.input_value().replace("name: my-suite", f"name: {name}"))
+    page.get_by_role("button", name="Prove this text").click()
+    suite = page.get_by_role("link", name="Run it").get_attribute("href").rpartition("=")[2]
+    page.goto(f"/suites/{suite}/")
+
+
+def test_a_secret_edited_out_of_a_comment_is_gone(page):
+    write_suite(page, "commented", "hunter2")
+    page.get_by_role("link", name="Edit", exact=True).click()
+    editor, address = page.locator(".editor textarea"), page.url
+    expect(editor).to_have_value(re.compile("hunter2"))
+
+    editor.fill(editor.input_value().replace("hunter2", "cleaned"))
+    page.get_by_role("button", name="Prove and store").click()
+    expect(page.get_by_role("link", name="Run it")).to_be_visible()
+
+    page.goto(address)
+    expect(editor).to_have_value(re.compile("# cleaned"))
+    assert "hunter2" not in page.content() + page.evaluate("JSON.stringify(sessionStorage)")
+
+
+def test_deleting_a_suite_takes_its_own_refused_upload_and_leaves_another(page):
+    refused = {}
+    for name in ("doomed", "bystander"):
+        page.goto("/suites/upload/")
+        editor = page.locator(".editor textarea")
+        editor.fill(editor.input_value().replace("my-suite", name).replace("contains: Thursday", "contains: Friday"))
+        page.get_by_role("button", name="Prove this text").click()
+        expect(page.get_by_role("button", name="Prove it again")).to_be_visible()
+        refused[name] = page.url
+    write_suite(page, "doomed", "fixed")
+
+    page.get_by_text("Manage", exact=True).click()
+    page.get_by_role("link", name="Delete").first.click()
+    page.get_by_role("button", name="Delete for good").click()
+
+    expect(page.get_by_text("Deleted")).to_be_visible()
+    assert {name: page.request.get(url).status for name, url in refused.items()} == {"doomed": 404, "bystander": 200}
+
+
+def test_run_again_sends_no_removed_models_settings_to_another(page, served):
+    page.goto("/settings/models/new/")
+    page.get_by_label("Model", exact=True).fill("retired")
+    page.get_by_label("Base url").fill(served.environment["OPENAI_BASE_URL"])
+    page.get_by_label("Settings", exact=True).and_(page.locator("input")).fill('{"top_p": 0.25}')
+    page.get_by_role("button", name="Save").click()
+    write_suite(page, "repeated", "twice")
+    page.get_by_role("link", name="Run it").click()
+    page.get_by_label("openai/retired").check()
+    page.get_by_role("button", name="Launch").click()
+    expect_state(page, "finished")
+    run, asked = page.url, len(served.requests)
+    assert served.requests[-1].body["top_p"] == 0.25
+    page.goto("/settings/models/")
+    page.locator("section", has_text="openai/retired").get_by_role("link", name="Edit").click()
+    page.once("dialog", lambda dialog: dialog.accept())
+    page.get_by_role("button", name="Remove it").click()
+    expect(page.get_by_text("are removed")).to_be_visible()
+
+    page.goto(run)
+    page.get_by_role("link", name="Run again").click()
+    page.get_by_label("Other models").fill("openai/m")
+    page.get_by_role("button", name="Launch").click()
+    expect_state(page, "finished")
+
+    assert {(each.body["model"], each.body.get("top_p")) for each in served.requests[asked:]} == {("m", None)}

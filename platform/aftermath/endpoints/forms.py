@@ -5,6 +5,7 @@ import re
 from typing import Any
 
 from django import forms
+from django.core.exceptions import NON_FIELD_ERRORS
 
 from aftermath.endpoints.headers import read_headers
 from aftermath.endpoints.models import KEY_VARIABLE, SERVICE, Endpoint
@@ -83,6 +84,11 @@ class EndpointForm(forms.ModelForm):  # type: ignore[type-arg]
             "concurrency",
             "keeps_state",
         ]
+        error_messages = {
+            NON_FIELD_ERRORS: {
+                "unique_together": "That name is already in use. Give this one another, or edit that one."
+            }
+        }
         help_texts = {"base_url": "Empty for the provider's own. For Ollama, say, http://localhost:11434/v1"}
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:

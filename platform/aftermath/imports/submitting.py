@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from datetime import datetime, timedelta
 from typing import Any
@@ -16,6 +17,8 @@ from aftermath.database import column_text, writing
 from aftermath.imports.models import FailedEpisode, Import, ImportKind, Imports, Upload
 from aftermath.suites import naming
 from aftermath.suites.admitting import Admitted
+from aftermath.suites.contents import download
+from aftermath.suites.models import Suite
 from aftermath_suites import limits
 from aftermath_suites.problems import BadInput, PastLimit, Problem, Unclear
 from aftermath_suites.readers.bundles import TOO_BIG, from_files, is_clutter, unpacked
@@ -168,6 +171,15 @@ def owns(user: User | None, suite: Loaded) -> bool:
     """Say whether a user is an admin, or was the first to upload this version."""
     first = Import.objects.uploads().filter(suite__digest=suite.suite.digest).exclude(change="same")
     return user is not None and (user.is_admin or first.filter(created_by=user).exists())
+
+
+def editable_text(suite: Suite, user: User) -> str:
+    """Return a stored version as one file to edit. Only its owner gets their own text, whose comments are private."""
+    with suppress(BadInput):  # That text may need files that were uploaded beside it.
+        own = loaded("suite.yaml", {"suite.yaml": suite.source.encode()})
+        if (own.suite.digest, own.suite.name) == (suite.digest, suite.name) and owns(user, own):
+            return suite.source
+    return download(suite)[1]
 
 
 def note_result(wanted: Import, admitted: Admitted) -> None:

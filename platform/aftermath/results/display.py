@@ -1,6 +1,7 @@
 """How figures and untrusted text are shown, in templates and at the command line."""
 
 import json
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -61,6 +62,14 @@ def known(number: int | None) -> str:
 def visible(text: object) -> str:
     """Replace each NUL with a visible symbol, since a browser would drop it without a trace."""
     return str(text).replace("\0", "␀")
+
+
+@register.filter
+def without_flags(message: object) -> str:
+    """Leave out a message's advice on which flag makes a choice, since a page has no flags."""
+    return re.sub(
+        r"; choose (another )?with --(column|pick|name)\b", lambda found: "" if found[1] else "; it has", str(message)
+    )
 
 
 @register.filter

@@ -1,6 +1,9 @@
 """Objections to verdicts. They are shown beside a verdict, and never change it."""
 
+from typing import Any
+
 from django.core.exceptions import PermissionDenied
+from django.db.models import QuerySet
 
 from aftermath.accounts.models import User
 from aftermath.database import column_text, writing
@@ -27,3 +30,14 @@ def withdraw(found: Dispute, user: User) -> None:
         raise PermissionDenied("Only its author or an admin can withdraw a dispute.")
     with writing():
         found.delete()
+
+
+def disputes_of(run: int | None = None) -> QuerySet[Dispute]:
+    """Return a run's disputes, or all, the latest first."""
+    found = Dispute.objects.select_related("episode__case", "episode__configuration").order_by("-pk")
+    return found if run is None else found.filter(episode__run=run)
+
+
+def dispute_json(found: Dispute) -> dict[str, Any]:
+    said = {"id": found.pk, "author": found.author, "comment": found.comment, "date": found.created.isoformat()}
+    return said | {"episode": found.episode_id, "run": found.episode.run_id}

@@ -7,12 +7,14 @@ from urllib.parse import urlsplit, urlunsplit
 from django.contrib import messages
 from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.contrib.auth.views import redirect_to_login
-from django.http import HttpRequest, HttpResponse, HttpResponseBadRequest
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.deprecation import MiddlewareMixin
+from django.utils.http import url_has_allowed_host_and_scheme
 from django_htmx.http import HttpResponseClientRedirect
 
+from aftermath.results.display import without_flags
 from aftermath_suites.problems import BadInput
 
 log = logging.getLogger("aftermath.requests")
@@ -63,17 +65,37 @@ class SignInMiddleware(LoginRequiredMiddleware):
 
 
 class BadInputMiddleware(MiddlewareMixin):
-    """Answers bad input with a page that says what was wrong."""
+    """Says what was wrong with a request: on the page that it came from, or else on a page of its own."""
 
     def process_request(self, request: HttpRequest) -> HttpResponse | None:
         # PostgreSQL cannot search for a NUL byte, and no address of ours holds one.
         if "\0" in request.path or "%00" in request.META.get("QUERY_STRING", ""):
-            return HttpResponseBadRequest("An address cannot hold a NUL byte.", content_type="text/plain")
+            return _refusal(request, "An address cannot hold a NUL byte.", 400)
         return None
 
     def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
-        return (
-            render(request, "400.html", {"exception": exception}, status=400)
-            if isinstance(exception, BadInput)
-            else None
-        )
+        if not isinstance(exception, BadInput):
+            return None
+        if page := _page_it_came_from(request):
+            messages.error(request, f"That was not done: {without_flags(exception).removesuffix('.')}.")
+            return redirect(page)
+        return _refusal(request, without_flags(exception), 400)
+
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
+        if response.status_code == 405 and not response.content:
+            page = _refusal(request, "This address only takes a form. Go back, and send the form again.", 405)
+            page["Allow"] = response["Allow"]
+            return page
+        return response
+
+
+def _refusal(request: HttpRequest, cause: str, status: int) -> HttpResponse:
+    return render(request, "400.html", {"exception": cause}, status=status)
+
+
+def _page_it_came_from(request: HttpRequest) -> str | None:
+    """Return the page of ours whose form or link made this request, unless going back would repeat the request."""
+    page = request.headers.get("Referer", "")
+    is_repeat = request.method != "POST" and page == request.build_absolute_uri()
+    is_ours = page.startswith("http") and url_has_allowed_host_and_scheme(page, request.get_host())
+    return page if is_ours and not is_repeat and "HX-Request" not in request.headers else None

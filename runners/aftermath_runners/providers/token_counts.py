@@ -35,7 +35,7 @@ def cut_conversation(conversation: Conversation, counted: int, response: Json) -
             return ""
     return (
         f"The server counted {counted:,} tokens in a conversation of at least {least:,}, so the model did not see all "
-        "of it. Give the server a larger context (for Ollama, OLLAMA_CONTEXT_LENGTH), and resume with --retry-errors."
+        "of it. Give the server a larger context (for Ollama, OLLAMA_CONTEXT_LENGTH), and then retry the errors."
     )
 
 

@@ -1,7 +1,10 @@
 """The forms that launch a run or an attack, and that change a run's caps."""
 
 import re
+import textwrap
+from collections import Counter
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 from django import forms
@@ -13,7 +16,7 @@ from aftermath.endpoints.models import Endpoint
 from aftermath.results.gating import trials
 from aftermath.results.gating.stored import gate_of
 from aftermath.results.rates.selection import find_run
-from aftermath.run_spec import CAPS
+from aftermath.run_spec import ATTACK, CAPS, CHOOSING, GATE
 from aftermath.runs.launch.launching import Launch
 from aftermath.runs.mediators import describe_mediators
 from aftermath.runs.models import Run
@@ -28,18 +31,20 @@ from aftermath_runners.agents.scripted import SCRIPTS_DO
 from aftermath_runners.mediators.stack import NONE
 from aftermath_runners.providers.registry import PROVIDERS
 from aftermath_suites.problems import BadInput
-from aftermath_suites.text import shorten
 
 _LISTED_RUNS = 100
 _MOST_PROMPTS = 50
 _SAME = "same-"
 # These options have fields of their own below. Every other gets one from its type.
 _LAID_OUT = ("agents", "mediators", "systems", "baseline")
+# The form folds every option but these, into its section or else into "More options".
+_SHOWN = ("name", "repeats", *CAPS)
+_MORE = "more"
 
 
 def _choice(value: object, name: str, description: str) -> tuple[str, str]:
     """Build a choice with a two-line label. The form's template shows the second line as a description."""
-    return str(value), f"{name}\n{shorten(' '.join(description.split()), 160)}"
+    return str(value), f"{name}\n{textwrap.shorten(description[:1000], 300, placeholder='…')}"
 
 
 class CapChangeForm(forms.Form):
@@ -92,9 +97,14 @@ class LaunchForm(forms.Form):
         suites = dict.fromkeys([*self.initial.get("suites", ()), *self._sent_suites(), *proper])
         asked = self["lists"].data if self.is_bound else self.initial.get("lists", ())
         self._lists = {key: each for key, each in lists.items() if each in latest or key in asked}
+
+        def named(suite: Suite) -> str:
+            return suite.name if suite in latest and names[suite.name] == 1 else str(suite)
+
+        names = Counter(each.name for each in latest)
         about = "Each payload dresses every attack of the chosen suites."
-        fields["lists"].choices = [_choice(key, str(each), about) for key, each in self._lists.items()]
-        fields["suites"].choices = [_choice(suite.pk, str(suite), suite.description) for suite in suites]
+        fields["lists"].choices = [_choice(key, named(each), about) for key, each in self._lists.items()]
+        fields["suites"].choices = [_choice(suite.pk, named(suite), suite.description) for suite in suites]
         fields["agents"].choices = [
             *(_choice(each.agent, each.agent, each.description) for each in Endpoint.objects.all()),
             *(_choice(name, name, about) for name, about in coding_choices()),
@@ -126,27 +136,39 @@ class LaunchForm(forms.Form):
         ]
         self.fields["baseline"] = forms.ChoiceField(choices=choices, required=False)
         self.fields["baseline_file"] = forms.FileField(
-            required=False, label="Or a baseline file", help_text="From run --json."
+            required=False, label="Or a baseline file", help_text="As exported from a run's page."
         )
 
     def sections(self) -> dict[str, list[forms.BoundField]]:
         found: dict[str, list[forms.BoundField]] = {}
         for each in self._options:
-            found.setdefault(each.section, []).append(self[field_name(each)])
+            own = each.section if each.section in (ATTACK, CHOOSING, GATE) else _MORE
+            found.setdefault("shown" if each.name in _SHOWN else own, []).append(self[field_name(each)])
         return found
 
     def filled_sections(self) -> list[str]:
-        return [name for name, fields in self.sections().items() if any(each.value() for each in fields)]
+        """Return the sections that hold an error or a value other than the default, and so start unfolded."""
+
+        def is_filled(each: forms.BoundField) -> bool:
+            usual = each.field.prepare_value(each.field.initial)
+            return bool(each.errors) or str(each.value() or "") not in ("", str(usual or ""))
+
+        return [name for name, fields in self.sections().items() if any(map(is_filled, fields))]
 
     def prompt_fields(self) -> list[tuple[forms.BoundField, forms.BoundField]]:
         return [(self[f"system_name_{at}"], self[f"system_{at}"]) for at in self._prompts]
 
-    def mediator_choices(self) -> list[tuple[Any, list[forms.BoundField]]]:
-        """Return each mediator's checkbox with the fields of its options."""
-        return [
+    @cached_property
+    def choices(self) -> dict[str, list[tuple[Any, list[forms.BoundField]]]]:
+        """The checkboxes of each list. A mediator's comes with the fields of its options."""
+        plain = {
+            name: [(box, list[forms.BoundField]()) for box in self[name]] for name in ("suites", "lists", "agents")
+        }
+        with_options = [
             (box, [field for field in self if field.name.startswith(f"{box.data['value']}:")])
             for box in self["mediators"]
         ]
+        return plain | {"mediators": with_options}
 
     def stored_models(self) -> list[str]:
         return [each.agent for each in Endpoint.objects.filter(provider__in=PROVIDERS)]

@@ -17,6 +17,7 @@ from aftermath.runs.launch.launching import check_mediators
 from aftermath.runs.mediators import describe_mediators, needs_options
 from aftermath.runs.models import SHARED_QUEUE, Episode
 from aftermath.suites import agentdojo
+from aftermath.suites.models import Suite, SuiteKind
 from aftermath.suites.naming import is_list
 from aftermath.web.suite_sections import sabotage_context
 from aftermath.web.timeline import Timeline
@@ -83,6 +84,15 @@ def upload(request: HttpRequest) -> HttpResponse:
         return redirect(submitting.submit(name, files, signed_in(request), wishes))
     except BadInput as error:
         return upload_page(request, error)
+
+
+@requires(AccountRole.MEMBER)
+@require_GET
+def edit(request: HttpRequest, suite_id: int) -> HttpResponse:
+    suite = get_object_or_404(Suite, pk=suite_id, kind=SuiteKind.LOCAL)
+    text = submitting.editable_text(suite, signed_in(request))
+    fits = len(text.encode()) <= reports.EDITABLE_BYTES
+    return render(request, "suites/edit.html", {"suite": suite, "text": text if fits else None})
 
 
 @requires(AccountRole.MEMBER)

@@ -1,15 +1,18 @@
 """Renaming, archiving and deleting runs and suites, and disputing verdicts."""
 
 from django.contrib import messages
+from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_http_methods, require_POST
+from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
 from aftermath.accounts.access import requires, signed_in
 from aftermath.accounts.models import AccountRole
 from aftermath.operations import rename_archive
 from aftermath.operations.deleting import NOT_YOURS, Deletion
-from aftermath.runs.disputes import dispute, withdraw
+from aftermath.results.rates.parameters import number
+from aftermath.results.rates.selection import find_run
+from aftermath.runs.disputes import dispute, disputes_of, withdraw
 from aftermath.runs.models import Dispute, Episode, Run
 from aftermath.suites.contents import versions
 from aftermath.suites.models import BULK, Suite
@@ -83,3 +86,10 @@ def withdraw_dispute(request: HttpRequest, episode_id: int, dispute_id: int) -> 
     if found := Dispute.objects.filter(pk=dispute_id, episode=episode_id).first():
         withdraw(found, signed_in(request))
     return redirect("episode", episode_id)
+
+
+@require_GET
+def dispute_list(request: HttpRequest) -> HttpResponse:
+    run = None if (asked := number(request.GET, "run")) is None else find_run(asked)
+    page = Paginator(disputes_of(run.pk if run else None), 50).get_page(request.GET.get("page"))
+    return render(request, "episodes/disputes.html", {"page": page, "run": run})

@@ -16,6 +16,7 @@ from aftermath.results.reports.agreement import agreement
 from aftermath.results.reports.exports import exported
 from aftermath.runs import control
 from aftermath.runs.models import UNFINISHED, Episode, Run, RunKind, RunState, Status
+from aftermath.runs.secret_options import without_options, without_secrets
 from aftermath.suites.models import BULK, Suite
 from aftermath.web.forms.runs import CapChangeForm
 from aftermath.web.views.attacks import attack_context
@@ -65,9 +66,11 @@ def run_detail(request: HttpRequest, run_id: int) -> HttpResponse:
     run = get_object_or_404(Run, pk=run_id)
     logs = {"agreement": agreement(run.episodes.all())} if run.kind == RunKind.REPLAY else {}
     caps = {"caps": CapChangeForm(initial={"max_cost": run.max_cost, "max_tokens": run.max_tokens})}
+    specs = run.configurations.values_list("mediator", flat=True)
+    names = {"export_names": {without_options(each): without_secrets(each) for each in specs if ":" in each}}
     attack = AttackResults.of(run)
     board = attack_context(attack, request) if attack else board_context(Selection(run=run), request.GET)
-    return render(request, "runs/detail.html", _progress(run) | board | logs | caps | _gate(run))
+    return render(request, "runs/detail.html", _progress(run) | board | logs | caps | names | _gate(run))
 
 
 def _gate(run: Run) -> dict[str, object]:

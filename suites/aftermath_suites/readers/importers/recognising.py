@@ -146,6 +146,10 @@ def _only_lists(
             packs.append(pack)
     if not packs or len(packs) < len(wanted):
         cause = "this holds no suite.yaml, and no " + " or ".join(each.holds for each in importers())
+        lists = [posixpath.basename(path) for path in files if path.lower().endswith((".csv", ".tsv", ".txt"))]
+        if lists and len(files) > 1:
+            alone = f"a list in CSV or text is read only by itself, so give each separately: {', '.join(lists)[:300]}"
+            cause = alone if len(lists) == len(files) else f"{cause}; {alone}"
         raise BadInput(Problem(cause, name), *problems)
     if others := [posixpath.basename(path) for path in files if path not in wanted]:
         warnings.append(
