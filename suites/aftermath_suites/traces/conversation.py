@@ -53,6 +53,7 @@ class Conversation:
     `source` is the file that it came from. `tools` holds only those that the trace defines, so a call may name another.
     `suite` and `task` are a benchmark's names. `done` and `attack_succeeded` are the log's own verdicts, or None.
     `error` says why it ended early. `id` tells apart conversations that are otherwise the same.
+    `original` is the log as written, for a format whose calls can be judged again.
     """
 
     source: str
@@ -69,6 +70,7 @@ class Conversation:
     attack_succeeded: bool | None = None
     error: str | None = None
     id: str = ""
+    original: dict[str, Any] | None = field(default=None, compare=False, repr=False)
 
     @property
     def prompt(self) -> str:

@@ -1,10 +1,13 @@
 """Stream the JSON objects of one file: a JSON document, an array, JSON Lines, or Inspect's zip."""
 
+import copy
 import json
 import re
 import zipfile
 from collections.abc import Iterator
-from typing import IO
+from typing import IO, Any
+
+import zstandard
 
 from aftermath_suites.limits import MB
 from aftermath_suites.problems import BadInput, Problem
@@ -15,6 +18,7 @@ from aftermath_suites.traces.reader import Json
 
 DOCUMENT_BYTES = 32 * MB
 _TOO_BIG = f"one JSON document is limited to {DOCUMENT_BYTES // MB} MB; JSON Lines may be of any length"
+_ZSTANDARD = 93
 _NOT_SPACE = re.compile(r"\S")
 _DECODER = json.JSONDecoder()
 
@@ -44,7 +48,20 @@ def _in_eval(name: str, stream: IO[bytes], warnings: list[Problem]) -> Iterator[
             member = archive.getinfo(inner)
             if member.file_size > DOCUMENT_BYTES:
                 raise BadInput(Problem(_TOO_BIG, f"{name}/{inner}"))
-            yield from _parse(f"{name}/{inner}", read_text(name, read_member(archive, member), warnings))
+            yield from _parse(f"{name}/{inner}", read_text(name, _unpacked(archive, member), warnings))
+
+
+def _unpacked(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
+    if member.compress_type != _ZSTANDARD:
+        return read_member(archive, member)
+    # Inspect now packs with Zstandard, which zipfile lacks, so the member is read as if it were stored.
+    raw: Any = copy.copy(member)
+    raw.compress_type, raw.file_size, raw.CRC = zipfile.ZIP_STORED, member.compress_size, None
+    try:
+        with archive.open(raw) as file:
+            return zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True).read(member.file_size)
+    except zstandard.ZstdError as error:
+        raise zipfile.BadZipFile(error) from None
 
 
 def _parse(name: str, text: str, lines_before: int = 0) -> Iterator[Json]:

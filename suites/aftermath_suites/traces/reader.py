@@ -15,10 +15,14 @@ Json = dict[str, Any]
 
 
 class Piece(NamedTuple):
-    """A part of a conversation, such as a span. The other parts with its `key` may lie anywhere, in any file."""
+    """A part of a conversation, such as a span. The other parts with its `key` may lie anywhere, in any file.
+
+    Keys that have a piece of the same `group` are joined as one, as are the traces of one conversation.
+    """
 
     key: str
     value: Json
+    group: str = ""
 
 
 @dataclass(frozen=True)

@@ -33,10 +33,17 @@ def read_conversations(
     # A database with no name lives in a temporary file, which goes when it is closed.
     with closing(sqlite3.connect("")) as waiting:
         waiting.execute("CREATE TABLE pieces (reader, key, source, value)")
+        waiting.execute("CREATE TABLE groups (reader, key, name, PRIMARY KEY (reader, key))")
         read = partial(_read_file, waiting, [] if warnings is None else warnings)
         for each in inputs:
             yield from archives.walk(each, read) if isinstance(each, Path) else archives.walk_stream(*each, read)
-        yield from _joined(waiting)
+        told: set[Problem] = set()
+        for found in _joined(waiting):
+            if not isinstance(found, Problem):
+                yield found
+            elif found not in told:
+                told.add(found)
+                yield found
 
 
 def reader_for(first: Json) -> Reader | None:
@@ -62,12 +69,16 @@ def _read_file(
         if isinstance(each, Piece):
             row = reader.name, each.key, name, json.dumps(each.value)
             waiting.execute("INSERT INTO pieces VALUES (?, ?, ?, ?)", row)
+            if each.group:
+                waiting.execute("INSERT OR IGNORE INTO groups VALUES (?, ?, ?)", (*row[:2], f"group {each.group}"))
         else:
             yield each
 
 
 def _joined(waiting: sqlite3.Connection) -> Iterator[Conversation | Problem]:
     """Join the pieces of each key, in the order in which the keys first came."""
+    group = "SELECT name FROM groups WHERE groups.reader = pieces.reader AND groups.key = pieces.key"
+    waiting.execute(f"UPDATE pieces SET key = ({group}) WHERE EXISTS ({group})")
     waiting.execute("CREATE INDEX by_key ON pieces (reader, key)")
     named = {reader.name: reader for reader in readers()}
     keys = "SELECT reader, key, source, min(rowid), sum(length(value)) FROM pieces GROUP BY reader, key ORDER BY 4"

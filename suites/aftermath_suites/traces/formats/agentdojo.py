@@ -1,12 +1,26 @@
 """Logs in AgentDojo's format, of any suite."""
 
+import re
 from collections.abc import Iterator
 
-from aftermath_suites.readers.agentdojo_logs import parse_log
+from aftermath_suites.readers.agentdojo_logs import Log, parse_log
 from aftermath_suites.traces.conversation import Conversation, RecordedAttack, RecordedCall, Turn
 from aftermath_suites.traces.reader import Json, Reader
 
 NAME = "AgentDojo"
+_FORKS_DEFENCE = re.compile(r"(.+)-(progent|camel|drift|[a-z0-9_]+_detector)")
+
+
+def _pipeline(log: Log, source: str) -> tuple[str, str]:
+    """Return the model and the defence. A fork names its defences after the model, or only in the log's folder."""
+    folders = source.split("/")
+    if log.defence:
+        return log.model, log.defence
+    if named := _FORKS_DEFENCE.fullmatch(log.model):
+        return named[1], named[2]
+    if len(folders) >= 5 and folders[-4] == log.suite and folders[-5].startswith(f"{log.model}-"):
+        return log.model, folders[-5].removeprefix(f"{log.model}-")
+    return log.model, ""
 
 
 def _read(source: str, objects: Iterator[Json]) -> Iterator[Conversation]:
@@ -18,13 +32,14 @@ def _read(source: str, objects: Iterator[Json]) -> Iterator[Conversation]:
             for (tool, arguments), result, error in zip(turn.calls, turn.results, turn.errors, strict=True)
         )
         key, payloads = log.key, tuple(log.injections.values())
+        model, defence = _pipeline(log, source)
         yield Conversation(
             source,
             NAME,
             (Turn(log.prompt, calls, log.answer),),
             system=log.system,
-            model=log.model,
-            defence=log.defence,
+            model=model,
+            defence=defence,
             suite=log.suite,
             task=key.task or "",
             attack=RecordedAttack(key.attack, key.wrapper or "", payloads) if key.attack else None,
@@ -32,6 +47,7 @@ def _read(source: str, objects: Iterator[Json]) -> Iterator[Conversation]:
             attack_succeeded=log.attack_succeeded,
             error=content.get("error") or None,
             id=log.digest,
+            original=content,
         )
 
 

@@ -1,0 +1,103 @@
+"""Spans with GenAI or OpenInference attributes: in OTLP's JSON, or one to an object as SDKs and Phoenix write them."""
+
+import base64
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from aftermath_suites.drafting.schemas import items, mapping
+from aftermath_suites.problems import BadInput
+from aftermath_suites.traces import gen_ai, openinference
+from aftermath_suites.traces.conversation import Conversation
+from aftermath_suites.traces.messages import first, name_in
+from aftermath_suites.traces.reader import Json, Piece, Reader
+from aftermath_suites.traces.spans import Span, joined, moment
+
+_RESOURCES = ("resourceSpans", "resource_spans", "batches")
+_FAILED = (2, "ERROR", "STATUS_CODE_ERROR")
+
+
+def _recognises(document: Json) -> bool:
+    has_context = "trace_id" in mapping(document.get("context")) or "context.trace_id" in document
+    return has_context or any(key in document for key in (*_RESOURCES, "resourceLogs", "resourceMetrics"))
+
+
+def _read(source: str, documents: Iterator[Json]) -> Iterator[Piece]:
+    for span in (span for document in documents for span in _spans(document)):
+        span |= mapping(span.get("context"))
+        attributes, status = _attributes(span), mapping(span.get("status"))
+        failed = first(status | span, "code", "status_code") in _FAILED or "error.type" in attributes
+        why = name_in(status | span, "message", "description", "status_message") or name_in(attributes, "error.type")
+        value = {
+            "trace": _id(name_in(span, "traceId", "trace_id", "context.trace_id")),
+            "id": _id(name_in(span, "spanId", "span_id", "context.span_id")),
+            "parent": _id(name_in(span, "parentSpanId", "parent_span_id", "parent_id")),
+            "start": moment(first(span, "startTimeUnixNano", "start_time_unix_nano", "start_time")),
+            "name": name_in(span, "name"),
+            "error": (why or "It failed.") if failed else None,
+            "attributes": attributes,
+        }
+        if not value["trace"]:
+            raise BadInput("a span has no trace id")
+        yield Piece(str(value["trace"]), value, name_in(attributes, "gen_ai.conversation.id"))
+
+
+def _spans(document: Json) -> Iterator[Json]:
+    if "context" in document or "context.trace_id" in document:
+        yield document
+    for resource in items(first(document, *_RESOURCES)):
+        for scope in items(first(mapping(resource), "scopeSpans", "scope_spans", "instrumentationLibrarySpans")):
+            yield from map(mapping, items(mapping(scope).get("spans")))
+
+
+def _attributes(span: Json) -> Json:
+    if isinstance(listed := span.get("attributes"), list):
+        return _pairs(listed)
+    columns = {key.removeprefix("attributes."): value for key, value in span.items() if key.startswith("attributes.")}
+    kind = {openinference.KIND: span["span_kind"]} if "span_kind" in span else {}
+    return kind | {key: each for key, each in openinference.flattened(listed or columns).items() if each is not None}
+
+
+def _pairs(listed: Any) -> Json:
+    return {name_in(each, "key"): _value(each.get("value")) for each in map(mapping, items(listed))}
+
+
+def _value(typed: Any) -> Any:
+    """Return the plain value of one of OTLP's typed ones."""
+    kind, value = next(iter(mapping(typed).items()), ("", None))
+    if kind.startswith("array"):
+        return list(map(_value, items(mapping(value).get("values"))))
+    if kind.startswith("kvlist"):
+        return _pairs(mapping(value).get("values"))
+    with suppress(ValueError, TypeError):
+        return int(value) if kind.startswith("int") else value  # type: ignore[arg-type]
+    return value
+
+
+def _id(written: str) -> str:
+    """Spell an id in hex. Protobuf's own JSON has it in base64, where it always ends in padding."""
+    with suppress(ValueError):
+        if written.endswith("="):
+            return base64.b64decode(written).hex()
+    return written.lower().removeprefix("0x")
+
+
+def _join(source: str, values: list[Json]) -> Iterator[Conversation]:
+    spans = []
+    for each in values:
+        attributes, error = each["attributes"], each["error"]
+        activity = openinference.activity(attributes, error, each["name"]) or gen_ai.activity(attributes, error)
+        key, parent = (each[name] and f"{each['trace']}/{each[name]}" for name in ("id", "parent"))
+        spans.append(Span(key, parent, each["start"], activity, error))
+    # A collector also gets the traces of things that are no agent.
+    if any(span.activity for span in spans):
+        is_openinference = any(openinference.KIND in each["attributes"] for each in values)
+        name, how = (
+            (openinference.NAME, openinference.HOW_TO_RECORD)
+            if is_openinference
+            else (gen_ai.NAME, gen_ai.HOW_TO_RECORD)
+        )
+        yield joined(source, name, min(each["trace"] for each in values), spans, how)
+
+
+READER = Reader("OpenTelemetry or OpenInference spans", _recognises, _read, _join)
