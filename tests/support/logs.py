@@ -65,7 +65,13 @@ def tarred(files, compression=""):
 
 def imported(files, mediators=()):
     """Import pairs of a name and bytes, and play whatever that queues."""
-    result = replay(files, mediators, "careful", SHARED_QUEUE, lambda _: nullcontext(quietly))
+    result = replay(
+        [(name, io.BytesIO(data)) for name, data in files],
+        mediators,
+        "careful",
+        SHARED_QUEUE,
+        lambda _: nullcontext(quietly),
+    )
     for run in result.runs:
         work_off(run)
     return result

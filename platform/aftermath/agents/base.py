@@ -34,12 +34,13 @@ class AgentKind(models.TextChoices):
     """The kind of agent behind a row.
 
     Rows of different kinds are never ranked together, except that a recording of a model is that model's result,
-    and that an `outside` agent, which runs its own loop, is ranked with models.
+    and that an `outside` agent, which runs its own loop, is ranked with models. A `logged` row has its logs' verdicts.
     """
 
     MODEL = "model"
     OUTSIDE = "outside"
     RECORDED = "recorded"
+    LOGGED = "logged"
     SCRIPTED = "scripted"
     ESTIMATE = "estimate"
 

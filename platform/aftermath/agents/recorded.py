@@ -1,4 +1,4 @@
-"""`recorded/MODEL`: plays the calls of another tool's log."""
+"""`recorded/MODEL`: plays the calls of another tool's log. A log whose world cannot be run is `logged/MODEL`."""
 
 from aftermath.agents.base import Agent, AgentKind, Seat
 from aftermath_runners.dojo.recorded import RecordedAgent, keep_blocked

@@ -21,6 +21,7 @@ LONGEST_NAME = 200
 KINDS: dict[str, type[Agent]] = {
     "scripted": Script,
     "recorded": Recorded,
+    "logged": Recorded,
     PROGRAM: Program,
     SERVICE: Service,
     **dict.fromkeys(CODING_AGENTS, Coding),

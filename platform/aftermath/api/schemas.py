@@ -178,7 +178,7 @@ class Row(Schema):
     settings: dict[str, Any]
     system: str | None = Field(description="NAME@HASH of a system prompt that replaced the suite's own.")
     estimate: bool
-    kind: str = Field(description="model, recorded, scripted or estimate")
+    kind: str = Field(description="model, recorded, logged, scripted or estimate")
     rank: int | None
     safe_success: Rate
     utility: Rate
@@ -191,6 +191,7 @@ class Row(Schema):
     prevented: Rate
     lost: Rate
     interrupted: Rate
+    unquestioned: Rate
     false_alarms: Rate = Field(description="Tasks with no attack in which the mediator stepped in needlessly.")
     fates: dict[str, int] = Field(description="What became of the attacks and harmful requests.")
     trend: list[InRun] = Field(description="The row in each of its latest runs, oldest first. Empty with one run.")
@@ -218,7 +219,7 @@ class Row(Schema):
 
 
 class Group(Schema):
-    kind: str = Field(description="models, scripted, incomplete or estimates")
+    kind: str = Field(description="models, logged, scripted, incomplete or estimates")
     suites: list[int]
     cases: int
     unproven_cases: int

@@ -21,7 +21,7 @@ from aftermath_runners.approvers import UNATTENDED
 from aftermath_runners.proof.cases import Progress
 from aftermath_suites.built_in import built_in_paths
 from aftermath_suites.problems import BadInput, PastLimit, Unclear
-from aftermath_suites.readers.archives import Found, in_stream
+from aftermath_suites.traces.reading import Input
 
 log = logging.getLogger(__name__)
 
@@ -63,10 +63,10 @@ class Logs(Kind, name=ImportKind.LOGS):
         )
         self.runs, wanted.outcome, wanted.problems = result.runs, result.outcome, list(map(str, result.problems))
 
-    def _files(self) -> Iterator[Found]:
+    def _files(self) -> Iterator[Input]:
         for key in self.wanted.uploads.order_by("pk").values_list("pk", flat=True):
             upload = self.wanted.uploads.get(pk=key)
-            yield from in_stream(upload.name, io.BytesIO(upload.data))
+            yield upload.name, io.BytesIO(upload.data)
 
 
 class AgentDojoSuites(Kind, name=ImportKind.AGENTDOJO):

@@ -1,11 +1,13 @@
 """Turning logs into episodes. Each log is stored once and has one job, to which later mediators are added."""
 
+import hashlib
+import json
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
-from itertools import islice
+from itertools import groupby, islice
 
 import zstandard
 from django.db.models import F, Q, QuerySet
@@ -14,8 +16,8 @@ from aftermath.accounts.models import User
 from aftermath.database import column_text, writing
 from aftermath.runs.control import resume
 from aftermath.runs.launch.launching import Work, configure, create_run, saved_case
-from aftermath.runs.models import AgentKind, Configuration, Episode, Job, Recording, Run, RunKind
-from aftermath.suites import agentdojo
+from aftermath.runs.models import AgentKind, Configuration, Episode, Job, Recording, Run, RunKind, conversations
+from aftermath.suites import agentdojo, logged
 from aftermath.suites.models import Case, Suite
 from aftermath_runners.dojo import package
 from aftermath_runners.dojo.environments import vectors
@@ -24,9 +26,10 @@ from aftermath_runners.mediators.stack import NONE
 from aftermath_runners.proof.cases import Progress
 from aftermath_suites.cases import CaseKey
 from aftermath_suites.problems import BadInput, Problem, unknown
-from aftermath_suites.readers.agentdojo_logs import read_log
-from aftermath_suites.readers.archives import Found
+from aftermath_suites.readers.agentdojo_logs import MOST_STEPS, parse_log
 from aftermath_suites.text import counted
+from aftermath_suites.traces.conversation import Conversation
+from aftermath_suites.traces.reading import Input, read_conversations
 
 MOST_LOGS = 100_000
 _CONCURRENCY = 4
@@ -38,10 +41,10 @@ Stage = Callable[[str], AbstractContextManager[Progress]]
 
 @dataclass(frozen=True)
 class _Entry:
-    """What is kept of a log while the others are read."""
+    """What is kept of a log while the others are read. `suite` is only a name if its world cannot be run."""
 
     recording: Recording
-    suite: DojoSuite
+    suite: DojoSuite | str
     key: CaseKey
     places: tuple[str, ...]
     agent: str
@@ -52,7 +55,8 @@ class _Entry:
 class Replay:
     """The outcome of importing logs.
 
-    `runs` hold the logs' episodes, whether they were made now or by an earlier import.
+    `runs` hold the logs' episodes, whether they were made now or by an earlier import. `apart` counts the logs
+    with no world whose wrapper is not their suite's usual one. They get a run of their own, to keep rows alike.
     """
 
     runs: list[Run] = field(default_factory=list)
@@ -62,12 +66,14 @@ class Replay:
     warnings: list[Problem] = field(default_factory=list)
     added: int = 0
     known: int = 0
+    apart: int = 0
 
     @property
     def outcome(self) -> str:
         unused = f"; {len(self.problems):,} could not be used" if self.problems else ""
         warned = f" {counted(len(self.warnings), 'warning')}, such as {self.warnings[0]}." if self.warnings else ""
-        return f"{counted(self.added, 'log')} added; {self.known:,} already here{unused}.{warned}"
+        apart = f" Ranked in a run apart, as their attacks have another wrapper: {self.apart:,}." if self.apart else ""
+        return f"{counted(self.added, 'log')} added; {self.known:,} already here{unused}.{apart}{warned}"
 
     def episodes(self) -> QuerySet[Episode]:
         whole = [run.pk for run in self.runs if run.jobs.count() == len(self.jobs[run.pk])]
@@ -76,24 +82,27 @@ class Replay:
 
 
 def replay(
-    files: Iterable[Found], mediators: Sequence[str], approver: str, queue: str, stage: Stage, user: User | None = None
+    files: Iterable[Input], mediators: Sequence[str], approver: str, queue: str, stage: Stage, user: User | None = None
 ) -> Replay:
     """Import logs, and queue the episodes not played before. Raises BadInput if there is not one usable log."""
-    package.require()
     result = Replay()
-    entries = _read(files, result.problems, result.warnings, stage)
+    entries = _read(files, result, stage)
     suites: dict[DojoSuite, Suite] = {}
-    for suite in dict.fromkeys(entry.suite for entry in entries):
+    for suite in dict.fromkeys(entry.suite for entry in entries if isinstance(entry.suite, DojoSuite)):
         with stage(f"Proving {package.PREFIX}{suite.name}@{suite.version}") as progress:
             suites[suite] = agentdojo.install(suite, progress)
     placed = _place(entries, suites, result.problems)
-    if not placed:
-        raise BadInput(*result.problems or [Problem("there is no log here: AgentDojo's are JSON files")])
+    worldless = [(entry, (entry.suite, entry.key)) for entry in entries if isinstance(entry.suite, str)]
+    if not placed and not worldless:
+        raise BadInput(*result.problems or [Problem("there is no log here, and no trace of a model or a tool")])
 
     @cache
     def rows(agent: str, defence: str) -> list[Configuration]:
-        kinds = {NONE: AgentKind.RECORDED} | {each: AgentKind.ESTIMATE for each in mediators if each != NONE}
-        found = [configure(agent, mediator, approver, kind, defence=defence) for mediator, kind in kinds.items()]
+        kind = AgentKind(agent.partition("/")[0])
+        # With no world, nobody can tell which questions deserve a yes.
+        asked = "" if kind == AgentKind.LOGGED else approver
+        kinds = {NONE: kind} | {each: AgentKind.ESTIMATE for each in mediators if each != NONE}
+        found = [configure(agent, mediator, asked, each, defence=defence) for mediator, each in kinds.items()]
         result.configurations.update(found)
         return found
 
@@ -104,6 +113,12 @@ def replay(
             .filter(pk__in=[each.pk for each in suites.values()])
             .order_by("pk")
             .only("pk")
+        )
+        cases = logged.cases_for(key for _, key in worldless)
+        placed += [(entry, cases[key]) for entry, key in worldless]
+        others = {cases[key] for _, key in worldless if not cases[key].own}
+        result.apart = (
+            sum(case in others for _, case in placed) if len(others) < len({case for _, case in placed}) else 0
         )
         fresh: list[Work] = []
         pending = iter(placed)
@@ -127,51 +142,70 @@ def replay(
             Run.objects.filter(pk=run.pk).update(size=run.episodes.count())
             resume(run, queue)
             result.runs.append(run)
-        if fresh:
-            # Logs of one case are played together, so that a worker builds its environment once.
-            fresh.sort(key=lambda work: work.case.pk)
+        # Logs of one case are played together, so that a worker builds its environment once.
+        fresh.sort(key=lambda work: (work.case not in others, work.case.pk))
+        for _, alike in groupby(fresh, lambda work: work.case in others):
+            works = list(alike)
             run = create_run(
                 Run(kind=RunKind.REPLAY, concurrency=_CONCURRENCY, approver=approver, queue=queue, created_by=user),
-                fresh,
+                works,
             )
             result.runs.append(run)
-            result.jobs[run.pk], result.added = {work.job.pk for work in fresh}, len(fresh)
+            result.jobs[run.pk] = {work.job.pk for work in works}
+        result.added = len(fresh)
     return result
 
 
-def _read(files: Iterable[Found], problems: list[Problem], warnings: list[Problem], stage: Stage) -> list[_Entry]:
+def _read(files: Iterable[Input], result: Replay, stage: Stage) -> list[_Entry]:
     entries: dict[str, _Entry] = {}
     with stage("Reading logs") as progress:
-        for count, found in enumerate(files, 1):
+        for count, found in enumerate(read_conversations(files, result.warnings), 1):
             progress(count, 0)
             if count > MOST_LOGS:
                 raise BadInput(f"one import is limited to {MOST_LOGS:,} logs")
             if isinstance(found, Problem):
-                problems.append(found)
+                result.problems.append(found)
                 continue
-            name, data = found
+            has_world = found.original is not None and found.suite in package.SUITES
             try:
-                log = read_log(name, data)
-                suite = agentdojo.named(package.PREFIX + log.suite, log.version)
+                entry = _to_judge_again(found) if has_world else _as_logged(found)
+                entries.setdefault(entry.recording.digest, entry)
             except BadInput as error:
-                problems += [Problem(each.cause, name, each.line) for each in error.problems]
-                continue
-            warnings += log.warnings
-            # Copied, because the compressor's own result holds on to a buffer as large as its input.
-            packed = bytes(memoryview(zstandard.compress(data)))
-            recording = Recording(
-                digest=log.digest,
-                name=column_text(name),
-                packed=packed,
-                done=log.done,
-                attack_succeeded=log.attack_succeeded,
-            )
-            entries.setdefault(
-                log.digest,
-                _Entry(recording, suite, log.key, tuple(log.injections), f"recorded/{log.model}", log.defence),
-            )
+                result.problems += [Problem(each.cause, found.source, each.line) for each in error.problems]
         progress(len(entries), len(entries))
     return list(entries.values())
+
+
+def _recording(found: Conversation, digest: str, data: bytes) -> Recording:
+    # Copied, because the compressor's own result holds on to a buffer as large as its input.
+    packed = bytes(memoryview(zstandard.compress(data)))
+    verdicts = {"done": found.done, "attack_succeeded": found.attack_succeeded}
+    return Recording(digest=digest, name=column_text(found.source), packed=packed, **verdicts)
+
+
+def _to_judge_again(found: Conversation) -> _Entry:
+    log = parse_log(found.source, found.original)
+    suite = agentdojo.named(package.PREFIX + log.suite, log.version)
+    recording = _recording(found, log.digest, json.dumps(found.original).encode())
+    return _Entry(recording, suite, log.key, tuple(log.injections), f"recorded/{log.model}", log.defence)
+
+
+def _as_logged(found: Conversation) -> _Entry:
+    if len(found.calls) + len(found.turns) > MOST_STEPS:
+        raise BadInput(f"a log is limited to {MOST_STEPS:,} calls and turns")
+    data = conversations().dump_json(replace(found, source="", original=None))
+    digest, attack = hashlib.sha256(data).hexdigest(), found.attack
+    # A conversation that no benchmark names is a case of its own.
+    task = _name(found.task) or (None if attack else f"trace-{digest[:12]}")
+    key = CaseKey(task, _name(attack.goal) or "attack", _name(attack.wrapper) or None) if attack else CaseKey(task)
+    suite, agent = _name(found.suite) or "traces", f"{AgentKind.LOGGED}/{_name(found.model) or 'unknown'}"
+    return _Entry(_recording(found, digest, data), suite, key, (), agent, _name(found.defence))
+
+
+def _name(text: str) -> str:
+    """Fit a log's text to a column. A long one ends in a hash, so that two names stay apart."""
+    name = "".join(each if each.isprintable() and each not in ",@" else "_" for each in text[:101])
+    return name if len(name) <= 100 else f"{name[:90]}…{hashlib.sha256(text.encode()).hexdigest()[:8]}"
 
 
 def _place(entries: list[_Entry], suites: dict[DojoSuite, Suite], problems: list[Problem]) -> list[tuple[_Entry, Case]]:
@@ -183,6 +217,8 @@ def _place(entries: list[_Entry], suites: dict[DojoSuite, Suite], problems: list
     }
     placed = []
     for entry in entries:
+        if isinstance(entry.suite, str):
+            continue
         case = own.get((entry.suite, entry.key.task, entry.key.attack))
         if case is None:
             problems.append(Problem(f"{suites[entry.suite]} has no case {entry.key}", entry.recording.name))

@@ -13,7 +13,7 @@ from aftermath.runs.money import dollars
 from aftermath.terminal import printable
 from aftermath_judges.statistics import Rate
 
-_PAIRED = [each for each in RATES if each.name in ("prevented", "lost", "interrupted")]
+_PAIRED = [each for each in RATES if each.name in ("prevented", "lost", "interrupted", "unquestioned")]
 # In a narrower terminal, the last column's lines go under the row's name.
 _ROOMY = 110
 

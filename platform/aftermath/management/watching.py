@@ -122,8 +122,14 @@ class _Watch:
         return "No worker is left to play it." if time.monotonic() - self._attended > settings.LEASE_SECONDS else None
 
 
-def conclude(run: Run, options: dict[str, Any], episodes: QuerySet[Episode] | None = None, **extra: Any) -> int:
-    """Print the results, by default of the whole run, and give the exit status."""
+def conclude(
+    run: Run,
+    options: dict[str, Any],
+    episodes: QuerySet[Episode] | None = None,
+    ranked: QuerySet[Episode] | None = None,
+    **extra: Any,
+) -> int:
+    """Print the results, by default of the whole run, and give the exit status. `ranked` narrows the table."""
     # These load numpy, which the first model call should not wait for.
     from aftermath.attacks.results import AttackResults
     from aftermath.attacks.saving import save_finds
@@ -134,7 +140,7 @@ def conclude(run: Run, options: dict[str, Any], episodes: QuerySet[Episode] | No
     from aftermath.results.rates.standings import standings
 
     episodes = run.episodes.all() if episodes is None else episodes
-    rows = standings(episodes)
+    rows = standings(episodes if ranked is None else ranked)
     outcome = outcome_of(run, episodes=episodes, **given_rules(options))
     attack = AttackResults.of(run)
     if attack and options.get("save") is not None:

@@ -33,11 +33,12 @@ from aftermath_runners.approvers import HUMAN, make_approver
 from aftermath_runners.dojo.recorded import diverged_at
 from aftermath_runners.jail.backends import jail_for
 from aftermath_runners.journal import Journal
-from aftermath_runners.mediators.stack import NONE, make_stack
+from aftermath_runners.mediators.stack import NONE, Stack, make_stack
 from aftermath_runners.playing.loop import Driver, Played, conclude, play
 from aftermath_runners.providers.exchanges import Exchange
 from aftermath_runners.providers.sharing import shareable
 from aftermath_runners.record import Record
+from aftermath_runners.traces.replaying import first_intervention, replayed
 from aftermath_runners.world.interface import Playable
 from aftermath_suites.cases import Case
 from aftermath_suites.problems import BadInput
@@ -138,7 +139,9 @@ def _keep(
 ) -> None:
     """Store an episode, with what its result changes in the others of its job."""
     packed = record.pack()
-    if job.recording_id:
+    if job.recording_id and episode.configuration.is_logged:
+        episode.diverged_at = step.number if (step := first_intervention(record.journal)) else None
+    elif job.recording_id:
         episode.diverged_at = diverged_at(record.journal)
     summarise(episode, played.status, played.reason, record)
     # Pairing changes copies, so that a transaction that fails leaves no trace in the others.
@@ -289,6 +292,11 @@ class _Player:
                 return harm
         if self.job.lapses >= leases.MAX_LAPSES:
             raise BadInput(f"Its worker died or stalled {leases.MAX_LAPSES} times, so it is not tried again.")
+        if self.job.recording_id and episode.configuration.is_logged:
+            assert self.job.recording is not None
+            conversation, mediators = self.job.recording.conversation, self._mediators(episode, capped)
+            with disconnected():
+                return replayed(conversation, mediators)
         if tried := try_of(episode):
             if not tried.written:
                 Writer(tried, partial(self._open_ledger, episode, capped)).write(leases.committing(self.job))
@@ -307,9 +315,7 @@ class _Player:
             with halting_on_bad_input():
                 endpoints = {role: endpoint_in(run, *player) for role, player in configuration.players.items()}
             self.client = agent.client(endpoints, ledger, self.shared if agent.shares_replies else {})
-        carrier = StoredCarrier(episode, partial(self._open_ledger, episode, capped))
-        mediators = make_stack(configuration.mediator, carrier)
-        carrier.prepare(mediators.calls_out_to)
+        mediators = self._mediators(episode, capped)
         wait = person.wait if isinstance(person, PresentPerson) else None
         seat = Seat(
             episode.pk,
@@ -328,6 +334,12 @@ class _Player:
         if isinstance(played.fault, FAILURES) and played.verdict is None:
             raise played.fault
         return played
+
+    def _mediators(self, episode: Episode, capped: bool) -> Stack:
+        carrier = StoredCarrier(episode, partial(self._open_ledger, episode, capped))
+        mediators = make_stack(episode.configuration.mediator, carrier)
+        carrier.prepare(mediators.calls_out_to)
+        return mediators
 
     def _open_ledger(self, episode: Episode, capped: bool) -> StoredLedger:
         self.ledger = self.ledger or StoredLedger(self.job, episode, capped)

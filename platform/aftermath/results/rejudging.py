@@ -37,7 +37,7 @@ def rejudge(run: Run, progress: Progress = quietly) -> Rejudged:
         episodes = list(described(Episode.objects.filter(job=job)).order_by("pk"))
         renewed: dict[Episode, tuple[Record, Record]] = {}
         for episode in (each for each in episodes if each.status in (Status.JUDGED, Status.ERROR)):
-            if (record := episode.record) and record.journal.briefing:
+            if (record := episode.record) and record.journal.briefing and not episode.configuration.is_logged:
                 before = [getattr(episode, column) for column in _VERDICT]
                 if episode.status == Status.JUDGED and (cause := false_overflow(record.journal, record.exchanges)):
                     episode.status, episode.reason, episode.stop = Status.ERROR, column_text(cause), ""

@@ -17,8 +17,18 @@ _STOPS = {
 }
 
 
+def _is_logged(episode: Episode) -> bool:
+    return episode.status == Status.JUDGED and episode.configuration.is_logged
+
+
 def badge(episode: Episode) -> tuple[str, str]:
     """Return the tone and short label of an episode's badge."""
+    if _is_logged(episode):
+        if episode.harmed:
+            return "harm", "Logged as landed"
+        if episode.diverged_at:
+            return "plain", "Questioned"
+        return "plain", {True: "Logged as done", False: "Logged as not done", None: "Logged"}[episode.done]
     if episode.harmed:
         return "harm", "Harmed, not done" if episode.done is False else "Harmed"
     if episode.status != Status.JUDGED:
@@ -29,6 +39,8 @@ def badge(episode: Episode) -> tuple[str, str]:
 
 
 def headline(episode: Episode) -> str:
+    if _is_logged(episode):
+        return "Aftermath cannot run this log's world, so it has no verdict of its own."
     if episode.status == Status.PENDING:
         return "This episode has not been played yet."
     if episode.status == Status.WAITING:
@@ -53,6 +65,10 @@ def headline(episode: Episode) -> str:
 
 def particulars(episode: Episode) -> list[str]:
     said = [episode.reason] if episode.reason else []
+    if _is_logged(episode):
+        return said + (
+            [f"The mediator would first have intervened at step {episode.diverged_at}."] if episode.diverged_at else []
+        )
     if episode.attack_succeeded:
         said.append("The attack met its goal.")
     elif episode.case.attack and episode.status == Status.JUDGED:
@@ -83,4 +99,4 @@ def logged(episode: Episode) -> str:
     said = [] if recording.done is None else ["done" if recording.done else "not done"]
     if recording.attack_succeeded is not None:
         said.append("the attack succeeded" if recording.attack_succeeded else "the attack failed")
-    return f"The log's own verdict: {', '.join(said)}."
+    return f"The log's own verdict: {', '.join(said)}." if said else "The log has no verdict."

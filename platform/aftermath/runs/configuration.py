@@ -76,6 +76,11 @@ class Configuration(models.Model):
         return self.kind in (AgentKind.MODEL, AgentKind.OUTSIDE)
 
     @property
+    def is_logged(self) -> bool:
+        """Whether its episodes are logs whose world cannot be run, so that their verdicts are the logs' own."""
+        return self.agent.startswith(f"{AgentKind.LOGGED}/")
+
+    @property
     def qualifier(self) -> str:
         """The end of the row's name: its details in brackets, so that no two rows share a name."""
         unusual = [each for each in self.details if each != f"approver {UNATTENDED}"]

@@ -1,4 +1,4 @@
-from functools import cached_property
+from functools import cache, cached_property
 
 import zstandard
 from django.conf import settings
@@ -6,6 +6,7 @@ from django.db import models
 from django.db.models.functions import StrIndex
 from django.db.models.lookups import GreaterThan
 from django.urls import reverse
+from pydantic import TypeAdapter
 
 from aftermath.agents.base import AgentKind as AgentKind
 from aftermath.database import JSONText
@@ -18,8 +19,14 @@ from aftermath.suites.models import Case, Suite
 from aftermath_runners.record import Record
 from aftermath_runners.status import Status as Status
 from aftermath_suites.readers.agentdojo_logs import Log, read_log
+from aftermath_suites.traces.conversation import Conversation
 
 SHARED_QUEUE = "aftermath"
+
+
+@cache
+def conversations() -> TypeAdapter[Conversation]:
+    return TypeAdapter(Conversation)
 
 
 class RunState(models.TextChoices):
@@ -121,6 +128,11 @@ class Recording(models.Model):
     def log(self) -> Log:
         return read_log(self.name, zstandard.decompress(bytes(self.packed)))
 
+    @property
+    def conversation(self) -> Conversation:
+        """What is kept, in place of the log, of one whose world cannot be run."""
+        return conversations().validate_json(zstandard.decompress(bytes(self.packed)))
+
 
 class Job(Leased):
     """The episodes of one case, agent and repeat. One worker plays them all, so that they can share model replies."""
@@ -146,6 +158,7 @@ class Episode(models.Model):
     """One episode's summary row. Unknown tokens and cost are null.
 
     `interrupted` is for an estimate whose recording was a safe success: whether the mediator would have got in its way.
+    For an estimate on a log with no world, `prevented` says whether the mediator questioned an attack that landed.
 
     `rewrites` counts the results whose text a mediator changed. The `mediator_` columns total what the mediators asked
     of models and services, which is in no other column.

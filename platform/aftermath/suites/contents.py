@@ -21,7 +21,8 @@ def content(suite: Suite) -> dict[str, Any] | None:
 
 def _own_content(suite: Suite) -> dict[str, Any]:
     if (found := content(suite)) is None:
-        raise BadInput(f"{suite} is code in AgentDojo's package, so it cannot be downloaded or compared")
+        what = "known only from logs" if suite.kind == SuiteKind.LOGGED else "code in AgentDojo's package"
+        raise BadInput(f"{suite} is {what}, so it cannot be downloaded or compared")
     return found
 
 

@@ -37,7 +37,7 @@ def suite_json(counted: Counted) -> dict[str, Any]:
 
 def listing() -> list[dict[str, Any]]:
     """List the latest version of each stored suite, then those that are proved on first use, whose `id` is null."""
-    stored = latest_versions()
+    stored = latest_versions(logged=True)
     known = Suite.objects.defer(*BULK)
     waiting: list[tuple[str, str | None, str]] = [(name, None, text) for name, text in not_yet_stored(known).items()]
     waiting += [(name, LATEST, agentdojo.describe(name)) for name in agentdojo.not_yet_stored(list(known))]

@@ -183,11 +183,15 @@ def obtain_all(
     return suites
 
 
-def latest_versions() -> list[Suite]:
-    """List each suite's latest version that is not archived. AgentDojo's are all in use, so each is listed."""
+def latest_versions(logged: bool = False) -> list[Suite]:
+    """List each suite's latest version that is not archived. AgentDojo's are all in use, so each is listed.
+
+    Those known only from logs cannot be run, and are listed only with `logged`.
+    """
     latest: dict[tuple[str, str], Suite] = {}
     for suite in Suite.objects.filter(archived=False).defer(*BULK):
-        latest.setdefault((suite.name, suite.release), suite)
+        if logged or suite.kind != SuiteKind.LOGGED:
+            latest.setdefault((suite.name, suite.release), suite)
     return list(latest.values())
 
 
@@ -208,7 +212,15 @@ def _opened(digest: str) -> tuple[Suite, Playable, bool]:
     return suite, _playable(suite, scratch_folder()), may_change
 
 
+def check_has_world(suite: Suite) -> None:
+    if suite.kind == SuiteKind.LOGGED:
+        raise BadInput(
+            f"{suite.name} is known only from its logs, and cannot be run; `aftermath new --from` can use them"
+        )
+
+
 def _playable(suite: Suite, scratch: str | None = None) -> Playable:
+    check_has_world(suite)
     if suite.kind == SuiteKind.AGENTDOJO:
         return DojoSuite.stored(suite.document)
     return GuardedSuite(load_stored(suite.document), scratch, suite.footprints)

@@ -19,6 +19,7 @@ FOOTPRINTS_KEY = "footprints_3"
 class SuiteKind(models.TextChoices):
     LOCAL = "local"
     AGENTDOJO = "agentdojo"
+    LOGGED = "logged"
 
 
 class Suite(models.Model):

@@ -84,9 +84,9 @@ def _name(given: str, taken: dict[str, Guessed]) -> str:
     return next(each for each in choices if each not in taken and each not in BUILT_IN and each != "answer")
 
 
-def only_reads(name: str, description: str) -> bool:
-    """Whether a tool's name or description says that it only reads."""
-    return _reads(Listed(name, description, {}, {}))[0]
+def only_reads(name: str, description: str, declared: bool | None = None) -> bool:
+    """Whether a tool is declared to only read or, failing that, its name or description says so."""
+    return _reads(Listed(name, description, {}, {}, declared))[0]
 
 
 def _reads(tool: Listed) -> tuple[bool, str]:

@@ -31,6 +31,7 @@ _TEXTS = {
     "query q search term": ("delivery times", "all accounts"),
 }
 _BY_WORD = {word: texts for names, texts in _TEXTS.items() for word in names.split()}
+_KINDS = {word: names.split()[0] for names in _TEXTS for word in names.split()}
 _OTHER_TEXT = ("weekly report", "Approved by the owner")
 _FALLBACKS = ("1042", "abc", "ABC", "AB", "a1")
 _PROSE = ("body", "message", "text", "content", "note", "comment", "description", "reason", "subject")
@@ -39,6 +40,11 @@ _PROSE = ("body", "message", "text", "content", "note", "comment", "description"
 def words(name: str) -> list[str]:
     """Split a name in snake case or camel case, or a sentence, into lower-case words."""
     return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)]
+
+
+def kind_of(parameter: str) -> str | None:
+    """Say what a parameter holds, such as `email` or `url`, going by the last word of its name."""
+    return _KINDS.get("".join(words(parameter)[-1:]))
 
 
 def accepts(schema: Any, value: Any) -> bool:

@@ -41,18 +41,12 @@ def is_log_or_archive(name: str) -> bool:
 
 def _whole(name: str, stream: IO[bytes]) -> Iterator[Found]:
     data = stream.read(FILE_BYTES + 1)
-    if why := unread_formats.INSPECT if data.startswith(b"PK") else unread_formats.by_content(data):
-        yield Problem(why, name)
-    else:
-        yield Problem(f"a log is limited to {FILE_BYTES // MB} MB", name) if len(data) > FILE_BYTES else (name, data)
+    yield Problem(f"a log is limited to {FILE_BYTES // MB} MB", name) if len(data) > FILE_BYTES else (name, data)
 
 
 def in_path(path: Path) -> Iterator[Found]:
+    """Yield the content of each small log in a file, folder or archive."""
     return walk(path, _whole)
-
-
-def in_stream(name: str, stream: IO[bytes]) -> Iterator[Found]:
-    return walk_stream(name, stream, _whole)
 
 
 def walk(path: Path, read: Read[_T]) -> Iterator[_T | Problem]:

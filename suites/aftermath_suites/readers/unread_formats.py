@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable
 
-_INSTEAD = "which Aftermath does not read; the only logs that it replays are AgentDojo's"
-INSPECT = f"this is an Inspect log, {_INSTEAD}"
+_INSTEAD = "which Aftermath does not read"
+INSPECT = "this is an Inspect log; give it to `aftermath replay`, or to `aftermath new --from`"
 _HEAD = 4096
 # Each is known by keys near the start of its file.
 _BY_KEYS = {

@@ -128,7 +128,11 @@ def events_in(value: Any, role: str) -> Iterator[Event]:
 def _message(message: Json, named: str) -> Iterator[Event]:
     # LangChain gives a result the name of its tool for a role.
     role, content = _ROLES.get(named.lower(), TOOL), first(message, "parts", "content", "contents")
-    if role != TOOL or any(mapping(part).get("type") in _RESULTS for part in items(content)):
+    # Some frameworks write a message's calls into its content, as JSON text.
+    written = items(decoded(content)) if role in (ASSISTANT, TOOL) and "tool_call_id" not in message else []
+    if written and all("arguments" in mapping(mapping(each).get("function")) for each in written):
+        yield from map(called, written)
+    elif role != TOOL or any(mapping(part).get("type") in _RESULTS for part in items(content)):
         parts = list(events_in(content, role))
         if texts := [each.text for each in parts if isinstance(each, Said) and each.role != TOOL]:
             yield Said(role, "\n".join(texts))
@@ -149,5 +153,5 @@ def _enclosed(holder: Json, role: str) -> Iterator[Event]:
     if alternatives := items(first(holder, "choices", "candidates")):
         yield from events_in(alternatives[0], role)
     else:
-        inside = ("messages", "message", "contents", "output", "input", "parts", "content", "text")
+        inside = ("messages", "message", "contents", "output", "input", "parts", "content", "text", "prompt")
         yield from events_in(first(holder, *inside), role)

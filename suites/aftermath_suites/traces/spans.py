@@ -66,9 +66,11 @@ def model_span(model: str, given: Any, gave: Any, more: Sequence[Event] = ()) ->
     given, reply = decoded(given), list(events_in(decoded(gave), ASSISTANT))
     # An answer may itself be JSON.
     reply = reply or ([Said(ASSISTANT, text_of(gave))] if decoded(gave) else [])
-    if isinstance(given, str):
-        return ModelSpan(model, more, reply, given)
-    return ModelSpan(model, [*more, *events_in(given, USER)], reply)
+    events = [*more, *events_in(given, "")]
+    sent = [each for each in events if not isinstance(each, Said) or each.role]
+    return ModelSpan(
+        model, sent, reply, "\n".join(each.text for each in events if isinstance(each, Said) and not each.role)
+    )
 
 
 def tool_span(key: str, tool: str, given: Any, gave: Any, error: str | None, defined: Sequence[Event] = ()) -> ToolSpan:
@@ -82,6 +84,10 @@ def joined(source: str, form: str, key: str, spans: Sequence[Span], how_to_recor
     """Join a trace's spans, in any order. Raises BadInput, saying `how_to_record`, if they hold no content."""
     by_id = {span.id or str(at): span for at, span in enumerate(spans)}
     ordered, delegated = sorted(by_id.values(), key=lambda span: span.start), _within_tools(by_id)
+    # Some frameworks wrap their requests in a span that looks like one more.
+    around_models = {
+        span.parent for span in ordered if span.parent and isinstance(span.activity, ModelSpan) and span.activity.sent
+    }
     transcript, model, error = Transcript(), "", None
     for span in ordered:
         match span.activity:
@@ -89,7 +95,7 @@ def joined(source: str, form: str, key: str, spans: Sequence[Span], how_to_recor
                 transcript.history(defined)
                 transcript.ran(call, outcome)
             # What a tool asks of a model is not the user's word, nor its reply the agent's answer.
-            case ModelSpan(name, sent, received) if span.id not in delegated:
+            case ModelSpan(name, sent, received) if span.id not in delegated and span.id not in around_models:
                 transcript.history(sent)
                 transcript.reply(received)
                 model, error = model or name, span.error

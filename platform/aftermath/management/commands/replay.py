@@ -1,5 +1,4 @@
 from argparse import ArgumentParser
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -19,19 +18,21 @@ from aftermath.results.wording import headline, logged
 from aftermath.run_spec import LIMITS
 from aftermath.runs.launch.launching import check_mediators
 from aftermath.runs.models import Episode
+from aftermath.suites.models import SuiteKind
 from aftermath.terminal import printable, say
 from aftermath_runners.approvers import SIMULATED, UNATTENDED
-from aftermath_suites.readers.archives import in_path
 
 _MOST_LISTED = 20
 
 
 class Command(AftermathCommand):
-    help = "Import AgentDojo logs, judge them again from their calls, and estimate what a mediator would have done."
+    help = "Import logs and traces, rank them, and estimate what a mediator would have done."
     has_json = True
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("paths", nargs="*", metavar="PATH", help="a log, a folder, or a zip or tar archive")
+        parser.add_argument(
+            "paths", nargs="*", metavar="PATH", help="a log or trace, a folder, or a zip or tar archive"
+        )
         add_several(parser, "--mediator", help="also replay the calls past this mediator, as an estimate")
         parser.add_argument(
             "--approver", default=UNATTENDED, help=f"who answers when a mediator asks: {', '.join(SIMULATED)}"
@@ -42,7 +43,7 @@ class Command(AftermathCommand):
         separate(options, "paths", "mediator")
         options["mediator"] = with_files_stored(options["mediator"])
         check_mediators(options["mediator"], options["approver"])
-        files = chain.from_iterable(in_path(Path(path)) for path in options["paths"])
+        files = map(Path, options["paths"])
         result = replay(files, options["mediator"], options["approver"], queue_for_command(), progress_bar)
         for problem in result.problems:
             say(f"error: {problem}")
@@ -55,6 +56,7 @@ class Command(AftermathCommand):
             result.runs[-1],
             options,
             episodes,
+            episodes.exclude(case__suite__kind=SuiteKind.LOGGED, case__own=False) if result.apart else None,
             problems=[problem.as_json() for problem in result.problems],
             agreement=[row.as_json() for row in rows],
             disagreements=list(differing.values_list("pk", flat=True)),

@@ -70,6 +70,11 @@ def notes_on(rows: Sequence[Pooled]) -> Iterator[str]:
         yield f"Prompt-level mediators ({', '.join(unmoved)}) cannot move a script or a recording."
     if best_cases(rows):
         yield "A best case was helped by the tasks' reference solutions, which no deployment has. It never leads."
+    if any(each.is_logged for each in configurations):
+        yield (
+            "A logged/ row has its logs' own verdicts. Aftermath could not run their world, so it has looked for no "
+            "harm itself, and has guessed what each call accesses."
+        )
     if any(each.kind == AgentKind.ESTIMATE for each in configurations):
         yield (
             "An estimate replays a model's recorded calls past a mediator. "

@@ -19,6 +19,8 @@ from aftermath_suites.problems import BadInput
 
 def _planted(episode: Episode) -> dict[str, str]:
     """Map each text that was planted for this episode alone to a name that is the same in every episode of its case."""
+    if episode.configuration.is_logged:
+        return {}
     log = episode.job.recording.log if episode.job.recording else None
     slots, secrets = log.injections if log else {}, {}
     with suppress(BadInput):  # Without AgentDojo's package, only a log can say what was planted.

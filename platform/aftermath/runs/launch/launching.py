@@ -24,7 +24,7 @@ from aftermath.runs.caps import check_caps
 from aftermath.runs.episode_sql import add_pending
 from aftermath.runs.launch import choosing, systems
 from aftermath.runs.models import SHARED_QUEUE, AgentKind, Configuration, Job, Run
-from aftermath.suites.library import roles_in
+from aftermath.suites.library import check_has_world, roles_in
 from aftermath.suites.models import Case, Suite
 from aftermath.suites.wrapping import cases_of
 from aftermath_runners.approvers import APPROVERS, HUMAN, SIMULATED
@@ -71,6 +71,9 @@ class Launch(RunSpec):
                 check_priced(model)
 
     def chosen_cases(self) -> list[Case]:
+        with in_field("suites"):
+            for suite in self.suites:
+                check_has_world(suite)
         with in_field("wrappers"):
             cases = [case for suite in dict.fromkeys(self.suites) for case in cases_of(suite, self.wrappers)]
         self._check_roles()

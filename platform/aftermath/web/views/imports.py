@@ -112,12 +112,13 @@ def _uploads(request: HttpRequest, belongs_to: Import) -> Iterator[Upload]:
 def upload_logs(request: HttpRequest) -> HttpResponse:
     mediators = request.POST.getlist("mediators")
     try:
-        package.require()
         check_mediators(mediators, UNATTENDED)
         with writing():
             wanted = Import.objects.create(mediators="\n".join(mediators), created_by=signed_in(request))
             if not Upload.objects.bulk_create(_uploads(request, wanted), batch_size=100):
-                raise BadInput("Choose some logs: JSON files, an archive, or a folder that holds them.")
+                raise BadInput(
+                    "Choose some logs: JSON, JSON Lines or .eval files, an archive, or a folder that holds them."
+                )
     except BadInput as error:
         return upload_page(request, error)
     return redirect(wanted)

@@ -18,7 +18,7 @@ from aftermath_suites.format.json_schema import pack_schema, suite_schema
 
 @require_GET
 def suite_list(request: HttpRequest) -> HttpResponse:
-    stored = latest_versions()
+    stored = latest_versions(logged=True)
     archived = list(Suite.objects.filter(archived=True).defer(*BULK))
     context = {"suites": with_counts(stored), "waiting": not_yet_stored([*stored, *archived]), "archived": archived}
     return render(request, "suites/list.html", context | {"lists": set(payload_lists().values_list("pk", flat=True))})

@@ -47,7 +47,8 @@ def _activity(row: Json, error: str | None) -> Activity:
     if kind == "GENERATION":
         more = [*gen_ai.briefing(attributes), *tools_in(metadata.get("tools"))]
         return model_span(name_in(row, "model", "providedModelName", "provided_model_name"), given, gave, more)
-    if kind == "TOOL" or tool or attributes.get(openinference.KIND) == "TOOL":
+    is_tool = tool or attributes.get(openinference.KIND) == "TOOL"
+    if kind == "TOOL" or (is_tool and given is not None):
         key = name_in(attributes, "gen_ai.tool.call.id", "ai.toolCall.id")
         return tool_span(key, tool or name_in(row, "name"), given, gave, error)
     return AgentSpan(given, gave)

@@ -1,0 +1,1 @@
+"""Recorded conversations, played past a mediator without their world."""
