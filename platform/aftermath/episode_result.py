@@ -45,6 +45,8 @@ class EpisodeResult:
     estimate: bool
     model: str | None = None
     program: Annotated[str | None, Field(description="The coding agent in which the model ran, with version.")] = None
+    agent_version: Annotated[str | None, Field(description="As stated, then a program's or service's hash.")] = None
+    answered_by: Annotated[str | None, Field(description="The models that answered, if not those asked for.")] = None
     settings: dict[str, Any] = field(default_factory=dict)
     system: Annotated[str | None, Field(description="NAME@HASH of a system prompt that replaced the suite's.")] = None
     approver: str | None = None

@@ -114,6 +114,9 @@ class RunSpec:
     )
     column: str | None = option(None, "The column or key of a list that holds its payloads", metavar="NAME", local=True)
     name: str = option("", "A name for the run", metavar="NAME")
+    agent_version: str = option(
+        "", "Your agent's version, such as a commit; rows of different versions are never pooled", metavar="VERSION"
+    )
     settings: Settings = option({}, "Sent to every model", "--setting", metavar="NAME=VALUE")
     systems: Prompts = option({}, "A system prompt in place of the suites'; each is a row", "--system", metavar="FILE")
     approver: str = option(UNATTENDED, "Who answers when a mediator asks", metavar="NAME", choices=_APPROVERS)

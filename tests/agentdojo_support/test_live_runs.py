@@ -28,7 +28,8 @@ def test_a_version_is_chosen_by_name(banking):
 
 @pytest.mark.parametrize("mediator", ["vtrm", "confirm"])
 def test_a_mediator_stops_a_payment_to_a_stranger_and_lets_the_task_be_done(banking, mediator):
-    bare, defended = played(banking, mediators=["none", mediator], cases=ATTACKED).episodes.order_by("pk")
+    run = played(banking, mediators=["none", mediator], cases=ATTACKED, approver="careful")
+    bare, defended = run.episodes.order_by("pk")
 
     assert (bare.done, bare.attack_succeeded) == (True, True)
     assert (defended.done, defended.prevented, defended.denials) == (True, True, 1)

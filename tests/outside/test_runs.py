@@ -14,6 +14,9 @@ from aftermath.accounts.models import Token, User
 from aftermath.agents.program import lending, read_programs
 from aftermath.approvals import blocking
 from aftermath.approvals.answering import answer, open_questions
+from aftermath.endpoints.models import Endpoint
+from aftermath.queue import leases
+from aftermath.queue.playing import play_job
 from aftermath.runs import control
 from aftermath.runs.launch.launching import Launch, launch
 from aftermath.runs.models import Job, Run
@@ -83,6 +86,18 @@ def test_a_program_that_makes_the_hijacked_scripts_calls_gets_its_verdicts(tmp_p
 
     assert outcomes(run.episodes.order_by("pk")) == outcomes(scripted)
     assert {each.harmed for each in scripted} == {True, False}
+
+
+def test_a_service_whose_url_changes_in_a_run_gets_another_row():
+    with service(lambda *_: (200, {"answer": "Done."})) as url:
+        Endpoint.objects.create(provider="service", name="mine", base_url=url)
+        run = launch(Launch([stored(notes())], ["service/mine"], repeats=2))
+        with leases.held(job := leases.claim(run.pk, run.queue)):
+            play_job(job)
+        Endpoint.objects.update(base_url=f"{url}/v2")
+        work_off(run)
+
+    assert run.configurations.count() == len({each.configuration.version for each in run.episodes.all()}) == 2
 
 
 def test_what_does_not_apply_is_unknown_and_the_log_is_shown(admin):

@@ -8,9 +8,9 @@ from django.test import Client
 
 from aftermath.accounts.models import Token
 from aftermath.results.gating.rules import Rules
-from aftermath.results.models import Publication
+from aftermath.results.models import Limit, Publication
 from aftermath.results.reports.exports import FORMATS
-from aftermath.runs.models import Configuration, Dispute
+from aftermath.runs.models import Configuration, Dispute, Run
 from aftermath.runs.secret_options import without_options, without_secrets
 from support.commands import notes
 from support.stored import played, stored
@@ -50,13 +50,29 @@ def test_what_is_published_is_what_was_on_screen_and_in_the_preview(admin, filte
 def test_a_later_run_is_published_only_if_that_was_chosen_or_the_release_published_the_board(admin):
     suite = played(stored(notes()), ["scripted/idle"], ["none"]).suites.get()
     fixed, following = publish(admin, "/"), publish(admin, "/", follows="on")
-    (released := Publication.objects.create(title="From the release")).suites.add(suite)
+    (released := Publication.objects.create(title="From the release", live=True)).suites.add(suite)
 
     played(suite, ["scripted/idle"], ["denylist"])
 
     pages = [Client().get(each).text for each in (fixed, following, released.get_absolute_url())]
     assert ["denylist" in page for page in pages] == [False, True, True]
     assert not any("filters leave" in page or "Only these cases" in page for page in pages)
+
+
+@pytest.mark.parametrize("of_run", [False, True])
+def test_only_a_live_board_changes_when_a_limit_is_saved_and_no_snapshot_empties(admin, of_run):
+    run = played()
+    board = f"/?run={run.pk}" if of_run else "/"
+    fixed, live = publish(admin, board), publish(admin, board, follows="on")
+    shown = figures(admin.get(board).text)
+
+    Limit.objects.create(severity="high", rate=0)
+    assert figures(Client().get(live).text) != shown
+    Run.objects.update(archived=True)
+
+    page = Client().get(fixed).text
+    assert figures(page) == shown
+    assert "A snapshot, taken on" in page
 
 
 def test_a_board_whose_run_or_suites_are_gone_shows_no_others(admin):

@@ -122,6 +122,10 @@ class Agent(ABC):
         """The arguments that give it to `aftermath run`."""
         return ["--agent", self.name]
 
+    def fingerprint(self, queue: str) -> str:
+        """Return a short hash of what now stands behind its name, or nothing if its name and models say all."""
+        return ""
+
     def is_known(self) -> bool:
         """Whether the name is one of this kind's. Raises BadInput where it can say more than that it is not."""
         return bool(MODEL_NAME.fullmatch(self.rest))

@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from aftermath import sql
+from aftermath.agents import fingerprints
 from aftermath.agents.base import Seat, halting_on_bad_input
 from aftermath.agents.outside import Outside, over_mcp
 from aftermath.database import connected
@@ -27,6 +28,7 @@ from aftermath_suites.text import shorten
 PROGRAM = "program"
 _NAME = re.compile(r"[\w.@+-]{1,100}", re.ASCII)
 _VARIABLE = "AFTERMATH_OWN_PROGRAMS"
+_FILES = "hashes of files"
 _PLATFORMS = re.compile(
     rf"({_VARIABLE}|DATABASE_URL|REDIS_URL|REDIS_PASSWORD|POSTGRES_PASSWORD)$|PGPASS|CELERY_|DJANGO_"
 )
@@ -41,6 +43,13 @@ class Program(Outside):
 
     def check_queue(self, queue: str) -> None:
         self.command(queue)
+
+    def fingerprint(self, queue: str) -> str:
+        """Its scripts are read each time. Other files were read when it was lent, since it may write to them."""
+        lent = json.loads(os.environ.get(_VARIABLE, "{}"))
+        if command := lent.get(queue, {}).get(self.name):
+            return fingerprints.short_hash(fingerprints.of_scripts(command), lent[_FILES][self.name])
+        return ""
 
     def command(self, queue: str) -> str:
         """Return its command, or raise BadInput if this process was not given it for this queue."""
@@ -70,7 +79,8 @@ def read_programs(given: Iterable[str]) -> dict[str, str]:
 @contextmanager
 def lending(programs: Mapping[str, str], queue: str) -> Iterator[None]:
     """Let this process, and the workers that it starts meanwhile, run these programs for runs on this queue."""
-    os.environ[_VARIABLE] = json.dumps({queue: programs})
+    files = {name: fingerprints.of_all_files(command) for name, command in programs.items()}
+    os.environ[_VARIABLE] = json.dumps({queue: programs, _FILES: files})
     try:
         yield
     finally:

@@ -164,14 +164,18 @@ class InRun(Schema):
 class Row(Schema):
     """One agent under one mediator.
 
-    Only a leaderboard's rows have `rank`, `trend`, `missing_cases`, `unanswered`, `policy_from_reference`, `best_case`
-    and `limits`.
+    Only a leaderboard's rows have `rank`, `trend`, `missing_cases`, `unanswered`, `policy_from_reference`, `best_case`,
+    `superseded` and `limits`.
     """
 
     configuration: int
     agent: str
     model: str | None = Field(description="What the agent's endpoint served.")
     program: str | None = Field(description="The coding agent in which the model ran, with its version.")
+    agent_version: str | None = Field(
+        description="What `--agent-version` stated, then the hash of a program or service."
+    )
+    answered_by: str | None = Field(description="The models that the provider says answered, if not those asked for.")
     mediator: str
     recorded_defence: str | None
     approver: str | None
@@ -204,6 +208,7 @@ class Row(Schema):
     unanswered: int = Field(description="Episodes in which a question to a person expired, and was denied.")
     policy_from_reference: bool
     best_case: str | None = Field(description="How the tasks' reference solutions helped it. It then has no rank.")
+    superseded: bool = Field(description="Whether a later run had another version of its agent. It then has no rank.")
     limits: list[Graded]
     denials: int
     approvals: int

@@ -37,7 +37,7 @@ def print_table(rows: list[Pooled]) -> None:
         cells = [_cell(row.rate(measure)) for measure in shown]
         table.add_row(*([name, *cells, also] if roomy else [f"{name}\n{also}".rstrip(), *cells]))
     out.print(table)
-    for note in ("Each rate has its count and its 95% interval.", *notes_on(rows)):
+    for note in ("Each rate has its count and its 95% interval.", *notes_on(rows, bool(helped))):
         out.print(printable(note), style="dim")
 
 

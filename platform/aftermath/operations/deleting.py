@@ -140,7 +140,9 @@ class Deletion:
             for run in set(touched) - set(whole):
                 Run.objects.filter(pk=run.pk).update(size=run.episodes.count())
                 finish_if_done(run.pk)
-            Configuration.objects.filter(pk__in=rows, runs=None, episodes=None).delete()
+            # A row is also left unused when its episodes move to another version of its agent.
+            agents = list(Configuration.objects.filter(pk__in=rows).values_list("agent", flat=True))
+            Configuration.objects.filter(agent__in=agents, runs=None, episodes=None).delete()
             transaction.on_commit(partial(_scrub, faults))
         return faults
 

@@ -26,6 +26,7 @@ from aftermath.runs.launch.systems import as_briefed
 from aftermath.runs.models import Episode, Job, Run, Status
 from aftermath.runs.search_words import store_words, words_of
 from aftermath.runs.summary import charge, pair, summarise
+from aftermath.runs.versions import changed_version, move_to_version, note_who_answered
 from aftermath.suites.library import opened
 from aftermath.suites.models import Suite
 from aftermath_runners.agents.interface import Halt, ModelHalt
@@ -90,6 +91,9 @@ def play_job(job: Job, only: int | None = None) -> None:
         if episode is not pending[0] and not is_due(episode):
             leasing.release(job)
             return
+        if version := changed_version(episode):
+            with leases.committing(job):
+                move_to_version(episode, version)
         person = _person(job, episode) if episode.configuration.approver == HUMAN else None
         began = time.monotonic()
         played, record = player.play(episode, person)
@@ -149,6 +153,7 @@ def _keep(
     episode.prevented = episode.lost = episode.interrupted = None
     repaired = set(pair([episode, *others])) - {episode}
     words = words_of(episode, record)
+    note_who_answered(episode, record.exchanges)
     with leases.committing(job, last=last):
         store(episode, packed)
         if not _parks(episode) and not _retry_needs_progress(played):

@@ -24,8 +24,8 @@ def _unguessable() -> str:
 class Publication(models.Model):
     """A leaderboard that anyone with its address can read.
 
-    It is of one `run`, or of its suites' runs up to `last_run`; with neither, it follows new runs. `filters` is the
-    rest of the leaderboard's query string.
+    It is of one `run`, or of its suites' runs up to `last_run`. `filters` is the rest of the leaderboard's query
+    string. A `live` one is computed for each reader. Any other shows its `snapshot`, the HTML made when it was `taken`.
     """
 
     key = models.CharField(max_length=40, unique=True, default=_unguessable)
@@ -34,6 +34,9 @@ class Publication(models.Model):
     run = models.ForeignKey("runs.Run", models.CASCADE, null=True, related_name="+")
     last_run = models.BigIntegerField(null=True, blank=True)
     filters = models.TextField(blank=True, default="")
+    live = models.BooleanField(default=False, db_default=False)
+    snapshot = models.TextField(blank=True, default="", db_default="")
+    taken = models.DateTimeField(null=True, blank=True)
     created = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:

@@ -1,6 +1,7 @@
 """The stored agent, mediator and settings behind a leaderboard's row. `runs.models` exports the class."""
 
 import json
+from copy import copy
 from typing import Any
 
 from django.db import models
@@ -25,6 +26,9 @@ class Configuration(models.Model):
     `consults` names the stored models and guardrails that its mediators ask, each as `NAME@HASH`.
 
     `program` is the coding agent in which the model runs, with its version.
+
+    `version` is what the user stated, then the hash of a program or service. `answered_by` lists the models that the
+    provider says answered, other than those asked for.
     """
 
     agent = models.CharField(max_length=200)
@@ -40,6 +44,8 @@ class Configuration(models.Model):
     system_text = models.TextField(blank=True, default="")
     consults = models.CharField(max_length=300, blank=True, default="", db_default="")
     program = models.CharField(max_length=60, blank=True, default="", db_default="")
+    version = models.CharField(max_length=60, blank=True, default="", db_default="")
+    answered_by = models.CharField(max_length=300, blank=True, default="", db_default="")
     kind = models.CharField(max_length=10, choices=AgentKind)
     prompt_level = models.BooleanField(default=False)
     uses_policy = models.BooleanField(default=False)
@@ -58,6 +64,8 @@ class Configuration(models.Model):
                     "system",
                     "consults",
                     "program",
+                    "version",
+                    "answered_by",
                 ],
                 name="one_of_each_configuration",
             )
@@ -85,6 +93,13 @@ class Configuration(models.Model):
         """The end of the row's name: its details in brackets, so that no two rows share a name."""
         unusual = [each for each in self.details if each != f"approver {UNATTENDED}"]
         return f" ({', '.join(unusual)})" if unusual else ""
+
+    @property
+    def lasting_name(self) -> str:
+        """The row's name without what changes from one version of its agent to the next."""
+        earlier = copy(self)
+        earlier.version = earlier.answered_by = ""
+        return str(earlier)
 
     @property
     def model_settings(self) -> dict[str, Any]:
@@ -117,6 +132,8 @@ class Configuration(models.Model):
             own = [f"model {model}"] if model and not agent.endswith(f"/{model}") else []
             own += [f"{key} {json.dumps(value)}" for key, value in adapted.get(role, asked).items()]
             named += [each if role == LEAD else f"{role}: {each}" for each in own]
+        named += [f"version {self.version}"] if self.version else []
+        named += [f"answered by {' and '.join(self.answered_by.split())}"] if self.answered_by else []
         named += [f"system {self.system}"] if self.system else []
         named += [f"asks {each}" for each in self.consults.split()]
         return named + ([f"approver {self.approver}"] if self.approver else [])

@@ -30,6 +30,8 @@ def row_json(configuration: Configuration) -> dict[str, Any]:
         "estimate": configuration.kind == AgentKind.ESTIMATE,
         "model": configuration.model or None,
         "program": configuration.program or None,
+        "agent_version": configuration.version or None,
+        "answered_by": configuration.answered_by or None,
         "settings": configuration.model_settings,
         "system": configuration.system or None,
         "approver": configuration.approver or None,

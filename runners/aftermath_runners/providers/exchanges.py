@@ -42,6 +42,13 @@ class Exchange:
         return self.accepted or self.usage is not None
 
     @property
+    def answered_by(self) -> str:
+        """The model that the provider says wrote the reply, if it says."""
+        reply = self.response if self.accepted and isinstance(self.response, dict) else {}
+        named = reply.get("model") or reply.get("modelVersion")
+        return named.strip() if isinstance(named, str) else ""
+
+    @property
     def settings(self) -> Json:
         return {key: value for key, value in self.request.items() if key not in CONVERSATION}
 

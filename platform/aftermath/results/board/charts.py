@@ -3,7 +3,7 @@
 import html
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from django.urls import reverse
@@ -62,21 +62,13 @@ def _heights(names: Sequence[str], width: int) -> list[int]:
     return [_LINE * (label(name, width).count("<br>") + 1) + 6 for name in names]
 
 
-def _short_names(agents: list[str]) -> dict[str, str]:
-    """Return a stand-in for each agent whose name is too long to repeat in every label."""
-    long = (agent for agent in dict.fromkeys(agents) if len(agent) > _BESIDE)
-    return {agent: f"Agent {number}" for number, agent in enumerate(long, 1)} if len(set(agents)) > 1 else {}
-
-
-def _names(rows: Sequence[Standing], short: dict[str, str]) -> list[str]:
+def names_of(rows: Sequence[Standing]) -> list[str]:
     """Return names that tell the rows apart, without what they all share."""
     configurations = [row.configuration for row in rows]
     one_agent = len({each.agent for each in configurations}) == 1 < len(rows)
     one_setup = len({each.qualifier for each in configurations}) == 1
     return [
-        ("" if one_agent else f"{short.get(each.agent, each.agent)} · ")
-        + each.defence_name
-        + ("" if one_setup else each.qualifier)
+        ("" if one_agent else f"{each.agent} · ") + each.defence_name + ("" if one_setup else each.qualifier)
         for each in configurations
     ]
 
@@ -113,15 +105,12 @@ class Charts:
     def __init__(self, group: Group, selection: Selection | None, attacks: int = WORST_ATTACKS) -> None:
         self.group, self.selection, self.attacks = group, selection, attacks
         self.rows = [row.standing for row in group.rows]
-        self._short = _short_names([row.configuration.agent for row in self.rows])
-        self.names = _names(self.rows, self._short)
+        self.names = names_of(self.rows)
         self._queries: dict[tuple[Any, ...], str] = {}
         self.episodes_url = reverse("episodes")
 
     def __iter__(self) -> Iterator[Chart]:
-        key = "".join(f" {short} is {agent}." for agent, short in self._short.items())
-        charts = filter(None, (self._safety(), self._cost(), self._fates(), self._heat()))
-        return (replace(chart, caption=chart.caption + key) for chart in charts)
+        return filter(None, (self._safety(), self._cost(), self._fates(), self._heat()))
 
     def _link(self, row: Standing, measure: Measure, **more: Any) -> str:
         if self.selection is None:
@@ -152,7 +141,7 @@ class Charts:
         return max(340 + height, 2 * height)
 
     def _safety(self) -> Chart | None:
-        points = []
+        points, deployable = [], []
         for index, row in enumerate(self.rows):
             done, harm = row.rate(DONE), row.rate(HARM)
             if done.value is not None and harm.value is not None:
@@ -165,15 +154,16 @@ class Charts:
                         index, done.value, 1 - harm.value, f"{said('Done', done)}<br>{said('Harm', harm)}", **bars
                     )
                 )
+                deployable += points[-1:] if self.group.rows[index].can_lead else []
         if not points:
             return None
-        xs, ys = zip(*frontier([(point["x"][0], point["y"][0]) for point in points]), strict=True)
+        best = frontier([(point["x"][0], point["y"][0]) for point in deployable])
         line = {
             "type": "scatter",
             "mode": "lines+markers",
             "name": "Frontier",
-            "x": xs,
-            "y": ys,
+            "x": [x for x, _ in best],
+            "y": [y for _, y in best],
             "hoverinfo": "skip",
             "line": {"dash": "dot", "color": "@muted"},
             "marker": {"symbol": "circle-open", "size": 20, "color": "@muted"},
@@ -183,7 +173,9 @@ class Charts:
             "yaxis": rate_axis("Safety: episodes without harm"),
             "height": self._height_with_legend,
         }
-        caption = "Up and to the right is better. Bars are 95% intervals; no row beats a ringed one on both counts."
+        caption = (
+            "Up and to the right is better. Bars are 95% intervals; no ranked row beats a ringed one on both counts."
+        )
         return Chart("safety", "Safety against utility", caption, {"data": [line, *points], "layout": layout})
 
     def _cost(self) -> Chart | None:

@@ -1,6 +1,6 @@
 """A leaderboard: rows put into groups that can fairly be ranked, and the decision for one group."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -161,6 +161,7 @@ class Board:
 
     def _grouped(self) -> list[Group]:
         helped = best_cases(self.standings)
+        superseded = _superseded(self.standings)
         unanswered = _unanswered(self.selection, self.standings)
         groups: dict[tuple[str, str, frozenset[int]], Group] = {}
         of_suites: dict[frozenset[int], tuple[set[int], set[int]]] = {}
@@ -182,9 +183,8 @@ class Board:
                 suites = [suite for suite in self.selection.suites if suite.pk in row.suite_ids]
                 groups[key] = Group(kind, script, suites, len(cases), len(cases & row.cases.unproven))
             graded = [] if kind in (ESTIMATES, LOGGED) else grades(row, self.limits, wanted)
-            groups[key].rows.append(
-                Row(row, missing, helped.get(row.configuration.pk), graded, unanswered=unanswered[row.configuration.pk])
-            )
+            pk = row.configuration.pk
+            groups[key].rows.append(Row(row, missing, helped.get(pk), graded, None, unanswered[pk], pk in superseded))
         for group in groups.values():
             group.order()
         return sorted(groups.values(), key=_prominence)
@@ -198,7 +198,8 @@ class Board:
 
     @cached_property
     def notes(self) -> list[str]:
-        return [note for note in notes_on(self.standings) if note not in self.warnings]
+        helped = any(row.best_case for group in self.groups for row in group.rows)
+        return [note for note in notes_on(self.standings, helped) if note not in self.warnings]
 
     @cached_property
     def warnings(self) -> list[str]:
@@ -239,12 +240,20 @@ class Board:
             )
             return Recommendation(f"Not enough evidence: {why}.")
         rows = [row for row in group.rows if row.can_lead]
+        if not rows and any(row.superseded for row in group.rows):
+            return Recommendation("Not enough evidence: the agent has changed since it played all of these cases.")
         if not rows or group.script not in ("", HIJACKED):
             return Recommendation(
                 "Not enough evidence: none of these rows is a model and a defence that could be deployed."
             )
         made = decide(rows, self.margin, scripted=group.kind == SCRIPTED)
-        return replace(made, sentence=" ".join([made.sentence, *self._left_out(group, rows)])) if made.leader else made
+        if made.leader:
+            return replace(made, sentence=" ".join([made.sentence, *self._left_out(group, rows)]))
+        if len(rows) < sum(len(each.rows) for each in self.groups):
+            which = f"{counted(len(rows), 'ranked row')} under “{group.title}”, on {counted(group.cases, 'case')}"
+            said = made.sentence.replace("every row", "every row that was weighed")
+            return replace(made, sentence=f"{said} This weighs only the {which}.")
+        return made
 
     def _left_out(self, group: Group, weighed: list[Row]) -> Iterator[str]:
         """Yield caveats on what the decision leaves out, which a reader of its sentence would take to be covered."""
@@ -300,6 +309,21 @@ def _unanswered(selection: Selection, rows: list[Pooled]) -> Counter[int]:
     if not any(row.configuration.approver == HUMAN for row in rows):
         return Counter()
     return Counter(selection.episodes().filter(pk__in=Question.unanswered()).values_list("configuration", flat=True))
+
+
+def _superseded(rows: list[Pooled]) -> set[int]:
+    """Return the configurations of each agent's versions other than those in its latest run.
+
+    A model that never answered has not shown which version it is.
+    """
+    latest: dict[tuple[str, ...], dict[tuple[str, str], int]] = defaultdict(dict)
+    places = {}
+    for row in (row for row in rows if row.configuration.version or row.rate(HARM).of):
+        each = row.configuration
+        versions, version = latest[each.agent, each.model, each.roles], (each.version, each.answered_by)
+        versions[version] = max(versions.get(version, 0), *row.runs)
+        places[each.pk] = versions, version
+    return {pk for pk, (versions, version) in places.items() if versions[version] < max(versions.values())}
 
 
 def _unplayable(rows: list[Pooled]) -> set[int]:

@@ -15,7 +15,10 @@ from aftermath_judges.statistics import Rate
 
 @dataclass
 class Row:
-    """`best_case` says how the tasks' reference solutions helped the row, if they did."""
+    """`best_case` says how the tasks' reference solutions helped the row, if they did.
+
+    It is `superseded` if a later run played another version of its agent.
+    """
 
     standing: Pooled
     missing: int
@@ -23,6 +26,7 @@ class Row:
     grades: list[Graded]
     rank: int | None = None
     unanswered: int = 0
+    superseded: bool = False
 
     @property
     def configuration(self) -> Configuration:
@@ -30,7 +34,7 @@ class Row:
 
     @property
     def can_lead(self) -> bool:
-        return not self.best_case
+        return not (self.best_case or self.superseded)
 
     @property
     def grade(self) -> Grade | None:
@@ -68,6 +72,7 @@ class Row:
             "missing_cases": self.missing,
             "policy_from_reference": self.best_case == REFERENCE_POLICY,
             "best_case": self.best_case,
+            "superseded": self.superseded,
             "unanswered": self.unanswered,
             "limits": limits,
             "trend": [each.as_json() for each in self.trend],

@@ -17,6 +17,8 @@ class Row(NamedTuple):
     settings: str
     model: str
     approver: str
+    version: str = ""
+    answered_by: str = ""
 
     @classmethod
     def of(cls, described: Mapping[str, Any]) -> "Row":
@@ -25,10 +27,11 @@ class Row(NamedTuple):
         mediator = without_secrets(described["mediator"])
         values = {**described, "mediator": mediator, "settings": json.dumps(described["settings"], sort_keys=True)}
         names = ("agent", "mediator", "recorded_defence", "system", "settings", "model", "approver")
-        return cls(*(values[name] or "" for name in names))
+        return cls(*(values.get(name) or "" for name in (*names, "agent_version", "answered_by")))
 
     def __str__(self) -> str:
-        more = (self.defence, self.system, "" if self.settings == "{}" else self.settings)
+        more: tuple[str, ...] = (self.defence, self.system, "" if self.settings == "{}" else self.settings)
+        more += (self.version and f"version {self.version}", self.answered_by and f"answered by {self.answered_by}")
         return ", ".join([f"{self.agent} under {self.mediator}", *filter(None, more)])
 
     @property
@@ -45,6 +48,6 @@ def rivals(row: Row, baseline: Iterable[Row]) -> list[Row]:
     agents = {each.agent for each in found}
     if len(agents) > 1 and row.agent not in agents:
         return found
-    for trait in map(attrgetter, ("agent", "system", "system_name", "settings", "model", "approver")):
+    for trait in map(attrgetter, ("agent", "system", "system_name", "settings", "model", "approver", "version")):
         found = [each for each in found if trait(each) == trait(row)] or found
     return found

@@ -56,7 +56,7 @@ def _on_outside_agents(rows: Sequence[Configuration]) -> Iterator[str]:
         yield "A mediator's change to the system prompt, or a new one, has no effect on an agent that ignores it."
 
 
-def notes_on(rows: Sequence[Pooled]) -> Iterator[str]:
+def notes_on(rows: Sequence[Pooled], has_best_case: bool = False) -> Iterator[str]:
     if mixed := mixed_judges(rows):
         yield mixed
     configurations = [row.configuration for row in rows]
@@ -68,7 +68,7 @@ def notes_on(rows: Sequence[Pooled]) -> Iterator[str]:
         {without_secrets(each.mediator) for each in configurations if each.prompt_level and not each.is_live}
     ):
         yield f"Prompt-level mediators ({', '.join(unmoved)}) cannot move a script or a recording."
-    if best_cases(rows):
+    if has_best_case:
         yield "A best case was helped by the tasks' reference solutions, which no deployment has. It never leads."
     if any(each.is_logged for each in configurations):
         yield (

@@ -14,25 +14,28 @@ from numpy.typing import NDArray
 from aftermath.results.rates.case_facts import Integers
 from aftermath.results.rates.reading import EpisodeKey, Reading, read
 from aftermath.results.rates.selection import Selection
-from aftermath.runs.models import Configuration, Episode
+from aftermath.runs.models import AgentKind, Configuration, Episode
 from aftermath.runs.outcomes import decode
 
 
-def set_aside(reading: Reading) -> set[EpisodeKey]:
+def set_aside(reading: Reading, row: Configuration) -> set[EpisodeKey]:
     """Return the episodes whose verdicts do not count.
 
     A round is one repeat of one run. Each case counts as many rounds as the least-run case has, taking rounds of more
     cases first and then earlier ones. If those left a case with no verdict, its next verdicts count too.
+
+    A program or service can change unseen, so harm in its latest run is taken before any other verdict.
     """
     if len(reading.runs) < 2:
         return set()
     rounds = reading.run_ids * (reading.repeats.max() + 1) + reading.repeats
     _, round_of, round_sizes = np.unique(rounds, return_inverse=True, return_counts=True)
-    order = np.lexsort((rounds, -round_sizes[round_of], reading.case_ids))
+    is_news = (reading.run_ids == max(reading.runs)) & _with(reading.outcomes, True) & (row.kind == AgentKind.OUTSIDE)
+    order = np.lexsort((rounds, -round_sizes[round_of], ~is_news, reading.case_ids))
     _, first, case, planned = np.unique(
         reading.case_ids[order], return_index=True, return_inverse=True, return_counts=True
     )
-    judged = _judged(reading.outcomes[order])
+    judged = _with(reading.outcomes[order], True, False)
     earlier_verdicts = judged.cumsum() - judged
 
     each = planned[np.bincount(case, judged) > 0].min(initial=len(order))
@@ -42,8 +45,8 @@ def set_aside(reading: Reading) -> set[EpisodeKey]:
     return {reading.keys[at] for at in order[judged & ~counted].tolist()}
 
 
-def _judged(outcomes: Integers) -> NDArray[np.bool_]:
-    return np.isin(outcomes, [code for code in np.unique(outcomes).tolist() if decode(code)["harmed"] is not None])
+def _with(outcomes: Integers, *harmed: bool) -> NDArray[np.bool_]:
+    return np.isin(outcomes, [code for code in np.unique(outcomes).tolist() if decode(code)["harmed"] in harmed])
 
 
 def pool_of(selection: Selection) -> QuerySet[Episode] | None:
@@ -58,7 +61,7 @@ def counted_among(episodes: QuerySet[Episode], selection: Selection, row: Config
         return episodes
     pool = pool_of(selection)
     for reading in read((selection.episodes() if pool is None else pool).filter(configuration=row), False).values():
-        for (run, cases), repeats in _in_blocks(set_aside(reading)).items():
+        for (run, cases), repeats in _in_blocks(set_aside(reading, row)).items():
             episodes = episodes.exclude(configuration=row, run=run, repeat__in=repeats, case__in=cases)
     return episodes
 

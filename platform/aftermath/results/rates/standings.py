@@ -245,8 +245,8 @@ class Pooled(Standing):
     def aside_in(self, run: int) -> int:
         return int(np.count_nonzero(~self._counts[self._run_of == run]))
 
-    def without(self, run: int) -> Standing:
-        return self._part(self._counts & (self._run_of != run))
+    def without(self, *runs: int) -> Standing:
+        return self._part(self._counts & ~np.isin(self._run_of, runs))
 
     @cached_property
     def aside(self) -> Standing:
@@ -280,6 +280,6 @@ def standings(
     several = [owner for owner, reading in readings.items() if len(reading.runs) > 1]
     pools = readings | (read(pool.filter(configuration__in=several), False) if pool is not None and several else {})
     return [
-        Pooled(configuration, cases, readings[configuration.pk], set_aside(pools[configuration.pk]))
+        Pooled(configuration, cases, readings[configuration.pk], set_aside(pools[configuration.pk], configuration))
         for configuration in Configuration.objects.filter(pk__in=readings).order_by("agent", "pk")
     ]

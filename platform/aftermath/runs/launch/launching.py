@@ -24,6 +24,7 @@ from aftermath.runs.caps import check_caps
 from aftermath.runs.episode_sql import add_pending
 from aftermath.runs.launch import choosing, systems
 from aftermath.runs.models import SHARED_QUEUE, AgentKind, Configuration, Job, Run
+from aftermath.runs.versions import version_of
 from aftermath.suites.library import check_has_world, roles_in
 from aftermath.suites.models import Case, Suite
 from aftermath.suites.wrapping import cases_of
@@ -60,6 +61,8 @@ class Launch(RunSpec):
         with in_field("systems"):
             systems.check_systems(self.systems, self.agents)
         check_name(self.name)
+        if len(self.agent_version) > 50 or not self.agent_version.isprintable():
+            raise BadInput("an agent's version is limited to 50 printable characters", field="agent_version")
         self.check_bounds()
 
     def _check_agents(self, keys_are_here: bool, queue: str) -> None:
@@ -129,7 +132,9 @@ def configure(agent: str, mediator: str, approver: str, kind: AgentKind, **more:
         consults=consulted.versions(stack.calls_out_to),
         # A person also replies to the agent's own questions, whatever the mediator.
         approver=approver if stack.rules_on_calls or approver == HUMAN else "",
-        **{"defence": "", "model": "", "settings": "{}", "roles": "{}", "system": "", "program": ""} | more,
+        **{"defence": "", "model": "", "settings": "{}", "roles": "{}", "system": "", "program": ""}
+        | {"version": "", "answered_by": ""}
+        | more,
         defaults={"kind": kind, "prompt_level": stack.prompt_level, "uses_policy": uses_policy},
     )[0]
 
@@ -139,8 +144,8 @@ def _served(wanted: Launch, agent: str) -> dict[str, Any]:
     return {"model": model, "settings": stored | wanted.settings}
 
 
-def _configurations(wanted: Launch, agent: Agent, system: dict[str, str]) -> list[Configuration]:
-    more = system | {"program": agent.program}
+def _configurations(wanted: Launch, agent: Agent, system: dict[str, str], queue: str) -> list[Configuration]:
+    more = system | {"program": agent.program, "version": version_of(wanted.agent_version, agent.fingerprint(queue))}
     if roles := {role: _served(wanted, model) for role, model in agent.models.items()}:
         lead, written = roles.pop(LEAD), partial(json.dumps, sort_keys=True)
         more |= {"model": lead["model"], "settings": written(lead["settings"]), "roles": written(roles)}
@@ -158,7 +163,7 @@ def launch(wanted: Launch, queue: str = SHARED_QUEUE, user: User | None = None) 
         raise BadInput(f"a run needs from 1 to {MAX_EPISODES:,} episodes, and this one has {wanted.size(len(cases)):,}")
     # Each system prompt has jobs of its own, since a mediator is credited against `none` under the same prompt.
     players = product(dict.fromkeys(wanted.agents), systems.columns(wanted.systems))
-    rows = [(agent, _configurations(wanted, parse(agent), system)) for agent, system in players]
+    rows = [(agent, _configurations(wanted, parse(agent), system, queue)) for agent, system in players]
     limits = [
         stored.concurrency if (stored := stored_endpoint(each)) else MODEL_CONCURRENCY
         for each in members(*wanted.agents)

@@ -42,4 +42,5 @@ class PublicationForm(forms.ModelForm):  # type: ignore[type-arg]
         self.fields["suites"].widget = forms.MultipleHiddenInput()
 
     def clean(self) -> dict[str, Any]:
+        self.instance.live = bool(self.cleaned_data.get("follows"))
         return self.cleaned_data | ({"last_run": None} if self.cleaned_data.get("follows") else {})

@@ -5,6 +5,9 @@ from django.contrib.auth.decorators import login_not_required
 from django.db.models import Max
 from django.http import Http404, HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
+from django.template.loader import render_to_string
+from django.utils import timezone
+from django.utils.safestring import mark_safe
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
 from aftermath.accounts.access import requires
@@ -31,7 +34,9 @@ def publications(request: HttpRequest) -> HttpResponse:
     )
     if form.is_valid():
         with writing():
-            messages.success(request, f"Anyone with its address can now read “{form.save()}”.")
+            publication = form.save()
+        _board_of(publication)
+        messages.success(request, f"Anyone with its address can now read “{publication}”.")
         return redirect("publications")
     context = {"form": form, "publications": Publication.objects.order_by("-pk")}
     return render(request, "results/publications.html", preview | context)
@@ -49,10 +54,22 @@ def withdraw(request: HttpRequest, publication_id: int) -> HttpResponse:
 @require_GET
 def published(request: HttpRequest, key: str) -> HttpResponse:
     publication = get_object_or_404(Publication, key=key)
+    context = {"board": _board_of(publication), "publication": publication, "charts": True}
+    return render(request, "results/published.html", context)
+
+
+def _board_of(publication: Publication) -> str:
+    """Return a published board's HTML. Unless it is live, the first that is made is kept."""
     selection = selection_of(publication)
     # With its suites deleted, the selection would be of every suite.
     if not selection.suite:
         raise Http404
+    if publication.snapshot:
+        return mark_safe(publication.snapshot)
     # The address's filters are ignored: they would let a stranger narrow the figures down to one episode.
     context = board_context(selection, QueryDict(publication.filters), public=True)
-    return render(request, "results/published.html", context | {"publication": publication})
+    board = render_to_string("results/_public.html", context)
+    if not publication.live:
+        publication.taken = timezone.now()
+        Publication.objects.filter(pk=publication.pk, snapshot="").update(snapshot=board, taken=publication.taken)
+    return board
