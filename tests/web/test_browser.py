@@ -11,7 +11,9 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
+from outside.test_runs import service
 from support import hostile
+from support.caller import call
 from support.model_server import ModelServer, fails
 from support.stored import HELPDESK, ROOT
 
@@ -506,3 +508,35 @@ def test_run_again_sends_no_removed_models_settings_to_another(page, served):
     expect_state(page, "finished")
 
     assert {(each.body["model"], each.body.get("top_p")) for each in served.requests[asked:]} == {("m", None)}
+
+
+def test_a_service_pauses_on_a_wrong_key_shows_its_question_and_is_cancelled_without_errors(page):
+    refusals = iter([(401, "bad key")])
+
+    def respond(turn, _):
+        return next(refusals, None) or (200, {"answer": call(turn["mcp_url"], "fs_write", path="a", content="b")})
+
+    with service(respond) as url:
+        page.goto("/settings/models/")
+        page.get_by_role("link", name="agent service").click()
+        page.get_by_label("Name", exact=True).fill("helper")
+        page.get_by_label("Base url").fill(url)
+        page.get_by_role("button", name="Save").click()
+        write_suite(page, "served", "by a service")
+        page.get_by_role("link", name="Run it").click()
+        page.get_by_label("service/helper").check()
+        page.get_by_label("none", exact=True).uncheck()
+        page.get_by_label("confirm", exact=True).check()
+        page.get_by_text("More options").click()
+        page.get_by_label("Approver").select_option("human")
+        page.get_by_label("Concurrency").fill("1")
+        page.get_by_role("button", name="Launch").click()
+        expect_state(page, "paused")
+
+        page.get_by_role("button", name="Resume").click()
+        expect(page.locator("main a[href^='/inbox/']")).to_be_visible()
+        page.get_by_role("button", name="Cancel").click()
+
+        expect(page.get_by_text("still being played")).to_have_count(0)
+        expect_state(page, "cancelled")
+        expect(page.locator("#errors")).to_have_text("0")
