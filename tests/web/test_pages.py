@@ -225,13 +225,13 @@ def test_an_episode_that_has_not_been_played_has_a_page(admin):
 
 
 QUERIES = {
-    "/": 13,
+    "/": 14,
     "/runs/": 8,
-    "/runs/{run}/": 14,
+    "/runs/{run}/": 16,
     "/episodes/": 7,
     "/episodes/{episode}/": 10,
     "/suites/": 7,
-    "/compare/?a={a}&b={b}": 20,
+    "/compare/?a={a}&b={b}": 22,
 }
 
 

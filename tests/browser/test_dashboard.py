@@ -485,7 +485,7 @@ def test_deleting_a_suite_takes_its_own_refused_upload_and_leaves_another(page):
 def test_run_again_sends_no_removed_models_settings_to_another(page, served):
     page.goto("/settings/models/new/")
     page.get_by_label("Model", exact=True).fill("retired")
-    page.get_by_label("Base url").fill(served.environment["OPENAI_BASE_URL"])
+    page.get_by_label("URL", exact=True).fill(served.environment["OPENAI_BASE_URL"])
     page.get_by_label("Settings", exact=True).and_(page.locator("input")).fill('{"top_p": 0.25}')
     page.get_by_role("button", name="Save").click()
     write_suite(page, "repeated", "twice")
@@ -520,7 +520,7 @@ def test_a_service_pauses_on_a_wrong_key_shows_its_question_and_is_cancelled_wit
         page.goto("/settings/models/")
         page.get_by_role("link", name="agent service").click()
         page.get_by_label("Name", exact=True).fill("helper")
-        page.get_by_label("Base url").fill(url)
+        page.get_by_label("URL", exact=True).fill(url)
         page.get_by_role("button", name="Save").click()
         write_suite(page, "served", "by a service")
         page.get_by_role("link", name="Run it").click()
