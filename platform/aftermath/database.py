@@ -3,9 +3,11 @@
 import json
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from pathlib import Path
+from queue import SimpleQueue
 from typing import Any
 
 from django.conf import settings
@@ -21,6 +23,7 @@ from django.db import (
     connections,
     transaction,
 )
+from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.migrations.executor import MigrationExecutor
 from django.db.models import JSONField
 
@@ -33,11 +36,14 @@ MOST_CONNECTIONS = 10
 FAILURES = (OperationalError, InterfaceError, InternalError)
 # A turn is taken first, so the pool waits only for a server that does not answer.
 _POOL = {"min_size": 1, "max_size": MOST_CONNECTIONS, "timeout": 10, "reconnect_timeout": 10}
-_MOST_SQLITE_CONNECTIONS = 100
 _MIGRATION_LOCK = 0xAF7E4
 
 _writing = threading.RLock()
-_turns = threading.BoundedSemaphore(MOST_CONNECTIONS)
+_turns: SimpleQueue[None] = SimpleQueue()  # A semaphore, at a tenth of the cost of threading's.
+for _ in range(MOST_CONNECTIONS):
+    _turns.put(None)
+# Django has no pool for SQLite. The connection given back last is taken first, as its cached pages are still valid.
+_spare: dict[object, list[object]] = defaultdict(list)
 _thread = threading.local()
 
 
@@ -83,12 +89,17 @@ def _pending() -> bool:
     return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
 
 
+def current() -> BaseDatabaseWrapper:
+    """Return this thread's connection. A worker's is at hand, as Django's own look-up is slow."""
+    return getattr(_thread, "pooled", None) or connections[DEFAULT_DB_ALIAS]
+
+
 def turn_to_write() -> AbstractContextManager[object]:
     """Return the lock that queues this process's writes to SQLite.
 
     SQLite has one writer, and threads that queue here get their turn sooner than by polling.
     """
-    return _writing if connections[DEFAULT_DB_ALIAS].vendor == "sqlite" else nullcontext()
+    return _writing if current().vendor == "sqlite" else nullcontext()
 
 
 @contextmanager
@@ -106,8 +117,7 @@ def failure_reason(error: Exception) -> str:
 def pooled() -> Iterator[None]:
     """Make this thread take turns at a few connections, as PostgreSQL allows only 100 by default.
 
-    They come from Django's pool. Other threads stay out of it: they may keep a connection for hours, and must renew
-    leases however busy the pool is.
+    Other threads stay out of the pool: they may keep a connection for hours, and must renew leases however busy it is.
     """
     own = connections[DEFAULT_DB_ALIAS]
     usual = own.settings_dict
@@ -115,12 +125,12 @@ def pooled() -> Iterator[None]:
         own.close()
         options = {**usual["OPTIONS"], "pool": _POOL}
         own.settings_dict = {**usual, "OPTIONS": options, "CONN_MAX_AGE": 0, "CONN_HEALTH_CHECKS": True}
-    _thread.pooled = True
+    _thread.pooled = own
     try:
         with connected():
             yield
     finally:
-        _thread.pooled, own.settings_dict = False, usual
+        _thread.pooled, own.settings_dict = None, usual
 
 
 @contextmanager
@@ -139,7 +149,7 @@ def disconnected() -> Iterator[None]:
 @contextmanager
 def connected() -> Iterator[None]:
     """Borrow a pooled connection for a moment, within `disconnected`."""
-    needs_turn = getattr(_thread, "pooled", False) and not getattr(_thread, "has_turn", False)
+    needs_turn = getattr(_thread, "pooled", None) and not getattr(_thread, "has_turn", False)
     if needs_turn:
         _borrow()
     try:
@@ -150,18 +160,24 @@ def connected() -> Iterator[None]:
 
 
 def _borrow() -> None:
-    _turns.acquire()
-    _thread.has_turn = True
+    _turns.get()
+    _thread.has_turn, own = True, _thread.pooled
+    if own.connection is None:
+        with suppress(IndexError):
+            own.connection, own.autocommit = _spare[own.settings_dict["NAME"]].pop(), True
 
 
 def _give_back() -> None:
+    own = _thread.pooled
     try:
-        # SQLite has no pool, and is slow to open, so a thread keeps its own unless too many files would stay open.
-        if connection.vendor == "postgresql" or threading.active_count() > _MOST_SQLITE_CONNECTIONS:
-            connection.close()
+        if own.vendor == "postgresql":
+            own.close()
+        elif own.connection and not own.in_atomic_block:
+            _spare[own.settings_dict["NAME"]].append(own.connection)
+            own.connection = None
     finally:
         _thread.has_turn = False
-        _turns.release()
+        _turns.put(None)
 
 
 class JSONText(JSONField):

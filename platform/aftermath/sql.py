@@ -10,10 +10,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from typing import Any, TypeVar
 
-from django.db import DEFAULT_DB_ALIAS, connections
+from django.db import DEFAULT_DB_ALIAS
 from django.db.models import BooleanField, JSONField, Model
 
-from aftermath.database import JSONText, turn_to_write
+from aftermath.database import JSONText, current, turn_to_write
 from aftermath_runners.status import Status
 
 M = TypeVar("M", bound=Model)
@@ -24,16 +24,25 @@ _CLAIM_LOCK = 0xAF7E5
 _READERS: dict[type, Any] = {BooleanField: bool, JSONField: json.loads, JSONText: json.loads}
 
 
+def _execute(statement: str, values: Sequence[Any]) -> Any:
+    """Run a statement, and return its cursor. On SQLite, Django's cursor would cost more than the statement."""
+    database = current()
+    if database.vendor == "sqlite" and database.connection and not database.queries_logged:
+        database.validate_no_broken_transaction()
+        return database.connection.execute(statement.replace("%s", "?"), values)
+    cursor = database.cursor()
+    cursor.execute(statement, values)
+    return cursor
+
+
 def _select(statement: str, *values: Any) -> list[Any]:
-    with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
-        cursor.execute(statement, values)
-        return list(cursor.fetchall())
+    with current().wrap_database_errors:
+        return list(_execute(statement, values).fetchall())
 
 
 def _change(statement: str, *values: Any) -> bool:
-    with connections[DEFAULT_DB_ALIAS].cursor() as cursor, turn_to_write():
-        cursor.execute(statement, values)
-        return bool(cursor.rowcount)
+    with turn_to_write(), current().wrap_database_errors:
+        return bool(_execute(statement, values).rowcount)
 
 
 def _each(pattern: str, columns: Iterable[str], separator: str = ", ") -> str:
@@ -102,7 +111,7 @@ def put(model: type[Model], key: int, column: str, value: object) -> None:
 
 def insert_many(model: type[Model], columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
     names, marks = _each('"{}"', columns), _each("%s", columns)
-    with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
+    with current().cursor() as cursor:
         cursor.executemany(f"INSERT INTO {model._meta.db_table} ({names}) VALUES ({marks})", rows)
 
 
@@ -123,7 +132,7 @@ def insert_if_held(job_id: int, attempt: int, model: type[Model], columns: Colum
 
 def lock_claims() -> None:
     """Make all claims take turns until this transaction ends, as SQLite's one writer does anyway."""
-    if connections[DEFAULT_DB_ALIAS].vendor == "postgresql":
+    if current().vendor == "postgresql":
         _select("SELECT pg_advisory_xact_lock(%s)", _CLAIM_LOCK)
 
 
