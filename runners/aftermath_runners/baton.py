@@ -4,19 +4,22 @@ Python hands its own lock to another thread at every system call and query, some
 changes hands only at a real wait. It guards no data: a holder that keeps it too long, perhaps in a wait that nobody
 marked, loses it and goes on without it.
 
-On an idle machine, the speed benchmark plays 157 episodes a second with the baton, and 141 without it.
+On an idle machine it saves about a tenth of the speed benchmark's time.
 """
 
 import threading
+import time
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-_LONGEST_HOLD = 0.03
+_LONGEST_HOLD = _WATCH_SECONDS = 0.02
 
-# Only the first thread in line watches the holder, so the others sleep undisturbed.
-_line = threading.Lock()
-_dropped = threading.Condition(threading.Lock())
-_holder: int | None = None
+# A thread in line sleeps on a lock of its own, so passing the baton wakes that thread and no other.
+_line: deque[threading.Lock] = deque()
+_holder: "threading.Lock | None" = None
+_changing = threading.Lock()
+_is_watched = False
 _thread = threading.local()
 
 
@@ -33,7 +36,7 @@ def holding() -> Iterator[None]:
 @contextmanager
 def waiting() -> Iterator[None]:
     """Let another thread compute during a block. Does nothing outside `holding`."""
-    takes_part = getattr(_thread, "takes_part", False)
+    takes_part = getattr(_thread, "turn", None)
     _drop()
     try:
         yield
@@ -43,16 +46,45 @@ def waiting() -> Iterator[None]:
 
 
 def _take() -> None:
-    global _holder
-    with _line, _dropped:
-        _dropped.wait_for(lambda: _holder is None, _LONGEST_HOLD)
-        _holder, _thread.takes_part = threading.get_ident(), True
+    global _is_watched
+    turn = threading.Lock()
+    turn.acquire()
+    with _changing:
+        _line.append(turn)
+        if _holder is None:
+            _pass_on()
+        elif not _is_watched:
+            threading.Thread(target=_watch, daemon=True).start()
+            _is_watched = True
+    _thread.turn = turn
+    turn.acquire()
 
 
 def _drop() -> None:
+    turn, _thread.turn = getattr(_thread, "turn", None), None
+    with _changing:
+        if turn and turn is _holder:
+            _pass_on()
+
+
+def _pass_on() -> None:
     global _holder
-    _thread.takes_part = False
-    with _dropped:
-        if _holder == threading.get_ident():
-            _holder = None
-            _dropped.notify()
+    _holder = _line.popleft() if _line else None
+    if _holder:
+        _holder.release()
+
+
+def _watch() -> None:
+    """Take the baton from any holder that keeps it too long, for as long as it is in use."""
+    global _is_watched
+    seen, since = None, 0.0
+    while True:
+        with _changing:
+            if _holder is seen and not _line:
+                _is_watched = False
+                return
+            if _holder is seen and time.monotonic() - since >= _LONGEST_HOLD:
+                _pass_on()
+            if _holder is not seen:
+                seen, since = _holder, time.monotonic()
+        time.sleep(_WATCH_SECONDS)
