@@ -1,7 +1,9 @@
 """The world of a suite in our own format."""
 
 import base64
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -17,10 +19,13 @@ from aftermath_runners.world.parts import Parts
 from aftermath_suites.cases import Case, CaseKey, build_case
 from aftermath_suites.format.resources import DATABASE
 from aftermath_suites.format.schema import Suite
+from aftermath_suites.limits import MB
 from aftermath_suites.readers.agentdojo_logs import Log
 
 _FILES = TypeAdapter(dict[str, FileState])
 _RUNTIME = TypeAdapter(Runtime)
+# About what a built case takes in memory, and what each file adds.
+_CASE_BYTES, _FILE_BYTES = 50_000, 200
 
 
 class LocalWorld(KnowsItsStart):
@@ -107,7 +112,14 @@ class LocalSuite:
         return build_case(self.suite, key, seed)
 
     def case_to_play(self, key: CaseKey, seed: int, model: str, log: Log | None) -> Case:
-        return self.case(key, seed)
+        return self._recent_cases(key, seed)
+
+    @cached_property
+    def _recent_cases(self) -> Callable[[CaseKey, int], Case]:
+        """Build a case once for all its agents and repeats, keeping as many as fit in a few megabytes."""
+        world = self.suite.world
+        size = _CASE_BYTES + len(world.database) + _FILE_BYTES * len(world.files)
+        return lru_cache(maxsize=max(1, 8 * MB // size))(self.case)
 
     def case_to_judge(self, key: CaseKey, seed: int, payload: str | None) -> Case:
         return self.case(key, seed)

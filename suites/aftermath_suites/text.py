@@ -11,6 +11,8 @@ import re2
 _OPTIONS = re2.Options()
 _OPTIONS.log_errors = False
 
+_CANONICAL = json.JSONEncoder(sort_keys=True, separators=(",", ":"))
+
 
 def encodable(text: str) -> str:
     """Join surrogate pairs and spell out lone surrogates, which UTF-8 cannot hold."""
@@ -43,7 +45,7 @@ def as_text(value: Any) -> str:
 
 def canonical_json(value: Any) -> bytes:
     """Serialise a value in the one canonical form that hashes are taken over."""
-    return json.dumps(value, sort_keys=True, separators=(",", ":")).encode()
+    return _CANONICAL.encode(value).encode()
 
 
 def shorten(text: str, limit: int = 200) -> str:

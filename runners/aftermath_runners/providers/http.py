@@ -114,6 +114,7 @@ class _Connection:
     ) -> None:
         """Hold the next request to a `deadline` on the monotonic clock. `ending` is closed when the exchange ends."""
         self._url, self._deadline, self._wanted, self._ending = request.url, deadline, wanted, ending
+        self._head, self._is_writing_head = b"", False
         request.extensions["trace"] = self._trace
 
     def _check_origin(self, request: httpx2.Request) -> None:
@@ -124,6 +125,7 @@ class _Connection:
             raise httpx2.TooManyRedirects(f"It redirects to {where}, which may not have its secret headers.")
 
     def _trace(self, event: str, details: dict[str, Any]) -> None:
+        self._is_writing_head = event == "http11.send_request_headers.started"
         if event.endswith("connect_tcp.started"):
             self._ending.enter_context(baton.waiting())
         elif event.endswith(("connect_tcp.complete", "start_tls.complete")):
@@ -131,7 +133,15 @@ class _Connection:
             _keep_alive(stream.get_extra_info("socket"))
             read, write = stream.read, stream.write
             stream.read = lambda size, timeout=None: self._read(read, size)
-            stream.write = lambda data, timeout=None: write(data, self._time_left())
+            stream.write = lambda data, timeout=None: self._write(write, data)
+
+    def _write(self, write: Callable[[bytes, float], None], data: bytes) -> None:
+        """Send a request's head together with its body, which saves a packet."""
+        data, self._head = self._head + data, b""
+        if self._is_writing_head:
+            self._head = data
+        else:
+            write(data, self._time_left())
 
     def _read(self, read: Callable[[int, float], bytes], size: int) -> bytes:
         with baton.waiting():
