@@ -1,4 +1,4 @@
-"""`run` with models, through the queue and the makers' SDKs."""
+"""`run` with models, through the queue."""
 
 import json
 

@@ -1,4 +1,4 @@
-"""Both providers, through their real SDKs, against a server on loopback."""
+"""The providers, against a server on loopback."""
 
 from dataclasses import replace
 

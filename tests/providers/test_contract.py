@@ -1,4 +1,4 @@
-"""What every provider must do, through its real SDK, with dummy credentials and a server on loopback."""
+"""What every provider must do, with dummy credentials and a server on loopback."""
 
 import pytest
 

@@ -214,7 +214,7 @@ def test_only_thinking_is_taken_out_of_an_answer(text, answer):
 )
 def test_a_key_and_an_api_version_are_sent_as_the_makers_own_client_sends_them(talk, server, provider, sdk):
     talk(provider, "Done.", "Done.")
-    make = getattr(importlib.import_module(PROVIDERS[provider].sdk), sdk)
+    make = getattr(importlib.import_module("openai" if provider == "openai" else "anthropic"), sdk)
     (ours,) = server.requests
     with make(api_key=KEY, base_url=server.base_url(provider)) as client:
         client.post(PROVIDERS[provider].dialect.path(ours.body), body=ours.body, cast_to=httpx2.Response)

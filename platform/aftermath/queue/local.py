@@ -45,7 +45,7 @@ def own_queue() -> str:
 
 @contextmanager
 def standing_by(queue: str, agents: Iterable[str]) -> Iterator[list[Standby]]:
-    """Load the SDKs of these agents, and fork as many workers as a command's own queue could need."""
+    """Load what these agents need, and fork as many workers as a command's own queue could need."""
     if queue == SHARED_QUEUE or not can_fork():
         yield []
         return
@@ -63,7 +63,7 @@ def standing_by(queue: str, agents: Iterable[str]) -> Iterator[list[Standby]]:
 def _load(sdks: set[str]) -> None:
     # What loads now lives as long as the process, so looking for garbage in it is wasted.
     gc.disable()
-    for module in (*sdks, "genai_prices.data", "aftermath_runners.providers.sdk_client") if sdks else ():
+    for module in (*filter(None, sdks), "genai_prices.data", "aftermath_runners.providers.client") if sdks else ():
         importlib.import_module(module)
     gc.freeze()
     gc.enable()

@@ -100,10 +100,9 @@ class Dialect(Protocol):
 class Provider:
     """A way to reach models, whose agents are called `name/MODEL`. `label` is for pages.
 
-    `sdk` is the module of its client. `client` makes one from the key, which is None if it should sign in by itself,
-    the URL and the SDK's common options. `headers` gives a request's headers from that key; the SDK's default headers
-    are never sent. `url` is the maker's own server, or empty if each customer has their own; `example_url` then shows
-    its form. `priced_as` is the seller's name in the list of published prices.
+    `headers` gives a request's headers from the key, which is None if it should sign in by itself. `url` is the maker's
+    own server, or empty if each customer has their own; `example_url` then shows its form. `api_root` adds to a URL
+    what comes before the API's paths. `priced_as` is the seller's name in the list of published prices.
 
     `complete_url` turns the value of `url_variable`, which may be empty, into the URL. `header_variables` maps each
     variable that gives headers to its header's name, or to "" if it holds lines of `Name: value`. A provider that can
@@ -112,14 +111,14 @@ class Provider:
 
     `renamed` has the settings that some models take only under another name. `move` rewrites a request for a model
     that is served only by the provider's other API. `events` splits a stream that is not in server-sent events.
-    An SDK that `edits_body` moves part of it into the URL, and is given each request whole.
+
+    An API whose requests an SDK must sign or rearrange names its module in `sdk`. `client` makes that SDK's client from
+    the key, the URL and the common options. The SDK's default headers are never sent.
     """
 
     name: str
     label: str
     dialect: Dialect
-    sdk: str
-    client: Callable[[str | None, str, Json], Any]
     url: str
     key_variable: str
     url_variable: str
@@ -133,7 +132,9 @@ class Provider:
     renamed: Mapping[str, str] = field(default_factory=dict)
     move: Callable[[Json], Json] | None = None
     events: Callable[[bytes], Iterator[str]] | None = None
-    edits_body: bool = False
+    api_root: Callable[[str], str] = str
+    sdk: str = ""
+    client: Callable[[str | None, str, Json], Any] | None = None
 
 
 class CallIds:

@@ -1,4 +1,4 @@
-"""Send one request to a model, through its maker's SDK, with a bounded number of tries."""
+"""Send one request to a model, with a bounded number of tries."""
 
 import json
 import os
@@ -29,19 +29,23 @@ from aftermath_runners.providers.retrying import Patience, TryAgain
 from aftermath_runners.providers.throttle import Throttle
 
 if TYPE_CHECKING:
+    from aftermath_runners.providers.client import Client
     from aftermath_runners.providers.http import Answer
-    from aftermath_runners.providers.sdk_client import SdkClient
 
 # Shorter secrets are the stand-ins that local servers take, such as "ollama", and could be words of a reply.
 _SHORTEST_SECRET = 8
 _MISREAD = (Unreadable, LookupError, TypeError, AttributeError, ValueError)
 
 
+class _Adapted:
+    """The outcome of a try whose settings were refused, and have been adapted for the next."""
+
+
 @dataclass
 class _Route:
     """The client, adapted settings and throttle of one endpoint, shared by all episodes in this process."""
 
-    client: "SdkClient"
+    client: "Client"
     adaptations: Adaptations
     throttle: Throttle = field(default_factory=Throttle)
 
@@ -58,14 +62,14 @@ def _route(provider: Provider, endpoint: Endpoint, timeout: float) -> _Route:
     key = provider.name, endpoint.model, base_url, secrets, endpoint.signs_in, timeout
     with _connecting:
         if key not in _routes:
-            from aftermath_runners.providers.sdk_client import SdkClient
+            from aftermath_runners.providers.client import Client
 
-            _routes[key] = _Route(SdkClient(provider, endpoint, base_url, timeout), Adaptations(provider))
+            _routes[key] = _Route(Client(provider, endpoint, base_url, timeout), Adaptations(provider))
         return _routes[key]
 
 
 def prepare(endpoint: Endpoint, patience: Patience) -> None:
-    """Load an endpoint's SDK and make its client now, so that a request which is timed does not wait for that."""
+    """Make an endpoint's client now, so that a request which is timed does not wait for that."""
     _route(PROVIDERS[endpoint.provider], endpoint, patience.timeout)
 
 
@@ -91,6 +95,12 @@ def send(
     route, dialect = _route(provider, endpoint, patience.timeout), provider.dialect
 
     def attempt() -> Stop | None:
+        # Recursion would make a reference cycle, and keep the whole episode in memory until the next collection.
+        while isinstance(outcome := try_once(), _Adapted):
+            pass
+        return outcome
+
+    def try_once() -> Stop | _Adapted | None:
         before_try()
         with route.throttle.turn():
             body = route.adaptations.apply(request, endpoint.settings)
@@ -108,7 +118,7 @@ def send(
         if stop and (has_answered or stop is not Stop.CONTEXT_OVERFLOW):
             return stop
         if not stop and route.adaptations.learn(status, text, body, endpoint.settings):
-            return attempt()
+            return _Adapted()
         remedy = Remedy.GIVE_UP if stop else remedy_for(status, text, has_answered)
         said = response if error_in(response) or not fault else fault
         cause = f"{endpoint.provider}/{endpoint.model} {describe(status, said)}"

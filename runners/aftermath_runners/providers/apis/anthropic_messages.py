@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from itertools import groupby
-from typing import Any
 
 from aftermath_runners.agents.interface import Conversation
 from aftermath_runners.calls import Call
@@ -156,18 +155,10 @@ def _without_thinking_blocks(message: Json) -> Json:
     return message | {"content": [block for block in message["content"] if not block["type"].endswith("thinking")]}
 
 
-def _client(key: str | None, url: str, options: Json) -> Any:
-    import anthropic
-
-    return anthropic.Anthropic(api_key=key or "none", base_url=url, **options)
-
-
 ANTHROPIC = Provider(
     name="anthropic",
     label="Anthropic",
     dialect=AnthropicMessages(),
-    sdk="anthropic",
-    client=_client,
     headers=lambda key: {**API_VERSION, "Authorization": f"Bearer {key}"},
     url="https://api.anthropic.com",
     key_variable="ANTHROPIC_API_KEY",

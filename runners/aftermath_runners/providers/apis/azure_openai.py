@@ -2,11 +2,10 @@
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any
 from urllib.parse import urlsplit
 
-from aftermath_runners.providers.apis.openai_api import OPENAI, openai_client
-from aftermath_runners.providers.dialect import Json, Provider
+from aftermath_runners.providers.apis.openai_api import OPENAI
+from aftermath_runners.providers.dialect import Provider
 
 AZURE_HOSTS = r"https://[\w-]+\.(openai|cognitiveservices|services\.ai)\.azure\.com(/|$)"
 
@@ -19,10 +18,8 @@ def entra_tokens(scope: str) -> Callable[[], str]:
     return get_bearer_token_provider(DefaultAzureCredential(), scope)
 
 
-def _client(key: str | None, url: str, options: Json) -> Any:
-    if not urlsplit(url).path.strip("/"):
-        url = f"{url.rstrip('/')}/openai/v1"
-    return openai_client(key, url, options)
+def _api_root(url: str) -> str:
+    return url if urlsplit(url).path.strip("/") else f"{url.rstrip('/')}/openai/v1"
 
 
 def _headers(key: str | None) -> dict[str, str]:
@@ -36,8 +33,7 @@ AZURE = Provider(
     name="azure",
     label="Azure OpenAI",
     dialect=OPENAI.dialect,
-    sdk="openai",
-    client=_client,
+    api_root=_api_root,
     headers=_headers,
     url="",
     key_variable="AZURE_OPENAI_API_KEY",

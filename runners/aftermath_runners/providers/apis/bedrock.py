@@ -65,6 +65,5 @@ BEDROCK = Provider(
     complete_url=_complete_url,
     cloud=r"https://bedrock-runtime(-fips)?\.[a-z]+(-[a-z]+)+-\d\.amazonaws\.com(/|$)",
     extra="bedrock",
-    edits_body=True,
     events=_events,
 )

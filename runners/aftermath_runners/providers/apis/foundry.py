@@ -2,7 +2,7 @@
 
 import os
 
-from aftermath_runners.providers.apis.anthropic_messages import ANTHROPIC, API_VERSION, AnthropicMessages
+from aftermath_runners.providers.apis.anthropic_messages import API_VERSION, AnthropicMessages
 from aftermath_runners.providers.apis.azure_openai import AZURE_HOSTS, entra_tokens
 from aftermath_runners.providers.dialect import Provider
 
@@ -22,8 +22,6 @@ FOUNDRY = Provider(
     name="foundry",
     label="Claude on Microsoft Foundry",
     dialect=AnthropicMessages(),
-    sdk="anthropic",
-    client=ANTHROPIC.client,
     headers=_headers,
     url="",
     key_variable="ANTHROPIC_FOUNDRY_API_KEY",

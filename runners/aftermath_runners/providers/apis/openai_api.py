@@ -1,24 +1,14 @@
 """OpenAI, and any server with one of its two APIs."""
 
 from dataclasses import replace
-from typing import Any
 
 from aftermath_runners.providers.apis.openai_responses import ChatOrResponses, OpenAiResponses, from_chat
-from aftermath_runners.providers.dialect import Json, Provider
-
-
-def openai_client(key: str | None, url: str, options: Json) -> Any:
-    import openai
-
-    return openai.OpenAI(api_key=key or "none", base_url=url, **options)
-
+from aftermath_runners.providers.dialect import Provider
 
 OPENAI = Provider(
     name="openai",
     label="OpenAI, or any server with its API",
     dialect=ChatOrResponses(),
-    sdk="openai",
-    client=openai_client,
     headers=lambda key: {"Authorization": f"Bearer {key}"},
     url="https://api.openai.com/v1",
     key_variable="OPENAI_API_KEY",

@@ -44,5 +44,4 @@ VERTEX = Provider(
     complete_url=_complete_url,
     cloud=r"https://([a-z0-9-]+-)?aiplatform(\.(us|eu)\.rep)?\.googleapis\.com/",
     extra="vertex",
-    edits_body=True,
 )
