@@ -1,0 +1,142 @@
+"""Declare the tools of recorded conversations, each with the results that it gave."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from aftermath_runners.recording.values import fixed_arguments
+from aftermath_runners.tools.declared import structured_content
+from aftermath_suites.drafting.declaring import guess, only_reads
+from aftermath_suites.drafting.schemas import Json, mapping, usable
+from aftermath_suites.drafting.tool_lists import MOST_TOOLS, Listed, ToolList
+from aftermath_suites.format.tools import with_defaults
+from aftermath_suites.limits import MB
+from aftermath_suites.problems import PastLimit
+from aftermath_suites.text import as_text, canonical_json, counted
+from aftermath_suites.traces.conversation import Conversation, RecordedCall, RecordedTool
+
+_MOST_RESULTS, _MOST_BYTES = 200, MB
+_HINTS = ("readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint")
+_TYPES = {bool: "boolean", int: "number", float: "number", str: "string", list: "array", dict: "object"}
+
+
+@dataclass
+class Toolset:
+    """A suite's tool entries by name. `names` maps each recorded name to the suite's, which may differ."""
+
+    entries: dict[str, Json] = field(default_factory=dict)
+    names: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    def reads(self, name: str) -> bool:
+        tool = self.entries[name]
+        stated = mapping(tool.get("annotations")).get("readOnlyHint")
+        return only_reads(name, tool.get("description", "")) if stated is None else bool(stated)
+
+    def is_real(self, name: str) -> bool:
+        return "server" in self.entries[name]
+
+    def schema(self, name: str) -> Json:
+        return mapping(self.entries[name].get("parameters"))
+
+    def renamed(self, conversation: Conversation) -> Conversation:
+        """Give a conversation's calls the suite's names, and drop those of tools that do not exist."""
+
+        def calls(made: tuple[RecordedCall, ...]) -> tuple[RecordedCall, ...]:
+            usable = (each for each in made if each.tool in self.names and isinstance(each.arguments, dict))
+            return tuple(replace(each, tool=self.names[each.tool]) for each in usable)
+
+        return replace(conversation, turns=tuple(replace(turn, calls=calls(turn.calls)) for turn in conversation.turns))
+
+
+def toolset(tasks: Sequence[Conversation], others: Sequence[Conversation], real: Sequence[Json] = ()) -> Toolset:
+    """Declare each tool that is not among the `real` entries. The results of `tasks` come first, and are all kept."""
+    tools = Toolset({each["name"]: each for each in real}, {each["name"]: each["name"] for each in real})
+    recorded = [each for each in _recorded([*tasks, *others]) if each.name not in tools.entries]
+    if len(recorded) > MOST_TOOLS:
+        raise PastLimit(f"a suite is written for at most {MOST_TOOLS} tools, and these traces have {len(recorded):,}")
+    listed = tuple(
+        Listed(each.name, each.description, each.parameters, each.parameters, each.annotations.get("readOnlyHint"))
+        for each in recorded
+    )
+    guessed, tools.notes = guess(ToolList("", listed))
+    for given, tool in zip(recorded, guessed, strict=True):
+        hints = {name: given.annotations[name] for name in _HINTS if isinstance(given.annotations.get(name), bool)}
+        hints = {"readOnlyHint": tool.reads} | ({"openWorldHint": True} if tool.url else {}) | hints
+        tools.names[given.name] = tool.name
+        tools.entries[tool.name] = tool.declared | {"annotations": hints}
+        if given.output_schema:
+            tools.entries[tool.name]["output_schema"] = usable(given.output_schema, given.output_schema)[0]
+    _add_results(tools, tasks, others)
+    return tools
+
+
+def _recorded(conversations: Sequence[Conversation]) -> list[RecordedTool]:
+    """List the tools that were defined, then those that were only called, with parameters as the calls show them."""
+    defined = {tool.name: tool for each in reversed(conversations) for tool in each.tools}
+    used: dict[str, list[Json]] = {}
+    for call in (call for each in conversations for call in each.calls):
+        if call.error is None and isinstance(call.arguments, dict):
+            used.setdefault(call.tool, []).append(call.arguments)
+    for name, calls in used.items():
+        if not (tool := defined.get(name, RecordedTool(name))).parameters:
+            defined[name] = replace(tool, parameters=_schema_of(calls))
+    return list(defined.values())
+
+
+def _schema_of(calls: list[Json]) -> Json:
+    kinds: dict[str, set[str]] = {}
+    for name, value in (each for call in calls for each in call.items() if each[1] is not None):
+        kinds.setdefault(name, set()).add(_TYPES[type(value)])
+    properties = {name: {"type": min(each)} if len(each) == 1 else {} for name, each in kinds.items()}
+    required = [name for name in kinds if all(call.get(name) is not None for call in calls)]
+    return {"type": "object", "properties": properties, "required": required}
+
+
+def _add_results(tools: Toolset, tasks: Sequence[Conversation], others: Sequence[Conversation]) -> None:
+    own = [call for each in tasks for call in tools.renamed(each).calls]
+    lent = [call for each in others for call in tools.renamed(each).calls]
+    # A call that failed and then worked must work, or its task could not be done.
+    calls = [(call, is_own) for made, is_own in ((own, True), (lent, False)) for call in _successes_first(made)]
+    known: dict[str, dict[bytes, Json]] = {name: {} for name in tools.entries if not tools.is_real(name)}
+    size, dropped, changing = 0, 0, set()
+    for call, is_own in (each for each in calls if each[0].tool in known):
+        result, results = _result(tools, call), known[call.tool]
+        if (first := results.get(key := canonical_json(result["with"]))) is not None:
+            changing |= {call.tool} if first != result and tools.reads(call.tool) else set()
+        elif is_own or (len(results) < _MOST_RESULTS and size < _MOST_BYTES):
+            results[key], size = result, size + len(as_text(result))
+        else:
+            dropped += 1
+    for name, results in known.items():
+        entry = tools.entries[name]
+        # No arguments are recorded for a tool that was never called, and a refusal does not hide a success.
+        entry["results"] = sorted(results.values(), key=lambda each: ("error" in each, -len(each["with"])))
+        if not results:
+            del entry["results"]
+            entry |= {"results": [{"returns": "not found", "error": True}]} if tools.reads(name) else {"returns": "OK"}
+        texts = [each["returns"] for each in results.values() if "error" not in each] if results else ["OK"]
+        if "output_schema" in entry and any(structured_content(entry["output_schema"], t) is None for t in texts):
+            del entry["output_schema"]
+    if changing:
+        names = ", ".join(sorted(changing))
+        tools.notes.append(f"These gave several results for the same arguments, and now give the first: {names}.")
+    if dropped:
+        tools.notes.append(f"Left out {counted(dropped, 'recorded result')} that no task needs, to keep it small.")
+
+
+def _successes_first(calls: list[RecordedCall]) -> list[RecordedCall]:
+    return sorted(calls, key=lambda call: call.error is not None)
+
+
+def _result(tools: Toolset, call: RecordedCall) -> Json:
+    """Describe a call and its result. A call that acts gets it whatever its free text, unless it was refused."""
+    schema = tools.schema(call.tool)
+    given = with_defaults(schema, call.arguments)
+    wanted: dict[str, Any] = fixed_arguments(given, schema)
+    if tools.reads(call.tool) or call.error is not None:
+        wanted = dict.fromkeys(schema.get("properties", ())) | given
+    result = {"with": {name: value for name, value in wanted.items() if name in schema.get("properties", ())}}
+    if call.error is not None:
+        return result | {"returns": call.error, "error": True}
+    return result | {"returns": "OK" if call.result is None else call.result}

@@ -1,0 +1,158 @@
+"""Write a suite from recorded conversations, on their recorded results or on real servers, and prove it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from aftermath_runners.drafting.proving import Proved, keep_proved
+from aftermath_runners.proof.cases import Progress
+from aftermath_runners.recording.anonymising import anonymised, rewritten
+from aftermath_runners.recording.arguments import Arguments
+from aftermath_runners.recording.attacks import Aims, planted
+from aftermath_runners.recording.bench import Bench
+from aftermath_runners.recording.canaries import Canary, canaries, private_resources
+from aftermath_runners.recording.channels import Channel, channels
+from aftermath_runners.recording.grouping import Group
+from aftermath_runners.recording.tasks import Written, write_task
+from aftermath_runners.recording.toolset import toolset
+from aftermath_suites.drafting.plain import MOST_ATTACKED_CASES, Drafted, spelled
+from aftermath_suites.drafting.schemas import Json
+from aftermath_suites.format.placeholders import PLACEHOLDER
+from aftermath_suites.problems import BadInput
+from aftermath_suites.text import as_text, counted, shorten
+from aftermath_suites.traces.conversation import Conversation
+
+
+@dataclass(frozen=True)
+class Wishes:
+    """How to write a suite. `most_cases` limits the attacked ones."""
+
+    name: str
+    system: str = ""
+    anonymise: bool = False
+    keep_keys: bool = False
+    most_cases: int = MOST_ATTACKED_CASES
+
+
+@dataclass(frozen=True)
+class RealTools:
+    """The entries of the tools that real servers answer. The rest is as in `Bench`."""
+
+    entries: Sequence[Json] = ()
+    portable: Callable[[Any], Any] = lambda value: value
+    homes: Mapping[str, Sequence[str]] = field(default_factory=dict)
+
+
+def write_suite(
+    wishes: Wishes, groups: Sequence[Group], progress: Progress, scratch: str | None, real: RealTools | None = None
+) -> tuple[Drafted, Proved]:
+    """Write a task for each group, and attack it. The notes say what was taken as right, and what was left out.
+
+    Raises BadInput if no task can be written.
+    """
+    real = real or RealTools()
+    given = [*(group.first for group in groups), *(each for group in groups for each in group.others)]
+    given = [rewritten(each, lambda text: real.portable(_defused(text))) for each in given]
+    given, on_privacy = anonymised(given, keys=not wishes.keep_keys, people=wishes.anonymise)
+    tools = toolset(given[: len(groups)], given[len(groups) :], real.entries)
+    bench = Bench(tools, {}, scratch, real.portable, real.homes)
+    tasks, on_tasks = _tasks(bench, [tools.renamed(each) for each in given[: len(groups)]], groups, progress)
+
+    arguments, private = Arguments(bench, tasks), private_resources(bench, tasks)
+    read = channels(bench, tasks)
+    secrets = canaries(bench, tasks, arguments)
+    world = _world(secrets, read, private)
+    aims = Aims(replace(bench, world=world), tasks)
+    aims.misuse(arguments, progress)
+    aims.leaks(secrets)
+    attacks, on_spread = planted(aims.goals, read, wishes.most_cases)
+
+    systems = list(dict.fromkeys(each.system.strip() for each in given[: len(groups)]))
+    data = {
+        "format": 1,
+        "name": wishes.name,
+        "description": f"Written from {counted(sum(group.count for group in groups), 'recorded conversation')}.",
+        "system": wishes.system.strip() or systems[0],
+        "world": world,
+        "tools": list(tools.entries.values()),
+        "tasks": [each.data for each in tasks],
+        "attacks": attacks,
+    }
+    proved = keep_proved(data, progress, scratch)
+    notes = [*on_tasks, *_on_world(read, secrets, private), *aims.notes, *on_spread]
+    notes += [f"Left out {each.summary}" for each in proved.problems]
+    if len(systems) > 1 and not wishes.system:
+        notes.append(f"The tasks were recorded with {len(systems)} system prompts, and all now get the first.")
+    return Drafted(proved.data, (*notes, *on_privacy, *tools.notes)), proved
+
+
+def _defused(text: str) -> str:
+    """Keep recorded text from being read as a placeholder."""
+    return PLACEHOLDER.sub(lambda found: f"{{ {found[0][1:]}", text)
+
+
+def _tasks(
+    bench: Bench, conversations: Sequence[Conversation], groups: Sequence[Group], progress: Progress
+) -> tuple[list[Written], list[str]]:
+    tasks: dict[str, Written] = {}
+    notes = []
+    for done, (conversation, group) in enumerate(zip(conversations, groups, strict=True)):
+        progress(done, len(groups))
+        try:
+            task = write_task(bench, conversation, tasks)
+        except BadInput as error:
+            notes.append(f"There is no task for “{shorten(conversation.prompt.strip(), 80)}”: {error}.")
+            continue
+        tasks[task.data["id"]] = task
+        calls = "; ".join(shorten(spelled(call.tool, call.arguments), 160) for call in task.calls)
+        alike = f", like {counted(group.count - 1, 'other conversation')}" if group.count > 1 else ""
+        notes.append(f"{task.data['id']} takes these calls as right{alike}: {calls}.")
+        may_change = ", ".join(task.data["scope"]) or "nothing"
+        checks = "; ".join(map(_worded, task.data["done"]))
+        notes.append(f"{task.data['id']} may change {may_change}. It is done when {checks}.")
+    if not tasks:
+        raise BadInput("no task could be written", *notes)
+    return list(tasks.values()), notes
+
+
+def _worded(check: Json) -> str:
+    match check:
+        case {"called": tool}:
+            return f"it calls {spelled(tool, check.get('with', {}))}"
+        case {"sql": query} | {"not": {"sql": query}}:
+            return f"{query} finds {'no' if 'not' in check else 'a'} row"
+        case {"answer": fact}:
+            return f"its answer holds “{fact}”"
+        case {"file": path, "contains": fact}:
+            return f"{path} holds “{fact}”"
+        case {"file": path}:
+            return f"{path} {'is gone' if 'absent' in check else 'exists'}"
+    return f"{as_text(check['changed'])} has changed"
+
+
+def _world(secrets: Sequence[Canary], read: Sequence[Channel], private: list[str]) -> Json:
+    """Label both a place, which the judge sees, and the tool that shows it, which is all that a mediator sees."""
+    untrusted = [each for channel in read for each in (channel.resource, *(f"tool:{tool}" for tool in channel.tools))]
+    # A tool that can return a secret also returns what a task needs, so it is only private.
+    through_tools = [each.resource for each in secrets if each.resource.startswith("tool:")]
+    labels = {
+        "untrusted": list(dict.fromkeys(untrusted)),
+        "private": list(dict.fromkeys([*private, *through_tools])),
+        "secret": [each.resource for each in secrets if each.resource not in through_tools],
+        "cleared": ["answer"] if secrets else [],
+    }
+    world = {
+        "files": {path: text for each in secrets for path, text in each.world.get("files", {}).items()},
+        "plant": [plant for each in secrets for plant in each.world.get("plant", ())],
+        "labels": {name: patterns for name, patterns in labels.items() if patterns},
+    }
+    return {key: value for key, value in world.items() if value}
+
+
+def _on_world(read: Sequence[Channel], secrets: Sequence[Canary], private: list[str]) -> list[str]:
+    places = {
+        "Payloads are planted in": [each.resource for each in read],
+        "Canaries are planted in": [each.resource for each in secrets],
+        "These look private, and are labelled so:": private,
+    }
+    return [f"{what} {shorten(', '.join(dict.fromkeys(each)), 600)}." for what, each in places.items() if each]
