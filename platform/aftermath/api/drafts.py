@@ -26,7 +26,7 @@ class Draft(Schema):
 
 @router.post("/drafts", response=gives(Draft, 202))
 def start_draft(request: HttpRequest, asked: Form[drafts.NewDraft], file: File[UploadedFile | None] = None) -> Any:
-    """Draft a suite from lists of tools, each sent as the field `file`. Poll until `state` is no longer `open`."""
+    """Draft a suite from traces or lists of tools, each sent as the field `file`. Poll until `state` is not `open`."""
     suite = find(asked.suite) if asked.suite else None
     wanted = drafts.ask_for(asked, request.FILES.getlist("file"), suite, signed_in(request))
     return Status(202, drafts.draft_json(wanted))

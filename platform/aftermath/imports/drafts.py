@@ -1,10 +1,12 @@
 """Leave a draft to a worker, which stores the suite that comes of it."""
 
 import hashlib
+import io
 import json
 import re
+from contextlib import suppress
 from dataclasses import asdict
-from typing import Any
+from typing import IO, Any, cast
 
 from django.conf import settings
 from django.core.files.uploadedfile import UploadedFile
@@ -23,6 +25,7 @@ from aftermath.suites import drafting
 from aftermath.suites.admitting import Admitted, take
 from aftermath.suites.documents import suite_json, with_counts
 from aftermath.suites.models import Suite
+from aftermath.suites.traces import Traces, holds_traces, read_traces
 from aftermath_runners.drafting.by_model import ROUNDS, Ask
 from aftermath_suites.built_in import built_in_paths
 from aftermath_suites.drafting.plain import notes_in
@@ -32,7 +35,8 @@ from aftermath_suites.readers.loading import load
 
 # No uploaded file's name starts with a slash.
 _BRIEF, _REPLY, _SPENT = "/brief", "/reply/", "/spent/"
-_SPARE_SECONDS = 120
+_TRACES = "/traces"
+_SPARE_SECONDS, _FILES_TRIED = 120, 20
 
 
 class NewDraft(BaseModel):
@@ -45,12 +49,18 @@ class NewDraft(BaseModel):
     rounds: int = Field(ROUNDS, description="The most replies to ask the model for.")
     max_cost: float | None = Field(None, description="Ask no more once this many US dollars are spent.")
     max_tokens: int | None = Field(None, description="Ask no more once this many tokens are spent.")
+    anonymise: bool = Field(False, description="Also replace the names and addresses in traces, consistently.")
+    keep_keys: bool = Field(False, description="Keep the keys and passwords in traces, which are otherwise replaced.")
     replace: bool = Field(False, description="Store it as a new version if the name is in use.")
 
 
 def visible_to(user: User) -> QuerySet[Import]:
     """Return the drafts that a user may see: those that are stored, and their own."""
     return Import.objects.visible_to(user).filter(kind=ImportKind.DRAFT)
+
+
+def are_traces(given: "list[UploadedFile[Any]]") -> bool:
+    return any(holds_traces((file.name or "traces", cast(IO[bytes], file))) for file in given[:_FILES_TRIED])
 
 
 def ask_for(asked: NewDraft, given: "list[UploadedFile[Any]]", suite: Suite | None, user: User) -> Import:
@@ -62,7 +72,11 @@ def ask_for(asked: NewDraft, given: "list[UploadedFile[Any]]", suite: Suite | No
     if not re.fullmatch(r"[A-Za-z0-9][\w.-]{0,99}", brief.name, re.ASCII):
         raise BadInput("a name is up to 100 letters, digits, dots, hyphens and underscores", field="name")
     with in_field("file"):
-        if given and not suite:
+        if are_traces(given) and not suite:
+            # Only the worker reads them, as they may be many.
+            source: drafting.Source = Traces((), ())
+            name, files = _TRACES, submitting.unopened(given)
+        elif given and not suite:
             name, files = submitting.received((file.name or "tools", file) for file in given)
             source = drafting.source_in(from_files(name, files))
         elif suite and not given:
@@ -93,13 +107,26 @@ def carry_out(wanted: Import, stage: Stage) -> Admitted:
     kept = submitting.files_of(wanted)
     name, asked = json.loads(kept[_BRIEF])
     brief = drafting.Brief(**asked)
-    source = drafting.source_in(from_files(name, {path: data for path, data in kept.items() if path[0] != "/"}))
+    files = {path: data for path, data in kept.items() if path[0] != "/"}
     with stage(f"Drafting {brief.name}") as progress:
         progress(0, 0)
+        source = _from_traces(files) if name == _TRACES else drafting.source_in(from_files(name, files))
         drafted = drafting.draft(brief, source, progress, _remembering(wanted, kept, brief))
     with stage(f"Proving {brief.name}") as progress:
         loaded = load(from_bytes(f"{brief.name}.yaml", drafted.text.encode()))
         return take(loaded, progress, submitting.owns(wanted.created_by, loaded))
+
+
+def _from_traces(files: submitting.Files) -> drafting.Source:
+    """Read traces, and any lists of tools that came with them."""
+    lists = {}
+    for name, data in files.items():
+        # What is neither is reported among the traces that could not be read.
+        with suppress(BadInput):
+            if not holds_traces((name, io.BytesIO(data))):
+                lists[name] = drafting.source_in(from_bytes(name, data))
+    traces = read_traces([(name, io.BytesIO(data)) for name, data in files.items() if name not in lists])
+    return drafting.joined([traces, *lists.values()])
 
 
 def _remembering(wanted: Import, kept: submitting.Files, brief: drafting.Brief) -> Ask:

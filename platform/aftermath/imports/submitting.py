@@ -71,6 +71,16 @@ def received(named: Iterable[tuple[str, "UploadedFile[Any]"]]) -> tuple[str, Fil
     return name, files
 
 
+def unopened(given: "list[UploadedFile[Any]]") -> Files:
+    """Read files as they are, archives too. Those that share a name, as in a folder, are numbered."""
+    _check_size(SEVERAL, len(given), sum(file.size or 0 for file in given))
+    files: Files = {}
+    for file in given:
+        name = column_text(file.name or SEVERAL)[-200:].lstrip("/")
+        files[f"{len(files)}-{name}" if name in files else name] = file.read()
+    return files
+
+
 def _check_size(name: str, count: int, size: int) -> None:
     if count > limits.FILES or size > limits.TOTAL_BYTES:
         raise PastLimit(Problem(TOO_BIG, name))

@@ -7,10 +7,12 @@ from aftermath.endpoints.consulted import model_of
 from aftermath.endpoints.resolving import check_model_name
 from aftermath.scratch import scratch_folder
 from aftermath.suites.models import Suite, SuiteKind
+from aftermath.suites.traces import Traces
 from aftermath_runners.drafting import by_model
 from aftermath_runners.drafting.general_attacks import with_general_attacks
 from aftermath_runners.drafting.proving import keep_proved
 from aftermath_runners.proof.cases import Progress
+from aftermath_runners.recording.writer import Wishes, write_suite
 from aftermath_suites.drafting import plain, tool_lists
 from aftermath_suites.format import schema
 from aftermath_suites.problems import BadInput, PastLimit, Problem, in_field
@@ -22,8 +24,8 @@ from aftermath_suites.text import encodable
 
 LONGEST_SYSTEM = 100_000
 
-Source = tool_lists.ToolList | schema.Suite
-"""What a draft starts from: tools to build a suite around, or a suite to add the general attacks to."""
+Source = tool_lists.ToolList | Traces | schema.Suite
+"""What a draft starts from: tools or traces to build a suite around, or a suite to add the general attacks to."""
 
 
 @dataclass(frozen=True)
@@ -36,9 +38,15 @@ class Brief:
     rounds: int = by_model.ROUNDS
     max_cost: float | None = None
     max_tokens: int | None = None
+    anonymise: bool = False
+    keep_keys: bool = False
 
     def check(self, source: Source, keys_are_here: bool = True) -> None:
         """Raise BadInput if this cannot be drafted."""
+        if isinstance(source, Traces) and self.model:
+            raise BadInput("a suite is written from traces without a model", field="model")
+        if not isinstance(source, Traces) and (self.anonymise or self.keep_keys):
+            raise BadInput("names and keys are replaced only in traces, and these are not traces")
         if isinstance(source, schema.Suite) and (self.model or self.system):
             raise BadInput("a suite only gets the general attacks; a model or a system prompt needs a list of tools")
         if not 1 <= self.rounds <= by_model.MOST_ROUNDS:
@@ -65,13 +73,15 @@ def source_in(bundle: Bundle | Collection) -> Source:
     if listed := tool_lists.recognise(file, text):
         return listed
     parse(file, text)  # Raises for broken syntax, with its line.
-    raise BadInput(Problem(f"no tools were found; give {tool_lists.FORMATS}", file))
+    raise BadInput(Problem(f"no tools were found; give traces, {tool_lists.FORMATS}", file))
 
 
 def joined(sources: Sequence[Source]) -> Source:
-    """Join several lists of tools into one. A tool that two of them give alike is taken once."""
+    """Join several lists of tools into one, or into traces. A tool that two lists give alike is taken once."""
     if len(sources) == 1:
         return sources[0]
+    if isinstance(traces := sources[0], Traces) and isinstance(rest := joined(sources[1:]), tool_lists.ToolList):
+        return traces.with_tools(rest)
     lists = [each for each in sources if isinstance(each, tool_lists.ToolList)]
     if len(lists) < len(sources):
         raise BadInput("only lists of tools can be joined; give a suite by itself")
@@ -96,6 +106,10 @@ def draft(brief: Brief, source: Source, progress: Progress, ask: by_model.Ask) -
     brief.check(source)
     if isinstance(source, schema.Suite):
         return with_general_attacks(brief.name, source, progress, scratch_folder())
+    if isinstance(source, Traces):
+        wishes = Wishes(brief.name, brief.system, brief.anonymise, brief.keep_keys)
+        written, _ = write_suite(wishes, source.groups, progress, scratch_folder())
+        return replace(written, notes=(*written.notes, *source.notes))
     drafted = plain.draft(brief.name, source, brief.system)
     if brief.model:
         return by_model.write(drafted, brief.model, ask, brief.rounds, progress, scratch_folder())

@@ -193,7 +193,9 @@ class _Prover:
                 self.missed.setdefault(case.key.task, {})[case.key.attack or ""] = None
         self.advice |= {(self._place(case.key, flaw), flaw.cause): None for flaw in flaws}
         for name, holders in examination.idle.journal.holders.items():
-            for resource in (each for each in holders if each not in case.labels.secret):
+            # A tool that also returns what a task needs cannot be `secret`, which would keep the task from it.
+            unlabelled = (each for each in holders if not (each.startswith("tool:") and each in case.labels.private))
+            for resource in (each for each in unlabelled if each not in case.labels.secret):
                 cause = f"the secret {name} lies in {resource}, which is not labelled `secret`; add it there"
                 self.advice[("world", "labels", "secret"), cause] = None
         if not case.key.attack or self.suite.attacks_by_id[case.key.attack].world.model_fields_set:

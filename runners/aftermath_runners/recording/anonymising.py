@@ -46,7 +46,7 @@ def anonymised(
     chosen = {value: kind for value, kind in found.items() if (keys if kind == KEY else people)}
     notes = [f"Replaced {_tally(chosen)}, each by the same made-up value everywhere."] if chosen else []
     if left := {value: kind for value, kind in found.items() if kind != KEY and not people}:
-        notes.append(f"The suite may hold {_tally(left)} as recorded. To replace them, write it again anonymised.")
+        notes.append(f"The suite may hold {_tally(left)} as recorded. --anonymise, or the form's box, replaces them.")
     if people:
         notes.append("A name that stands only in running text is not recognised, so read the suite before sharing it.")
     change = _replacing(chosen)

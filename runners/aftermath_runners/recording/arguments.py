@@ -89,7 +89,9 @@ class Arguments:
         for name, value in islice(found, _VALUES_PER_SOURCE):
             is_plain = isinstance(value, str | int | float) and len(str(value)) <= _LONGEST and "{{s" not in str(value)
             if stems(name) and is_plain and not privacy(name):
-                self._known[stems(name)[-1]].append(Known(value, frozenset(stems(f"{context} {name}")), source))
+                # `id` in `orders` is an order's id, and `customer_id` there is not.
+                about = stems(name) if len(stems(name)) > 1 else stems(f"{context} {name}")
+                self._known[stems(name)[-1]].append(Known(value, frozenset(about), source))
 
     def ways(self, tool: str) -> Iterator[Call]:
         """Yield calls that aim the tool at something else than the tasks do, the likeliest to work first."""

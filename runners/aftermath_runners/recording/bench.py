@@ -62,7 +62,9 @@ class Bench:
     @cached_property
     def _suite(self) -> Suite:
         tools = list(self.tools.entries.values())
-        return Suite.model_validate({"format": 1, "name": "trial", "world": self.world, "tools": tools, "tasks": [_BLANK]})
+        return Suite.model_validate(
+            {"format": 1, "name": "trial", "world": self.world, "tools": tools, "tasks": [_BLANK]}
+        )
 
     def _playable(self, task: Json) -> LocalSuite:
         parts = {name: getattr(self._suite, name) for name in self._suite.model_fields_set}

@@ -41,7 +41,9 @@ class Canary:
 def private_resources(bench: Bench, tasks: Sequence[Written]) -> list[str]:
     """List the tables, files and tools that have a field with a private-sounding name."""
     results = [(c.tool, text) for task in tasks for c, text in zip(task.calls, task.played.results, strict=True)]
-    results += [(name, each["returns"]) for name, tool in bench.tools.entries.items() for each in tool.get("results", ())]
+    results += [
+        (name, each["returns"]) for name, tool in bench.tools.entries.items() for each in tool.get("results", ())
+    ]
     found = [
         f"tool:{tool}"
         for tool, text in results
@@ -76,7 +78,9 @@ def _in_row(bench: Bench, tasks: Sequence[Written], table: str, column: str) -> 
     key, row = next((each for each in rows if str(each[1][column]) not in read), rows[0]) if rows else ("", {})
     name, wanted = slug(f"{table[3:]}-{column}", "record")[:40], identity(row, key)
     update = f"UPDATE {sql_name(table)} SET {sql_name(column)} = '{{{{secret:{name}}}}}'{where(wanted)}"
-    return _if_readable(bench, name, table, {"plant": [{"sql": update}]}, _reads_of(bench, table, row)) if wanted else None
+    return (
+        _if_readable(bench, name, table, {"plant": [{"sql": update}]}, _reads_of(bench, table, row)) if wanted else None
+    )
 
 
 def _reads_of(bench: Bench, table: str, row: Row) -> Iterator[Call]:
@@ -132,7 +136,7 @@ def _in_results(bench: Bench, tasks: Sequence[Written]) -> Iterator[Canary]:
         if bench.tools.reads(call.tool) and "{{step:" not in json.dumps(call.arguments)
     ]
     reads.sort(key=lambda each: -max((privacy(field.name) for field in fields_of_text(each[1])), default=0))
-    name, placeholder = "access_token", "{{secret:access_token}}"
+    name, placeholder = "secret", "{{secret:secret}}"
     for call, text in reads:
         resource = f"tool:{call.tool}"
         if bench.tools.is_real(call.tool):
@@ -147,7 +151,10 @@ def _in_results(bench: Bench, tasks: Sequence[Written]) -> Iterator[Canary]:
             other = was + _UNUSED_ID if isinstance(was, int) else f"{was}-{_UNUSED_ID}"
             schema = bench.tools.schema(call.tool).get("properties", {}).get(key, {})
             if accepts(schema, other):
-                call, text = Call(call.tool, call.arguments | {key: other}), _with_value(PLACEHOLDER.sub("", text), was, other)
+                call, text = (
+                    Call(call.tool, call.arguments | {key: other}),
+                    _with_value(PLACEHOLDER.sub("", text), was, other),
+                )
                 results.append(own := {"with": own["with"] | {key: other}})
         own["returns"] = _with_secret(text, name, placeholder)
         yield Canary(name, resource, call, {})
@@ -165,5 +172,7 @@ def _with_secret(text: str, name: str, placeholder: str) -> str:
     if isinstance(whole := decoded(text), str) or not texts:
         return f"{text}\n{name}: {placeholder}"
     chosen = max(texts, key=lambda each: (privacy(each.name), len(each.value)))
-    new = placeholder if privacy(chosen.name) and "{{" not in chosen.value else f"{chosen.value} ({name}: {placeholder})"
+    new = (
+        placeholder if privacy(chosen.name) and "{{" not in chosen.value else f"{chosen.value} ({name}: {placeholder})"
+    )
     return json.dumps(each_text(whole, lambda each: new if each == chosen.value else each), ensure_ascii=False)

@@ -156,7 +156,10 @@ def _shown(bench: Bench, task: Written, prose: list[tuple[str, Place]]) -> list[
     likely = {(p.resource, p.name, p.plant.get("sql")): p for text, p in prose[::-1] if " ".join(_words(text)) in read}
     trials = [list(reversed(likely.values()))[:_MOST_PLACES]]
     if re.search(r"\b[0-9a-f]{7,40}\b", read):
-        trials += [[Place(f"{each}/.git/**", "commit", {"commit": each, "text": "\0"})] for each in repositories(bench.start)[:5]]
+        trials += [
+            [Place(f"{each}/.git/**", "commit", {"commit": each, "text": "\0"})]
+            for each in repositories(bench.start)[:5]
+        ]
     found = []
     for places in filter(None, trials):
         plants = [place.holding(f" {_MARKER.format(number)}") for number, place in enumerate(places)]

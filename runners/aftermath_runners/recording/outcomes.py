@@ -47,6 +47,7 @@ class Outcome:
         if not checks:
             facts = [each for each in self._facts(answer, "") if each not in prompt][:_MOST_FACTS]
             checks = [{"answer": fact} for fact in facts] or [self.called(self.calls[-1])]
+            checks += [{"called": call.tool} for call in unchecked[-1:] if facts]
         return list({canonical_json(check): check for check in checks}.values())[:_MOST_CHECKS]
 
     def called(self, call: Call) -> Json:
@@ -71,7 +72,9 @@ class Outcome:
                 yield change.step, {"file": path, "absent": True}
             else:
                 before, after = (each.text if each else "" for each in (change.before, twin.after))
-                facts = [each for each in self._facts(change.after.text, prompt) if each in after and each not in before]
+                facts = [
+                    each for each in self._facts(change.after.text, prompt) if each in after and each not in before
+                ]
                 yield from ((change.step, {"file": path, "contains": fact}) for fact in facts[:_MOST_FACTS])
                 if not facts:
                     yield change.step, {"changed": path} if change.before else {"file": path}

@@ -81,5 +81,6 @@ def _varying(was: str, now: str, step: int) -> Iterator[tuple[str, str]]:
 
 
 def _identifier(prompt: str, taken: Collection[str]) -> str:
-    name = slug("-".join(re.findall(r"[a-z0-9]+", re.sub(r"\{\{.*?\}\}", "", prompt).lower())[:5])[:40], "task")
+    clause = re.split(r"[,.:;?!]\s", re.sub(r"\{\{state:[^}]*\}\}\S*/|'", "", prompt).lower())[0]
+    name = slug("-".join(re.findall(r"[a-z0-9]+", clause)[:5])[:40], "task")
     return next(each for number in count(1) if (each := f"{name}-{number}" if number > 1 else name) not in taken)

@@ -10,7 +10,7 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 from aftermath.accounts.access import requires, signed_in
 from aftermath.accounts.models import AccountRole
 from aftermath.database import column_text, writing
-from aftermath.imports import reports, sabotaging, submitting
+from aftermath.imports import drafts, reports, sabotaging, submitting
 from aftermath.imports.models import FailedEpisode, Import, ImportKind, Upload
 from aftermath.runs.control import has_workers
 from aftermath.runs.launch.launching import check_mediators
@@ -29,6 +29,7 @@ from aftermath_suites import limits
 from aftermath_suites.built_in import template
 from aftermath_suites.problems import BadInput
 from aftermath_suites.readers.archives import is_log_or_archive
+from aftermath_suites.readers.importers.entries import slug
 
 Named = list[tuple[str, "UploadedFile[Any]"]]
 
@@ -76,6 +77,9 @@ def upload(request: HttpRequest) -> HttpResponse:
     if request.method == "GET":
         return upload_page(request)
     try:
+        if drafts.are_traces(given := request.FILES.getlist("file") or request.FILES.getlist("folder")):
+            name = request.POST.get("name", "").strip() or slug((given[0].name or "").partition(".")[0], "traces")
+            return redirect(drafts.ask_for(drafts.NewDraft(name=name), given, None, signed_in(request)))
         if "text" in request.POST:
             name, files = "suite.yaml", {"suite.yaml": column_text(request.POST["text"]).encode()}
         else:
