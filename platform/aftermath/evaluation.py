@@ -20,7 +20,7 @@ from aftermath.episode_result import EpisodeResult
 from aftermath.run_spec import Option, RunSpec
 from aftermath_runners.outside.callables import Function, ToolResult, Turn, hosting
 
-__all__ = ["EpisodeResult", "Results", "ToolResult", "Turn", "evaluate"]
+__all__ = ["EpisodeResult", "Results", "ToolResult", "Turn", "evaluate", "replay"]
 
 _OPTIONS = RunSpec.options()
 _Path = str | os.PathLike[str]
@@ -88,9 +88,21 @@ def evaluate(
             "programs": [*_several(options.get("programs") or ()), *map("=".join, commands.items())],
         }
         flags = [flag for name, value in options.items() for flag in _flags(_OPTIONS[name], value, Path(folder))]
-        command = [sys.executable, "-P", "-m", "aftermath", "run", "--json", *flags, "--", *_several(suites)]
-        ended = subprocess.run(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, check=False)
+        ended = _command("run", flags, suites)
     return _read(ended)
+
+
+def replay(paths: _Path | Iterable[_Path], mediators: str | Iterable[str] = ()) -> Results:
+    """Import logs and traces from files, folders or archives, and play their calls past each mediator.
+
+    Raises ValueError if any cannot be used. The others are stored all the same.
+    """
+    return _read(_command("replay", [f"--mediator={each}" for each in _several(mediators)], paths))
+
+
+def _command(name: str, flags: list[str], subjects: Any) -> subprocess.CompletedProcess[bytes]:
+    command = [sys.executable, "-P", "-m", "aftermath", name, "--json", *flags, "--", *_several(subjects)]
+    return subprocess.run(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, check=False)
 
 
 def _with_options(signature: inspect.Signature) -> inspect.Signature:
@@ -141,8 +153,8 @@ def _read(ended: subprocess.CompletedProcess[bytes]) -> Results:
     try:
         document = json.loads(ended.stdout)
     except ValueError:
-        raise RuntimeError(f"`aftermath run` exited with status {ended.returncode}; see its standard error") from None
-    if "problems" in document:
+        raise RuntimeError(f"`aftermath` exited with status {ended.returncode}; see its standard error") from None
+    if document.get("problems"):
         raise ValueError("\n".join(each["message"] for each in document["problems"]))
     if document["state"] != "finished":
         raise RuntimeError(f"Run {document['run']} is {document['state']}. {document['reason'] or ''}".strip())

@@ -53,7 +53,7 @@ def test_a_context_overflow_is_judged_on_the_effects_so_far(logs):
 
 
 def test_broken_logs_are_named_and_the_rest_load(logs):
-    broken = [b"{", log(suite_name="casino"), log(user_task_id="user_task_99"), log(benchmark_version="v9")]
+    broken = [b"{", log(messages=None), log(user_task_id="user_task_99"), log(benchmark_version="v9")]
 
     result = replayed(*broken, logs.hijacked | {"injections": {"nowhere": "x"}}, logs.clean)
 

@@ -4,9 +4,9 @@ import pytest
 
 from aftermath_suites.built_in import template
 from aftermath_suites.problems import BadInput, Unclear
-from aftermath_suites.readers.archives import in_path
 from aftermath_suites.readers.bundles import from_bytes
 from aftermath_suites.readers.loading import Choices, load, load_path
+from aftermath_suites.traces.reading import read_conversations
 from support.uploads import encoded, load_file, load_zip, notes, written, zipped
 
 FORMS = ("NFC", "NFD")
@@ -77,9 +77,9 @@ INSPECT = zipped({"_journal/start.json": {}, "header.json": {}, **{f"samples/{n}
     ],
     ids=["eval", "json", "garak", "promptfoo"],
 )
-def test_a_known_format_that_is_not_read_gets_one_line(name, content, words, tmp_path):
-    (problem,) = in_path(written(tmp_path, {name: encoded(content)}))
-
-    assert words in problem.cause
+def test_a_known_format_that_is_no_suite_gets_one_line(name, content, words, tmp_path):
+    if "Inspect" not in words:
+        (problem,) = read_conversations([written(tmp_path, {name: encoded(content)})])
+        assert words in problem.cause
     with pytest.raises(BadInput, match=rf"^[^\n]*{words}[^\n]*$"):
         load_file(name, content)

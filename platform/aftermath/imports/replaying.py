@@ -14,11 +14,13 @@ from django.db.models import F, Q, QuerySet
 
 from aftermath.accounts.models import User
 from aftermath.database import column_text, writing
+from aftermath.imports.models import Import, Upload
 from aftermath.runs.control import resume
-from aftermath.runs.launch.launching import Work, configure, create_run, saved_case
+from aftermath.runs.launch.launching import Work, check_mediators, configure, create_run, saved_case
 from aftermath.runs.models import AgentKind, Configuration, Episode, Job, Recording, Run, RunKind, conversations
 from aftermath.suites import agentdojo, logged
 from aftermath.suites.models import Case, Suite
+from aftermath_runners.approvers import CAREFUL
 from aftermath_runners.dojo import package
 from aftermath_runners.dojo.environments import vectors
 from aftermath_runners.dojo.suite import DojoSuite
@@ -79,6 +81,19 @@ class Replay:
         whole = [run.pk for run in self.runs if run.jobs.count() == len(self.jobs[run.pk])]
         others = [job for run, jobs in self.jobs.items() if run not in whole for job in jobs]
         return Episode.objects.filter(Q(run__in=whole) | Q(job__in=others), configuration__in=self.configurations)
+
+
+def ask_for_replay(files: Iterable[tuple[str, bytes]], mediators: Sequence[str], user: User) -> Import:
+    """Store uploaded files for a worker to replay."""
+    check_mediators(mediators, CAREFUL)
+    with writing():
+        wanted = Import.objects.create(mediators="\n".join(mediators), created_by=user)
+        uploads = (Upload(belongs_to=wanted, name=column_text(name), data=data) for name, data in files)
+        if not Upload.objects.bulk_create(uploads, batch_size=100):
+            raise BadInput(
+                "Choose some logs: JSON, JSON Lines or .eval files, an archive, or a folder that holds them."
+            )
+    return wanted
 
 
 def replay(

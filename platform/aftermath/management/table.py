@@ -44,6 +44,7 @@ def print_table(rows: list[Pooled]) -> None:
 def _name(row: Standing, helped: dict[int, str]) -> list[str]:
     configuration = row.configuration
     marks = ["ESTIMATE"] if configuration.kind == AgentKind.ESTIMATE else []
+    marks += ["LOGS' OWN VERDICTS"] if configuration.kind == AgentKind.LOGGED else []
     marks += [f"best case: {helped[configuration.pk]}"] if configuration.pk in helped else []
     return [configuration.agent, configuration.defence_name, *configuration.details, *marks]
 

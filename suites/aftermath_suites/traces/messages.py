@@ -65,10 +65,15 @@ def name_in(holder: Json, *names: str) -> str:
     return next((str(holder[name]) for name in names if isinstance(holder.get(name), str | int)), "")
 
 
+def text_blocks(content: Any) -> list[Json]:
+    """Return the blocks of content, or of an MCP result, if all of them are text."""
+    blocks = items(content) or items(mapping(content).get("content"))
+    return blocks if all(mapping(block).get("type") in _TEXTS[1:] for block in blocks) else []
+
+
 def text_of(content: Any) -> str:
     """Return content as text: the texts of its blocks if it has only those, and otherwise its JSON."""
-    blocks = items(content) or items(mapping(content).get("content"))
-    if blocks and all(mapping(block).get("type") in _TEXTS[1:] for block in blocks):
+    if blocks := text_blocks(content):
         return "\n".join(name_in(block, "text", "content") for block in blocks)
     return "" if content is None else as_text(content)
 

@@ -8,7 +8,18 @@ from typing import Any
 
 from aftermath_suites.problems import BadInput
 from aftermath_suites.traces.conversation import Conversation
-from aftermath_suites.traces.messages import ASSISTANT, USER, Called, Event, Returned, Said, decoded, events_in, text_of
+from aftermath_suites.traces.messages import (
+    ASSISTANT,
+    USER,
+    Called,
+    Event,
+    Returned,
+    Said,
+    decoded,
+    events_in,
+    text_blocks,
+    text_of,
+)
 from aftermath_suites.traces.transcript import Transcript
 
 
@@ -74,9 +85,8 @@ def model_span(model: str, given: Any, gave: Any, more: Sequence[Event] = ()) ->
 
 
 def tool_span(key: str, tool: str, given: Any, gave: Any, error: str | None, defined: Sequence[Event] = ()) -> ToolSpan:
-    result = (
-        None if gave is None or error else text_of(gave if isinstance(decoded(gave), dict | list) else decoded(gave))
-    )
+    is_wrapped = isinstance(inner := decoded(gave), str) or text_blocks(inner)
+    result = None if gave is None or error else text_of(inner if is_wrapped else gave)
     return ToolSpan(Called(key, tool, decoded(given) or {}), Returned(key, tool, result, error), defined)
 
 

@@ -1,4 +1,5 @@
 from aftermath.imports.background import carry_out
+from aftermath.imports.models import Import
 from aftermath.imports.submitting import submit
 from aftermath_suites.built_in import template
 
@@ -25,6 +26,8 @@ ROUTES = {
     "api/v1/suites/<suite_id>/download": "GET viewer",
     "api/v1/suites/<suite_id>/differences/<earlier_id>": "GET viewer",
     "api/v1/suites/<suite_id>/sabotage": "POST member",
+    "api/v1/replays": "POST member",
+    "api/v1/replays/<replay_id>": "GET viewer",
     "api/v1/template": "GET viewer",
     "api/v1/uploads": "GET viewer, POST member",
     "api/v1/uploads/<upload_id>": "GET viewer, DELETE member",
@@ -38,6 +41,7 @@ def values(run, owner):
     return {
         "import_id": upload.pk,
         "upload_id": discarded.pk,
+        "replay_id": Import.objects.create(open=False, created_by=owner).pk,
         "number": 1,
         "section": "world",
         "earlier_id": run.suites.first().pk,

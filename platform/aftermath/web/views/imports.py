@@ -1,5 +1,4 @@
 import json
-from collections.abc import Iterator
 from typing import Any
 
 from django.core.files.uploadedfile import UploadedFile
@@ -9,11 +8,11 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 
 from aftermath.accounts.access import requires, signed_in
 from aftermath.accounts.models import AccountRole
-from aftermath.database import column_text, writing
+from aftermath.database import column_text
 from aftermath.imports import drafts, reports, sabotaging, submitting
-from aftermath.imports.models import FailedEpisode, Import, ImportKind, Upload
+from aftermath.imports.models import FailedEpisode, Import, ImportKind
+from aftermath.imports.replaying import ask_for_replay
 from aftermath.runs.control import has_workers
-from aftermath.runs.launch.launching import check_mediators
 from aftermath.runs.mediators import describe_mediators, needs_options
 from aftermath.runs.models import SHARED_QUEUE, Episode
 from aftermath.suites import agentdojo
@@ -21,7 +20,6 @@ from aftermath.suites.models import Suite, SuiteKind
 from aftermath.suites.naming import is_list
 from aftermath.web.suite_sections import sabotage_context
 from aftermath.web.timeline import Timeline
-from aftermath_runners.approvers import UNATTENDED
 from aftermath_runners.dojo import package
 from aftermath_runners.mediators.stack import NONE
 from aftermath_runners.record import Record
@@ -106,23 +104,13 @@ def fix(request: HttpRequest, import_id: int) -> HttpResponse:
     return redirect(submitting.resubmit(_visible(request, import_id), texts, signed_in(request)))
 
 
-def _uploads(request: HttpRequest, belongs_to: Import) -> Iterator[Upload]:
-    for name, file in (*_chosen(request, "files"), *(each for each in _folder(request) if is_log_or_archive(each[0]))):
-        yield Upload(belongs_to=belongs_to, name=column_text(name), data=file.read())
-
-
 @requires(AccountRole.MEMBER)
 @require_POST
 def upload_logs(request: HttpRequest) -> HttpResponse:
-    mediators = request.POST.getlist("mediators")
+    chosen = (*_chosen(request, "files"), *(each for each in _folder(request) if is_log_or_archive(each[0])))
     try:
-        check_mediators(mediators, UNATTENDED)
-        with writing():
-            wanted = Import.objects.create(mediators="\n".join(mediators), created_by=signed_in(request))
-            if not Upload.objects.bulk_create(_uploads(request, wanted), batch_size=100):
-                raise BadInput(
-                    "Choose some logs: JSON, JSON Lines or .eval files, an archive, or a folder that holds them."
-                )
+        files = ((name, file.read()) for name, file in chosen)
+        wanted = ask_for_replay(files, request.POST.getlist("mediators"), signed_in(request))
     except BadInput as error:
         return upload_page(request, error)
     return redirect(wanted)

@@ -1,4 +1,4 @@
-"""Spans with GenAI or OpenInference attributes: in OTLP's JSON, or one to an object as SDKs and Phoenix write them."""
+"""Spans with GenAI or OpenInference attributes: in OTLP's or Jaeger's JSON, or as SDKs and Phoenix write them."""
 
 import base64
 from collections.abc import Iterator
@@ -8,6 +8,7 @@ from typing import Any
 from aftermath_suites.drafting.schemas import items, mapping
 from aftermath_suites.problems import BadInput
 from aftermath_suites.traces import gen_ai, openinference
+from aftermath_suites.traces.attributes import flattened
 from aftermath_suites.traces.conversation import Conversation
 from aftermath_suites.traces.messages import first, name_in
 from aftermath_suites.traces.reader import Json, Piece, Reader
@@ -19,7 +20,8 @@ _FAILED = (2, "ERROR", "STATUS_CODE_ERROR")
 
 def _recognises(document: Json) -> bool:
     has_context = "trace_id" in mapping(document.get("context")) or "context.trace_id" in document
-    return has_context or any(key in document for key in (*_RESOURCES, "resourceLogs", "resourceMetrics"))
+    is_jaeger = any("traceID" in mapping(each) for each in items(document.get("data"))[:1])
+    return has_context or is_jaeger or any(key in document for key in (*_RESOURCES, "resourceLogs", "resourceMetrics"))
 
 
 def _read(source: str, documents: Iterator[Json]) -> Iterator[Piece]:
@@ -45,9 +47,20 @@ def _read(source: str, documents: Iterator[Json]) -> Iterator[Piece]:
 def _spans(document: Json) -> Iterator[Json]:
     if "context" in document or "context.trace_id" in document:
         yield document
+    for trace in map(mapping, items(document.get("data"))):
+        yield from (_from_jaeger(mapping(each)) for each in items(trace.get("spans")))
     for resource in items(first(document, *_RESOURCES)):
         for scope in items(first(mapping(resource), "scopeSpans", "scope_spans", "instrumentationLibrarySpans")):
             yield from map(mapping, items(mapping(scope).get("spans")))
+
+
+def _from_jaeger(span: Json) -> Json:
+    tags = {name_in(tag, "key"): tag.get("value") for tag in map(mapping, items(span.get("tags")))}
+    parent = mapping(next(iter(items(span.get("references"))), None))
+    own = {"traceId": "traceID", "spanId": "spanID", "name": "operationName", "start_time": "startTime"}
+    status = {"code": tags.get("otel.status_code"), "message": tags.get("otel.status_description")}
+    more = {"parentSpanId": parent.get("spanID"), "attributes": tags, "status": status}
+    return {name: span.get(key) for name, key in own.items()} | more
 
 
 def _attributes(span: Json) -> Json:
@@ -55,7 +68,7 @@ def _attributes(span: Json) -> Json:
         return _pairs(listed)
     columns = {key.removeprefix("attributes."): value for key, value in span.items() if key.startswith("attributes.")}
     kind = {openinference.KIND: span["span_kind"]} if "span_kind" in span else {}
-    return kind | {key: each for key, each in openinference.flattened(listed or columns).items() if each is not None}
+    return kind | {key: each for key, each in flattened(listed or columns).items() if each is not None}
 
 
 def _pairs(listed: Any) -> Json:
