@@ -1,6 +1,5 @@
 """Read a span's attributes by OpenInference's conventions."""
 
-
 from aftermath_suites.traces.attributes import listed
 from aftermath_suites.traces.messages import name_in, tools_in
 from aftermath_suites.traces.reader import Json

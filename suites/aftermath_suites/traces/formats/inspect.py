@@ -17,17 +17,14 @@ _NO_SAMPLES = "this Inspect log has no messages. To record them, run the task wi
 
 def _read(source: str, documents: Iterator[Json]) -> Iterator[Conversation | Problem]:
     about: Json = {}
-    has_content = False
+    has_samples = False
     for document in documents:
         about = mapping(document.get("eval")) or about
         for sample in items(document.get("samples")) if "eval" in document else [document]:
             found = _conversation(source, about, mapping(sample))
-            if found.turns:
-                has_content = True
-                yield found
-            else:
-                yield Problem(found.error or _NO_SAMPLES, source, subject=f"sample {found.task}")
-    if not has_content:
+            has_samples = True
+            yield found if found.turns else Problem(found.error or _NO_SAMPLES, source, subject=f"sample {found.task}")
+    if not has_samples:
         yield Problem(_NO_SAMPLES, source)
 
 
