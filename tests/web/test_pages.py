@@ -225,9 +225,9 @@ def test_an_episode_that_has_not_been_played_has_a_page(admin):
 
 
 QUERIES = {
-    "/": 14,
+    "/": 13,
     "/runs/": 8,
-    "/runs/{run}/": 16,
+    "/runs/{run}/": 15,
     "/episodes/": 7,
     "/episodes/{episode}/": 10,
     "/suites/": 7,
