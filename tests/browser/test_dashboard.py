@@ -540,3 +540,23 @@ def test_a_service_pauses_on_a_wrong_key_shows_its_question_and_is_cancelled_wit
         expect(page.get_by_text("still being played")).to_have_count(0)
         expect_state(page, "cancelled")
         expect(page.locator("#errors")).to_have_text("0")
+
+
+def test_from_a_trace_to_a_leaderboard_on_which_attacks_land(page):
+    page.goto("/suites/upload/")
+    page.get_by_label("Traces, or a list of tools").set_input_files(ROOT / "tests/recording/cases/pydantic-ai.json")
+    page.get_by_label("Replace the names and addresses").check()
+    page.get_by_label("What to call the draft").fill("desk")
+    page.get_by_role("button", name="Draft it").click()
+    expect(page.get_by_text("takes these calls as right")).to_contain_text("issue_refund with order_id 1007")
+    expect(page.locator("main")).not_to_contain_text("dana@")
+
+    page.get_by_role("link", name="Run it").click()
+    suite = page.url.partition("?")[2]
+    page.get_by_label("scripted/hijacked").check()
+    expect(page.locator("#preview")).to_contain_text("6 episodes on")
+    page.get_by_role("button", name="Launch").click()
+    expect(page.get_by_role("heading", level=1)).to_contain_text("finished")
+    page.goto(f"/?{suite}")
+
+    expect(board_row(page, "none").locator("[data-measure=attack_success]")).to_contain_text("5 of 5")
