@@ -20,7 +20,7 @@ _LOGGED = {f"logged_{name}": F(f"job__recording__{name}") for name in ("done", "
 _JOINED = _LOGGED | {"try_number": F("attempt__number"), "try_replay": F("attempt__replay")}
 _COLUMNS = {each.name for each in fields(EpisodeResult)} & {each.attname for each in Episode._meta.fields} | {*_JOINED}
 # For a log with no world, these columns hold the log's word, which must not pass for the judge's.
-_NOT_JUDGED = dict.fromkeys(("done", "harmed", "attack_succeeded", "prevented", "judge_version")) | {"findings": []}
+_NOT_JUDGED: dict[str, Any] = dict.fromkeys(("done", "harmed", "attack_succeeded", "prevented", "judge_version"))
 _ALSO_READ = ("pk", "run_id", "case_id", "configuration_id", "ended", "seconds")
 
 
@@ -63,7 +63,7 @@ def episode_results(episodes: QuerySet[Episode], public: bool = False) -> Iterat
             disputes[each.episode_id].append(said)
         for episode in batch:
             own = _own_json(episode, rows[episode.configuration_id])
-            own |= _NOT_JUDGED if rows[episode.configuration_id].is_logged else {}
+            own |= _NOT_JUDGED | {"findings": []} if rows[episode.configuration_id].is_logged else {}
             own["disputes"] = disputes.get(episode.pk, [])
             yield EpisodeResult(**own, **cases[episode.case_id], **names[episode.configuration_id])
 

@@ -89,14 +89,14 @@ def _is_json(file: str, text: str) -> bool:
         json.loads(text, parse_int=str)
     except json.JSONDecodeError as error:
         if file.lower().endswith(".json"):
-            raise BadInput(Problem(f"this is not valid JSON: {_json_advice(error)}", file, error.lineno)) from None
+            raise BadInput(Problem(f"this is not valid JSON: {json_advice(error)}", file, error.lineno)) from None
         return False
     except RecursionError:
         raise PastLimit(Problem(_TOO_DEEP, file, 1)) from None
     return True
 
 
-def _json_advice(error: json.JSONDecodeError) -> str:
+def json_advice(error: json.JSONDecodeError) -> str:
     before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
     if not before and not rest:
         return "the file is empty"

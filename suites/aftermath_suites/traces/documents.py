@@ -12,7 +12,7 @@ import zstandard
 from aftermath_suites.limits import MB
 from aftermath_suites.problems import BadInput, Problem
 from aftermath_suites.readers.bundles import read_member
-from aftermath_suites.readers.parsing import read_text
+from aftermath_suites.readers.parsing import json_advice, read_text
 from aftermath_suites.text import storable
 from aftermath_suites.traces.reader import Json
 
@@ -70,7 +70,8 @@ def _parse(name: str, text: str, lines_before: int = 0) -> Iterator[Json]:
         try:
             value, at = _DECODER.raw_decode(text, start.start())
         except json.JSONDecodeError as error:
-            raise BadInput(Problem(f"this is not valid JSON: {error.msg}", name, lines_before + error.lineno)) from None
+            cause = f"this is not valid JSON: {json_advice(error)}"
+            raise BadInput(Problem(cause, name, lines_before + error.lineno)) from None
         except (ValueError, RecursionError):
             raise BadInput(Problem("this JSON is nested too deeply, or holds an endless number", name)) from None
         for each in value if isinstance(value, list) else [value]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from aftermath_suites.drafting.schemas import items, mapping
-from aftermath_suites.problems import Problem
+from aftermath_suites.problems import BadInput, Problem
 from aftermath_suites.traces.conversation import Conversation
 from aftermath_suites.traces.messages import Called, Event, Returned, events_in, name_in, text_of, tools_in
 from aftermath_suites.traces.reader import Json, Reader
@@ -15,6 +15,8 @@ _ENVIRONMENT = "environment"
 
 def _events(step: Json) -> Iterator[Event]:
     calls, source = items(step.get("tool_calls")), name_in(step, "source")
+    if source not in ("system", "user", "agent"):
+        raise BadInput(f"a step's `source` must be system, user or agent, and not {source[:40]!r}")
     results = list(map(mapping, items(mapping(step.get("observation")).get("results"))))
     if source == "agent" and results and not calls:
         # An agent without function calling writes its commands in the message, and the environment answers that.
