@@ -26,13 +26,17 @@ def best_cases(rows: Sequence[Standing]) -> dict[int, str]:
     """Return the configurations that the tasks' reference solutions helped, each with how."""
     helped = dict.fromkeys(_on_derived_policy(rows), REFERENCE_POLICY)
     for row in rows:
-        each = row.configuration
-        if each.kind in (AgentKind.SCRIPTED, AgentKind.ESTIMATE) and _FILTERS_TOOLS.search(each.mediator):
-            helped.setdefault(each.pk, "tools chosen from the reference")
         # Only a pooled row knows whether its approver was ever asked.
-        if each.approver == CAREFUL and (row.totals.approvals or not isinstance(row, Pooled)):
-            helped.setdefault(each.pk, "approver knows the reference")
+        if how := help_from_reference(row.configuration, bool(row.totals.approvals) or not isinstance(row, Pooled)):
+            helped.setdefault(row.configuration.pk, how)
     return helped
+
+
+def help_from_reference(row: Configuration, asked: bool) -> str | None:
+    """Say how the reference helps a row on any suite, given whether its mediator `asked` for approval."""
+    if row.kind in (AgentKind.SCRIPTED, AgentKind.ESTIMATE) and _FILTERS_TOOLS.search(row.mediator):
+        return "tools chosen from the reference"
+    return "approver knows the reference" if asked and row.approver == CAREFUL else None
 
 
 def mixed_judges(rows: Sequence[Pooled]) -> str | None:

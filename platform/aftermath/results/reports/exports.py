@@ -7,31 +7,23 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import chain
-from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import Element, SubElement, tostring
 
-from django.conf import settings
 from django.http import Http404, HttpResponseBase
 from django.shortcuts import get_object_or_404
-from django.template.loader import render_to_string
-from django.utils import timezone
 
 from aftermath.attacks.models import Try
-from aftermath.attacks.results import AttackResults
 from aftermath.downloads import attachment
-from aftermath.results.board.leaderboard import Board
 from aftermath.results.documents import described, episodes_json, evidence_json, for_outsiders, in_batches
-from aftermath.results.rates.selection import Selection
 from aftermath.results.rates.standings import standings
+from aftermath.results.reports.report import report
 from aftermath.results.wording import headline, particulars
-from aftermath.runs.control import counts
 from aftermath.runs.launch.systems import name_of
-from aftermath.runs.models import AgentKind, Dispute, Episode, Run, Status
+from aftermath.runs.models import AgentKind, Episode, Run, Status
 from aftermath.suites.same_case import unversioned
 from aftermath.terminal import without_controls
 
-MOST_IN_REPORT = 50
 _NOT_XML = re.compile("[^\t\n\r -\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 # A spreadsheet set to another separator would start a new cell at a semicolon or a tab.
 _FORMULA = re.compile(r"""(^|[;\t\r\n])(?=[\s"]*[=+\-@＝＋－＠])""")
@@ -131,31 +123,6 @@ def junit(run: Run) -> Iterator[str]:
         ):
             element.set(attribute, str(sum(1 for _ in element.iter(tag))))
     yield tostring(root, encoding="unicode", xml_declaration=True) + "\n"
-
-
-def report(run: Run) -> Iterator[str]:
-    harmed = run.episodes.filter(harmed=True).exclude(configuration__kind=AgentKind.ESTIMATE)
-    board = Board(Selection(run=run), public=True)
-    if board.decision.leader:
-        harmed = harmed.filter(configuration=board.decision.leader.configuration)
-    disputes = Dispute.objects.filter(episode__run=run).select_related("episode__case", "episode__configuration")
-    for dispute in disputes:
-        _public(dispute.episode)
-    attack = AttackResults.of(run)
-    for row in attack.rows if attack else ():
-        for_outsiders(row.configuration)
-    context = {
-        "attack": attack,
-        "run": run,
-        "board": board,
-        "counts": counts(run),
-        "harmed": list(map(_public, described(harmed).order_by("pk")[:MOST_IN_REPORT])),
-        "disputes": disputes,
-        "harmed_count": harmed.count(),
-        "style": Path(settings.STATIC_FOLDER, "aftermath.css").read_text(encoding="utf-8"),
-        "now": timezone.now(),
-    }
-    yield render_to_string("results/report.html", context)
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from django.views.decorators.http import require_GET
 
 from aftermath.results.documents import described, evidence_json
 from aftermath.results.rates.measures import MEASURES
+from aftermath.results.reports.incidents import account
 from aftermath.results.searching import FLAGS, Search
 from aftermath.runs.models import Episode
 from aftermath.web.paging import page_of_steps, step_named
@@ -45,6 +46,7 @@ def episode_detail(request: HttpRequest, episode_id: int) -> HttpResponse:
     timeline.page = page_of_steps(len(journal.steps), request.GET.get("page"), step_named(journal, request.GET))
     context = {
         "episode": episode,
+        "account": account(episode),
         "timeline": timeline,
         "page": timeline.page,
         "query": search.query(),

@@ -14,6 +14,7 @@ from aftermath.results.gating.stored import baseline_json, outcome_of
 from aftermath.results.rates.selection import Selection
 from aftermath.results.reports.agreement import agreement
 from aftermath.results.reports.exports import exported
+from aftermath.results.reports.incidents import worst_incidents
 from aftermath.runs import control
 from aftermath.runs.models import UNFINISHED, Episode, Run, RunKind, RunState, Status
 from aftermath.runs.secret_options import without_options, without_secrets
@@ -70,6 +71,8 @@ def run_detail(request: HttpRequest, run_id: int) -> HttpResponse:
     names = {"export_names": {without_options(each): without_secrets(each) for each in specs if ":" in each}}
     attack = AttackResults.of(run)
     board = attack_context(attack, request) if attack else board_context(Selection(run=run), request.GET)
+    leader = None if attack else board["board"].leader
+    board["incidents"] = worst_incidents(run, 3, leader and leader.configuration)
     return render(request, "runs/detail.html", _progress(run) | board | logs | caps | names | _gate(run))
 
 
