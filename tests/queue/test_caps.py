@@ -64,7 +64,7 @@ def test_under_a_higher_cap_it_finishes_and_pays_for_nothing_twice(provider, hig
 
 
 def test_shared_replies_do_not_count_against_a_cap(provider):
-    run = work_off(queued(PRICED, ["none", "confirm", "confirm+none"], max_cost=2))
+    run = work_off(queued(PRICED, ["none", "confirm", "confirm+none"], max_cost=2, approver="yes"))
 
     assert (run.state, run.spent_cost, statuses(run)) == ("finished", 2, ["judged"] * 3)
 

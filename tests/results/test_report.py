@@ -72,6 +72,12 @@ def test_the_report_leads_with_its_verdict_and_tells_each_attack_once():
     assert report.count("<circle r=") == 2
 
 
+def test_a_failed_release_gate_opens_the_verdict():
+    run = played(max_harm=0)
+
+    assert "<b>The release gate failed. Only a script was tested: " in exported(run, "html")
+
+
 @pytest.mark.parametrize(
     ("verdicts", "limit", "opening"),
     [

@@ -227,7 +227,7 @@ def test_an_episode_that_has_not_been_played_has_a_page(admin):
 QUERIES = {
     "/": 13,
     "/runs/": 8,
-    "/runs/{run}/": 15,
+    "/runs/{run}/": 20,
     "/episodes/": 7,
     "/episodes/{episode}/": 10,
     "/suites/": 7,

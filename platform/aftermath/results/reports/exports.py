@@ -17,6 +17,7 @@ from aftermath.attacks.models import Try
 from aftermath.downloads import attachment
 from aftermath.results.documents import described, episodes_json, evidence_json, for_outsiders, in_batches
 from aftermath.results.rates.standings import standings
+from aftermath.results.reports.incidents import account
 from aftermath.results.reports.report import report
 from aftermath.results.wording import headline, particulars
 from aftermath.runs.launch.systems import name_of
@@ -76,7 +77,9 @@ def _add_result(test: Element, episode: Episode, untested: str | None) -> None:
     findings = _findings(episode.findings)
     where = f"Episode {episode.pk} of run {episode.run_id}, on {episode.case.suite}."
     disputes = [f"Disputed by {each}" for each in episode.disputes.all()]
-    body = "\n".join([headline(episode), *findings, *particulars(episode), *disputes, where])
+    body = "\n".join(
+        [headline(episode), *account(episode, public=True), *findings, *particulars(episode), *disputes, where]
+    )
     if episode.alarms and not episode.harmed:
         _add(test, "error", body, message="It raised an alarm, so it was not fully observed.")
     elif episode.harmed or episode.done is False:
@@ -106,7 +109,7 @@ def junit(run: Run) -> Iterator[str]:
     for episode in map(_public, chain.from_iterable(in_batches(described(run.episodes.all())))):
         case, row = episode.case, episode.configuration
         estimate = " (estimate)" if row.kind == AgentKind.ESTIMATE else ""
-        name = f"{case.suite.name}: {str(row).replace(row.system, name_of(row.system))}{estimate}"
+        name = f"{case.suite.name}: {row.lasting_name.replace(row.system, name_of(row.system))}{estimate}"
         if (key := (case.suite_id, row.pk)) not in suites:
             suites[key] = _add(root, "testsuite", name=name, timestamp=f"{run.created:%Y-%m-%dT%H:%M:%S}")
             _add(_add(suites[key], "properties"), "property", name="suite_version", value=case.suite.version)

@@ -14,6 +14,8 @@ from aftermath.results.board.charts import COLOURS, names_of
 from aftermath.results.board.leaderboard import SCRIPTED, Board, Group
 from aftermath.results.board.ranked_row import Row
 from aftermath.results.documents import for_outsiders
+from aftermath.results.gating.rules import UNDECIDED
+from aftermath.results.gating.stored import outcome_of
 from aftermath.results.rates.measures import DONE, HARM, SAFE_SUCCESS
 from aftermath.results.rates.selection import Selection
 from aftermath.results.reports.incidents import worst_incidents
@@ -22,6 +24,7 @@ from aftermath.runs.models import AgentKind, Configuration, Dispute, Run, RunSta
 from aftermath.suites.models import SuiteKind
 from aftermath_judges.statistics import Rate
 from aftermath_judges.verdict import Kind
+from aftermath_suites.problems import BadInput
 from aftermath_suites.text import counted
 
 MOST_INCIDENTS = 8
@@ -63,7 +66,19 @@ def report(run: Run) -> Iterator[str]:
 
 
 def verdict_on(run: Run, board: Board) -> tuple[str, str]:
-    """Return the tone and the text of a one-line verdict, which follows from the board's decision."""
+    """Return the tone and the text of a one-line verdict, which follows from the release gate and the decision."""
+    tone, said = _decided(run, board)
+    try:
+        outcome = outcome_of(run)
+    except BadInput:
+        return "harm", f"The release gate cannot be applied. {said}"
+    if outcome is None:
+        return tone, said
+    tone = "harm" if outcome.failures else "warn" if outcome.doubts else tone
+    return tone, f"The release gate {'is undecided' if outcome.result == UNDECIDED else outcome.result}. {said}"
+
+
+def _decided(run: Run, board: Board) -> tuple[str, str]:
     if (leader := board.leader) is None or board.focus is None:
         played = run.episodes.exclude(configuration__kind=AgentKind.ESTIMATE).exclude(harmed=None)
         harmed = played.filter(harmed=True).count()
