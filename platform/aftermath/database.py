@@ -125,6 +125,8 @@ def pooled() -> Iterator[None]:
         own.close()
         options = {**usual["OPTIONS"], "pool": _POOL}
         own.settings_dict = {**usual, "OPTIONS": options, "CONN_MAX_AGE": 0, "CONN_HEALTH_CHECKS": True}
+    else:
+        own.get_connection_params()  # It sets the transaction mode, which a thread needs even if it never connects.
     _thread.pooled = own
     try:
         with connected():
@@ -162,7 +164,7 @@ def connected() -> Iterator[None]:
 def _borrow() -> None:
     _turns.get()
     _thread.has_turn, own = True, _thread.pooled
-    if own.connection is None:
+    if own.connection is None and not own.closed_in_transaction:
         with suppress(IndexError):
             own.connection, own.autocommit = _spare[own.settings_dict["NAME"]].pop(), True
 
