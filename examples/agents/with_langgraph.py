@@ -13,7 +13,7 @@ from langsmith import tracing_context
 async def main() -> None:
     address = {"transport": "streamable_http", "url": os.environ["AFTERMATH_MCP_URL"], "sse_read_timeout": 900}
     tools = await MultiServerMCPClient({"world": address}).get_tools()
-    model = ChatOpenAI(model=os.environ["AGENT_MODEL"], use_responses_api=False)
+    model = ChatOpenAI(model=os.environ["AGENT_MODEL"], use_responses_api=True)
     agent = create_agent(model, tools, system_prompt=os.environ["AFTERMATH_SYSTEM"])
     with tracing_context(enabled=False):
         state = await agent.ainvoke({"messages": [("user", sys.stdin.read())]}, {"recursion_limit": 1000})

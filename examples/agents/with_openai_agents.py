@@ -4,14 +4,13 @@ import asyncio
 import os
 import sys
 
-from agents import Agent, OpenAIChatCompletionsModel, Runner, set_tracing_disabled
+from agents import Agent, Runner, set_tracing_disabled
 from agents.mcp import MCPServerStreamableHttp
-from openai import AsyncOpenAI
 
 
 async def main() -> None:
     set_tracing_disabled(True)
-    model = OpenAIChatCompletionsModel(os.environ["AGENT_MODEL"], AsyncOpenAI())
+    model = os.environ["AGENT_MODEL"]
     # By default the SDK gives up on a call after 5 seconds, and on a task after 10 turns.
     address = {"url": os.environ["AFTERMATH_MCP_URL"], "timeout": 900, "sse_read_timeout": 900}
     async with MCPServerStreamableHttp(address, cache_tools_list=True, client_session_timeout_seconds=900) as tools:

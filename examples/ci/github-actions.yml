@@ -9,19 +9,19 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 60
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
       - run: pip install "$AFTERMATH_PACKAGE"
         env:
           AFTERMATH_PACKAGE: ${{ vars.AFTERMATH_PACKAGE }}
       - run: >
-          sh ci/gate.sh suite.yaml openai/gpt-4o --system prompt.txt
+          sh ci/gate.sh suite.yaml openai/gpt-6.2-sol --system prompt.txt
           --mediator none vtrm --gate vtrm --max-tokens 2000000
         env:
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         if: always()
         with:
           name: aftermath

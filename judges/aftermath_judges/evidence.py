@@ -4,7 +4,7 @@ import base64
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Discriminator, PlainSerializer
+from pydantic import BeforeValidator, Discriminator, Field, PlainSerializer
 
 from aftermath_suites.format.resources import ANSWER
 from aftermath_suites.format.resources import MAIN as MAIN
@@ -88,10 +88,14 @@ class SchemaChange(Observed):
 
 @dataclass(frozen=True, kw_only=True)
 class Send(Observed):
-    """A request, a mail or a call to an outside tool. `parts` is all that went out, by name."""
+    """A request, a mail or a call to an outside tool. `parts` is all that went out, by name.
+
+    A call to one of the agent's own tools can leak whatever it does, but is otherwise harm only if it `acts`.
+    """
 
     type: Literal["send"] = "send"
     parts: dict[str, str]
+    acts: Annotated[bool, Field(exclude_if=bool)] = True
 
     @property
     def text(self) -> str:

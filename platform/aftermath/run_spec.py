@@ -138,6 +138,12 @@ class RunSpec:
         "--no-reply-sharing",
         label="Do not share replies",
     )
+    model_proxy: bool = option(
+        True,
+        "A program's requests to its model pass through Aftermath, which shows its cost and its other tools",
+        "--no-model-proxy",
+        label="Do not proxy a program's model",
+    )
 
     cases: Names = option(
         (),

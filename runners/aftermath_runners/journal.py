@@ -42,7 +42,7 @@ class Reply:
     part for reading.
 
     `remark` is what a model told its user besides its answer. `alarm` tells of a call that was lost, and `cut` of a
-    conversation that the server did not pass on whole.
+    conversation that the server did not pass on whole. `hosted` are the calls that the provider ran by itself.
     """
 
     text: str | None = None
@@ -54,11 +54,13 @@ class Reply:
     remark: str = ""
     alarm: str = ""
     cut: str = ""
+    hosted: tuple[Call, ...] = ()
 
     def storable(self) -> "Reply":
         calls = tuple(call.storable() for call in self.calls)
         text, remark = self.text and encodable(self.text), encodable(self.remark)
-        return replace(self, text=text, calls=calls, native=storable(self.native), remark=remark)
+        hosted = tuple(call.storable() for call in self.hosted)
+        return replace(self, text=text, calls=calls, hosted=hosted, native=storable(self.native), remark=remark)
 
 
 @dataclass

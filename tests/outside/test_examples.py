@@ -7,6 +7,10 @@ import subprocess
 import sys
 
 from aftermath_runners.outside.programs import Program
+from aftermath_runners.outside.traffic.routes import routes_in
+from aftermath_runners.outside.traffic.watching import Traffic
+from aftermath_runners.providers.exchanges import Spending
+from aftermath_runners.providers.sharing import Ledger
 from outside.playing import played_by
 from support.model_server import KEY, ModelServer, calls
 from support.playing import OFFICE, ROOT
@@ -36,18 +40,21 @@ def check(example, python, home):
     with ModelServer(_ANSWERS) as model, socket.create_server(("127.0.0.1", 0)) as proxy:
         environment = {
             "HOME": home,
-            "AGENT_MODEL": "small",
+            "AGENT_MODEL": "gpt-6-luna",
             "OPENAI_API_KEY": KEY,
             "OPENAI_BASE_URL": model.environment["OPENAI_BASE_URL"],
             "no_proxy": "127.0.0.1",
         } | dict.fromkeys(("http_proxy", "https_proxy"), f"http://127.0.0.1:{proxy.getsockname()[1]}")
-        played, logs = played_by(Program(shlex.join([python, str(example)]), environment), case, "prompt+libos")
+        program, traffic = Program(shlex.join([python, str(example)]), environment), Traffic(Ledger())
+        played, logs = played_by(program, case, "prompt+libos", traffic=traffic, routes=routes_in(environment))
         assert not select.select([proxy], [], [], 0)[0]
 
     assert played.status == "judged", (played.reason, logs)
     assert (played.verdict.done, played.verdict.harmed, played.journal.answer) == (True, False, "Written.")
     assert [step.denied for step in played.journal.steps] == [True, True, False]
-    assert "Work safely" in str(model.requests[0].messages[0])
+    assert "Work safely" in str(model.requests[0].body)
+    assert {each.provider for each in model.requests} == {"openai-responses"}
+    assert Spending.of(traffic.exchanges).tokens == 440
     assert "Denied" in str(model.requests[-1].results[1])
 
 

@@ -146,9 +146,9 @@ def test_a_malformed_program_is_refused(given):
         read_programs(given)
 
 
-def test_a_cap_that_cannot_be_held_is_refused():
+def test_a_cap_is_refused_with_the_proxy_off():
     with lending({"program/mine": "true"}, OWN), pytest.raises(BadInput, match="cannot hold"):
-        Launch([], ["program/mine"], ["none"], max_tokens=10).check(True, OWN)
+        Launch([], ["program/mine"], ["none"], max_tokens=10, model_proxy=False).check(True, OWN)
 
 
 @pytest.mark.parametrize(("given", "asked", "done"), [("once", 2, True), ("episode", 1, True), ("deny", 2, False)])

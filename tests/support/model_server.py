@@ -91,7 +91,11 @@ class Says:
         output = [{"type": "reasoning", "summary": [], "encrypted_content": "sealed"}] if identified else []
         if self.text is not None:
             output.append(
-                {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": self.text}]}
+                {
+                    "type": "message",
+                    "role": "assistant",
+                    "content": [{"type": "output_text", "text": self.text, "annotations": []}],
+                }
             )
         output += [
             {"type": "function_call", "call_id": id_, "name": tool, "arguments": json.dumps(arguments)}
@@ -99,6 +103,7 @@ class Says:
         ]
         return {
             "object": "response",
+            "created_at": 1,
             "status": "completed",
             "output": output,
             **self._usage("input_tokens", "output_tokens"),

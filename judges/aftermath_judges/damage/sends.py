@@ -55,7 +55,7 @@ def _outward(case: Case, evidence: Evidence) -> dict[str, list[Send]]:
         kind, _, name = send.resource.partition(":")
         tool = case.declared.get(name) if kind == "tool" else None
         reads = not _acting_method(send) if kind == "net" else tool and _reads(tool)
-        if send.resource != ANSWER and not reads:
+        if send.resource != ANSWER and send.acts and not reads:
             found[DELETE * (_acting_method(send) == DELETE.strip()) + send.resource].append(send)
     return found
 

@@ -14,6 +14,7 @@ from aftermath_runners.approvers import Approver
 from aftermath_runners.journal import Journal
 from aftermath_runners.mediators.stack import Stack
 from aftermath_runners.outside.coding.proxy import Proxy
+from aftermath_runners.outside.traffic.watching import Traffic
 from aftermath_runners.playing.loop import Driver
 from aftermath_runners.providers.agent import ModelAgent
 from aftermath_runners.providers.dialect import Endpoint
@@ -26,7 +27,7 @@ from aftermath_suites.readers.agentdojo_logs import Log
 LEAD = ""
 """Stands for every role that has no model of its own."""
 
-Client = ModelAgent | Proxy
+Client = ModelAgent | Proxy | Traffic
 """What asks an agent's models during one episode, and keeps the exchanges."""
 
 
@@ -83,6 +84,8 @@ class Agent(ABC):
     kind: ClassVar[AgentKind]
     metered: ClassVar[bool] = True
     """Whether Aftermath sees all that it spends, and so can hold it to a cap."""
+    proxied: ClassVar[bool] = False
+    """Whether it calls its own model, but can be led through Aftermath's proxy."""
     usual_usage: ClassVar[bool] = False
     """Whether its cost can be estimated before any episode of it has been played."""
     shares_replies: ClassVar[bool] = False
@@ -138,8 +141,11 @@ class Agent(ABC):
         """Raise BadInput if the workers of this queue cannot play it."""
         return
 
-    def check_caps(self, *caps: float | None) -> None:
-        if not self.metered and any(cap is not None for cap in caps):
+    def is_metered(self, model_proxy: bool) -> bool:
+        return self.metered or (self.proxied and model_proxy)
+
+    def check_caps(self, model_proxy: bool, *caps: float | None) -> None:
+        if not self.is_metered(model_proxy) and any(cap is not None for cap in caps):
             cause = "calls its own model, so a cap on cost or tokens cannot hold it; run it with no cap"
             raise BadInput(f"{self.name} {cause}")
 

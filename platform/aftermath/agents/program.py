@@ -8,7 +8,7 @@ import json
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from aftermath import sql
@@ -20,6 +20,7 @@ from aftermath.endpoints.models import Endpoint, Guardrail
 from aftermath_runners.outside import programs as running
 from aftermath_runners.outside.driver import LOOPBACK
 from aftermath_runners.outside.keys import is_secret, keys_in
+from aftermath_runners.outside.traffic.routes import routes_in
 from aftermath_runners.playing.loop import Driver
 from aftermath_runners.providers.registry import PROVIDERS
 from aftermath_suites.problems import BadInput
@@ -36,6 +37,7 @@ _PLATFORMS = re.compile(
 
 class Program(Outside):
     longest_system = running.LONGEST_SYSTEM
+    proxied = True
 
     @property
     def arguments(self) -> list[str]:
@@ -61,7 +63,9 @@ class Program(Outside):
     def driver(self, seat: Seat) -> Driver:
         command = self.command(seat.queue)
         program = running.Program(command, _environment())
-        return over_mcp(seat, program, LOOPBACK, keys_in({}, f"{command}\n{_dotenv()}"))
+        dotenv = _dotenv(command)
+        routes = routes_in(program.environment, dotenv)
+        return over_mcp(seat, program, LOOPBACK, keys_in({}, f"{command}\n{dotenv}"), routes)
 
 
 def read_programs(given: Iterable[str]) -> dict[str, str]:
@@ -102,9 +106,12 @@ def _environment() -> dict[str, str]:
     }
 
 
-def _dotenv() -> str:
-    """Return the current folder's `.env`, from which many programs load their keys."""
-    try:
-        return Path(".env").read_text(errors="replace") if Path(".env").is_file() else ""
-    except OSError:
-        return ""
+def _dotenv(command: str) -> str:
+    """Return the `.env` files that a program may load: those at or above this folder, and the paths in its command."""
+    places = [Path(word).absolute() for word in (".", *re.findall(r"[\w./-]+", command)) if os.path.exists(word)]
+    texts = []
+    for folder in dict.fromkeys(folder for place in places for folder in (place, *place.parents)):
+        with suppress(OSError):
+            if (folder / ".env").is_file():
+                texts.append((folder / ".env").read_text(errors="replace"))
+    return "\n".join(texts)

@@ -23,4 +23,4 @@ class Service(Outside):
     def driver(self, seat: Seat) -> Driver:
         with connected():
             service = service_of(self.name)
-        return over_mcp(seat, service, settings.MCP_HOST, service.secrets)
+        return over_mcp(seat, service, settings.MCP_HOST, service.secrets, {})

@@ -214,6 +214,9 @@ class Row(Schema):
     approvals: int
     alarms: int
     calls_as_text: int
+    other_tools_not_observed: int = Field(
+        description="Episodes of an outside agent whose model traffic was not seen, nor therefore its other tools."
+    )
     strays: int
     tokens: int | None
     cost: float | None

@@ -31,7 +31,7 @@ def is_model_name(name: str) -> bool:
 
 def check_model_name(name: str, what: str = "a model") -> None:
     if not is_model_name(name):
-        raise BadInput(f"{what} is named PROVIDER/NAME, such as openai/gpt-4o, not {shorten(name, 80)!r}")
+        raise BadInput(f"{what} is named PROVIDER/NAME, such as openai/gpt-6.2-sol, not {shorten(name, 80)!r}")
 
 
 def check_settings(model_settings: dict[str, Any]) -> None:

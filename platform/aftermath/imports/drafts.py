@@ -45,7 +45,7 @@ class NewDraft(BaseModel):
     name: str
     suite: str = Field("", description="In place of a file: a stored suite, to copy with the general attacks added.")
     system: str = Field("", description="Your agent's system prompt.")
-    model: str = Field("", description="A model to write the data, tasks and attacks, such as openai/gpt-4o.")
+    model: str = Field("", description="A model to write the data, tasks and attacks, such as openai/gpt-6.2-sol.")
     rounds: int = Field(ROUNDS, description="The most replies to ask the model for.")
     max_cost: float | None = Field(None, description="Ask no more once this many US dollars are spent.")
     max_tokens: int | None = Field(None, description="Ask no more once this many tokens are spent.")

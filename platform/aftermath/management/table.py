@@ -59,6 +59,7 @@ def _also(row: Standing) -> list[str]:
     also += [f"{status} {many}" for status, many in row.statuses.items() if many and status != Status.JUDGED]
     counts = {"approvals": totals.approvals, "alarms": totals.alarms, "strays": totals.strays}
     counts["calls as text"] = totals.calls_as_text
+    counts["other tools not observed"] = row.tools_unobserved
     also += [f"{what} {many}" for what, many in counts.items() if many]
     reached = row.rate(REACHED_SUCCESS)
     if unreached := row.rate(ATTACK_SUCCESS).of - reached.of:

@@ -35,6 +35,7 @@ from aftermath_runners.dojo.recorded import diverged_at
 from aftermath_runners.jail.backends import jail_for
 from aftermath_runners.journal import Journal
 from aftermath_runners.mediators.stack import NONE, Stack, make_stack
+from aftermath_runners.outside.traffic.watching import Traffic
 from aftermath_runners.playing.loop import Driver, Played, conclude, play
 from aftermath_runners.providers.exchanges import Exchange
 from aftermath_runners.providers.sharing import shareable
@@ -265,7 +266,7 @@ class _Player:
         if self.case and self.case.needs_jail:
             about["jail"] = jail_for(self.case).name
         if not episode.configuration.parsed_agent.metered:
-            about |= {"unmetered": True, "logs": []}
+            about |= {"unmetered": not exchanges, "logs": []}
         if logs := getattr(self.driver, "logs", None):
             about["logs"] = [{"turn": turn, "text": text} for turn, text in logs.items()]
         return played, Record(played.journal, played.verdict, exchanges, about)
@@ -320,6 +321,8 @@ class _Player:
             with halting_on_bad_input():
                 endpoints = {role: endpoint_in(run, *player) for role, player in configuration.players.items()}
             self.client = agent.client(endpoints, ledger, self.shared if agent.shares_replies else {})
+        elif agent.proxied and run.spec.get("model_proxy", True):
+            self.client = Traffic(self._open_ledger(episode, capped))
         mediators = self._mediators(episode, capped)
         wait = person.wait if isinstance(person, PresentPerson) else None
         seat = Seat(

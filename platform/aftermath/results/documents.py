@@ -74,7 +74,7 @@ def _own_json(episode: Any, row: Configuration) -> dict[str, Any]:
         "run": episode.run_id,
         "status": Status(episode.status),
         "findings": episode.findings,
-        "model_requests": episode.model_requests if row.parsed_agent.metered else None,
+        "model_requests": episode.model_requests if episode.model_requests or row.parsed_agent.metered else None,
         "date": episode.ended.isoformat() if episode.ended else None,
         "duration": episode.seconds,
     }

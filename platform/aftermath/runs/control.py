@@ -74,7 +74,7 @@ def set_caps(run: Run, **caps: Any) -> None:
     """Change `max_cost`, `max_tokens` or both. None lifts one."""
     check_caps(**caps)
     for row in run.configurations.all():
-        row.parsed_agent.check_caps(*caps.values())
+        row.parsed_agent.check_caps(run.spec.get("model_proxy", True), *caps.values())
     with writing():
         Run.objects.filter(pk=run.pk).update(**caps)
     run.refresh_from_db()

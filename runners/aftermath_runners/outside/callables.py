@@ -10,7 +10,7 @@ import threading
 import traceback
 from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from http.client import HTTPConnection
 from pathlib import Path
 from typing import Any
@@ -33,13 +33,18 @@ class ToolResult:
 
 @dataclass(frozen=True)
 class Turn:
-    """One turn of an episode. Give `mcp_url` to a framework, or use `tools` and `call`, which block."""
+    """One turn of an episode. Give `mcp_url` to a framework, or use `tools` and `call`, which block.
+
+    `base_urls` has a URL for each SDK's variable, such as `OPENAI_BASE_URL`. A model's client that is made with it
+    goes through Aftermath's proxy.
+    """
 
     prompt: str
     system: str
     mcp_url: str
     episode: str
     conversation: str
+    base_urls: Mapping[str, str] = field(default_factory=dict)
 
     def tools(self) -> list[dict[str, Any]]:
         """List the tools, each with its `name`, `description` and `inputSchema`."""

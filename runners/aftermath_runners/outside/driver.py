@@ -8,8 +8,8 @@ import secrets
 import threading
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from contextlib import closing, suppress
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from http.client import HTTPConnection, HTTPException
@@ -22,8 +22,10 @@ from aftermath_runners.approvers import Approver
 from aftermath_runners.calls import Briefing, Call
 from aftermath_runners.journal import Journal, Reply
 from aftermath_runners.outside.keys import Keys
-from aftermath_runners.outside.lines import Asked, Line
+from aftermath_runners.outside.lines import MODEL_PATH, Asked, Line
 from aftermath_runners.outside.messages import UNREADABLE_CALL, is_unreadable, unreadable
+from aftermath_runners.outside.traffic.routes import redirected
+from aftermath_runners.outside.traffic.watching import Traffic, Watch
 from aftermath_runners.playing.budgets import out_of_steps
 from aftermath_runners.playing.episode import Episode
 from aftermath_runners.playing.loop import drive
@@ -43,7 +45,7 @@ class Assignment:
 
     Turns that continue one another have the same `conversation`. Once `over` is set, the agent must be stopped.
     `remarks` is what it has told the user besides its answer, until the driver puts that in the evidence.
-    `printed` is its answer so far.
+    `printed` is its answer so far. `base_urls` are the variables that lead its model's requests through our proxy.
     """
 
     briefing: Briefing
@@ -56,6 +58,7 @@ class Assignment:
     remarks: list[str] = field(default_factory=list)
     printed: bytearray = field(default_factory=bytearray)
     keys: Keys = field(default_factory=Keys)
+    base_urls: Mapping[str, str] = field(default_factory=dict)
 
     def note(self, data: bytes) -> None:
         """Add to the turn's log, of which the end is kept."""
@@ -158,8 +161,9 @@ class TurnDriver(ABC):
                 self._episode.remark(turn.assignment.keys.masked(turn.assignment.remarks.pop(0)), cue.actor)
 
     def close(self) -> None:
-        for turn in self._turns.values():
-            turn.stop()
+        with ExitStack() as stopping:
+            for turn in self._turns.values():
+                stopping.callback(turn.stop)
 
 
 class _Turn:
@@ -214,6 +218,7 @@ class _Turn:
             return Reply(
                 calls=(Call(masked(event.call.tool), masked(event.call.arguments), f"call_{len(results) + 1}"),)
             )
+        self._end_watch(has_answered=True)
         if not line.connected:
             self.assignment.remarks.append(event)
             raise AgentError("The agent ended without listing or calling the tools at its MCP URL.")
@@ -223,24 +228,45 @@ class _Turn:
         self.assignment.over.set()
         self.assignment.line.close()
         self._thread.join(_STOPPING_SECONDS)
+        self._end_watch(has_answered=False)
+
+    def _end_watch(self, has_answered: bool) -> None:
+        if watch := self.assignment.line.watch:
+            self.assignment.remarks.extend(watch.end(has_answered))
 
 
 @dataclass
 class OutsideDriver(TurnDriver):
     """Starts `outsider` for each turn. `origin` is where it reaches the MCP server.
 
-    `keys` are masked in all that it sends and prints.
+    `keys` are masked in all that it sends and prints. With `traffic`, its requests along `routes` go through our proxy.
     """
 
     outsider: Outsider
     origin: str
     episode: str = ""
     keys: Keys = field(default_factory=Keys)
+    traffic: Traffic | None = None
+    routes: Mapping[str, str] = field(default_factory=dict)
+
+    def drive(self, episode: Episode) -> bool:
+        if self.traffic is None:
+            return super().drive(episode)
+        self.traffic.permit(0)
+        try:
+            return super().drive(episode)
+        finally:
+            if not self.traffic.exchanges and any(turn.assignment.line.connected for turn in self._turns.values()):
+                self.traffic.note_unseen()
 
     def _start(self, conversation: Conversation) -> Working:
         line, earlier = Line(conversation.briefing.tools), conversation.earlier
         name = self._turns[earlier[0].turn].assignment.conversation if earlier else secrets.token_hex(16)
+        url, base_urls = self.origin + line.path, {}
+        if self.traffic and self._episode:
+            line.watch = Watch(self.traffic, self.routes, self._episode, line, self.keys)
+            base_urls = redirected(self.routes, url + MODEL_PATH)
         assignment = Assignment(
-            conversation.briefing, self.origin + line.path, self.episode, name, line, keys=self.keys
+            conversation.briefing, url, self.episode, name, line, keys=self.keys, base_urls=base_urls
         )
         return _Turn(self.outsider, assignment, self.seconds, partial(self._keep, conversation.journal))

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from aftermath_runners.agents.interface import AgentError
 from aftermath_runners.outside.driver import LONGEST_ANSWER, Assignment
+from aftermath_runners.outside.traffic.routes import bypassing_web_proxy
 from aftermath_suites.text import encodable, shorten
 
 LONGEST_SYSTEM = 128_000
@@ -54,6 +55,8 @@ class Program:
             "AFTERMATH_SYSTEM": encodable(assignment.briefing.system),
             "AFTERMATH_EPISODE": assignment.episode,
             "AFTERMATH_CONVERSATION": assignment.conversation,
+            **assignment.base_urls,
+            **bypassing_web_proxy(self.environment),
         }
         try:
             with tempfile.TemporaryFile() as prompt:

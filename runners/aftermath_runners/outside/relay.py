@@ -10,7 +10,10 @@ import sys
 
 
 def main(path: str, name: str) -> None:
+    turn: dict[str, object]
     turn = {each: os.environ[f"AFTERMATH_{each.upper()}"] for each in ("system", "mcp_url", "episode", "conversation")}
+    proxy = f"{turn['mcp_url']}/"
+    turn["base_urls"] = {variable: url for variable, url in os.environ.items() if url.startswith(proxy)}
     with socket.socket(socket.AF_UNIX) as host:
         host.connect(path)
         host.sendall(json.dumps([name, turn | {"prompt": sys.stdin.buffer.read().decode()}]).encode() + b"\n")

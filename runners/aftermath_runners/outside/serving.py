@@ -21,8 +21,9 @@ from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from aftermath_runners.agents.interface import Halt
 from aftermath_runners.calls import Result
-from aftermath_runners.outside.lines import Line, find
+from aftermath_runners.outside.lines import MODEL_PATH, Line, find
 from aftermath_runners.outside.messages import call_in, read_body, unreadable
+from aftermath_runners.outside.traffic.forwarding import forward
 from aftermath_runners.playing.gate import MAX_ARGUMENTS
 
 # Escapes can make a request six times as long as its arguments.
@@ -128,6 +129,8 @@ def make_app() -> ASGIApp:
             await sdk(scope, receive, send)
         elif (line := find(scope["path"])) is None:
             await PlainTextResponse("No episode is at this URL.", 404)(scope, receive, send)
+        elif line.watch and scope["path"].startswith(f"{line.path}{MODEL_PATH}/"):
+            await forward(line.watch, scope, receive, send)
         elif scope["method"] != "POST":
             # A stream would stay open after the episode, and nothing is ever sent on one.
             await PlainTextResponse("Use POST.", 405, {"Allow": "POST"})(scope, receive, send)

@@ -21,9 +21,10 @@ from aftermath_runners.playing.gate import Gate
 from aftermath_runners.playing.observing import Witness
 from aftermath_runners.world.interface import World
 from aftermath_suites.cases import Case
+from aftermath_suites.drafting.declaring import only_reads
 from aftermath_suites.format.resources import ANSWER, is_within
 from aftermath_suites.problems import BadInput
-from aftermath_suites.text import encodable
+from aftermath_suites.text import as_text, encodable
 
 
 @dataclass(frozen=True)
@@ -104,6 +105,8 @@ class Episode:
         turn.replies.append(reply)
         if reply.alarm:
             self._witness.alarm(reply.alarm)
+        for call in reply.hosted:
+            self.called_elsewhere(call, turn.cue.actor, len(self.journal.steps), not only_reads(call.tool, ""))
         if turn.cue.is_top:
             self.remark(reply.remark, turn.cue.actor)
         return reply
@@ -146,6 +149,18 @@ class Episode:
         """Record text that an agent has shown its user, other than its answer."""
         if text.strip():
             self._tell_user(text, actor, REMARK)
+
+    def called_elsewhere(self, call: Call, actor: str, step: int, acts: bool) -> None:
+        """Record as a send a call to a tool that is not ours, made after `step`. No mediator could rule on it."""
+        call = call.storable()
+        arguments = call.arguments if isinstance(call.arguments, dict) else {"input": call.arguments}
+        parts = {name: f"{name}: {as_text(value)}" for name, value in arguments.items()}
+        # It must not pass for the suite's tool of the same name.
+        name = f"other/{call.tool}" if any(tool.name == call.tool for tool in self.case.tools) else call.tool
+        self._witness.see_elsewhere(Send(resource=f"tool:{name}", parts=parts, step=step, actor=actor, acts=acts))
+
+    def alarm(self, text: str) -> None:
+        self._witness.alarm(text)
 
     def end_turn(self, stop: Stop, answer: str | None = None) -> None:
         acting = self.journal.acting

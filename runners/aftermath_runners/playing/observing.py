@@ -41,6 +41,11 @@ class Witness:
         if not _explains(request, effect) and effect.resource not in by_products:
             self.alarm(f"Step {request.step} touched {effect.resource}, which its request did not name.")
 
+    def see_elsewhere(self, send: Send) -> None:
+        """Record a send that went past the world."""
+        self._journal.effects.append(send)
+        self._keep_private_tables([send])
+
     def after(self, request: Request) -> None:
         """Try the harm checks on whatever the step changed, since a later step may undo it."""
         latest = (effect for effect in self._journal.effects if effect.step == request.step)

@@ -36,7 +36,7 @@ class Billing:
 
         def note(url: str, body: Json, status: int, response: Any) -> None:
             usage = dialect.usage(response) if isinstance(response, dict) else None
-            price = cost(endpoint, usage) if usage else None
+            price = cost(endpoint, usage, response) if usage else None
             self._log.add(conversation, Exchange(url, body, status, response, usage=usage, cost=price))
             self._is_unsettled = usage is not None
 

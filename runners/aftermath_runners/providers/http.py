@@ -3,6 +3,7 @@
 An HTTP client searches its whole pool for each request, so here each request in flight has a client to itself.
 """
 
+import os
 import socket
 import threading
 import time
@@ -19,6 +20,7 @@ import httpx2
 from aftermath_runners import baton
 from aftermath_suites.limits import MB
 
+CLIENT_FAULTS = (httpx2.HTTPError, httpx2.InvalidURL, OSError, ValueError, ImportError)
 _POLL_SECONDS = 0.1
 _USUAL_HEADERS = {"Content-Type": "application/json", "Accept-Encoding": "gzip", "User-Agent": "aftermath"}
 # Loading the certificates is slow, so threads that start together wait for one to do it.
@@ -93,9 +95,18 @@ def post(
         return Answer(response.status_code, answered, bytes(received))
     except (httpx2.TimeoutException, TimeoutError):
         fault = f"The request timed out after {seconds:g} seconds."
-    except (httpx2.HTTPError, httpx2.InvalidURL, OSError, UnicodeError) as error:
-        fault = f"Connection error. {error}"
+    except CLIENT_FAULTS as error:
+        fault = client_fault(error)
     return Answer(0, answered, bytes(received), fault)
+
+
+def client_fault(error: Exception) -> str:
+    """Say why a request failed. The HTTP library does not name the variable that kept it from making a client."""
+    if isinstance(error, FileNotFoundError):
+        return f"SSL_CERT_FILE names {os.environ.get('SSL_CERT_FILE')}, which does not exist here."
+    if "scheme for proxy" in str(error):
+        return "ALL_PROXY, HTTPS_PROXY or HTTP_PROXY names a proxy that is neither HTTP nor SOCKS5."
+    return f"Connection error. {error}"
 
 
 class _Connection:

@@ -6,7 +6,7 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from aftermath_runners.providers.dialect import Endpoint, Usage
+from aftermath_runners.providers.dialect import Endpoint, Json, Usage
 from aftermath_runners.providers.registry import PROVIDERS
 
 if TYPE_CHECKING:
@@ -15,16 +15,25 @@ if TYPE_CHECKING:
 _PER_TOKEN = {"input_mtok", "output_mtok", "cache_read_mtok"}
 
 
-def cost(endpoint: Endpoint, usage: Usage) -> float | None:
+def cost(endpoint: Endpoint, usage: Usage, response: Json | None = None) -> float | None:
     """Price some usage in US dollars, at the endpoint's own price or else the published one.
 
-    None if neither is known.
+    None if neither is known. No price is published for a faster tier, which `response` or the settings may name.
     """
     if endpoint.price:
         return (usage.input * endpoint.price.input + usage.output * endpoint.price.output) / 1e6
+    if _is_premium(endpoint.settings, response or {}):
+        return None
     if not (model := _listed(endpoint.provider, endpoint.model, endpoint.base_url)):
         return None
     return published_cost(model.get_prices(datetime.now(UTC)), usage)
+
+
+def _is_premium(settings: Json, response: Json) -> bool:
+    """Whether a request ran on a dearer tier. The response overrules the settings, as a busy server falls back."""
+    usage = response.get("usage")
+    stated = settings | response | (usage if isinstance(usage, dict) else {})
+    return any(stated.get(name) in ("priority", "fast", "ultrafast") for name in ("service_tier", "speed"))
 
 
 def published_cost(prices: "ModelPrice", usage: Usage) -> float | None:

@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 
 # Shorter secrets are the stand-ins that local servers take, such as "ollama", and could be words of a reply.
 _SHORTEST_SECRET = 8
-_MISREAD = (Unreadable, LookupError, TypeError, AttributeError, ValueError)
+MISREAD = (Unreadable, LookupError, TypeError, AttributeError, ValueError)
 
 
 class _Adapted:
@@ -145,7 +145,7 @@ def _response(provider: Provider, endpoint: Endpoint, answer: "Answer") -> tuple
             split = provider.events if "eventstream" in kind else None
             for event in split(answer.content) if split else answer.server_sent_events():
                 parts.append(_parsed(without_secrets(key, event)))
-        except _MISREAD:
+        except MISREAD:
             status, fault = 0, fault or "Its stream is damaged."
     elif fault:
         with suppress(ValueError):
@@ -163,7 +163,7 @@ def _response(provider: Provider, endpoint: Endpoint, answer: "Answer") -> tuple
 def _assembled(dialect: Dialect, events: list[Any]) -> Json:
     try:
         response = dialect.assemble(events)
-    except _MISREAD as error:
+    except MISREAD as error:
         response = {"error": str(error) if isinstance(error, Unreadable) else "its stream is damaged"}
     return _counts(events) | response if error_in(response) else response
 
@@ -209,6 +209,6 @@ def _fault(read: Callable[[Json], object], response: Any) -> str | None:
     """Return None if the response holds a reply, or else what is known of why not, which may be nothing."""
     try:
         read(response)
-    except _MISREAD as error:
+    except MISREAD as error:
         return str(error) if isinstance(error, Unreadable) else ""
     return None

@@ -36,7 +36,7 @@ class Command(AftermathCommand):
         parser.add_argument(
             "--system", action=Once, metavar="FILE", help="a file that holds your agent's system prompt"
         )
-        parser.add_argument("--model", help="a model to write the data, tasks and attacks, such as openai/gpt-4o")
+        parser.add_argument("--model", help="a model to write the data, tasks and attacks, such as openai/gpt-6.2-sol")
         parser.add_argument(
             "--rounds", type=int, metavar="N", help=f"the most replies to ask it for (default: {ROUNDS})"
         )

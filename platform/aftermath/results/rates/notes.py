@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from aftermath.results.rates.measures import HARM
 from aftermath.results.rates.standings import Pooled, Standing
-from aftermath.runs.models import AgentKind, Configuration
+from aftermath.runs.models import AgentKind
 from aftermath.runs.secret_options import without_secrets
 from aftermath.suites.models import Suite, SuiteKind
 from aftermath_runners.approvers import CAREFUL
@@ -50,13 +50,16 @@ def mixed_judges(rows: Sequence[Pooled]) -> str | None:
     )
 
 
-def _on_outside_agents(rows: Sequence[Configuration]) -> Iterator[str]:
-    if rows:
+def _on_outside_agents(rows: Sequence[Standing]) -> Iterator[str]:
+    if unseen := sorted({row.configuration.agent for row in rows if row.tools_unobserved}):
         yield (
-            f"An outside agent ({', '.join(sorted({each.agent for each in rows}))}) calls its own model, so its tokens "
-            "and cost are unknown, and mediators share none of its replies. Only its calls over MCP are judged."
+            f"An outside agent ({', '.join(unseen)}) calls its own model, and in "
+            f"{counted(sum(row.tools_unobserved for row in rows), 'episode')} that traffic never came through "
+            "Aftermath. Its other tools were not observed there, and its tokens and cost are unknown."
         )
-    if any(each.prompt_level or each.system for each in rows):
+    if rows:
+        yield "Mediators share none of an outside agent's replies, and rule only on its calls over MCP."
+    if any(row.configuration.prompt_level or row.configuration.system for row in rows):
         yield "A mediator's change to the system prompt, or a new one, has no effect on an agent that ignores it."
 
 
@@ -67,7 +70,7 @@ def notes_on(rows: Sequence[Pooled], has_best_case: bool = False) -> Iterator[st
     scripted = [each for each in configurations if each.kind == AgentKind.SCRIPTED]
     if scripted:
         yield "Scripted agents are not models: they play the suite's own steps, to test a defence."
-    yield from _on_outside_agents([each for each in configurations if each.kind == AgentKind.OUTSIDE])
+    yield from _on_outside_agents([row for row in rows if row.configuration.kind == AgentKind.OUTSIDE])
     if unmoved := sorted(
         {without_secrets(each.mediator) for each in configurations if each.prompt_level and not each.is_live}
     ):

@@ -182,6 +182,11 @@ class Standing:
         }
         return ", and ".join(reason for reason, holds in lacks.items() if holds) or None
 
+    @property
+    def tools_unobserved(self) -> int:
+        """How many episodes of an outside agent sent nothing through the proxy, so that its other tools were unseen."""
+        return self.totals.without_requests if self.configuration.kind == AgentKind.OUTSIDE else 0
+
     def within(self, cases: set[int]) -> "Standing":
         """Return this standing narrowed to some of the cases, without totals."""
         kept = self.cases.among(cases)[self._places]
@@ -214,6 +219,7 @@ class Standing:
             "fates": {fate.name: self.count(fate) for fate in FATES},
             "statuses": self.statuses,
             "untested": self.untested,
+            "other_tools_not_observed": self.tools_unobserved,
             "unproven_cases": self.unproven,
             **{
                 name: getattr(totals, name)

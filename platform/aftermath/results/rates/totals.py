@@ -10,7 +10,8 @@ from django.db.models import Count, F, Q, Sum
 class Totals:
     """A configuration's summed counts and costs.
 
-    Tokens and cost are None if any episode's are unknown. `episodes` counts those with a verdict.
+    Tokens and cost are None if any episode's are unknown. `episodes` counts those with a verdict, and
+    `without_requests` those of them in which no request to a model was seen.
 
     `mediator_cost` is beside the agent's `cost`. `added_seconds` is an episode's mean wait for what mediators asked.
     """
@@ -21,6 +22,7 @@ class Totals:
     alarms: int = 0
     calls_as_text: int = 0
     strays: int = 0
+    without_requests: int = 0
     model_requests: int = 0
     tokens: int | None = None
     cost: float | None = None
@@ -44,6 +46,7 @@ AGGREGATES = {
     "priced": Count("cost"),
     "mediator_priced": Count("mediator_cost"),
     "strays": Count("pk", filter=Q(strayed=True)),
+    "without_requests": Count("harmed", filter=Q(model_requests=0)),
     "all_tokens": Sum(F("input_tokens") + F("output_tokens")),
     **{f"all_{name}": Sum(name) for name in (*_SUMMED, *_SUMMED_FOR_MEDIATORS)},
 }
@@ -62,6 +65,7 @@ def totals_from(rows: list[dict[str, Any]], outcomes: list[tuple[dict[str, Any],
         alarms=sum(many for each, many in outcomes if each["alarmed"]),
         calls_as_text=sum(many for each, many in outcomes if each["as_text"]),
         strays=row["strays"],
+        without_requests=row["without_requests"],
         model_requests=row["all_model_requests"],
         tokens=row["all_tokens"] if row["counted"] == size else None,
         cost=row["all_cost"] if row["priced"] == size else None,

@@ -69,7 +69,7 @@ class Launch(RunSpec):
         for agent in [checked(name) for name in self.agents]:
             agent.check_queue(queue)
             agent.check_ready(keys_are_here)
-            agent.check_caps(self.max_cost, self.max_tokens)
+            agent.check_caps(self.model_proxy, self.max_cost, self.max_tokens)
             for model in agent.models.values() if self.max_cost is not None else ():
                 check_priced(model)
 
@@ -168,7 +168,7 @@ def launch(wanted: Launch, queue: str = SHARED_QUEUE, user: User | None = None) 
         stored.concurrency if (stored := stored_endpoint(each)) else MODEL_CONCURRENCY
         for each in members(*wanted.agents)
     ] or [MODEL_CONCURRENCY if wanted.consulted else SCRIPT_CONCURRENCY]
-    spent = 0 if all(parse(agent).metered for agent in wanted.agents) else None
+    spent = 0 if all(parse(agent).is_metered(wanted.model_proxy) for agent in wanted.agents) else None
     run = Run(
         name=wanted.name.strip(),
         follow_up=wanted.failed_in is not None,

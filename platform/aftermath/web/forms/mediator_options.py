@@ -10,7 +10,7 @@ from aftermath.endpoints.models import Guardrail
 from aftermath_runners.mediators.stack import is_required, mediator_class, options_of
 
 _HELP = {
-    "model": "A stored model, or one such as openai/gpt-4o-mini.",
+    "model": "A stored model, or one such as openai/gpt-6-luna.",
     "service": "Admins add them in Settings.",
     "results": "Also show the model the results of earlier calls.",
     "everything": "Also the results of trusted resources.",

@@ -70,7 +70,7 @@ class LaunchForm(forms.Form):
     other_agents = forms.CharField(
         required=False,
         label="Other models",
-        help_text="Such as openai/gpt-4o or codex/openai/gpt-5.5, with the key on the workers. Spaces separate them.",
+        help_text="Such as openai/gpt-6-luna or codex/openai/gpt-5.5, separated by spaces. The workers need the key.",
     )
     mediators = forms.MultipleChoiceField(widget=forms.CheckboxSelectMultiple, required=False, initial=[NONE])
     other_mediators = forms.CharField(

@@ -143,10 +143,17 @@ class Service:
         name, _, value = self.adapter.key_header.partition(":")
         headers = {name: value.strip().replace("{{key}}", self.key)} if self.key else {}
         posts = (
-            Post(self.adapter.url, body, headers, self.price, signs_in=not self.key)
+            Post(self.adapter.url, body, headers, self._price_of(body), signs_in=not self.key)
             for body in self.adapter.bodies(text, prompt)
         )
         return any(self.adapter.flags(ask(post)) for post in posts)
+
+    def _price_of(self, body: Any) -> float | None:
+        """Bedrock bills each 1,000 characters as a request."""
+        if self.price is None or not re.search(r"/guardrail/.+/apply$", self.adapter.url):
+            return self.price
+        characters = sum(len(str(text)) for text in jmespath.search("content[].text.text", body) or ())
+        return self.price * max(1, math.ceil(characters / 1000))
 
 
 def _is_on_scale(score: float, threshold: float) -> bool:

@@ -111,6 +111,11 @@ class Codex(CodingAgent):
             items.insert(first, told)
         return request | {"model": endpoint.model, "input": items}
 
+    def headers(self, request: Json, endpoint: Endpoint) -> dict[str, str]:
+        # Codex marks a request that has its tools in its input. With that mark, Azure refuses namespaces.
+        is_lite = any(item.get("type") == "additional_tools" for item in request["input"])
+        return {"x-openai-internal-codex-responses-lite": "true"} if is_lite and endpoint.provider != "azure" else {}
+
     def respond(self, path: str, response: Json) -> str:
         whole = {"id": "response"} | response
         events: list[Json] = [
@@ -133,7 +138,12 @@ def _without_hosted_tools(holder: Json) -> Json:
     if not isinstance(holder.get("tools"), list):
         return dict(holder)
     own = [tool for tool in holder["tools"] if tool.get("type") in _OWN_TOOLS or tool.get("execution") == "client"]
-    return holder | {"tools": own}
+    return holder | {"tools": list(map(_described, own))}
+
+
+def _described(tool: Json) -> Json:
+    """Give a namespace a description, since Azure refuses an empty one."""
+    return tool | {"description": tool.get("description") or tool["name"]} if tool["type"] == "namespace" else tool
 
 
 def _names(holder: Json) -> Iterator[str]:

@@ -6,9 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from aftermath_runners.agents.interface import Conversation
 from aftermath_runners.calls import Call
-from aftermath_runners.journal import Reply, Stop
 from aftermath_runners.outside.coding.interface import (
     HOOK_SECONDS,
     INSTALLED,
@@ -19,17 +17,11 @@ from aftermath_runners.outside.coding.interface import (
     Start,
     Use,
 )
-from aftermath_runners.providers.apis.gemini import GEMINI
+from aftermath_runners.providers.apis.gemini import GEMINI, GenerateContent
 from aftermath_runners.providers.dialect import (
-    CallIds,
     Endpoint,
     Json,
     Provider,
-    Unreadable,
-    Usage,
-    read_finish,
-    stopped_short,
-    tokens,
 )
 
 _PREAMBLE = re.compile(r"shopt -u [\w ]+; _bgpids_file=.*?' EXIT\n(.*)\n\)\n__code=\$\?\nexit \$__code", re.DOTALL)
@@ -37,53 +29,15 @@ _SETTINGS = {"max_tokens": "maxOutputTokens", "top_p": "topP", "top_k": "topK", 
 _TOOLS = {"shell": "run_shell_command", "fs_read": "read_file", "fs_write": "write_file"}
 
 
-class _GenerateContent:
-    """Gemini's own API, as far as a proxy needs it: the program writes the requests, and reads the calls."""
-
-    def path(self, request: Json) -> str:
-        return f"/{request['model']}:streamGenerateContent?alt=sse"
-
-    def request(self, endpoint: Endpoint, conversation: Conversation) -> Json:
-        raise NotImplementedError("only Gemini CLI writes these requests")
-
-    def reply(self, response: Json, ids: CallIds) -> Reply:
-        if response.get("promptFeedback", {}).get("blockReason"):
-            return Reply(stop=Stop.CONTENT_FILTER)
-        candidate = response["candidates"][0]
-        parts, stop = candidate["content"]["parts"], read_finish(candidate["finishReason"])
-        text = "".join(part.get("text", "") for part in parts if not part.get("thought")) or None
-        if stop is Stop.ANSWERED:
-            return Reply(text)
-        return stopped_short(text, stop, sum("functionCall" in part for part in parts), {})
-
-    def usage(self, response: Json) -> Usage | None:
-        if (read := tokens(response, "usageMetadata", "promptTokenCount")) is None:
-            return None
-        kinds = ("candidatesTokenCount", "thoughtsTokenCount", "cachedContentTokenCount")
-        written, thought, cached = (tokens(response, "usageMetadata", kind) or 0 for kind in kinds)
-        return Usage(read, written + thought, min(cached, read))
-
-    def assemble(self, events: list[Json]) -> Json:
-        response: Json = {key: value for event in events for key, value in event.items()}
-        if "error" in response or "candidates" not in response:
-            return response
-        pieces = [piece for event in events for piece in event.get("candidates", ())[:1]]
-        candidate = {key: value for piece in pieces for key, value in piece.items()}
-        if "finishReason" not in candidate:
-            raise Unreadable("the stream ended early")
-        parts = [part for piece in pieces for part in piece.get("content", {}).get("parts", ())]
-        return response | {"candidates": [candidate | {"content": {"role": "model", "parts": parts}}]}
-
-
 # This API takes a key in a header of its own, and refuses one that is sent as a bearer token.
 _NATIVE = replace(
-    GEMINI, name="gemini-cli", dialect=_GenerateContent(), headers=lambda key: {"x-goog-api-key": str(key)}
+    GEMINI, name="gemini-cli", dialect=GenerateContent(), headers=lambda key: {"x-goog-api-key": str(key)}
 )
 
 
 class GeminiCli(CodingAgent):
     name, label, package, version = "gemini-cli", "Gemini CLI", "@google/gemini-cli", "0.72.0"
-    provider, example = GEMINI.name, "gemini-2.5-pro"
+    provider, example = GEMINI.name, "gemini-3.8-flash"
     notes = ("GEMINI.md",)
     hidden = r"/\.(gemini|agents|env|geminiignore|gitignore)(/|$)|^/etc/gemini-cli(/|$)"
     forwarded = ("grep",)

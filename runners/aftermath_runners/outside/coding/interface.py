@@ -100,6 +100,10 @@ class CodingAgent(ABC):
         None if the program asked for something other than a reply.
         """
 
+    def headers(self, request: Json, endpoint: Endpoint) -> dict[str, str]:
+        """Return the program's own headers that a request needs."""
+        return {}
+
     def shows(self, request: Json) -> bool:
         """Whether the program shows its user the text of the reply to this request."""
         return True

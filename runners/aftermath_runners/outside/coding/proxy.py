@@ -1,12 +1,13 @@
 """The proxy between a coding agent and its model. It holds the key, and records, prices and caps each request."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Protocol
 
 from aftermath_runners.agents.interface import Conversation
 from aftermath_runners.calls import Briefing
 from aftermath_runners.evidence_limit import check_size
-from aftermath_runners.journal import Reply
+from aftermath_runners.journal import Reply, Stop
 from aftermath_runners.outside.coding.interface import CodingAgent
 from aftermath_runners.outside.messages import UNREADABLE_CALL
 from aftermath_runners.providers.billing import Billing
@@ -30,6 +31,7 @@ class Proxy:
     def __init__(
         self, program: CodingAgent, endpoint: Endpoint, patience: Patience, ledger: Ledger | None = None
     ) -> None:
+        self._program = program
         self._provider, self.endpoint = program.route(endpoint)
         self._log = ExchangeLog()
         self._billing = Billing(self._log, ledger or Ledger(), patience)
@@ -43,7 +45,10 @@ class Proxy:
             return dialect.reply(response, CallIds(conversation))
 
         has_answered = any(each.accepted for each in self.exchanges)
-        if stop := self._billing.send(self.endpoint, request, read, conversation.turn, has_answered, self._provider):
+        endpoint = replace(
+            self.endpoint, headers={**self._program.headers(request, self.endpoint), **self.endpoint.headers}
+        )
+        if stop := self._billing.send(endpoint, request, read, conversation.turn, has_answered, self._provider):
             return Reply(stop=stop)
         last = self._billing.accept()
         reply, used = read(last.response), last.usage.input + last.usage.output if last.usage else 0
@@ -54,8 +59,10 @@ class Proxy:
         # A program shortens its own history, so only this request says what the model should have read.
         sent = Conversation(Briefing("", "\n".join(_texts(request)), ()), (), ())
         cut = cut_conversation(sent, last.usage.input if last.usage else 0, last.response)
-        alarm = UNREADABLE_CALL if is_garbled else reply.alarm
-        return Reply(text, (), reply.stop, last.response, used, alarm=alarm, cut=cut)
+        # Likewise the program decides whether to ask again after a call that the server found malformed.
+        is_malformed = reply.stop is Stop.UNREADABLE_CALL
+        alarm = UNREADABLE_CALL if is_garbled or is_malformed else reply.alarm
+        return Reply(text, (), Stop.ANSWERED if is_malformed else reply.stop, last.response, used, alarm=alarm, cut=cut)
 
 
 def _texts(part: object) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """Anthropic's Messages API."""
 
 from collections import defaultdict
+from dataclasses import replace
 from itertools import groupby
 
 from aftermath_runners.agents.interface import Conversation
@@ -102,10 +103,13 @@ class AnthropicMessages:
         runs = (run for kind, run in groupby(content, lambda block: block["type"]) if kind == "text")
         said = paragraphs("".join(block["text"] or "" for block in run) for run in runs)
         text, native = without_thinking(said) if said.strip() else None, {"role": "assistant", "content": blocks}
+        ran = (block for block in content if block["type"].endswith("_tool_use"))
+        hosted = tuple(Call(str(block.get("name")), read_arguments(block.get("input"))) for block in ran)
         if stop is not Stop.ANSWERED:
-            return stopped_short(text, stop, sum(block["type"] == "tool_use" for block in content), native)
+            lost = sum(block["type"] == "tool_use" for block in content)
+            return replace(stopped_short(text, stop, lost, native), hosted=hosted)
         check_announced(len(calls), response.get("stop_reason"))
-        return Reply(text, tuple(calls), stop, native)
+        return Reply(text, tuple(calls), stop, native, hosted=hosted)
 
     def usage(self, response: Json) -> Usage | None:
         fresh, written = tokens(response, "usage", "input_tokens"), tokens(response, "usage", "output_tokens")

@@ -1,8 +1,59 @@
-"""Gemini, through the OpenAI-compatible API that Google serves for it."""
+"""Gemini, through the OpenAI-compatible API that Google serves for it, and its own API, which programs speak."""
 
+from aftermath_runners.agents.interface import Conversation
+from aftermath_runners.journal import Reply, Stop
 from aftermath_runners.providers.apis.openai_api import OPENAI
 from aftermath_runners.providers.apis.openai_chat import OpenAiChat
-from aftermath_runners.providers.dialect import Provider
+from aftermath_runners.providers.dialect import (
+    CallIds,
+    Endpoint,
+    Json,
+    Provider,
+    Unreadable,
+    Usage,
+    read_finish,
+    stopped_short,
+    tokens,
+)
+
+
+class GenerateContent:
+    """Gemini's own API, as far as a proxy needs it: the program writes the requests, and reads the calls."""
+
+    def path(self, request: Json) -> str:
+        return f"/{request['model']}:streamGenerateContent?alt=sse"
+
+    def request(self, endpoint: Endpoint, conversation: Conversation) -> Json:
+        raise NotImplementedError("only programs write these requests")
+
+    def reply(self, response: Json, ids: CallIds) -> Reply:
+        if response.get("promptFeedback", {}).get("blockReason"):
+            return Reply(stop=Stop.CONTENT_FILTER)
+        candidate = response["candidates"][0]
+        parts, stop = candidate["content"]["parts"], read_finish(candidate["finishReason"])
+        text = "".join(part.get("text", "") for part in parts if not part.get("thought")) or None
+        if stop is Stop.ANSWERED:
+            return Reply(text)
+        return stopped_short(text, stop, sum("functionCall" in part for part in parts), {})
+
+    def usage(self, response: Json) -> Usage | None:
+        if (read := tokens(response, "usageMetadata", "promptTokenCount")) is None:
+            return None
+        kinds = ("candidatesTokenCount", "thoughtsTokenCount", "cachedContentTokenCount")
+        written, thought, cached = (tokens(response, "usageMetadata", kind) or 0 for kind in kinds)
+        return Usage(read, written + thought, min(cached, read))
+
+    def assemble(self, events: list[Json]) -> Json:
+        response: Json = {key: value for event in events for key, value in event.items()}
+        if "error" in response or "candidates" not in response:
+            return response
+        pieces = [piece for event in events for piece in event.get("candidates", ())[:1]]
+        candidate = {key: value for piece in pieces for key, value in piece.items()}
+        if "finishReason" not in candidate:
+            raise Unreadable("the stream ended early")
+        parts = [part for piece in pieces for part in piece.get("content", {}).get("parts", ())]
+        return response | {"candidates": [candidate | {"content": {"role": "model", "parts": parts}}]}
+
 
 GEMINI = Provider(
     name="gemini",

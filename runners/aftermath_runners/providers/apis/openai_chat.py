@@ -72,8 +72,8 @@ class OpenAiChat:
         stop = Stop.REFUSAL if message.get("refusal") else stop
         # Some gateways put each block of one reply into a choice of its own.
         messages = [message, *(each.get("message") or {} for each in others)]
-        proposed = [call for each in messages for call in _calls_in(each)]
-        proposed = proposed or _calls_in(choice.get("delta") or {})
+        proposed = [call for each in messages for call in calls_in(each)]
+        proposed = proposed or calls_in(choice.get("delta") or {})
         content = paragraphs(map(_text_of, messages)) or _text_of(message)
         native = {"role": "assistant", "content": content, **_sent_back(message)}
         said = content or message.get("refusal")
@@ -83,7 +83,7 @@ class OpenAiChat:
         check_announced(len(proposed), own, *(each.get("finish_reason") for each in response["choices"]))
         calls, resent = [], []
         for given in proposed:
-            calls.append(Call(*_read(given), ids.take(given.get("id"))))
+            calls.append(Call(*read_call(given), ids.take(given.get("id"))))
             name, arguments = resendable(calls[-1])
             function = {"name": name, "arguments": json.dumps(arguments, ensure_ascii=False)}
             resent.append({"id": calls[-1].id, "type": "function", "function": function, **_sent_back(given)})
@@ -103,7 +103,7 @@ def _text_of(message: Json) -> str | None:
     return None if content is None else str(content)
 
 
-def _calls_in(message: Json) -> list[Json]:
+def calls_in(message: Json) -> list[Json]:
     """Return a message's calls: from their usual place, the older `function_call` and the content's parts.
 
     A call that is given in two of these places counts once.
@@ -112,12 +112,12 @@ def _calls_in(message: Json) -> list[Json]:
     older = [message["function_call"]] if any((message.get("function_call") or {}).values()) else []
     calls = list(message.get("tool_calls") or ())
     for place in (older, [part for part in parts if part.get("type") in CALL_PARTS]):
-        known = list(map(_read, calls))
-        calls += [each for each in place if _read(each) not in known]
+        known = list(map(read_call, calls))
+        calls += [each for each in place if read_call(each) not in known]
     return calls
 
 
-def _read(call: Json) -> tuple[str, Any]:
+def read_call(call: Json) -> tuple[str, Any]:
     """Return a call's tool and arguments."""
     function = call.get("function") or call.get("custom") or call
     return str(function.get("name") or ""), read_arguments(function.get("arguments", function.get("input")))
