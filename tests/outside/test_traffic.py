@@ -11,7 +11,9 @@ from urllib.parse import urlsplit
 import httpx2
 import pytest
 
+from aftermath.results.rates.standings import standings
 from aftermath.runs import control
+from aftermath.runs.models import Run
 from aftermath_runners.outside.callables import Turn, hosting
 from aftermath_runners.outside.traffic.routes import bypassing_web_proxy, routes_in
 from aftermath_runners.outside.traffic.watching import UNREAD_REPLY, Traffic
@@ -231,7 +233,7 @@ def test_a_row_has_its_cost_or_says_that_its_other_tools_were_not_observed(admin
     run = play_with(f"{ASKS}; {command(WRITE)}", queued(model_proxy=proxy))
 
     results = admin.get(f"/api/v1/runs/{run.pk}").json()
-    (row,) = admin.get(f"/api/v1/leaderboard?run={run.pk}").json()["rows"]
+    (row,) = [each.as_json() for each in standings(run.episodes.all())]
 
     assert (len(model.requests), results["spent_tokens"], row["tokens"], row["cost"]) == (1, tokens, tokens, cost)
     assert (row["other_tools_not_observed"], results["model_requests"]) == ((0, 1) if proxy else (1, None))
@@ -247,7 +249,7 @@ def test_a_cap_stops_a_programs_requests_until_it_is_raised(model):
 
     assert (run.state, len(model.requests), run.spent_tokens) == ("paused", 1, 110)
     control.set_caps(run, max_tokens=1000)
-    run.__class__.objects.update(state="running")
+    Run.objects.update(state="running")
     assert (play_with(script, run).episodes.get().done, run.spent_tokens) == (True, 330)
 
 

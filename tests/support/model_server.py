@@ -85,7 +85,8 @@ class Says:
     def body(self, received):
         identified = [(f"id_{received.turn}_{at}", *call) for at, call in enumerate(self.calls)]
         write = {"openai": self._openai, "openai-responses": self._responses, "anthropic": self._anthropic}
-        return {"id": "reply", "model": received.body.get("model"), **write[received.provider](identified)}
+        name = f"reply_{len(received.messages)}"
+        return {"id": name, "model": received.body.get("model"), **write[received.provider](identified)}
 
     def _responses(self, identified):
         output = [{"type": "reasoning", "summary": [], "encrypted_content": "sealed"}] if identified else []
