@@ -25,7 +25,7 @@ class Hosted(Call):
 class _StreamedChat(OpenAiChat):
     def assemble(self, events: list[Json]) -> Json:
         response = {key: value for event in events for key, value in event.items() if value}
-        texts, finishes = defaultdict(list), {}
+        texts, finishes = defaultdict(list), dict[Any, Any]()
         calls: dict[Any, list[Json]] = defaultdict(list)
         latest: dict[tuple[Any, Any], Json] = {}
         for choice in (choice for event in events for choice in event.get("choices") or ()):

@@ -24,7 +24,7 @@ def routes_in(environment: Mapping[str, str], dotenv: str = "") -> dict[str, str
     A server that only `dotenv` sets is left out. A program that loads that file would keep our value instead, and its
     key would then go to the wrong server.
     """
-    routes = {}
+    routes: dict[str, str] = {}
     for names, default in _SERVERS.items():
         given = {name: environment[name].strip() for name in names if name in environment}
         if not (given or re.search(rf"^\s*(export\s+)?({'|'.join(names)})\s*=", dotenv, re.M)):
