@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from aftermath.results.rates.measures import HARM
 from aftermath.results.rates.standings import Pooled, Standing
-from aftermath.runs.models import AgentKind
+from aftermath.runs.models import AgentKind, Configuration
 from aftermath.runs.secret_options import without_secrets
 from aftermath.suites.models import Suite, SuiteKind
 from aftermath_runners.approvers import CAREFUL
