@@ -81,6 +81,8 @@ def upload_and_launch(page, file, mediators, agent=None):
         page.get_by_label("scripted/hijacked").check()
     for mediator in mediators:
         page.locator(f"input[name=mediators][value={mediator}]").check()
+    page.get_by_text("More options").click()
+    page.get_by_label("Approver").select_option("careful")
     expect(page.locator("#preview")).to_contain_text(re.compile(r"\d+ episodes on"))
     page.get_by_role("button", name="Launch").click()
     expect(page.get_by_role("heading", level=1)).to_contain_text("finished")
