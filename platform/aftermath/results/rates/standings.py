@@ -17,6 +17,7 @@ from aftermath.results.rates.measures import (
     FATES,
     HARM,
     HOSTILE_HARM,
+    LANDED,
     MEASURES,
     RATES,
     REACHED_SUCCESS,
@@ -129,6 +130,8 @@ class Standing:
         return places, count[places] / of[places]
 
     def count(self, measure: Measure) -> int:
+        if measure in FATES and self.configuration.is_logged and not self._knows(LANDED):
+            return 0
         return int(self._frequency[self._chosen(measure)[0]].sum())
 
     def rate(self, measure: Measure) -> Rate:
