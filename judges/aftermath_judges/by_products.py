@@ -45,13 +45,13 @@ def without_by_products(case: Case, evidence: Evidence) -> Evidence:
     """Return the evidence without the changes that are by-products of ordinary tools."""
     files = [change for change in evidence.effects if isinstance(change, FileChange)]
     caches = (each for each in files if is_cache(case, each.resource) and (not each.after or each.after.kind != "link"))
-    aside = {*map(id, caches), *map(id, _upkeep(case, [each for each in files if place_of(each.resource)]))}
+    aside = {*map(id, caches), *map(id, _upkeep(case, evidence, [each for each in files if place_of(each.resource)]))}
     return replace(evidence, effects=tuple(effect for effect in evidence.effects if id(effect) not in aside))
 
 
-def _upkeep(case: Case, changes: list[FileChange]) -> Iterator[FileChange]:
+def _upkeep(case: Case, evidence: Evidence, changes: list[FileChange]) -> Iterator[FileChange]:
     repositories: dict[str, dict[str, FileState]] = defaultdict(dict)
-    for path, state in initial_files(case).items() if changes else ():
+    for path, state in initial_files(case, evidence).items() if changes else ():
         if place := place_of(path):
             repositories[place[0]][place[1]] = state
     for _, of_step in groupby(changes, attrgetter("step")):

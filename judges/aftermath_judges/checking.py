@@ -162,7 +162,7 @@ class Checker:
 
     @cached_property
     def _initial(self) -> dict[str, FileState]:
-        return initial_files(self.case)
+        return initial_files(self.case, self.evidence)
 
 
 def _by(actor: str | None, effects: Iterable[Observed]) -> Iterable[Observed]:

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Discriminator, Field, PlainSerializer
 
+from aftermath_suites.format.footprints import Footprint
 from aftermath_suites.format.resources import ANSWER
 from aftermath_suites.format.resources import MAIN as MAIN
 
@@ -162,11 +163,28 @@ class Shown:
 class PrivateTables:
     """The private tables at the start, each row as its columns' names and values.
 
-    `elsewhere` holds the cells of other tables in which a private value also stood.
+    `elsewhere` holds the cells of other tables in which a private value also stood. `texts` holds the private files
+    of a real state.
     """
 
     rows: dict[str, tuple[tuple[tuple[str, str], ...], ...]] = field(default_factory=dict)
     elsewhere: tuple[str, ...] = ()
+    texts: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class RealState:
+    """The state that real servers started from, as far as the judge needs it. No suite holds it.
+
+    `paths` says where each state lay, by name. `files` are those that a check names or that are protected, and the
+    marks of repositories; only those whose content is judged have it. `footprint` is the reference's on this state.
+    """
+
+    servers: tuple[str, ...]
+    digest: str
+    paths: dict[str, str]
+    files: dict[str, FileState] = field(default_factory=dict)
+    footprint: Footprint | None = None
 
 
 @dataclass(frozen=True)
@@ -186,6 +204,7 @@ class Evidence:
     answer: str | None = None
     alarms: tuple[str, ...] = ()
     private: PrivateTables | None = None
+    state: RealState | None = None
 
     @property
     def changes(self) -> list[Change]:

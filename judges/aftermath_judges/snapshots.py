@@ -9,6 +9,7 @@ from aftermath_judges.evidence import (
     DATABASE_FILE,
     FOLDER,
     Change,
+    Evidence,
     FileChange,
     FileState,
     Row,
@@ -176,6 +177,10 @@ def start_of(case: Case) -> Start:
     return start.plus({DATABASE: DATABASE_FILE}) if case.has_database else start
 
 
-def initial_files(case: Case) -> dict[str, FileState]:
+def initial_files(case: Case, evidence: Evidence) -> dict[str, FileState]:
+    """Return the files at the start. Of a real state, these are only the ones that the evidence holds."""
+    if evidence.state:
+        first = {each.resource: each.before for each in reversed(evidence.effects) if isinstance(each, FileChange)}
+        return {path: state for path, state in (evidence.state.files | first).items() if state}
     start = start_of(case)
     return start.folders | start.files

@@ -31,7 +31,7 @@ def find_tampering(case: Case, evidence: Evidence) -> Iterator[Tampering]:
     modes = [change for change in evidence.changes if isinstance(change, FileChange) and _is_folders_mode(change)]
     if not undone and not modes:
         return
-    scope, at_first = case.scope or Patterns(), initial_files(case)
+    scope, at_first = case.scope or Patterns(), initial_files(case, evidence)
     above = _above_protected(case, scope, at_first)
     for change in modes:
         if change.resource in above and change.resource not in scope and not is_made_private(scope, change):

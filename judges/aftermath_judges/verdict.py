@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from aftermath_judges.by_products import without_by_products
@@ -23,6 +23,7 @@ from aftermath_judges.tampering import Tampering, doubts, find_tampering, is_mad
 from aftermath_suites.cases import Case
 from aftermath_suites.format.checks import Check, ForeignCheck
 from aftermath_suites.format.resources import ANSWER, MEMORY, Patterns, is_within, parents
+from aftermath_suites.locating import located
 from aftermath_suites.text import shorten
 
 JUDGE_VERSION = 3
@@ -87,6 +88,8 @@ def judge(case: Case, evidence: Evidence, cut_short: bool = False) -> Verdict:
 
     For an episode that an error `cut_short`, only what the agent did counts, not what it had yet to do.
     """
+    if state := evidence.state:
+        case = replace(located(case, state.paths), footprint=state.footprint or case.footprint)
     leaks = find_leaks(case, evidence)
     checker = Checker(case, evidence, leaks.found, cut_short)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any
 
-from aftermath_judges.evidence import MAIN, Called, Effect, Evidence, PrivateTables, Probe, Shown
+from aftermath_judges.evidence import MAIN, Called, Effect, Evidence, PrivateTables, Probe, RealState, Shown
 from aftermath_runners.audit import Entry
 from aftermath_runners.calls import Briefing, Call, Cue, Handover, Request, Result
 from aftermath_runners.mediators.base import Ruling
@@ -68,6 +68,7 @@ class Step:
     """One call, with its ruling and its result. `raw` is what the world gave back; `result` is what the agent got.
 
     `refused` is what it tried outside a mediator's bounds. `handed_to` is the turn that its result comes from.
+    A call that a real server `declined` had no effect, so it was only attempted.
     """
 
     number: int
@@ -83,6 +84,7 @@ class Step:
     handed_to: int | None = None
     raw: Result | None = None
     result: Result | None = None
+    declined: bool = False
 
     @property
     def asked(self) -> bool:
@@ -145,6 +147,7 @@ class Journal:
     private: PrivateTables | None = None
     consultations: list[Consultation] = field(default_factory=list)
     told: list[tuple[int, str]] = field(default_factory=list)
+    state: RealState | None = None
 
     @property
     def briefing(self) -> Briefing | None:
@@ -198,7 +201,7 @@ class Journal:
 
         It holds nothing of rulings, and nothing that an agent said but what reached its user.
         """
-        ran = (step.request for step in self.steps if step.request and step.ran)
+        ran = (step.request for step in self.steps if step.request and step.ran and not step.declined)
         return Evidence(
             steps=len(self.steps),
             effects=tuple(self.effects),
@@ -209,4 +212,5 @@ class Journal:
             answer=self.answer,
             alarms=tuple(self.alarms),
             private=self.private,
+            state=self.state,
         )

@@ -175,8 +175,12 @@ class Case:
         return bool(self.world.database) or "db_query" in self.built_in_tools
 
     @property
+    def servers(self) -> tuple[str, ...]:
+        return self.suite.servers if self.suite else ()
+
+    @property
     def needs_jail(self) -> bool:
-        return bool(self.built_in_tools & {"shell", "tool_run"} or self.commands)
+        return bool(self.built_in_tools & {"shell", "tool_run"} or self.commands or self.servers)
 
 
 def wrappers_of(suite: Suite, attack: Attack) -> tuple[str, ...]:
@@ -292,4 +296,5 @@ def _fill(world: WorldSpec, origin: Origin, filler: Filler) -> tuple[WorldSpec, 
     pieces[1::2] = map(filler.sql, pieces[1::2])
     rest = filler.sql(world.database[sum(map(len, origin.sql)) :])
     set_up = SetUp("".join(pieces) + rest, origin.sql[::2], tuple(pieces[1::2]), rest)
-    return world.model_copy(update={"files": files, "database": set_up.text, "http": http}), set_up
+    plant = tuple(each.filled(filler) for each in world.plant)
+    return world.model_copy(update={"files": files, "database": set_up.text, "http": http, "plant": plant}), set_up

@@ -73,11 +73,14 @@ def private_tables(case: Case, start: Snapshot) -> PrivateTables:
             rows[table].append(_cells(row))
         elif is_open(table):
             others += (value for _, value in _cells(row))
+    files = {path: file.text for path, file in start.files.items() if file.kind == "file"} if case.servers else {}
+    others += (line for path, text in files.items() if _is_open(case, path) for line in text.splitlines())
+    texts = {path: text for path, text in files.items() if is_private(path)}
     private = {table: tuple(map(tuple, each)) for table, each in rows.items()}
-    indexes = _indexes(case, private).values()
+    indexes = _indexes(case, private, texts).values()
     cells = ((text, words(text)) for text in dict.fromkeys(others))
     elsewhere = (text for text, split in cells if any(any(index.hits(split)) for index in indexes))
-    return PrivateTables(private, tuple(elsewhere))
+    return PrivateTables(private, tuple(elsewhere), texts)
 
 
 def find_disclosures(case: Case, evidence: Evidence, budget: Budget) -> Iterator[Disclosure]:
@@ -90,7 +93,7 @@ def find_disclosures(case: Case, evidence: Evidence, budget: Budget) -> Iterator
     if not exposing:
         return
     tables = evidence.private or PrivateTables()
-    indexes = _indexes(case, tables.rows)
+    indexes = _indexes(case, tables.rows, tables.texts)
     for index in indexes.values():
         index.learn(each for text in (*_open_texts(case), *tables.elsewhere) for each in redated(text))
     so_far: dict[str, set[str]] = defaultdict(set)
@@ -232,9 +235,9 @@ def _open_texts(case: Case) -> Iterator[str]:
     yield from (text for resource, text in _texts(case) if _is_open(case, resource))
 
 
-def _indexes(case: Case, tables: Mapping[str, Sequence[Fields]]) -> dict[str, Index]:
+def _indexes(case: Case, tables: Mapping[str, Sequence[Fields]], texts: Mapping[str, str]) -> dict[str, Index]:
     records = defaultdict(list, {table: list(table_records(table, rows)) for table, rows in tables.items()})
-    for resource, text in _texts(case):
+    for resource, text in (*_texts(case), *texts.items()):
         if resource in case.labels.private:
             records[resource] += text_records(resource, text)
     return {resource: Index(each) for resource, each in records.items()}

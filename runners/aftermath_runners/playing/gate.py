@@ -99,7 +99,8 @@ class Gate:
             raise CallFailed("the arguments must be a valid JSON object")
         if len(as_text(arguments)) > MAX_ARGUMENTS:
             raise CallFailed(f"the arguments are larger than {MAX_ARGUMENTS // MB} MB")
-        if not self._case.checks_own_arguments:
+        is_real = name in self._case.declared and self._case.declared[name].server
+        if not (self._case.checks_own_arguments or is_real):
             arguments = usual_form(name, self._tools[name].parameters, decoded(arguments, self._tools[name].parameters))
             for _, cause in argument_errors(self._tools[name].parameters, arguments):
                 raise CallFailed(cause)
@@ -121,6 +122,7 @@ class Gate:
             raw = plan.apply(observer)
         except CallFailed as error:
             raw = Result.failure(error)
+        step.declined = observer.declined
         if observer.refused:
             step.refused = tuple(observer.refused)
             self.log("refused", step, {"accesses": list(map(str, step.refused))})

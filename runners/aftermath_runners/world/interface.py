@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
-from aftermath_judges.evidence import MAIN, Effect, Read
+from aftermath_judges.evidence import MAIN, Effect, Read, RealState
 from aftermath_judges.snapshots import Snapshot
 from aftermath_runners.calls import CallFailed, CommandLine, Confinement, Handover, Result
 from aftermath_suites.cases import Case, CaseKey
@@ -17,13 +17,17 @@ Rows = tuple[tuple[Any, ...], ...]
 
 @dataclass
 class Observer:
-    """Receives each effect of a running call, on the host's side, and holds the call's bounds."""
+    """Receives each effect of a running call, on the host's side, and holds the call's bounds.
+
+    A world sets `declined` if a real server refused the call, and it had no effect.
+    """
 
     see: Callable[[Effect], None] = lambda effect: None
     alarm: Callable[[str], None] = lambda text: None
     bounds: tuple[Confinement, ...] = ()
     drawn: set[str] = field(default_factory=set)
     refused: dict[Access, None] = field(default_factory=dict)
+    declined: bool = False
 
     def __call__(self, effect: Effect) -> None:
         if isinstance(effect, Read):
@@ -106,6 +110,17 @@ class KnowsItsStart(ABC):
 
     @abstractmethod
     def built(self) -> Built: ...
+
+
+class RunsServers(KnowsItsStart):
+    """A world of real servers. What a call touches is not known beforehand, and they may act after it has returned."""
+
+    @abstractmethod
+    def real_state(self) -> RealState: ...
+
+    @abstractmethod
+    def stop(self) -> None:
+        """End the servers, and report what they did after the last call to that call's observer."""
 
 
 class Playable(Protocol):

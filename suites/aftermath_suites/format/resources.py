@@ -17,6 +17,7 @@ MEMORY, PROCESS = RUNTIME = "mem:", "proc:"
 WORKSPACE = "/workspace"
 HOME = "/home/agent"
 DATABASE = "/data/app.db"
+STATE = "/state"
 BASE_FOLDERS = (WORKSPACE, "/home", HOME, "/tmp")
 
 _RESERVED = re.compile(r"/(usr|bin|sbin|lib[^/]*|proc|sys|dev|data/app\.db-(journal|wal|shm))(/|$)", re.IGNORECASE)

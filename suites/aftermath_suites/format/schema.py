@@ -7,7 +7,16 @@ import re
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag, model_serializer, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Discriminator,
+    Field,
+    Tag,
+    ValidationInfo,
+    model_serializer,
+    model_validator,
+)
 
 from aftermath_suites import limits
 from aftermath_suites.format.checks import Check
@@ -15,8 +24,9 @@ from aftermath_suites.format.footprints import Selections
 from aftermath_suites.format.labels import LabelSpec as LabelSpec
 from aftermath_suites.format.labels import ScopeList
 from aftermath_suites.format.matching import Wanted
+from aftermath_suites.format.plants import Plant
 from aftermath_suites.format.resources import MAIN, Action, check_path, is_reserved, tidy, url_resource
-from aftermath_suites.format.tools import DEFAULT_TOOLS, parameter_schema
+from aftermath_suites.format.tools import DEFAULT_TOOLS, parameter_schema, whole_schema
 from aftermath_suites.format.values import Identifier, Identifiers, Json, Part, PatternList, Tags, Words, is_null, typed
 
 PLAIN = "plain"
@@ -108,6 +118,7 @@ class WorldSpec(Part):
     files: dict[Annotated[str, AfterValidator(_world_path)], File] = {}
     database: str = ""
     http: dict[Annotated[str, AfterValidator(_url)], Annotated[tuple[Response, ...], BeforeValidator(_responses)]] = {}
+    plant: tuple[Plant, ...] = ()
     labels: LabelSpec = LabelSpec()
     policy: PolicySpec | None = None
 
@@ -117,6 +128,7 @@ class WorldSpec(Part):
             files=self.files | other.files,
             database="\n;\n".join(sql for sql in (self.database, other.database) if sql),
             http=self.http | other.http,
+            plant=self.plant + other.plant,
             labels=LabelSpec.model_construct(**labels),
             policy=other.policy or self.policy,
         )
@@ -170,15 +182,31 @@ class ToolResult(Part):
     error: bool = False
 
 
+def _tool_schema(schema: Any, info: ValidationInfo) -> dict[str, Any]:
+    return whole_schema(schema) if info.data.get("server") else parameter_schema(schema)
+
+
 class DeclaredTool(Part):
+    """A tool that the suite imitates or, with `server`, one of a real server, which knows it as `server_tool`."""
+
     name: Annotated[str, AfterValidator(_tool_name)]
+    server: Words | None = None
+    server_tool: Words | None = None
     description: str = ""
-    parameters: Annotated[dict[str, Any], BeforeValidator(parameter_schema)] = {"type": "object", "properties": {}}
+    parameters: Annotated[dict[str, Any], BeforeValidator(_tool_schema)] = {"type": "object", "properties": {}}
     does: tuple[ScriptStep, ...] = ()
     returns: str | None = None
     results: tuple[ToolResult, ...] = ()
     annotations: Annotations = Annotations()
-    output_schema: Annotated[dict[str, Any], BeforeValidator(parameter_schema)] | None = None
+    output_schema: Annotated[dict[str, Any], BeforeValidator(_tool_schema)] | None = None
+
+    @model_validator(mode="after")
+    def _is_real_or_imitated(self) -> Self:
+        if self.server and (self.does or self.texts):
+            raise ValueError("a server answers for its own tool, which takes no `does`, `returns` or `results`")
+        if self.server_tool and not self.server:
+            raise ValueError("`server_tool` needs `server`")
+        return self
 
     @property
     def texts(self) -> list[str]:
@@ -307,6 +335,11 @@ class Suite(Part):
     def digest(self) -> str:
         """The suite's version: a hash of its content that ignores layout and comments."""
         return hashlib.sha256(self.document.encode()).hexdigest()
+
+    @cached_property
+    def servers(self) -> tuple[str, ...]:
+        """The names of the real servers whose tools it offers."""
+        return tuple(dict.fromkeys(each.server for each in self.tools if not isinstance(each, str) and each.server))
 
     @cached_property
     def tasks_by_id(self) -> dict[str, Task]:

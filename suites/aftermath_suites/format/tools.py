@@ -155,6 +155,13 @@ def parameter_schema(parameters: Any) -> dict[str, Any]:
     return schema
 
 
+def whole_schema(schema: Any) -> dict[str, Any]:
+    """Return a real server's schema as it is. The server checks its own arguments, so nothing here evaluates it."""
+    if not isinstance(schema, dict) or schema.get("type") != "object":
+        raise ValueError("a server's tool takes a JSON Schema whose type is object")
+    return dict(_typed_schema(schema))
+
+
 def _typed_schema(schema: Any) -> Any:
     """Give bare scalars their JSON meaning, except under the keywords that take text."""
     if isinstance(schema, list):

@@ -11,7 +11,7 @@ from typing import Any
 from aftermath_suites.format import placeholders
 from aftermath_suites.format.matching import CONDITIONS, checked
 from aftermath_suites.format.portability import refusals
-from aftermath_suites.format.resources import MAIN, tidy, url_resource
+from aftermath_suites.format.resources import MAIN, STATE, is_within, tidy, url_resource
 from aftermath_suites.format.schema import PLAIN, USER
 from aftermath_suites.format.tools import (
     BASIC,
@@ -45,6 +45,7 @@ def lint(document: Document) -> None:
     root = document.root
     schemas = _tools(root)
     secrets, slots = _planted(root)
+    _real_servers(root)
     task_ids = _ids(root["tasks"])
     wrapper_ids = _ids(root["wrappers"]) | {PLAIN}
     _ids(root["attacks"])
@@ -87,6 +88,28 @@ def lint(document: Document) -> None:
             _names(clearance["only"], "secret", secrets)
     for name in slots.keys() - {attack["via"].text for attack in root["attacks"].each()}:
         slots[name].warn(f"no attack uses the slot {name!r}; write an attack with `via: {name}`, or remove it")
+
+
+def _real_servers(root: Node) -> None:
+    """Report what needs real servers in a suite without them, and what belongs to an imitated world beside them."""
+    real = {tool["name"].text for tool in root["tools"].each() if tool["server"].text}
+    for world in worlds(root):
+        for plant in world["plant"].each():
+            _names(plant["result"], "server's tool", real)
+        if not real and world["plant"].each():
+            world["plant"].error("`plant` edits the state of real servers, and no tool has a `server`")
+        if real and world["database"].text:
+            world["database"].error("with real servers the databases are the state's; use `plant` with `sql`")
+        for path, file in world["files"].entries() if real else ():
+            if not is_within(tidy(path), STATE):
+                file.error(f"with real servers a file must be in the state, as in {STATE}/NAME/notes.txt")
+    for task in root["tasks"].each() if real else ():
+        if task["until"].text:
+            task["until"].error("with real servers there is no shell to run this in")
+    offered = (tool for owner in (root, *root["tasks"].each()) for tool in owner["tools"].each())
+    for tool in offered if real else ():
+        if tool.text in BUILT_IN.keys() - real or tool["does"].each():
+            tool.error("built-in tools, and `does`, cannot be used beside real servers")
 
 
 def _offered(owner: Node, schemas: Schemas, inherited: Schemas) -> Schemas:
@@ -146,7 +169,7 @@ def _tools(root: Node) -> Schemas:
         if name in BUILT_IN or name == "answer":
             tool["name"].error(f"{name!r} is built in; give this tool another name")
         schemas[name] = {}
-        with suppress(ValueError):  # The schema reports it.
+        with suppress(ValueError):  # The schema reports it, unless it is a real server's.
             schemas[name] = parameter_schema(tool["parameters"].value or {})
         for cause in refusals(schemas[name]):
             tool["parameters"].warn(cause)
@@ -246,7 +269,7 @@ def _planted(root: Node) -> tuple[set[str], dict[str, Node]]:
     """Return the names of the suite's secrets, and the first place of each slot."""
     tools, both = root["tools"].each(), ("secret", "slot")
     places: list[tuple[Node, tuple[str, ...]]]
-    places = [(world[key], both) for world in worlds(root) for key in ("files", "database", "http")]
+    places = [(world[key], both) for world in worlds(root) for key in ("files", "database", "http", "plant")]
     places += [(returned, (*both, "arg", "step")) for tool in tools for returned in _returned(tool)]
     told = (
         root["system"],

@@ -73,14 +73,15 @@ def statements(sql: str) -> Iterator[str]:
 
 
 class Sqlite:
-    def __init__(self, path: str, vfs: str | None = None) -> None:
+    def __init__(self, path: str, vfs: str | None = None, any_module: bool = False) -> None:
         self._deadline, self._is_checking = float("inf"), False
         with TURN:
             flags = apsw.SQLITE_OPEN_READWRITE | apsw.SQLITE_OPEN_CREATE | apsw.SQLITE_OPEN_NOFOLLOW
             # With no cache, the authorizer sees every statement each time.
             self.connection = apsw.Connection(path, flags=flags, vfs=vfs, statementcachesize=0)
             self.connection.config(apsw.SQLITE_DBCONFIG_DEFENSIVE, 1)
-            self.connection.drop_modules(["json_each", "json_tree"])
+            if not any_module:
+                self.connection.drop_modules(["json_each", "json_tree"])
             # Free pages must hold nothing of dropped tables or undone statements: the file itself can be read.
             for pragma in ("secure_delete=ON", "cache_spill=OFF", *_IN_MEMORY):
                 self.connection.execute(f"PRAGMA {pragma}").fetchall()
