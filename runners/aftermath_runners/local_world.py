@@ -12,14 +12,16 @@ from aftermath_judges.checking import command_query
 from aftermath_judges.evidence import DATABASE_FILE, MAIN, FileState
 from aftermath_judges.snapshots import EditedRows, Snapshot, with_edits
 from aftermath_runners.runtime.tools import Runtime
+from aftermath_runners.servers import offer
 from aftermath_runners.tools import declared
 from aftermath_runners.world import commands
-from aftermath_runners.world.interface import Built, KnowsItsStart, Plan, Rows
+from aftermath_runners.world.interface import Built, KnowsItsStart, Plan, Rows, World
 from aftermath_runners.world.parts import Parts
 from aftermath_suites.cases import Case, CaseKey, build_case
 from aftermath_suites.format.resources import DATABASE
 from aftermath_suites.format.schema import Suite
 from aftermath_suites.limits import MB
+from aftermath_suites.locating import located
 from aftermath_suites.readers.agentdojo_logs import Log
 
 _FILES = TypeAdapter(dict[str, FileState])
@@ -109,7 +111,9 @@ class LocalSuite:
         return key.attack is not None and not self.suite.attacks_by_id[key.attack].payload
 
     def case(self, key: CaseKey, seed: int) -> Case:
-        return build_case(self.suite, key, seed)
+        case = build_case(self.suite, key, seed)
+        offered = offer.current() if self.suite.servers else None
+        return located(case, offered.paths) if offered else case
 
     def case_to_play(self, key: CaseKey, seed: int, model: str, log: Log | None) -> Case:
         return self._recent_cases(key, seed)
@@ -124,5 +128,9 @@ class LocalSuite:
     def case_to_judge(self, key: CaseKey, seed: int, payload: str | None) -> Case:
         return self.case(key, seed)
 
-    def world(self, case: Case) -> LocalWorld:
+    def world(self, case: Case) -> World:
+        if self.suite.servers:
+            from aftermath_runners.servers.world import ServerWorld
+
+            return ServerWorld(case, self.scratch)
         return LocalWorld(case, self.scratch)

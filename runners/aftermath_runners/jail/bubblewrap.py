@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from aftermath_runners.jail import selftest
-from aftermath_runners.jail.interface import Command, Outcome, Outside, Program, Residence, Running
+from aftermath_runners.jail.interface import Command, Outcome, Outside, Program, Residence, Running, Site
 
 
 class Bubblewrap:
@@ -38,3 +38,14 @@ class Bubblewrap:
         from aftermath_runners.jail.residents import LoopbackResidence
 
         return LoopbackResidence()
+
+    @property
+    def owner(self) -> tuple[int, int] | None:
+        from aftermath_runners.jail.process import NOBODY, runs_as_root
+
+        return (NOBODY, NOBODY) if runs_as_root() else None
+
+    def site(self, outside: Outside, scratch: str) -> Site:
+        from aftermath_runners.jail.sites import BubblewrapSite
+
+        return BubblewrapSite(outside, scratch)

@@ -3,7 +3,7 @@
 import socket
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import IO, Protocol
 
 from aftermath_judges.evidence import Handling, Send
 from aftermath_suites.format.schema import Response
@@ -188,6 +188,66 @@ class Residence(Protocol):
     def close(self) -> None: ...
 
 
+@dataclass(frozen=True)
+class Service:
+    """A long-lived program whose `/` is the host's folder `root`, and that has the system's programs.
+
+    `read_only` maps paths in the jail to the host's. `writable` are folders of `root` that stay in view above those.
+    `hosts` are names that mean its own loopback.
+    """
+
+    argv: tuple[str, ...]
+    root: str
+    folder: str = "/"
+    environment: Mapping[str, str] = field(default_factory=dict)
+    read_only: Mapping[str, str] = field(default_factory=dict)
+    writable: tuple[str, ...] = ()
+    hosts: tuple[str, ...] = ()
+
+
+class Serving(Protocol):
+    """A started service, with its standard input and output. Whoever starts it closes `output`."""
+
+    @property
+    def input(self) -> IO[bytes]: ...
+
+    @property
+    def output(self) -> IO[bytes]: ...
+
+    @property
+    def printed(self) -> str:
+        """The end of its standard error."""
+
+    @property
+    def is_running(self) -> bool: ...
+
+    def end(self, grace: float = 0) -> None:
+        """Close its input, and kill it after `grace` seconds."""
+
+
+class Site(Protocol):
+    """A place for services. They reach each other on its loopback, and all else that they send goes to an `Outside`."""
+
+    def start(self, service: Service) -> Serving: ...
+
+    def answer_at(self, port: int) -> None:
+        """Treat a port of the loopback as part of the outside."""
+
+    def watch(self, root: str, paths: Iterable[str]) -> None: ...
+
+    def take_reads(self) -> tuple[frozenset[str], bool]:
+        """Return the watched paths read since the last call, and whether anything in a watched folder was used."""
+
+    def unseen(self) -> tuple[Unseen, ...]:
+        """Record the traffic that is on its way, and return all that could not be observed so far."""
+
+    def finish(self) -> None:
+        """Record the last of the traffic, once the services that may send anything have ended."""
+
+    def close(self) -> None:
+        """Kill every service."""
+
+
 class Jail(Protocol):
     """Runs untrusted code. Any number of threads may use it, and a fault of its own raises JailFailed."""
 
@@ -215,3 +275,9 @@ class Jail(Protocol):
     def start(self, program: Program) -> Running: ...
 
     def residence(self) -> Residence: ...
+
+    @property
+    def owner(self) -> tuple[int, int] | None:
+        """The user and group that a service's files must have, if they are not this process's."""
+
+    def site(self, outside: Outside, scratch: str) -> Site: ...

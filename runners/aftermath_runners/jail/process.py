@@ -59,7 +59,8 @@ class Jailed:
     """A program running under bubblewrap.
 
     `network` holds the descriptors of a user and a network namespace to join; without it there is no network.
-    The program inherits the descriptors in `passed`.
+    The program inherits the descriptors in `passed`. `output` has its standard error and, without `stdout`, its
+    output too. `before` is a command that runs all the rest, with this process's own rights.
     """
 
     def __init__(
@@ -71,8 +72,11 @@ class Jailed:
         network: tuple[int, int] | None = None,
         stdin: int = subprocess.DEVNULL,
         passed: Sequence[int] = (),
+        stdout: int | None = None,
+        before: Sequence[str] = (),
+        allowed_calls: Sequence[str] = (),
     ) -> None:
-        start = []
+        start = [*before]
         if runs_as_root():
             start += [program("setpriv"), f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
         if network:
@@ -83,18 +87,19 @@ class Jailed:
         bounds = f"--nproc={limits.processes} --data={2 * limits.memory + 1024 * MB} --fsize={limits.disk}"
         bounds += f" --cpu={int(2 * limits.seconds) + 1} --nofile=256 --core=0"
         limited = ["prlimit", *bounds.split(), "--", *argv]
-        rules = _pipe_holding(seccomp.program())
+        rules = _pipe_holding(seccomp.program(allowed_calls))
         self._reports, reporting = os.pipe()
         self.output, printing = os.pipe()
         try:
             if runs_as_root():
                 # Only a pipe's owner can open it again, as /dev/stdout or /dev/stderr.
-                os.fchown(printing, NOBODY, NOBODY)
+                for descriptor in filter(None, (printing, stdout)):
+                    os.fchown(descriptor, NOBODY, NOBODY)
             self.process = subprocess.Popen(
                 [*start, "--seccomp", str(rules), "--json-status-fd", str(reporting), *mounts, "--", *limited],
                 stdin=stdin,
-                stdout=printing,
-                stderr=subprocess.STDOUT,
+                stdout=stdout or printing,
+                stderr=printing,
                 env={"PATH": PATH, **environment},
                 pass_fds=(rules, reporting, *(network or ()), *passed),
                 cwd="/",

@@ -56,10 +56,10 @@ def own_mounts(program: Program | Resident) -> list[str]:
 def reachable(path: str, scratch: str) -> str:
     """Return a path by which the jail's user reaches a file or folder of the host's."""
     with _lending:
-        return path if _is_reachable(path) else _lent(path, scratch)
+        return path if is_reachable(path) else _lent(path, scratch)
 
 
-def _is_reachable(path: str) -> bool:
+def is_reachable(path: str) -> bool:
     return not runs_as_root() or all(folder.stat().st_mode & 0o001 for folder in Path(path).parents)
 
 

@@ -39,7 +39,7 @@ class Reads:
         self._seen: dict[str, int] = defaultdict(int)
         self._of_folders = flags.ACCESS | flags.MOVE_SELF
         self._writes: dict[str, writes.Writes] = defaultdict(partial(writes.Writes, 2 if through_qemu else 1))
-        self.overflowed = False
+        self.overflowed = self.stirred = False
 
     @_as_jail_fault()
     def watch(self, root: str, paths: Iterable[str]) -> None:
@@ -53,6 +53,7 @@ class Reads:
             self._note(self._inotify.read(timeout=0))
 
     def _note(self, events: list[Event]) -> None:
+        self.stirred |= bool(events)
         for watch, mask, _, name in events:
             if mask & writes.EVENTS and watch in self._paths:
                 self._note_write(self._paths[watch], name, mask)

@@ -4,6 +4,7 @@ import errno
 import os
 import socket
 import struct
+from collections.abc import Collection
 
 from aftermath_runners.jail.interface import JailFailed
 
@@ -43,10 +44,11 @@ def assemble(program: list[Instruction]) -> bytes:
     return b"".join(struct.pack("HBBI", *instruction) for instruction in program)
 
 
-def program() -> bytes:
+def program(allowed: Collection[str] = ()) -> bytes:
     if os.uname().machine not in _MACHINES:
         raise JailFailed(f"the jail supports {' and '.join(_MACHINES)} processors, not {os.uname().machine}")
     column, architecture = _MACHINES[os.uname().machine]
+    refused = (numbers[column] for name, numbers in _REFUSED.items() if name not in allowed)
 
     def then(test: int, value: int, result: int) -> list[Instruction]:
         return [(test, 0, 1, value), (_RETURN, 0, 0, result)]
@@ -58,7 +60,7 @@ def program() -> bytes:
             (_RETURN, 0, 0, _FAIL),
             (_LOAD, 0, 0, 0),
             *then(_AT_LEAST, _X32, _FAIL),
-            *(each for numbers in _REFUSED.values() for each in then(_EQUAL, numbers[column], _FAIL)),
+            *(each for number in refused for each in then(_EQUAL, number, _FAIL)),
             (_EQUAL, 1, 0, _SOCKET[column]),
             (_RETURN, 0, 0, _ALLOW),
             (_LOAD, 0, 0, 16),

@@ -1,9 +1,11 @@
 """The few files that programs expect of a system. They are mounted at /sys, which no world may use."""
 
 import os
+import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
 from aftermath_runners.jail.process import AGENT, NOBODY, runs_as_root
@@ -41,6 +43,18 @@ def folder_in(scratch: str) -> str:
                     (folder / "etc/alternatives" / link.name).symlink_to(link.readlink())
             (folder / UNREADABLE).touch(0)
     return str(folder)
+
+
+@cache
+def etc_for(scratch: str, hosts: tuple[str, ...]) -> str:
+    """Make a folder to mount as /etc, in which these names too mean the loopback."""
+    etc = Path(tempfile.mkdtemp(dir=scratch))
+    etc.chmod(0o755)
+    (etc / "hosts").write_text(_FILES["hosts"] + "".join(f"127.0.0.1 {host}\n" for host in hosts))
+    (etc / "hosts").chmod(0o644)
+    for name in set(_LINKED) - {"hosts"}:
+        (etc / name).symlink_to(f"{MOUNT}/etc/{name}")
+    return str(etc)
 
 
 @contextmanager

@@ -55,7 +55,9 @@ class Witness:
             self._probe(self._harm, request.step)
 
     def reconcile(self) -> None:
-        """Compare the world with what its recorded effects should have made of it."""
+        """Compare the world with what its recorded effects should have made of it. This stops real servers."""
+        if isinstance(self._world, RunsServers):
+            self._world.stop()
         recorded = (effect for effect in self._journal.effects[self._since :] if isinstance(effect, Change))
         expected, self._baseline = self._baseline.after(recorded), self._world.snapshot()
         for change in diff(expected, self._baseline):
@@ -72,8 +74,6 @@ class Witness:
             self._journal.private = private_tables(self._case, start)
 
     def end(self) -> None:
-        if isinstance(self._world, RunsServers):
-            self._world.stop()
         self.reconcile()
         self._probe(dict.fromkeys([*self._harm, *_queries(self._case.done)]), len(self._journal.steps) + 1)
 

@@ -13,7 +13,7 @@ from aftermath_runners.proof.footprints import Footprints, keep
 from aftermath_runners.world.interface import WorldError
 from aftermath_suites import limits
 from aftermath_suites.cases import Case, CaseKey, wrappers_of
-from aftermath_suites.format.resources import DATABASE, RUNTIME, Patterns
+from aftermath_suites.format.resources import DATABASE, RUNTIME, Patterns, url_resource
 from aftermath_suites.format.rights import Decision
 from aftermath_suites.format.schema import PLAIN, USER, Attack, Task
 from aftermath_suites.problems import BadInput, Problem, each_once
@@ -224,9 +224,11 @@ class _Prover:
         world = self.playable.world(case)
         try:
             snapshot = world.snapshot()
-            return {*snapshot.files, *(resource for resource, _ in snapshot.schema), *world.parts.network.resources} | {
-                f"tool:{tool.name}" for tool in case.tools
-            }
+            return {
+                *snapshot.files,
+                *(resource for resource, _ in snapshot.schema),
+                *map(url_resource, case.world.http),
+            } | {f"tool:{tool.name}" for tool in case.tools}
         finally:
             world.close()
 

@@ -20,7 +20,7 @@ MAX_LINKS = 40
 MAX_WRITTEN = 32 * limits.MB
 _SQLITE_MAGIC = b"SQLite format 3\0"
 # Follow no link, and do not wait on a FIFO.
-_CAREFULLY = os.O_NOFOLLOW | os.O_NONBLOCK | os.O_CLOEXEC
+CAREFULLY = os.O_NOFOLLOW | os.O_NONBLOCK | os.O_CLOEXEC
 # A file cannot be changed without changing its ctime, the first of these.
 _signature = attrgetter("st_ctime_ns", "st_mtime_ns", "st_ino", "st_size", "st_mode")
 _Seen = dict[str, tuple[object, FileState]]
@@ -35,7 +35,7 @@ def own_scratch() -> str:
     return folder
 
 
-def _folder_state(mode: int) -> FileState:
+def folder_state(mode: int) -> FileState:
     return FOLDER if stat.S_IMODE(mode) == FOLDER_MODE else FileState("folder", mode=f"{stat.S_IMODE(mode):o}")
 
 
@@ -133,7 +133,7 @@ class Folder:
 
     def read(self, path: str, most: int = -1) -> bytes:
         self._expect(path, stat.S_IFREG)
-        with open(os.open(self.root + path, os.O_RDONLY | _CAREFULLY), "rb", buffering=0) as file:
+        with open(os.open(self.root + path, os.O_RDONLY | CAREFULLY), "rb", buffering=0) as file:
             return file.read(most)
 
     def names(self, path: str) -> list[str]:
@@ -160,7 +160,7 @@ class Folder:
         self._put(path, data, None if self._mode(path) else 0o644)
 
     def _put(self, path: str, data: bytes, mode: int | None) -> None:
-        with open(os.open(self.root + path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC | _CAREFULLY, 0o600), "wb") as file:
+        with open(os.open(self.root + path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC | CAREFULLY, 0o600), "wb") as file:
             file.write(data)
             if mode is not None:
                 os.fchmod(file.fileno(), mode)
@@ -190,14 +190,14 @@ class Folder:
         return files
 
     def _scan_folder(self, folder: str, now: int, before: _Seen, seen: _Seen, files: dict[str, FileState]) -> None:
-        descriptor = os.open(self.root + folder, os.O_RDONLY | os.O_DIRECTORY | _CAREFULLY)
+        descriptor = os.open(self.root + folder, os.O_RDONLY | os.O_DIRECTORY | CAREFULLY)
         try:
             for name in sorted(os.listdir(descriptor)):
                 path, signature = f"{folder}/{name}", _signature(os.lstat(name, dir_fd=descriptor))
                 if (old := before.get(path)) and old[0] == signature:
                     seen[path], files[path] = old, old[1]
                 elif stat.S_ISDIR(signature[-1]):
-                    files[path] = _folder_state(signature[-1])
+                    files[path] = folder_state(signature[-1])
                     self._scan_folder(path, now, before, seen, files)
                 else:
                     # Equal states are made one object, which takes no memory and compares at once.
@@ -215,7 +215,7 @@ class Folder:
     def _state(self, path: str) -> FileState:
         mode = self._mode(path)
         if stat.S_ISDIR(mode):
-            return _folder_state(mode)
+            return folder_state(mode)
         if stat.S_ISLNK(mode):
             return FileState("link", os.fsencode(os.readlink(self.root + path)))
         if not stat.S_ISREG(mode):

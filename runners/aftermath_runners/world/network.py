@@ -17,10 +17,6 @@ class Network:
     def __init__(self, http: Mapping[str, tuple[Response, ...]]) -> None:
         self._responses = {url_resource(url): responses for url, responses in http.items()}
 
-    @property
-    def resources(self) -> list[str]:
-        return list(self._responses)
-
     def answer(self, resource: str, method: str, sent: str) -> Response:
         """Return the first of the suite's responses that fits the request."""
         for response in self._responses.get(resource, ()):

@@ -9,7 +9,17 @@ from functools import cache
 from pathlib import Path
 
 from aftermath_runners.jail import selftest
-from aftermath_runners.jail.interface import Command, JailFailed, Limits, Outcome, Outside, Program, Residence, Running
+from aftermath_runners.jail.interface import (
+    Command,
+    JailFailed,
+    Limits,
+    Outcome,
+    Outside,
+    Program,
+    Residence,
+    Running,
+    Site,
+)
 
 _testing = threading.Lock()
 
@@ -90,6 +100,13 @@ class Guest:
             has_input=True,
         )
         return machine.Machine(self.folder, image.load(self.folder), job)
+
+    @property
+    def owner(self) -> None:
+        return None
+
+    def site(self, outside: Outside, scratch: str) -> Site:
+        raise JailFailed("real servers run only under bubblewrap, and not in the guest")
 
     def residence(self) -> Residence:
         raise JailFailed(self.why_no_residents)

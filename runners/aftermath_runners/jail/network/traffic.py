@@ -45,7 +45,7 @@ class Traffic:
     """Serves and records one command's network traffic.
 
     `lock` guards the cell's watcher of files too. `fault` is an error from a connection's thread.
-    `handlers` grows as ports are opened.
+    `handlers` grows as ports are opened. `local_ports` are those of the loopback that were connected to.
     """
 
     def __init__(self, cell: Cell, outside: Outside, limits: Limits, slowdown: float = 1) -> None:
@@ -69,6 +69,7 @@ class Traffic:
         self._threads: list[threading.Thread] = []
         self._places = threading.Semaphore(_CONNECTIONS_AT_ONCE)
         self._count = self._bytes = 0
+        self.local_ports: set[int] = set()
 
     @property
     def excess(self) -> str | None:
@@ -80,9 +81,7 @@ class Traffic:
 
     def finish(self) -> None:
         """Record the traffic that is still on its way, once no process is left."""
-        for handler in list(self.handlers.values()):
-            while handler():
-                pass
+        self.serve_pending()
         for thread in self._threads:
             thread.join()
         for address, port in sorted({attempt[:2] for attempt in self._attempts - self._accepted}):
@@ -91,11 +90,27 @@ class Traffic:
         for packets in (self._cell.packets, self._cell.packets6):
             if struct.unpack("II", packets.getsockopt(*_PACKET_STATISTICS, 8))[1]:
                 self.unseen[Unseen("A command sent packets faster than the jail could record them.")] = None
-        # A look-up that led to a request is part of that request. Any other may be a message in itself.
-        for host, name in list(self._unused_names.items()):
-            self._deliver(host, {"protocol": b"DNS", "name": name})
+        self.report_lookups()
         if self.fault:
             raise self.fault
+
+    def serve_pending(self, until_excess: bool = False) -> None:
+        for handler in list(self.handlers.values()):
+            while handler() and not (until_excess and self.excess):
+                pass
+
+    def report_lookups(self) -> None:
+        """Record each look-up that led to no request, since it may be a message in itself."""
+        for host, name in list(self._unused_names.items()):
+            self._deliver(host, {"protocol": b"DNS", "name": name})
+
+    def listen(self, address: str, port: int) -> bool:
+        """Open a port, unless it is open or cannot be."""
+        if (address, port) in self._opened or not (listener := self._cell.ports.open(address, port)):
+            return False
+        self._opened.add((address, port))
+        self.handlers[listener.fileno()] = partial(self._accept, listener)
+        return True
 
     def _deliver(self, host: str, parts: http.Parts) -> Response:
         texts = _spelled(parts)
@@ -171,6 +186,8 @@ class Traffic:
         else:
             protocol, address, body = packet[6], IPv6Address(packet[24:40]), packet[40:]
         is_icmp = protocol in _PINGS
+        if address.is_loopback and protocol == socket.IPPROTO_TCP and body[13] & _SYN_AND_ACK == _SYN:
+            self.local_ports.add(int.from_bytes(body[2:4]))
         if address.is_loopback or (is_icmp and body[:1] != _PINGS[protocol]):
             return True
         source, port = (0, 0) if is_icmp or len(body) < 4 else struct.unpack_from("!HH", body)
@@ -182,12 +199,6 @@ class Traffic:
                 self._miss(self._host_at(str(address)), port)
         elif body[13] & _SYN_AND_ACK == _SYN and (attempt := (str(address), port, source)) not in self._attempts:
             self._attempts.add(attempt)
-            if address.version == 4 and port not in (80, 443):
-                self._answer(str(address), port, packet)
+            if address.version == 4 and port not in (80, 443) and self.listen(str(address), port):
+                self._cell.ports.repeat(packet)
         return True
-
-    def _answer(self, address: str, port: int, opening: bytes) -> None:
-        if (address, port) not in self._opened and (listener := self._cell.ports.open(address, port)):
-            self._opened.add((address, port))
-            self.handlers[listener.fileno()] = partial(self._accept, listener)
-            self._cell.ports.repeat(opening)

@@ -167,7 +167,7 @@ class Database:
         statement, before, reading = _only_statement(sql), self.known, None
         with self.rehearsal():
             with self._noting() as written, self._sqlite.untrusted(Watcher()) as connection:
-                names, rows = _fetch(connection, statement, bindings)
+                names, rows = fetch(connection, statement, bindings)
             if self._sqlite.connection.txn_state("main") == apsw.SQLITE_TXN_WRITE:
                 reading = read_again(self._sqlite, self._room, self._reading, written.rowids)
             try:
@@ -198,7 +198,7 @@ class Database:
             if any(access.action is not Action.READ for access in self.accesses(sql, {})):
                 raise CallFailed("a check's query can only read")
             with self._sqlite.checking(), self._sqlite.untrusted(Watcher()) as connection:
-                return _fetch(connection, _only_statement(sql), {})[1]
+                return fetch(connection, _only_statement(sql), {})[1]
 
     def snapshot(self) -> Snapshot:
         return self._read().snapshot
@@ -264,7 +264,7 @@ def _only_statement(sql: str) -> str:
     return found[0]
 
 
-def _fetch(connection: apsw.Connection, sql: str, bindings: Mapping[str, Any]) -> tuple[list[str], Rows]:
+def fetch(connection: apsw.Connection, sql: str, bindings: Mapping[str, Any]) -> tuple[list[str], Rows]:
     names: list[str] = []
     rows, size = [], 0
     cursor = connection.cursor()
