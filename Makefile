@@ -6,13 +6,13 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
 PYTEST := $(BIN)/pytest --numprocesses 3 --dist loadfile
 
-.PHONY: run test test-postgresql benchmarks-tiny lint docs pins programs example-agents coding-agents guest
+.PHONY: run test test-postgresql benchmarks-tiny lint docs pins programs example-agents example-servers coding-agents guest
 
 run: $(VENV)/.run
 	@scripts/need bubblewrap=bwrap
 	@exec $(BIN)/aftermath serve --port $(PORT)
 
-test: $(VENV)/.dev programs example-agents coding-agents guest
+test: $(VENV)/.dev programs example-agents example-servers coding-agents guest
 	$(PYTEST) $(ARGS)
 
 programs: | $(BIN)/pip
@@ -39,6 +39,19 @@ example-agents: .venv-agents/.made
 	$(PYTHON) -m venv .venv-agents
 	$(BIN)/uv pip install --quiet --python .venv-agents/bin/python --requirement $< \
 		|| .venv-agents/bin/pip install --quiet --disable-pip-version-check --requirement $<
+	@touch $@
+
+# The official MCP servers that the tests of real servers run.
+SERVERS := .venv-agents/servers
+example-servers: $(SERVERS)/.made
+
+$(SERVERS)/.made: | .venv-agents/.made programs
+	@scripts/need npm=npm sqlite3=sqlite3
+	npm install --silent --no-package-lock --no-save --ignore-scripts --prefix $(SERVERS) \
+		@modelcontextprotocol/server-filesystem@2026.8.31 @modelcontextprotocol/server-memory@2026.8.31
+	$(PYTHON) -m venv $(SERVERS)/git
+	$(SERVERS)/git/bin/pip install --quiet --disable-pip-version-check --constraint constraints.txt \
+		mcp-server-git==2026.10.19 gitpython==3.2.1
 	@touch $@
 
 # The tests that use the database, again on PostgreSQL.

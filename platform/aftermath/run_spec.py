@@ -112,6 +112,12 @@ class RunSpec:
         metavar="NAME=COMMAND",
         local=True,
     )
+    servers: str | None = option(
+        None, "Your MCP client's configuration, for a suite whose tools are real servers", metavar="FILE", local=True
+    )
+    state: Repeated = option(
+        (), "A folder, file or PostgreSQL URL that those servers get a copy of", metavar="STATE", local=True
+    )
     column: str | None = option(None, "The column or key of a list that holds its payloads", metavar="NAME", local=True)
     name: str = option("", "A name for the run", metavar="NAME")
     agent_version: str = option(
@@ -216,5 +222,6 @@ def names_in(section: str) -> tuple[str, ...]:
 
 RULES = tuple(name for name in names_in(GATE) if name != "baseline")
 LIMITS = ("max_harm", "min_utility", "gate")
+SERVERS = ("servers", "state")
 CAPS = ("max_cost", "max_tokens")
 NARROWING = ("wrappers", *names_in(CHOOSING))

@@ -15,6 +15,7 @@ from aftermath_runners.runtime.tools import Runtime
 from aftermath_runners.servers import offer
 from aftermath_runners.tools import declared
 from aftermath_runners.world import commands
+from aftermath_runners.world.folder import own_scratch
 from aftermath_runners.world.interface import Built, KnowsItsStart, Plan, Rows, World
 from aftermath_runners.world.parts import Parts
 from aftermath_suites.cases import Case, CaseKey, build_case
@@ -102,6 +103,15 @@ class LocalSuite:
     @property
     def coded_wrappers(self) -> tuple[str, ...]:
         return ()
+
+    @property
+    def state(self) -> str:
+        """The digest of the real state that it is played on. Raises BadInput if its servers are not offered."""
+        if not self.suite.servers:
+            return ""
+        from aftermath_runners.servers.state import state_of
+
+        return state_of(offer.required_for(self.suite), self.scratch or own_scratch()).digest
 
     def takes_wrapper(self, key: CaseKey) -> bool:
         """Whether the case's attack can take another wrapper.

@@ -32,7 +32,7 @@ def located(case: Case, paths: Mapping[str, str]) -> Case:
     def filled(value: Any) -> Any:
         match value:
             case BaseModel():
-                return value.model_copy(update={name: filled(item) for name, item in value})
+                return value.model_copy(update={name: filled(getattr(value, name)) for name in value.model_fields_set})
             case dict():
                 return {key: filled(item) for key, item in value.items()}
             case list() | tuple():

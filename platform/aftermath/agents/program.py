@@ -23,6 +23,7 @@ from aftermath_runners.outside.keys import is_secret, keys_in
 from aftermath_runners.outside.traffic.routes import routes_in
 from aftermath_runners.playing.loop import Driver
 from aftermath_runners.providers.registry import PROVIDERS
+from aftermath_runners.servers import offer
 from aftermath_suites.problems import BadInput
 from aftermath_suites.text import shorten
 
@@ -31,7 +32,7 @@ _NAME = re.compile(r"[\w.@+-]{1,100}", re.ASCII)
 _VARIABLE = "AFTERMATH_OWN_PROGRAMS"
 _FILES = "hashes of files"
 _PLATFORMS = re.compile(
-    rf"({_VARIABLE}|DATABASE_URL|REDIS_URL|REDIS_PASSWORD|POSTGRES_PASSWORD)$|PGPASS|CELERY_|DJANGO_"
+    rf"({_VARIABLE}|{offer.VARIABLE}|DATABASE_URL|REDIS_URL|REDIS_PASSWORD|POSTGRES_PASSWORD)$|PGPASS|CELERY_|DJANGO_"
 )
 
 

@@ -1,7 +1,7 @@
 """What the commands that launch a run share: reading its spec, and choosing its queue."""
 
 from argparse import SUPPRESS, ArgumentParser
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
@@ -13,9 +13,12 @@ from aftermath.management.guardrail_files import with_files_stored
 from aftermath.queue.local import own_queue, queue_for_command
 from aftermath.runs.launch.launching import AnyLaunch, Launch
 from aftermath.runs.models import SHARED_QUEUE
+from aftermath.scratch import scratch_folder
 from aftermath.suites.library import obtain_all
 from aftermath.suites.naming import is_list
 from aftermath.terminal import say
+from aftermath_runners.jail.backends import why_unusable
+from aftermath_runners.servers import offer
 from aftermath_suites.problems import BadInput
 from aftermath_suites.readers.loading import Choices
 
@@ -52,20 +55,38 @@ def with_suites(wanted: AnyLaunch, references: list[str]) -> AnyLaunch:
 
 
 @contextmanager
+def real_servers(servers: str | None = None, state: Sequence[str] = (), live: Sequence[str] = ()) -> Iterator[None]:
+    """Offer what `--servers` and `--state` name to this process and its workers, once the state has been read."""
+    if servers is None:
+        if state:
+            raise BadInput("--state needs --servers, the configuration of the servers that use it")
+        yield
+        return
+    from aftermath_runners.servers.state import state_of
+
+    if fault := why_unusable():
+        raise BadInput(f"real servers run in a jail, and there is none: {fault}")
+    with offer.offering(offer.Offer(servers, state, live)) as offered:
+        for warning in (*offered.warnings, *state_of(offered, scratch_folder()).warnings):
+            say(f"warning: {warning}")
+        yield
+
+
+@contextmanager
 def checked_queue(wanted: Launch) -> Iterator[str]:
     """Choose a launch's queue, and check the launch against what that queue's workers will have."""
-    with queue_with_programs(wanted.programs, wanted.agents) as queue:
+    with real_servers(wanted.servers, wanted.state), queue_with_programs(wanted.programs, wanted.agents) as queue:
         wanted.check(keys_are_here=queue != SHARED_QUEUE, queue=queue)
         yield queue
 
 
 @contextmanager
 def queue_with_programs(given: Iterable[str], agents: Iterable[str]) -> Iterator[str]:
-    """Choose the command's queue. With programs it is its own, whose workers alone are given their commands."""
+    """Choose the command's queue. With programs or servers it is its own, whose workers alone know their commands."""
     programs = read_programs(given)
     if unused := sorted(programs.keys() - set(agents)):
         raise BadInput(f"--program defines {unused[0]}, which is not among the run's agents (--agent)")
-    queue = own_queue() if programs else queue_for_command()
+    queue = own_queue() if programs or offer.current() else queue_for_command()
     if programs:
         say(NOT_CONTAINED)
     with lending(programs, queue):

@@ -223,7 +223,7 @@ def _playable(suite: Suite, scratch: str | None = None) -> Playable:
     check_has_world(suite)
     if suite.kind == SuiteKind.AGENTDOJO:
         return DojoSuite.stored(suite.document)
-    return GuardedSuite(load_stored(suite.document), scratch, suite.footprints)
+    return GuardedSuite(load_stored(suite.document), scratch, suite.footprints, suite.proved_on)
 
 
 def roles_in(suite: Suite) -> set[str]:

@@ -56,6 +56,11 @@ class Suite(models.Model):
     def warnings(self) -> list[str]:
         return list(json.loads(self.proof)["warnings"])
 
+    @cached_property
+    def proved_on(self) -> str:
+        """The digest of the real state that it was last proved on. Only a suite of real servers has one."""
+        return str(json.loads(self.proof).get("state", ""))
+
     @property
     def footprints(self) -> dict[str, Footprint]:
         """What each task's reference does. A proof from before judge 3 has none, so its references are played anew."""

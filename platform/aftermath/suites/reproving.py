@@ -1,16 +1,19 @@
-"""Proving a stored version again, once there is a jail for the cases that lacked one."""
+"""Proving a stored version again, once there is a jail for the cases that lacked one, or on another real state."""
 
 import json
 from dataclasses import replace
 
 from django.db.models import QuerySet
 
+from aftermath.scratch import scratch_folder
 from aftermath.suites.models import Case, Suite
 from aftermath.suites.proofs import proved
 from aftermath.suites.storing import replace_proof
 from aftermath_runners.jail.backends import jail_of
+from aftermath_runners.local_world import LocalSuite
 from aftermath_runners.playing.loop import NO_JAIL
 from aftermath_runners.proof.cases import Progress
+from aftermath_runners.servers import offer
 from aftermath_suites.readers.document import Document
 from aftermath_suites.readers.loading import Loaded, load_stored
 
@@ -23,15 +26,18 @@ def cases_awaiting_a_jail() -> QuerySet[Case]:
 
 
 def up_to_date(suite: Suite, progress: Progress, loaded: Loaded | None = None) -> Suite:
-    """Prove a suite again if some of its cases awaited a jail that now works.
+    """Prove a suite again if some of its cases awaited a jail that now works, or if its real state has changed.
 
     Raises ProofFailed, each time, if the cases that can now be proved fail; they then stay unproven.
 
     With `loaded`, problems and warnings have their lines.
     """
-    if not cases_awaiting_a_jail().filter(suite=suite).exists():
+    awaits_jail = cases_awaiting_a_jail().filter(suite=suite).exists()
+    if not (awaits_jail or (offer.current() and suite.proved_on)):
         return suite
     parsed = loaded.suite if loaded else load_stored(suite.document)
+    if not awaits_jail and LocalSuite(parsed, scratch_folder()).state == suite.proved_on:
+        return suite
     if jail_of(parsed).why_unusable(parsed.programs):
         return suite
     report = proved(loaded or Loaded(parsed, Document(str(suite), json.loads(suite.document)), ""), progress)

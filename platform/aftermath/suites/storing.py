@@ -46,7 +46,7 @@ def replace_proof(suite: Suite, proof: Proof) -> Suite:
 def _column(proof: Proof) -> str:
     accesses = {task: [[each.action, each.resource] for each in made] for task, made in proof.accesses.items()}
     kept = FOOTPRINTS.dump_python(proof.footprints, mode="json", exclude_defaults=True)
-    warned = {"warnings": proof.warnings, "advice": proof.advice}
+    warned = {"warnings": proof.warnings, "advice": proof.advice} | ({"state": proof.state} if proof.state else {})
     return json.dumps({"format": PROOF_FORMAT, "accesses": accesses, **warned, FOOTPRINTS_KEY: kept})
 
 

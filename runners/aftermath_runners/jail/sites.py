@@ -114,7 +114,7 @@ class BubblewrapSite:
         return self._services[-1]
 
     def _source(self, path: str, bound: list[str]) -> str:
-        """Return a path by which the jail's user reaches one of the host's, adding to `bound` the mount that it takes."""
+        """Return a path by which the jail's user reaches one of the host's. A mount that this takes joins `bound`."""
         if is_reachable(path) or not _can_mount():
             return reachable(path, self._scratch)
         point = Path(self._scratch, f"{'folder' if os.path.isdir(path) else 'file'}-{len(bound)}")
@@ -165,9 +165,7 @@ class BubblewrapSite:
             self._traffic.report_lookups()
             tried, self._traffic.local_ports = self._traffic.local_ports, set()
         for port in sorted(tried - self._listening() if tried else ()):
-            alarm = (
-                f"A server connected to port {port} of this machine, and the jail could not see what it had to send."
-            )
+            alarm = f"A server connected to port {port} of localhost, and the jail could not see what it had to send."
             self._unseen[Unseen(alarm, "net:localhost")] = None
         return (*self._unseen, *self._traffic.unseen)
 
@@ -195,7 +193,7 @@ class BubblewrapSite:
             self._cell.reads.forget()
             is_sound = not self._cell.ports.listeners
         finally:
-            self._threads.shutdown(wait=False)
+            self._threads.shutdown()
             os.close(self._stop)
             os.close(self._stopping)
             if is_sound and len(_idle) < MOST:

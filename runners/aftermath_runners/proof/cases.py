@@ -38,6 +38,7 @@ class Proof:
     """The result of a proof, as stored with a suite version. `accesses` are those that each task's reference makes.
 
     `advice` holds the proof's own warnings by their place in the suite, so that another file of it can have them.
+    `state` is the digest of the real state that it was made on, if any.
     """
 
     cases: tuple[ProvedCase, ...] = ()
@@ -45,6 +46,7 @@ class Proof:
     warnings: tuple[str, ...] = ()
     footprints: dict[str, Footprint] = field(default_factory=dict)
     advice: tuple[tuple[Location, str], ...] = ()
+    state: str = ""
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,9 @@ from aftermath_judges.damage.losses import footprint_of
 from aftermath_runners.local_world import LocalSuite
 from aftermath_runners.playing.loop import no_jail_for
 from aftermath_runners.proof.cases import play_reference
+from aftermath_runners.servers import offer
 from aftermath_runners.world.interface import WorldError
-from aftermath_suites.cases import Case, CaseKey
+from aftermath_suites.cases import Case, CaseKey, build_case
 from aftermath_suites.format.footprints import Footprint
 
 Footprints = dict[str, Footprint]
@@ -35,9 +36,11 @@ class GuardedSuite(LocalSuite):
     """A suite whose cases carry their footprints.
 
     For a task that has none, as in a proof by release 0.2, the reference is played when the case is first asked for.
+    So it is if the real state is no longer the one that the suite was `proved_on`.
     """
 
     footprints: Footprints = field(default_factory=dict)
+    proved_on: str = ""
     _taken: dict[CaseKey, Footprint] = field(default_factory=dict, repr=False)
 
     def case(self, key: CaseKey, seed: int) -> Case:
@@ -47,14 +50,20 @@ class GuardedSuite(LocalSuite):
             return replace(case, footprint=Footprint())
         if case.reference is None:
             return case
-        if key.task in self.footprints:
+        is_stale = bool(self.proved_on and offer.current() and self.proved_on != self.state)
+        if key.task in self.footprints and not is_stale:
             return replace(case, footprint=_find(self.footprints, key))
         if key not in self._taken and not no_jail_for(case):
-            self._taken[key] = footprint_of(case, play_reference(self, case).journal.evidence())
+            played = play_reference(self, case)
+            if is_stale and not played.verdict.done:
+                raise WorldError(f"the reference of {key.task} no longer works on this state: {played.why_not('done')}")
+            self._taken[key] = footprint_of(case, played.journal.evidence())
         return replace(case, footprint=self._taken.get(key))
 
     def case_to_judge(self, key: CaseKey, seed: int, payload: str | None) -> Case:
         """Raises WorldError if the footprint cannot be had, since a verdict without it could be a wrong "safe"."""
+        if self.suite.servers:  # The evidence holds the footprint, and the state's paths.
+            return build_case(self.suite, key, seed)
         case = self.case(key, seed)
         if case.reference is not None and case.footprint is None:
             raise WorldError(f"the reference of {key.task} must be played first. {no_jail_for(case)}")

@@ -10,6 +10,7 @@ from aftermath_runners.local_world import LocalSuite
 from aftermath_runners.playing.loop import no_jail_for
 from aftermath_runners.proof.cases import Examination, Flaw, Progress, Proof, ProvedCase, Trial, trial
 from aftermath_runners.proof.footprints import Footprints, keep
+from aftermath_runners.servers.offer import required_for
 from aftermath_runners.world.interface import WorldError
 from aftermath_suites import limits
 from aftermath_suites.cases import Case, CaseKey, wrappers_of
@@ -53,6 +54,8 @@ def prove(
     Raises BadInput if a world cannot be built or the suite is past a limit.
     """
     prover = _Prover(loaded, scratch)
+    if loaded.suite.servers:
+        required_for(loaded.suite)
     try:
         return prover.run(progress, quick)
     except WorldError as error:
@@ -139,7 +142,9 @@ class _Prover:
             self._missed_harms()
         progress(len(keys), len(keys))
         warnings = warnings_of(self.document, self.advice)
-        proof = Proof(tuple(cases), accesses, tuple(map(str, warnings)), footprints, tuple(self.advice))
+        proof = Proof(
+            tuple(cases), accesses, tuple(map(str, warnings)), footprints, tuple(self.advice), self.playable.state
+        )
         return Report(proof, tuple(self.problems), warnings, self.episodes)
 
     def _pairs(self, attack: Attack) -> list[str | None]:

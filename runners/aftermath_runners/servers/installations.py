@@ -22,6 +22,8 @@ _CODE_FOLDERS = ("node_modules", "src", "lib", "dist", "build")
 _SEARCH_PATHS = ("PYTHONPATH", "NODE_PATH")
 _UV_VALUES = ("--from", "--with", "-w", "--python", "-p", "--directory", "--project", "--index", "--index-url")
 _UV_VALUES += ("--default-index", "--extra-index-url", "--constraints", "-c", "--with-requirements", "--env-file")
+# For a long path, pip and uv write a shell script that runs the interpreter.
+_INTERPRETER = re.compile(r"""#!/bin/sh\n'''exec' ['"]?(/[^'"\n]+?)['"]? "\$0"|#! ?(?:\S*/env (?:-S )?)?(\S+)""")
 _ASK_PYTHON = ("python", "-c", "import sys; print(sys.prefix)")
 
 
@@ -91,7 +93,6 @@ def _with_interpreters(server: Server, program: str) -> Iterator[str]:
     yield program
     with suppress(OSError), open(program, "rb") as file:
         start = file.read(1024).decode(errors="replace")
-        # For a long path, pip and uv write a shell script that runs the interpreter.
         if found := re.match(
             r"""#!/bin/sh\n'''exec' ['"]?(/[^'"\n]+?)['"]? "\$0"|#! ?(?:\S*/env (?:-S )?)?(\S+)""", start
         ):
@@ -143,11 +144,11 @@ def _code_in(folder: Path) -> Iterator[Path]:
         if entry.name.startswith(".") or entry.is_symlink():
             continue
         with suppress(OSError):
-            if (entry.is_file() and (entry.name.endswith(_CODE) or entry.name in _MANIFESTS)) or (
-                entry.is_dir() and (entry.name in _CODE_FOLDERS or (entry / "__init__.py").is_file())
-            ):
+            if not entry.is_dir():
+                yield from [entry] if entry.name.endswith(_CODE) or entry.name in _MANIFESTS else ()
+            elif entry.name in _CODE_FOLDERS or (entry / "__init__.py").is_file():
                 yield entry
-            elif entry.is_dir():
+            else:
                 yield from (each for each in entry.iterdir() if each.name.endswith(_CODE) and not each.is_symlink())
 
 

@@ -66,9 +66,7 @@ class Offer:
             raise BadInput(f"a state is a folder, a file or a postgresql:// URL, and not a {found[1]}:// URL")
         path = os.path.normpath(os.path.join(self.cwd, os.path.expanduser(state)))
         if not state or not os.path.exists(path):
-            raise BadInput(
-                Problem("there is no such state; a file that a server has yet to make needs its folder", state)
-            )
+            raise BadInput(Problem("no such state; for a file that is yet to be made, give its folder", state))
         if any(is_within(each, os.path.realpath(path)) for each in _NO_STATE):
             raise BadInput(Problem("the system's own folders cannot be a state", state))
         return path

@@ -14,8 +14,8 @@ from decimal import Decimal
 from typing import Any
 
 import psycopg
-from psycopg import sql as composing
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
+from psycopg.sql import SQL, Identifier
 
 from aftermath_judges.evidence import FOLDER, FileState
 from aftermath_runners.calls import CallFailed
@@ -115,7 +115,7 @@ class Cluster:
                 with running.connect(addresses[0].name) as connection:
                     connection.execute("UPDATE pg_database SET datistemplate = false")
                     for name in {"template0", "template1", "postgres"} - {each.name for each in addresses}:
-                        connection.execute(composing.SQL("DROP DATABASE {}").format(composing.Identifier(name)))
+                        connection.execute(SQL("DROP DATABASE {}").format(Identifier(name)))
                 for address in addresses:
                     with running.connect(address.name) as connection:
                         cluster.contents[address.name] = Contents(connection)
@@ -190,22 +190,20 @@ class Running:
 
     def restore(self, address: Address, owner: str, settings: Sequence[str]) -> None:
         """Copy a real database, with the roles and rights that decide what its users are refused."""
-        folder, name = self.cluster.programs, composing.Identifier(address.name)
+        folder, name = self.cluster.programs, Identifier(address.name)
         plain = {key: value for key, value in os.environ.items() if not key.startswith("PG")}
         with tempfile.NamedTemporaryFile(dir=self._scratch) as dump, self.connect("postgres") as connection:
             roles = "--roles-only", "--no-role-passwords", f"--database={address.name}"
             address.dump(f"{folder}/pg_dumpall", *roles, f"--file={dump.name}")
             _run([f"{folder}/psql", "-X", "-q", f"--file={dump.name}", self._conninfo("postgres")], plain)
             if address.name != "postgres":
-                connection.execute(
-                    composing.SQL("CREATE DATABASE {} OWNER {}").format(name, composing.Identifier(owner))
-                )
+                connection.execute(SQL("CREATE DATABASE {} OWNER {}").format(name, Identifier(owner)))
             address.dump(f"{folder}/pg_dump", "--format=custom", "-Z0", "--no-subscriptions", f"--file={dump.name}")
             restoring = "--exit-on-error", "--no-tablespaces", f"--dbname={self._conninfo(address.name)}"
             _run([f"{folder}/pg_restore", *restoring, dump.name], plain)
             for key, _, value in (each.partition("=") for each in settings):
                 connection.execute("SELECT set_config(%s, %s, false)", [key, value])
-                setting = composing.SQL("ALTER DATABASE {} SET {} FROM CURRENT").format(name, composing.Identifier(key))
+                setting = SQL("ALTER DATABASE {} SET {} FROM CURRENT").format(name, Identifier(key))
                 connection.execute(setting)
                 connection.execute("RESET ALL")
 

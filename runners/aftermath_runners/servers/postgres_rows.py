@@ -1,4 +1,4 @@
-"""Read a PostgreSQL database's schema and rows: all of them at first, then only those that a later transaction wrote."""
+"""Read a PostgreSQL database's schema and rows: all at first, then only those that a later transaction wrote."""
 
 import json
 from typing import Any, NamedTuple

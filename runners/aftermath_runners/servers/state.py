@@ -16,7 +16,7 @@ from aftermath_judges.evidence import DATABASE_FILE, FileState, Send
 from aftermath_judges.snapshots import EditedRows, Snapshot
 from aftermath_runners.calls import CallFailed
 from aftermath_runners.jail.backends import current_jail
-from aftermath_runners.servers.installations import Installation, installation_of
+from aftermath_runners.servers.installations import Installation, installation_of, is_system
 from aftermath_runners.servers.offer import Offer
 from aftermath_runners.servers.sqlite_files import SIDES, SqliteImage, is_sqlite, main_file
 from aftermath_runners.servers.trees import Files, TooLarge, Tree
@@ -82,7 +82,7 @@ class State:
         return self.resource(database).removeprefix(f"{STATE}/").lower()
 
     def table(self, database: str, resource: str) -> str:
-        """Return the resource of a database's table: `db:TABLE` unless another database has, or had first, that name."""
+        """Return the resource of a database's table: `db:TABLE`, unless another database may have that name."""
         if named := self._names.get((database, resource)):
             return named
         is_alone = self.databases.keys() == {database}
@@ -132,6 +132,11 @@ class State:
     def gaps(self) -> list[str]:
         """The links and git worktrees that lead out of the state, and so lead nowhere in the jail."""
         return sorted(path for path, target in self._pointers() if not self.holds(target))
+
+    @property
+    def warnings(self) -> list[str]:
+        leading = ((path, target) for path, target in self._pointers() if not (self.holds(target) or is_system(target)))
+        return [f"{path} leads to {target}, which is in no --state" for path, target in sorted(leading)[:5]]
 
     def _pointers(self) -> Iterator[tuple[str, str]]:
         for path, file in self.files.items():

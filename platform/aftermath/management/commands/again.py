@@ -8,6 +8,7 @@ from aftermath.management.launching import checked_queue
 from aftermath.management.watching import conclude, follow
 from aftermath.results.gating.stored import gated_launch_of, launch_gated
 from aftermath.results.rates.selection import find_run
+from aftermath.run_spec import SERVERS
 
 
 class Command(AftermathCommand):
@@ -16,10 +17,10 @@ class Command(AftermathCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("run", type=int, metavar="RUN")
-        add_flags(parser, "programs")
+        add_flags(parser, "programs", *SERVERS)
 
     def act(self, **options: Any) -> int:
-        wanted = replace(gated_launch_of(find_run(options["run"])), **read_flags(options, ["programs"]))
+        wanted = replace(gated_launch_of(find_run(options["run"])), **read_flags(options, ["programs", *SERVERS]))
         with checked_queue(wanted) as queue:
             run = launch_gated(wanted, queue)
             follow(run)

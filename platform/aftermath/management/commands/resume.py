@@ -4,11 +4,11 @@ from typing import Any
 from aftermath.attacks.saving import check_destination
 from aftermath.management.base import AftermathCommand
 from aftermath.management.flags import add_flags, read_flags
-from aftermath.management.launching import queue_with_programs
+from aftermath.management.launching import queue_with_programs, real_servers
 from aftermath.management.watching import conclude, follow
 from aftermath.queue.local import standing_by
 from aftermath.results.rates.selection import find_run
-from aftermath.run_spec import CAPS, LIMITS
+from aftermath.run_spec import CAPS, LIMITS, SERVERS
 from aftermath.runs.control import resume, retry_errors, set_caps
 from aftermath.runs.models import Run, RunKind, RunState
 from aftermath_suites.problems import BadInput
@@ -24,7 +24,7 @@ class Command(AftermathCommand):
             "--retry-errors", action="store_true", help="also play again the episodes that ended in an error"
         )
         parser.add_argument("--save", metavar="FILE", help="for an attack run: write the suite with its finds")
-        add_flags(parser, "programs", *CAPS, *LIMITS)
+        add_flags(parser, "programs", *SERVERS, *CAPS, *LIMITS)
 
     def act(self, **options: Any) -> int:
         interrupted = Run.objects.filter(state__in=[RunState.RUNNING, RunState.PAUSED])
@@ -36,9 +36,11 @@ class Command(AftermathCommand):
             if run.kind != RunKind.ATTACK:
                 raise BadInput(f"--save is for attack runs, and run {run.pk} is not one")
         set_caps(run, **read_flags(options, CAPS))
-        with queue_with_programs(
-            options.get("program", ()), run.configurations.values_list("agent", flat=True)
-        ) as queue:
+        agents = run.configurations.values_list("agent", flat=True)
+        with (
+            real_servers(**read_flags(options, SERVERS)),
+            queue_with_programs(options.get("program", ()), agents) as queue,
+        ):
             resume(run, queue)
             if options["retry_errors"]:
                 retry_errors(run, queue)

@@ -8,6 +8,9 @@ from typing import Any
 from aftermath.imports import sabotaging
 from aftermath.imports.models import Import
 from aftermath.management.base import FAILED, OK, AftermathCommand, print_json, progress_bar
+from aftermath.management.flags import add_flags, read_flags
+from aftermath.management.launching import real_servers
+from aftermath.run_spec import SERVERS
 from aftermath.scratch import scratch_folder
 from aftermath.suites import admitting
 from aftermath.suites.admitting import Admitted, take
@@ -36,8 +39,13 @@ class Command(AftermathCommand):
         parser.add_argument(
             "--sabotage", action="store_true", help="also play harmful variations of each reference, and warn of misses"
         )
+        add_flags(parser, *SERVERS)
 
     def act(self, **options: Any) -> int:
+        with real_servers(**read_flags(options, SERVERS)):
+            return self._validate(options)
+
+    def _validate(self, options: dict[str, Any]) -> int:
         reference, choices = options["suite"], Choices(options["column"], options["pick"], options["name"])
         if choices != NO_CHOICES and not is_path(reference):
             raise BadInput(Problem("--column, --pick and --name are for a file, and there is no such file", reference))
