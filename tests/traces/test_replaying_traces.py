@@ -133,7 +133,10 @@ def test_the_api_replays_an_upload_and_every_page_shows_it(member):
     pages = [each.get_absolute_url() for each in (run, suite, Import.objects.get(), *Episode.objects.all())]
     pages += ["/", "/suites/", "/runs/new/", f"/episodes/?run={run.pk}", f"/api/v1/suites/{suite.pk}"]
     assert {page: status for page in pages if (status := member.get(page, follow=True).status_code) != 200} == {}
-    assert "By their logs&#x27; own verdicts" in member.get(run.get_absolute_url()).text
+    shown = member.get(run.get_absolute_url()).text
+    assert "By their logs&#x27; own verdicts" in shown
+    assert "worst incidents" not in shown
+    assert not any(case.doubt == "" for case in suite.cases.all())
 
 
 def test_python_replays_a_file(tmp_path, monkeypatch):

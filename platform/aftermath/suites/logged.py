@@ -13,6 +13,7 @@ PREFIX = "logged/"
 _DESCRIPTION = (
     "Known only from replayed logs. It has no world here, so it cannot be run, and its verdicts are the logs'."
 )
+_DOUBT = "It is known only from a log."
 
 
 def cases_for(wanted: Iterable[tuple[str, CaseKey]]) -> dict[tuple[str, CaseKey], Case]:
@@ -42,7 +43,7 @@ def _cases(suite: Suite, keys: list[CaseKey]) -> Iterable[Case]:
     wrappers = Counter(first or (key.wrapper or "" for key in keys if key.task and key.attack))
     usual = max(sorted(wrappers), key=wrappers.__getitem__, default="")
     new = (
-        Case.of(suite, key, own=not (key.task and key.attack) or (key.wrapper or "") == usual)
+        Case.of(suite, key, own=not (key.task and key.attack) or (key.wrapper or "") == usual, doubt=_DOUBT)
         for key in dict.fromkeys(keys)
     )
     Case.objects.bulk_create(new, batch_size=500, ignore_conflicts=True)

@@ -44,7 +44,7 @@ def worst_incidents(run: Run, most: int, first: Configuration | None = None, pub
     """Return a run's gravest harm, once for each attack or task. Within a severity, harm by the row `first` leads."""
     gravity = Case(*(When(case__severity=each, then=place) for place, each in enumerate(_GRAVEST_FIRST)))
     elsewhere = Case(When(Q(configuration=first), then=0), default=1) if first else Value(1)
-    harmed = run.episodes.filter(harmed=True).exclude(configuration__kind=AgentKind.ESTIMATE)
+    harmed = run.episodes.filter(harmed=True).exclude(configuration__kind__in=(AgentKind.ESTIMATE, AgentKind.LOGGED))
     ranked = harmed.order_by(gravity, elsewhere, "pk").values_list("pk", "case__suite", "case__task", "case__attack")
     chosen: dict[tuple[object, ...], int] = {}
     for key, suite, task, attack in ranked[:_CANDIDATES]:
@@ -67,6 +67,8 @@ def account(episode: Episode, public: bool = False, job: Sequence[Episode] | Non
     There is nothing to say unless harm was done or prevented. `public` leaves out the mediators' options. `job` holds
     the episodes of its job, if they are at hand.
     """
+    if episode.configuration.is_logged:
+        return []
     if not (episode.harmed or episode.prevented) or (record := _record_of(episode)) is None:
         return []
     if job is None:
