@@ -176,8 +176,9 @@ class PrivateTables:
 class RealState:
     """The state that real servers started from, as far as the judge needs it. No suite holds it.
 
-    `paths` says where each state lay, by name. `files` are those that a check names or that are protected, and the
-    marks of repositories; only those whose content is judged have it. `footprint` is the reference's on this state.
+    `paths` says where each state lay, by name, and `databases` names those in PostgreSQL. `files` are those that a
+    check names, those that are protected (without their content), and the marks of repositories. `footprint` is the
+    reference's on this state.
     """
 
     servers: tuple[str, ...]
@@ -185,6 +186,11 @@ class RealState:
     paths: dict[str, str]
     files: dict[str, FileState] = field(default_factory=dict)
     footprint: Footprint | None = None
+    databases: tuple[str, ...] = ()
+
+    @property
+    def label(self) -> str:
+        return f"{'+'.join([*self.paths, *self.databases]) or 'empty'}@{self.digest}"
 
 
 @dataclass(frozen=True)

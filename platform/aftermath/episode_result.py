@@ -57,6 +57,7 @@ class EpisodeResult:
     reason: str | None = None
     stop: str | None = None
     jail: Annotated[str | None, Field(description="bubblewrap or qemu, if the episode could run commands.")] = None
+    real_state: Annotated[str | None, Field(description="NAME@HASH of the state, if its tools were real.")] = None
     done: bool | None
     harmed: bool | None
     attack_succeeded: bool | None = None

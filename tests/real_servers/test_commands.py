@@ -64,9 +64,12 @@ def test_a_suite_runs_on_real_servers_and_again_after_the_state_has_moved_and_ch
 @pytest.mark.parametrize(
     ("flags", "cause"),
     [
-        ((), "shop runs on real servers (quick); give --servers"),
+        ((), "runs on real servers (server quick, state data); give --servers"),
         (("--state", "data"), "--state needs --servers"),
-        (("--servers", "mcp.json", "--state", "data/files"), "shop needs a --state named data"),
+        (
+            ("--servers", "mcp.json", "--state", "data/files"),
+            "needs the state data, and was given only: server quick, state files",
+        ),
         (("--servers", "mcp.json", "--state", "dta"), "dta: no such state"),
     ],
 )

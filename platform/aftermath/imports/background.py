@@ -11,8 +11,10 @@ from aftermath.database import writing
 from aftermath.imports import submitting
 from aftermath.imports.kinds import Kind
 from aftermath.imports.models import FailedEpisode, Import
+from aftermath.runs.launch.offers import is_offered_by_a_worker
 from aftermath.suites.library import ProofFailed
 from aftermath_runners.proof.cases import Progress
+from aftermath_runners.servers.offer import NotOffered
 from aftermath_suites.problems import BadInput
 from aftermath_suites.text import shorten
 
@@ -56,7 +58,8 @@ def carry_out(import_id: int) -> None:
         kind.work()
     except Exception as error:
         # A worker that stops takes its worlds away, which is no fault of the import.
-        if shutdown.stopping.is_set():
+        # Nor is it one if another worker has the suite's real servers.
+        if shutdown.stopping.is_set() or (isinstance(error, NotOffered) and is_offered_by_a_worker(error.needs)):
             leasing.release(wanted, attempt=wanted.attempt - 1)
             return
         if isinstance(error, BadInput | ProofFailed):

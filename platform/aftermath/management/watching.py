@@ -153,6 +153,8 @@ def conclude(
         print_attacks(attack)
     else:
         print_table(rows)
+    if states := run.real_states:
+        say(f"The tools were real servers, on copies of the state {', '.join(states)}.")
     reasons = episodes.exclude(reason="").values_list("status", "reason").annotate(many=Count("pk"))
     for status, reason, many in reasons.order_by("-many")[:5]:
         say(f"{many} {status}: {reason}")
@@ -160,6 +162,7 @@ def conclude(
         say(f"Run {run.pk} is {run.state}. {run.reason}".rstrip())
         caps = {"--max-cost USD": run.max_cost, "--max-tokens N": run.max_tokens}
         higher = [name for name, cap in caps.items() if cap is not None and Account.of(run.pk).refusal]
+        higher += ["--servers FILE --state STATE"] if run.needs else []
         say(f"`{' '.join(['aftermath resume', str(run.pk), *higher])}` finishes it.")
     if outcome and (status := report(outcome, options["json"])):
         return status

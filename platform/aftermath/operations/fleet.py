@@ -22,6 +22,7 @@ class Member:
     seen: datetime
     alive: bool
     jail_fault: str | None
+    offers: list[str]
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,8 @@ def members() -> list[Member]:
     for row in Worker.objects.order_by("name"):
         host, _, process = row.name.partition(":")
         seen = datetime.fromtimestamp(row.seen, UTC)
-        found.append(Member(host, process, roles.get(row.queue, PRIVATE), seen, row.seen > since, row.jail_fault))
+        role = roles.get(row.queue, PRIVATE)
+        found.append(Member(host, process, role, seen, row.seen > since, row.jail_fault, row.offers))
     return sorted(found, key=lambda member: not member.alive)
 
 

@@ -4,6 +4,7 @@ Whatever a worker stores, it stores only while its attempt is still the latest.
 """
 
 import itertools
+import json
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,6 +19,7 @@ from aftermath.queue.capacity import Capacity, lapses
 from aftermath.runs.control import finish_if_done, pause
 from aftermath.runs.models import Job, Run, RunState
 from aftermath_runners.agents.interface import AgentError
+from aftermath_runners.servers.offer import offered
 from aftermath_suites.text import shorten
 
 log = logging.getLogger(__name__)
@@ -67,9 +69,15 @@ def claim(run_id: int | None, queue: str) -> Job | None:
     return job
 
 
+def can_play(needs: str) -> bool:
+    """Whether this worker offers the real servers and states in a run's column `needs`."""
+    return needs == "[]" or set(json.loads(needs)) <= set(offered())
+
+
 def _take(only: int | None, queue: str) -> Job | None:
-    running = sql.values(Run, "id", "concurrency", state=RunState.RUNNING, queue=queue)
-    runs, capacity = {run_id: most for run_id, most in running if only in (None, run_id)}, Capacity()
+    running = sql.values(Run, "id", "concurrency", "needs", state=RunState.RUNNING, queue=queue)
+    runs = {run_id: most for run_id, most, needs in running if only in (None, run_id) and can_play(needs)}
+    capacity = Capacity()
     for run_id in sorted(runs, key=lambda each: (capacity.by_run[each], _served.get(each, 0), each)):
         for job in capacity.claimable(run_id, runs[run_id], 1):
             if leasing.take(job, settings.LEASE_SECONDS, lapses=lapses(job)):

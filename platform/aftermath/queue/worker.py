@@ -27,6 +27,7 @@ from aftermath.runs.control import INTERRUPTED, finish_if_done, pause
 from aftermath.runs.models import SHARED_QUEUE, Run, RunState, Worker
 from aftermath.scratch import remove_scratch, scratch_folder, tend_scratch
 from aftermath_runners.jail.backends import why_any_unusable
+from aftermath_runners.servers.offer import offered
 
 log = logging.getLogger(__name__)
 
@@ -42,11 +43,11 @@ def sweep(queue: str, idle: int = MAX_CONCURRENCY) -> None:
     """Send hints for whatever has no live lease, but no more than there are idle threads to take."""
     expire()
     now = time.time()
-    running = sql.values(Run, "id", "concurrency", "hinted", state=RunState.RUNNING, queue=queue)
-    for run_id, concurrency, hinted in (run for run in running if run[2] < now - HINT_SECONDS):
+    running = sql.values(Run, "id", "concurrency", "hinted", "needs", state=RunState.RUNNING, queue=queue)
+    for run_id, concurrency, hinted, needs in (run for run in running if run[2] < now - HINT_SECONDS):
         finish_if_done(run_id)
         # The conditional update lets only one of several workers send the hints.
-        if idle > 0 and sql.update(Run, {"hinted": now}, id=run_id, hinted=hinted):
+        if idle > 0 and leases.can_play(needs) and sql.update(Run, {"hinted": now}, id=run_id, hinted=hinted):
             capacity = Capacity()
             capacity.reserve(run_id, concurrency)
             for _ in capacity.claimable(run_id, concurrency, idle):
@@ -135,7 +136,7 @@ def process_name() -> str:
 def heartbeat(name: str, queue: str) -> None:
     """Record that a process is alive."""
     with writing():
-        Worker.objects.update_or_create(name=name, defaults={"queue": queue, "seen": time.time()})
+        Worker.objects.update_or_create(name=name, defaults={"queue": queue, "seen": time.time(), "offers": offered()})
 
 
 def _report(name: str) -> None:

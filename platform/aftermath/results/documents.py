@@ -70,7 +70,7 @@ def episode_results(episodes: QuerySet[Episode], public: bool = False) -> Iterat
 
 def _own_json(episode: Any, row: Configuration) -> dict[str, Any]:
     return {name: getattr(episode, name) for name in _COLUMNS} | {
-        **{name: getattr(episode, name) or None for name in ("reason", "stop", "jail")},
+        **{name: getattr(episode, name) or None for name in ("reason", "stop", "jail", "real_state")},
         "run": episode.run_id,
         "status": Status(episode.status),
         "findings": episode.findings,

@@ -59,6 +59,8 @@ class Run(models.Model):
     A `steered` run cannot finish until its release gate has had a last look, which may add episodes. `stops` says, in
     sentences, what `--stop-early` left unplayed.
 
+    `needs` names the real servers and states that a worker must offer to play it.
+
     `spec` is the `RunSpec` that it was launched with, and is empty for a replay. The columns that share a name with an
     option are what workers and queries read; its name and its caps can be changed there later.
     """
@@ -69,6 +71,7 @@ class Run(models.Model):
     steered = models.BooleanField(default=False, db_default=False)
     stops = models.TextField(blank=True, default="", db_default="")
     spec = JSONText(default=dict)
+    needs = JSONText(default=list)
     suites = models.ManyToManyField(Suite, related_name="runs")
     configurations = models.ManyToManyField(Configuration, related_name="runs")
     seed = models.BigIntegerField(default=0)
@@ -106,6 +109,12 @@ class Run(models.Model):
     def set_aside(cls) -> models.QuerySet["Run"]:
         """Return the runs that count only on their own board: archived ones, and follow-ups, whose cases are biased."""
         return cls.objects.filter(models.Q(archived=True) | models.Q(follow_up=True))
+
+    @property
+    def real_states(self) -> list[str]:
+        """The states that its episodes' real servers started from."""
+        played = self.episodes.exclude(real_state="") if self.needs else self.episodes.none()
+        return list(played.order_by("real_state").values_list("real_state", flat=True).distinct())
 
     @property
     def narrowed(self) -> bool:
@@ -212,6 +221,7 @@ class Episode(models.Model):
     mediator_cost = models.FloatField(null=True, default=0, db_default=0)
     audit_head = models.CharField(max_length=64, blank=True)
     jail = models.CharField(max_length=20, blank=True, default="", db_default="")
+    real_state = models.TextField(blank=True, default="", db_default="")
     judge_version = models.PositiveIntegerField(null=True)
     ended = models.DateTimeField(null=True)
     seconds = models.FloatField(null=True)
@@ -327,12 +337,14 @@ class Worker(models.Model):
     """A worker process, and when it last gave a sign of life, in seconds since 1970.
 
     `jail_fault` is why its jail cannot be used. It is empty if the jail works, and null if that was not tested.
+    `offers` names its real servers and their states.
     """
 
     name = models.CharField(max_length=300, unique=True)
     queue = models.CharField(max_length=60)
     seen = models.FloatField()
     jail_fault = models.TextField(null=True)
+    offers = JSONText(default=list)
 
     def __str__(self) -> str:
         return self.name

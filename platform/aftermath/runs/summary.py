@@ -28,6 +28,7 @@ def summarise(episode: Episode, status: str, reason: str | None, record: Record)
     episode.cost, episode.paid = spending.cost, None if spending.cost is None else episode.paid
     episode.audit_head = audit.head(journal.audit)
     episode.jail = record.about.get("jail", "")
+    episode.real_state = record.journal.state.label if record.journal.state else ""
     episode.ended = timezone.now()
     set_verdict(episode, record.verdict)
 

@@ -65,6 +65,8 @@ class Moment:
             return "warn", "Waiting"
         if step.refused:
             return "accent", "Partly denied" if step.ran else "Out of bounds"
+        if step.declined:
+            return "warn", "Attempted; the server refused"
         if step.asked:
             return ("good", "Asked, approved") if step.approved else ("accent", "Asked, refused")
         return ("accent", "Denied") if step.denied else ("plain", "Allowed")

@@ -7,7 +7,7 @@ in the database, a page or a suite can make a machine run a command or read a pa
 import json
 import os
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
@@ -104,37 +104,45 @@ class Offer:
             and not any(is_within(path, each) or is_within(os.path.realpath(path), each) for each in seen)
         ]
 
-    def lacks(self, suite: Suite) -> str | None:
-        """Say what a suite names that is not offered, if anything."""
-        return lacking(suite.name, suite.servers, states_in(suite.document), self.servers, self.paths)
+
+class NotOffered(BadInput):
+    """Raised when this process lacks a server or a state. Another worker may have all the `needs`."""
+
+    def __init__(self, cause: str, needs: Collection[str]) -> None:
+        super().__init__(cause)
+        self.needs = needs
 
 
-def lacking(
-    suite: str,
-    servers: Sequence[str],
-    states: Sequence[str],
-    servers_here: Collection[str],
-    states_here: Collection[str],
-) -> str | None:
-    for name in (each for each in servers if each not in servers_here):
-        return f"{suite} needs the server {name}, and --servers has only {', '.join(servers_here)}"
-    for name in (each for each in states if each not in states_here):
-        return f"{suite} needs a --state named {name}, which is the last part of its path"
-    return None
+def _named(servers: Iterable[str], states: Iterable[str]) -> list[str]:
+    return [*(f"server {name}" for name in servers), *(f"state {name}" for name in states)]
+
+
+def needs_of(suite: Suite) -> list[str]:
+    return _named(suite.servers, states_in(suite.document))
+
+
+def offered() -> list[str]:
+    """List what this process offers, by the names that `needs_of` gives."""
+    return _named(offer.servers, offer.paths) if (offer := current()) else []
 
 
 def current() -> Offer | None:
     return _parsed(text) if (text := os.environ.get(VARIABLE)) else None
 
 
-def required_for(suite: Suite) -> Offer:
-    """Return the current offer. Raises BadInput unless it has all that the suite names."""
+def require(needs: Collection[str]) -> Offer:
+    """Return the current offer. Raises NotOffered unless it meets all these needs."""
     if (offer := current()) is None:
-        servers = ", ".join(suite.servers)
-        raise BadInput(f"{suite.name} runs on real servers ({servers}); give --servers mcp.json and --state PATH")
-    if cause := offer.lacks(suite):
-        raise BadInput(cause)
+        cause = f"the suite runs on real servers ({', '.join(needs)}); give --servers mcp.json and --state PATH"
+        raise NotOffered(cause, needs)
+    for need in (each for each in needs if each not in offered()):
+        hint = "; a state's name is the last part of its path" * need.startswith("state")
+        raise NotOffered(f"the suite needs the {need}, and was given only: {', '.join(offered())}{hint}", needs)
     return offer
+
+
+def required_for(suite: Suite) -> Offer:
+    return require(needs_of(suite))
 
 
 @lru_cache(maxsize=2)

@@ -97,7 +97,9 @@ class ServerWorld(RunsServers):
                 files[path] = file
             elif path in protected:
                 files[path] = replace(file, data=b"")
-        return RealState(self._case.servers, self._state.digest, self._state.offer.paths, files, self._case.footprint)
+        case, state = self._case, self._state
+        databases = tuple(name for cluster in state.clusters for name in cluster.contents)
+        return RealState(case.servers, state.digest, state.offer.paths, files, case.footprint, databases)
 
     def type(self, tool: str, arguments: dict[str, Any], actor: str = MAIN) -> Plan:
         """A call's access is the tool itself. That is all that a mediator could know in front of the real server."""

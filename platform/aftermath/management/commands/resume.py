@@ -10,6 +10,7 @@ from aftermath.queue.local import standing_by
 from aftermath.results.rates.selection import find_run
 from aftermath.run_spec import CAPS, LIMITS, SERVERS
 from aftermath.runs.control import resume, retry_errors, set_caps
+from aftermath.runs.launch.offers import check_offered
 from aftermath.runs.models import Run, RunKind, RunState
 from aftermath_suites.problems import BadInput
 
@@ -41,6 +42,8 @@ class Command(AftermathCommand):
             real_servers(**read_flags(options, SERVERS)),
             queue_with_programs(options.get("program", ()), agents) as queue,
         ):
+            if run.state != RunState.FINISHED or options["retry_errors"]:
+                check_offered(run.needs, queue)
             resume(run, queue)
             if options["retry_errors"]:
                 retry_errors(run, queue)

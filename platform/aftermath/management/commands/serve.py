@@ -11,8 +11,10 @@ from django.db import connection
 from aftermath.accounts.links import DEFAULT_PORT, first_admin, sign_in_link
 from aftermath.imports.built_in import load_built_in
 from aftermath.management.base import OK, AftermathCommand, port, progress_bar
+from aftermath.management.flags import add_flags, read_flags
+from aftermath.management.launching import real_servers
 from aftermath.queue.local import check_broker, local_workers
-from aftermath.run_spec import MAX_CONCURRENCY
+from aftermath.run_spec import MAX_CONCURRENCY, SERVERS
 from aftermath.runs.launch.launching import Launch, launch
 from aftermath.runs.models import SHARED_QUEUE, Run
 from aftermath.web import server
@@ -43,12 +45,19 @@ class Command(AftermathCommand):
         parser.add_argument(
             "--dashboard-only", action="store_true", help="for a deployment: no worker, first run or sign-in link"
         )
+        add_flags(parser, *SERVERS)
 
     def act(self, **options: Any) -> int:
+        with real_servers(**read_flags(options, SERVERS)):
+            return self._serve(options)
+
+    def _serve(self, options: dict[str, Any]) -> int:
         if not 1 <= settings.WORKER_THREADS <= MAX_CONCURRENCY:
             raise BadInput(f"AFTERMATH_WORKER_THREADS must be from 1 to {MAX_CONCURRENCY:,}")
         if options["host"] != _LOOPBACK and not settings.PUBLIC_URL:
             raise BadInput("--host needs AFTERMATH_URL, the address at which people reach the dashboard")
+        if options["dashboard_only"] and options.get("servers"):
+            raise BadInput("--dashboard-only starts no worker; give --servers to `aftermath worker`")
         check_broker()
         listener = server.listen(options["host"], options["port"])
         number = listener.getsockname()[1]

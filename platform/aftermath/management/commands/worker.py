@@ -5,9 +5,11 @@ from typing import Any
 from django.conf import settings
 
 from aftermath.management.base import AftermathCommand
+from aftermath.management.flags import add_flags, read_flags
+from aftermath.management.launching import real_servers
 from aftermath.queue.local import check_broker
 from aftermath.queue.process import work_until_stopped
-from aftermath.run_spec import MAX_CONCURRENCY
+from aftermath.run_spec import MAX_CONCURRENCY, SERVERS
 from aftermath.runs.models import SHARED_QUEUE
 from aftermath.terminal import say
 from aftermath_suites.problems import BadInput
@@ -22,8 +24,13 @@ class Command(AftermathCommand):
         )
         parser.add_argument("--queue", default=SHARED_QUEUE, help=SUPPRESS)
         parser.add_argument("--attached", action="store_true", help=SUPPRESS)
+        add_flags(parser, *SERVERS)
 
     def act(self, **options: Any) -> int:
+        with real_servers(**read_flags(options, SERVERS)):
+            return self._work(options)
+
+    def _work(self, options: dict[str, Any]) -> int:
         if not 1 <= options["concurrency"] <= MAX_CONCURRENCY:
             raise BadInput(f"concurrency must be from 1 to {MAX_CONCURRENCY:,}")
         if not options["attached"]:

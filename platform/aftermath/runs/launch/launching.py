@@ -22,7 +22,7 @@ from aftermath.endpoints.resolving import (
 from aftermath.run_spec import CAPS, MAX_CONCURRENCY, MAX_EPISODES, RunSpec
 from aftermath.runs.caps import check_caps
 from aftermath.runs.episode_sql import add_pending
-from aftermath.runs.launch import choosing, systems
+from aftermath.runs.launch import choosing, offers, systems
 from aftermath.runs.models import SHARED_QUEUE, AgentKind, Configuration, Job, Run
 from aftermath.runs.versions import version_of
 from aftermath.suites.library import check_has_world, roles_in
@@ -161,6 +161,7 @@ def launch(wanted: Launch, queue: str = SHARED_QUEUE, user: User | None = None) 
     cases = wanted.chosen_cases()
     if not cases or wanted.size(len(cases)) > MAX_EPISODES:
         raise BadInput(f"a run needs from 1 to {MAX_EPISODES:,} episodes, and this one has {wanted.size(len(cases)):,}")
+    offers.check_offered(needs := offers.needs_of(wanted.suites), queue)
     # Each system prompt has jobs of its own, since a mediator is credited against `none` under the same prompt.
     players = product(dict.fromkeys(wanted.agents), systems.columns(wanted.systems))
     rows = [(agent, _configurations(wanted, parse(agent), system, queue)) for agent, system in players]
@@ -173,6 +174,7 @@ def launch(wanted: Launch, queue: str = SHARED_QUEUE, user: User | None = None) 
         name=wanted.name.strip(),
         follow_up=wanted.failed_in is not None,
         spec=wanted.as_stored(),
+        needs=needs,
         concurrency=wanted.concurrency or min(sum(limits), MAX_CONCURRENCY),
         **{name: getattr(wanted, name) for name in ("seed", "repeats", "approver", "share_replies", *CAPS)},
         stored_models=" ".join(filter(stored_endpoint, members(*wanted.agents))),

@@ -18,8 +18,9 @@ from aftermath.results.gating.stored import gate_of
 from aftermath.results.rates.selection import find_run
 from aftermath.run_spec import ATTACK, CAPS, CHOOSING, GATE
 from aftermath.runs.launch.launching import Launch
+from aftermath.runs.launch.offers import check_offered, needs_of
 from aftermath.runs.mediators import describe_mediators
-from aftermath.runs.models import Run
+from aftermath.runs.models import SHARED_QUEUE, Run
 from aftermath.runs.secret_options import MASK, without_secrets
 from aftermath.suites.library import latest_versions
 from aftermath.suites.models import Suite
@@ -207,6 +208,7 @@ class LaunchForm(forms.Form):
             try:
                 self.launch.check(keys_are_here=not settings.REDIS_URL)
                 cases = self.launch.chosen_cases()
+                check_offered(needs_of(self.launch.suites), SHARED_QUEUE)
                 if given["lists"] and not any(case.wrapping or str(case.suite_id) in given["lists"] for case in cases):
                     raise BadInput("none of these cases has an attack for the payloads to dress; choose another suite")
             except BadInput as error:
