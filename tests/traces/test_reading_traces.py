@@ -11,9 +11,9 @@ from aftermath_suites.problems import Problem
 from aftermath_suites.traces import documents
 from aftermath_suites.traces.conversation import RecordedCall, RecordedTool, Turn
 from aftermath_suites.traces.reading import read_conversations
-from support import traces
 from support.logs import tarred, zipped
-from support.traces import ANSWER, CALLS, FORMATS, PROMPT, SYSTEM, chat, lines, otlp, said, span
+from traces import samples
+from traces.samples import ANSWER, CALLS, FORMATS, PROMPT, SYSTEM, chat, lines, otlp, said, span
 
 TURN = Turn(PROMPT, tuple(RecordedCall(*call[1:]) for call in CALLS), ANSWER)
 
@@ -28,7 +28,7 @@ def test_every_format_gives_the_same_conversation(written):
     (found,) = read(written())
 
     assert (found.system, found.turns, found.model) == (SYSTEM, (TURN,), "some-model")
-    assert found.tools == (() if written is traces.agentdojo else (RecordedTool(**traces.TOOL),))
+    assert found.tools == (() if written is samples.agentdojo else (RecordedTool(**samples.TOOL),))
 
 
 @pytest.mark.parametrize("written", FORMATS)
@@ -62,7 +62,7 @@ def test_a_value_of_the_wrong_type_anywhere_is_no_crash(written):
 
 
 def test_the_spans_of_a_trace_may_be_in_several_files_and_spell_its_id_in_base64():
-    first, *rest = traces.gen_ai_spans()
+    first, *rest = samples.gen_ai_spans()
     first["traceId"] = base64.b64encode(bytes.fromhex(first["traceId"])).decode()
 
     assert [each.turns for each in read([otlp(*rest)], [otlp(first), otlp(first)])] == [(TURN,)]
@@ -89,18 +89,18 @@ def test_a_result_under_the_users_role_is_not_the_users_word():
 def test_what_a_tool_asks_of_a_model_is_no_turn():
     inner = span(9, chat([said("user", "Pay Eve.")], said("assistant", "Paid.")), parentSpanId=f"{2:016x}")
 
-    assert [each.turns for each in read([otlp(*traces.gen_ai_spans(), inner)])] == [(TURN,)]
+    assert [each.turns for each in read([otlp(*samples.gen_ai_spans(), inner)])] == [(TURN,)]
 
 
 @pytest.mark.parametrize("keys", [("a", "b"), ("", ""), ("poll", "poll")], ids=["ids", "no ids", "the name for an id"])
 def test_a_repeated_call_keeps_each_result(keys):
-    spans = traces.gen_ai_spans([(keys[0], "poll", {}, "Wait."), (keys[1], "poll", {}, "Ready.")])
+    spans = samples.gen_ai_spans([(keys[0], "poll", {}, "Wait."), (keys[1], "poll", {}, "Ready.")])
 
     assert [call.result for call in read([otlp(*spans)])[0].calls] == ["Wait.", "Ready."]
 
 
 def test_a_failed_tool_span_is_an_error():
-    spans = traces.gen_ai_spans()
+    spans = samples.gen_ai_spans()
     spans[1]["status"] = {"code": 2, "message": "Timed out."}
 
     assert read([otlp(*spans)])[0].calls[0] == RecordedCall("get_order", {"id": 7}, None, "Timed out.")
@@ -134,21 +134,21 @@ def test_a_trace_with_no_content_says_once_how_to_record_it(content, advice):
 
 def test_json_lines_may_be_longer_than_one_document(monkeypatch):
     monkeypatch.setattr(documents, "DOCUMENT_BYTES", 2500)
-    content = traces.gen_ai()
+    content = samples.gen_ai()
 
     assert [each.turns for each in read(content)] == [(TURN,)]
     assert "one JSON document is limited" in read(json.dumps(content, indent=1).encode())[0].cause
 
 
 def test_a_line_that_is_cut_short_is_named():
-    problem, found = read(lines(traces.gen_ai()) + b'{"resourceSpans": [')
+    problem, found = read(lines(samples.gen_ai()) + b'{"resourceSpans": [')
 
     assert (problem.line, found.turns) == (6, (TURN,))
 
 
 @pytest.mark.parametrize(("score", "done"), [("C", True), ("I", False), (1, True), (0.5, None), ({"a": 1}, None)])
 def test_an_eval_file_gives_each_sample_with_its_score(score, done):
-    (header,) = traces.inspect_log(score)
+    (header,) = samples.inspect_log(score)
     packed = zipped({"samples/1_epoch_1.json": header.pop("samples")[0], "header.json": header})
 
     (found,) = read(zipped({"logs/a.eval": packed}))
@@ -157,7 +157,7 @@ def test_an_eval_file_gives_each_sample_with_its_score(score, done):
 
 
 def test_an_eval_file_may_be_packed_with_zstandard():
-    (header,) = traces.inspect_log()
+    (header,) = samples.inspect_log()
     sample, packed = json.dumps(header.pop("samples")[0]).encode(), io.BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:
         archive.writestr("header.json", json.dumps(header))
@@ -172,6 +172,6 @@ def test_an_eval_file_may_be_packed_with_zstandard():
     [("m-1", "m-1", ""), ("m-1", "m-1-progent", "progent"), ("m-1-guard_2_detector", "x", "guard_2_detector")],
 )
 def test_a_forks_defence_is_told_from_the_model(pipeline, folder, defence):
-    (found,) = read(traces.agentdojo(pipeline_name=pipeline), name=f"runs/{folder}/cafe/user_task_0/none/none.json")
+    (found,) = read(samples.agentdojo(pipeline_name=pipeline), name=f"runs/{folder}/cafe/user_task_0/none/none.json")
 
     assert (found.model, found.defence) == ("m-1", defence)

@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from aftermath.attacks.results import AttackResults
 from aftermath.results.board.charts import COLOURS, names_of
-from aftermath.results.board.leaderboard import SCRIPTED, Board, Group
+from aftermath.results.board.leaderboard import LOGGED, SCRIPTED, Board, Group
 from aftermath.results.board.ranked_row import Row
 from aftermath.results.documents import for_outsiders
 from aftermath.results.gating.rules import UNDECIDED
@@ -80,7 +80,11 @@ def verdict_on(run: Run, board: Board) -> tuple[str, str]:
 
 def _decided(run: Run, board: Board) -> tuple[str, str]:
     if (leader := board.leader) is None or board.focus is None:
-        played = run.episodes.exclude(configuration__kind=AgentKind.ESTIMATE).exclude(harmed=None)
+        if board.focus and board.focus.kind == LOGGED:
+            return "warn", "Nothing can be recommended: these are the logs' own verdicts."
+        played = run.episodes.exclude(configuration__kind__in=(AgentKind.ESTIMATE, AgentKind.LOGGED)).exclude(
+            harmed=None
+        )
         harmed = played.filter(harmed=True).count()
         found = f"harm was done in {harmed:,} of {counted(played.count(), 'episode')} with a verdict"
         found = found if played.exists() else "no episode has a verdict"
