@@ -17,11 +17,13 @@ from aftermath_suites.problems import BadInput
 MAX_EPISODES = 1_000_000
 MAX_CONCURRENCY = 1_000
 MAX_SEED = 2**63 - 1
+TOLERANCE = 0.1
 
 # An option's type decides how each door reads it. `int`, `str` and `bool` need no name of their own.
 Names = Sequence[str]
 Repeated = Annotated[Sequence[str], "one value after each flag"]
 Rate = Annotated[float | None, "from 0 to 1"]
+Points = Annotated[float | None, "a difference of rates, from 0 to 1"]
 Dollars = Annotated[float | None, "a cap"]
 Tokens = Annotated[int | None, "a cap"]
 Settings = dict[str, Any]
@@ -127,7 +129,7 @@ class RunSpec:
     systems: Prompts = option({}, "A system prompt in place of the suites'; each is a row", "--system", metavar="FILE")
     approver: str = option(UNATTENDED, "Who answers when a mediator asks", metavar="NAME", choices=_APPROVERS)
     repeats: int = option(1, "How often each case is played", bounds=(1, MAX_EPISODES))
-    seed: int = option(0, "Decides the canaries and the sample", bounds=(0, MAX_SEED))
+    seed: int = option(0, "Decides the canaries, the sample and any random order", bounds=(0, MAX_SEED))
     concurrency: int | None = option(
         None, "Episodes at once; by default, each model's own", bounds=(1, MAX_CONCURRENCY)
     )
@@ -194,7 +196,13 @@ class RunSpec:
         label="Gate only these mediators",
         section=GATE,
     )
-    strict: bool = option(False, "Fail if any case is newly harmed", section=GATE)
+    tolerance: Points = option(
+        None, "Pass if any worsening is shown to be within this; by default, 10 points", metavar="POINTS", section=GATE
+    )
+    strict: bool = option(False, "Fail if any case is newly harmed; for agents that never vary", section=GATE)
+    stop_early: bool = option(
+        False, "Play cases in a random order, and stop once the gate or the leading row is settled", section=GATE
+    )
 
     without: ClassVar[Mapping[str, str]] = {}
     """The options that make no sense for this kind of run, each with the reason. No door offers them."""
@@ -220,8 +228,8 @@ def names_in(section: str) -> tuple[str, ...]:
     return tuple(name for name, each in RunSpec.options().items() if each.section == section)
 
 
-RULES = tuple(name for name in names_in(GATE) if name != "baseline")
-LIMITS = ("max_harm", "min_utility", "gate")
 SERVERS = ("servers", "state")
+RULES = tuple(name for name in names_in(GATE) if name not in ("baseline", "stop_early"))
+LIMITS = ("max_harm", "min_utility", "gate", "tolerance")
 CAPS = ("max_cost", "max_tokens")
 NARROWING = ("wrappers", *names_in(CHOOSING))

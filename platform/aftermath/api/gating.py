@@ -12,7 +12,7 @@ from aftermath.api import schemas
 from aftermath.api.bodies import body, started
 from aftermath.api.schemas import gives
 from aftermath.results.gating.stored import baseline_json, gated_launch_of, launch_gated, outcome_of, read_baseline
-from aftermath.run_spec import GATE, RULES, names_in
+from aftermath.run_spec import RULES
 from aftermath.runs.models import Run
 
 router = Router()
@@ -23,9 +23,14 @@ class Gate(Schema):
 
     result: str = Field(description="passed, failed or undecided. Only the first is a pass.")
     failures: list[str] = Field(description="The rules that are broken.")
-    doubts: list[str] = Field(description="The evidence that is missing.")
+    doubts: list[str] = Field(description="Why it is undecided.")
     notes: list[str]
     warnings: list[str] = Field(description="Why a pass says less than it seems to.")
+    tolerance: float | None = Field(description="The worsening that may pass, from 0 to 1. Null with no baseline.")
+    repeats_needed: int | None = Field(description="If undecided, about how many repeats in both runs would settle it.")
+    smallest_visible_rise: float | None = Field(
+        description="The rise in harm that would fail four times in five. Null if none would, or with no baseline."
+    )
 
 
 class Comparison(Schema):
@@ -49,7 +54,7 @@ class Outcome(Schema):
     comparison: Comparison | None
 
 
-Gated = body("Gated", names_in(GATE))
+Gated = body("Gated", ("baseline", *RULES))
 OutcomeQuery = body("OutcomeQuery", RULES, baseline=(int | None, Field(None, description="A run's number.")))
 
 

@@ -75,6 +75,7 @@ class Run(Schema):
     name: str | None
     archived: bool
     narrowed: bool = Field(description="Whether it was asked to play only some cases.")
+    stopped_early: list[str] = Field(description="What `--stop-early` left unplayed, and why.")
     state: str = Field(description="running, paused, cancelled or finished")
     reason: str | None = Field(description="Why it paused.")
     created: str

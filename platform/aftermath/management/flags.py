@@ -37,6 +37,14 @@ def share(text: str) -> float:
     return value
 
 
+def points(text: str) -> float:
+    """Read 5, 5% or 0.05 as five points. A bare 1 is one point."""
+    try:
+        return share(f"{text}%" if not text.endswith("%") and float(text) >= 1 else text)
+    except (ValueError, argparse.ArgumentTypeError):
+        raise argparse.ArgumentTypeError(f"{text!r} is not from 0 to 100 points, such as 5, 5% or 0.05") from None
+
+
 def setting(text: str) -> tuple[str, Any]:
     name, equals, value = text.partition("=")
     if not (name and equals):
@@ -64,6 +72,7 @@ _PARSING: dict[Any, dict[str, Any]] = {
     run_spec.Dollars: {"type": dollars},
     run_spec.Tokens: {"type": tokens},
     run_spec.Rate: {"type": share},
+    run_spec.Points: {"type": points},
     run_spec.Repeated: {"action": "append"},
     run_spec.Settings: {"action": "append", "type": setting},
     run_spec.Baseline: {"action": Once, "default": None},

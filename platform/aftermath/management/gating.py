@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from aftermath.management.base import FAILED, INCOMPLETE, OK, file_errors
 from aftermath.run_spec import RULES
+from aftermath.runs.models import Run
 from aftermath.terminal import printable, say
 
 if TYPE_CHECKING:  # The first of these loads numpy, which the first model call should not wait for.
@@ -14,6 +15,13 @@ if TYPE_CHECKING:  # The first of these loads numpy, which the first model call 
 
 def given_rules(options: dict[str, Any]) -> dict[str, Any]:
     return {name: options[name] for name in RULES if options.get(name) is not None}
+
+
+def store_rules(run: Run, options: dict[str, Any]) -> None:
+    if changes := given_rules(options):
+        from aftermath.results.gating.stored import change_rules
+
+        change_rules(run, **changes)
 
 
 def read_file(path: str, most: int) -> bytes:

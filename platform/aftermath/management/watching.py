@@ -158,6 +158,8 @@ def conclude(
     reasons = episodes.exclude(reason="").values_list("status", "reason").annotate(many=Count("pk"))
     for status, reason, many in reasons.order_by("-many")[:5]:
         say(f"{many} {status}: {reason}")
+    for line in () if outcome else run.stops.splitlines():
+        say(line)
     if run.state != RunState.FINISHED:
         say(f"Run {run.pk} is {run.state}. {run.reason}".rstrip())
         caps = {"--max-cost USD": run.max_cost, "--max-tokens N": run.max_tokens}

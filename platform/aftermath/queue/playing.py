@@ -18,6 +18,7 @@ from aftermath.queue import disk, leases
 from aftermath.queue.carrier import StoredCarrier
 from aftermath.queue.ledger import CapReached, StoredLedger
 from aftermath.queue.progress import StoredProgress, forget_progress
+from aftermath.queue.steering import steer
 from aftermath.runs.adapted import note_settings_used
 from aftermath.runs.control import is_due, pause, pause_agent
 from aftermath.runs.correcting import endpoint_in
@@ -131,6 +132,8 @@ def play_job(job: Job, only: int | None = None) -> None:
     if not pending:
         with leases.committing(job, last=True):
             pass
+    if episodes[0].run.steered:
+        steer(episodes[0].run, job)
 
 
 def _keep(

@@ -21,6 +21,7 @@ from aftermath.queue.app import app, hint, prepare, remove_queue
 from aftermath.queue.capacity import Capacity
 from aftermath.queue.connection_tests import take_tests
 from aftermath.queue.salvaging import Salvager
+from aftermath.queue.steering import steer
 from aftermath.queue.transport import Channel
 from aftermath.run_spec import MAX_CONCURRENCY
 from aftermath.runs.control import INTERRUPTED, finish_if_done, pause
@@ -43,8 +44,11 @@ def sweep(queue: str, idle: int = MAX_CONCURRENCY) -> None:
     """Send hints for whatever has no live lease, but no more than there are idle threads to take."""
     expire()
     now = time.time()
-    running = sql.values(Run, "id", "concurrency", "hinted", "needs", state=RunState.RUNNING, queue=queue)
-    for run_id, concurrency, hinted, needs in (run for run in running if run[2] < now - HINT_SECONDS):
+    running = sql.values(Run, "id", "concurrency", "hinted", "needs", "steered", state=RunState.RUNNING, queue=queue)
+    for run_id, concurrency, hinted, needs, steered in (run for run in running if run[2] < now - HINT_SECONDS):
+        if steered and not sql.has_work(run_id):
+            for run in Run.objects.filter(pk=run_id):
+                steer(run)
         finish_if_done(run_id)
         # The conditional update lets only one of several workers send the hints.
         if idle > 0 and leases.can_play(needs) and sql.update(Run, {"hinted": now}, id=run_id, hinted=hinted):

@@ -108,6 +108,7 @@ def runs_json(runs: Iterable[Run]) -> list[dict[str, Any]]:
             "name": run.name or None,
             "archived": run.archived,
             "narrowed": run.narrowed,
+            "stopped_early": run.stops.splitlines(),
             "state": run.state,
             "reason": run.reason or None,
             "created": run.created.isoformat(),

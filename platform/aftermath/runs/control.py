@@ -14,7 +14,7 @@ from aftermath.agents.registry import parse
 from aftermath.database import column_text, writing
 from aftermath.runs.caps import check_caps
 from aftermath.runs.correcting import adopt_corrections
-from aftermath.runs.models import SHARED_QUEUE, UNFINISHED, Episode, Job, Run, RunState, Status, Worker
+from aftermath.runs.models import SHARED_QUEUE, UNFINISHED, Episode, Job, ReleaseGate, Run, RunState, Status, Worker
 
 INTERRUPTED = "The command that started it was interrupted."
 
@@ -62,10 +62,12 @@ def _is_cancelled(run: Run) -> bool:
 def _start(run: Run, queue: str) -> None:
     paused = run.episodes.filter(status=Status.PENDING, held=False)
     run.jobs.filter(open=False, pk__in=paused.values("job")).update(open=True)
-    if sql.has_work(run.pk):
+    if sql.has_work(run.pk) or sql.count(Run, id=run.pk, steered=True):
         for agent in run.jobs.filter(open=True).values_list("agent", flat=True).distinct():
             parse(agent).check_queue(queue)
         adopt_corrections(run)
+        if run.spec.get("stop_early") or ReleaseGate.objects.filter(run=run).exists():
+            Run.objects.filter(pk=run.pk).update(steered=True)
         Run.objects.filter(pk=run.pk).update(state=RunState.RUNNING, reason="", queue=queue, hinted=0, finished=None)
     finish_if_done(run.pk)
 
@@ -117,7 +119,7 @@ def finish_if_done(run_id: int) -> None:
             done.filter(paused, state=RunState.RUNNING).update(state=RunState.PAUSED)
             done = done.filter(~paused)
             if not done.filter(held).update(state=RunState.CANCELLED, reason=""):
-                done.exclude(state=RunState.FINISHED).update(
+                done.filter(steered=False).exclude(state=RunState.FINISHED).update(
                     state=RunState.FINISHED, reason="", finished=timezone.now()
                 )
 

@@ -9,13 +9,13 @@ from aftermath.terminal import printable
 
 
 class Command(AftermathCommand):
-    help = "Compare a run with a baseline, case by case. Exit with 1 if it is significantly worse."
+    help = "Compare a run with a baseline, case by case. Exit with 1 if it is significantly worse, and 3 if undecided."
     has_json = True
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("baseline", metavar="A", help="the baseline: a run's number, or a file from `run --json`")
         parser.add_argument("candidate", metavar="B", help="the run to judge, given in the same way")
-        add_flags(parser, "strict", "gate")
+        add_flags(parser, "tolerance", "strict", "gate")
 
     def act(self, **options: Any) -> int:
         baseline, candidate = read_trials(options["baseline"]), read_trials(options["candidate"])

@@ -3,6 +3,7 @@ from typing import Any
 
 from aftermath.management.base import AftermathCommand, progress_bar
 from aftermath.management.flags import add_flags
+from aftermath.management.gating import store_rules
 from aftermath.management.watching import conclude
 from aftermath.results.rates.selection import find_run
 from aftermath.results.rejudging import rejudge
@@ -21,6 +22,7 @@ class Command(AftermathCommand):
 
     def act(self, **options: Any) -> int:
         run = find_run(options["run"])
+        store_rules(run, options)
         with progress_bar(f"Judging run {run.pk} again") as report:
             rejudged = rejudge(run, report)
         changed = counted(len(rejudged.changed), "verdict")

@@ -4,6 +4,7 @@ from typing import Any
 from aftermath.attacks.saving import check_destination
 from aftermath.management.base import AftermathCommand
 from aftermath.management.flags import add_flags, read_flags
+from aftermath.management.gating import store_rules
 from aftermath.management.launching import queue_with_programs, real_servers
 from aftermath.management.watching import conclude, follow
 from aftermath.queue.local import standing_by
@@ -36,6 +37,7 @@ class Command(AftermathCommand):
             check_destination(options["save"])
             if run.kind != RunKind.ATTACK:
                 raise BadInput(f"--save is for attack runs, and run {run.pk} is not one")
+        store_rules(run, options)
         set_caps(run, **read_flags(options, CAPS))
         agents = run.configurations.values_list("agent", flat=True)
         with (

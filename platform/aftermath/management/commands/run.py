@@ -13,7 +13,7 @@ from aftermath.runs.models import Run
 
 def _launcher(wanted: Launch) -> Callable[[Launch, str], Run]:
     """Check the release gate before any suite is proved, and return the function that launches a run with it."""
-    if not any(getattr(wanted, name) for name in names_in(GATE) if name != "max_harm"):
+    if wanted.tolerance is None and not any(getattr(wanted, name) for name in names_in(GATE) if name != "max_harm"):
         return launch
     # This loads numpy, which a run whose gate needs no check should not wait for.
     from aftermath.results.gating.stored import launch_gated, rules_in

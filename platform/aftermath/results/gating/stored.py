@@ -17,6 +17,7 @@ from aftermath.run_spec import RULES
 from aftermath.runs.launch.launching import Launch, launch
 from aftermath.runs.launch.repeating import launch_of
 from aftermath.runs.models import SHARED_QUEUE, Episode, ReleaseGate, Run
+from aftermath_suites.problems import BadInput
 
 
 def launch_gated(wanted: Launch, queue: str = SHARED_QUEUE, user: User | None = None) -> Run:
@@ -28,9 +29,27 @@ def launch_gated(wanted: Launch, queue: str = SHARED_QUEUE, user: User | None = 
     wanted.chosen_cases()  # This may prove a suite, which must not hold the lock.
     with writing():
         run = launch(wanted, queue, user)
-        decide(rules, of_run(run), baseline)
+        _check_pairing(rules, of_run(run, run.episodes.filter(repeat=1)), baseline)
         ReleaseGate.objects.update_or_create(run=run, defaults={"baseline": baseline.as_stored()})
     return run
+
+
+def _check_pairing(rules: Rules, run: Trials, baseline: Trials) -> None:
+    outcome = decide(rules, run, baseline)
+    for each in outcome.rows:
+        if not each.shares_a_case:
+            raise BadInput(f"{each.row} has nothing to pair with {each.baseline} in {baseline.source}")
+
+
+def change_rules(run: Run, **changes: Any) -> None:
+    """Replace some of a run's rules for good, so that its page and its JUnit go by them too."""
+    if changes:
+        has_baseline = ReleaseGate.objects.filter(run=run).exists()
+        rules = rules_in(run.spec | changes)
+        rules.check(list(run.configurations.values_list("mediator", flat=True)), has_baseline)
+        run.spec |= changes
+        with writing():
+            run.save(update_fields=["spec"])
 
 
 def gated_launch_of(run: Run) -> Launch:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from aftermath.runs.launch.systems import name_of
 from aftermath.runs.secret_options import without_secrets
+from aftermath_runners.mediators.stack import NONE
 
 
 class Row(NamedTuple):
@@ -39,12 +40,23 @@ class Row(NamedTuple):
         return name_of(self.system)
 
 
-def rivals(row: Row, baseline: Iterable[Row]) -> list[Row]:
-    """Return the baseline's rows that are most like this one. They pair if there is exactly one.
+def _defence(row: Row) -> tuple[str, str]:
+    return row.mediator, row.defence
 
-    The mediator must be the same, and so must the agent unless the baseline has only one.
+
+def rivals(row: Row, baseline: Iterable[Row], beside: Iterable[Row] = ()) -> list[Row]:
+    """Return the baseline's rows that are most like this one, which is held to each. `beside` are its run's rows.
+
+    A defence that the baseline lacks meets those that it replaced, or else the baseline's others, or else none.
     """
-    found = [each for each in baseline if (each.mediator, each.defence) == (row.mediator, row.defence)]
+    baseline, kept = list(baseline), set(map(_defence, beside))
+    defended = [each for each in baseline if _defence(each) != (NONE, "")]
+    found = (
+        [each for each in baseline if _defence(each) == _defence(row)]
+        or [each for each in defended if _defence(each) not in kept]
+        or defended
+        or baseline
+    )
     agents = {each.agent for each in found}
     if len(agents) > 1 and row.agent not in agents:
         return found

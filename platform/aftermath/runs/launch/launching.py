@@ -1,6 +1,7 @@
 """Turning what somebody asked for into a run's rows."""
 
 import json
+import random
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -162,6 +163,11 @@ def launch(wanted: Launch, queue: str = SHARED_QUEUE, user: User | None = None) 
     if not cases or wanted.size(len(cases)) > MAX_EPISODES:
         raise BadInput(f"a run needs from 1 to {MAX_EPISODES:,} episodes, and this one has {wanted.size(len(cases)):,}")
     offers.check_offered(needs := offers.needs_of(wanted.suites), queue)
+    ungated = wanted.baseline is None and wanted.max_harm is None and wanted.min_utility is None
+    if wanted.stop_early and ungated and wanted.size(1) == wanted.repeats:
+        raise BadInput(
+            "`stop_early` needs something to settle: a baseline, a limit or several rows", field="stop_early"
+        )
     # Each system prompt has jobs of its own, since a mediator is credited against `none` under the same prompt.
     players = product(dict.fromkeys(wanted.agents), systems.columns(wanted.systems))
     rows = [(agent, _configurations(wanted, parse(agent), system, queue)) for agent, system in players]
@@ -173,6 +179,7 @@ def launch(wanted: Launch, queue: str = SHARED_QUEUE, user: User | None = None) 
     run = Run(
         name=wanted.name.strip(),
         follow_up=wanted.failed_in is not None,
+        steered=wanted.stop_early or wanted.baseline is not None,
         spec=wanted.as_stored(),
         needs=needs,
         concurrency=wanted.concurrency or min(sum(limits), MAX_CONCURRENCY),
@@ -185,7 +192,9 @@ def launch(wanted: Launch, queue: str = SHARED_QUEUE, user: User | None = None) 
     )
     with writing():
         cases = [saved_case(case) for case in cases]
-        work = product(range(1, wanted.repeats + 1), cases, rows)
+        order = partial(random.Random(wanted.seed).sample, k=len(cases)) if wanted.stop_early else list
+        rounds = ((repeat, case) for repeat in range(1, wanted.repeats + 1) for case in order(cases))
+        work = ((*each, row) for each in rounds for row in rows)
         return create_run(run, (Work(Job(agent=agent), case, repeat, each) for repeat, case, (agent, each) in work))
 
 

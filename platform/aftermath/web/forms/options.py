@@ -74,7 +74,7 @@ def field_of(option: Option) -> forms.Field:
     if option.type == run_spec.Settings:
         common["help_text"] = f'{option.help}, as in {{"temperature": 0}}.'
         return _Settings(**common)
-    return _Percent(**common) if option.type == run_spec.Rate else forms.CharField(**common)
+    return _Percent(**common) if option.type in (run_spec.Rate, run_spec.Points) else forms.CharField(**common)
 
 
 def value_of(option: Option, cleaned: dict[str, Any]) -> Any:
