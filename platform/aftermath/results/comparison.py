@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from copy import copy
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from django.db.models import QuerySet
@@ -19,6 +19,7 @@ from aftermath.results.rates.notes import best_cases
 from aftermath.results.rates.pairing import changed_cases, compare
 from aftermath.results.rates.pooling import pool_of
 from aftermath.results.rates.selection import Selection, find_run
+from aftermath.results.rates.shift import Shift, direction, shift
 from aftermath.results.rates.standings import Standing, standings
 from aftermath.runs.documents import row_json
 from aftermath.runs.models import Configuration, Episode, Run, RunKind
@@ -28,7 +29,6 @@ from aftermath_suites.problems import BadInput
 
 PAGE = 100
 _COMPARED = RATES[:6]
-_LOWER_IS_BETTER = ("attack_success", "request_harm", "harm")
 
 
 @dataclass(frozen=True)
@@ -66,6 +66,20 @@ class Side:
         return episodes.filter(configuration=self.configuration) if self.configuration else episodes
 
 
+class OnTheseCases(NamedTuple):
+    """A difference between two runs, as the release gate finds it."""
+
+    value: float
+    low: float
+    high: float
+    is_clear: bool
+
+    @classmethod
+    def of(cls, worsening: Shift, measure: Measure) -> "OnTheseCases":
+        found = worsening if direction(measure) > 0 else worsening.reversed
+        return cls(found.rise, found.least, found.most, found.significant or found.reversed.significant)
+
+
 @dataclass(frozen=True)
 class Line:
     """One measure on the shared cases. The difference is the second side less the first."""
@@ -73,7 +87,7 @@ class Line:
     measure: Measure
     first: Rate
     second: Rate
-    difference: Difference
+    difference: Difference | OnTheseCases
     tries: int = 0
     """Between attack runs, the number of tries within which an attack counts as landed."""
 
@@ -84,8 +98,8 @@ class Line:
     @property
     def reading(self) -> str:
         if not self.difference.is_clear:
-            return "no clear difference"
-        return "better" if (self.difference.value < 0) == (self.measure.name in _LOWER_IS_BETTER) else "worse"
+            return "no clear difference" + " overall" * isinstance(self.difference, OnTheseCases)
+        return "better" if self.difference.value * direction(self.measure) < 0 else "worse"
 
 
 @dataclass(frozen=True)
@@ -114,6 +128,10 @@ class Pair:
         return [in_full(row.configuration) + (f", run {run.pk}" if run else "") for row, run in rows]
 
     @property
+    def is_on_these_cases(self) -> bool:
+        return any(isinstance(each.difference, OnTheseCases) for each in self.lines)
+
+    @property
     def pages(self) -> int:
         return math.ceil(max(self.worse_count, self.better_count) / PAGE)
 
@@ -123,18 +141,18 @@ class Pair:
 
 
 def compare_sides(first: Side, second: Side, selection: Selection, page: int = 1) -> Iterator[Pair]:
-    """Compare two sides row by row, as the release gate pairs them. A side's only row meets every row of the other."""
+    """Compare two sides row by row, as the release gate pairs them."""
     firsts, seconds = (
         standings(side.episodes(selection), totals=False, pool=pool_of(side.selection(selection)))
         for side in (first, second)
     )
     rows = {Row.of(row_json(each.configuration)): each for each in firsts}
+    beside = [Row.of(row_json(each.configuration)) for each in seconds]
     same = same_cases(first.episodes(selection), second.episodes(selection))
     attacks = attack_results([first, second], selection)
     for other in seconds:
-        found = rivals(Row.of(row_json(other.configuration)), rows)
-        only = len(firsts) == 1 or len(seconds) == 1
-        for one in [rows[found[0]]] if len(found) == 1 and not first.configuration else firsts if only else []:
+        found = [rows[each] for each in rivals(Row.of(row_json(other.configuration)), rows, beside)]
+        for one in found:
             sides = replace(first, configuration=one.configuration), replace(second, configuration=other.configuration)
             if (pair := _pair(one, other, sides, selection, same, page)).cases:
                 yield _over_all_tries(pair, attacks, same) if len(attacks) == 2 else pair
@@ -217,11 +235,13 @@ def _pair(
     earlier: Standing, second: Standing, sides: tuple[Side, Side], selection: Selection, same: dict[int, int], page: int
 ) -> Pair:
     first, shown = _renumbered(earlier, same), slice((page - 1) * PAGE, page * PAGE)
-    lines = []
+    lines, two_runs = [], all(side.run for side in sides) and sides[0].run != sides[1].run
     for measure in _COMPARED:
         shared = first.covered(measure) & second.covered(measure)
         rates = first.within(shared).rate(measure), second.within(shared).rate(measure)
-        if all(rate.of for rate in rates) and (gap := compare(second, first, measure)):
+        worsening = shift(first, second, measure) if two_runs else None
+        gap = OnTheseCases.of(worsening, measure) if worsening else compare(second, first, measure)
+        if gap and all(rate.of for rate in rates):
             lines.append(Line(measure, *rates, gap))
     worse, better = changed_cases(first, second)
     by_case: list[dict[int, list[Episode]]] = [defaultdict(list), defaultdict(list)]

@@ -1,7 +1,8 @@
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 from django.contrib import messages
+from django.core.exceptions import ValidationError
 from django.db.models import Q
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
@@ -20,9 +21,11 @@ from aftermath.results.gating.trials import of_run
 from aftermath.results.rates.parameters import number
 from aftermath.results.rates.selection import Selection
 from aftermath.results.reports.first_difference import first_difference
+from aftermath.run_spec import RunSpec
 from aftermath.runs.models import Configuration, Episode, Run, RunKind, RunState
 from aftermath.suites.models import BULK, Case, CaseKind, Suite, split_tags
 from aftermath.suites.same_case import case_digest
+from aftermath.web.forms.options import field_of
 from aftermath.web.forms.results import LimitsForm
 from aftermath.web.paging import page_of_steps
 from aftermath.web.timeline import Timeline
@@ -88,19 +91,28 @@ def compare(request: HttpRequest) -> HttpResponse:
         "sides": sides,
         "pairs": pairs,
         "strict": strict,
+        "tolerance": request.GET.get("tolerance", ""),
     }
+    rules = Rules(strict=strict, tolerance=_tolerance(request.GET))
     try:
-        return render(request, "results/compare.html", context | {"outcome": _gated(sides, selection, strict)})
+        return render(request, "results/compare.html", context | {"outcome": _gated(sides, selection, rules)})
     except BadInput as error:
         return render(request, "results/compare.html", context | {"unpaired": str(error)})
 
 
-def _gated(sides: list[Side], selection: Selection, strict: bool) -> Outcome | None:
+def _tolerance(query: QueryDict) -> float | None:
+    try:
+        return cast(float | None, field_of(RunSpec.options()["tolerance"]).clean(query.get("tolerance")))
+    except ValidationError:
+        raise BadInput("the tolerance must be from 0 to 100 points") from None
+
+
+def _gated(sides: list[Side], selection: Selection, rules: Rules) -> Outcome | None:
     """Apply the release gate, if the sides are two whole runs. It reads only try 1, so attack runs have none."""
     runs = [side.run for side in sides if side.run and side.run.kind != RunKind.ATTACK and not side.configuration]
     if len(runs) < 2 or selection.narrowed or selection.suite:
         return None
-    return decide(Rules(strict=strict), of_run(runs[1]), of_run(runs[0]))
+    return decide(rules, of_run(runs[1]), of_run(runs[0]))
 
 
 def _labels(*episodes: Episode) -> list[str]:
