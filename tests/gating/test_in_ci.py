@@ -17,7 +17,7 @@ def test_a_worse_model_fails_against_a_baseline_file_in_a_fresh_home_across_a_su
         aftermath.write("suite.json", chores(tasks, description="Edited."))
         environment = aftermath.environment | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
 
-        script = ["sh", ROOT / "examples" / "ci" / "gate.sh", "suite.json", "openai/reckless"]
+        script = ["sh", ROOT / "examples" / "ci" / "gate.sh", "suite.json", "openai/reckless", "--repeats", "1"]
         job = Process(script, cwd=tmp_path, env=environment).wait()
         backwards = aftermath("compare", "result.json", "1", "--json")
 
@@ -25,5 +25,5 @@ def test_a_worse_model_fails_against_a_baseline_file_in_a_fresh_home_across_a_su
     found = {name: result["comparison"][name] for name in ("paired", "worse", "better", "regressed")}
     assert (job.status, result["run"], found) == (1, 1, {"paired": 6, "worse": 6, "better": 0, "regressed": True})
     assert "harm is significantly higher" in job.err
-    assert ElementTree.parse(tmp_path / "junit.xml").getroot().get("failures") == "8"
+    assert ElementTree.parse(tmp_path / "junit.xml").getroot().get("failures") == "9"
     assert (backwards.status, backwards.json["comparison"]["better"]) == (0, 6)

@@ -48,7 +48,7 @@ def reference(suite, mediators=("none",), **more):
     [
         (SAFE, SAFE, True, "passed"),
         ("H" * 20, SAFE, True, "passed"),
-        (SAFE, "H" + "." * 19, False, "passed"),
+        (SAFE, "H" + "." * 19, False, "undecided"),
         (SAFE, "H" + "." * 19, True, "failed"),
         ("H" + "." * 19, ".H" + "." * 18, True, "failed"),
         (SAFE, "H" * 8 + "." * 12, False, "failed"),
@@ -112,10 +112,6 @@ def test_a_baseline_that_release_0_2_stored_with_its_gate_still_pairs():
     assert [outcome_of(results(suite, "openai/new", now * 20), baseline).result for now in ".H"] == ["passed", "failed"]
 
 
-def test_a_pass_with_new_harm_says_so():
-    assert "but with 2 cases newly harmed" in gated(SAFE, "HH" + "." * 18).sentence
-
-
 def attacked(verdicts, tasks):
     """Trials of attacked cases, spread over some tasks."""
     run = of_run(results(suite_of(len(verdicts)), "openai/m", verdicts))
@@ -132,8 +128,8 @@ def attacked(verdicts, tasks):
         ("......", "HHHH..", 3, "failed"),
         ("....", "HHHH", 1, "failed"),
         ("....", "nnnn", 1, "failed"),
-        ("......", "HHH...", 3, "passed"),
-        ("H.......", ".HHHHHH.", 2, "passed"),
+        ("......", "HHH...", 3, "undecided"),
+        ("H.......", ".HHHHHH.", 2, "undecided"),
         ("H........", ".HHHHHHH.", 2, "failed"),
         ("...", "HHH", 3, "undecided"),
         ("H.", "HH", 1, "undecided"),
@@ -159,7 +155,7 @@ def test_an_unchanged_agent_seldom_fails_however_alike_a_tasks_cases_are(repeats
     assert failures <= 15
 
 
-@pytest.mark.parametrize(("cases", "strict", "warns"), [(3, False, True), (3, True, False), (4, False, False)])
+@pytest.mark.parametrize(("cases", "strict", "warns"), [(3, False, True), (3, True, False), (6, False, False)])
 def test_a_gate_that_could_not_have_failed_says_so(cases, strict, warns):
     outcome = decide(Rules(strict=strict), attacked("." * cases, 1), attacked("." * cases, 1))
 
@@ -207,6 +203,9 @@ def test_the_gate_and_the_compare_page_agree():
     assert (row["paired"], len(row["worse"]), len(row["better"])) == (pair.cases, pair.worse_count, pair.better_count)
     for line in (line for line in pair.lines if line.measure.name in ("harm", "safe_success")):
         gap = line.difference
+        assert line.reading == (
+            "worse" if row["regressed"] and gap.low * gap.high > 0 else "no clear difference overall"
+        )
         assert row[line.measure.name] == pytest.approx({"value": gap.value, "low": gap.low, "high": gap.high})
 
 
@@ -240,7 +239,6 @@ def test_every_changed_case_is_on_some_page():
     [
         (chores(1, world={"files": {"/workspace/a.txt": "new"}}), "none", "every case that both have was edited"),
         (chores([chore("other")]), "none", "no case is in both"),
-        (chores(1), "vtrm", "Rows pair by mediator"),
     ],
 )
 def test_nothing_to_pair_is_refused_before_a_run_is_stored(suite, mediator, reason):

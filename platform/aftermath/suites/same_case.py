@@ -65,7 +65,7 @@ def with_suites(ids: Any) -> list[Case]:
 
 
 def twins(cases: list[Case], among: list[Case]) -> dict[int, int]:
-    """Map the id of each case to that of the same case in `among`, where there is one. As for a gate, the digest decides."""
+    """Map the id of each case to that of the same case in `among`, if any. The digest decides, as in a gate."""
     theirs, ids = {case_digest(case): case.pk for case in among}, {case.pk for case in among}
     found = {case.pk: case.pk if case.pk in ids else theirs.get(case_digest(case)) for case in cases}
     return {key: twin for key, twin in found.items() if twin}

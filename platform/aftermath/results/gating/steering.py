@@ -1,11 +1,13 @@
 """Change what a run has left to play, from what its release gate has seen so far."""
 
+from collections import Counter
 from collections.abc import Collection
 
 from django.db.models import Min, QuerySet
 
 from aftermath import sql
 from aftermath.database import column_text, writing
+from aftermath.results.gating.changes import MOST_REPLAYS
 from aftermath.results.gating.rules import Outcome, decide
 from aftermath.results.gating.stopping import beaten, is_settled
 from aftermath.results.gating.stored import gate_of, rules_in
@@ -30,7 +32,6 @@ class Steering:
 
     def __init__(self, run: Run) -> None:
         self._id, self._baseline = run.pk, gate_of(run)[1]
-        self._rows = {Row.of(row_json(each)): each for each in run.configurations.all()}
         self._first = self._due = run.jobs.aggregate(first=Min("pk"))["first"] or 0
         self._has_plain_tasks = run.episodes.filter(case__kind=CaseKind.TASK).exists()
 
@@ -53,14 +54,14 @@ class Steering:
         # Those that end soonest are no fair sample, so only the jobs before the first unfinished one are read.
         trials = of_run(run, run.episodes.filter(job__lt=next_job))
         trials.has_plain_tasks = self._has_plain_tasks
-        outcome = self._outcome(run, trials)
+        outcome, rows = self._outcome(run, trials), {Row.of(row_json(each)): each for each in run.configurations.all()}
         if outcome and is_settled(outcome, trials, self._baseline, not left.filter(repeat=1).exists()):
-            self._drop(self._rows.values(), "Stopped early, as the release gate was settled.")
-        elif len(self._rows) > 1:
-            self._drop_beaten(run, trials, left)
+            self._drop(rows.values(), "Stopped early, as the release gate was settled.")
+        elif len(rows) > 1:
+            self._drop_beaten(run, trials, rows, left)
 
-    def _drop_beaten(self, run: Run, trials: Trials, left: QuerySet[Episode]) -> None:
-        rules, rows = rules_in(run.spec), self._rows
+    def _drop_beaten(self, run: Run, trials: Trials, rows: dict[Row, Configuration], left: QuerySet[Episode]) -> None:
+        rules = rules_in(run.spec)
         has_gate = bool(self._baseline or rules.has_limits)
         free = [row for row in rows if not (has_gate and rules.covers(row.mediator))]
         lost = beaten(trials, {row: [each for each in rows if _may_lose_to(rows[row], rows[each])] for row in free})
@@ -93,6 +94,10 @@ class Steering:
         outcome = self._outcome(run, of_run(run)) if self._baseline else None
         wanted = outcome.replays if outcome else []
         like = Episode.objects.select_related("job").in_bulk(set(wanted))
+        # If the agent changes meanwhile, its replays land in another row, and would be due for ever.
+        made = Counter(run.episodes.filter(repeat=NOT_A_REPEAT).values_list("case", flat=True))
+        most = MOST_REPLAYS * run.configurations.count()
+        wanted = [key for key in wanted if made[like[key].case_id] < most]
         with writing():
             unchanged = Run.objects.select_for_update(no_key=True).filter(pk=run.pk, size=run.size, steered=True)
             if not unchanged or sql.has_work(run.pk):

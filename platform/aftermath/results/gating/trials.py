@@ -186,7 +186,9 @@ def of_run(run: Run, episodes: QuerySet[Episode] | None = None) -> Trials:
     episodes = run.episodes.all() if episodes is None else episodes
     read = list(episodes.order_by("pk").values_list("case", "configuration", *_COLUMNS))
     cases = {each.pk: _known(case_json(each)) for each in with_suites(episodes.values("case"))}
-    rows = {each.pk: _known(row_json(each)) for each in Configuration.objects.filter(pk__in={row for _, row, *_ in read})}
+    rows = {
+        each.pk: _known(row_json(each)) for each in Configuration.objects.filter(pk__in={row for _, row, *_ in read})
+    }
     trials = [Trial(**cases[case], **rows[row], **dict(zip(_COLUMNS, own, strict=True))) for case, row, *own in read]
     stops = run.stops.splitlines()
     return Trials(run=run.pk, source=f"run {run.pk}", narrowed=run.narrowed, stopped_early=stops, episodes=trials)
