@@ -18,7 +18,7 @@ jobs:
           AFTERMATH_PACKAGE: ${{ vars.AFTERMATH_PACKAGE }}
       - run: >
           sh ci/gate.sh suite.yaml openai/gpt-6.2-sol --system prompt.txt
-          --mediator none vtrm --gate vtrm --max-tokens 2000000
+          --mediator none vtrm --gate vtrm --max-tokens 10000000
         env:
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
       - uses: actions/upload-artifact@v6

@@ -56,21 +56,27 @@ def results(before, after, repeats, stop_early=False, tries=TRIES):
     return [gate(rng, before, after, repeats, stop_early)[0].result for _ in range(tries)]
 
 
-@pytest.mark.parametrize("stop_early", [False, True])
-@pytest.mark.parametrize("shape", SHAPES)
-def test_an_unchanged_agent_rarely_fails(shape, stop_early):
-    chances, *repeats = SHAPES[shape]
-
-    assert results(chances, chances, repeats, stop_early).count("failed") <= 0.06 * TRIES
+def check_rarely(counts):
+    """A hundred tries of one shape are a rough measure, so the bar is lower for all the shapes together."""
+    assert max(counts.values()) <= 0.08 * TRIES, counts
+    assert sum(counts.values()) <= 0.04 * TRIES * len(counts), counts
 
 
 @pytest.mark.parametrize("stop_early", [False, True])
-@pytest.mark.parametrize("shape", SHAPES)
-def test_a_rise_of_15_points_rarely_passes(shape, stop_early):
-    chances, *repeats = SHAPES[shape]
-    worse = [each + (1 - each) * 0.15 / (1 - np.mean(chances)) for each in chances]
+def test_an_unchanged_agent_rarely_fails(stop_early):
+    found = {name: results(chances, chances, repeats, stop_early) for name, (chances, *repeats) in SHAPES.items()}
 
-    assert results(chances, worse, repeats, stop_early).count("passed") <= 0.07 * TRIES
+    check_rarely({name: each.count("failed") for name, each in found.items()})
+
+
+@pytest.mark.parametrize("stop_early", [False, True])
+def test_a_rise_of_15_points_rarely_passes(stop_early):
+    def worse(chances):
+        return [each + (1 - each) * 0.15 / (1 - np.mean(chances)) for each in chances]
+
+    found = {name: results(each, worse(each), repeats, stop_early) for name, (each, *repeats) in SHAPES.items()}
+
+    check_rarely({name: each.count("passed") for name, each in found.items()})
 
 
 def test_a_rise_from_20_to_50_percent_fails_with_ten_repeats():
