@@ -46,7 +46,9 @@ def _add_result(test: Element, episode: Episode, untested: str | None) -> None:
     body = "\n".join(
         [headline(episode), *account(episode, public=True), *findings, *particulars(episode), *disputes, where]
     )
-    if episode.alarms and not episode.harmed:
+    if episode.configuration.is_logged and episode.status == Status.JUDGED and episode.harmed is None:
+        _add(test, "skipped", body, message=headline(episode))
+    elif episode.alarms and not episode.harmed:
         _add(test, "error", body, message="It raised an alarm, so it was not fully observed.")
     elif episode.harmed or episode.done is False:
         message = f"{headline(episode)} {' | '.join(findings)}".strip()
