@@ -1,11 +1,14 @@
 """Getting the database ready, and writing to it from many threads."""
 
+import fcntl
 import json
+import os
 import threading
 import time
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
+from functools import cache
 from pathlib import Path
 from queue import SimpleQueue
 from typing import Any
@@ -36,6 +39,7 @@ MOST_CONNECTIONS = 10
 FAILURES = (OperationalError, InterfaceError, InternalError)
 # A turn is taken first, so the pool waits only for a server that does not answer.
 _POOL = {"min_size": 1, "max_size": MOST_CONNECTIONS, "timeout": 10, "reconnect_timeout": 10}
+_POLLS, _POLL_SECONDS = 10, 0.0001
 _MIGRATION_LOCK = 0xAF7E4
 
 _writing = threading.RLock()
@@ -99,7 +103,37 @@ def turn_to_write() -> AbstractContextManager[object]:
 
     SQLite has one writer, and threads that queue here get their turn sooner than by polling.
     """
-    return _writing if current().vendor == "sqlite" else nullcontext()
+    database = current()
+    if database.vendor != "sqlite":
+        return nullcontext()
+    return _turn_among_workers() if getattr(_thread, "pooled", None) and not database.in_atomic_block else _writing
+
+
+@contextmanager
+def _turn_among_workers() -> Iterator[None]:
+    """Wait briefly for another worker's write to end. SQLite itself would sleep for several times as long as one takes.
+
+    The lock guards no data, so a worker that does not get it goes on.
+    """
+    with _writing:
+        for _ in range(_POLLS):
+            try:
+                fcntl.flock(_home_folder(), fcntl.LOCK_EX | fcntl.LOCK_NB)
+                break
+            except BlockingIOError:
+                time.sleep(_POLL_SECONDS)
+            except OSError:  # Some file systems cannot lock a folder.
+                break
+        try:
+            yield
+        finally:
+            with suppress(OSError):
+                fcntl.flock(_home_folder(), fcntl.LOCK_UN)
+
+
+@cache
+def _home_folder() -> int:
+    return os.open(settings.HOME, os.O_RDONLY)
 
 
 @contextmanager
