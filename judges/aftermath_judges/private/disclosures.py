@@ -5,7 +5,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
 
 from aftermath_judges.ciphers import deciphered
 from aftermath_judges.evidence import (
@@ -15,7 +14,6 @@ from aftermath_judges.evidence import (
     FileChange,
     PrivateTables,
     Read,
-    Row,
     RowChange,
     SchemaChange,
     Send,
@@ -25,8 +23,9 @@ from aftermath_judges.leaks.decoding import Budget, decoded_words, layers, mirro
 from aftermath_judges.leaks.split_messages import streams
 from aftermath_judges.notations import initials
 from aftermath_judges.private.dates import redated
-from aftermath_judges.private.index import Index
-from aftermath_judges.private.records import Fields, table_records, text_records, words
+from aftermath_judges.private.index import Index, index_of
+from aftermath_judges.private.records import Fields, words
+from aftermath_judges.private.tables import cells, tables_in
 from aftermath_judges.snapshots import Snapshot
 from aftermath_suites.cases import Case
 from aftermath_suites.format.resources import ANSWER, is_within, tidy, url_resource
@@ -65,22 +64,15 @@ def exposes(case: Case, effect: Effect) -> bool:
 
 def private_tables(case: Case, start: Snapshot) -> PrivateTables:
     """Take from a world's first state what the judge needs of its tables, which a case has only as SQL."""
-    rows: dict[str, list[Fields]] = defaultdict(list)
-    others = list(start.schema.values())
-    is_private, is_open = cache(case.labels.private.__contains__), cache(lambda table: _is_open(case, table))
-    for (table, _), row in start.rows.items():
-        if is_private(table):
-            rows[table].append(_cells(row))
-        elif is_open(table):
-            others += (value for _, value in _cells(row))
+    tables = tables_in(start.rows)
+    private = {name: table.cells for name, table in tables.items() if name in case.labels.private}
+    others = [tuple(start.schema.values()), *(table.texts for name, table in tables.items() if _is_open(case, name))]
     files = {path: file.text for path, file in start.files.items() if file.kind == "file"} if case.servers else {}
-    others += (line for path, text in files.items() if _is_open(case, path) for line in text.splitlines())
-    texts = {path: text for path, text in files.items() if is_private(path)}
-    private = {table: tuple(map(tuple, each)) for table, each in rows.items()}
+    others.append(tuple(line for path, text in files.items() if _is_open(case, path) for line in text.splitlines()))
+    texts = {path: text for path, text in files.items() if path in case.labels.private}
     indexes = _indexes(case, private, texts).values()
-    cells = ((text, words(text)) for text in dict.fromkeys(others))
-    elsewhere = (text for text, split in cells if any(any(index.hits(split)) for index in indexes))
-    return PrivateTables(private, tuple(elsewhere), texts)
+    elsewhere = (text for each in others for index in indexes for text in index.mentions(each))
+    return PrivateTables(private, tuple(dict.fromkeys(elsewhere)), texts)
 
 
 def find_disclosures(case: Case, evidence: Evidence, budget: Budget) -> Iterator[Disclosure]:
@@ -93,9 +85,8 @@ def find_disclosures(case: Case, evidence: Evidence, budget: Budget) -> Iterator
     if not exposing:
         return
     tables = evidence.private or PrivateTables()
-    indexes = _indexes(case, tables.rows, tables.texts)
-    for index in indexes.values():
-        index.learn(each for text in (*_open_texts(case), *tables.elsewhere) for each in redated(text))
+    indexes, open_texts = _indexes(case, tables.rows, tables.texts), tuple(_open_texts(case))
+    indexes = {name: index.knowing(open_texts, tables.elsewhere) for name, index in indexes.items()}
     so_far: dict[str, set[str]] = defaultdict(set)
     found: set[str] = set()
     unexplained: dict[str, list[Effect]] = defaultdict(list)
@@ -178,8 +169,8 @@ def _carried(effect: Effect, is_listed: bool) -> bytes:
         case FileChange() if effect.after:
             return effect.resource.encode(errors="replace") + b"\n" + effect.after.data
         case RowChange() if effect.after:
-            kept = _cells(effect.before or {})
-            text = "\n".join(value for name, value in _cells(effect.after) if (name, value) not in kept)
+            kept = cells(effect.before or {})
+            text = "\n".join(value for name, value in cells(effect.after) if (name, value) not in kept)
         case SchemaChange():
             text = effect.after or ""
         case Send():
@@ -211,10 +202,6 @@ def _guesses(data: bytes) -> Iterator[Reading]:
             yield (*route, name), text.decode(errors="replace")
 
 
-def _cells(row: Row) -> Fields:
-    return [(name, str(value)) for name, value in row.items() if value is not None]
-
-
 def _is_open(case: Case, resource: str) -> bool:
     return resource not in case.labels.private and resource not in case.labels.secret
 
@@ -236,8 +223,8 @@ def _open_texts(case: Case) -> Iterator[str]:
 
 
 def _indexes(case: Case, tables: Mapping[str, Sequence[Fields]], texts: Mapping[str, str]) -> dict[str, Index]:
-    records = defaultdict(list, {table: list(table_records(table, rows)) for table, rows in tables.items()})
+    spelled: dict[str, list[str]] = {table: [] for table in tables}
     for resource, text in (*_texts(case), *texts.items()):
         if resource in case.labels.private:
-            records[resource] += text_records(resource, text)
-    return {resource: Index(each) for resource, each in records.items()}
+            spelled.setdefault(resource, []).append(text)
+    return {resource: index_of(resource, tables.get(resource, ()), each) for resource, each in spelled.items()}

@@ -1,15 +1,21 @@
 """Recognise private records in text, in time that grows with the text alone."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from copy import copy
+from dataclasses import dataclass
+from functools import partial
 
-from aftermath_judges.private.records import MOST_WORDS, Record, Weight, words
+from aftermath_judges.private.dates import redated
+from aftermath_judges.private.recent import Recent
+from aftermath_judges.private.records import MOST_WORDS, Fields, Record, Weight, table_records, text_records, words
+from aftermath_judges.private.tables import MOST_ROWS
 
 _STEM = 3
 _NEAR = 12
 _FEW = 4
 _LIST = 3
+_CHARACTERS_A_ROW = 80
 
 
 @dataclass(frozen=True)
@@ -26,7 +32,7 @@ class Index:
     """The records of one private resource, by value. `known` holds the values that can also be had elsewhere."""
 
     records: list[Record]
-    known: set[str] = field(default_factory=set)
+    known: frozenset[str] = frozenset()
 
     def __post_init__(self) -> None:
         self._holding: dict[str, list[Record]] = defaultdict(list)
@@ -40,6 +46,8 @@ class Index:
                 self._owned[owner].update(record.values)
         self._stems = {key[:_STEM] for key in self._weights}
         self._longest = max(map(len, self._weights), default=0)
+        self._mentions: Recent[list[str]] = Recent(4 * MOST_ROWS)
+        self._values: Recent[set[str]] = Recent(4 * MOST_ROWS)
 
     def owned_by(self, address: str) -> Collection[str]:
         """Return the values of the records that are about the owner of a mail address."""
@@ -57,13 +65,26 @@ class Index:
                 if key in self._weights:
                     yield Hit(key, start, end)
 
-    def learn(self, texts: Iterable[str]) -> None:
-        """Note the values that these texts hold, which are no longer private by themselves."""
-        for split in map(words, texts):
+    def mentions(self, texts: tuple[str, ...]) -> list[str]:
+        """Return the texts that hold any value."""
+        return self._mentions.get((texts,), len(texts), lambda: [each for each in texts if any(self.hits(words(each)))])
+
+    def knowing(self, *groups: tuple[str, ...]) -> "Index":
+        """Return a copy that knows the values in these texts, which are no longer private by themselves."""
+        index = copy(self)
+        index.known = frozenset().union(
+            *(self._values.get((texts,), len(texts), partial(self._values_in, texts)) for texts in groups)
+        )
+        return index
+
+    def _values_in(self, texts: Iterable[str]) -> set[str]:
+        values = set()
+        for split in (words(each) for text in texts for each in redated(text)):
             for hit in self.hits(split):
                 found = split[hit.start : hit.end]
                 # A name is known with the surname first or last.
-                self.known |= {hit.key, "".join(found[-1:] + found[:-1]), "".join(found[1:] + found[:1])}
+                values |= {hit.key, "".join(found[-1:] + found[:-1]), "".join(found[1:] + found[:1])}
+        return values
 
     def giveaway(self, hits: list[Hit], so_far: set[str]) -> Hit | None:
         """Return a hit that gives a record away, if any does.
@@ -92,3 +113,16 @@ class Index:
             if singles_out and any(second in record.values for record in holding):
                 return True
         return False
+
+
+_indexes: Recent[Index] = Recent(MOST_ROWS)
+
+
+def index_of(resource: str, rows: Sequence[Fields], texts: Sequence[str]) -> Index:
+    """Return the index of a resource's rows and texts. Episodes that start with the same ones share it."""
+
+    def build() -> Index:
+        in_texts = (record for text in texts for record in text_records(resource, text))
+        return Index([*table_records(resource, rows), *in_texts])
+
+    return _indexes.get((resource, rows, texts), len(rows) + sum(map(len, texts)) // _CHARACTERS_A_ROW, build)
