@@ -77,7 +77,7 @@ def _load(model: type[M], only: tuple[str, ...], where: str, *given: object) -> 
 
 
 @cache
-def _reading(model: type[Model], only: tuple[str, ...]) -> tuple[str, list[str], list[tuple[int, Any]]]:
+def _reading(model: type[Model], only: tuple[str, ...]) -> tuple[str, frozenset[str], list[tuple[int, Any]]]:
     """Compose a model's SELECT, and return it with its column names and the conversions that some of them need.
 
     Times, which each database spells in its own way, are left to be read on first use.
@@ -89,7 +89,7 @@ def _reading(model: type[Model], only: tuple[str, ...]) -> tuple[str, list[str],
     ]
     names = [field.attname for field in fields]
     readers = [(index, _READERS[type(field)]) for index, field in enumerate(fields) if type(field) in _READERS]
-    return f"""SELECT {_each('"{}"', names)} FROM {model._meta.db_table}""", names, readers
+    return f"""SELECT {_each('"{}"', names)} FROM {model._meta.db_table}""", frozenset(names), readers
 
 
 def update(model: type[Model], columns: Columns, **equal: object) -> bool:

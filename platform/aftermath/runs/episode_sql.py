@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS, connections
+from django.db.models import BooleanField, FloatField, IntegerField
 
 from aftermath import sql
 from aftermath.runs.models import Configuration, Episode, Evidence, Job, Receipt, Run
@@ -17,6 +18,7 @@ _RESULT = [
     for field in Episode._meta.concrete_fields
     if not (field.primary_key or field.generated or field.attname in _PLACE)
 ]
+_CONVERTED = [field for field in _RESULT if not isinstance(field, BooleanField | FloatField | IntegerField)]
 
 
 def episodes_of(job: Job) -> list[Episode]:
@@ -32,7 +34,8 @@ def episodes_of(job: Job) -> list[Episode]:
 
 def _result(episode: Episode) -> dict[str, Any]:
     database = connections[DEFAULT_DB_ALIAS]
-    return {field.attname: field.get_db_prep_save(getattr(episode, field.attname), database) for field in _RESULT}
+    values = {field.attname: getattr(episode, field.attname) for field in _RESULT}
+    return values | {field.attname: field.get_db_prep_save(values[field.attname], database) for field in _CONVERTED}
 
 
 def store(episode: Episode, packed: bytes) -> None:
