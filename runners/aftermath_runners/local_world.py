@@ -139,7 +139,7 @@ class LocalSuite:
         return self.case(key, seed)
 
     def world(self, case: Case) -> World:
-        if self.suite.servers:
+        if case.servers:
             from aftermath_runners.servers.world import ServerWorld
 
             return ServerWorld(case, self.scratch)
