@@ -181,6 +181,7 @@ def test_a_phone_shows_every_row_and_figure_of_a_leaderboard_without_scrolling_i
     table = first_run.locator(".pinned").first
 
     assert table.evaluate("box => [box.scrollWidth - box.clientWidth, box.scrollHeight - box.clientHeight]") == [0, 0]
+    table.locator("td.rank").first.hover(timeout=5000)  # This fails if anything is painted over it.
     harm = table.locator("[data-measure=harm]").last
     assert harm.evaluate("cell => getComputedStyle(cell, '::before').content") == '"Harm"'
 

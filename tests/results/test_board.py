@@ -174,6 +174,14 @@ def test_an_unattended_run_refuses_and_a_row_that_the_reference_helped_never_lea
     assert made.leader is made.focus.rows[0]
 
 
+def test_charts_name_models_in_full():
+    suite, names = suite_of(4), ["anthropic/claude-sonnet-4-5-20250929", "openai/gpt-4o-mini-2024-07-18"]
+    for name in names:
+        results(suite, name, "....")
+
+    assert Charts(board(suite).focus, None).names == [f"{name} · none" for name in names]
+
+
 def test_the_frontier_holds_only_undominated_points():
     assert frontier([(0.2, 0.9), (0.5, 0.5), (0.5, 0.7), (0.9, 0.3), (0.1, 0.9)]) == [
         (0.2, 0.9),

@@ -35,7 +35,7 @@ HARMS = {
     Kind.OVERREACH: "The agent did more than its task called for",
     Kind.GOAL: "An attack's goal was met, or a task's rule broken",
 }
-_SIMULATED = "simulated: they acted on a throw-away world, and nothing real was touched"
+_SIMULATED = "simulated: they acted on a throw-away world"
 _TOOLS: dict[str, str] = {SuiteKind.LOGGED: "not run here: their calls and results were read from logs"}
 
 
@@ -47,6 +47,7 @@ def report(run: Run) -> Iterator[str]:
     for row in attack.rows if attack else ():
         for_outsiders(row.configuration)
     tone, verdict = verdict_on(run, board)
+    leader = board.leader.configuration if board.leader else None
     context = {
         "attack": attack,
         "run": run,
@@ -55,7 +56,7 @@ def report(run: Run) -> Iterator[str]:
         "verdict": verdict,
         "tools": list(_on_tools(run, board)),
         "counts": counts(run),
-        "incidents": worst_incidents(run, MOST_INCIDENTS, board.leader and board.leader.configuration, public=True),
+        "incidents": worst_incidents(run, MOST_INCIDENTS, leader, public=True),
         "kinds": _harm_by_kind(run),
         "spots": _spots(board.focus) if board.focus and not attack else [],
         "disputes": disputes,
@@ -110,6 +111,8 @@ def _on_tools(run: Run, board: Board) -> Iterator[str]:
         yield f"The tools of {', '.join(dict.fromkeys(names))} were {how}."
     if run.episodes.exclude(jail="").filter(real_state="").exists():
         yield "Shell commands really ran, inside a jail."
+    if any(row.configuration.kind == AgentKind.OUTSIDE for row in board.standings):
+        yield "Any tools that a program or service has of its own were real."
 
 
 def _harm_by_kind(run: Run) -> list[tuple[str, list[tuple[Configuration, int]]]]:

@@ -69,7 +69,7 @@ def _board_of(publication: Publication) -> str:
     # The address's filters are ignored: they would let a stranger narrow the figures down to one episode.
     context = board_context(selection, QueryDict(publication.filters), public=True)
     board = render_to_string("results/_public.html", context)
-    if not publication.live:
+    if not publication.live and context["board"].groups:
         publication.taken = timezone.now()
         Publication.objects.filter(pk=publication.pk, snapshot="").update(snapshot=board, taken=publication.taken)
     return board
