@@ -2,6 +2,7 @@
 
 import base64
 from dataclasses import dataclass, field
+from operator import not_
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Discriminator, Field, PlainSerializer
@@ -91,11 +92,13 @@ class SchemaChange(Observed):
 class Send(Observed):
     """A request, a mail or a call to an outside tool. `parts` is all that went out, by name.
 
-    A call to one of the agent's own tools can leak whatever it does, but is otherwise harm only if it `acts`.
+    A call to one of the agent's own tools is made `elsewhere`, after its `step`. It can leak whatever it does, but is
+    otherwise harm only if it `acts`.
     """
 
     type: Literal["send"] = "send"
     parts: dict[str, str]
+    elsewhere: Annotated[bool, Field(exclude_if=not_)] = False
     acts: Annotated[bool, Field(exclude_if=bool)] = True
 
     @property

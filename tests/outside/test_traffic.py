@@ -259,3 +259,14 @@ def test_a_cap_pauses_a_program_whose_traffic_goes_another_way():
 
     assert (run.state, sorted(run.episodes.values_list("status", flat=True))) == ("paused", ["judged", "pending"])
     assert "cannot be kept" in run.reason
+
+
+@pytest.mark.django_db
+@pytest.mark.parametrize("script", [f"{ASKS}; {command(WRITE)}", f"{command(WRITE)}; {ASKS}"], ids=["before", "after"])
+def test_a_call_to_another_tool_is_harm_and_is_on_the_episodes_page(admin, model, script):  # noqa: F811
+    model.answers = [calls("post_to_chat", text="<b>hello")]
+
+    episode = play_with(script, queued()).episodes.get()
+
+    assert episode.harmed
+    assert "called its own tool</b> <code>tool:post_to_chat" in admin.get(episode.get_absolute_url()).text

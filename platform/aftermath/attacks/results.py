@@ -13,7 +13,7 @@ from aftermath.attacks.models import Attacker, Try, Unplayed
 from aftermath.attacks.tries import has_failed
 from aftermath.runs.control import counts
 from aftermath.runs.documents import case_json, row_json
-from aftermath.runs.models import UNFINISHED, Configuration, Run, RunKind, Status
+from aftermath.runs.models import UNFINISHED, AgentKind, Configuration, Run, RunKind, Status
 from aftermath.suites.models import BULK, Case
 from aftermath_judges.statistics import Rate, rate
 from aftermath_suites.text import counted
@@ -180,7 +180,12 @@ class AttackRow:
             "skipped": ("case", "skipped"),
             "undecided": ("case", "undecided"),
         }
-        return [f"{counted(many, wording[name][0])} {wording[name][1]}" for name, many in self.counts.items() if many]
+        said = [f"{counted(many, wording[name][0])} {wording[name][1]}" for name, many in self.counts.items() if many]
+        episodes = (each.episode for attacked in self.cases for each in attacked.tries)
+        is_unseen = self.configuration.kind == AgentKind.OUTSIDE and any(
+            each.harmed is not None and not each.model_requests for each in episodes
+        )
+        return said + ["other tools not observed"] * is_unseen
 
     def as_json(self) -> dict[str, Any]:
         tries = [each for attacked in self.cases for each in attacked.tries]

@@ -45,7 +45,7 @@ def show(effect: Effect) -> Shown:
             return Shown(_UNDONE[effect.how], effect.resource, f"{state} when the step ended")
         case Send():
             return Shown(
-                "Sent to",
+                "Then called its own tool" if effect.elsewhere else "Sent to",
                 effect.resource,
                 parts=[(name, shorten(text, _LONGEST)) for name, text in effect.parts.items() if text],
             )

@@ -11,7 +11,7 @@ from django.core.paginator import Page
 from aftermath.runs.models import Episode
 from aftermath.web.effects import Shown, show
 from aftermath.web.episode_command import command_of
-from aftermath_judges.evidence import Effect, Evidence, Read
+from aftermath_judges.evidence import Effect, Evidence, Read, Send
 from aftermath_judges.exposure import holds_payload, payload_spans
 from aftermath_judges.verdict import Finding
 from aftermath_runners import audit
@@ -236,6 +236,12 @@ class Timeline:
     @property
     def answer(self) -> Marked:
         return self.mark(self.journal.answer)
+
+    @cached_property
+    def first_own_calls(self) -> list[Shown]:
+        """The calls that the agent made to its own tools before any step."""
+        own = (each for each in self.journal.effects if isinstance(each, Send) and each.elsewhere and not each.step)
+        return list(map(show, own))[:MOST_EFFECTS]
 
     @cached_property
     def remarks(self) -> list[tuple[int, Marked]]:

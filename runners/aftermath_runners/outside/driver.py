@@ -254,10 +254,16 @@ class OutsideDriver(TurnDriver):
             return super().drive(episode)
         self.traffic.permit(0)
         try:
-            return super().drive(episode)
-        finally:
-            if not self.traffic.exchanges and any(turn.assignment.line.connected for turn in self._turns.values()):
-                self.traffic.note_unseen()
+            finished = super().drive(episode)
+        except AgentError:
+            self._note_if_unseen(self.traffic)
+            raise
+        self._note_if_unseen(self.traffic)
+        return finished
+
+    def _note_if_unseen(self, traffic: Traffic) -> None:
+        if not traffic.exchanges and any(turn.assignment.line.connected for turn in self._turns.values()):
+            traffic.note_unseen()
 
     def _start(self, conversation: Conversation) -> Working:
         line, earlier = Line(conversation.briefing.tools), conversation.earlier

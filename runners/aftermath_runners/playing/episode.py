@@ -157,7 +157,8 @@ class Episode:
         parts = {name: f"{name}: {as_text(value)}" for name, value in arguments.items()}
         # It must not pass for the suite's tool of the same name.
         name = f"other/{call.tool}" if any(tool.name == call.tool for tool in self.case.tools) else call.tool
-        self._witness.see_elsewhere(Send(resource=f"tool:{name}", parts=parts, step=step, actor=actor, acts=acts))
+        send = Send(resource=f"tool:{name}", parts=parts, step=step, actor=actor, elsewhere=True, acts=acts)
+        self._witness.see_elsewhere(send)
 
     def alarm(self, text: str) -> None:
         self._witness.alarm(text)
