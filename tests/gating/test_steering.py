@@ -4,6 +4,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+from django.http import QueryDict
 
 from aftermath.management.flags import points
 from aftermath.queue import leases
@@ -13,6 +14,7 @@ from aftermath.results.gating.stored import baseline_json, change_rules, launch_
 from aftermath.results.gating.trials import of_document, of_file, of_run
 from aftermath.results.rates.standings import standings
 from aftermath.results.reports.exports import FORMATS
+from aftermath.results.searching import Search
 from aftermath.runs import control
 from aftermath.runs.launch.launching import Launch
 from aftermath.runs.models import Run
@@ -69,6 +71,8 @@ def test_a_newly_harmed_case_is_played_again_before_a_pass_and_counts_in_no_rate
     assert (outcome.result, junit(run)) == ("passed", (0, 0))
     assert "1 case newly harmed" in outcome.sentence
     assert standings(run.episodes.all())[0].as_json()["harm"]["of"] == 12
+    link = QueryDict(f"run={run.pk}&configuration={run.configurations.get().pk}&measure=harm&part=of")
+    assert Search.parse(link).episodes().count() == 12
     document = of_document(baseline_json(run), "file")
     assert decide(outcome.rules, document, of_run(baseline)).result == "passed"
     run.episodes.filter(repeat=0).delete()

@@ -13,7 +13,7 @@ from aftermath.results.rates.measures import HARM, MEASURES, STATUSES, Measure
 from aftermath.results.rates.parameters import Parameter, by_id, one_of, read_all, write_all
 from aftermath.results.rates.pooling import counted_among
 from aftermath.results.rates.selection import Selection
-from aftermath.runs.models import AgentKind, Configuration, Episode, Status
+from aftermath.runs.models import NOT_A_REPEAT, AgentKind, Configuration, Episode, RunKind, Status
 from aftermath.runs.search_words import add_missing_words
 from aftermath.runs.secret_options import without_secrets
 from aftermath.suites.models import Case
@@ -71,6 +71,9 @@ class Search:
             episodes = episodes.filter(configuration=self.configuration)
         if self.measure:
             episodes = episodes.filter(self.measure.of.q, Q() if self.part == "of" else self.measure.count.q)
+            if self.configuration:
+                # A row's counts leave out its release gate's replays.
+                episodes = episodes.exclude(repeat=NOT_A_REPEAT, run__kind=RunKind.ORDINARY)
             if self.configuration and self.measure not in STATUSES:
                 episodes = counted_among(episodes, self.selection, self.configuration)
         if self.paired:

@@ -142,7 +142,12 @@ class Outcome:
 
     def as_json(self) -> dict[str, Any]:
         """Return the keys that a run's JSON gains."""
-        gate = {"result": self.result, "failures": self.failures, "doubts": self.doubts, "notes": self.notes}
+        gate: dict[str, Any] = {
+            "result": self.result,
+            "failures": self.failures,
+            "doubts": self.doubts,
+            "notes": self.notes,
+        }
         gate |= {
             "warnings": self.warnings,
             "tolerance": self.rules.allowed if self.baseline else None,

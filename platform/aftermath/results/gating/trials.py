@@ -117,7 +117,7 @@ def _job(episode: Trial) -> tuple[object, ...]:
 
 
 def _by_row(episodes: Iterable[Trial]) -> dict[Row, list[Trial]]:
-    alike, rows = defaultdict(list), defaultdict(list)
+    alike, rows = defaultdict(list), defaultdict[Row, list[Trial]](list)
     for episode in episodes:
         alike[_row_of(episode), str(episode.settings)].append(episode)
     for group in alike.values():

@@ -12,7 +12,7 @@ from django.db.models import Aggregate, Case, F, QuerySet, TextField, When
 from aftermath.results.rates.case_facts import Integers
 from aftermath.results.rates.measures import TRAITS
 from aftermath.results.rates.totals import AGGREGATES, Totals, totals_from
-from aftermath.runs.models import Episode, Status
+from aftermath.runs.models import NOT_A_REPEAT, Episode, Status
 from aftermath.runs.outcomes import CODES, decode, encode
 
 _OUTCOMES = CODES << len(TRAITS)
@@ -68,7 +68,8 @@ def read(episodes: QuerySet[Episode], totals: bool) -> dict[int, Reading]:
     traits = (Case(When(holds, then=CODES << place), default=0) for place, holds in enumerate(TRAITS.values()))
     joined = _Joined(sum(traits, F("case_id") * _OUTCOMES + F("outcome")), output_field=TextField())
     rows: Any = (
-        episodes.order_by()
+        episodes.filter(repeat__gt=NOT_A_REPEAT)
+        .order_by()
         .values("run", "configuration", "status", "judge_version")
         .annotate(joined=joined, repeats=_Joined("repeat", output_field=TextField()), **(AGGREGATES if totals else {}))
     )

@@ -129,7 +129,9 @@ class Shift:
     @property
     def smallest_visible(self) -> float | None:
         """About the smallest rise that would be significant four times in five. None if no rise would."""
-        found = _visible(self._variance, self._step)
+        # What all the cases moved by is no noise, though `_variance` cautiously takes it for some.
+        shared = self.rise**2 * np.count_nonzero(self._fewer == 1) / len(self.ids) ** 2
+        found = _visible(max(0.0, self._variance - float(shared)), self._step)
         return found if found <= 1 else None
 
     def repeats_to_settle(self, tolerance: float) -> int | None:
