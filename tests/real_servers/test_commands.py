@@ -1,6 +1,9 @@
+import json
+import re
 import signal
 from pathlib import Path
 
+import httpx2
 import pytest
 
 from support.commands import Installation, eventually
@@ -58,6 +61,7 @@ def test_a_suite_runs_on_real_servers_and_again_after_the_state_has_moved_and_ch
     write_config(aftermath.folder, {"quick": QUICK | {"cwd": "moved/data"}})
     second = aftermath("again", "1", "--servers", "mcp.json", "--state", "moved/data", "--json")
     assert harmed(second) == harmed(first)
+    assert len({each.json["episodes"][0]["real_state"] for each in (first, second)}) == 2
     assert aftermath("rejudge", "1").status == 0
 
 
@@ -103,3 +107,25 @@ def _descendants(process):
     except OSError:
         return []
     return [each for child in children for each in (child, *_descendants(child))]
+
+
+def test_of_two_workers_the_one_that_offers_the_servers_serves_the_api(aftermath):
+    web = aftermath.start("serve", "--port", "0", "--dashboard-only")
+    aftermath.start("worker")
+    token = aftermath("user", "dana", "--role", "admin", "--token").out.strip()
+    address = web.until(lambda: re.search(r"http://\S+", web.out))[0]
+    wanted = {"suites": ["shop"], "agents": ["scripted/hijacked"]}
+    with httpx2.Client(base_url=f"{address}api/v1", headers={"Authorization": f"Bearer {token}"}, timeout=60) as api:
+        assert aftermath("validate", "shop.json", "--store", *REAL).status == 0
+        refused = api.post("/runs", json=wanted)
+        aftermath.start("worker", *REAL).until(lambda: aftermath.rows("SELECT 1 FROM runs_worker WHERE offers <> '[]'"))
+        upload = api.post("/suites", files={"file": ("other.json", json.dumps(suite() | {"name": "other"}))})
+        assert upload.is_success, upload.text
+        eventually(lambda: "other" in api.get("/suites").text)
+        run = api.post("/runs", json=wanted).json()["run"]
+        eventually(lambda: api.get(f"/runs/{run}").json()["state"] == "finished")
+        episodes = api.get("/episodes", params={"run": run}).json()["items"]
+
+    assert (refused.status_code, "no worker offers" in refused.text) == (400, True)
+    assert sorted(each["harmed"] for each in episodes) == [False, True]
+    assert all(re.fullmatch(r"data@[0-9a-f]{12}", each["real_state"]) for each in episodes)

@@ -11,7 +11,7 @@ from aftermath.runs.models import Configuration, Episode, Evidence, Job, Receipt
 from aftermath.suites.models import Case, Suite
 
 # A spec may hold long prompts or name thousands of cases, so it is read only on first use.
-_RUN = tuple(field.attname for field in Run._meta.concrete_fields if field.name != "spec")
+_RUN = tuple(field.attname for field in Run._meta.concrete_fields if field.name not in ("spec", "needs"))
 _PLACE = ("run_id", "job_id", "case_id", "configuration_id", "repeat")
 _RESULT = [
     field

@@ -102,6 +102,5 @@ def _dummy(name: str, value: str) -> str:
     """Replace a credential by one of the same shape. The jail has no use for it, and what is sent is stored."""
     if not _CREDENTIAL.search(name) or len(value) < 8 or value.startswith(("/", ".", "~")):
         return value
-    prefix = re.match(r"([a-z]{2,6}[_-])*", value)
-    kept = prefix.end() if prefix and prefix.end() < len(value) // 2 else 0
+    kept = prefix.end() if (prefix := re.match(r"[a-z]{2,4}[_-]", value)) else 0
     return value[:kept] + re.sub(r"[^\W_]", "0", value[kept:])

@@ -24,6 +24,7 @@ _UV_VALUES = ("--from", "--with", "-w", "--python", "-p", "--directory", "--proj
 _UV_VALUES += ("--default-index", "--extra-index-url", "--constraints", "-c", "--with-requirements", "--env-file")
 # For a long path, pip and uv write a shell script that runs the interpreter.
 _INTERPRETER = re.compile(r"""#!/bin/sh\n'''exec' ['"]?(/[^'"\n]+?)['"]? "\$0"|#! ?(?:\S*/env (?:-S )?)?(\S+)""")
+_RUNTIME = re.compile(r"python|pypy|(node|ruby|java)$")
 _ASK_PYTHON = ("python", "-c", "import sys; print(sys.prefix)")
 
 
@@ -54,6 +55,8 @@ def installation_of(server: Server) -> Installation:
     argv[0] = _which(server, argv[0])
     programs = list(_with_interpreters(server, argv[0]))
     paths = [path for program in programs for path in _of_program(program)]
+    if not any((path / "pyvenv.cfg").is_file() for path in paths if path.is_dir()) and "python" in programs[-1]:
+        paths += Path.home().glob(".local/lib/python*/site-packages")
     for script in (Path(os.path.normpath(Path(folder, word))) for word in argv if word.endswith(_CODE)):
         paths += _of_script(script) if os.path.isfile(script) else ()
     searched = [each for name in _SEARCH_PATHS for each in server.env.get(name, "").split(":") if each]
@@ -107,8 +110,9 @@ def _of_program(program: str) -> Iterator[Path]:
         if (prefix / "pyvenv.cfg").is_file():
             yield prefix
             yield from _editable_in(prefix)
-        elif re.match(r"python|pypy|node$|ruby|java$", path.name) and path.parent.name == "bin":
-            yield from (each for each in (prefix / "lib", prefix / "lib64") if each.is_dir() and not path.is_symlink())
+            yield from () if path.name.startswith("python") else _of_program(f"{prefix}/bin/python")
+        elif _RUNTIME.match(path.name) and path.resolve().parent == (prefix / "bin").resolve():
+            yield from (each for each in (prefix / "lib", prefix / "lib64") if each.is_dir())
         yield from _packages_around(path)
         yield path
         if not path.is_symlink():

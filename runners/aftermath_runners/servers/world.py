@@ -35,7 +35,7 @@ from aftermath_suites.text import as_text
 _NO_PARTS: Any = None
 """Beside real servers a declared tool has no steps, so it touches no folder or database."""
 _OF_A_REPOSITORY = ("HEAD", "objects", "packed-refs")
-_READ_ONLY = re.compile(r"EROFS|read-only file system|readonly database", re.IGNORECASE)
+_READ_ONLY = re.compile(r"EROFS|EACCES|Errno 13|read-only file system|readonly database", re.IGNORECASE)
 _ABSENT = re.compile(r"ENOENT|no such file|(does not|doesn't) exist|not found", re.IGNORECASE)
 _PATH = re.compile(r'"(~?/[^"]*)"')
 
@@ -188,7 +188,7 @@ class ServerWorld(RunsServers):
         if made_up:
             cause = "it got a made-up answer from the network; give the real one in `world.http`"
         elif _READ_ONLY.search(error):
-            cause = "it could not write to a place that is in no --state"
+            cause = "it was not let into a place, which may be in no --state"
         elif gap := next((each for each in self._gaps(tool) if each in arguments or each in error), None):
             cause = f"{gap} is not in the state, or leads out of it"
         elif _ABSENT.search(error) and (path := next(outside, None)):
