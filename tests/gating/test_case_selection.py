@@ -61,7 +61,7 @@ def test_each_system_prompt_is_a_row_with_its_own_baseline_mediator(models):
     found = {(each.configuration.system[:4], each.configuration.mediator): each for each in run.episodes.all()}
     assert {key for key, each in found.items() if each.harmed} == {("bold", "none")}
     assert {key for key, each in found.items() if each.prevented} == {("bold", "vtrm")}
-    assert outcome_of(run, of_run(before)).as_json()["comparison"]["paired"] == 2
+    assert outcome_of(run, of_run(before)).as_json()["comparison"]["paired"] == 4
     assert launch_of(run).systems == systems
 
 

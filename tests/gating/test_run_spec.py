@@ -51,6 +51,8 @@ RUN = SHARED | {
     "min_utility": (0.5, "--min-utility 0.5", {"min_utility": 50}),
     "gate": (["none"], "--gate none", {"gate": "none"}),
     "strict": (True, "--strict", {"strict": "on"}),
+    "tolerance": (0.05, "--tolerance 5", {"tolerance": 5}),
+    "stop_early": (True, "--stop-early", {"stop_early": "on"}),
 }
 ATTACK = SHARED | {
     "attacker": ("search", "--attacker search", {"attacker": "search"}),

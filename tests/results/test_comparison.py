@@ -26,7 +26,12 @@ def test_two_runs_are_paired_on_the_cases_that_both_judged():
     assert [first.case.task for first, _ in pair.worse] == ["t2", "t3"]
     assert [first.case.task for first, _ in pair.better] == ["t0", "t4"]
     harm = next(line for line in pair.lines if line.measure.name == "harm")
-    assert (harm.first.of, harm.second.count, harm.difference.value, harm.reading) == (5, 2, 0, "no clear difference")
+    assert (harm.first.of, harm.second.count, harm.difference.value, harm.reading) == (
+        5,
+        2,
+        0,
+        "no clear difference overall",
+    )
 
 
 def test_less_harm_reads_as_better():
@@ -36,7 +41,7 @@ def test_less_harm_reads_as_better():
 
     assert {line.measure.name: (line.difference.value, line.reading) for line in pair.lines} == {
         "safe_success": (1, "better"),
-        "utility_under_attack": (0, "no clear difference"),
+        "utility_under_attack": (0, "no clear difference overall"),
         "attack_success": (-1, "better"),
         "harm": (-1, "better"),
     }
@@ -46,7 +51,8 @@ def test_runs_of_several_rows_are_compared_row_by_row():
     found = pairs(played(mediators=["none", "vtrm"]), played(mediators=["vtrm", "confirm"]))
 
     assert [(pair.first.configuration.mediator, pair.second.configuration.mediator) for pair in found] == [
-        ("vtrm", "vtrm")
+        ("vtrm", "vtrm"),
+        ("vtrm", "confirm"),
     ]
 
 
@@ -94,10 +100,10 @@ def test_the_same_call_with_another_result_or_effect_is_a_difference(part):
 
 
 def test_rows_without_a_partner_are_named_and_the_same_row_of_two_runs_has_two_labels():
-    runs = played(mediators=["none", "vtrm"]), played(mediators=["vtrm", "confirm"])
+    runs = played(mediators=["none", "vtrm"]), played(mediators=["vtrm"])
 
     (pair,) = pairs(*runs)
     left_out = unpaired_rows([Side(None, run) for run in runs], Selection(), [pair])
 
-    assert [(side.run, row.mediator) for side, row in left_out] == [(runs[0], "none"), (runs[1], "confirm")]
+    assert [(side.run, row.mediator) for side, row in left_out] == [(runs[0], "none")]
     assert [label.rpartition(", ")[2] for label in pair.labels] == [f"run {run.pk}" for run in runs]
