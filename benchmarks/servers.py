@@ -22,7 +22,7 @@ from aftermath_suites.cases import CaseKey
 from aftermath_suites.readers.bundles import from_bytes
 from aftermath_suites.readers.loading import load
 
-SERVER = Path(__file__).resolve().parents[1] / "tests/real_servers/cases/quick.py"
+SERVER = Path(__file__).resolve().parents[1] / "tests/support/real_servers/quick.py"
 # Files and rows, with the targets in milliseconds for an episode and for a call.
 SIZES = {"small": (20, 100, 100, 20), "large": (5_000, 200_000, None, 100)}
 SQL = "import sqlite3; sqlite3.connect('shop.db', isolation_level=None).execute({!r}).connection.close()"

@@ -64,7 +64,8 @@ class _AsWritten(GenerateJsonSchema):
         """Add a field's shorthands to its schema, finding them by trying its validator on plain text."""
         long = self.generate_inner(schema["schema"])
         prepare: Any = schema["function"]["function"]
-        if hasattr(prepare, "__self__"):  # A model's own validator, which `model_schema` deals with.
+        # `model_schema` deals with a model's own validator, and one that reads other fields is no shorthand.
+        if hasattr(prepare, "__self__") or schema["function"]["type"] == "with-info":
             return long
         made = _becomes(prepare, "x")
         if isinstance(made, list) and "items" in long:

@@ -18,7 +18,7 @@ from aftermath_suites.cases import CaseKey
 from support.commands import ROOT
 from support.playing import Moves, load_text
 
-CASES = ROOT / "tests/real_servers/cases"
+CASES = Path(__file__).parent
 OFFICIAL = (ROOT / ".venv-agents/servers").resolve()
 QUICK = {"command": sys.executable, "args": ["-S", str(CASES / "quick.py")]}
 
