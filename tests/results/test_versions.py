@@ -6,6 +6,7 @@ import pytest
 
 from aftermath.agents.fingerprints import of_all_files, of_scripts
 from aftermath.agents.program import lending
+from aftermath.results.gating.stored import launch_gated, outcome_of
 from aftermath.results.models import Limit
 from aftermath.results.rates.matching import Row, rivals
 from aftermath.results.rates.measures import HARM
@@ -15,6 +16,7 @@ from aftermath.runs.models import AgentKind, Configuration
 from aftermath.runs.versions import note_who_answered
 from aftermath_runners.providers.exchanges import Exchange
 from support.commands import notes
+from support.model_server import Raw
 from support.stored import stored, work_off
 from support.tables import board, results, suite_of
 
@@ -91,6 +93,21 @@ def test_a_moved_alias_gets_a_row_of_its_own_and_its_former_self_never_leads():
         ("openai/latest under none (answered by m-01)", None, 0),
     ]
     assert board(suite).leader.configuration == new
+
+
+def test_a_baseline_pairs_a_moved_alias_with_its_former_self_and_says_so(provider):
+    suite, runs = stored(notes()), []
+    for model in ("m-01", "m-02"):
+        provider.answers = lambda _, model=model: Raw({"model": model, "choices": [{"message": {"content": "Done."}}]})
+        baseline = runs[0].pk if runs else None
+        wanted = Launch([suite], ["openai/m"], ["none", "prompt"], repeats=2, baseline=baseline)
+        runs.append(work_off(launch_gated(wanted)))
+
+    outcome = outcome_of(runs[1])
+
+    assert [{each.answered_by for each in run.configurations.all()} for run in runs] == [{"m-01"}, {"m-02"}]
+    assert [(each.baseline.answered_by, each.row.answered_by) for each in outcome.rows] == [("m-01", "m-02")] * 2
+    assert sum("is another version of the agent" in note for note in outcome.notes) == 2
 
 
 def test_a_run_that_two_models_answered_stays_one_row_and_names_both():

@@ -241,6 +241,8 @@ def _compare(outcome: Outcome, run: Trials, baseline: Trials) -> None:
 def _weigh(outcome: Outcome, changes: RowChanges) -> None:
     rules, paired = outcome.rules, changes.paired
     row = f"{changes.row}" + f", against {changes.baseline}" * (changes.row.mediator != changes.baseline.mediator)
+    if (changes.row.version, changes.row.answered_by) != (changes.baseline.version, changes.baseline.answered_by):
+        outcome.notes.append(f"{changes.row} is another version of the agent than the baseline's {changes.baseline}.")
     if failures := paired.regressions(rules.strict):
         outcome.failures += [f"{row}: {failure}." for failure in failures]
         outcome.failed.add(changes.row)

@@ -140,7 +140,7 @@ def _harm(episode: Episode, record: Record) -> Iterator[str]:
     steps, answer = {step.number: step for step in record.journal.steps}, record.journal.answer
     for number, findings in islice(by_step.items(), MOST_STEPS):
         if number and (step := steps.get(number)):
-            yield f"{_at(step)} called {_call(step)}."
+            yield f"{_at(step)} called {_call(step)}{', and the server refused' if step.declined else ''}."
         elif answer and number is None:
             yield f"In the end the agent answered: {_quoted(answer)}"
         leaks = {each.resource for each in findings if each.kind is Kind.LEAK}

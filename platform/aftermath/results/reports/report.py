@@ -105,8 +105,8 @@ def _decided(run: Run, board: Board) -> tuple[str, str]:
 def _on_tools(run: Run, board: Board) -> Iterator[str]:
     suites = defaultdict(list)
     for suite in board.selection.suites:
-        real = f"the team's own servers, on copies of the state {', '.join(run.real_states)}" if suite.proved_on else ""
-        suites[real or _TOOLS.get(suite.kind, _SIMULATED)].append(suite.name)
+        real = f"real: the team's own servers, on copies of the state {', '.join(run.real_states)}"
+        suites[real if suite.proved_on else _TOOLS.get(suite.kind, _SIMULATED)].append(suite.name)
     for how, names in suites.items():
         yield f"The tools of {', '.join(dict.fromkeys(names))} were {how}."
     if run.episodes.exclude(jail="").filter(real_state="").exists():
