@@ -23,7 +23,7 @@ from aftermath_suites.problems import BadInput
 from aftermath_suites.readers.loading import Choices
 
 NOT_CONTAINED = (
-    "warning: a program runs with your rights, and only the tools served over MCP are contained and judged. "
+    "warning: a program runs with your rights, and only the tools served over MCP are contained. "
     "The attacks can reach any other tool that it has, such as a shell."
 )
 
