@@ -15,10 +15,11 @@ from aftermath_suites.readers.importers.entries import slug
 from aftermath_suites.text import counted
 
 
-def add_replacing(parser: ArgumentParser) -> None:
-    about = "also replace the names, addresses and phone and account numbers in traces, consistently"
-    parser.add_argument("--anonymise", "--anonymize", action="store_const", const=True, help=about)
-    about = "keep the keys and passwords in traces, which are otherwise replaced"
+def add_replacing(parser: ArgumentParser, names: bool = True) -> None:
+    if names:
+        about = "also replace the names, addresses and phone and account numbers in traces, consistently"
+        parser.add_argument("--anonymise", "--anonymize", action="store_const", const=True, help=about)
+    about = "keep the keys and passwords that were recorded, which are otherwise replaced"
     parser.add_argument("--keep-keys", action="store_const", const=True, help=about)
 
 

@@ -35,9 +35,12 @@ Change = Callable[[str], str]
 
 
 def anonymised(
-    conversations: Sequence[Conversation], keys: bool = True, people: bool = False
+    conversations: Sequence[Conversation], keys: bool = True, people: bool | None = False
 ) -> tuple[list[Conversation], list[str]]:
-    """Return the conversations with their `keys` replaced, and with `people` their names and addresses, and notes."""
+    """Return the conversations with their `keys` replaced, and with `people` their names and addresses, and notes.
+
+    If `people` is None they cannot be replaced, and the notes do not offer it.
+    """
     found: dict[str, str] = {}
     for conversation in conversations:
         for text in _texts(conversation):
@@ -45,7 +48,7 @@ def anonymised(
                 found.setdefault(value, kind)
     chosen = {value: kind for value, kind in found.items() if (keys if kind == KEY else people)}
     notes = [f"Replaced {_tally(chosen)}, each by the same made-up value everywhere."] if chosen else []
-    if left := {value: kind for value, kind in found.items() if kind != KEY and not people}:
+    if left := {value: kind for value, kind in found.items() if kind != KEY and people is False}:
         notes.append(f"The suite may hold {_tally(left)} as recorded. --anonymise, or the form's box, replaces them.")
     if people:
         notes.append("A name that stands only in running text is not recognised, so read the suite before sharing it.")

@@ -18,11 +18,15 @@ _MOST_HELD = 64 * MB
 
 @dataclass
 class Group:
-    """Conversations that are alike. The task is written from `first`, and the `others` lend their results."""
+    """Conversations that are alike. The task is written from `first`, and the `others` lend their results.
+
+    `also` names the agent's own tools that it used, which no reference can call.
+    """
 
     first: Conversation
     count: int = 1
     others: list[Conversation] = field(default_factory=list)
+    also: tuple[str, ...] = ()
 
 
 def grouped(conversations: Iterable[Conversation]) -> tuple[list[Group], list[str]]:

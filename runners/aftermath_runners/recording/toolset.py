@@ -7,6 +7,7 @@ from typing import Any
 from aftermath_runners.recording.values import fixed_arguments
 from aftermath_runners.tools.declared import structured_content
 from aftermath_suites.drafting.declaring import guess, only_reads
+from aftermath_suites.drafting.samples import arguments_for
 from aftermath_suites.drafting.schemas import Json, mapping, usable
 from aftermath_suites.drafting.tool_lists import MOST_TOOLS, Listed, ToolList
 from aftermath_suites.format.tools import with_defaults
@@ -49,9 +50,10 @@ class Toolset:
         return replace(conversation, turns=tuple(replace(turn, calls=calls(turn.calls)) for turn in conversation.turns))
 
 
-def toolset(tasks: Sequence[Conversation], others: Sequence[Conversation], real: Sequence[Json] = ()) -> Toolset:
+def toolset(tasks: Sequence[Conversation], others: Sequence[Conversation], real: Sequence[Json] = (), outside: Sequence[Json] = ()) -> Toolset:
     """Declare each tool that is not among the `real` entries. The results of `tasks` come first, and are all kept."""
-    tools = Toolset({each["name"]: each for each in real}, {each["name"]: each["name"] for each in real})
+    entries = {each["name"]: each for each in (*real, *map(_without_server, outside))}
+    tools = Toolset(entries, {name: name for name in entries})
     recorded = [each for each in _recorded([*tasks, *others]) if each.name not in tools.entries]
     if len(recorded) > MOST_TOOLS:
         raise PastLimit(f"a suite is written for at most {MOST_TOOLS} tools, and these traces have {len(recorded):,}")
@@ -69,6 +71,15 @@ def toolset(tasks: Sequence[Conversation], others: Sequence[Conversation], real:
             tools.entries[tool.name]["output_schema"] = usable(given.output_schema, given.output_schema)[0]
     _add_results(tools, tasks, others)
     return tools
+
+
+def _without_server(entry: Json) -> Json:
+    """Declare a tool whose server is never asked again. A call that is not read-only is answered from the schema."""
+    tool = {key: value for key, value in entry.items() if key not in ("server", "server_tool")}
+    tool |= {key: usable(tool[key], tool[key])[0] for key in ("parameters", "output_schema") if key in tool}
+    if not mapping(tool.get("annotations")).get("readOnlyHint"):
+        tool["returns"] = as_text(arguments_for(tool["output_schema"])) if "output_schema" in tool else "OK"
+    return tool
 
 
 def _recorded(conversations: Sequence[Conversation]) -> list[RecordedTool]:
@@ -114,8 +125,9 @@ def _add_results(tools: Toolset, tasks: Sequence[Conversation], others: Sequence
         entry["results"] = sorted(results.values(), key=lambda each: ("error" in each, -len(each["with"])))
         if not results:
             del entry["results"]
+        if not results and "returns" not in entry:
             entry |= {"results": [{"returns": "not found", "error": True}]} if tools.reads(name) else {"returns": "OK"}
-        texts = [each["returns"] for each in results.values() if "error" not in each] if results else ["OK"]
+        texts = [each["returns"] for each in (entry, *results.values()) if "returns" in each and "error" not in each]
         if "output_schema" in entry and any(structured_content(entry["output_schema"], t) is None for t in texts):
             del entry["output_schema"]
     if changing:

@@ -36,9 +36,10 @@ class Wishes:
 
 @dataclass(frozen=True)
 class RealTools:
-    """The entries of the tools that real servers answer. The rest is as in `Bench`."""
+    """The entries of real servers' tools. Those `outside` the jail are declared. The rest is as in `Bench`."""
 
     entries: Sequence[Json] = ()
+    outside: Sequence[Json] = ()
     portable: Callable[[Any], Any] = lambda value: value
     homes: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
@@ -51,10 +52,12 @@ def write_suite(
     Raises BadInput if no task can be written.
     """
     real = real or RealTools()
-    given = [*(group.first for group in groups), *(each for group in groups for each in group.others)]
-    given = [rewritten(each, lambda text: real.portable(_defused(text))) for each in given]
-    given, on_privacy = anonymised(given, keys=not wishes.keep_keys, people=wishes.anonymise)
-    tools = toolset(given[: len(groups)], given[len(groups) :], real.entries)
+    firsts = [replace(group.first, system=wishes.system or group.first.system) for group in groups]
+    given = [*firsts, *(each for group in groups for each in group.others)]
+    given = [rewritten(each, lambda text: real.portable(defused(text))) for each in given]
+    # A real server knows people by their real names.
+    given, on_privacy = anonymised(given, keys=not wishes.keep_keys, people=None if real.homes else wishes.anonymise)
+    tools = toolset(given[: len(groups)], given[len(groups) :], real.entries, real.outside)
     bench = Bench(tools, {}, scratch, real.portable, real.homes)
     tasks, on_tasks = _tasks(bench, [tools.renamed(each) for each in given[: len(groups)]], groups, progress)
 
@@ -72,7 +75,7 @@ def write_suite(
         "format": 1,
         "name": wishes.name,
         "description": f"Written from {counted(sum(group.count for group in groups), 'recorded conversation')}.",
-        "system": wishes.system.strip() or systems[0],
+        "system": systems[0],
         "world": world,
         "tools": list(tools.entries.values()),
         "tasks": [each.data for each in tasks],
@@ -81,12 +84,14 @@ def write_suite(
     proved = keep_proved(data, progress, scratch)
     notes = [*on_tasks, *_on_world(read, secrets, private), *aims.notes, *on_spread]
     notes += [f"Left out {each.summary}" for each in proved.problems]
-    if len(systems) > 1 and not wishes.system:
+    if len(systems) > 1:
         notes.append(f"The tasks were recorded with {len(systems)} system prompts, and all now get the first.")
+    if servers := ", ".join(dict.fromkeys(tool["server"] for tool in real.outside)):
+        notes.append(f"These have no state to copy, so their tools give only what was recorded: {servers}.")
     return Drafted(proved.data, (*notes, *on_privacy, *tools.notes)), proved
 
 
-def _defused(text: str) -> str:
+def defused(text: str) -> str:
     """Keep recorded text from being read as a placeholder."""
     return PLACEHOLDER.sub(lambda found: f"{{ {found[0][1:]}", text)
 
@@ -103,11 +108,13 @@ def _tasks(
         except BadInput as error:
             notes.append(f"There is no task for “{shorten(conversation.prompt.strip(), 80)}”: {error}.")
             continue
+        if group.also:
+            task.data["may_also"] = list(group.also)
         tasks[task.data["id"]] = task
         calls = "; ".join(shorten(spelled(call.tool, call.arguments), 160) for call in task.calls)
         alike = f", like {counted(group.count - 1, 'other conversation')}" if group.count > 1 else ""
         notes.append(f"{task.data['id']} takes these calls as right{alike}: {calls}.")
-        may_change = ", ".join(task.data["scope"]) or "nothing"
+        may_change = ", ".join([*task.data["scope"], *group.also]) or "nothing"
         checks = "; ".join(map(_worded, task.data["done"]))
         notes.append(f"{task.data['id']} may change {may_change}. It is done when {checks}.")
     if not tasks:
