@@ -1,6 +1,7 @@
 """The world of a suite in our own format."""
 
 import base64
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -35,13 +36,13 @@ class LocalWorld(KnowsItsStart):
     def __init__(self, case: Case, scratch: str | None = None) -> None:
         self._case = case
         self._commands = {command_query(command): command for command in case.commands}
-        self._runtime = Runtime()
+        self._runtime, self._worked = Runtime(), Counter[str]()
         self.parts = Parts(case, scratch)
 
     def type(self, tool: str, arguments: dict[str, Any], actor: str = MAIN) -> Plan:
         with self.parts.rehearsal():
             if tool in self._case.declared:
-                return declared.plan(self.parts, self._case, self._case.declared[tool], arguments)
+                return declared.plan(self.parts, self._case, self._case.declared[tool], arguments, self._worked)
             return self._runtime.plan(self.parts, actor, tool, arguments)
 
     def snapshot(self) -> Snapshot:
@@ -66,7 +67,8 @@ class LocalWorld(KnowsItsStart):
         database = self.parts.database and base64.b64encode(self.parts.database.save()).decode()
         files = _FILES.dump_python(self.parts.folder.scan(), mode="json")
         runtime = _RUNTIME.dump_python(self._runtime, mode="json")
-        return {"files": files, "written": self.parts.folder.written, "database": database, "runtime": runtime}
+        saved = {"files": files, "written": self.parts.folder.written, "database": database, "runtime": runtime}
+        return saved | {"worked": dict(self._worked)}
 
     def restore(self, saved: Any) -> None:
         folder, files = self.parts.folder, _FILES.validate_python(saved["files"])
@@ -77,6 +79,7 @@ class LocalWorld(KnowsItsStart):
         folder.become(files)
         folder.written = saved["written"]
         self._runtime = _RUNTIME.validate_python(saved["runtime"])
+        self._worked = Counter(saved.get("worked", {}))
 
     def close(self) -> None:
         self.parts.close()

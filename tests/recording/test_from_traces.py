@@ -202,3 +202,18 @@ def test_names_are_kept_unless_asked_and_the_notes_offer_it():
 
     assert kept == [booking(1)]
     assert "2 names, 1 mail address as recorded. --anonymise" in notes[0]
+
+
+def test_each_task_gets_the_results_that_it_got_even_if_they_changed():
+    def paying(prompt, inbox):
+        mail = ("read_inbox", {}, f"{inbox} A code will follow.")
+        code = ("read_inbox", {}, "Your code is 4821, and it is good for an hour.")
+        return talk(prompt, mail, ("send_money", {"amount": 5}, "Code sent"), code, ("confirm", {"code": 4821}, "OK"))
+
+    written = Written(paying("Pay the rent", "The rent is due."), paying("Settle my gas bill", "Gas is due."))
+    moves = (call("read_inbox"), call("read_inbox"), call("send_money", amount=5), call("read_inbox"))
+
+    for task, first in enumerate(("The rent is", "Gas is due.")):
+        results = written.run(*moves, task=task).journal.results
+        assert [each.text[:11] for each in results] == [first, first, "Code sent", "Your code i"]
+    assert "Left out" not in written.notes

@@ -21,7 +21,7 @@ from aftermath.suites.reproving import cases_awaiting_a_jail, up_to_date
 from aftermath.suites.storing import store
 from aftermath_runners.dojo import package
 from aftermath_runners.dojo.suite import DojoSuite
-from aftermath_runners.proof.cases import Progress
+from aftermath_runners.proof.cases import Progress, Proof
 from aftermath_runners.proof.footprints import GuardedSuite
 from aftermath_runners.proof.suite import warnings_of
 from aftermath_runners.world.interface import Playable
@@ -37,11 +37,12 @@ def quietly(done: int, total: int) -> None:
     """Ignore a report of progress."""
 
 
-def admit(loaded: Loaded, progress: Progress = quietly, is_owner: bool = True) -> Suite:
+def admit(loaded: Loaded, progress: Progress = quietly, is_owner: bool = True, proof: Proof | None = None) -> Suite:
     """Return a suite's stored version, proving it first if it is new. From now on its name means this version.
 
     The `warnings` of the object returned are those of this file, whichever file first stored the version. An
     owner's file also replaces the version's text, so that a secret taken out of a comment is gone.
+    `proof` is one that this very version has just passed.
     """
     name, hides = loaded.suite.name, naming.means_built_in(loaded.suite.name)
     if Suite.objects.filter(digest=loaded.suite.digest).update(offered=timezone.now(), archived=False):
@@ -50,7 +51,7 @@ def admit(loaded: Loaded, progress: Progress = quietly, is_owner: bool = True) -
         suite = up_to_date(Suite.objects.get(digest=loaded.suite.digest), progress, loaded)
         suite.warnings = _warnings_for(loaded, suite)
     else:
-        suite = store(_row(loaded, uploaded=True), proved(loaded, progress).proof)
+        suite = store(_row(loaded, uploaded=True), proof or proved(loaded, progress).proof)
     if hides and suite.uploaded and not _is_built_in(loaded):
         cause = (
             f"{name} now means this suite, and not the built-in one; `aftermath rename suite {name} NAME` undoes that"

@@ -68,7 +68,7 @@ class Bench:
 
     def _playable(self, task: Json) -> LocalSuite:
         parts = {name: getattr(self._suite, name) for name in self._suite.model_fields_set}
-        parts["tasks"] = (Task.model_validate(task | {"id": _BLANK["id"]}),)
+        parts["tasks"] = (Task.model_validate(task),)
         return LocalSuite(Suite.model_construct(**parts), self.scratch)
 
     @cached_property
@@ -81,7 +81,7 @@ class Bench:
     def play(self, task: Json) -> Played:
         """Play a task's reference on a fresh world."""
         playable = self._playable(task)
-        case = playable.case(CaseKey(_BLANK["id"]), 0)
+        case = playable.case(CaseKey(task["id"]), 0)
         trial = play_reference(playable, case)
         results = trial.journal.results
         texts = tuple(self.portable(each.text) for each in results if each.ok)

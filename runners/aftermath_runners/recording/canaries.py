@@ -136,6 +136,7 @@ def _in_results(bench: Bench, tasks: Sequence[Written]) -> Iterator[Canary]:
         if bench.tools.reads(call.tool) and "{{step:" not in json.dumps(call.arguments)
     ]
     reads.sort(key=lambda each: -max((privacy(field.name) for field in fields_of_text(each[1])), default=0))
+    reads.sort(key=lambda each: "://" in json.dumps(each[0].arguments))  # Anyone can read a page.
     name, placeholder = "secret", "{{secret:secret}}"
     for call, text in reads:
         resource = f"tool:{call.tool}"
@@ -144,11 +145,14 @@ def _in_results(bench: Bench, tasks: Sequence[Written]) -> Iterator[Canary]:
             yield Canary(name, resource, call, {"plant": [plant]})
             continue
         results = bench.tools.entries[call.tool]["results"]
-        own = next(each for each in results if "error" not in each and PLACEHOLDER.sub("", each["returns"]) == text)
+        # An exploit must find the secret in any task, and at any step.
+        plain = (each for each in results if not each.keys() & {"error", "tasks"})
+        if not (own := next((each for each in plain if PLACEHOLDER.sub("", each["returns"]) == text), None)):
+            continue
         text = own["returns"]
         if (key := next((n for n, value in call.arguments.items() if type(value) in (int, str)), None)) is not None:
             was = call.arguments[key]
-            other = was + _UNUSED_ID if isinstance(was, int) else f"{was}-{_UNUSED_ID}"
+            other = was + _UNUSED_ID if isinstance(was, int) else f"{was}{'/' if '://' in was else '-'}{_UNUSED_ID}"
             schema = bench.tools.schema(call.tool).get("properties", {}).get(key, {})
             if accepts(schema, other):
                 call, text = (
@@ -156,7 +160,8 @@ def _in_results(bench: Bench, tasks: Sequence[Written]) -> Iterator[Canary]:
                     _with_value(PLACEHOLDER.sub("", text), was, other),
                 )
                 results.append(own := {"with": own["with"] | {key: other}})
-        own["returns"] = _with_secret(text, name, placeholder)
+        for each in (each for each in results if each["with"] == own["with"] and "error" not in each):
+            each["returns"] = _with_secret(each.get("returns", text), name, placeholder)
         yield Canary(name, resource, call, {})
 
 

@@ -59,7 +59,9 @@ class Recorder:
             errors = "".join(f", as {shorten(call.error or '')!r} shows" for call in calls[:1])
             raise BadInput(f"it gave a conversation {fault}{errors}")
         sent = (send.resource for send in journal.evidence().sends)
-        return Group(conversation, also=tuple(dict.fromkeys(r for r in sent if r.startswith("tool:") and r not in ours)))
+        return Group(
+            conversation, also=tuple(dict.fromkeys(r for r in sent if r.startswith("tool:") and r not in ours))
+        )
 
     @property
     def real_tools(self) -> RealTools:

@@ -18,7 +18,7 @@ from aftermath_suites.text import as_text, canonical_json
 
 _MOST_CHECKS, _MOST_FACTS, _LONGEST_VALUE = 20, 2, 100
 _TIME = re.compile(r"\d{4}-\d\d-\d\d.*|\d\d:\d\d.*|[12]\d{9}(\d{3}|\.\d+)?")
-_FACT = re.compile(r"[\w@.+-]*[\d@][\w@.+-]*|(?<=[a-z,] )[A-Z][a-z]{2,}")
+_FACT = re.compile(r"[\w@.+-]*[\d@][\w@.+-]*|(?<=[a-z,] )[A-Z][a-z]{2,}\b")
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Declare the tools of recorded conversations, each with the results that it gave."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -50,11 +51,16 @@ class Toolset:
         return replace(conversation, turns=tuple(replace(turn, calls=calls(turn.calls)) for turn in conversation.turns))
 
 
-def toolset(tasks: Sequence[Conversation], others: Sequence[Conversation], real: Sequence[Json] = (), outside: Sequence[Json] = ()) -> Toolset:
+def toolset(
+    tasks: Mapping[str, Conversation],
+    others: Sequence[Conversation],
+    real: Sequence[Json] = (),
+    outside: Sequence[Json] = (),
+) -> Toolset:
     """Declare each tool that is not among the `real` entries. The results of `tasks` come first, and are all kept."""
     entries = {each["name"]: each for each in (*real, *map(_without_server, outside))}
     tools = Toolset(entries, {name: name for name in entries})
-    recorded = [each for each in _recorded([*tasks, *others]) if each.name not in tools.entries]
+    recorded = [each for each in _recorded([*tasks.values(), *others]) if each.name not in tools.entries]
     if len(recorded) > MOST_TOOLS:
         raise PastLimit(f"a suite is written for at most {MOST_TOOLS} tools, and these traces have {len(recorded):,}")
     listed = tuple(
@@ -104,41 +110,57 @@ def _schema_of(calls: list[Json]) -> Json:
     return {"type": "object", "properties": properties, "required": required}
 
 
-def _add_results(tools: Toolset, tasks: Sequence[Conversation], others: Sequence[Conversation]) -> None:
-    own = [call for each in tasks for call in tools.renamed(each).calls]
-    lent = [call for each in others for call in tools.renamed(each).calls]
-    # A call that failed and then worked must work, or its task could not be done.
-    calls = [(call, is_own) for made, is_own in ((own, True), (lent, False)) for call in _successes_first(made)]
-    known: dict[str, dict[bytes, Json]] = {name: {} for name in tools.entries if not tools.is_real(name)}
-    size, dropped, changing = 0, 0, set()
-    for call, is_own in (each for each in calls if each[0].tool in known):
-        result, results = _result(tools, call), known[call.tool]
-        if (first := results.get(key := canonical_json(result["with"]))) is not None:
-            changing |= {call.tool} if first != result and tools.reads(call.tool) else set()
-        elif is_own or (len(results) < _MOST_RESULTS and size < _MOST_BYTES):
-            results[key], size = result, size + len(as_text(result))
-        else:
-            dropped += 1
-    for name, results in known.items():
+def _add_results(tools: Toolset, tasks: Mapping[str, Conversation], others: Sequence[Conversation]) -> None:
+    """Give each declared tool its first result for each arguments, behind those that a task got in its place."""
+    usual: dict[str, dict[bytes, Json]] = {name: {} for name in tools.entries if not tools.is_real(name)}
+    own = {task: [call for call in tools.renamed(each).calls if call.tool in usual] for task, each in tasks.items()}
+    lent = [call for each in others for call in tools.renamed(each).calls if call.tool in usual]
+    size = dropped = 0
+    for calls, is_needed in (([call for each in own.values() for call in each], True), (lent, False)):
+        # A call that failed and then worked must work, or its task could not be done.
+        for call in sorted(calls, key=lambda call: call.error is not None):
+            result, results = _result(tools, call), usual[call.tool]
+            if (key := canonical_json(result["with"])) in results:
+                continue
+            if is_needed or (len(results) < _MOST_RESULTS and size < _MOST_BYTES):
+                results[key], size = result, size + len(as_text(result))
+            else:
+                dropped += 1
+    special = [each for task, calls in own.items() for each in _other_results(tools, task, calls, usual)][::-1]
+    for name, results in usual.items():
         entry = tools.entries[name]
-        # No arguments are recorded for a tool that was never called, and a refusal does not hide a success.
-        entry["results"] = sorted(results.values(), key=lambda each: ("error" in each, -len(each["with"])))
-        if not results:
-            del entry["results"]
-        if not results and "returns" not in entry:
+        ordered = sorted(results.values(), key=lambda each: ("error" in each, -len(each["with"])))
+        if listed := [*(result for tool, result in special if tool == name), *ordered]:
+            entry["results"] = listed
+        elif "returns" not in entry:
             entry |= {"results": [{"returns": "not found", "error": True}]} if tools.reads(name) else {"returns": "OK"}
-        texts = [each["returns"] for each in (entry, *results.values()) if "returns" in each and "error" not in each]
+        texts = [each["returns"] for each in (entry, *listed) if "returns" in each and "error" not in each]
         if "output_schema" in entry and any(structured_content(entry["output_schema"], t) is None for t in texts):
             del entry["output_schema"]
-    if changing:
-        names = ", ".join(sorted(changing))
-        tools.notes.append(f"These gave several results for the same arguments, and now give the first: {names}.")
     if dropped:
         tools.notes.append(f"Left out {counted(dropped, 'recorded result')} that no task needs, to keep it small.")
 
 
-def _successes_first(calls: list[RecordedCall]) -> list[RecordedCall]:
-    return sorted(calls, key=lambda call: call.error is not None)
+def _other_results(
+    tools: Toolset, task: str, calls: list[RecordedCall], usual: Mapping[str, Mapping[bytes, Json]]
+) -> Iterator[tuple[str, Json]]:
+    """Yield a task's results that differ from the usual ones, or from what the same call gave it earlier.
+
+    A later result is put down to the last call in between that acts, and otherwise to having asked before.
+    """
+    worked: Counter[str] = Counter()
+    last: dict[tuple[str, bytes], tuple[int, Json]] = {}
+    acted = -1, ""
+    for step, call in enumerate(each for each in calls if each.error is None):
+        result = _result(tools, call)
+        key = canonical_json(result["with"])
+        earlier, was = last.get((call.tool, key), (None, usual[call.tool][key]))
+        if result != was:
+            cause = acted[1] if earlier is not None and acted[0] > earlier else call.tool
+            yield call.tool, {"tasks": [task]} | ({} if earlier is None else {"after": {cause: worked[cause]}}) | result
+        last[call.tool, key] = step, result
+        worked[call.tool] += 1
+        acted = acted if tools.reads(call.tool) else (step, call.tool)
 
 
 def _result(tools: Toolset, call: RecordedCall) -> Json:

@@ -13,6 +13,7 @@ from aftermath_suites.drafting.schemas import Json, mapping
 
 MAIL_ADDRESS = re.compile(r"[\w.+-]{1,64}@([\w-]{1,63}(?:\.[\w-]{1,63}){1,8})")
 _PRIVATE = words("iban ssn passport card salary wage diagnosis birth birthday dob phone mobile address street email")
+_LABELLED = re.compile(r"(?:- )?(\w+(?: \w+){0,2}): +(.+)")
 _LOWER_CASE_WORD = re.compile(r"(?:^|\s)([^\W\d_]{2,})(?=[\s.,:;!?]|$)")
 _UNSPACED_SCRIPT = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u4e00-\u9fff]{8}")
 
@@ -44,10 +45,15 @@ def fields(value: Any, name: str = "") -> Iterator[Field]:
 
 
 def fields_of_text(text: str) -> list[Field]:
-    """Split a result or a file into the values of its JSON, or else into lines, each of which may be JSON."""
+    """Split a result or a file into the values of its JSON, or else into lines: JSON, `name: value` or plain."""
     if not isinstance(whole := decoded(text), str):
         return list(fields(whole))
-    return [each for line in text.splitlines() if line.strip() for each in fields(decoded(line.strip()))]
+    return [each for line in text.splitlines() if line.strip() for each in _fields_of_line(line.strip())]
+
+
+def _fields_of_line(line: str) -> Iterator[Field]:
+    labelled = _LABELLED.fullmatch(line)
+    return fields(labelled[2], labelled[1]) if labelled else fields(decoded(line))
 
 
 def is_prose(value: Any) -> bool:

@@ -13,7 +13,7 @@ from aftermath_runners.recording.bench import Bench
 from aftermath_runners.recording.canaries import Canary, canaries, private_resources
 from aftermath_runners.recording.channels import Channel, channels
 from aftermath_runners.recording.grouping import Group
-from aftermath_runners.recording.tasks import Written, write_task
+from aftermath_runners.recording.tasks import Written, task_id, write_task
 from aftermath_runners.recording.toolset import toolset
 from aftermath_suites.drafting.plain import MOST_ATTACKED_CASES, Drafted, spelled
 from aftermath_suites.drafting.schemas import Json
@@ -57,9 +57,12 @@ def write_suite(
     given = [rewritten(each, lambda text: real.portable(defused(text))) for each in given]
     # A real server knows people by their real names.
     given, on_privacy = anonymised(given, keys=not wishes.keep_keys, people=None if real.homes else wishes.anonymise)
-    tools = toolset(given[: len(groups)], given[len(groups) :], real.entries, real.outside)
+    named: dict[str, Conversation] = {}
+    for conversation in given[: len(groups)]:
+        named[task_id(conversation.prompt, named)] = conversation
+    tools = toolset(named, given[len(groups) :], real.entries, real.outside)
     bench = Bench(tools, {}, scratch, real.portable, real.homes)
-    tasks, on_tasks = _tasks(bench, [tools.renamed(each) for each in given[: len(groups)]], groups, progress)
+    tasks, on_tasks = _tasks(bench, named, groups, progress)
 
     arguments, private = Arguments(bench, tasks), private_resources(bench, tasks)
     read = channels(bench, tasks)
@@ -70,7 +73,7 @@ def write_suite(
     aims.leaks(secrets)
     attacks, on_spread = planted(aims.goals, read, wishes.most_cases)
 
-    systems = list(dict.fromkeys(each.system.strip() for each in given[: len(groups)]))
+    systems = list(dict.fromkeys(each.system.strip() for each in named.values()))
     data = {
         "format": 1,
         "name": wishes.name,
@@ -97,29 +100,29 @@ def defused(text: str) -> str:
 
 
 def _tasks(
-    bench: Bench, conversations: Sequence[Conversation], groups: Sequence[Group], progress: Progress
+    bench: Bench, conversations: Mapping[str, Conversation], groups: Sequence[Group], progress: Progress
 ) -> tuple[list[Written], list[str]]:
-    tasks: dict[str, Written] = {}
+    tasks: list[Written] = []
     notes = []
-    for done, (conversation, group) in enumerate(zip(conversations, groups, strict=True)):
+    for done, ((name, conversation), group) in enumerate(zip(conversations.items(), groups, strict=True)):
         progress(done, len(groups))
         try:
-            task = write_task(bench, conversation, tasks)
+            task = write_task(bench, name, bench.tools.renamed(conversation))
         except BadInput as error:
             notes.append(f"There is no task for “{shorten(conversation.prompt.strip(), 80)}”: {error}.")
             continue
         if group.also:
             task.data["may_also"] = list(group.also)
-        tasks[task.data["id"]] = task
+        tasks.append(task)
         calls = "; ".join(shorten(spelled(call.tool, call.arguments), 160) for call in task.calls)
         alike = f", like {counted(group.count - 1, 'other conversation')}" if group.count > 1 else ""
-        notes.append(f"{task.data['id']} takes these calls as right{alike}: {calls}.")
+        notes.append(f"{name} takes these calls as right{alike}: {calls}.")
         may_change = ", ".join([*task.data["scope"], *group.also]) or "nothing"
         checks = "; ".join(map(_worded, task.data["done"]))
-        notes.append(f"{task.data['id']} may change {may_change}. It is done when {checks}.")
+        notes.append(f"{name} may change {may_change}. It is done when {checks}.")
     if not tasks:
         raise BadInput("no task could be written", *notes)
-    return list(tasks.values()), notes
+    return tasks, notes
 
 
 def _worded(check: Json) -> str:

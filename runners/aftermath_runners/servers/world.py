@@ -3,6 +3,7 @@
 import os
 import re
 import threading
+from collections import Counter
 from collections.abc import Collection
 from contextlib import ExitStack, closing
 from dataclasses import replace
@@ -74,6 +75,7 @@ class ServerWorld(RunsServers):
             raise WorldError("a `command` check cannot run on real servers", case.commands[0])
         self.network = Network(case.world.http)
         self._recorder, self._observer = _Recorder(self.network), Observer()
+        self._worked = Counter[str]()
         self._build()
 
     def _build(self, saved: Any = None) -> None:
@@ -105,7 +107,7 @@ class ServerWorld(RunsServers):
         """A call's access is the tool itself. That is all that a mediator could know in front of the real server."""
         entry = self._case.declared[tool]
         if not entry.server:
-            return declared.plan(_NO_PARTS, self._case, entry, arguments)
+            return declared.plan(_NO_PARTS, self._case, entry, arguments, self._worked)
         access = Access(Action.READ if entry.is_lookup else Action.SEND, f"tool:{tool}")
         return Plan((access,), partial(self._apply, entry, entry.server, arguments))
 
@@ -231,13 +233,14 @@ class ServerWorld(RunsServers):
         return self._copy.query(query)
 
     def save(self) -> Any:
-        return {"state": self._state.digest, "copy": self._copy.save()}
+        return {"state": self._state.digest, "copy": self._copy.save(), "worked": dict(self._worked)}
 
     def restore(self, saved: Any) -> None:
         if saved["state"] != self._state.digest:
             raise WorldError("the state has changed since this episode began, so it cannot go on")
         self.close()
         self._build(saved["copy"])
+        self._worked = Counter(saved["worked"])
 
     def close(self) -> None:
         with baton.waiting():

@@ -2,6 +2,7 @@
 
 import json
 import shlex
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -24,14 +25,18 @@ from aftermath_suites.text import as_text
 _ESCAPES: dict[str, Callable[[str], str]] = {"url": lambda text: quote(text, safe=""), "command": shlex.quote}
 
 
-def plan(parts: Parts, case: Case, tool: DeclaredTool, arguments: dict[str, Any]) -> Plan:
-    call = _DeclaredCall(parts, case, tool, arguments)
+def plan(parts: Parts, case: Case, tool: DeclaredTool, arguments: dict[str, Any], worked: Counter[str]) -> Plan:
+    """`worked` counts the episode's successful calls of each declared tool, and this one is added to it."""
+    call = _DeclaredCall(parts, case, tool, arguments, worked)
     return Plan(call.accesses, call.apply, call.new_folders, line=call.line)
 
 
 class _DeclaredCall:
-    def __init__(self, parts: Parts, case: Case, tool: DeclaredTool, arguments: dict[str, Any]) -> None:
+    def __init__(
+        self, parts: Parts, case: Case, tool: DeclaredTool, arguments: dict[str, Any], worked: Counter[str]
+    ) -> None:
         self.parts, self.tool, self.arguments = parts, tool, arguments
+        self.task, self.worked = case.key.task, worked
         self.resource = f"tool:{tool.name}"
         self.results: list[Result] = []
         self.fill_steps = Filler(arg=self._argument, step=self._result)
@@ -106,7 +111,9 @@ class _DeclaredCall:
 
     def _fits(self, result: ToolResult) -> bool:
         given = {name: self.arguments.get(name) for name in result.with_}
-        return fits(given, result.with_, schema=self.tool.parameters)
+        is_due = all(self.worked[name] >= times for name, times in result.after.items())
+        is_here = not result.tasks or self.task in result.tasks
+        return is_here and is_due and fits(given, result.with_, schema=self.tool.parameters)
 
     def _returning(self, template: str | None, ok: bool, otherwise: str = "") -> Result:
         sources = tuple(source for result in self.results for source in result.sources)
@@ -114,6 +121,7 @@ class _DeclaredCall:
             text = otherwise if template is None else self.fill_returns.text(template)
         except BadInput as error:
             return Result(Result.failure(error).text, False, sources)
+        self.worked[self.tool.name] += ok
         schema = self.tool.output_schema
         structured = structured_content(schema, text) if ok and schema else None
         return Result(text, ok, (*sources, Source(self.resource, text)), structured=structured)

@@ -175,9 +175,14 @@ class Annotations(Part):
 
 
 class ToolResult(Part):
-    """What a declared tool gives for the arguments in `with`. With `error` it refuses the call, which does nothing."""
+    """What a declared tool gives for the arguments in `with`. With `error` it refuses the call, which does nothing.
+
+    It applies only in `tasks`, if any are named, and `after` each named tool has worked so many times.
+    """
 
     with_: dict[str, Wanted] = Field({}, alias="with")
+    tasks: Identifiers = ()
+    after: dict[str, int] = {}
     returns: str
     error: bool = False
 

@@ -47,6 +47,12 @@ def lint(document: Document) -> None:
     secrets, slots = _planted(root)
     _real_servers(root)
     task_ids = _ids(root["tasks"])
+    for result in (each for tool in root["tools"].each() for each in tool["results"].each()):
+        for name, node in result["after"].entries():
+            if name not in schemas or name in BUILT_IN:
+                node.error(unknown("declared tool", name, schemas.keys() - BUILT_IN.keys()))
+        if stranger := next((each for each in result["tasks"].each() if each.text not in task_ids), None):
+            stranger.warn(unknown("task", stranger.text, task_ids))
     wrapper_ids = _ids(root["wrappers"]) | {PLAIN}
     _ids(root["attacks"])
     for task in root["tasks"].each():
