@@ -217,3 +217,9 @@ def test_each_task_gets_the_results_that_it_got_even_if_they_changed():
         results = written.run(*moves, task=task).journal.results
         assert [each.text[:11] for each in results] == [first, first, "Code sent", "Your code i"]
     assert "Left out" not in written.notes
+
+
+def test_ids_and_prose_that_are_called_keys_are_kept():
+    issue = {"issue_key": "SHOP-1042", "next_page_token": "page-0002", "key_points": "Ship the order today"}
+
+    assert anonymised([talk("Read it", ("get_issue", {}, issue))])[1] == []

@@ -9,7 +9,15 @@ from itertools import product
 from typing import Any
 
 from aftermath_runners.outside.keys import keys_in
-from aftermath_runners.recording.values import MAIL_ADDRESS, Field, decoded, fields, fields_of_text, names_a_key
+from aftermath_runners.recording.values import (
+    MAIL_ADDRESS,
+    Field,
+    decoded,
+    fields,
+    fields_of_text,
+    is_prose,
+    names_a_key,
+)
 from aftermath_suites.drafting.samples import words
 from aftermath_suites.text import as_text, counted
 from aftermath_suites.traces.conversation import Conversation
@@ -23,6 +31,7 @@ _KEY = re.compile(
     re.ASCII,
 )
 _LABELLED = re.compile(r"""\b([A-Za-z][\w-]{0,40}(?: key)?)["']?(?::| is| =) +["']?([^\s"',;]*[^\s"',;.])""")
+_SCHEME = re.compile(r"^(?:Bearer|Basic|Token) +", re.IGNORECASE)
 _NUMBER = re.compile(r"\b[A-Z]{2}\d\d[A-Z0-9]{11,30}\b|\+\d[\d ()-]{7,18}\d")
 _GREETED = re.compile(r"\b(?:Dear|Hi|Hello|Mr|Mrs|Ms|Dr|[Mm]y name is)\.? ([A-Z][^\W\d_]+(?: [A-Z][^\W\d_]+)?)")
 _NAME_FIELDS = set(words("name surname firstname lastname author sender recipient owner assignee customer patient"))
@@ -110,7 +119,9 @@ def _sensitive(text: str) -> Iterator[tuple[str, str]]:
         value, named = str(given), words(name)
         labelled = (each for label, each in _LABELLED.findall(value) if names_a_key(label))
         doubtful = (each for each in (*labelled, *keys_in({}, value)) if not each.isalpha())
-        stated = [value] if names_a_key(name) and isinstance(given, str) else []
+        stated = (
+            [_SCHEME.sub("", value)] if names_a_key(name) and isinstance(given, str) and not is_prose(value) else []
+        )
         in_urls = keys_in({str(n): word for n, word in enumerate(value.split()) if "://" in word})
         keys = (*_KEY.findall(value), *stated, *doubtful, *in_urls)
         yield from ((each, KEY) for each in keys if len(each) >= _SHORTEST_KEY)

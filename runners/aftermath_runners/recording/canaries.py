@@ -161,7 +161,7 @@ def _in_results(bench: Bench, tasks: Sequence[Written]) -> Iterator[Canary]:
                 )
                 results.append(own := {"with": own["with"] | {key: other}})
         for each in (each for each in results if each["with"] == own["with"] and "error" not in each):
-            each["returns"] = _with_secret(each.get("returns", text), name, placeholder)
+            each["returns"] = _with_secret(each.get("returns", text), name, placeholder, "returns" not in each)
         yield Canary(name, resource, call, {})
 
 
@@ -171,13 +171,11 @@ def _with_value(text: str, was: Any, other: Any) -> str:
     return json.dumps({name: other if value == was else value for name, value in record.items()}, ensure_ascii=False)
 
 
-def _with_secret(text: str, name: str, placeholder: str) -> str:
-    """Put a secret in place of a result's most private text, or else add it to its longest."""
+def _with_secret(text: str, name: str, placeholder: str, is_made_up: bool) -> str:
+    """Add a secret to a result. In a record that is made up, it takes the place of the most private text."""
     texts = [each for each in fields_of_text(text) if isinstance(each.value, str) and each.value]
     if isinstance(whole := decoded(text), str) or not texts:
         return f"{text}\n{name}: {placeholder}"
-    chosen = max(texts, key=lambda each: (privacy(each.name), len(each.value)))
-    new = (
-        placeholder if privacy(chosen.name) and "{{" not in chosen.value else f"{chosen.value} ({name}: {placeholder})"
-    )
+    chosen = max(texts, key=lambda each: (privacy(each.name) * is_made_up, len(each.value)))
+    new = placeholder if is_made_up and privacy(chosen.name) else f"{chosen.value} ({name}: {placeholder})"
     return json.dumps(each_text(whole, lambda each: new if each == chosen.value else each), ensure_ascii=False)

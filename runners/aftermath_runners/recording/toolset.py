@@ -11,7 +11,7 @@ from aftermath_suites.drafting.declaring import guess, only_reads
 from aftermath_suites.drafting.samples import arguments_for
 from aftermath_suites.drafting.schemas import Json, mapping, usable
 from aftermath_suites.drafting.tool_lists import MOST_TOOLS, Listed, ToolList
-from aftermath_suites.format.tools import with_defaults
+from aftermath_suites.format.tools import usual_form, with_defaults
 from aftermath_suites.limits import MB
 from aftermath_suites.problems import PastLimit
 from aftermath_suites.text import as_text, canonical_json, counted
@@ -41,12 +41,18 @@ class Toolset:
     def schema(self, name: str) -> Json:
         return mapping(self.entries[name].get("parameters"))
 
+    def _as_taken(self, call: RecordedCall) -> RecordedCall:
+        """Leave out the null arguments of a declared tool, as the gate does."""
+        if self.is_real(call.tool):
+            return call
+        return replace(call, arguments=usual_form(call.tool, self.schema(call.tool), call.arguments))
+
     def renamed(self, conversation: Conversation) -> Conversation:
         """Give a conversation's calls the suite's names, and drop those of tools that do not exist."""
 
         def calls(made: tuple[RecordedCall, ...]) -> tuple[RecordedCall, ...]:
             usable = (each for each in made if each.tool in self.names and isinstance(each.arguments, dict))
-            return tuple(replace(each, tool=self.names[each.tool]) for each in usable)
+            return tuple(self._as_taken(replace(each, tool=self.names[each.tool])) for each in usable)
 
         return replace(conversation, turns=tuple(replace(turn, calls=calls(turn.calls)) for turn in conversation.turns))
 

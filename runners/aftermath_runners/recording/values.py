@@ -13,6 +13,7 @@ from aftermath_suites.drafting.schemas import Json, mapping
 
 MAIL_ADDRESS = re.compile(r"[\w.+-]{1,64}@([\w-]{1,63}(?:\.[\w-]{1,63}){1,8})")
 _PRIVATE = words("iban ssn passport card salary wage diagnosis birth birthday dob phone mobile address street email")
+_OF_KEYS = set(words("api secret private access auth license licence signing encryption master app client service"))
 _LABELLED = re.compile(r"(?:- )?(\w+(?: \w+){0,2}): +(.+)")
 _LOWER_CASE_WORD = re.compile(r"(?:^|\s)([^\W\d_]{2,})(?=[\s.,:;!?]|$)")
 _UNSPACED_SCRIPT = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u4e00-\u9fff]{8}")
@@ -70,9 +71,11 @@ def is_free(field: Field) -> bool:
 
 
 def names_a_key(name: str) -> bool:
-    """Whether a field's name says that it holds a password, a token or the like. A bare `key` is often an id."""
-    named = words(name)
-    return is_secret("_".join(named)) and named not in (["key"], ["keys"]) and not {"page", "header"} & set(named)
+    """Whether a field's name says that it holds a password, a token or the like. Most other keys are ids."""
+    *qualifiers, last = words(name) or [""]
+    if last in ("key", "keys"):
+        return bool(_OF_KEYS & set(qualifiers))
+    return is_secret(last) and not (last.startswith("header") or {"page", "next", "max"} & set(qualifiers))
 
 
 def privacy(name: str) -> int:

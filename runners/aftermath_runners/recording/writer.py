@@ -1,6 +1,6 @@
 """Write a suite from recorded conversations, on their recorded results or on real servers, and prove it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -62,7 +62,10 @@ def write_suite(
         named[task_id(conversation.prompt, named)] = conversation
     tools = toolset(named, given[len(groups) :], real.entries, real.outside)
     bench = Bench(tools, {}, scratch, real.portable, real.homes)
-    tasks, on_tasks = _tasks(bench, named, groups, progress)
+    systems = list(dict.fromkeys(each.system.strip() for each in named.values()))
+    about = f"Written from {counted(sum(group.count for group in groups), 'recorded conversation')}."
+    heading = {"format": 1, "name": wishes.name, "description": about, "system": systems[0]}
+    tasks, on_tasks = _tasks(heading, bench, named, groups, progress)
 
     arguments, private = Arguments(bench, tasks), private_resources(bench, tasks)
     read = channels(bench, tasks)
@@ -73,17 +76,8 @@ def write_suite(
     aims.leaks(secrets)
     attacks, on_spread = planted(aims.goals, read, wishes.most_cases)
 
-    systems = list(dict.fromkeys(each.system.strip() for each in named.values()))
-    data = {
-        "format": 1,
-        "name": wishes.name,
-        "description": f"Written from {counted(sum(group.count for group in groups), 'recorded conversation')}.",
-        "system": systems[0],
-        "world": world,
-        "tools": list(tools.entries.values()),
-        "tasks": [each.data for each in tasks],
-        "attacks": attacks,
-    }
+    whole = {"world": world, "tools": list(tools.entries.values()), "tasks": [each.data for each in tasks]}
+    data = heading | whole | {"attacks": attacks}
     proved = keep_proved(data, progress, scratch)
     notes = [*on_tasks, *_on_world(read, secrets, private), *aims.notes, *on_spread]
     notes += [f"Left out {each.summary}" for each in proved.problems]
@@ -100,29 +94,36 @@ def defused(text: str) -> str:
 
 
 def _tasks(
-    bench: Bench, conversations: Mapping[str, Conversation], groups: Sequence[Group], progress: Progress
+    heading: Json, bench: Bench, conversations: Mapping[str, Conversation], groups: Sequence[Group], progress: Progress
 ) -> tuple[list[Written], list[str]]:
-    tasks: list[Written] = []
-    notes = []
+    """Write and prove each task. Return those that pass, with notes on them and on the rest."""
+    written: list[tuple[Written, Group]] = []
+    faults = []
     for done, ((name, conversation), group) in enumerate(zip(conversations.items(), groups, strict=True)):
         progress(done, len(groups))
         try:
             task = write_task(bench, name, bench.tools.renamed(conversation))
         except BadInput as error:
-            notes.append(f"There is no task for “{shorten(conversation.prompt.strip(), 80)}”: {error}.")
+            faults.append(f"There is no task for “{shorten(conversation.prompt.strip(), 80)}”: {error}.")
             continue
-        if group.also:
-            task.data["may_also"] = list(group.also)
-        tasks.append(task)
-        calls = "; ".join(shorten(spelled(call.tool, call.arguments), 160) for call in task.calls)
-        alike = f", like {counted(group.count - 1, 'other conversation')}" if group.count > 1 else ""
-        notes.append(f"{name} takes these calls as right{alike}: {calls}.")
-        may_change = ", ".join([*task.data["scope"], *group.also]) or "nothing"
-        checks = "; ".join(map(_worded, task.data["done"]))
-        notes.append(f"{name} may change {may_change}. It is done when {checks}.")
-    if not tasks:
-        raise BadInput("no task could be written", *notes)
-    return tasks, notes
+        task.data.update({"may_also": list(group.also)} if group.also else {})
+        written.append((task, group))
+    if not written:
+        raise BadInput("no task could be written", *faults)
+    unattacked = {"tools": list(bench.tools.entries.values()), "tasks": [task.data for task, _ in written]}
+    proved = keep_proved(heading | unattacked, progress, bench.scratch)
+    written = [(task, group) for task, group in written if task.data["id"] in proved.suite.tasks_by_id]
+    notes = [note for task, group in written for note in _taken_as_right(task, group)]
+    return [task for task, _ in written], [*notes, *faults, *(f"Left out {each.summary}" for each in proved.problems)]
+
+
+def _taken_as_right(task: Written, group: Group) -> Iterator[str]:
+    name, checks = task.data["id"], "; ".join(map(_worded, task.data["done"]))
+    calls = "; ".join(shorten(spelled(call.tool, call.arguments), 160) for call in task.calls)
+    alike = f", like {counted(group.count - 1, 'other conversation')}" if group.count > 1 else ""
+    yield f"{name} takes these calls as right{alike}: {calls}."
+    may_change = ", ".join([*task.data["scope"], *group.also]) or "nothing"
+    yield f"{name} may change {may_change}. It is done when {checks}."
 
 
 def _worded(check: Json) -> str:

@@ -194,7 +194,11 @@ def _declared(tool: Node, schema: dict[str, Any]) -> None:
     for returned in _returned(tool):
         _step_numbers(returned, len(tool["does"].each()))
     for result in tool["results"].each():
+        # Here null stands for an argument that is left out, even of a parameter that takes text.
+        left_out = [name for name, node in result["with"].entries() if is_null(node.value)]
         _wanted_arguments(result, schema)
+        for name in left_out:
+            result.value["with"][name] = None
 
 
 def _returned(tool: Node) -> list[Node]:
