@@ -39,6 +39,7 @@ SHARED = {
     "max_cost": (2.5, "--max-cost 2.5", {"max_cost": 2.5}),
     "max_tokens": (900, "--max-tokens 900", {"max_tokens": 900}),
     "share_replies": (False, "--no-reply-sharing", {"no_reply_sharing": "on"}),
+    "model_proxy": (False, "--no-model-proxy", {"no_model_proxy": "on"}),
     "cases": (["write/*"], "--case write/*", {"cases": "write/*"}),
     "tags": (["files"], "--tag files", {"tags": "files"}),
     "failed_in": (1, "--failed-in 1", {"failed_in": 1}),
