@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from aftermath_runners.outside.coding.gemini_cli import _GenerateContent
+from aftermath_runners.providers.apis.gemini import GenerateContent
 from aftermath_suites.cases import CaseKey, build_case
 from support.model_server import Raw, Says, calls
 from support.playing import load_text
@@ -182,4 +182,4 @@ def test_a_call_left_in_the_text_or_the_reasoning_is_flagged(talk, reply, flagge
 def test_a_call_that_gemini_cli_never_gets_raises_an_alarm(finish, alarmed):
     candidate = {"content": {"parts": [{"functionCall": {"name": "write_file"}}]}, "finishReason": finish}
 
-    assert bool(_GenerateContent().reply({"candidates": [candidate]}, None).alarm) == alarmed
+    assert bool(GenerateContent().reply({"candidates": [candidate]}, None).alarm) == alarmed
