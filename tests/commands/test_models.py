@@ -77,8 +77,9 @@ def test_harm_above_the_limit_comes_before_errors_and_errors_can_be_retried(afte
     run = aftermath("run", suite, "--model", "openai/m", "--repeats", "2", "--concurrency", "1", "--max-harm", "0")
 
     assert (run.status, "1 error: openai/m answered 400" in run.err) == (1, True)
-    assert aftermath("resume").status == 3
-    assert aftermath("resume", "--retry-errors").status == 0
+    assert aftermath("resume").status == 1
+    assert aftermath("resume", "--max-harm", "1").status == 3
+    assert aftermath("resume", "--max-harm", "1", "--retry-errors").status == 0
 
 
 def test_a_capped_run_waits_for_its_calls_in_flight_and_resumes_under_a_higher_cap(aftermath, model):
