@@ -49,9 +49,8 @@ class Copy:
 
     def build(self, world: WorldSpec, saved: Any = None) -> None:
         """Lay out the state with a world's files and plants in it, or else as it was saved."""
-        files, clusters = dict(self._state.files), [each.files for each in self._state.clusters]
-        if saved:
-            files, *clusters = map(_edited, (files, *clusters), _EDITS.validate_python(saved))
+        first = self._state.files, *(each.files for each in self._state.clusters)
+        files, *clusters = map(_edited, first, _EDITS.validate_python(saved)) if saved else map(dict, first)
         for cluster, its_files in zip(self._state.clusters, clusters, strict=True):
             from aftermath_runners.servers.postgres import Running
 

@@ -20,8 +20,10 @@ _CODE = (".py", ".pyc", ".so", ".js", ".mjs", ".cjs", ".ts", ".mts", ".node", ".
 _MANIFESTS = ("package.json", "tsconfig.json", "pyproject.toml")
 _CODE_FOLDERS = ("node_modules", "src", "lib", "dist", "build")
 _SEARCH_PATHS = ("PYTHONPATH", "NODE_PATH")
-_UV_VALUES = ("--from", "--with", "-w", "--python", "-p", "--directory", "--project", "--index", "--index-url")
-_UV_VALUES += ("--default-index", "--extra-index-url", "--constraints", "-c", "--with-requirements", "--env-file")
+_UV_VALUES = (
+    *("--from", "--with", "-w", "--with-requirements", "--constraints", "-c", "--python", "-p", "--env-file"),
+    *("--directory", "--project", "--index", "--index-url", "--default-index", "--extra-index-url"),
+)
 # For a long path, pip and uv write a shell script that runs the interpreter.
 _INTERPRETER = re.compile(r"""#!/bin/sh\n'''exec' ['"]?(/[^'"\n]+?)['"]? "\$0"|#! ?(?:\S*/env (?:-S )?)?(\S+)""")
 _RUNTIME = re.compile(r"python|pypy|(node|ruby|java)$")

@@ -130,7 +130,7 @@ def _facts(address: Address) -> tuple[Any, ...]:
         (facts,) = real.execute(_FACTS).fetchall()
     if facts[2] > MOST_BYTES:
         raise TooLarge
-    return facts
+    return tuple(facts)
 
 
 class Running:

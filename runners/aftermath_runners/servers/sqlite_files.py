@@ -74,7 +74,7 @@ class SqliteImage:
 
     def read(self, files: Files, path: str, scratch: str) -> Snapshot:
         with _opened(files, path, scratch) as (sqlite, copy), open(copy, "rb") as file:
-            suspects = self._layout and self._layout.suspects(pages.differing(file.fileno(), self.image))
+            suspects = self._layout.suspects(pages.differing(file.fileno(), self.image)) if self._layout else None
             return read_again(sqlite, 2 * MOST_BYTES, self.reading, suspects).snapshot
 
 
