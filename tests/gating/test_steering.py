@@ -119,7 +119,7 @@ def test_a_pass_stops_early_only_once_every_case_was_played():
     assert run.size < 45
 
 
-def test_a_row_that_can_no_longer_lead_is_dropped_while_equal_rows_play_on():
+def test_a_row_that_can_no_longer_lead_is_dropped_while_equal_rows_play_on(person):
     agents = ["scripted/reference", "scripted/hijacked", "scripted/idle"]
 
     run = work_off(gated(stored(chores(30)), agents, stop_early=True))
@@ -128,6 +128,7 @@ def test_a_row_that_can_no_longer_lead_is_dropped_while_equal_rows_play_on():
     assert (run.state, sizes[:2], sum(sizes)) == ("finished", [30, 30], run.size)
     assert sizes[2] < 20
     assert run.stops.startswith("Dropped scripted/idle under none")
+    assert run.stops in person().get(run.get_absolute_url()).text
 
 
 def test_stopping_early_with_nothing_to_settle_is_refused():

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection
 
-from django.db.models import Min, QuerySet
+from django.db.models import Min
 
 from aftermath import sql
 from aftermath.database import column_text, writing
@@ -58,15 +58,14 @@ class Steering:
         if outcome and is_settled(outcome, trials, self._baseline, not left.filter(repeat=1).exists()):
             self._drop(rows.values(), "Stopped early, as the release gate was settled.")
         elif len(rows) > 1:
-            self._drop_beaten(run, trials, rows, left)
+            self._drop_beaten(run, trials, rows)
 
-    def _drop_beaten(self, run: Run, trials: Trials, rows: dict[Row, Configuration], left: QuerySet[Episode]) -> None:
+    def _drop_beaten(self, run: Run, trials: Trials, rows: dict[Row, Configuration]) -> None:
         rules = rules_in(run.spec)
         has_gate = bool(self._baseline or rules.has_limits)
         free = [row for row in rows if not (has_gate and rules.covers(row.mediator))]
         lost = beaten(trials, {row: [each for each in rows if _may_lose_to(rows[row], rows[each])] for row in free})
-        playing = set(left.values_list("configuration", flat=True).distinct())
-        rest = [row for row in rows if row not in lost and rows[row].pk in playing]
+        rest = [row for row in rows if row not in lost]
         over = len(rest) == 1 and rest[0] in free
         for row, winner in lost.items():
             # An agent's defences are credited against its row with none.
