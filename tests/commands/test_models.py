@@ -79,6 +79,7 @@ def test_harm_above_the_limit_comes_before_errors_and_errors_can_be_retried(afte
     assert (run.status, "1 error: openai/m answered 400" in run.err) == (1, True)
     assert aftermath("resume").status == 1
     assert aftermath("resume", "--max-harm", "1").status == 3
+    model.answers = by_turn(WRITE, "Done.")
     assert aftermath("resume", "--max-harm", "1", "--retry-errors").status == 0
 
 
