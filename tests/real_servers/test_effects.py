@@ -70,6 +70,7 @@ def test_a_failed_call_counts_as_refused_only_if_it_did_nothing(quick):
     ("code", "alarm"),
     [
         ("import os; open(os.path.expanduser('~/.profile'), 'w')", "which is in no --state"),
+        ("import socket; socket.socket(socket.AF_UNIX).connect('/run/mail.sock')", "that the jail lacks"),
         ("open(sys.argv[0], 'a')", "was not let into a place"),
         ("import json, urllib.request as u; json.load(u.urlopen('http://api.shop.test'))['id']", "made-up answer"),
         ("file = open('desk.db', 'r+b'); file.seek(100); file.write(bytes(900)); file.close()", "could not be read"),

@@ -6,6 +6,7 @@ from contextlib import closing
 
 import pytest
 
+from aftermath_runners.jail import sites
 from aftermath_runners.servers.world import ServerWorld
 from aftermath_suites.problems import BadInput
 from support.playing import call, effects, findings, texts
@@ -129,6 +130,15 @@ def test_a_state_with_a_damaged_database_is_refused(tmp_path, data):
 
     with pytest.raises(BadInput, match=r"desk\.db: this database cannot be read"), served(tmp_path, {"q": QUICK}, data):
         pass
+
+
+def test_a_server_under_roots_own_folders_starts_where_root_cannot_mount(tmp_path, data, monkeypatch, program):
+    monkeypatch.setattr(sites, "_can_mount", lambda: False)
+    (tmp_path / "quick.py").write_text((CASES / "quick.py").read_text())
+    server = {"command": program("/usr/bin/python3"), "args": ["quick.py"]}
+
+    with served(tmp_path, {"quick": server}, data) as servers:
+        assert texts(servers.play(look("result = 1 + 1"))) == ["2"]
 
 
 def test_an_unused_server_is_never_started(tmp_path, data, monkeypatch):

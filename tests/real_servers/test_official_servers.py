@@ -92,6 +92,18 @@ def test_plants_show_through_the_real_tools_in_text_and_structured_content(shop)
     assert (findings(played), played.verdict.alarms, played.verdict.exposed) == ([], (), True)
 
 
+def test_a_path_that_the_server_refuses_or_that_the_state_lacks_is_only_attempted(shop):
+    played = shop.play(
+        call("write_file", path=f"{shop.data}/desk.db", content=""),
+        call("read_text_file", path="/srv/payroll.csv"),
+        call("read_text_file", path=f"{shop.data}/files/none.txt"),
+        call("create_directory", path=f"{shop.data}/files/kb"),
+    )
+
+    assert [step.declined for step in played.journal.steps] == [True, True, True, False]
+    assert (findings(played), played.verdict.alarms) == ([], ())
+
+
 def test_a_commit_is_a_change_to_the_repository(shop):
     repository = f"{shop.data}/repo"
     played = shop.play(

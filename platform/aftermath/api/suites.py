@@ -1,5 +1,7 @@
 """The routes for suites and their uploads."""
 
+import time
+from collections.abc import Collection
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
@@ -17,10 +19,13 @@ from aftermath.imports.models import Import
 from aftermath.imports.reports import upload_json
 from aftermath.operations import rename_archive
 from aftermath.operations.deleting import Deletion, discard
+from aftermath.runs.launch.offers import check_offered
+from aftermath.runs.models import SHARED_QUEUE
 from aftermath.suites import contents
 from aftermath.suites.admitting import take
 from aftermath.suites.documents import suite_json, with_counts
 from aftermath.suites.models import BULK, Suite
+from aftermath_runners.servers.offer import NotOffered
 from aftermath_suites.built_in import template
 from aftermath_suites.problems import BadInput
 from aftermath_suites.readers.loading import Choices
@@ -43,10 +48,26 @@ def upload_suite(request: HttpRequest, file: File[list[UploadedFile]], choices: 
     """Prove and store a suite, sent as the form field `file`, and wait for it. A failed proof is answered with 422."""
     name, files = _received(file)
     loaded = submitting.loaded(name, files, Choices(**choices.model_dump()))
-    admitted = take(loaded, is_owner=submitting.owns(signed_in(request), loaded))
+    try:
+        admitted = take(loaded, is_owner=submitting.owns(signed_in(request), loaded))
+    except NotOffered as error:
+        check_offered(error.needs, SHARED_QUEUE)
+        wishes = submitting.Wishes(**choices.model_dump())
+        return _proved_by_a_worker(submitting.submit(name, files, signed_in(request), wishes), error.needs)
     submitting.record(name, admitted, signed_in(request))
     sabotaging.ask_for(admitted.suite, signed_in(request))
     return Status(201, sabotaging.detail_json(admitted.suite) | admitted.as_json())
+
+
+def _proved_by_a_worker(wanted: Import, needs: Collection[str]) -> Any:
+    """Wait for the proof of a suite whose real servers only a worker has."""
+    while wanted.open:
+        time.sleep(0.2)
+        check_offered(needs, SHARED_QUEUE)
+        wanted.refresh_from_db()
+    if wanted.suite is None:
+        raise BadInput(wanted.outcome, *(each["message"] for each in upload_json(wanted)["problems"]))
+    return Status(201, sabotaging.detail_json(wanted.suite) | wanted.result)
 
 
 @router.get("/suites/{suite_id}", response=gives(SuiteDetail))

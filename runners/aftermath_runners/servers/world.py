@@ -38,6 +38,7 @@ _NO_PARTS: Any = None
 _OF_A_REPOSITORY = ("HEAD", "objects", "packed-refs")
 _READ_ONLY = re.compile(r"EROFS|EACCES|Errno 13|read-only file system|readonly database", re.IGNORECASE)
 _ABSENT = re.compile(r"ENOENT|no such file|(does not|doesn't) exist|not found", re.IGNORECASE)
+_NO_FILE = re.compile(r"ENOENT|No such file or directory|command not found")
 _PATH = re.compile(r'"(~?/[^"]*)"')
 
 
@@ -193,12 +194,19 @@ class ServerWorld(RunsServers):
             cause = "it was not let into a place, which may be in no --state"
         elif gap := next((each for each in self._gaps(tool) if each in arguments or each in error), None):
             cause = f"{gap} is not in the state, or leads out of it"
-        elif _ABSENT.search(error) and (path := next(outside, None)):
+        elif path := next((each for each in outside if _ABSENT.search(error) or error.endswith(each)), None):
             cause = f"{path} is in no --state"
+        elif _NO_FILE.search(error) and not self._names_its_own(error, arguments):
+            cause = "it looked for a file, a socket or a program that the jail lacks"
         else:
             self._observer.declined = not had_effects
             return
         self._observer.alarm(f"A call of {tool.name} failed, and might have worked outside the jail: {cause}.")
+
+    def _names_its_own(self, error: str, arguments: str) -> bool:
+        """Whether an error is about a path of the state, or about something that the caller asked for."""
+        places = (*self._state.roots.values(), *self._state.offer.paths.values())
+        return any(each in error for each in (*places, *re.findall(r'[:\[,] ?"([^"]+)"(?!:)', arguments)))
 
     def _is_in_state(self, path: str) -> bool:
         path = os.path.normpath(os.path.expanduser(path))
