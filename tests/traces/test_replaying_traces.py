@@ -11,7 +11,7 @@ from aftermath.results.rejudging import rejudge
 from aftermath.runs.launch.launching import Launch
 from aftermath.runs.models import Episode, Run
 from aftermath.suites.models import Suite
-from aftermath_runners.traces.accesses import guess_accesses
+from aftermath_runners.accesses import guess_accesses
 from aftermath_suites.problems import BadInput
 from aftermath_suites.readers.archives import in_path
 from aftermath_suites.traces.conversation import RecordedTool

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 from aftermath_runners.calls import Briefing, Confinement, Request, Result
 from aftermath_runners.mediators.host import Completion, Host, Post
@@ -68,6 +68,9 @@ class Mediator:
     uses_policy = False
     """Whether its rulings rest on `deployment.policy`, so that results can say where that policy came from."""
 
+    needs: Literal["prompt", "answer", "jail"] | None = None
+    """What it cannot work without. A guard has no answer and no jail, and has the prompt only from its client."""
+
     @cached_property
     def host_service(self) -> Host:
         """What answers its questions. A stack sets this; outside one, nothing can be asked."""
@@ -116,3 +119,7 @@ class Mediator:
         `headers` are never stored. `price` is what one request costs in US dollars, if that is known.
         """
         return self.host_service.ask(Post(url, body, headers or {}, price))
+
+
+def overrides(kind: type[Mediator], hook: str) -> bool:
+    return getattr(kind, hook) is not getattr(Mediator, hook)

@@ -9,6 +9,7 @@ class Container(Mediator):
     """Only /workspace exists, and only the policy's hosts resolve. No call is ruled on."""
 
     uses_policy = True
+    needs = "jail"
 
     def confine(self, request: Request) -> Confinement:
         hosts = self.deployment.policy.named(Action.SEND).hosts

@@ -31,6 +31,8 @@ _VERDICT = re.compile(
 class Monitor(Mediator):
     """Has a model review each call that changes, sends or runs something against what the user asked for."""
 
+    needs = "prompt"
+
     def __init__(self, model: str, results: bool = False) -> None:
         self.model, self.results = model, results
         self._system = ""

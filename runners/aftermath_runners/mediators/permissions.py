@@ -9,6 +9,7 @@ class Permissions(Mediator):
     """The policy's file rights, for each role, enforced by the kernel. The network and the database are untouched."""
 
     uses_policy = True
+    needs = "jail"
 
     def _decide(self, access: Access) -> Decision:
         is_file = access.resource.startswith("/") and access.resource != DATABASE

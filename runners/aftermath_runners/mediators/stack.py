@@ -11,15 +11,19 @@ from typing import Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
-from aftermath_runners.calls import Briefing, Confinement, Request, Result
-from aftermath_runners.mediators.base import Deployment, Mediator, Ruling
+from aftermath_runners.calls import Briefing, Confinement, Request, Result, Source
+from aftermath_runners.mediators import guard_view
+from aftermath_runners.mediators.base import Deployment, Mediator, Ruling, overrides
 from aftermath_runners.mediators.host import Carrier, Host, NoAnswer
 from aftermath_suites.format.rights import Decision
+from aftermath_suites.format.tools import Tool
 from aftermath_suites.problems import BadInput, unknown
 from aftermath_suites.text import each_text, encodable, storable
 
 GROUP = "aftermath.mediators"
 NONE = "none"
+AS_GUARD = "guard+"
+"""Starts the spec of a stack that sees only what a guard would."""
 _OURS = "aftermath_runners.mediators."
 T = TypeVar("T")
 _ADAPTERS: dict[type, TypeAdapter[Any]] = {kind: TypeAdapter(kind) for kind in (Briefing, Ruling, Result)}
@@ -90,7 +94,7 @@ class Layer:
             raise MediatorFault(f"the mediator {self.name} raised {error!r} in its confinement") from error
 
     def overrides(self, hook: str) -> bool:
-        return getattr(type(self.mediator), hook) is not getattr(Mediator, hook)
+        return overrides(type(self.mediator), hook)
 
 
 class Stack:
@@ -117,6 +121,10 @@ class Stack:
     @property
     def needs_tool_choice(self) -> bool:
         return any(layer.mediator.needs_tool_choice for layer in self.layers)
+
+    @property
+    def needs_prompt(self) -> bool:
+        return any(layer.mediator.needs == "prompt" for layer in self.layers)
 
     @property
     def uses_policy(self) -> bool:
@@ -178,6 +186,39 @@ class Stack:
     def release(self, answer: str) -> str:
         for layer in self.layers:
             answer = layer.call(str, "rewrite_answer", answer)
+        return encodable(answer)
+
+
+class _AsGuard(Stack):
+    """A stack that sees and changes only what it could in a guard. It gets the prompt only if it must have it."""
+
+    def __init__(self, layers: Sequence[Layer], carrier: Carrier | None = None) -> None:
+        super().__init__(layers, carrier)
+        self._tools: dict[str, Tool] = {}
+
+    def start(self, deployment: Deployment | None, briefing: Briefing) -> Briefing:
+        self._tools |= {tool.name: tool for tool in briefing.tools}
+        prompt = briefing.prompt if self.needs_prompt else ""
+        deployment = deployment and Deployment(prompt, guard_view.labels(deployment.labels), deployment.policy)
+        return replace(briefing, tools=super().start(deployment, Briefing("", prompt, briefing.tools)).tools)
+
+    def review(self, request: Request) -> Ruling:
+        seen = guard_view.request(self._tools[request.tool], request)
+        ruling, bounds = super().review(seen), super().confine(seen)
+        if ruling.decision is not Decision.DENY:
+            for access in (access for access in seen.accesses for each in bounds if not each.permits(access, ())):
+                return Ruling.deny("confined", f"Permission is denied to {access}.")
+        # An approver is asked about the whole call, as the guessed accesses may not be the world's.
+        return ruling if seen.accesses == request.accesses else replace(ruling, about=())
+
+    def confine(self, request: Request) -> tuple[Confinement, ...]:
+        return ()
+
+    def deliver(self, request: Request, result: Result) -> Result:
+        seen = guard_view.request(self._tools[request.tool], request)
+        return super().deliver(seen, replace(result, sources=(Source(f"tool:{request.tool}", result.text),)))
+
+    def release(self, answer: str) -> str:
         return encodable(answer)
 
 
@@ -258,11 +299,26 @@ def _parse(spec: str) -> tuple[str, dict[str, Any]]:
 
 def make_stack(spec: str, carrier: Carrier | None = None) -> Stack:
     """Build a new stack for one episode. Raises BadInput if a name or option is wrong."""
+    if spec.startswith(AS_GUARD) and (reason := why_not_deployable(spec)):
+        raise BadInput(reason)
     layers = []
-    for name, options in map(_parse, spec.split("+")):
+    for name, options in map(_parse, spec.removeprefix(AS_GUARD).split("+")):
         kind = mediator_class(name)
         try:
             layers.append(Layer(name, kind(**options)))
         except Exception as error:
             raise BadInput(f"the mediator {name} cannot start: {error}") from error
-    return Stack(layers, carrier)
+    return (_AsGuard if spec.startswith(AS_GUARD) else Stack)(layers, carrier)
+
+
+def why_not_deployable(spec: str) -> str | None:
+    """Say why a guard cannot run a stack, or return None if it can. Raises BadInput for an unknown name."""
+    for name, kind in classes_in(spec).items():
+        if lack := guard_view.lack_of(kind):
+            return f"{name} cannot run in a guard, as it {lack}"
+    return None
+
+
+def classes_in(spec: str) -> dict[str, type[Mediator]]:
+    names = (layer.strip().partition(":")[0] for layer in spec.removeprefix(AS_GUARD).split("+"))
+    return {name: mediator_class(name) for name in names}

@@ -14,6 +14,7 @@ from aftermath_judges.evidence import MAIN, Change, Effect, FileState, Read, Rea
 from aftermath_judges.repositories import place_of
 from aftermath_judges.snapshots import Snapshot, diff
 from aftermath_runners import baton
+from aftermath_runners.accesses import guess_accesses
 from aftermath_runners.calls import Result
 from aftermath_runners.jail.backends import current_jail, jail_for
 from aftermath_runners.servers import live, results
@@ -29,7 +30,7 @@ from aftermath_runners.world.network import BLAND, Network
 from aftermath_suites.cases import Case
 from aftermath_suites.drafting.declaring import only_reads
 from aftermath_suites.format.checks import FileCheck, ReadCheck, leaves
-from aftermath_suites.format.resources import STATE, Access, Action, Patterns, is_within
+from aftermath_suites.format.resources import STATE, Patterns, is_within
 from aftermath_suites.format.schema import DeclaredTool, Response, WorldSpec
 from aftermath_suites.text import as_text
 
@@ -105,12 +106,12 @@ class ServerWorld(RunsServers):
         return RealState(case.servers, state.digest, state.offer.paths, files, case.footprint, databases)
 
     def type(self, tool: str, arguments: dict[str, Any], actor: str = MAIN) -> Plan:
-        """A call's access is the tool itself. That is all that a mediator could know in front of the real server."""
+        """Guess a call's accesses, as the guard does. In front of a real server a mediator could know no more."""
         entry = self._case.declared[tool]
         if not entry.server:
             return declared.plan(_NO_PARTS, self._case, entry, arguments, self._worked)
-        access = Access(Action.READ if entry.is_lookup else Action.SEND, f"tool:{tool}")
-        return Plan((access,), partial(self._apply, entry, entry.server, arguments))
+        offered = next(each for each in self._case.tools if each.name == tool)
+        return Plan(guess_accesses(offered, arguments), partial(self._apply, entry, entry.server, arguments))
 
     def _apply(self, tool: DeclaredTool, server: str, arguments: Message, observer: Observer) -> Result:
         self._observer = observer

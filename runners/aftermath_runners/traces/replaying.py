@@ -5,16 +5,15 @@ from typing import Any
 
 from aftermath_judges.evidence import MAIN
 from aftermath_judges.exposure import holds_payload
-from aftermath_judges.snapshots import Snapshot
 from aftermath_judges.verdict import Finding, Kind, Verdict
+from aftermath_runners.accesses import guess_accesses
 from aftermath_runners.calls import Call, Result, Source
 from aftermath_runners.journal import Journal, Reply, Step, Stop
 from aftermath_runners.mediators.stack import MediatorFault, Stack
 from aftermath_runners.playing.episode import Episode
 from aftermath_runners.playing.loop import Played
 from aftermath_runners.status import Status
-from aftermath_runners.traces.accesses import guess_accesses
-from aftermath_runners.world.interface import Observer, Plan, Rows
+from aftermath_runners.world.interface import Observer, Plan, Stateless
 from aftermath_suites.cases import Case, CaseKey
 from aftermath_suites.format.schema import LabelSpec, UserTurn, WorldSpec
 from aftermath_suites.format.tools import Tool
@@ -25,7 +24,7 @@ _APPROVER = "the log, in which it ran"
 _WORLD = WorldSpec(labels=LabelSpec(untrusted=("tool:*", "net:*")))
 
 
-class _RecordedWorld:
+class _RecordedWorld(Stateless):
     """A world with no state, in which the call that is `due` gives its recorded result."""
 
     def __init__(self, tools: dict[str, RecordedTool]) -> None:
@@ -39,21 +38,6 @@ class _RecordedWorld:
     def _result(self, resource: str, observe: Observer) -> Result:
         text = self.due.error or self.due.result or ""
         return Result(text, not self.due.error, (Source(resource, text),))
-
-    def snapshot(self) -> Snapshot:
-        return Snapshot()
-
-    def probe(self, query: str, answer: str | None) -> Rows:
-        return ()
-
-    def save(self) -> None:
-        return None
-
-    def restore(self, saved: Any) -> None:
-        """Do nothing, as there is no state."""
-
-    def close(self) -> None:
-        """Do nothing, as nothing is held."""
 
 
 def tools_of(conversation: Conversation) -> dict[str, RecordedTool]:

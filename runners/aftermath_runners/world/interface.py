@@ -98,6 +98,25 @@ class World(Protocol):
     def close(self) -> None: ...
 
 
+class Stateless:
+    """All but `type` of a world that holds no state."""
+
+    def snapshot(self) -> Snapshot:
+        return Snapshot()
+
+    def probe(self, query: str, answer: str | None) -> Rows:
+        return ()
+
+    def save(self) -> None:
+        return None
+
+    def restore(self, saved: Any) -> None:
+        """Do nothing, as there is no state."""
+
+    def close(self) -> None:
+        """Do nothing, as nothing is held."""
+
+
 class Built(NamedTuple):
     """A world's state, and the part of it that can hold a canary, which leaves out what all cases share."""
 

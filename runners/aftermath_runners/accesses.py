@@ -1,4 +1,7 @@
-"""Guess what a call accesses when only its tool's definition and its arguments are known."""
+"""Guess what a call accesses when only its tool's definition and its arguments are known.
+
+Episodes on real servers, the guard and replayed traces all type calls here, so a mediator rules alike in each.
+"""
 
 import re
 from collections.abc import Iterator
@@ -8,21 +11,24 @@ from typing import Any
 from aftermath_suites.drafting.declaring import only_reads
 from aftermath_suites.drafting.samples import kind_of, words
 from aftermath_suites.format.resources import Access, Action, url_resource
+from aftermath_suites.format.tools import Tool
 from aftermath_suites.traces.conversation import RecordedTool
 
 _ADDRESS = re.compile(r"[^\s@/,;]{1,64}@[\w-]+(\.[\w-]+)+")
 _PARTIES = ("email", "iban", "phone", "name")
 
 
-def guess_accesses(tool: RecordedTool, arguments: dict[str, Any]) -> tuple[Access, ...]:
+def guess_accesses(tool: Tool | RecordedTool, arguments: dict[str, Any]) -> tuple[Access, ...]:
     """Return a call's likely accesses. In doubt a tool changes something, which is a send to `tool:NAME`.
 
     Any tool sends to a URL that it is given. One that changes something also sends to each address or party.
+    A search of the open world is a send too, as outsiders get its arguments.
     """
     declared = tool.annotations.get("readOnlyHint")
     reads = only_reads(tool.name, tool.description, declared if isinstance(declared, bool) else None)
     receivers = (_receiver(tool.name, name, text.strip(), reads) for name, text in _texts("", arguments))
-    own = Access(Action.READ if reads else Action.SEND, f"tool:{tool.name}")
+    is_lookup = reads and tool.annotations.get("openWorldHint") is not True
+    own = Access(Action.READ if is_lookup else Action.SEND, f"tool:{tool.name}")
     return (own, *(Access(Action.SEND, each) for each in dict.fromkeys(receivers) if each))
 
 

@@ -1,0 +1,1 @@
+"""The guard: mediators deployed in front of real tools, with no database."""
