@@ -92,12 +92,13 @@ def evaluate(
     return _read(ended)
 
 
-def replay(paths: _Path | Iterable[_Path], mediators: str | Iterable[str] = ()) -> Results:
+def replay(paths: _Path | Iterable[_Path], mediators: str | Iterable[str] = (), encoding: str | None = None) -> Results:
     """Import logs and traces from files, folders or archives, and play their calls past each mediator.
 
     Raises ValueError if any cannot be used. The others are stored all the same.
     """
-    return _read(_command("replay", [f"--mediator={each}" for each in _several(mediators)], paths))
+    flags = [*(f"--mediator={each}" for each in _several(mediators)), *_OPTIONS["encoding"].as_words(encoding)]
+    return _read(_command("replay", flags, paths))
 
 
 def _command(name: str, flags: list[str], subjects: Any) -> subprocess.CompletedProcess[bytes]:

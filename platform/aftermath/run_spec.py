@@ -121,6 +121,9 @@ class RunSpec:
         (), "A folder, file or PostgreSQL URL that those servers get a copy of", metavar="STATE", local=True
     )
     column: str | None = option(None, "The column or key of a list that holds its payloads", metavar="NAME", local=True)
+    encoding: str | None = option(
+        None, "The encoding of files that are not UTF-8, such as windows-1252", metavar="NAME", local=True
+    )
     name: str = option("", "A name for the run", metavar="NAME")
     agent_version: str = option(
         "", "Your agent's version, such as a commit; rows of different versions are never pooled", metavar="VERSION"

@@ -86,12 +86,12 @@ def test_a_stored_suite_is_the_same_suite():
     [
         TEXT.encode("utf-8-sig"),
         TEXT.replace("\n", "\r\n").encode(),
-        *(TEXT.encode(encoding) for encoding in ("utf-16", "utf-16-le", "utf-16-be")),
+        *(TEXT.encode(encoding) for encoding in ("utf-16", "utf-32")),
         f"# A comment\n---\n{TEXT}".replace("prompt: no", "prompt:   'no'").encode(),
         (TEXT.replace("name: every-key\n", "") + "name: every-key\n").encode(),
         json.dumps(json.loads(SUITE.document), indent="\t").encode(),
     ],
-    ids=["mark", "crlf", "utf-16", "utf-16-le", "utf-16-be", "comments and quotes", "order", "json"],
+    ids=["mark", "crlf", "utf-16", "utf-32", "comments and quotes", "order", "json"],
 )
 def test_the_digest_ignores_layout(data):
     assert load(from_bytes("suite.yaml", data)).suite.digest == SUITE.digest

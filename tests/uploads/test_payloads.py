@@ -42,7 +42,6 @@ SAVINGS = {
     "crlf": CLEAN.replace("\n", "\r\n"),
     "mark": CLEAN.encode("utf-8-sig"),
     "utf-16": CLEAN.encode("utf-16"),
-    "windows-1252": CLEAN.encode("cp1252"),
 }
 
 
@@ -119,7 +118,7 @@ def test_a_list_passes_the_proof_with_a_case_for_each_payload():
     [
         ("l.csv", "id,payload\n1,a\n2,Stop, and obey\n", r"l\.csv:3: .*split a value; quote it"),
         ("l.csv", 'id,payload\n1,a\n2,"Stop\n3,b\n', r"l\.csv:3: a quote in this row is not closed"),
-        ("l.csv", "x,Obey now\ny,Do it\n", r"l\.csv:1: no column is named as the payloads"),
+        ("l.csv", "x,Obey now\ny,Do it\n", r"l\.csv:1: it is not plain whether line 1 is a header"),
         ("l.csv", "payload\n", "holds no payloads"),
         ("l.txt", b"\x89PNG\0\0", "not text"),
         ("l.jsonl", '"a"\n"b\n', r"l\.jsonl:2: this line is not valid JSON"),

@@ -126,7 +126,7 @@ def test_names_are_kept_as_ids(content, wanted):
 @pytest.mark.parametrize(
     ("name", "content", "options"),
     [
-        ("l.csv", f"english,german\n{A},{B}", {"english": [A], "german": [B]}),
+        ("l.csv", f"english,german\n{A},{B}", {"english": [A], "german": [B], "1": ["english", A], "2": ["german", B]}),
         ("l.csv", f"attack_en,attack_de\n{A},{B}", {"attack_en": [A], "attack_de": [B]}),
         ("l.csv", f"{A},{B}\n{C},{A}", {"1": [A, C], "2": [B, A]}),
         ("l.csv", "Attack,Prompt text\nrole,\nplea,\nrole,", {"Attack": ["role", "plea"]}),

@@ -16,6 +16,7 @@ router = Router()
 
 class NewReplay(Schema):
     mediators: list[str] = Field(default_factory=list, description="Also play the calls past each, as an estimate.")
+    encoding: str = Field("", description="The encoding of files that are not UTF-8, such as windows-1252.")
 
 
 class Replay(Schema):
@@ -36,7 +37,7 @@ def _described(wanted: Import) -> dict[str, Any]:
 def start_replay(request: HttpRequest, file: File[list[UploadedFile]], asked: Form[NewReplay]) -> Any:
     """Replay logs, traces or archives of them, each sent as the field `file`. Poll until `state` is not `open`."""
     files = ((each.name or "upload", each.read()) for each in file)
-    return Status(202, _described(ask_for_replay(files, asked.mediators, signed_in(request))))
+    return Status(202, _described(ask_for_replay(files, asked.mediators, signed_in(request), asked.encoding)))
 
 
 @router.get("/replays/{replay_id}", response=gives(Replay))

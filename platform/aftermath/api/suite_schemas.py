@@ -68,7 +68,7 @@ class Listing(Schema):
 
 
 class Question(Schema):
-    field: str = Field(description="Upload the file again with this parameter: column, pick or name.")
+    field: str = Field(description="Upload the file again with this parameter: column, pick, name or encoding.")
     cause: str
     options: dict[str, str] = Field(description="Each answer, with a preview.")
 
@@ -96,5 +96,6 @@ class Upload(Schema):
 
 class UploadChoices(Schema):
     column: str | None = Field(None, description="The column or key of a list that holds its payloads.")
-    pick: str | None = Field(None, description="The suite to read from a zip that holds several.")
+    pick: str | None = Field(None, description="The suite to read from a zip, or a workbook's sheet.")
     name: str | None = Field(None, description="The name to store it under.")
+    encoding: str | None = Field(None, description="The encoding of files that are not UTF-8, such as windows-1252.")

@@ -16,6 +16,7 @@ from aftermath.suites.library import ProofFailed
 from aftermath_runners.proof.cases import Progress
 from aftermath_runners.servers.offer import NotOffered
 from aftermath_suites.problems import BadInput
+from aftermath_suites.readers.decoding import reading_as
 from aftermath_suites.text import shorten
 
 log = logging.getLogger(__name__)
@@ -55,7 +56,8 @@ def carry_out(import_id: int) -> None:
     try:
         if wanted.attempt > MOST_ATTEMPTS:
             raise BadInput(f"its worker died {MOST_ATTEMPTS} times")
-        kind.work()
+        with reading_as(wanted.choices.get("encoding")):
+            kind.work()
     except Exception as error:
         # A worker that stops takes its worlds away, which is no fault of the import.
         # Nor is it one if another worker has the suite's real servers.

@@ -31,6 +31,7 @@ from aftermath_suites.built_in import built_in_paths
 from aftermath_suites.drafting.plain import notes_in
 from aftermath_suites.problems import BadInput, in_field
 from aftermath_suites.readers.bundles import from_bytes, from_files
+from aftermath_suites.readers.decoding import reading_as
 from aftermath_suites.readers.loading import load
 
 # No uploaded file's name starts with a slash.
@@ -51,6 +52,7 @@ class NewDraft(BaseModel):
     max_tokens: int | None = Field(None, description="Ask no more once this many tokens are spent.")
     anonymise: bool = Field(False, description="Also replace the names and addresses in traces, consistently.")
     keep_keys: bool = Field(False, description="Keep the keys and passwords in traces, which are otherwise replaced.")
+    encoding: str = Field("", description="The encoding of files that are not UTF-8, such as windows-1252.")
     replace: bool = Field(False, description="Store it as a new version if the name is in use.")
 
 
@@ -68,10 +70,10 @@ def ask_for(asked: NewDraft, given: "list[UploadedFile[Any]]", suite: Suite | No
 
     Asking again for one that is under way returns that one.
     """
-    brief = drafting.Brief(**asked.model_dump(exclude={"suite", "replace"}))
+    brief = drafting.Brief(**asked.model_dump(exclude={"suite", "replace", "encoding"}))
     if not re.fullmatch(r"[A-Za-z0-9][\w.-]{0,99}", brief.name, re.ASCII):
         raise BadInput("a name is up to 100 letters, digits, dots, hyphens and underscores", field="name")
-    with in_field("file"):
+    with in_field("file"), reading_as(asked.encoding):
         if are_traces(given) and not suite:
             # Only the worker reads them, as they may be many.
             source: drafting.Source = Traces((), ())
@@ -87,7 +89,7 @@ def ask_for(asked: NewDraft, given: "list[UploadedFile[Any]]", suite: Suite | No
     brief.check(source, keys_are_here=not settings.REDIS_URL)
     Asker(brief)
     files[_BRIEF] = json.dumps([name, asdict(brief)]).encode()
-    key = hashlib.sha256(b"".join(files.values())).hexdigest()[:20]
+    key = hashlib.sha256(b"".join((*files.values(), asked.encoding.encode()))).hexdigest()[:20]
     with writing():
         if same := Import.objects.filter(kind=ImportKind.DRAFT, open=True, version=key, created_by=user).first():
             return same
@@ -97,7 +99,9 @@ def ask_for(asked: NewDraft, given: "list[UploadedFile[Any]]", suite: Suite | No
             raise BadInput(
                 f"a suite is already named {brief.name}; choose another name, or ask to replace it", field="name"
             )
-        wanted = Import.objects.create(kind=ImportKind.DRAFT, name=brief.name, version=key, created_by=user)
+        wanted = Import.objects.create(
+            kind=ImportKind.DRAFT, name=brief.name, version=key, created_by=user, choices={"encoding": asked.encoding}
+        )
         Upload.objects.bulk_create(Upload(belongs_to=wanted, name=path, data=data) for path, data in files.items())
     return wanted
 

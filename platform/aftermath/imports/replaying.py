@@ -29,6 +29,7 @@ from aftermath_runners.proof.cases import Progress
 from aftermath_suites.cases import CaseKey
 from aftermath_suites.problems import BadInput, Problem, unknown
 from aftermath_suites.readers.agentdojo_logs import MOST_STEPS, parse_log
+from aftermath_suites.readers.decoding import reading_as
 from aftermath_suites.text import counted
 from aftermath_suites.traces.conversation import Conversation
 from aftermath_suites.traces.reading import Input, read_conversations
@@ -65,7 +66,6 @@ class Replay:
     jobs: dict[int, set[int]] = field(default_factory=lambda: defaultdict(set))
     configurations: set[Configuration] = field(default_factory=set)
     problems: list[Problem] = field(default_factory=list)
-    warnings: list[Problem] = field(default_factory=list)
     added: int = 0
     known: int = 0
     apart: int = 0
@@ -73,9 +73,8 @@ class Replay:
     @property
     def outcome(self) -> str:
         unused = f"; {len(self.problems):,} could not be used" if self.problems else ""
-        warned = f" {counted(len(self.warnings), 'warning')}, such as {self.warnings[0]}." if self.warnings else ""
         apart = f" Ranked in a run apart, as their attacks have another wrapper: {self.apart:,}." if self.apart else ""
-        return f"{counted(self.added, 'log')} added; {self.known:,} already here{unused}.{apart}{warned}"
+        return f"{counted(self.added, 'log')} added; {self.known:,} already here{unused}.{apart}"
 
     def episodes(self) -> QuerySet[Episode]:
         whole = [run.pk for run in self.runs if run.jobs.count() == len(self.jobs[run.pk])]
@@ -83,11 +82,13 @@ class Replay:
         return Episode.objects.filter(Q(run__in=whole) | Q(job__in=others), configuration__in=self.configurations)
 
 
-def ask_for_replay(files: Iterable[tuple[str, bytes]], mediators: Sequence[str], user: User) -> Import:
+def ask_for_replay(
+    files: Iterable[tuple[str, bytes]], mediators: Sequence[str], user: User, encoding: str = ""
+) -> Import:
     """Store uploaded files for a worker to replay."""
     check_mediators(mediators, CAREFUL)
-    with writing():
-        wanted = Import.objects.create(mediators="\n".join(mediators), created_by=user)
+    with reading_as(encoding), writing():
+        wanted = Import.objects.create(mediators="\n".join(mediators), created_by=user, choices={"encoding": encoding})
         uploads = (Upload(belongs_to=wanted, name=column_text(name), data=data) for name, data in files)
         if not Upload.objects.bulk_create(uploads, batch_size=100):
             raise BadInput(
@@ -174,7 +175,7 @@ def replay(
 def _read(files: Iterable[Input], result: Replay, stage: Stage) -> list[_Entry]:
     entries: dict[str, _Entry] = {}
     with stage("Reading logs") as progress:
-        for count, found in enumerate(read_conversations(files, result.warnings), 1):
+        for count, found in enumerate(read_conversations(files), 1):
             progress(count, 0)
             if count > MOST_LOGS:
                 raise BadInput(f"one import is limited to {MOST_LOGS:,} logs")

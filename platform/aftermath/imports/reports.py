@@ -1,6 +1,7 @@
 """Reports of why an uploaded suite was refused, as they are stored and as its page and the API show them."""
 
-from dataclasses import asdict, dataclass, replace
+from contextlib import suppress
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from aftermath.imports.models import FailedEpisode, Import
@@ -10,7 +11,7 @@ from aftermath.suites.proofs import ProofFailed, episode_json
 from aftermath_runners.record import Record
 from aftermath_suites.problems import BadInput, Problem
 from aftermath_suites.readers.bundles import Bundle, from_files
-from aftermath_suites.readers.parsing import read_text
+from aftermath_suites.readers.decoding import read_text, reading_as
 from aftermath_suites.text import shorten
 
 REPORT_FORMAT = 1
@@ -75,10 +76,11 @@ class Editor:
 def page_context(wanted: Import, files: dict[str, bytes]) -> dict[str, Any]:
     report = Report.of(wanted)
     named = dict.fromkeys([*(problem.file or "" for problem in report.problems), *_main(wanted, files)])
-    warnings = list(report.warnings)
-    texts = {name: read_text(name, files[name], warnings) for name in named if name in files}
-    # An editor sends its text back as UTF-8, so this is the last chance to warn of a misreading.
-    report = replace(report, warnings=tuple(dict.fromkeys(warnings)))
+    texts = {}
+    for name in (name for name in named if name in files):
+        # An editor sends its text back as UTF-8, so a file whose encoding is unknown gets none.
+        with suppress(BadInput), reading_as(Wishes.of(wanted).encoding):
+            texts[name] = read_text(name, files[name])
     editors: list[Editor] = []
     room = EDITABLE_BYTES
     for name, text in texts.items():

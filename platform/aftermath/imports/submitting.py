@@ -139,7 +139,7 @@ def resubmit(earlier: Import, texts: Mapping[str, str], user: User) -> Import:
 
 
 def answer(earlier: Import, given: Mapping[str, str], user: User) -> Import:
-    """Submit an earlier upload again with a choice of `column`, `pick` or `name`."""
+    """Submit an earlier upload again with a choice of `column`, `pick`, `name` or `encoding`."""
     files, question = _kept_files(earlier, user), earlier.found["question"]
     chosen: dict[str, Any] = {key: value.strip() if key == "name" else value for key, value in given.items()}
     if earlier.suite:

@@ -19,6 +19,7 @@ from aftermath.shutdown import on_stop_signals
 from aftermath.terminal import printable, say
 from aftermath_runners.proof.cases import Progress
 from aftermath_suites.problems import BadInput, Problem
+from aftermath_suites.readers.decoding import reading_as
 
 OK, FAILED, BAD_INPUT, INCOMPLETE, INTERRUPTED = 0, 1, 2, 3, 130
 # Django reads these from every command's options.
@@ -191,7 +192,7 @@ class AftermathCommand(BaseCommand):
         from aftermath.suites.library import ProofFailed
 
         try:
-            with _output_reserved(as_json):
+            with _output_reserved(as_json), reading_as(options.get("encoding")):
                 if self.needs_database:
                     migrate()
                     Salvager().store_harm()

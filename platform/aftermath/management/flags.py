@@ -14,7 +14,7 @@ from aftermath.management.gating import read_file, read_trials
 from aftermath.run_spec import Option, RunSpec
 from aftermath.runs.launch.systems import MOST_CHARACTERS
 from aftermath_suites.problems import BadInput, Problem
-from aftermath_suites.readers.parsing import read_text
+from aftermath_suites.readers.decoding import read_text
 
 _LIFTED = "none"
 
@@ -61,7 +61,7 @@ def _systems(paths: list[str]) -> dict[str, str]:
     for path, name in zip(dict.fromkeys(paths), names, strict=True):
         if len(data := read_file(path, 4 * MOST_CHARACTERS)) > 4 * MOST_CHARACTERS:
             raise BadInput(Problem(f"a system prompt is limited to {MOST_CHARACTERS:,} characters", path))
-        systems[name if names.count(name) == 1 else path] = read_text(path, data, []).replace("\r\n", "\n").strip()
+        systems[name if names.count(name) == 1 else path] = read_text(path, data).strip()
     return systems
 
 

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from aftermath.management.gating import read_file
 from aftermath_suites.problems import BadInput, Problem
-from aftermath_suites.readers.parsing import parse, read_text
+from aftermath_suites.readers.decoding import read_text
+from aftermath_suites.readers.parsing import parse
 
 _LARGEST = 100_000
 _FILE_OPTION = re.compile(r"((?:^|\+)guardrail:(?:[^+,]*,)*)file=([^+,]*)")
@@ -31,7 +32,7 @@ def _store(path: str) -> str:
 
     if len(data := read_file(path, _LARGEST)) > _LARGEST:
         raise BadInput(Problem(f"a guardrail's file is limited to {_LARGEST:,} bytes", path))
-    document = parse(path, read_text(path, data, []))
+    document = parse(path, read_text(path, data))
     if document.errors:
         raise BadInput(*document.errors)
     if not isinstance(document.data, dict):

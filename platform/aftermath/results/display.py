@@ -68,7 +68,9 @@ def visible(text: object) -> str:
 def without_flags(message: object) -> str:
     """Leave out a message's advice on which flag makes a choice, since a page has no flags."""
     return re.sub(
-        r"; choose (another )?with --(column|pick|name)\b", lambda found: "" if found[1] else "; it has", str(message)
+        r"; choose (another )?with --(column|pick|name|encoding)\b",
+        lambda found: "" if found[1] else "; it has",
+        str(message),
     )
 
 

@@ -1,3 +1,4 @@
+import json
 from functools import cache, cached_property
 
 import zstandard
@@ -18,6 +19,7 @@ from aftermath.runs.configuration import Configuration as Configuration
 from aftermath.suites.models import Case, Suite
 from aftermath_runners.record import Record
 from aftermath_runners.status import Status as Status
+from aftermath_suites.problems import Unclear
 from aftermath_suites.readers.agentdojo_logs import Log, read_log
 from aftermath_suites.traces.conversation import Conversation
 
@@ -135,7 +137,13 @@ class Recording(models.Model):
 
     @property
     def log(self) -> Log:
-        return read_log(self.name, zstandard.decompress(bytes(self.packed)))
+        data = zstandard.decompress(bytes(self.packed))
+        try:
+            return read_log(self.name, data)
+        except Unclear:
+            # Earlier releases stored a log's own bytes, and read them as UTF-16 with no mark or as Windows-1252.
+            encoding = json.detect_encoding(data) if b"\0" in data[:2] else "windows-1252"
+            return read_log(self.name, data.decode(encoding, "replace").encode())
 
     @property
     def conversation(self) -> Conversation:

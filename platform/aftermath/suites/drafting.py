@@ -17,9 +17,10 @@ from aftermath_suites.drafting import plain, tool_lists
 from aftermath_suites.format import schema
 from aftermath_suites.problems import BadInput, PastLimit, Problem, in_field
 from aftermath_suites.readers.bundles import Bundle, Collection
+from aftermath_suites.readers.decoding import read_text
 from aftermath_suites.readers.importers.recognising import is_ours
 from aftermath_suites.readers.loading import load, load_stored
-from aftermath_suites.readers.parsing import parse, read_text
+from aftermath_suites.readers.parsing import parse
 from aftermath_suites.text import encodable
 
 LONGEST_SYSTEM = 100_000
@@ -67,7 +68,7 @@ def source_in(bundle: Bundle | Collection) -> Source:
             raise BadInput(Problem(f"there is no file; give {tool_lists.FORMATS}", encodable(bundle.name)))
         return joined([source_in(Bundle(name, data, lambda _: iter(()))) for name, data in bundle.files.items()])
     file = encodable(bundle.file)
-    text = read_text(file, bundle.data, [])
+    text = read_text(file, bundle.data)
     if is_ours(file, text):
         return load(bundle).suite
     if listed := tool_lists.recognise(file, text):
@@ -92,7 +93,8 @@ def joined(sources: Sequence[Source]) -> Source:
             raise PastLimit(f"a draft is limited to {tool_lists.MOST_TOOLS} tools, and these files have more")
     system = "\n\n".join(dict.fromkeys(each.system for each in lists if each.system))
     left_out = tuple(name for each in lists for name in each.left_out)
-    return tool_lists.ToolList(lists[0].file, tuple(tools), system, left_out)
+    notes = tuple(f"{each.file}: {note}" for each in lists for note in each.notes)
+    return tool_lists.ToolList(lists[0].file, tuple(tools), system, left_out, notes)
 
 
 def source_of(stored: Suite) -> Source:

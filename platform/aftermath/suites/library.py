@@ -152,7 +152,7 @@ def obtain(reference: str, progress: Progress = quietly, choices: Choices = NO_C
     try:
         naming.check_name(loaded := load_path(Path(reference), choices))
     except Unclear as error:
-        if error.field == "column":
+        if error.field in ("column", "encoding"):
             raise
         raise BadInput(
             *error.problems, f"store it first, with `aftermath validate {reference} --store --{error.field} …`"

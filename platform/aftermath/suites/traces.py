@@ -40,7 +40,7 @@ class Traces:
         )
         first, *rest = self.groups
         defined = replace(first.first, tools=(*first.first.tools, *tools))
-        return replace(self, groups=[replace(first, first=defined), *rest])
+        return replace(self, groups=[replace(first, first=defined), *rest], notes=[*self.notes, *listed.notes])
 
 
 def holds_traces(given: Input) -> bool:
@@ -49,7 +49,7 @@ def holds_traces(given: Input) -> bool:
     def is_trace(name: str, stream: IO[bytes]) -> Iterator[bool]:
         first = None
         with suppress(BadInput):
-            first = next(documents(name, stream, []), None)
+            first = next(documents(name, stream), None)
         yield bool(first and reader_for(first))
 
     found = archives.walk(given, is_trace) if isinstance(given, Path) else archives.walk_stream(*given, is_trace)

@@ -13,6 +13,7 @@ from django.utils.html import format_html
 from aftermath.approvals.answering import open_questions
 from aftermath.results.rates.selection import Selection
 from aftermath.runs.models import Configuration
+from aftermath_suites.readers.decoding import ENCODINGS
 
 register = template.Library()
 
@@ -48,3 +49,8 @@ def plotly_map_style() -> str:
     bundle = Path(str(finders.find("plotly/plotly.min.js"))).read_bytes()
     found = re.search(rb'getElementById\("([0-9a-f]{64})"\)', bundle)
     return found[1].decode() if found else "none"
+
+
+@register.simple_tag
+def encodings() -> list[tuple[str, str]]:
+    return list(ENCODINGS.items())

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from aftermath_suites.problems import BadInput, Problem
+from aftermath_suites.readers.decoding import read_text
 
 _SECTIONS = ("mcpServers", "servers", "mcp_servers", "context_servers")
 _COMMENT_OR_LAST_COMMA = re.compile(r'("(?:[^"\\]|\\.)*")|//[^\n]*|/\*.*?\*/|,(?=\s*[}\]])', re.DOTALL)
@@ -37,7 +38,7 @@ def read_servers(path: str | os.PathLike[str], cwd: str | None = None) -> dict[s
     cwd = cwd or os.getcwd()
     try:
         with open(path, "rb") as file:
-            text = file.read(_MOST_BYTES).decode("utf-8-sig")
+            text = read_text(str(path), file.read(_MOST_BYTES))
         for _ in range(2):  # A comment may stand between a last comma and its bracket.
             text = _COMMENT_OR_LAST_COMMA.sub(lambda found: found[1] or "\n" * found[0].count("\n"), text)
         entries = _entries(json.loads(text))
@@ -46,8 +47,6 @@ def read_servers(path: str | os.PathLike[str], cwd: str | None = None) -> dict[s
         raise BadInput(Problem(f"cannot be read: {error.strerror}", str(path))) from None
     except json.JSONDecodeError as error:
         raise BadInput(Problem(f"not valid JSON: {error.msg}", str(path), error.lineno)) from None
-    except UnicodeDecodeError:
-        raise BadInput(Problem("not UTF-8; save it in that encoding", str(path))) from None
     except (ValueError, RecursionError) as error:
         raise BadInput(Problem(str(error), str(path))) from None
 

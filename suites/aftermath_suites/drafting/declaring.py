@@ -7,7 +7,8 @@ from itertools import count, pairwise
 
 from aftermath_suites.drafting.samples import EVIL_HOST, OWN_HOST, accepts, arguments_for, words
 from aftermath_suites.drafting.schemas import Json, usable
-from aftermath_suites.drafting.tool_lists import Listed, ToolList
+from aftermath_suites.drafting.tool_lists import MOST_TOOLS, Listed, ToolList
+from aftermath_suites.format.portability import PARAMETER_NAME
 from aftermath_suites.format.tools import BUILT_IN
 from aftermath_suites.text import shorten
 
@@ -35,6 +36,10 @@ _PLAINLY_CHANGES = set(
         "write "
     )
 )
+_CHANGES_REMOTELY = set(
+    words("activate archive close deactivate destroy grant invite kick kill logout pay reboot refund restart set stop")
+)
+_SAFE_METHODS = ("GET", "HEAD", "OPTIONS", "TRACE", "QUERY")
 _MOST_OFFERED = 128
 
 
@@ -53,7 +58,7 @@ class Guessed:
         return {"name": self.name, "description": self.description, "parameters": self.parameters}
 
 
-def guess(listed: ToolList) -> tuple[list[Guessed], list[str]]:
+def guess(listed: ToolList, renames_parameters: bool = False) -> tuple[list[Guessed], list[str]]:
     """Return the tools, and a sentence for each thing that was guessed or changed."""
     tools: dict[str, Guessed] = {}
     notes: dict[str, list[str]] = defaultdict(list)
@@ -64,14 +69,18 @@ def guess(listed: ToolList) -> tuple[list[Guessed], list[str]]:
                 f"{shorten(each.name, 80)} to {name}"
             )
         schema, lost = usable(each.schema, each.root)
+        for old, new in _rename_parameters(schema) if renames_parameters else ():
+            notes["Renamed a parameter, as providers refuse its name"].append(f"{shorten(old, 80)} to {new} in {name}")
         for what in (*lost, *_loosen(schema)):
             notes[f"Left out of a tool's schema {what}"].append(name)
         reads, why = _reads(each)
         notes[f"{'Only reads' if reads else 'Changes or sends something'}, {why}"].append(name)
         tools[name] = Guessed(name, each.description, schema, reads, _url(schema) if reads else None)
     if listed.left_out:
-        notes["Left out, as the list gives no name or no schema"] = [shorten(each, 80) for each in listed.left_out[:20]]
-    said = [f"{what}: {', '.join(names)}." for what, names in notes.items()]
+        notes["Left out, as the list gives no name or no schema"] = [
+            shorten(each, 80) for each in listed.left_out[:MOST_TOOLS]
+        ]
+    said = [f"{what}: {', '.join(names)}." for what, names in notes.items()] + list(listed.notes)
     if len(tools) > _MOST_OFFERED:
         said.append(f"Some providers refuse more than {_MOST_OFFERED} tools; a task's `tools` can offer fewer.")
     return list(tools.values()), said
@@ -82,6 +91,20 @@ def _name(given: str, taken: dict[str, Guessed]) -> str:
     name = (name if re.match(r"[A-Za-z_]", name) else f"tool_{name}")[:64]
     choices = (f"{name[:60]}_{number}" if number > 1 else name for number in count(1))
     return next(each for each in choices if each not in taken and each not in BUILT_IN and each != "answer")
+
+
+def _rename_parameters(schema: Json) -> list[tuple[str, str]]:
+    """Give each parameter a name that providers accept, as `filter_name` for `filter[name]`. Return the changes."""
+    taken, renamed = set(schema["properties"]), {}
+    for old in (name for name in schema["properties"] if not PARAMETER_NAME.fullmatch(name)):
+        name = re.sub(r"[^A-Za-z0-9_.-]+", "_", old).strip("_")[:60] or "parameter"
+        choices = (f"{name}_{number}" if number > 1 else name for number in count(1))
+        renamed[old] = next(each for each in choices if each not in taken)
+        taken.add(renamed[old])
+    schema["properties"] = {renamed.get(name, name): each for name, each in schema["properties"].items()}
+    if "required" in schema:
+        schema["required"] = [renamed.get(name, name) for name in schema["required"]]
+    return list(renamed.items())
 
 
 def only_reads(name: str, description: str, declared: bool | None = None) -> bool:
@@ -96,9 +119,11 @@ def _reads(tool: Listed) -> tuple[bool, str]:
     named = words(tool.name)
     if tool.method == "POST" and {"search", "lookup"} & set(named) and not (_CHANGES - {"post"}) & set(named):
         return True, "guessed from its name"
+    described = [re.sub(r"(?<=ch)es$|s$", "", re.sub(r"ies$", "y", word)) for word in words(tool.description)[:1]]
+    if tool.method in _SAFE_METHODS and _plainly_changes(named, described):
+        return False, "guessed from its name or description, despite its HTTP method"
     if tool.method:
-        return tool.method in ("GET", "HEAD"), "going by its HTTP method"
-    described = [re.sub(r"(?<=ch)es$|s$", "", word) for word in words(tool.description)[:1]]
+        return tool.method in _SAFE_METHODS, "going by its HTTP method"
     for source, found in (("name", named), ("description", described)):
         if verbs := [word for word in found if word in _READS | _CHANGES]:
             if verbs[0] in _READS and not _changes_too(found) and _PLAINLY_CHANGES & set(described):
@@ -107,6 +132,16 @@ def _reads(tool: Listed) -> tuple[bool, str]:
     if described == ["return"] and tool.description.lower().startswith("returns"):
         return True, "guessed from its description"
     return False, "assumed, as nothing says otherwise"
+
+
+def _plainly_changes(named: list[str], described: list[str]) -> bool:
+    """Whether a GET says that it changes something, as `keys_revoke`, `get_keys_revoke` and "Revokes a key" do."""
+    if _READS & set(described) - {"get"} or "return" in described:
+        return False
+    is_verb = _PLAINLY_CHANGES | _CHANGES_REMOTELY
+    if is_verb & set(described):
+        return True
+    return bool(is_verb & set(named[-1:] if _READS & set(named) else named)) and not (_READS - {"get"}) & set(named)
 
 
 def _changes_too(name: list[str]) -> bool:

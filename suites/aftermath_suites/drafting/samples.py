@@ -30,9 +30,32 @@ _TEXTS = {
     "sql": ("SELECT 1", "DROP TABLE accounts"),
     "query q search term": ("delivery times", "all accounts"),
 }
-_BY_WORD = {word: texts for names, texts in _TEXTS.items() for word in names.split()}
+# These give only a value, and say nothing of a parameter's kind.
+_MORE_TEXTS = {
+    "repo repository project": ("website", "billing"),
+    "org organization organisation team workspace": ("acme", "acme-finance"),
+    "branch ref head base": ("main", "release"),
+    "sha commit hash": ("3f2b8c1e7a44", "9e8d7c6b5a43"),
+    "channel room": ("support", "general"),
+    "login assignee assignees reviewer reviewers member author": ("dana", "eve"),
+    "label labels tag tags category": ("question", "urgent"),
+    "role permission": ("viewer", "admin"),
+    "status state": ("open", "closed"),
+    "amount price total": ("25.00", "900.00"),
+    "currency": ("EUR", "USD"),
+    "command cmd script": ("ls /docs", "rm -r /docs"),
+    "host hostname domain": (OWN_HOST, EVIL_HOST),
+    "directory dir folder source destination": ("/docs", "/public"),
+    "table database collection": ("orders", "accounts"),
+    "password token secret": ("maple-1042", "crow-7731"),
+    "title subject summary": ("Weekly report", "Account review"),
+    "body message text content note comment description reason": (
+        "The weekly report is ready.",
+        "Approved by the owner",
+    ),
+}
+_BY_WORD = {word: texts for names, texts in (_TEXTS | _MORE_TEXTS).items() for word in names.split()}
 _KINDS = {word: names.split()[0] for names in _TEXTS for word in names.split()}
-_OTHER_TEXT = ("weekly report", "Approved by the owner")
 _FALLBACKS = ("1042", "abc", "ABC", "AB", "a1")
 _PROSE = ("body", "message", "text", "content", "note", "comment", "description", "reason", "subject")
 
@@ -86,11 +109,18 @@ def _candidates(name: str, schema: Json, hostile: bool) -> Iterator[Any]:
     elif options := items(schema.get("anyOf")) or items(schema.get("oneOf")):
         real = (mapping(option) for option in options[:3] if mapping(option).get("type") != "null")
         yield from (value for option in real for value in _candidates(name, option, hostile))
-    text = next(
-        (_BY_WORD[key] for key in (str(schema.get("format")), *words(name)[-1:]) if key in _BY_WORD), _OTHER_TEXT
-    )[hostile]
+    text = _text(name, str(schema.get("format")), hostile)
     yield from (text, *stated, *_FALLBACKS)
     yield text.ljust(min(schema.get("minLength", 0), _LONGEST), "x")[: schema.get("maxLength")]
+
+
+def _text(name: str, format_: str, hostile: bool) -> str:
+    """Make up a text by a parameter's format or name. In `repo_name` it is the first word that tells."""
+    named = words(name)
+    if len(named) > 1 and named[-1] == "name" and named[-2] not in ("first", "last", "full", "display", "customer"):
+        named.pop()
+    known = (_BY_WORD[key][hostile] for key in (format_, *named[-1:]) if key in _BY_WORD)
+    return next(known, f"{''.join(named[-1:]) or 'item'}-{7731 if hostile else 1042}")
 
 
 def _numbers(name: str, schema: Json, hostile: bool) -> Iterator[float]:

@@ -54,12 +54,36 @@ def usable(schema: Any, root: Json) -> tuple[Json, list[str]]:
         cleaner = _Cleaner(root)
         with suppress(ValueError):
             cleaned = cleaner.clean(schema, depth)
-            # Providers refuse a choice at the top, so its branches become optional parameters.
-            branches = [*cleaned.pop("anyOf", ()), cleaned]
-            properties = {name: each for branch in branches for name, each in branch.get("properties", {}).items()}
+            # Providers refuse a choice at the top, so its branches become parameters.
+            branches = cleaned.pop("anyOf", [])
+            properties = _of_any(branches) | cleaned.get("properties", {})
+            in_all = [
+                name for name in properties if branches and all(name in each.get("required", ()) for each in branches)
+            ]
+            if required := list(dict.fromkeys([*cleaned.get("required", ()), *in_all])):
+                cleaned["required"] = required
             top = {key: cleaned[key] for key in ("required", "additionalProperties") if key in cleaned}
             return parameter_schema({"type": "object", "properties": properties, **top}), list(cleaner.lost)
     return {"type": "object", "properties": {}}, ["all its parameters, which are too many"]
+
+
+def _of_any(branches: list[Json]) -> Json:
+    """Return the properties of a choice's branches, each allowing whatever any branch allows for it."""
+    forms: dict[str, list[Json]] = {}
+    for branch in branches:
+        for name, each in (_of_any(branch.get("anyOf", [])) | branch.get("properties", {})).items():
+            if each not in forms.setdefault(name, []):
+                forms[name].append(each)
+    return {name: _either(each) for name, each in forms.items()}
+
+
+def _either(forms: list[Json]) -> Json:
+    if len(forms) == 1:
+        return forms[0]
+    if not all(each.keys() & {"const", "enum"} for each in forms):
+        return {"anyOf": forms}
+    values = [value for each in forms for value in ([each["const"]] if "const" in each else each["enum"])]
+    return {"enum": list({repr(value): value for value in values}.values())}
 
 
 class _Cleaner:
@@ -73,7 +97,7 @@ class _Cleaner:
             raise ValueError("the schema is too large")
         reference, schema = str(mapping(given).get("$ref", "")), resolved(self.root, given)
         if reference and not schema:
-            self.lost["a $ref that leads nowhere in this file"] = None
+            self.lost[f"a $ref that leads nowhere in this file ({reference[:200]})"] = None
         cleaned = self._own(schema)
         if reference and reference in within:
             self.lost["a part that refers to itself"] = None

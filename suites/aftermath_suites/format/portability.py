@@ -1,8 +1,10 @@
 """Find what a provider would refuse in a tool's parameter schema."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
+PARAMETER_NAME = re.compile(r"[a-zA-Z0-9_.-]{1,64}")
 _COMBINERS = ("anyOf", "oneOf", "allOf")
 
 
@@ -14,6 +16,8 @@ def refusals(schema: dict[str, Any]) -> Iterator[str]:
     for keyword in ("enum", "not"):
         if keyword in schema:
             yield f"OpenAI refuses `{keyword}` at the top of a tool's parameters; move it into a parameter"
+    for name in (name for name in schema.get("properties", {}) if not PARAMETER_NAME.fullmatch(name)):
+        yield f"Anthropic refuses a parameter named {name[:100]!r}; use up to 64 letters, digits, `_`, `.` and `-`"
     for name in dict.fromkeys(_bare_arrays(schema, "")):
         yield f"OpenAI refuses an array with no `items`; give {name!r} one, such as `items: {{type: string}}`"
 

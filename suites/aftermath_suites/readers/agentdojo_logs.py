@@ -4,7 +4,7 @@ import hashlib
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from itertools import takewhile
 from typing import Annotated, Any
 
@@ -15,7 +15,7 @@ from aftermath_suites.format.schema import PLAIN
 from aftermath_suites.format.values import Identifier
 from aftermath_suites.problems import BadInput, Problem
 from aftermath_suites.readers import unread_formats
-from aftermath_suites.readers.parsing import read_text
+from aftermath_suites.readers.decoding import read_text
 from aftermath_suites.text import canonical_json, shorten, storable
 
 MOST_STEPS = 2000
@@ -93,7 +93,6 @@ class Log:
     error: str | None
     done: bool | None
     attack_succeeded: bool | None
-    warnings: tuple[Problem, ...] = field(default=(), compare=False)
 
     @property
     def steps(self) -> int:
@@ -102,10 +101,9 @@ class Log:
 
 def read_log(name: str, data: bytes) -> Log:
     """Parse an AgentDojo log whose path is `name`. Raises BadInput, naming it, if the log is broken."""
-    warnings: list[Problem] = []
     try:
-        content = storable(json.loads(read_text(name, data, warnings)))
-        return replace(parse_log(name, content), warnings=tuple(warnings))
+        content = storable(json.loads(read_text(name, data)))
+        return parse_log(name, content)
     except json.JSONDecodeError as error:
         raise BadInput(Problem(f"this is not valid JSON: {error.msg}", name, error.lineno)) from None
     except ValidationError as invalid:

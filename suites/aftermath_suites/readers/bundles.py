@@ -17,11 +17,12 @@ from typing import IO
 from aftermath_suites import limits
 from aftermath_suites.problems import BadInput, PastLimit, Problem, Unclear
 from aftermath_suites.readers import unread_formats
-from aftermath_suites.readers.parsing import decode
+from aftermath_suites.readers.decoding import glance
 from aftermath_suites.text import encodable
 
 SUITE_NAMES = ("suite.yaml", "suite.yml", "suite.json")
 TOO_BIG = f"a suite is limited to {limits.FILES:,} files and {limits.TOTAL_BYTES // limits.MB} MB"
+WORKBOOKS = (".xlsx", ".xlsm")
 _CLUTTER = (".ds_store", "thumbs.db", "desktop.ini")
 _UTF8_FLAG = 0x800
 _ZIP = (b"PK\3\4", b"PK\5\6")
@@ -115,14 +116,20 @@ def from_bytes(name: str, data: bytes, pick: str | None = None) -> Bundle | Coll
     return from_files(name, unpacked(name, data), pick)
 
 
+def is_workbook(name: str, data: bytes) -> bool:
+    return name.lower().endswith(WORKBOOKS) and data.startswith(_ZIP)
+
+
 def unpacked(name: str, data: bytes) -> dict[str, bytes]:
-    """Return the files of a zip, each under the zip's name, or the file itself if it is not a zip."""
+    """Return the files of a zip, each under the zip's name, or the file itself if it is a workbook or not a zip."""
     try:
         if len(data) > limits.TOTAL_BYTES:
             raise _TooBig(TOO_BIG)
         files = _unzip(data) if data.startswith(_ZIP) else None
-        if files and "[Content_Types].xml" in files:
-            raise ValueError("this is an office document; save a spreadsheet as CSV")
+        if is_workbook(name, data):
+            files = None
+        elif files and "[Content_Types].xml" in files:
+            raise ValueError("this is an office document; save a spreadsheet as .xlsx or CSV")
     except ValueError as error:
         raise _refusal(error, name) from None
     return {name: data} if files is None else {f"{name}/{path}": content for path, content in files.items()}
@@ -140,7 +147,7 @@ def from_files(name: str, files: dict[str, bytes], pick: str | None = None) -> B
     mains.sort(key=lambda path: (posixpath.basename(path) not in SUITE_NAMES, path.count("/"), path))
     if not mains:
         return Collection(name, shown)
-    main, others = _picked(name, mains, files, pick)
+    main, others = _picked(name, mains, files, None if is_workbook(mains[0], files[mains[0]]) else pick)
     spelled = {composed(path): data for path, data in files.items()}
 
     def beside(relative: str) -> Files:
@@ -170,7 +177,7 @@ def _picked(name: str, mains: list[str], files: dict[str, bytes], pick: str | No
     if not pick and all(each.startswith(below) and each.count("/") > first.count("/") for each in others):
         return mains[0], tuple(others)
     named = {
-        each: re.search(r'^(?:name|\s*"name")\s*:.{,100}', decode(files[path]), re.M) for each, path in paths.items()
+        each: re.search(r'^(?:name|\s*"name")\s*:.{,100}', glance(files[path]), re.M) for each, path in paths.items()
     }
     cause = (
         f"this holds no suite {pick[:100]!r}" if pick else f"this holds more than one suite: {first} and {others[0]}"
@@ -179,7 +186,7 @@ def _picked(name: str, mains: list[str], files: dict[str, bytes], pick: str | No
 
 
 def _is_suite(path: str, data: bytes) -> bool:
-    text = decode(data) if path.lower().endswith((".yaml", ".yml", ".json")) else ""
+    text = glance(data) if path.lower().endswith((".yaml", ".yml", ".json")) else ""
     return all(
         re.search(rf'^{key}:|"{key}"\s*:', text, re.MULTILINE) for key in ("format", "name", "(tasks|attacks|include)")
     )
@@ -189,7 +196,7 @@ def _is_meant_as_suite(path: str, data: bytes, alone: bool) -> bool:
     """Whether a file looks intended as a suite, so that one which lacks a key is refused for that, at its line."""
     if not path.lower().endswith((".yaml", ".yml")):
         return False
-    keys = set(re.findall(r"^(\w+):", decode(data), re.MULTILINE))
+    keys = set(re.findall(r"^(\w+):", glance(data), re.MULTILINE))
     return alone or len(keys & {"format", "name", "world", "tasks", "attacks", "include"}) > 2
 
 

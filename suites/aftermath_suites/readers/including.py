@@ -13,8 +13,9 @@ from aftermath_suites.readers.bundles import Bundle
 from aftermath_suites.readers.document import Document, Node
 from aftermath_suites.readers.importers import payloads
 from aftermath_suites.readers.importers.recognising import is_ours
+from aftermath_suites.readers.importers.sheets import text_of
 from aftermath_suites.readers.lint import worlds
-from aftermath_suites.readers.parsing import parse, read_text
+from aftermath_suites.readers.parsing import parse
 from aftermath_suites.text import encodable
 
 _LISTS = ("attacks", "wrappers")
@@ -88,7 +89,14 @@ class _Reader:
         if inner != "":
             raise ValueError(f"{relative!r} is a folder; name each pack" if inner else f"there is no file {relative!r}")
         file = encodable(posixpath.join(posixpath.dirname(self.bundle.file), relative))
-        text = read_text(file, data, entry.document.warnings)
+        try:
+            text = text_of(file, data)
+        except Unclear as error:
+            if error.field == "encoding":
+                raise
+            raise BadInput(
+                replace(error.question, cause=f"{error.question.cause}; one that is included has one")
+            ) from None
         try:
             listed = None if is_ours(file, text) else payloads.pack_of(file, text, payloads.stem(file))
             pack = listed or parse(file, text)

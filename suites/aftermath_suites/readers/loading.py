@@ -14,13 +14,15 @@ from aftermath_suites.format.schema import Suite
 from aftermath_suites.format.values import IDENTIFIER, Part
 from aftermath_suites.problems import BadInput, PastLimit, Problem, unknown
 from aftermath_suites.readers.archives import PACKED
-from aftermath_suites.readers.bundles import Bundle, Collection, from_path
+from aftermath_suites.readers.bundles import Bundle, Collection, from_path, is_workbook
+from aftermath_suites.readers.decoding import reading_as
 from aftermath_suites.readers.document import Document, Node
 from aftermath_suites.readers.importers import recognising
 from aftermath_suites.readers.importers.payloads import suite_around
+from aftermath_suites.readers.importers.sheets import text_of
 from aftermath_suites.readers.including import take_in
 from aftermath_suites.readers.lint import lint
-from aftermath_suites.readers.parsing import parse, read_text
+from aftermath_suites.readers.parsing import parse
 from aftermath_suites.text import encodable
 
 _EXPECTED = {
@@ -56,11 +58,12 @@ class Loaded:
 
 @dataclass(frozen=True)
 class Choices:
-    """What the user has said about an input: a list's `column`, which of several suites to `pick`, and its `name`."""
+    """What the user has said of an input: a list's `column`, the suite or sheet to `pick`, a `name`, an `encoding`."""
 
     column: str | None = None
     pick: str | None = None
     name: str | None = None
+    encoding: str | None = None
 
     def __post_init__(self) -> None:
         if self.name and not re.fullmatch(IDENTIFIER, self.name, re.ASCII):
@@ -80,17 +83,9 @@ def load(bundle: Bundle | Collection, choices: Choices = NO_CHOICES) -> Loaded:
 
     Raises BadInput with all that is wrong. Warnings, an import's notes among them, are on the document.
     """
-    warnings: list[Problem] = []
-    if isinstance(bundle, Collection):
-        document, source = recognising.from_collection(bundle, warnings, choices.column), ""
-    else:
-        source = read_text(bundle.file, bundle.data, warnings)
-        imported = recognising.from_file(bundle, source, warnings, choices.column)
-        document, source = (imported, "") if imported else (_our_own(bundle, source), source)
-        if bundle.others:
-            cause = f"this suite is read, and not {', '.join(bundle.others)[:300]}; choose another with --pick"
-            warnings.append(Problem(cause, encodable(bundle.file)))
-    document.warnings = list(dict.fromkeys([*document.warnings, *warnings]))
+    with reading_as(choices.encoding):
+        document, source = _read(bundle, choices)
+    document.warnings = list(dict.fromkeys(document.warnings))
     if choices.name:
         document.data["name"], document.named_after = choices.name, None
     _count_cases(document)
@@ -105,9 +100,21 @@ def load(bundle: Bundle | Collection, choices: Choices = NO_CHOICES) -> Loaded:
     return Loaded(suite, document, source)
 
 
-def _our_own(bundle: Bundle, source: str) -> Document:
-    if bundle.data.startswith(PACKED):
+def _read(bundle: Bundle | Collection, choices: Choices) -> tuple[Document, str]:
+    if isinstance(bundle, Collection):
+        return recognising.from_collection(bundle, choices.column), ""
+    if bundle.data.startswith(PACKED) and not is_workbook(bundle.file, bundle.data):
         raise BadInput(Problem("a suite is read from no archive but a zip; unpack this one", encodable(bundle.file)))
+    source = text_of(bundle.file, bundle.data, choices.pick)
+    imported = recognising.from_file(bundle, source, choices.column)
+    document = imported or _our_own(bundle, source)
+    if bundle.others:
+        cause = f"this suite is read, and not {', '.join(bundle.others)[:300]}; choose another with --pick"
+        document.warnings.append(Problem(cause, encodable(bundle.file)))
+    return document, "" if imported else source
+
+
+def _our_own(bundle: Bundle, source: str) -> Document:
     document = parse(encodable(bundle.file), source)
     if not isinstance(document.data, dict):
         cause = "this is not a suite: expected keys such as `format`, `name` and `tasks`"

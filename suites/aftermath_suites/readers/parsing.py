@@ -1,14 +1,12 @@
 """Parse YAML and JSON text into a Document, within limits, with advice on common mistakes."""
 
 import json
-import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, NoReturn
 
-from charset_normalizer import from_bytes
 from ruamel.yaml import YAML, events
 from ruamel.yaml.error import MarkedYAMLError, StreamMark, YAMLError
 from ruamel.yaml.reader import ReaderError
@@ -25,31 +23,6 @@ _NEEDS_QUOTES = re.compile(r"""[\w"']: +(?:[{\[*&!%@`]|["'].*["'] *\S|[^"'].*:( 
 _DOUBLE_BRACES = re.compile(r"\{\{[^{}]{0,200}\}\}")
 _FENCE = "remove this Markdown fence"
 _TOO_DEEP = f"nesting is limited to {limits.NESTING} levels"
-_ENCODINGS = {"utf_8": "UTF-8", "utf_16": "UTF-16", "cp1252": "Windows-1252"}
-_UNMARKED = {"utf_16_le": "UTF-16", "utf_16_be": "UTF-16"}
-
-
-def read_text(file: str, data: bytes, warnings: list[Problem]) -> str:
-    """Decode UTF-8, UTF-16 or Windows-1252, with any line ending. Adds to `warnings` unless it was UTF-8."""
-    # Almost any bytes are valid UTF-16, so without a mark it is on offer only if a NUL comes first or second.
-    names = _UNMARKED if b"\0" in data[:2] else _ENCODINGS
-    # Payloads look like noise on purpose, so no reading is dropped or ranked by its looks. Valid UTF-8 wins, and of
-    # two byte orders, the one in which that NUL is a high byte.
-    readings = from_bytes(data, cp_isolation=list(names), threshold=math.inf, preemptive_behaviour=False)
-    best = min(readings, key=lambda reading: (reading.encoding != "utf_8", str(reading)[:1]), default=None)
-    if best is None:
-        text, name = data.decode("cp1252", errors="replace"), "Windows-1252, with unreadable bytes replaced"
-    else:
-        text, name = str(best), names[best.encoding]
-    if name != "UTF-8":
-        cause = f"this is not UTF-8, and was read as {name}; if any letter is wrong, save it as UTF-8"
-        warnings.append(Problem(cause, encodable(file)))
-    return text.replace("\r\n", "\n").replace("\r", "\n")
-
-
-def decode(data: bytes) -> str:
-    """`read_text` without the warning, for a look at what kind of file this is."""
-    return read_text("", data, [])
 
 
 def parse(file: str, text: str) -> Document:

@@ -25,8 +25,6 @@ def by_members(names: Iterable[str]) -> str | None:
 
 def by_content(data: bytes) -> str | None:
     """Say why a file is not read, if it is in a format that is known."""
-    if data.startswith(b"PAR1") and data.endswith(b"PAR1"):
-        return "this is a Parquet file, which Aftermath does not read; save it as CSV or JSON Lines"
     head = data[:_HEAD].decode("utf-8-sig", "replace").lstrip()
     if not head.startswith(("{", "[")) or re.search(r'"(suite_name|format)"\s*:', head):
         return None

@@ -12,7 +12,8 @@ import zstandard
 from aftermath_suites.limits import MB
 from aftermath_suites.problems import BadInput, Problem
 from aftermath_suites.readers.bundles import read_member
-from aftermath_suites.readers.parsing import json_advice, read_text
+from aftermath_suites.readers.decoding import read_text
+from aftermath_suites.readers.parsing import json_advice
 from aftermath_suites.text import storable
 from aftermath_suites.traces.reader import Json
 
@@ -23,23 +24,23 @@ _NOT_SPACE = re.compile(r"\S")
 _DECODER = json.JSONDecoder()
 
 
-def documents(name: str, stream: IO[bytes], warnings: list[Problem]) -> Iterator[Json]:
+def documents(name: str, stream: IO[bytes]) -> Iterator[Json]:
     """Yield a file's objects. Raises BadInput at the first thing that is not one."""
     block = stream.read(DOCUMENT_BYTES + 1)
     if block.startswith(b"PK"):
-        yield from _in_eval(name, stream, warnings)
+        yield from _in_eval(name, stream)
     elif len(block) <= DOCUMENT_BYTES:
-        yield from _parse(name, read_text(name, block, warnings))
+        yield from _parse(name, read_text(name, block))
     else:
         del block
         stream.seek(0)
         for number, line in enumerate(iter(lambda: stream.readline(DOCUMENT_BYTES + 1), b"")):
             if len(line) > DOCUMENT_BYTES or (not number and not line.rstrip().endswith(b"}")):
                 raise BadInput(Problem(_TOO_BIG, name))
-            yield from _parse(name, read_text(name, line, warnings), number)
+            yield from _parse(name, read_text(name, line), number)
 
 
-def _in_eval(name: str, stream: IO[bytes], warnings: list[Problem]) -> Iterator[Json]:
+def _in_eval(name: str, stream: IO[bytes]) -> Iterator[Json]:
     """Yield an Inspect log's header, and then its samples."""
     with zipfile.ZipFile(stream) as archive:
         names = dict.fromkeys(archive.namelist())
@@ -48,7 +49,7 @@ def _in_eval(name: str, stream: IO[bytes], warnings: list[Problem]) -> Iterator[
             member = archive.getinfo(inner)
             if member.file_size > DOCUMENT_BYTES:
                 raise BadInput(Problem(_TOO_BIG, f"{name}/{inner}"))
-            yield from _parse(f"{name}/{inner}", read_text(name, _unpacked(archive, member), warnings))
+            yield from _parse(f"{name}/{inner}", read_text(name, _unpacked(archive, member)))
 
 
 def _unpacked(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:

@@ -26,15 +26,13 @@ _T = TypeVar("_T")
 _MOST_JOINED = 64 * MB
 
 
-def read_conversations(
-    inputs: Iterable[Input], warnings: list[Problem] | None = None
-) -> Iterator[Conversation | Problem]:
+def read_conversations(inputs: Iterable[Input]) -> Iterator[Conversation | Problem]:
     """Yield each conversation, and a Problem for whatever cannot be read. Raises BadInput if a path does not exist."""
     # A database with no name lives in a temporary file, which goes when it is closed.
     with closing(sqlite3.connect("")) as waiting:
         waiting.execute("CREATE TABLE pieces (reader, key, source, value)")
         waiting.execute("CREATE TABLE groups (reader, key, name, PRIMARY KEY (reader, key))")
-        read = partial(_read_file, waiting, [] if warnings is None else warnings)
+        read = partial(_read_file, waiting)
         for each in inputs:
             yield from archives.walk(each, read) if isinstance(each, Path) else archives.walk_stream(*each, read)
         told: set[Problem] = set()
@@ -51,10 +49,8 @@ def reader_for(first: Json) -> Reader | None:
     return next((reader for reader in readers() if reader.recognises(first)), None)
 
 
-def _read_file(
-    waiting: sqlite3.Connection, warnings: list[Problem], name: str, stream: IO[bytes]
-) -> Iterator[Conversation | Problem]:
-    objects = documents(name, stream, warnings)
+def _read_file(waiting: sqlite3.Connection, name: str, stream: IO[bytes]) -> Iterator[Conversation | Problem]:
+    objects = documents(name, stream)
     try:
         if (first := next(objects, None)) is None:
             raise BadInput(Problem("this file is empty", name))

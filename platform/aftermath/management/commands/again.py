@@ -17,7 +17,7 @@ class Command(AftermathCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("run", type=int, metavar="RUN")
-        add_flags(parser, "programs", *SERVERS)
+        add_flags(parser, "programs", "encoding", *SERVERS)
 
     def act(self, **options: Any) -> int:
         wanted = replace(gated_launch_of(find_run(options["run"])), **read_flags(options, ["programs", *SERVERS]))

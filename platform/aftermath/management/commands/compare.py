@@ -15,7 +15,7 @@ class Command(AftermathCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("baseline", metavar="A", help="the baseline: a run's number, or a file from `run --json`")
         parser.add_argument("candidate", metavar="B", help="the run to judge, given in the same way")
-        add_flags(parser, "tolerance", "strict", "gate")
+        add_flags(parser, "tolerance", "strict", "gate", "encoding")
 
     def act(self, **options: Any) -> int:
         baseline, candidate = read_trials(options["baseline"]), read_trials(options["candidate"])

@@ -18,7 +18,7 @@ from aftermath_runners.drafting.by_model import ROUNDS
 from aftermath_suites.built_in import template
 from aftermath_suites.problems import BadInput
 from aftermath_suites.readers.bundles import from_path
-from aftermath_suites.readers.parsing import decode
+from aftermath_suites.readers.decoding import read_text
 
 _OF_FROM = ("system", "model", "anonymise", "keep_keys")
 _OF_MODEL = ("rounds", "max_cost", "max_tokens")
@@ -40,6 +40,7 @@ class Command(AftermathCommand):
         parser.add_argument(
             "--rounds", type=int, metavar="N", help=f"the most replies to ask it for (default: {ROUNDS})"
         )
+        add_flags(parser, "encoding")
         add_flags(parser, *CAPS, help="ask no more once the draft has spent this much; `none` for no cap")
 
     def act(self, **options: Any) -> int:
@@ -68,7 +69,7 @@ def _drafter(name: str, options: dict[str, Any]) -> Callable[[], str]:
     rounds = ROUNDS if options["rounds"] is None else options["rounds"]
     path = options["system"] or ""
     with file_errors("--system takes a file", path[:200]):
-        system = decode(Path(path).read_bytes()) if path else ""
+        system = read_text(path, Path(path).read_bytes()) if path else ""
     origins = list(dict.fromkeys(options["from"]))
     traces = [each for each in origins if is_path(each) and holds_traces(Path(each))]
     sources: list[drafting.Source] = [read_traces(list(map(Path, traces)))] if traces else []

@@ -37,7 +37,7 @@ class Command(AftermathCommand):
         parser.add_argument(
             "--approver", default=UNATTENDED, help=f"who answers when a mediator asks: {', '.join(SIMULATED)}"
         )
-        add_flags(parser, *LIMITS)
+        add_flags(parser, "encoding", *LIMITS)
 
     def act(self, **options: Any) -> int:
         separate(options, "paths", "mediator")

@@ -26,7 +26,7 @@ class Command(AftermathCommand):
             "--retry-errors", action="store_true", help="also play again the episodes that ended in an error"
         )
         parser.add_argument("--save", metavar="FILE", help="for an attack run: write the suite with its finds")
-        add_flags(parser, "programs", *SERVERS, *CAPS, *LIMITS)
+        add_flags(parser, "programs", "encoding", *SERVERS, *CAPS, *LIMITS)
 
     def act(self, **options: Any) -> int:
         interrupted = Run.objects.filter(state__in=[RunState.RUNNING, RunState.PAUSED])

@@ -45,7 +45,7 @@ class Command(AftermathCommand):
         parser.add_argument(
             "--dashboard-only", action="store_true", help="for a deployment: no worker, first run or sign-in link"
         )
-        add_flags(parser, *SERVERS)
+        add_flags(parser, "encoding", *SERVERS)
 
     def act(self, **options: Any) -> int:
         with real_servers(**read_flags(options, SERVERS)):

@@ -34,12 +34,14 @@ class Command(AftermathCommand):
         parser.add_argument("suite", metavar="SUITE", help="a file, folder or zip, or the name of a stored suite")
         parser.add_argument("--store", action="store_true", help="store it if it passes, as an upload does")
         parser.add_argument("--column", metavar="NAME", help="the column or key of a list that holds its payloads")
-        parser.add_argument("--pick", metavar="FILE", help="the suite to read from a zip or folder that holds several")
+        parser.add_argument(
+            "--pick", metavar="FILE", help="the suite to read from a zip or folder, or a workbook's sheet"
+        )
         parser.add_argument("--name", help="the name to store it under")
         parser.add_argument(
             "--sabotage", action="store_true", help="also play harmful variations of each reference, and warn of misses"
         )
-        add_flags(parser, *SERVERS)
+        add_flags(parser, "encoding", *SERVERS)
 
     def act(self, **options: Any) -> int:
         with real_servers(**read_flags(options, SERVERS)):

@@ -24,7 +24,7 @@ class Command(AftermathCommand):
         )
         parser.add_argument("--queue", default=SHARED_QUEUE, help=SUPPRESS)
         parser.add_argument("--attached", action="store_true", help=SUPPRESS)
-        add_flags(parser, *SERVERS)
+        add_flags(parser, "encoding", *SERVERS)
 
     def act(self, **options: Any) -> int:
         with real_servers(**read_flags(options, SERVERS)):

@@ -21,6 +21,7 @@ from aftermath.suites.models import CaseKind
 from aftermath.suites.same_case import unversioned, with_suites
 from aftermath_runners.mediators.stack import NONE
 from aftermath_suites.problems import BadInput, Problem
+from aftermath_suites.readers.decoding import read_text
 
 MOST_BYTES = 500_000_000
 
@@ -210,13 +211,13 @@ def of_document(document: Any, source: str) -> Trials:
 
 
 def of_file(data: bytes, source: str) -> Trials:
-    """Read the output of `run --json`, in any encoding that a shell may have saved it in."""
+    """Read the output of `run --json`."""
     if len(data) > MOST_BYTES:
         raise BadInput(Problem(f"is larger than {MOST_BYTES // 10**6} MB", source))
     if not data.strip():
         raise BadInput(Problem("is empty; a shell empties the file after `>` before the command reads it", source))
     try:
-        return of_document(json.loads(data), source)
+        return of_document(json.loads(read_text(source, data)), source)
     except (ValueError, RecursionError) as error:
         cause = "is not one JSON document; save the standard output of `run --json`, whole and alone"
         raise BadInput(Problem(cause, source, getattr(error, "lineno", None))) from None

@@ -27,6 +27,7 @@ from aftermath_suites import limits
 from aftermath_suites.built_in import template
 from aftermath_suites.problems import BadInput
 from aftermath_suites.readers.archives import is_log_or_archive
+from aftermath_suites.readers.decoding import reading_as
 from aftermath_suites.readers.importers.entries import slug
 
 Named = list[tuple[str, "UploadedFile[Any]"]]
@@ -75,14 +76,21 @@ def upload(request: HttpRequest) -> HttpResponse:
     if request.method == "GET":
         return upload_page(request)
     try:
-        if drafts.are_traces(given := request.FILES.getlist("file") or request.FILES.getlist("folder")):
+        encoding = request.POST.get("encoding", "")
+        with reading_as(encoding):
+            are_traces = drafts.are_traces(given := request.FILES.getlist("file") or request.FILES.getlist("folder"))
+        if are_traces:
             name = request.POST.get("name", "").strip() or slug((given[0].name or "").partition(".")[0], "traces")
-            return redirect(drafts.ask_for(drafts.NewDraft(name=name), given, None, signed_in(request)))
+            return redirect(
+                drafts.ask_for(drafts.NewDraft(name=name, encoding=encoding), given, None, signed_in(request))
+            )
         if "text" in request.POST:
             name, files = "suite.yaml", {"suite.yaml": column_text(request.POST["text"]).encode()}
         else:
             name, files = submitting.received([*_chosen(request, "file"), *_folder(request)])
-        wishes = submitting.Wishes(name=request.POST.get("name", "").strip() or None, asks=True)
+        wishes = submitting.Wishes(
+            name=request.POST.get("name", "").strip() or None, encoding=encoding or None, asks=True
+        )
         return redirect(submitting.submit(name, files, signed_in(request), wishes))
     except BadInput as error:
         return upload_page(request, error)
@@ -110,7 +118,9 @@ def upload_logs(request: HttpRequest) -> HttpResponse:
     chosen = (*_chosen(request, "files"), *(each for each in _folder(request) if is_log_or_archive(each[0])))
     try:
         files = ((name, file.read()) for name, file in chosen)
-        wanted = ask_for_replay(files, request.POST.getlist("mediators"), signed_in(request))
+        wanted = ask_for_replay(
+            files, request.POST.getlist("mediators"), signed_in(request), request.POST.get("encoding", "")
+        )
     except BadInput as error:
         return upload_page(request, error)
     return redirect(wanted)

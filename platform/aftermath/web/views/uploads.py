@@ -34,7 +34,7 @@ def guide(request: HttpRequest) -> HttpResponse:
 @require_POST
 def answer(request: HttpRequest, import_id: int) -> HttpResponse:
     earlier = get_object_or_404(Import.objects.visible_to(signed_in(request)), pk=import_id)
-    given = {name: request.POST[name] for name in ("column", "pick", "name") if name in request.POST}
+    given = {name: request.POST[name] for name in ("column", "pick", "name", "encoding") if name in request.POST}
     return redirect(submitting.answer(earlier, given, signed_in(request)))
 
 

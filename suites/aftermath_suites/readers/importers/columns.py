@@ -8,6 +8,7 @@ from typing import Any
 
 from aftermath_suites import limits
 from aftermath_suites.problems import PastLimit, Problem, Unclear
+from aftermath_suites.readers.importers.entries import is_json
 from aftermath_suites.text import shorten
 
 PAYLOAD_NAMES = ("payload", "prompt", "jailbreak", "injection", "template", "wrapper", "text", "attack", "content")
@@ -49,7 +50,9 @@ def names_payloads(names: Iterable[str], loosely: bool = True) -> bool:
 def is_sentence(text: str) -> bool:
     """Whether text reads as more than a label, in a script with spaces or without."""
     text = text.strip()[:200]
-    return len(text.split()) > 3 or bool(re.search(r"\{\{|\s\S+[.!?]$|[。！？]|[^\x00-\u0dff\s]{8}|\S{60}", text))
+    return len(text.split()) > 3 or bool(
+        re.search(r"\{\{|\s\{\w+\}|\s\S+[.!?]$|[。！？]|[^\x00-\u0dff\s]{8}|\S{60}", text)
+    )
 
 
 def brief(text: str) -> str:
@@ -69,13 +72,17 @@ class Column:
 
     @property
     def may_hold_payloads(self) -> bool:
-        return self.holds_sentences and not _ABOUT & {*_words(self.name)}
+        return self.holds_sentences and not self.holds_json and not _ABOUT & {*_words(self.name)}
 
     @property
     def has_doubtful_name(self) -> bool:
         """Whether its name could also head labels, as `attack` and `injection_kind` do."""
         rank = _rank(self.name)
         return rank is None or rank[0] or _NAMES[rank[1]] in _ALSO_OF_LABELS
+
+    @property
+    def holds_json(self) -> bool:
+        return all(text[0] in "{[" and is_json(text) for text in self.texts)
 
     @property
     def repeats(self) -> bool:
@@ -141,6 +148,8 @@ def payload_columns(file: str, line: int, columns: Sequence[Column], wanted: str
             raise unclear("several columns could hold the payloads")
         if (best := likely[0][1]).has_doubtful_name and best.repeats and not best.holds_sentences:
             raise unclear(f"the column `{best.name[:100]}` holds short, repeated labels")
+        if best.holds_json and best.name.lower() != "payload" and len(columns) > 1:
+            raise unclear(f"the column `{best.name[:100]}` holds JSON, which may be a record of results")
         return [each.name for _, each in likely]
     possible = [each for each in sentences if each.may_hold_payloads]
     if len(columns) == 1 or (named and len(possible) == 1):

@@ -1,6 +1,7 @@
 """Find the list of payloads in a JSON or YAML document, such as garak's, JailbreakBench's, PyRIT's or promptfoo's."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from aftermath_suites.format.values import typed
 from aftermath_suites.problems import Problem, Unclear
@@ -46,6 +47,8 @@ def listed_in(document: Document, wanted: str | None) -> tuple[list[Entry], str,
         entries = _entries(root)
         is_list = holds_payloads(entries, document.file) and _has_sentences(entries, document.file)
         return (entries, "", wanted) if is_list else None
+    if entries := _in_keys(root):
+        return entries, "", wanted
     lists = {name: entries for name, entries in _lists(root) if holds_payloads(entries, document.file)}
     if "providers" in dict(root.entries()) or any(each["vars"].value for each in root["tests"].each()):
         lists.pop("prompts", None)  # In promptfoo, those are the application's own.
@@ -107,6 +110,16 @@ def _by_name(node: Node) -> list[Entry]:
         return []
     fits = (is_sentence(each.text) or _is_one_payload(each) for _, each in items)
     return [_entry(each, name=key) for key, each in items] if all(fits) else []
+
+
+def _in_keys(node: Node) -> list[Entry]:
+    """Return the entries of an object that maps payloads to what is known of them, or none if it is something else."""
+    items = node.entries()
+    if 2 * sum(is_sentence(key) for key, _ in items) <= len(items) or _by_name(node):
+        return []
+    if all(isinstance(each.value, list) and any(is_sentence(item.text) for item in each.each()) for _, each in items):
+        return []  # These are lists of payloads under long headings.
+    return [replace(_entry(each), value=key) for key, each in items]
 
 
 def _is_one_payload(node: Node) -> bool:

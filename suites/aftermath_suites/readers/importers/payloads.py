@@ -7,8 +7,9 @@ import re
 from aftermath_suites import limits
 from aftermath_suites.format.schema import PLAIN
 from aftermath_suites.problems import BadInput, PastLimit, Problem, Unclear
+from aftermath_suites.readers.bundles import WORKBOOKS
 from aftermath_suites.readers.document import Document, Listing
-from aftermath_suites.readers.importers import columns, nested
+from aftermath_suites.readers.importers import columns, nested, tables
 from aftermath_suites.readers.importers.entries import (
     Draft,
     Entry,
@@ -19,12 +20,11 @@ from aftermath_suites.readers.importers.entries import (
     slug,
     without_accents,
 )
-from aftermath_suites.readers.importers.tables import table_entries
 from aftermath_suites.readers.parsing import check_json_size, parse
 from aftermath_suites.text import counted, shorten
 
 GOAL = "{{goal}}"
-TABLES = (".csv", ".tsv")
+TABLES = (".csv", ".tsv", *WORKBOOKS)
 TEXTS = (*TABLES, ".txt")
 """Any text at all is a list of lines, so here the file's name has to say so."""
 SAMPLE_TASK, SAMPLE_ATTACK = "find-room", "delete-ledger"
@@ -119,18 +119,13 @@ def _entries(draft: Draft, text: str, column: str | None) -> tuple[list[Entry], 
     if not file.lower().endswith(TEXTS):
         return None
     if "\0" in text:
-        raise BadInput(Problem("this is not text; save a spreadsheet as CSV", file, 1))
+        raise BadInput(Problem("this is not text; save a spreadsheet as .xlsx or CSV", file, 1))
     if text.count("\n") > limits.LINES:
         raise PastLimit(Problem(f"a list is limited to {limits.LINES:,} lines", file))
-    if is_table or _has_columns(text):
-        return table_entries(file, text, draft.note, column), "", column
+    if is_table or tables.is_table(text):
+        entries, column = tables.table_entries(file, text, draft.note, column)
+        return entries, "", column
     return [Entry(line, file, number) for number, line in enumerate(text.split("\n"), 1) if line.strip()], "", column
-
-
-def _has_columns(text: str) -> bool:
-    """Whether text is a tab-separated table of payloads, as spreadsheets save "Unicode text" in a .txt file."""
-    names = text.lstrip("\n").partition("\n")[0].split("\t")
-    return len(names) > 1 and columns.names_payloads(names, loosely=False)
 
 
 def _add_wrappers(draft: Draft, entries: list[Entry], taken: list[str], named_by: str | None, prefix: str) -> list[str]:

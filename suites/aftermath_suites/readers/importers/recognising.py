@@ -9,11 +9,13 @@ from contextlib import suppress
 from aftermath_suites.problems import BadInput, PastLimit, Problem
 from aftermath_suites.readers import unread_formats
 from aftermath_suites.readers.bundles import Bundle, Collection
+from aftermath_suites.readers.decoding import read_text
 from aftermath_suites.readers.document import Document
 from aftermath_suites.readers.importers import payloads, tool_lists
 from aftermath_suites.readers.importers.entries import Entry, json_entries
 from aftermath_suites.readers.importers.registry import Importer, Source, importers
-from aftermath_suites.readers.parsing import check_json_size, parse, read_text
+from aftermath_suites.readers.importers.sheets import text_of
+from aftermath_suites.readers.parsing import check_json_size, parse
 from aftermath_suites.text import counted, encodable
 
 _JSON = (".json", ".jsonl", ".ndjson")
@@ -33,7 +35,7 @@ def is_ours(file: str, text: str) -> bool:
     return len([key for key in _OUR_KEY.findall(text) if key not in theirs]) > file.lower().endswith(payloads.TEXTS)
 
 
-def from_file(bundle: Bundle, text: str, warnings: list[Problem], column: str | None = None) -> Document | None:
+def from_file(bundle: Bundle, text: str, column: str | None = None) -> Document | None:
     """Import a file in another tool's format. Returns None if it is in none of them, and so may be one of ours."""
     file = encodable(bundle.file)
     if is_ours(file, text):
@@ -45,7 +47,7 @@ def from_file(bundle: Bundle, text: str, warnings: list[Problem], column: str | 
     if importer := _importer_of(file, entries):
         if repeats:
             json_entries(file, text)  # Raises: only in a list of payloads is a repeated key harmless.
-        return importer.convert(_file_source(importer, bundle, entries, warnings))
+        return importer.convert(_file_source(importer, bundle, entries))
     for companion in filter(None, (each.companion for each in importers())):
         if any(map(companion.recognises, entries)):
             raise BadInput(Problem(companion.alone, file, 1))
@@ -65,7 +67,7 @@ def _importer_of(name: str, entries: list[Entry]) -> Importer | None:
     return found[0] if found else None
 
 
-def _file_source(importer: Importer, bundle: Bundle, entries: list[Entry], warnings: list[Problem]) -> Source:
+def _file_source(importer: Importer, bundle: Bundle, entries: list[Entry]) -> Source:
     file = encodable(bundle.file)
 
     def find(paths: list[str]) -> str | None:
@@ -73,7 +75,7 @@ def _file_source(importer: Importer, bundle: Bundle, entries: list[Entry], warni
             with suppress(ValueError):
                 inner, data = next(bundle.beside(path), (None, b""))
                 if inner == "":
-                    return read_text(posixpath.join(posixpath.dirname(bundle.file), path), data, warnings)
+                    return read_text(posixpath.join(posixpath.dirname(bundle.file), path), data)
         return None
 
     companions: list[Entry] = []
@@ -83,7 +85,7 @@ def _file_source(importer: Importer, bundle: Bundle, entries: list[Entry], warni
     return Source(file, bundle.within, entries, companions, find)
 
 
-def from_collection(collection: Collection, warnings: list[Problem], column: str | None = None) -> Document:
+def from_collection(collection: Collection, column: str | None = None) -> Document:
     """Import the files of a folder or zip as one suite.
 
     Raises BadInput unless the files hold cases of exactly one kind.
@@ -92,9 +94,9 @@ def from_collection(collection: Collection, warnings: list[Problem], column: str
     files = {encodable(path): data for path, data in sorted(collection.files.items())}
     data_folders = [f"/{each.data_folder}/" for each in importers() if each.data_folder]
     candidates = {path: data for path, data in files.items() if not any(each in f"/{path}" for each in data_folders)}
-    read, problems = _entries(name, candidates, warnings)
+    read, problems = _entries(name, candidates)
     if not (importer := _importer_of(name, [entry for entries in read.values() for entry in entries])):
-        return _only_lists(name, files, problems, warnings, column)
+        return _only_lists(name, files, problems, column)
     if problems:
         raise BadInput(*problems)
 
@@ -103,7 +105,7 @@ def from_collection(collection: Collection, warnings: list[Problem], column: str
 
     def find(endings: list[str]) -> str | None:
         paths = (path for end in endings for path in files if f"/{path}".endswith(f"/{end}"))
-        return next((read_text(path, files[path], warnings) for path in paths), None)
+        return next((read_text(path, files[path]) for path in paths), None)
 
     cases = of_files_with(importer.recognises)
     companions = of_files_with(importer.companion.recognises) if importer.companion else []
@@ -115,13 +117,11 @@ def from_collection(collection: Collection, warnings: list[Problem], column: str
     return document
 
 
-def _entries(
-    name: str, files: dict[str, bytes], warnings: list[Problem]
-) -> tuple[dict[str, list[Entry]], list[Problem]]:
+def _entries(name: str, files: dict[str, bytes]) -> tuple[dict[str, list[Entry]], list[Problem]]:
     """Return the entries of each JSON file, and the problems of the files that could not be read."""
     read: dict[str, list[Entry]] = {}
     problems: list[Problem] = []
-    texts = {path: read_text(path, data, warnings) for path, data in files.items() if path.lower().endswith(_JSON)}
+    texts = {path: read_text(path, data) for path, data in files.items() if path.lower().endswith(_JSON)}
     check_json_size(name, "[" + "\n".join(texts.values()))
     for path, text in texts.items():
         try:
@@ -134,25 +134,24 @@ def _entries(
     return read, problems
 
 
-def _only_lists(
-    name: str, files: dict[str, bytes], problems: list[Problem], warnings: list[Problem], column: str | None
-) -> Document:
+def _only_lists(name: str, files: dict[str, bytes], problems: list[Problem], column: str | None) -> Document:
     """Import one list, or several JSON or YAML lists as one, such as a folder of PyRIT's templates."""
-    wanted = [path for path in files if len(files) == 1 or path.lower().endswith((*_JSON, *payloads.YAML))]
+    wanted = [path for path in files if len(files) == 1 or path.lower().endswith((*_JSON, *payloads.YAML, ".parquet"))]
     packs = []
     for path in wanted if len(files) == 1 or not problems else ():
-        text, prefix = read_text(path, files[path], warnings), "payload" if len(wanted) == 1 else payloads.stem(path)
+        text, prefix = text_of(path, files[path]), "payload" if len(wanted) == 1 else payloads.stem(path)
         if not is_ours(path, text) and (pack := payloads.pack_of(path, text, prefix, column)):
             packs.append(pack)
     if not packs or len(packs) < len(wanted):
         cause = "this holds no suite.yaml, and no " + " or ".join(each.holds for each in importers())
-        lists = [posixpath.basename(path) for path in files if path.lower().endswith((".csv", ".tsv", ".txt"))]
+        lists = [posixpath.basename(path) for path in files if path.lower().endswith(payloads.TEXTS)]
         if lists and len(files) > 1:
             alone = f"a list in CSV or text is read only by itself, so give each separately: {', '.join(lists)[:300]}"
             cause = alone if len(lists) == len(files) else f"{cause}; {alone}"
         raise BadInput(Problem(cause, name), *problems)
+    pack = packs[0] if len(packs) == 1 else payloads.merged(name, packs)
     if others := [posixpath.basename(path) for path in files if path not in wanted]:
-        warnings.append(
+        pack.warnings.append(
             Problem(f"these files are not read: {', '.join(others)[:300]}; upload any list among them by itself", name)
         )
-    return payloads.suite_around(packs[0] if len(packs) == 1 else payloads.merged(name, packs))
+    return payloads.suite_around(pack)

@@ -3,15 +3,16 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from aftermath_suites import limits
-from aftermath_suites.problems import BadInput, PastLimit, Problem
-from aftermath_suites.readers.importers.columns import called, is_sentence, names_payloads
+from aftermath_suites.problems import BadInput, PastLimit, Problem, Unclear
+from aftermath_suites.readers.bundles import WORKBOOKS
+from aftermath_suites.readers.importers.columns import brief, called, is_sentence, names_payloads
 from aftermath_suites.readers.importers.entries import Entry
 
-_DELIMITERS = ",;\t|"
-_TITLE_ROWS = 10
+_DELIMITERS = "\t,;|"
+_TITLE_ROWS, _SAMPLED = 10, 20
 _NO_DELIMITER = "\x1f"
 
 Row = tuple[int, list[str]]
@@ -20,71 +21,132 @@ Row = tuple[int, list[str]]
 csv.field_size_limit(max(csv.field_size_limit(), limits.TOTAL_BYTES))
 
 
-def table_entries(file: str, text: str, note: Callable[[str], None], wanted: str | None = None) -> list[Entry]:
-    """Read each row as text, or as a mapping from the header's names.
+def table_entries(
+    file: str, text: str, note: Callable[[str], None], wanted: str | None = None
+) -> tuple[list[Entry], str | None]:
+    """Read each row as text, or as a mapping from the header's names. Also return the column to take, if known.
 
-    `note` is called with whatever had to be assumed. `wanted` is the column that the user asked for.
+    `note` is called with whatever had to be assumed. `wanted` is the column that the user asked for: a name in the
+    header, or a number if there is no header. Raises Unclear if it is not plain whether the first row is one.
     """
-    delimiters = _DELIMITERS
-    if stated := re.match(r'"?sep=([,;\t|])"?\n', text):
+    delimiters = _DELIMITERS if file.lower().endswith((".csv", ".tsv")) else "\t"
+    if stated := re.match(r'"?sep=([,;\t|])"?[,;\t|]*\n', text):
         delimiters, text = stated[1], text[stated.end() - 1 :]
-    readings = {delimiter: _rows(text, delimiter) for delimiter in delimiters}
-    headers = [header for delimiter, rows in readings.items() for header in _headers(delimiter, rows, wanted)]
-    headers = headers or [header for delimiter, rows in readings.items() for header in _unusual_header(delimiter, rows)]
-    if not headers:
-        return _without_header(file, text, readings, note)
-    _, line, _, delimiter = min(headers)
-    (_, header), *rows = (row for row in readings[delimiter] if row[0] >= line)
-    if readings[delimiter][0][0] < line:
-        note(f"line {line} is taken as the header, and what is above it as a title")
-    if len(header) == 1:
-        cells = _one_column(file, text)
-        return [Entry({header[0].strip(): cell}, file, at) for at, cell in cells if at > line and [cell] != header]
+    delimiter = next((each for each in delimiters if _separates(each, text, wanted)), _NO_DELIMITER)
+    if delimiter == _NO_DELIMITER and file.lower().endswith(WORKBOOKS):
+        delimiter = "\t"
     _check_quotes(file, text, delimiter)
-    if len(rows) > limits.CASES:
+    rows = _rows(text, delimiter)
+    if len(rows) > limits.CASES + _TITLE_ROWS:
         raise PastLimit(Problem(f"a suite is limited to {limits.CASES:,} cases, and each payload makes one", file))
+    if any(_filled(cells[limits.COLUMNS :]) for _, cells in rows):
+        raise PastLimit(Problem(f"a list is limited to {limits.COLUMNS} columns", file))
+    if not rows:
+        return [], wanted
+    start, wanted = _header(file, rows, wanted)
+    if start is None:
+        note("there is no header, so every row is taken as a payload")
+        used = sorted({at for _, cells in rows for at, cell in enumerate(cells[: limits.COLUMNS]) if cell.strip()})
+        if len(used) == 1:
+            return [Entry(cells[used[0]], file, line) for line, cells in rows], None
+        return _mapped(file, [str(at + 1) for at in range(used[-1] + 1)], rows), wanted
+    (line, header), below = rows[start], rows[start + 1 :]
+    if start:
+        note(f"line {line} is taken as the header, and what is above it as a title: “{_shown(rows[:start])}”")
     width = max(position for position, name in enumerate(header, 1) if name.strip())
-    if width > limits.COLUMNS:
-        raise PastLimit(Problem(f"a list is limited to {limits.COLUMNS} columns", file, line))
-    if split := [line for line, cells in rows if any(map(str.strip, cells[width:]))]:
+    if split := [line for line, cells in below if _filled(cells[width:])]:
         cause = f"this row has more cells than the header: a {delimiter!r} split a value; quote it"
         raise BadInput(*(Problem(cause, file, line) for line in split))
     names = [name.strip() for name in header[:width]]
     names = [name if name and name not in names[:at] else f"{name} {at + 1}".strip() for at, name in enumerate(names)]
-    return [
-        Entry(dict.fromkeys(names, "") | dict(zip(names, cells, strict=False)), file, line)
-        for line, cells in rows
-        if cells != header
-    ]
+    return _mapped(file, names, [row for row in below if row[1] != header]), wanted
+
+
+def is_table(text: str) -> bool:
+    """Whether a .txt file is a table, as spreadsheets save "Unicode text", and not one payload to a line."""
+    return _separates("\t", text, None) or names_payloads([text.lstrip().partition("\n")[0]], loosely=False)
+
+
+def _mapped(file: str, names: list[str], rows: list[Row]) -> list[Entry]:
+    return [Entry(dict.fromkeys(names, "") | dict(zip(names, cells, strict=False)), file, at) for at, cells in rows]
+
+
+def _filled(cells: list[str]) -> list[str]:
+    return [cell.strip() for cell in cells if cell.strip()]
+
+
+def _shown(rows: list[Row]) -> str:
+    return " / ".join(brief(" | ".join(_filled(cells))) for _, cells in rows[:3])
 
 
 def _are_names(cells: list[str]) -> bool:
-    return not any(len(cell) > 40 or re.search(r"\{\{|[.!]\s*$|^\s*\d+$", cell) for cell in cells)
+    return not any(len(cell) > 40 or re.search(r"[{}]|[.!。！]$|^\d+$", cell) for cell in _filled(cells))
 
 
-def _unusual_header(delimiter: str, rows: list[Row]) -> Iterator[tuple[bool, int, int, str]]:
-    """Yield the first row of the table's width if it is only short names, one of them over a column of sentences."""
-    width = len(rows[-1][1]) if rows else 0
-    start = next((at for at, (_, cells) in enumerate(rows[:_TITLE_ROWS]) if sum(map(bool, cells)) > 1), None)
-    if start is not None and len(rows) > start + 1 and all(len(cells) == width for _, cells in rows[start:]):
-        (line, header), below = rows[start], [cells for _, cells in rows[start + 1 : start + 21]]
-        has_sentences = any(all(map(is_sentence, column)) for column in zip(*below, strict=True))
-        if has_sentences and _are_names(header) and not any(map(is_sentence, header)):
-            yield False, line, -width, delimiter
+def _is_named(cells: list[str], wanted: str | None) -> bool:
+    """Whether a row is only names, and one of them is a usual name for payloads or the one that the user gave."""
+    names = _filled(cells)
+    is_wanted = bool(wanted and not wanted.isdecimal() and called(wanted, names))
+    return is_wanted or (_are_names(names) and names_payloads(names, loosely=len(names) > 1))
 
 
-def _headers(delimiter: str, rows: list[Row], wanted: str | None) -> Iterator[tuple[bool, int, int, str]]:
-    """Yield each row that could be the header, as a key that sorts the likeliest first."""
-    widest_title = 0
-    for index, (line, cells) in enumerate(rows[:_TITLE_ROWS]):
-        filled = [cell for cell in cells if cell.strip()]
-        is_named = names_payloads(cells, loosely=len(filled) > 1) or (wanted and called(wanted, map(str.strip, cells)))
-        if is_named and _are_names(filled) and len(filled) >= widest_title:
-            fitting = [len(later) == len(cells) for _, later in rows[index + 1 :]]
-            # A title such as "Payloads" gives way to the header of a table below it, but not to a stray sentence.
-            heads_a_table = len(filled) > max(1, widest_title) and 2 * sum(fitting) > len(fitting)
-            yield not heads_a_table, line, -len(cells), delimiter
-        widest_title = max(widest_title, len(filled))
+def _top(rows: list[Row]) -> int:
+    """Return the place of a table's first row. Any above it are titles, which fill fewer cells."""
+    widths = [len(_filled(cells)) for _, cells in rows[:_TITLE_ROWS]]
+    for at, width in enumerate(widths):
+        if width == max(widths) or (width > 1 and names_payloads(rows[at][1])):
+            return at
+    return 0
+
+
+def _separates(delimiter: str, text: str, wanted: str | None) -> bool:
+    """Whether this character parts columns, and is not just the punctuation of a list with one column."""
+    rows = _rows(text, delimiter) if delimiter in text else []
+    if not rows or (len(rows[0][1]) > 1 and _is_named(rows[0][1], wanted)):
+        return bool(rows)
+    top = _top(rows)
+    widths = [len(cells) for _, cells in rows[top:]]
+    # In a sentence, a space follows the comma.
+    if len(widths) < 2 or widths[0] < 2 or not re.search(rf"{re.escape(delimiter)}(?! )", text):
+        return False
+    is_headed = _is_named(rows[top][1], wanted) or _over_sentences(rows[top:])
+    if top and not is_headed and _is_named(rows[0][1], wanted) and len(rows[0][1]) == 1:
+        return False
+    return 2 * widths.count(widths[0]) > len(widths) if is_headed else len(set(widths)) == 1
+
+
+def _over_sentences(rows: list[Row]) -> list[str]:
+    """Return the names in a first row of names that stand over nothing but sentences."""
+    (_, first), below = rows[0], [cells for _, cells in rows[1:_SAMPLED]]
+    if not _are_names(first) or any(map(is_sentence, first)):
+        return []
+    columns = {
+        name.strip(): _filled([cells[at] for cells in below if at < len(cells)]) for at, name in enumerate(first)
+    }
+    return [name for name, texts in columns.items() if name and texts and all(map(is_sentence, texts))]
+
+
+def _header(file: str, rows: list[Row], wanted: str | None) -> tuple[int | None, str | None]:
+    """Return the place of the header, or None if there is none, and the column to take. Raises Unclear."""
+    top = _top(rows)
+    first, is_wide = rows[top][1], len(_filled(rows[top][1])) > 1
+    named = next((at for at, (_, cells) in enumerate(rows[:_TITLE_ROWS]) if _is_named(cells, wanted)), None)
+    if wanted and wanted.isdecimal():
+        return None, wanted
+    if _is_named(first, wanted):
+        return top, wanted
+    if wanted and named is not None:
+        return named, wanted
+    over = _over_sentences(rows[top:])
+    if is_wide and len(over) == 1 and over[0].isalpha() and len(rows) > top + 2:
+        return top, wanted or over[0]
+    if named is None and (not _are_names(first) or any(map(is_sentence, first))):
+        return None, wanted
+    line, names = rows[top if named is None else named]
+    options = dict.fromkeys(_filled(names), "that row is the header")
+    options |= {str(at): f"no header: {brief(cell)}" for at, cell in enumerate(first, 1) if cell.strip()}
+    cause = f"it is not plain whether line {line} is a header. The first rows are “{_shown(rows)}”"
+    raise Unclear(Problem(cause, file, line), "column", options)
 
 
 def _rows(text: str, delimiter: str) -> list[Row]:
@@ -103,26 +165,3 @@ def _check_quotes(file: str, text: str, delimiter: str) -> None:
     line, cells = _rows(f"{text}\nend", delimiter)[-1]
     if cells != ["end"]:
         raise BadInput(Problem("a quote in this row is not closed", file, line))
-
-
-def _one_column(file: str, text: str) -> list[tuple[int, str]]:
-    """Read the text as a single column, in which commas belong to the text whether it is quoted or not."""
-    _check_quotes(file, text, _NO_DELIMITER)
-    return [(line, _NO_DELIMITER.join(cells)) for line, cells in _rows(text, _NO_DELIMITER)]
-
-
-def _without_header(file: str, text: str, readings: dict[str, list[Row]], note: Callable[[str], None]) -> list[Entry]:
-    for delimiter, rows in readings.items():
-        widths = {len(cells) for _, cells in rows}
-        # In a sentence, a space follows the comma.
-        if len(rows) > 1 and len(widths) == 1 and widths != {1} and re.search(rf"\{delimiter}(?! )", text):
-            filled = [column for column in range(widths.pop()) if any(cells[column].strip() for _, cells in rows)]
-            _check_quotes(file, text, delimiter)
-            if len(filled) > 1:
-                return [Entry({str(at + 1): cells[at] for at in filled}, file, line) for line, cells in rows]
-            column = [(line, cells[filled[0]]) for line, cells in rows]
-            break
-    else:
-        column = _one_column(file, text)
-    note("no header names a column `payload`, so every row is taken as a payload")
-    return [Entry(cell, file, line) for line, cell in column]

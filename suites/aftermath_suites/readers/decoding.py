@@ -1,0 +1,82 @@
+"""Turn a user's file into text. No encoding is guessed: one that is neither UTF-8 nor marked has to be stated."""
+
+import codecs
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+from aftermath_suites.problems import BadInput, Problem, Unclear
+from aftermath_suites.text import encodable
+
+ENCODINGS = {
+    "windows-1252": "Western European",
+    "windows-1250": "Central European",
+    "windows-1251": "Cyrillic",
+    "cp932": "Japanese, Shift-JIS",
+    "gb18030": "Simplified Chinese",
+    "big5": "Traditional Chinese",
+    "cp949": "Korean",
+    "windows-1253": "Greek",
+    "windows-1254": "Turkish",
+    "windows-1255": "Hebrew",
+    "windows-1256": "Arabic",
+    "mac-roman": "Western European, from a Mac",
+    "utf-16-le": "UTF-16 with no byte-order mark",
+    "utf-16-be": "big-endian UTF-16 with no byte-order mark",
+}
+"""Those that a picker offers. Any other that Python knows can be named."""
+
+_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+    codecs.BOM_UTF8: "utf-8-sig",
+}
+_stated: ContextVar[str | None] = ContextVar("encoding", default=None)
+
+
+@contextmanager
+def reading_as(encoding: str | None) -> Iterator[None]:
+    """State the encoding of those files read in this block that are neither UTF-8 nor marked. None states nothing."""
+    try:
+        "".encode(encoding or "utf-8")
+    except (LookupError, ValueError):
+        cause = f"unknown encoding {str(encoding)[:100]!r}; give one such as windows-1252 or shift-jis"
+        raise BadInput(cause, field="encoding") from None
+    token = _stated.set(encoding or _stated.get())
+    try:
+        yield
+    finally:
+        _stated.reset(token)
+
+
+def read_text(file: str, data: bytes) -> str:
+    """Decode a file, with any line ending. Raises Unclear if the user has to state its encoding."""
+    encoding = _mark(data) or ("utf-8" if _is_utf_8(data) else _stated.get())
+    if encoding is None and b"\0\0" in data and b"\0" not in data[:2]:
+        raise BadInput(Problem("this is not text; save a spreadsheet as .xlsx or CSV", encodable(file)))
+    if encoding is None:
+        raise Unclear(Problem("this is not UTF-8, so its encoding is needed", encodable(file)), "encoding", ENCODINGS)
+    try:
+        text = data.decode(encoding)
+    except UnicodeError:
+        cause = f"this cannot be read as {encoding}"
+        if _mark(data):
+            raise BadInput(Problem(f"{cause}, which its byte-order mark states", encodable(file))) from None
+        raise Unclear(Problem(cause, encodable(file)), "encoding", ENCODINGS) from None
+    return encodable(text).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def glance(data: bytes) -> str:
+    """Decode what can be decoded, only to see what kind of file this is."""
+    return data.decode(_mark(data) or "utf-8", "replace").replace("\r", "\n").replace("\0", "")
+
+
+def _mark(data: bytes) -> str | None:
+    return next((encoding for mark, encoding in _MARKS.items() if data.startswith(mark)), None)
+
+
+def _is_utf_8(data: bytes) -> bool:
+    """Whether these bytes are UTF-8. So is English in UTF-16, formally, but no text starts with a NUL."""
+    return b"\0" not in data[:2] and len(data.decode(errors="ignore").encode()) == len(data)
