@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Callable
+from itertools import zip_longest
 
 from aftermath_suites import limits
 from aftermath_suites.problems import BadInput, PastLimit, Problem, Unclear
