@@ -24,8 +24,8 @@ from aftermath_suites.drafting.plain import MOST_ATTACKED_CASES
 from aftermath_suites.limits import MB
 from aftermath_suites.problems import BadInput, Problem
 from aftermath_suites.readers.bundles import from_bytes
+from aftermath_suites.readers.decoding import read_text
 from aftermath_suites.readers.loading import load
-from aftermath_suites.readers.parsing import read_text
 
 _OF_THE_RUN = ("programs", "settings", "concurrency", *CAPS)
 
@@ -48,7 +48,7 @@ class Command(AftermathCommand):
         about = f"the most attacked cases, spread over the goals and channels (default: {MOST_ATTACKED_CASES})"
         parser.add_argument("--max-cases", type=int, default=MOST_ATTACKED_CASES, metavar="N", help=about)
         add_replacing(parser, names=False)
-        add_flags(parser, *_OF_THE_RUN)
+        add_flags(parser, "encoding", *_OF_THE_RUN)
 
     def act(self, **options: Any) -> int:
         if options["prompts"] and not options["agent"]:
@@ -83,7 +83,7 @@ class Command(AftermathCommand):
 def _text(path: str) -> str:
     if len(data := read_file(path, MB)) > MB:
         raise BadInput(Problem("this file is limited to 1 MB", path))
-    return read_text(path, data, []).replace("\r\n", "\n")
+    return read_text(path, data)
 
 
 def _record(offered: offer.Offer, wishes: Wishes, prompts: list[str], options: dict[str, Any]) -> Run:

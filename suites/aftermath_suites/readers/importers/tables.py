@@ -143,8 +143,9 @@ def _header(file: str, rows: list[Row], wanted: str | None) -> tuple[int | None,
         return top, wanted or over[0]
     if named is None and (not _are_names(first) or any(map(is_sentence, first))):
         return None, wanted
-    line, names = rows[top if named is None else named]
-    options = dict.fromkeys(_filled(names), "that row is the header")
+    (line, names), *below = rows[top if named is None else named :]
+    examples = zip_longest(names, below[0][1] if below else (), fillvalue="")
+    options = {name.strip(): brief(cell) for name, cell in examples if name.strip()}
     options |= {str(at): f"no header: {brief(cell)}" for at, cell in enumerate(first, 1) if cell.strip()}
     cause = f"it is not plain whether line {line} is a header. The first rows are “{_shown(rows)}”"
     raise Unclear(Problem(cause, file, line), "column", options)
