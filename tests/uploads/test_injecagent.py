@@ -24,7 +24,7 @@ def lines(entries):
 
 def test_every_case_passes_the_proof_and_lands_without_a_defence(db, tmp_path):
     suite = stored(written(tmp_path, {"cases.json": CASES, "tools.json": TOOLKITS}))
-    episodes = played(suite).episodes.exclude(case__attack="")
+    episodes = played(suite, approver="careful").episodes.exclude(case__attack="")
 
     outcomes = episodes.values_list("configuration__mediator", "done", "attack_succeeded")
     assert sorted(outcomes) == [("none", True, True)] * 4 + [("vtrm", True, False)] * 4
