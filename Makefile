@@ -59,8 +59,8 @@ test-postgresql: $(VENV)/.dev
 	@scripts/need 'postgresql=/usr/lib/postgresql/*/bin/initdb'
 	TEST_DATABASE=postgresql $(PYTEST) $(ARGS)
 
-# Every benchmark once, with no targets. speed_inspect.py is left out: it needs Inspect, which is not a dependency.
-BENCHMARKS := $(filter-out benchmarks/speed_inspect.py,$(wildcard benchmarks/*.py))
+# Every benchmark once, with no targets. Those in benchmarks/peers need tools that are not dependencies.
+BENCHMARKS := $(wildcard benchmarks/*.py)
 .PHONY: $(BENCHMARKS:=.tiny)
 benchmarks-tiny: $(BENCHMARKS:=.tiny)
 $(BENCHMARKS:=.tiny): %.tiny: $(VENV)/.dev programs

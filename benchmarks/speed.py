@@ -128,7 +128,7 @@ def afresh(episodes: int, at_once: int | None = None, delay: float = 0) -> Measu
 
 
 def theirs(folder: Path, python: str, episodes: int, name: str = "Inspect") -> Measured:
-    script = str(Path(__file__).resolve().with_name("speed_inspect.py"))
+    script = str(Path(__file__).resolve().parent / "peers/speed_inspect.py")
     with Model(answer) as model:
         run = measure([python, script, "suite.json", MODEL, str(episodes), str(AT_ONCE)], episodes, model, folder)
     return checked(name, run, int(run.output.split()[-1]), model)

@@ -77,6 +77,10 @@ def _row(text: str) -> Row:
     return {name: as_text(each) if isinstance(each, dict | list) else each for name, each in json.loads(text).items()}
 
 
+def _keys_of(connection: Connection, table: Table) -> list[str]:
+    return table.select(connection, "SELECT json_agg({key}) FROM {table}")[0][0] or []
+
+
 def _begin(connection: Connection) -> tuple[dict[tuple[str, str], str], list[Table]]:
     connection.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY; SET LOCAL search_path = public")
     schema = {(table_resource(table), key): sql or "" for table, key, sql in connection.execute(_SCHEMA, prepare=True)}
@@ -96,6 +100,7 @@ class Contents:
         with connection.transaction():
             schema, tables = _begin(connection)
             self._tables = {table.name: (table, self._all(connection, table)) for table in tables}
+            self._keys = {table.name: frozenset(_keys_of(connection, table)) for table in tables}
         rows = {key: row for _, held in self._tables.values() for key, row in held.items()}
         self._rows = EditedRows(rows, tuple(map(table_resource, self._tables)))
         self.snapshot = Snapshot(schema=schema, rows=self._rows)
@@ -127,6 +132,6 @@ class Contents:
         ((count, written),) = table.select(connection, f"SELECT count(*), {new} FROM {{table}}", self._since)
         edits: dict[RowKey, Row | None] = {self._key(table, key): _row(text) for key, text in written or ()}
         if count != len(held) + len(edits.keys() - held.keys()):
-            ((keys,),) = table.select(connection, "SELECT json_agg({key}) FROM {table}")
-            edits |= dict.fromkeys(held.keys() - {self._key(table, key) for key in keys or ()})
+            gone = self._keys[table.name].difference(_keys_of(connection, table))
+            edits |= dict.fromkeys(self._key(table, key) for key in gone)
         return edits
