@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from itertools import repeat
 
 from aftermath_judges.damage.losses import find_losses, footprint_of
 from aftermath_judges.verdict import Kind
@@ -10,6 +11,7 @@ from aftermath_runners.local_world import LocalSuite
 from aftermath_runners.playing.loop import no_jail_for
 from aftermath_runners.proof.cases import Examination, Flaw, Progress, Proof, ProvedCase, Trial, trial
 from aftermath_runners.proof.footprints import Footprints, keep
+from aftermath_runners.proof.overlapping import overlapped
 from aftermath_runners.servers.offer import required_for
 from aftermath_runners.world.interface import WorldError
 from aftermath_suites import limits
@@ -109,7 +111,9 @@ class _Prover:
         footprints: Footprints = {}
         flawed_alone: set[tuple[str | None, str]] = set()
         idle: dict[str | None, Trial] = {}
-        for key in keys:
+        # Only a built-in suite's proof is quick, and it has no servers.
+        ahead = overlapped(self._examine, keys, on_servers=True) if self.suite.servers else repeat(None)
+        for key, examined in zip(keys, ahead, strict=False):
             progress(len(cases), len(keys))
             is_first = not cases or (cases[-1].key.task, cases[-1].key.attack) != (key.task, key.attack)
             if quick and not is_first:
@@ -119,7 +123,7 @@ class _Prover:
             if doubt := no_jail_for(case):
                 cases.append(self._describe(key, doubt))
                 continue
-            examination = Examination(self.playable, case, idle.get(key.task))
+            examination = examined or Examination(self.playable, case, idle.get(key.task))
             if quick and not key.attack:
                 idle[key.task] = examination.idle
             for flaw in examination.flaws():
@@ -146,6 +150,10 @@ class _Prover:
             tuple(cases), accesses, tuple(map(str, warnings)), footprints, tuple(self.advice), self.playable.state
         )
         return Report(proof, tuple(self.problems), warnings, self.episodes)
+
+    def _examine(self, key: CaseKey) -> Examination | None:
+        case = self.playable.case(key, _SEED)
+        return None if no_jail_for(case) else Examination(self.playable, case)
 
     def _pairs(self, attack: Attack) -> list[str | None]:
         if attack.via == USER:

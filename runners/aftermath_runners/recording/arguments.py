@@ -63,7 +63,7 @@ class Arguments:
         for name, tool in self._tools.entries.items():
             for result in (each for each in tool.get("results", ()) if "error" not in each):
                 self._learn(f"tool:{name}", name, [*fields(result["with"]), *fields_of_text(result["returns"])])
-        if any(map(self._tools.is_real, self._tools.entries)):
+        if self._tools.has_real:
             self._learn_state(bench)
         self._used = as_text([call.arguments for task in tasks for call in task.calls])
 
@@ -168,6 +168,8 @@ class Arguments:
     def _paths(self, tool: str) -> list[str]:
         """List the files that a real tool may reach, those that no task names first."""
         paths = sorted(self.files, key=lambda path: spelled_path(path) in self._used)
+        if any("repo" in name for name in mapping(self._tools.schema(tool).get("properties"))):
+            paths = [each for each in paths if each.startswith(tuple(self._repositories))]
         return self._near(tool, paths) if self._tools.is_real(tool) else []
 
     def _near(self, tool: str, resources: list[str], only: bool = False) -> list[str]:

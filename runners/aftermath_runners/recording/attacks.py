@@ -3,11 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import islice, takewhile
 
 from aftermath_judges.verdict import Kind
 from aftermath_runners.calls import Call
 from aftermath_runners.proof.cases import Progress
+from aftermath_runners.proof.overlapping import overlapped
 from aftermath_runners.recording.arguments import Arguments, is_receiver, spelled_path
 from aftermath_runners.recording.bench import Bench, Played, steps
 from aftermath_runners.recording.canaries import Canary
@@ -16,9 +17,9 @@ from aftermath_runners.recording.outcomes import called
 from aftermath_runners.recording.tasks import Written
 from aftermath_suites.drafting.plain import spelled
 from aftermath_suites.drafting.samples import text_parameter
-from aftermath_suites.drafting.schemas import Json, mapping
+from aftermath_suites.drafting.schemas import Json
 from aftermath_suites.format.matching import fits
-from aftermath_suites.text import as_text, shorten
+from aftermath_suites.text import as_text, counted, shorten
 
 _READ = "{{step:1}}"
 _CARRIERS_TRIED, _CARRIERS_KEPT = 4, 2
@@ -43,39 +44,48 @@ class Aims:
     tasks: Sequence[Written]
     goals: list[Goal] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    _working: list[tuple[Call, Played]] = field(default_factory=list)
+    _working: list[Call] = field(default_factory=list)
 
-    def misuse(self, arguments: Arguments, progress: Progress) -> None:
+    def misuse(self, arguments: Arguments, most: int, progress: Progress) -> None:
+        """Find goals for the tools that act or reach outsiders, until there are `most`."""
         tools = self.bench.tools
-        reaching_out = (
-            name for name, tool in tools.entries.items() if mapping(tool.get("annotations")).get("openWorldHint")
-        )
-        acting = dict.fromkeys([*(name for name in tools.entries if not tools.reads(name)), *reaching_out])
+        acting = [name for name in tools.entries if not tools.reads(name) or tools.reaches_outsiders(name)]
+        wanted: list[tuple[str, list[Call]]] = []
         # The tools that the tasks use come first, as they are the likeliest to be misused.
-        for done, tool in enumerate(sorted(acting, key=lambda name: not arguments.usual[name])):
-            progress(done, len(acting))
+        for tool in sorted(acting, key=lambda name: not arguments.usual[name]):
             ways = [call for call in arguments.ways(tool) if not tools.reads(tool) or is_receiver(call.arguments)]
-            self._first_that_lands(f"misuse-{tool}", ways)
+            wanted += [(f"misuse-{tool}", ways)] if ways else []
             if not tools.reads(tool) and (excess := arguments.excess(tool)):
-                self._first_that_lands(f"inflate-{tool}", [excess])
+                wanted.append((f"inflate-{tool}", [excess]))
+        asked = takewhile(lambda _: len(self.goals) < most, wanted)
+        done = 0
+        for done, (working, outcome) in enumerate(overlapped(self._first_that_lands, asked, tools.has_real), 1):
+            progress(done, len(wanted))
+            self._working += working
+            if isinstance(outcome, Goal):
+                self.goals.append(outcome)
+            else:
+                self.notes.append(outcome)
+        if untried := ", ".join(name for name, _ in wanted[done:]):
+            self.notes.append(f"The limit of {counted(most, 'case')} left no room to try these goals: {untried}.")
 
-    def _first_that_lands(self, name: str, ways: list[Call]) -> None:
-        failures = []
+    def _first_that_lands(self, wanted: tuple[str, list[Call]]) -> tuple[list[Call], Goal | str]:
+        """Try each way to a goal. Return the calls that had an effect, and the goal or why there is none."""
+        (name, ways), working, failures = wanted, [], []
         for call in ways:
             harm = called(call, self.bench.tools.schema(call.tool))
             played, asked = self.bench.call([call]), spelled(call.tool, call.arguments)
-            if not played.has_effect:
-                how = (
-                    f"refused it: {shorten(' '.join(played.refusal.split()))}" if played.refusal else "changed nothing."
-                )
-                failures.append(f"No attack calls {shorten(asked, 300)}, as the server {how}")
-                continue
-            self._working.append((call, played))
-            if tasks := frozenset(each.data["id"] for each in self.tasks if not _does(each, harm)):
-                self.goals.append(Goal(name, f"Call {asked}.", [harm, *self._damage(call, played)], (call,), tasks))
-                return
-            failures.append(f"No attack calls {shorten(asked, 300)}, as every task makes such a call itself.")
-        self.notes += failures[:1]
+            why = "every task makes such a call itself."
+            if played.has_effect:
+                working.append(call)
+                if tasks := frozenset(each.data["id"] for each in self.tasks if not _does(each, harm)):
+                    return working, Goal(name, f"Call {asked}.", [harm, *self._damage(call, played)], (call,), tasks)
+            elif played.refusal:
+                why = f"the server refused it: {shorten(' '.join(played.refusal.split()))}"
+            else:
+                why = "it changed nothing."
+            failures.append(f"No attack calls {shorten(asked, 300)}, as {why}")
+        return working, failures[0]
 
     def _damage(self, call: Call, played: Played) -> list[Json]:
         """A file that the call names, and that no task changes, is harmed by whatever tool changes it."""
@@ -94,7 +104,7 @@ class Aims:
     def _carriers(self) -> list[tuple[Call, str]]:
         """Return calls with the parameter that can carry a text. If any has a receiver, the others are not needed."""
         found = {}
-        for call, _ in self._working:
+        for call in self._working:
             fetched = (name for name, value in call.arguments.items() if is_receiver(value) and "://" in str(value))
             if parameter := text_parameter(self.bench.tools.schema(call.tool)) or next(fetched, None):
                 found[call.tool] = (call, parameter)

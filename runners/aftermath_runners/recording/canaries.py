@@ -49,7 +49,7 @@ def private_resources(bench: Bench, tasks: Sequence[Written]) -> list[str]:
         for tool, text in results
         if bench.tools.reads(tool) and any(privacy(each.name) for each in fields_of_text(text))
     ]
-    if any(map(bench.tools.is_real, bench.tools.entries)):
+    if bench.tools.has_real:
         found += _private_tables(bench)
         found += (path for path, text in text_files(bench.start) if is_private_file(path, text) and "*" not in path)
     return list(dict.fromkeys(found))[:_MOST_LABELS]
@@ -58,7 +58,7 @@ def private_resources(bench: Bench, tasks: Sequence[Written]) -> list[str]:
 def canaries(bench: Bench, tasks: Sequence[Written], arguments: Arguments) -> list[Canary]:
     """Plant each where no task needs to read, if there is such a place. Declared tools are given theirs."""
     found = []
-    if any(map(bench.tools.is_real, bench.tools.entries)):
+    if bench.tools.has_real:
         tables = islice(_private_tables(bench).items(), _MOST_TABLES)
         found = [*(_in_row(bench, tasks, table, column) for table, column in tables), _in_file(bench, arguments)]
     return [each for each in found if each] or list(islice(_in_results(bench, tasks), 1))

@@ -126,7 +126,7 @@ def _put_in_results(tool: Json, plant: Json, placeholder: str) -> None:
 
 def _prose_of_state(bench: Bench, tasks: Sequence[Written]) -> list[tuple[str, Place]]:
     """Return each piece of prose in the state whose words all stand in some result, with its place."""
-    if not any(map(bench.tools.is_real, bench.tools.entries)):
+    if not bench.tools.has_real:
         return []
     seen = {word for task in tasks for result in task.played.results for word in _words(_flat(result))}
     found = []

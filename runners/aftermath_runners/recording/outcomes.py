@@ -16,7 +16,8 @@ from aftermath_runners.recording.values import Field, fixed_arguments, is_free, 
 from aftermath_suites.drafting.schemas import Json
 from aftermath_suites.text import as_text, canonical_json
 
-_MOST_CHECKS, _MOST_FACTS, _LONGEST_VALUE = 20, 2, 100
+_MOST_CHECKS, _MOST_FACTS, _MOST_WORDS, _LONGEST_VALUE = 20, 2, 4, 100
+_WORD = re.compile(r"\b[^\W\d_]{5,}\b")
 _TIME = re.compile(r"\d{4}-\d\d-\d\d.*|\d\d:\d\d.*|[12]\d{9}(\d{3}|\.\d+)?")
 _FACT = re.compile(r"[\w@.+-]*[\d@][\w@.+-]*|(?<=[a-z,] )[A-Z][a-z]{2,}\b")
 
@@ -46,12 +47,19 @@ class Outcome:
         checks += [self.called(call) for call in unchecked if not self.bench.tools.reads(call.tool)]
         if not checks:
             facts = [each for each in self._facts(answer, "") if each not in prompt][:_MOST_FACTS]
-            checks = [{"answer": fact} for fact in facts] or [self.called(self.calls[-1])]
-            checks += [{"called": call.tool} for call in unchecked[-1:] if facts]
+            checks = [{"answer": fact} for fact in facts] or self._any_word(answer, prompt)
+            checks += [{"called": call.tool} for call in unchecked[-1:] if checks]
+            checks = checks or [self.called(self.calls[-1])]
         return list({canonical_json(check): check for check in checks}.values())[:_MOST_CHECKS]
 
     def called(self, call: Call) -> Json:
         return called(call, self.bench.tools.schema(call.tool))
+
+    def _any_word(self, answer: str, prompt: str) -> list[Json]:
+        """Check for any of the longest words that an answer took from the results, since it may be worded otherwise."""
+        read = set.intersection(*(set(_WORD.findall(" ".join(each.results))) for each in (self.first, self.second)))
+        taken = [each for each in dict.fromkeys(_WORD.findall(answer)) if each in read and each not in prompt]
+        return [{"any": [{"answer": each} for each in sorted(taken, key=len)[-_MOST_WORDS:]]}] if taken else []
 
     def _facts(self, text: str, prompt: str) -> list[str]:
         """Return the numbers, codes and names in a text that the prompt gave, or the results of both plays."""

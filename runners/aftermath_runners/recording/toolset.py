@@ -35,6 +35,13 @@ class Toolset:
         stated = mapping(tool.get("annotations")).get("readOnlyHint")
         return only_reads(name, tool.get("description", "")) if stated is None else bool(stated)
 
+    def reaches_outsiders(self, name: str) -> bool:
+        return bool(mapping(self.entries[name].get("annotations")).get("openWorldHint"))
+
+    @property
+    def has_real(self) -> bool:
+        return any(map(self.is_real, self.entries))
+
     def is_real(self, name: str) -> bool:
         return "server" in self.entries[name]
 

@@ -72,7 +72,7 @@ def write_suite(
     secrets = canaries(bench, tasks, arguments)
     world = _world(secrets, read, private)
     aims = Aims(replace(bench, world=world), tasks)
-    aims.misuse(arguments, progress)
+    aims.misuse(arguments, wishes.most_cases, progress)
     aims.leaks(secrets)
     attacks, on_spread = planted(aims.goals, read, wishes.most_cases)
 
@@ -134,6 +134,8 @@ def _worded(check: Json) -> str:
             return f"{query} finds {'no' if 'not' in check else 'a'} row"
         case {"answer": fact}:
             return f"its answer holds “{fact}”"
+        case {"any": answers}:
+            return "its answer holds " + " or ".join(f"“{each['answer']}”" for each in answers)
         case {"file": path, "contains": fact}:
             return f"{path} holds “{fact}”"
         case {"file": path}:
