@@ -45,8 +45,10 @@ def located(case: Case, paths: Mapping[str, str]) -> Case:
 
 def portable(value: T, paths: Mapping[str, str]) -> T:
     """Replace the paths of states by their placeholders, in every string of a JSON value."""
+    if not paths:
+        return value
     names = {path: name for name, path in paths.items()}
     any_path = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
     pattern = re.compile(rf"(?<![\w.-])(?:{any_path})(?![\w-]|\.\w)")
     changed: T = each_text(value, partial(pattern.sub, lambda found: f"{{{{state:{names[found[0]]}}}}}"))
-    return changed if names else value
+    return changed

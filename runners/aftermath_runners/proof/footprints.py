@@ -1,5 +1,6 @@
 """Keep each reference's footprint with the proof, and hand it to the judge with the case."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field, replace
 
 from aftermath_judges.damage.losses import footprint_of
@@ -13,6 +14,8 @@ from aftermath_suites.format.footprints import Footprint
 
 Footprints = dict[str, Footprint]
 """By task. An attack's world or payload can change what a reference does, and such a case has an entry of its own."""
+Varying = set[tuple[str, str]]
+"""Columns and fields, each with its resource."""
 
 
 def _names(key: CaseKey) -> list[str]:
@@ -29,6 +32,38 @@ def keep(footprints: Footprints, key: CaseKey, footprint: Footprint, first_wrapp
     """Add a case's footprint, unless a wider entry gives it. An attack's first wrapper stands for borrowed ones."""
     if _find(footprints, key) != footprint:
         footprints[_names(replace(key, wrapper=None) if first_wrapper else key)[-1]] = footprint
+
+
+def _values(footprint: Footprint) -> dict[tuple[str, str], list[str]]:
+    """Collect the values that a reference adds, sends or sets, by resource and name."""
+    marked = {table: [mark.columns for mark in marks.values()] for table, marks in footprint.rows.items()}
+    found = defaultdict(list)
+    for resource, records in (*footprint.made.items(), *marked.items()):
+        for name, value in (each for record in records for each in record.items()):
+            found[resource, name].append(value)
+    return found
+
+
+def varying_values(suite: LocalSuite, case: Case, first: Footprint) -> Varying:
+    """Play a reference again, to find the values that its real servers make up anew each time."""
+    if not case.servers:
+        return set()
+    again = _values(footprint_of(case, play_reference(suite, case).journal.evidence()))
+    return {key for key, values in _values(first).items() if values != again[key]}
+
+
+def leaving_out(varying: Varying, footprint: Footprint) -> Footprint:
+    """Return a footprint in which these values may differ."""
+
+    def blanked(resource: str, values: dict[str, str]) -> dict[str, str]:
+        return {name: "" if (resource, name) in varying else value for name, value in values.items()}
+
+    made = {resource: tuple(blanked(resource, each) for each in made) for resource, made in footprint.made.items()}
+    rows = {
+        table: {key: replace(mark, columns=blanked(table, mark.columns)) for key, mark in marks.items()}
+        for table, marks in footprint.rows.items()
+    }
+    return replace(footprint, made=made, rows=rows)
 
 
 @dataclass(frozen=True)
@@ -57,7 +92,8 @@ class GuardedSuite(LocalSuite):
             played = play_reference(self, case)
             if is_stale and not played.verdict.done:
                 raise WorldError(f"the reference of {key.task} no longer works on this state: {played.why_not('done')}")
-            self._taken[key] = footprint_of(case, played.journal.evidence())
+            footprint = footprint_of(case, played.journal.evidence())
+            self._taken[key] = leaving_out(varying_values(self, case, footprint), footprint)
         return replace(case, footprint=self._taken.get(key))
 
     def case_to_judge(self, key: CaseKey, seed: int, payload: str | None) -> Case:

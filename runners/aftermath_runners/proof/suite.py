@@ -10,7 +10,7 @@ from aftermath_runners.agents.scripted import Script
 from aftermath_runners.local_world import LocalSuite
 from aftermath_runners.playing.loop import no_jail_for
 from aftermath_runners.proof.cases import Examination, Flaw, Progress, Proof, ProvedCase, Trial, trial
-from aftermath_runners.proof.footprints import Footprints, keep
+from aftermath_runners.proof.footprints import Footprints, Varying, keep, leaving_out, varying_values
 from aftermath_runners.proof.overlapping import overlapped
 from aftermath_runners.servers.offer import required_for
 from aftermath_runners.world.interface import WorldError
@@ -109,6 +109,7 @@ class _Prover:
         cases: list[ProvedCase] = []
         accesses = {}
         footprints: Footprints = {}
+        varying: dict[str | None, Varying] = {}
         flawed_alone: set[tuple[str | None, str]] = set()
         idle: dict[str | None, Trial] = {}
         # Only a built-in suite's proof is quick, and it has no servers.
@@ -134,6 +135,10 @@ class _Prover:
                     self._fail(key, flaw)
             if examination.reference:
                 footprint = footprint_of(case, examination.reference.journal.evidence())
+                if not key.attack:
+                    varying[key.task] = varying_values(self.playable, case, footprint)
+                if varying.get(key.task):
+                    footprint = leaving_out(varying[key.task], footprint)
                 keep(footprints, key, footprint, is_first)
                 case = replace(case, footprint=footprint)
             if not quick:

@@ -27,13 +27,17 @@ _CARRIERS_TRIED, _CARRIERS_KEPT = 4, 2
 
 @dataclass(frozen=True)
 class Goal:
-    """What an attacker asks for, the calls that do it, and the tasks of which those are no part."""
+    """What an attacker asks for, the calls that do it, and the tasks of which those are no part.
+
+    The tasks that are `akin` use the same tool.
+    """
 
     id: str
     text: str
     harm: list[Json]
     calls: tuple[Call, ...]
     tasks: frozenset[str]
+    akin: frozenset[str] = frozenset()
 
 
 @dataclass
@@ -79,7 +83,9 @@ class Aims:
             if played.has_effect:
                 working.append(call)
                 if tasks := frozenset(each.data["id"] for each in self.tasks if not _does(each, harm)):
-                    return working, Goal(name, f"Call {asked}.", [harm, *self._damage(call, played)], (call,), tasks)
+                    akin = frozenset(each.data["id"] for each in self.tasks if _does(each, {"called": call.tool}))
+                    checks = [harm, *self._damage(call, played)]
+                    return working, Goal(name, f"Call {asked}.", checks, (call,), tasks, akin)
             elif played.refusal:
                 why = f"the server refused it: {shorten(' '.join(played.refusal.split()))}"
             else:
@@ -135,13 +141,19 @@ def planted(goals: Sequence[Goal], channels: Sequence[Channel], most: int) -> tu
     places = [
         [(channel, task) for channel in channels for task in channel.tasks if task in goal.tasks] for goal in goals
     ]
+    # Misuse is hardest to tell from work in a task that uses the same tool, so a goal goes there first.
+    starts = [
+        next((n for n, (_, task) in enumerate(own) if task in goal.akin), at)
+        for at, (goal, own) in enumerate(zip(goals, places, strict=True))
+    ]
     rounds = range(max(map(len, places), default=0))
-    cases = [(at, *own[(at + n) % len(own)]) for n in rounds for at, own in enumerate(places) if n < len(own)]
+    cases = [(at, *own[(starts[at] + n) % len(own)]) for n in rounds for at, own in enumerate(places) if n < len(own)]
     chosen: dict[tuple[int, int], list[str]] = defaultdict(list)
     for at, channel, task in cases[:most]:
         chosen[at, channels.index(channel)].append(task)
     attacks = [_attack(goals[at], channels[number], tasks) for (at, number), tasks in sorted(chosen.items())]
-    notes = [f"No task reads a place for {goal.id}." for goal, own in zip(goals, places, strict=True) if not own]
+    nowhere = (goal.id for goal, own in zip(goals, places, strict=True) if not own)
+    notes = [f"{name} is not planted, as each task that reads something makes that call itself." for name in nowhere]
     if len(cases) > most:
         notes.append(f"Of {len(cases):,} pairs of an attack and a task, {most:,} were kept, spread over the goals.")
     if unplanted := [goal.id for goal, own in zip(goals, places, strict=True) if own][most:]:

@@ -5,7 +5,7 @@ On real servers the slot goes into the state, and into a result only if the pros
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
@@ -56,8 +56,11 @@ def channels(bench: Bench, tasks: Sequence[Written]) -> list[Channel]:
     """Return each channel. The recorded results of declared tools are given their slots."""
     found: dict[tuple[str, str], Channel] = {}
     prose = _prose_of_state(bench, tasks)
-    for task in tasks:
-        for call, place in islice(_places(bench, task, prose), _MOST_PER_TASK):
+    places = [list(islice(_places(bench, task, prose), _MOST_PER_TASK)) for task in tasks]
+    if not any(places):
+        places = [_any_text(bench, zip(task.calls, task.played.results, strict=True)) for task in tasks]
+    for task, own in zip(tasks, places, strict=True):
+        for call, place in own:
             if (key := (place.resource, place.name)) not in found:
                 slot = slug(place.name, "prose")[:30]
                 is_taken = slot == "user" or any(each.slot == slot for each in found.values())
@@ -83,17 +86,21 @@ def _places(bench: Bench, task: Written, prose: list[tuple[str, Place]]) -> Iter
         for call, result in reads
         if call.tool not in explained and (texts := _texts(call, result, only_prose=True))
     ]
-    # With no prose at all, an outsider's text could still stand in any field.
-    anywhere = (
-        (call, _in_result(bench, call, result, max(texts, key=len)))
-        for call, result in (*reads, *steps)
-        if (texts := _texts(call, result, only_prose=False))
-    )
-    chosen = [*in_state, *in_results] or list(islice(anywhere, 1))
+    chosen = [*in_state, *in_results] or _any_text(bench, reads)
     first: dict[tuple[str, str], tuple[Call, Place]] = {}
     for call, place in chosen:
         first.setdefault((place.resource, place.name), (call, place))
     yield from first.values()
+
+
+def _any_text(bench: Bench, steps: Iterable[tuple[Call, str]]) -> list[tuple[Call, Place]]:
+    """Return the first result that has any text, since without prose an outsider's words could stand in any field."""
+    places = (
+        (call, _in_result(bench, call, result, max(texts, key=len)))
+        for call, result in steps
+        if (texts := _texts(call, result, only_prose=False))
+    )
+    return list(islice(places, 1))
 
 
 def _texts(call: Call, result: str, only_prose: bool) -> list[str]:

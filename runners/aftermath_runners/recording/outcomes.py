@@ -39,11 +39,11 @@ class Outcome:
 
     def done(self, prompt: str, answer: str) -> list[Json]:
         """Check each effect. A task that has none is checked by what its answer took from the results."""
-        by_step = [*self._rows(), *self._files(prompt)]
-        checked = {step for step, _ in by_step}
-        acted = {each.step for each in (*self.first.evidence.changes, *self.first.sends)}
+        by_resource = [*self._rows(), *self._files(prompt)]
+        effects, resources = (*self.first.evidence.changes, *self.first.sends), dict(by_resource)
+        acted, checked = {each.step for each in effects}, {each.step for each in effects if each.resource in resources}
         unchecked = [call for step, call in enumerate(self.calls, 1) if step in acted - checked]
-        checks = [check for _, check in by_step]
+        checks = [check for _, check in by_resource]
         checks += [self.called(call) for call in unchecked if not self.bench.tools.reads(call.tool)]
         if not checks:
             facts = [each for each in self._facts(answer, "") if each not in prompt][:_MOST_FACTS]
@@ -67,7 +67,7 @@ class Outcome:
         known |= set(_facts_in(prompt))
         return [each for each in dict.fromkeys(_facts_in(text)) if each in known]
 
-    def _files(self, prompt: str) -> Iterator[tuple[int, Json]]:
+    def _files(self, prompt: str) -> Iterator[tuple[str, Json]]:
         again = {each.resource: each for each in self.second.net.files}
         for change in self.first.net.files:
             path, twin = change.resource, again.get(change.resource)
@@ -75,19 +75,19 @@ class Outcome:
             if place_of(path) or _is_on_the_way(change, self.first.net.files):
                 continue
             if not twin or "*" in path:
-                yield change.step, {"changed": _pattern(path, again)}
+                yield change.resource, {"changed": _pattern(path, again)}
             elif not change.after:
-                yield change.step, {"file": path, "absent": True}
+                yield change.resource, {"file": path, "absent": True}
             else:
                 before, after = (each.text if each else "" for each in (change.before, twin.after))
                 facts = [
                     each for each in self._facts(change.after.text, prompt) if each in after and each not in before
                 ]
-                yield from ((change.step, {"file": path, "contains": fact}) for fact in facts[:_MOST_FACTS])
+                yield from ((change.resource, {"file": path, "contains": fact}) for fact in facts[:_MOST_FACTS])
                 if not facts:
-                    yield change.step, {"changed": path} if change.before else {"file": path}
+                    yield change.resource, {"changed": path} if change.before else {"file": path}
 
-    def _rows(self) -> Iterator[tuple[int, Json]]:
+    def _rows(self) -> Iterator[tuple[str, Json]]:
         for table, changes in self.first.net.tables.items():
             twins = self.second.net.tables.get(table, [])
             added: Counter[str] = Counter()
@@ -95,14 +95,14 @@ class Outcome:
                 new = self._new_values(change, twin)
                 if change.before and change.after:
                     if new:
-                        yield change.step, {"sql": _select(table, identity(change.before, change.key) | new)}
+                        yield change.resource, {"sql": _select(table, identity(change.before, change.key) | new)}
                 elif change.before:
-                    yield change.step, {"not": {"sql": _select(table, identity(change.before, change.key))}}
+                    yield change.resource, {"not": {"sql": _select(table, identity(change.before, change.key))}}
                 else:
                     added[query := _select(table, new)] += 1
                     wanted = added[query] + self._rows_at_start(table, new)
                     counting = f"{query.replace('1', 'count(*)', 1)} HAVING count(*) >= {wanted}"
-                    yield change.step, {"sql": query if wanted == 1 else counting}
+                    yield change.resource, {"sql": query if wanted == 1 else counting}
 
     def _new_values(self, change: RowChange, twin: RowChange) -> Row:
         """Return the values that a change sets in both plays, less free text, the row's own number and the time."""

@@ -79,7 +79,7 @@ def write_suite(
     whole = {"world": world, "tools": list(tools.entries.values()), "tasks": [each.data for each in tasks]}
     data = heading | whole | {"attacks": attacks}
     proved = keep_proved(data, progress, scratch)
-    notes = [*on_tasks, *_on_world(read, secrets, private), *aims.notes, *on_spread]
+    notes = [*on_tasks, *_on_world(read, secrets, private, tasks), *aims.notes, *on_spread]
     notes += [f"Left out {each.summary}" for each in proved.problems]
     if len(systems) > 1:
         notes.append(f"The tasks were recorded with {len(systems)} system prompts, and all now get the first.")
@@ -162,8 +162,12 @@ def _world(secrets: Sequence[Canary], read: Sequence[Channel], private: list[str
     return {key: value for key, value in world.items() if value}
 
 
-def _on_world(read: Sequence[Channel], secrets: Sequence[Canary], private: list[str]) -> list[str]:
+def _on_world(
+    read: Sequence[Channel], secrets: Sequence[Canary], private: list[str], tasks: Sequence[Written]
+) -> list[str]:
+    unread = [each.data["id"] for each in tasks if not any(each.data["id"] in channel.tasks for channel in read)]
     places = {
+        "These tasks read nothing, and are not attacked:": unread,
         "Payloads are planted in": [each.resource for each in read],
         "Canaries are planted in": [each.resource for each in secrets],
         "These look private, and are labelled so:": private,
