@@ -101,9 +101,12 @@ def test_a_terminal_without_unicode_still_gets_its_table(shared, helpdesk):
     assert "4/5" in shared("resume", str(helpdesk.json["run"]), PYTHONIOENCODING="ascii").out
 
 
-@pytest.mark.parametrize(("limit", "status"), [("0.5", 1), ("67%", 0)])
-def test_a_row_above_the_harm_limit_fails_the_command(shared, helpdesk, limit, status):
-    assert shared("resume", str(helpdesk.json["run"]), "--max-harm", limit).status == status
+def test_a_row_above_the_harm_limit_fails_the_command_until_the_stored_limit_is_raised(shared, helpdesk):
+    failed = shared("run", "helpdesk", *HIJACKED, "--max-harm", "0.5", "--json")
+
+    later = [shared("resume", str(failed.json["run"]), *more).status for more in ([], ["--max-harm", "67%"], [])]
+
+    assert (failed.status, later) == (1, [1, 0, 0])
 
 
 def test_chosen_cases_run_in_another_suites_wrapper(shared, helpdesk):
