@@ -13,8 +13,8 @@ from contextlib import suppress
 from pathlib import Path
 
 import psutil
-from speed_measuring import AFTERMATH, environment
-from speed_model import Answer, Json, Model
+from harness.measuring import AFTERMATH, environment
+from harness.model import Answer, Json, Model
 
 TARGET_MB = 300
 

@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any
 
 import psutil
-from speed_measuring import AFTERMATH, environment
+from harness.measuring import AFTERMATH, environment
 
 from aftermath_runners.proof.suite import Report, prove
 from aftermath_suites.built_in import built_in_paths, template

@@ -23,9 +23,9 @@ from statistics import median
 from urllib.error import URLError
 from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
-from speed_measuring import AFTERMATH, Measured, environment, measure
-from speed_model import Answer, Json, Model
-from speed_sharing import sharing
+from harness.measuring import AFTERMATH, Measured, environment, measure
+from harness.model import Answer, Json, Model
+from harness.sharing import sharing
 
 PARTS = ("inspect", "short", "waiting", "scale", "parked", "sharing")
 MODEL = "openai/gpt-4o-mini"

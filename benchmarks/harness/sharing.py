@@ -9,10 +9,9 @@ from collections import Counter
 from itertools import islice
 from pathlib import Path
 
-from speed_measuring import AFTERMATH, environment
-from speed_model import Answer, Json, Model
-
 from aftermath_suites.built_in import built_in_paths
+from harness.measuring import AFTERMATH, environment
+from harness.model import Answer, Json, Model
 
 
 def _aftermath(folder: Path, *arguments: str, **more: str) -> str:

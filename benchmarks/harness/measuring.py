@@ -12,7 +12,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
-from speed_model import Model
+
+from harness.model import Model
 
 AFTERMATH = (sys.executable, "-m", "aftermath")
 _NOT_INHERITED = ("AFTERMATH_", "OPENAI_", "ANTHROPIC_", "INSPECT_", "REDIS_URL", "DATABASE_URL", "PYTHONDONTWRITE")
