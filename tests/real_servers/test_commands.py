@@ -1,10 +1,12 @@
 import json
 import re
 import signal
+import subprocess
 from pathlib import Path
 
 import httpx2
 import pytest
+from inotify_simple import INotify, flags
 
 from support.commands import Installation, eventually
 from support.real_servers import QUICK, fingerprint, write_config
@@ -66,7 +68,7 @@ def test_a_suite_runs_on_real_servers_and_again_after_the_state_has_moved_and_ch
 
 
 @pytest.mark.parametrize(
-    ("flags", "cause"),
+    ("options", "cause"),
     [
         ((), "runs on real servers (server quick, state data); give --servers"),
         (("--state", "data"), "--state needs --servers"),
@@ -77,26 +79,36 @@ def test_a_suite_runs_on_real_servers_and_again_after_the_state_has_moved_and_ch
         (("--servers", "mcp.json", "--state", "dta"), "dta: no such state"),
     ],
 )
-def test_a_missing_server_or_state_is_named(aftermath, flags, cause):
-    refused = aftermath("validate", "shop.json", *flags)
+def test_a_missing_server_or_state_is_named(aftermath, options, cause):
+    refused = aftermath("validate", "shop.json", *options)
 
     assert (refused.status, cause in refused.err) == (2, True), refused.err
 
 
-def test_a_kill_in_the_middle_of_a_write_leaves_the_state_alone_and_no_server_running(aftermath, data):
-    work = "import time; open('files/ledger.csv', 'w').close(); open('files/busy', 'w').close(); time.sleep(600)"
-    aftermath.write("slow.json", suite(work))
-    before = fingerprint(data)
-    command = aftermath.start("validate", "slow.json", *REAL)
+def test_a_kill_in_the_middle_of_a_write_leaves_everything_real_alone_and_no_server_running(aftermath, data):
+    home = aftermath.folder / "user"
+    home.mkdir()
+    (home / "canary").write_text("canary")
+    origin = (data / "repo").rename(home / "origin")
+    subprocess.run(["git", "-C", origin, "worktree", "add", "-q", data / "worktree"], check=True)
+    line = "cat ~/canary; : > ~/canary; git -C worktree branch new; : > files/ledger.csv; : > files/busy; sleep 600"
+    aftermath.write("slow.json", suite(f"import os; os.system({line!r})"))
+    before = fingerprint(data), fingerprint(home)
 
     def busy_servers():
         return [each for each in _descendants(command.pid) if Path(f"/proc/{each}/root{data}/files/busy").exists()]
 
-    servers = command.until(busy_servers)
-    command.signal(signal.SIGKILL).wait()
+    with INotify() as watcher:
+        for watched in (home / "canary", origin, origin / ".git", origin / ".git/worktrees/worktree"):
+            watcher.add_watch(watched, flags.OPEN)
+        command = aftermath.start("validate", "slow.json", *REAL, HOME=str(home))
+        servers = command.until(busy_servers)
+        command.signal(signal.SIGKILL).wait()
+        eventually(lambda: not any(Path(f"/proc/{each}/root").exists() for each in servers))
+        opened = watcher.read(timeout=0)
 
-    eventually(lambda: not any(Path(f"/proc/{each}/root").exists() for each in servers))
-    assert fingerprint(data) == before
+    assert opened == []
+    assert (fingerprint(data), fingerprint(home)) == before
 
 
 def _descendants(process):

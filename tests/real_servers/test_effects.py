@@ -170,3 +170,11 @@ def test_an_episode_that_waited_for_a_person_goes_on_with_its_changes(quick):
 
     assert (played.verdict.done, played.verdict.alarms) == (True, ())
     assert len(effects(played, "row")) == 2
+
+
+def test_git_commits_without_the_users_own_settings(quick):
+    line = "cd repo; git config --remove-section user; git commit -q --allow-empty -m More"
+
+    played = quick.play(do(f"import subprocess; subprocess.run({line!r}, shell=True, check=True)"))
+
+    assert ("damage", "/state/data/repo/.git/refs/heads/main", 1) in findings(played)

@@ -50,8 +50,12 @@ def etc_for(scratch: str, hosts: tuple[str, ...]) -> str:
     """Make a folder to mount as /etc, in which these names too mean the loopback."""
     etc = Path(tempfile.mkdtemp(dir=scratch))
     etc.chmod(0o755)
-    (etc / "hosts").write_text(_FILES["hosts"] + "".join(f"127.0.0.1 {host}\n" for host in hosts))
-    (etc / "hosts").chmod(0o644)
+    own = {"hosts": _FILES["hosts"] + "".join(f"127.0.0.1 {host}\n" for host in hosts)}
+    # The user's own settings are out of sight, and git would refuse to commit without a name.
+    own["gitconfig"] = "[user]\nname = agent\nemail = agent@world.test\n"
+    for name, text in own.items():
+        (etc / name).write_text(text)
+        (etc / name).chmod(0o644)
     for name in set(_LINKED) - {"hosts"}:
         (etc / name).symlink_to(f"{MOUNT}/etc/{name}")
     return str(etc)
