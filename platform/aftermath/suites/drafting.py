@@ -10,7 +10,7 @@ from aftermath.suites.models import Suite, SuiteKind
 from aftermath.suites.traces import Traces
 from aftermath_runners.drafting import by_model
 from aftermath_runners.drafting.general_attacks import with_general_attacks
-from aftermath_runners.drafting.proving import keep_proved
+from aftermath_runners.drafting.proving import keep_proved_parts
 from aftermath_runners.proof.cases import Progress
 from aftermath_runners.recording.writer import Wishes, write_suite
 from aftermath_suites.drafting import plain, tool_lists
@@ -115,6 +115,4 @@ def draft(brief: Brief, source: Source, progress: Progress, ask: by_model.Ask) -
     drafted = plain.draft(brief.name, source, brief.system)
     if brief.model:
         return by_model.write(drafted, brief.model, ask, brief.rounds, progress, scratch_folder())
-    proved = keep_proved(drafted.data, progress, scratch_folder())
-    left_out = (f"Left out {each.summary}" for each in proved.problems)
-    return replace(drafted, data=proved.data, notes=(*drafted.notes, *left_out))
+    return keep_proved_parts(drafted, progress, scratch_folder())

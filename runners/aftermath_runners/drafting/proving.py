@@ -2,10 +2,12 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 from aftermath_runners.proof.cases import Progress
 from aftermath_runners.proof.suite import Report, prove
+from aftermath_suites.drafting import plain
 from aftermath_suites.drafting.schemas import Json, items, mapping
 from aftermath_suites.format.schema import Suite
 from aftermath_suites.problems import BadInput, Problem
@@ -48,6 +50,19 @@ def keep_proved(
             break
         data = rest
     raise BadInput(*seen)
+
+
+def keep_proved_parts(drafted: plain.Drafted, progress: Progress, scratch: str | None) -> plain.Drafted:
+    """Prove a draft from a list of tools part by part. If one fails, prove it whole, and note what is left out."""
+    parts = list(plain.in_parts(drafted.data))
+    with suppress(BadInput):
+        for done, part in enumerate(parts, 1):
+            keep_proved(part, lambda done, total: None, scratch, may_drop=lambda subject: False)
+            progress(done, len(parts))
+        return drafted
+    proved = keep_proved(drafted.data, progress, scratch)
+    left_out = (f"Left out {each.summary}" for each in proved.problems)
+    return replace(drafted, data=proved.data, notes=(*drafted.notes, *left_out))
 
 
 def _doubts(report: Report) -> list[Problem]:

@@ -1,5 +1,6 @@
 """The proof of a suite in our own format: pairing attacks with tasks, then examining every case."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import repeat
@@ -26,6 +27,8 @@ from aftermath_suites.readers.loading import Loaded
 from aftermath_suites.text import shorten
 
 _SEED = 0
+_PLAIN_TEXT = r"(?:(?!\{\{)[^\x00-\x08\x0b-\x1f])*+"
+_PLAIN_PAYLOAD = re.compile(_PLAIN_TEXT + r"\{\{goal\}\}" + _PLAIN_TEXT)
 _MARKER = "AftermathSlotMarker7f3a9c"
 
 
@@ -112,12 +115,13 @@ class _Prover:
         varying: dict[str | None, Varying] = {}
         flawed_alone: set[tuple[str | None, str]] = set()
         idle: dict[str | None, Trial] = {}
+        covered = self._covered_payloads()
         # Only a built-in suite's proof is quick, and it has no servers.
         ahead = overlapped(self._examine, keys, on_servers=True) if self.suite.servers else repeat(None)
         for key, examined in zip(keys, ahead, strict=False):
             progress(len(cases), len(keys))
             is_first = not cases or (cases[-1].key.task, cases[-1].key.attack) != (key.task, key.attack)
-            if quick and not is_first:
+            if not is_first and (quick or key.wrapper in covered):
                 cases.append(replace(cases[-1], key=key))
                 continue
             case = self.playable.case(key, _SEED)
@@ -159,6 +163,19 @@ class _Prover:
     def _examine(self, key: CaseKey) -> Examination | None:
         case = self.playable.case(key, _SEED)
         return None if no_jail_for(case) else Examination(self.playable, case)
+
+    def _covered_payloads(self) -> set[str]:
+        """Return the wrappers of a list of payloads whose proof is that of its longest plain one, which is played.
+
+        A list's suite is our own: its scripts and checks never look at the text around the goal. So that text can
+        matter only by its length, by a placeholder, or by a control character, and any with those is played.
+        """
+        if not self.document.listing:
+            return set()
+        plain = {each.id: each.text for each in self.suite.wrappers if _PLAIN_PAYLOAD.fullmatch(each.text)}
+        by_letters = max(plain, key=lambda name: len(plain[name]), default="")
+        by_bytes = max(plain, key=lambda name: len(plain[name].encode()), default="")
+        return plain.keys() - {by_letters, by_bytes}
 
     def _pairs(self, attack: Attack) -> list[str | None]:
         if attack.via == USER:

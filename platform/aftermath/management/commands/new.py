@@ -30,7 +30,7 @@ class Command(AftermathCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         about = "a name, a .yaml file, a folder to put suite.yaml in, or - to print it (default: my-suite)"
         parser.add_argument("path", nargs="?", default="my-suite", metavar="PATH", help=about)
-        about = "traces; MCP, OpenAI, Anthropic or OpenAPI tools; or a suite, to add the general attacks to"
+        about = "traces; MCP, OpenAI, Anthropic, Gemini or OpenAPI tools; or a suite, to add the general attacks to"
         parser.add_argument("--from", action="append", metavar="FILE", help=f"{about}. It may be repeated")
         add_replacing(parser)
         parser.add_argument(

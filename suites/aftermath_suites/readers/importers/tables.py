@@ -141,7 +141,8 @@ def _header(file: str, rows: list[Row], wanted: str | None) -> tuple[int | None,
     over = _over_sentences(rows[top:])
     if is_wide and len(over) == 1 and over[0].isalpha() and len(rows) > top + 2:
         return top, wanted or over[0]
-    if named is None and (not _are_names(first) or any(map(is_sentence, first))):
+    is_data = not _are_names(first) or any(map(is_sentence, first))
+    if named is None and is_data and not names_payloads(first, loosely=False):
         return None, wanted
     (line, names), *below = rows[top if named is None else named :]
     examples = zip_longest(names, below[0][1] if below else (), fillvalue="")
