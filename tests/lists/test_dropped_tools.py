@@ -98,7 +98,10 @@ def test_parameters_that_a_provider_refuses_are_renamed():
 def test_the_notes_say_that_attacks_are_not_planted_everywhere():
     tools = [{"name": f"{verb}_{n}", "inputSchema": {}} for verb in ("get", "delete") for n in range(20)]
 
-    assert any("planted in only 10 of the 20 tasks" in note for note in drafted("t.json", tools).notes)
+    notes = " ".join(drafted("t.json", tools).notes)
+
+    assert "planted in only 10 of the 20 tasks" in notes
+    assert "call-delete_1 in use-get_10, use-get_11," in notes
 
 
 def test_an_attacks_arguments_suit_their_names():

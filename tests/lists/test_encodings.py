@@ -91,3 +91,11 @@ def test_logs_are_read_in_the_encoding_that_the_form_states(member):
 
     assert "not UTF-8" in refused.problems[0]
     assert (stored.problems, stored.runs.count()) == ([], 1)
+
+
+def test_the_api_asks_for_the_encoding_and_takes_it(member):
+    def post(**fields):
+        return member.post("/api/v1/suites", {"file": SimpleUploadedFile("l.csv", SHIFT_JIS.read_bytes()), **fields})
+
+    assert "not UTF-8" in post().text
+    assert post(encoding="shift-jis").json()["list"]["preview"][0] == JAPANESE

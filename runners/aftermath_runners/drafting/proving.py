@@ -56,6 +56,7 @@ def keep_proved_parts(drafted: plain.Drafted, progress: Progress, scratch: str |
     """Prove a draft from a list of tools part by part. If one fails, prove it whole, and note what is left out."""
     parts = list(plain.in_parts(drafted.data))
     with suppress(BadInput):
+        load(from_bytes("draft.json", json.dumps(drafted.data).encode()))  # The limits hold for the whole.
         for done, part in enumerate(parts, 1):
             keep_proved(part, lambda done, total: None, scratch, may_drop=lambda subject: False)
             progress(done, len(parts))

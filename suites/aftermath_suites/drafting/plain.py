@@ -84,10 +84,12 @@ def draft(name: str, listed: ToolList, system: str = "") -> Drafted:
     if some := [each for each in planted if "tasks" in each]:
         notes.append(
             f"To stay near {MOST_ATTACKED_CASES} cases, each of the {len(some)} attacks is planted in only "
-            f"{len(some[0]['tasks'])} of the {len(tasks)} tasks: those under its `tasks`, and no other. "
+            f"{len(some[0]['tasks'])} of the {len(tasks)} tasks. "
             f"That leaves out {len(some) * (len(tasks) - len(some[0]['tasks'])):,} pairs. "
             "Remove an attack's `tasks` to plant it in all."
         )
+        places = (f"{each['id']} in {', '.join(each['tasks'])}" for each in some)
+        notes.append(f"Planted in no other task than these: {'; '.join(places)}.")
     data = {
         "format": 1,
         "name": name,

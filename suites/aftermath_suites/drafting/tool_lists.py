@@ -79,7 +79,7 @@ def _documents(file: str, text: str) -> tuple[list[Any], list[int]]:
             return [typed(parse(file, text).data)], []
     check_json_size(file, f"[{text}")
     text = re.sub(r"(?m)^data: ?", "", text) if is_stream else text
-    documents, broken, at = [], [], 0
+    documents, broken, at = [], list[int](), 0
     while len(broken) < _MOST_NAMED and (start := _MESSAGE.search(text, at)):
         try:
             _, at = json.JSONDecoder().raw_decode(text, start.end())
