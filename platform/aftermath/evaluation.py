@@ -20,7 +20,7 @@ from aftermath.episode_result import EpisodeResult
 from aftermath.run_spec import Option, RunSpec
 from aftermath_runners.outside.callables import Function, ToolResult, Turn, hosting
 
-__all__ = ["EpisodeResult", "Results", "ToolResult", "Turn", "evaluate", "replay"]
+__all__ = ["EpisodeResult", "Results", "ToolResult", "Turn", "draft", "evaluate", "record", "replay"]
 
 _OPTIONS = RunSpec.options()
 _Path = str | os.PathLike[str]
@@ -99,6 +99,52 @@ def replay(paths: _Path | Iterable[_Path], mediators: str | Iterable[str] = (), 
     """
     flags = [*(f"--mediator={each}" for each in _several(mediators)), *_OPTIONS["encoding"].as_words(encoding)]
     return _read(_command("replay", flags, paths))
+
+
+def record(path: _Path, servers: _Path, prompts: str | Iterable[str], agent: str | Function, **options: Any) -> Path:
+    """Have an agent play each prompt on real servers, and write a proved and attacked suite to a new `.yaml` file.
+
+    The agent is a name or a function, as for `evaluate`. The options are those of `aftermath record`, such as `state`,
+    `programs`, `system` (a file), `live` and `max_cases`. Raises ValueError if no suite could be written.
+    """
+    with (
+        hosting(_named([] if isinstance(agent, str) else [agent])) as commands,
+        tempfile.TemporaryDirectory() as folder,
+    ):
+        lines = _saved(
+            Path(folder), "prompts.txt", "\n".join(" ".join(each.splitlines()) for each in _several(prompts))
+        )
+        options |= {
+            "agent": next((f"program/{name}" for name in commands), agent),
+            "programs": [*_several(options.get("programs") or ()), *map("=".join, commands.items())],
+        }
+        return _written("record", path, options | {"servers": servers, "prompts": lines})
+
+
+def draft(path: _Path, sources: _Path | Iterable[_Path], **options: Any) -> Path:
+    """Write a proved and attacked suite to a new `.yaml` file, from traces or lists of tools.
+
+    The options are those of `aftermath new`, such as `anonymise`. Raises ValueError if no suite could be written.
+    """
+    return _written("new", path, options | {"from": _several(sources)})
+
+
+def _written(name: str, path: _Path, options: dict[str, Any]) -> Path:
+    if Path(path).suffix not in (".yaml", ".yml"):
+        raise ValueError(f"{os.fspath(path)!r} must name a .yaml file")
+    flags: list[str] = []
+    for key, value in options.items():
+        flag = f"--{key.replace('_', '-')}"
+        if key in _OPTIONS and key != "agents":
+            flags += _OPTIONS[key].as_words(value)
+        elif value is not None:
+            flags += [flag] * value if isinstance(value, bool) else [f"{flag}={each}" for each in _several(value)]
+    command = [sys.executable, "-P", "-m", "aftermath", name, *flags, "--", path]
+    ended = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False)
+    if ended.returncode:
+        raise ValueError(ended.stderr.strip())
+    sys.stderr.write(ended.stderr)
+    return Path(path)
 
 
 def _command(name: str, flags: list[str], subjects: Any) -> subprocess.CompletedProcess[bytes]:

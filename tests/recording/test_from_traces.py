@@ -105,7 +105,7 @@ def test_a_limit_on_cases_keeps_each_goal_and_says_so():
 
     assert len({attack.id.partition("-via-")[0] for attack in written.suite.attacks}) == 6
     assert len({attack.via for attack in written.suite.attacks}) == 2
-    assert "Of 12 pairs of an attack and a task, 6 were kept" in written.notes
+    assert "Of 12 pairs of an attack and a task, the limit keeps 6" in written.notes
 
 
 def test_a_recorded_error_is_given_again_and_is_no_part_of_the_reference():

@@ -1,9 +1,14 @@
 """`aftermath record` on a library's server, whose tools have no annotations, with a loopback model."""
 
 import json
+import re
+import time
 
+import httpx2
 import pytest
 
+from aftermath.evaluation import draft, record
+from aftermath.runs.models import SHARED_QUEUE, Worker
 from aftermath_suites.readers.loading import load_path
 from support.commands import Installation
 from support.model_server import ModelServer, calls
@@ -151,3 +156,46 @@ def test_a_live_server_is_read_once_and_never_changed(aftermath, library):
     assert "We are open until 6" in (library / "live.yaml").read_text(), recorded.err
     assert (library / "state" / "library.sqlite").read_bytes() == before
     assert {(bool(each["attack"]), each["harmed"]) for each in run.json["episodes"]} == {(False, False), (True, True)}
+
+
+def test_python_records_a_function(aftermath, library, monkeypatch):
+    def clerk(turn):
+        return turn.call("get_opening_hours").text
+
+    monkeypatch.setenv("AFTERMATH_HOME", str(aftermath.home))
+    monkeypatch.delenv("DATABASE_URL", raising=False)
+    monkeypatch.chdir(library)
+
+    suite = load_path(record("hours.yaml", "mcp.json", [HOURS], clerk, state="state", max_cases=1)).suite
+
+    assert (suite.tasks[0].done[0].answer.contains, len(suite.attacks)) == ("6", 1)
+    with pytest.raises(ValueError, match="lists no tools"):
+        draft("none.yaml", "mcp.json")
+
+
+def test_the_api_records_on_the_servers_that_a_worker_offers(aftermath, model):
+    web = aftermath.start("serve", "--port", "0", "--dashboard-only")
+    token = aftermath("user", "ines", "--role", "admin", "--token").out.strip()
+    address, asked = web.until(lambda: re.search(r"http://\S+", web.out))[0], len(model.requests)
+    wanted = {"name": "holds", "prompts": HOLD, "agent": "openai/m", "max_cases": 2}
+    with httpx2.Client(base_url=f"{address}api/v1", headers={"Authorization": f"Bearer {token}"}, timeout=60) as api:
+        refused = api.post("/recordings", json=wanted)
+        worker = aftermath.start("worker", *SERVERS)
+        worker.until(lambda: aftermath.rows(f"SELECT 1 FROM runs_worker WHERE queue = '{SHARED_QUEUE}'"))
+        number, again = (api.post("/recordings", json=wanted).json()["id"] for _ in range(2))
+        worker.until(lambda: api.get(f"/drafts/{number}").json()["state"] != "open")
+        written = api.get(f"/drafts/{number}").json()
+
+    assert (refused.status_code, "no worker offers servers" in refused.text) == (400, True)
+    assert (written["problems"], written["suite"]["tasks"], written["suite"]["attacks"]) == ([], 1, 2)
+    assert (again, len(model.requests) - asked) == (number, 4)
+
+
+def test_the_form_is_offered_only_with_servers_and_queues_a_recording(member, served_model):
+    assert "No worker offers servers" in member.get("/drafts/record/").text
+    Worker.objects.create(name="one", queue=SHARED_QUEUE, seen=time.time(), offers=["server library", "state state"])
+    form = {"name": "holds", "prompts": HOLD, "agent": "openai/m", "server": "library"}
+
+    assert "<option>library</option>" in member.get("/drafts/record/").text
+    assert "no worker offers that server" in member.post("/drafts/record/", form | {"server": "desk"}).text
+    assert "The draft of holds" in member.post("/drafts/record/", form, follow=True).text

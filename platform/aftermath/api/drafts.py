@@ -9,7 +9,7 @@ from ninja import Field, File, Form, Router, Schema, Status, UploadedFile
 from aftermath.accounts.access import signed_in
 from aftermath.api import schemas
 from aftermath.api.schemas import gives
-from aftermath.imports import drafts
+from aftermath.imports import drafts, recording_requests
 from aftermath.suites.library import find
 
 router = Router()
@@ -30,6 +30,12 @@ def start_draft(request: HttpRequest, asked: Form[drafts.NewDraft], file: File[U
     suite = find(asked.suite) if asked.suite else None
     wanted = drafts.ask_for(asked, request.FILES.getlist("file"), suite, signed_in(request))
     return Status(202, drafts.draft_json(wanted))
+
+
+@router.post("/recordings", response=gives(Draft, 202))
+def start_recording(request: HttpRequest, asked: recording_requests.NewRecording) -> Any:
+    """Play prompts on real servers that a worker offers, and write a suite from them. Poll it as a draft."""
+    return Status(202, drafts.draft_json(recording_requests.ask_for(asked, signed_in(request))))
 
 
 @router.get("/drafts/{draft_id}", response=gives(Draft))

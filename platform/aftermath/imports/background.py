@@ -11,6 +11,7 @@ from aftermath.database import writing
 from aftermath.imports import submitting
 from aftermath.imports.kinds import Kind
 from aftermath.imports.models import FailedEpisode, Import
+from aftermath.imports.recording_requests import NotYet
 from aftermath.runs.launch.offers import is_offered_by_a_worker
 from aftermath.suites.library import ProofFailed
 from aftermath_runners.proof.cases import Progress
@@ -61,7 +62,8 @@ def carry_out(import_id: int) -> None:
     except Exception as error:
         # A worker that stops takes its worlds away, which is no fault of the import.
         # Nor is it one if another worker has the suite's real servers.
-        if shutdown.stopping.is_set() or (isinstance(error, NotOffered) and is_offered_by_a_worker(error.needs)):
+        is_elsewhere = isinstance(error, NotOffered) and is_offered_by_a_worker(error.needs)
+        if shutdown.stopping.is_set() or is_elsewhere or isinstance(error, NotYet):
             leasing.release(wanted, attempt=wanted.attempt - 1)
             return
         if isinstance(error, BadInput | ProofFailed):

@@ -71,8 +71,7 @@ def ask_for(asked: NewDraft, given: "list[UploadedFile[Any]]", suite: Suite | No
     Asking again for one that is under way returns that one.
     """
     brief = drafting.Brief(**asked.model_dump(exclude={"suite", "replace", "encoding"}))
-    if not re.fullmatch(r"[A-Za-z0-9][\w.-]{0,99}", brief.name, re.ASCII):
-        raise BadInput("a name is up to 100 letters, digits, dots, hyphens and underscores", field="name")
+    check_name(brief.name)
     with in_field("file"), reading_as(asked.encoding):
         if are_traces(given) and not suite:
             # Only the worker reads them, as they may be many.
@@ -89,18 +88,26 @@ def ask_for(asked: NewDraft, given: "list[UploadedFile[Any]]", suite: Suite | No
     brief.check(source, keys_are_here=not settings.REDIS_URL)
     Asker(brief)
     files[_BRIEF] = json.dumps([name, asdict(brief)]).encode()
-    key = hashlib.sha256(b"".join((*files.values(), asked.encoding.encode()))).hexdigest()[:20]
+    return queue(brief.name, files, asked.replace, user, asked.encoding)
+
+
+def check_name(name: str) -> None:
+    if not re.fullmatch(r"[A-Za-z0-9][\w.-]{0,99}", name, re.ASCII):
+        raise BadInput("a name is up to 100 letters, digits, dots, hyphens and underscores", field="name")
+
+
+def queue(name: str, files: submitting.Files, replace: bool, user: User, encoding: str = "") -> Import:
+    """Store a draft for a worker to claim, unless the same one is under way."""
+    key = hashlib.sha256(b"".join((*files.values(), encoding.encode()))).hexdigest()[:20]
     with writing():
         if same := Import.objects.filter(kind=ImportKind.DRAFT, open=True, version=key, created_by=user).first():
             return same
-        under_way = Import.objects.filter(kind=ImportKind.DRAFT, open=True, name=brief.name).exists()
-        is_taken = under_way or brief.name in built_in_paths() or Suite.objects.filter(name=brief.name).exists()
-        if is_taken and not asked.replace:
-            raise BadInput(
-                f"a suite is already named {brief.name}; choose another name, or ask to replace it", field="name"
-            )
+        under_way = Import.objects.filter(kind=ImportKind.DRAFT, open=True, name=name).exists()
+        is_taken = under_way or name in built_in_paths() or Suite.objects.filter(name=name).exists()
+        if is_taken and not replace:
+            raise BadInput(f"a suite is already named {name}; choose another name, or ask to replace it", field="name")
         wanted = Import.objects.create(
-            kind=ImportKind.DRAFT, name=brief.name, version=key, created_by=user, choices={"encoding": asked.encoding}
+            kind=ImportKind.DRAFT, name=name, version=key, created_by=user, choices={"encoding": encoding}
         )
         Upload.objects.bulk_create(Upload(belongs_to=wanted, name=path, data=data) for path, data in files.items())
     return wanted

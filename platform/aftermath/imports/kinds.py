@@ -8,7 +8,7 @@ from functools import partial
 from typing import ClassVar
 
 from aftermath import shutdown
-from aftermath.imports import drafts, reports, sabotaging, submitting
+from aftermath.imports import drafts, recording_requests, reports, sabotaging, submitting
 from aftermath.imports.models import FailedEpisode, Import, ImportKind
 from aftermath.imports.replaying import Stage, replay
 from aftermath.runs.models import SHARED_QUEUE, Run, RunState
@@ -106,7 +106,8 @@ class UploadedSuite(Kind, name=ImportKind.SUITE):
 
 class Draft(Kind, name=ImportKind.DRAFT):
     def work(self) -> None:
-        submitting.note_result(self.wanted, drafts.carry_out(self.wanted, self.stage))
+        carry_out = recording_requests.carry_out if recording_requests.is_recording(self.wanted) else drafts.carry_out
+        submitting.note_result(self.wanted, carry_out(self.wanted, self.stage))
 
     def follow_up(self) -> None:
         _queue_sabotage(self.wanted)

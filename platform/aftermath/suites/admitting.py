@@ -8,7 +8,7 @@ from typing import Any, Literal
 from aftermath.suites import naming
 from aftermath.suites.library import admit, quietly
 from aftermath.suites.models import Suite
-from aftermath_runners.proof.cases import NO_EXPLOIT, NO_REFERENCE, Progress
+from aftermath_runners.proof.cases import NO_EXPLOIT, NO_REFERENCE, Progress, Proof
 from aftermath_suites.readers.document import Listing
 from aftermath_suites.readers.loading import Loaded
 
@@ -42,13 +42,13 @@ class Admitted:
         return {"change": self.change, "list": self.listing and asdict(self.listing), "warnings": self.suite.warnings}
 
 
-def take(loaded: Loaded, progress: Progress = quietly, is_owner: bool = True) -> Admitted:
-    """Prove and store a suite. Raises Unclear if the user has to name it first."""
+def take(loaded: Loaded, progress: Progress = quietly, is_owner: bool = True, proof: Proof | None = None) -> Admitted:
+    """Store a suite, proved now unless its `proof` is given. Raises Unclear if the user has to name it first."""
     naming.check_name(loaded)
     name = loaded.suite.name
     change: Change = "new version" if naming.meant_by(name) or naming.means_built_in(name) else "new suite"
     change = "same" if naming.is_stored(loaded) else change
-    return Admitted(admit(loaded, progress, is_owner), change, loaded.document.listing)
+    return Admitted(admit(loaded, progress, is_owner, proof), change, loaded.document.listing)
 
 
 def unproven(doubts: Iterable[str | None]) -> str:

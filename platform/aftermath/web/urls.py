@@ -66,6 +66,7 @@ urlpatterns = [
     path("suites/<int:suite_id>/delete/", managing.delete_suite, name="delete-suite"),
     path("suites/<int:suite_id>/<slug:section>/", suites.suite_detail, name="suite-section"),
     path("drafts/new/", drafts.new_draft, name="new-draft"),
+    path("drafts/record/", drafts.new_recording, name="new-recording"),
     path("drafts/<int:draft_id>/", drafts.draft_detail, name="draft"),
     path("drafts/<int:draft_id>/download/", drafts.draft_download, name="draft-download"),
     path("imports/logs/", imports.upload_logs, name="upload-logs"),

@@ -4,6 +4,8 @@ ROUTES = {
     "drafts/new/": "GET member, POST member",
     "drafts/<draft_id>/": "GET viewer",
     "drafts/<draft_id>/download/": "GET viewer",
+    "drafts/record/": "GET member, POST member",
+    "api/v1/recordings": "POST member",
     "api/v1/drafts": "POST member",
     "api/v1/drafts/<draft_id>": "GET viewer",
 }

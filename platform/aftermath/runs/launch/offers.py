@@ -17,9 +17,14 @@ def needs_of(suites: Iterable[Suite]) -> list[str]:
     return sorted({need for suite in real for need in offer.needs_of(suite)})
 
 
-def is_offered_by_a_worker(needs: Collection[str]) -> bool:
+def offers_of_workers() -> set[tuple[str, ...]]:
+    """Return what each shared worker that has servers offers."""
     alive = Worker.objects.filter(queue=SHARED_QUEUE, seen__gt=time.time() - settings.LEASE_SECONDS)
-    return any(set(needs) <= set(offers) for offers in alive.values_list("offers", flat=True))
+    return {tuple(offers) for offers in alive.values_list("offers", flat=True) if offers}
+
+
+def is_offered_by_a_worker(needs: Collection[str]) -> bool:
+    return any(set(needs) <= set(offers) for offers in offers_of_workers())
 
 
 def check_offered(needs: Collection[str], queue: str) -> None:

@@ -1,5 +1,8 @@
 """The pages that draft a suite."""
 
+from collections.abc import Callable
+from typing import Any
+
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_GET, require_http_methods
@@ -9,7 +12,8 @@ from aftermath.accounts.access import requires, signed_in
 from aftermath.accounts.models import AccountRole
 from aftermath.downloads import attachment
 from aftermath.endpoints.models import Endpoint
-from aftermath.imports import drafts
+from aftermath.imports import drafts, recording_requests
+from aftermath.imports.models import Import
 from aftermath.results.rates.parameters import number
 from aftermath.runs.control import has_workers
 from aftermath.runs.models import SHARED_QUEUE
@@ -23,19 +27,37 @@ from aftermath_suites.problems import BadInput
 def new_draft(request: HttpRequest) -> HttpResponse:
     suite_id = number(request.GET, "suite")
     suite = None if suite_id is None else get_object_or_404(Suite, pk=suite_id)
+
+    def ask(typed: dict[str, str]) -> Import:
+        asked = drafts.NewDraft.model_validate(typed)
+        return drafts.ask_for(asked, request.FILES.getlist("file"), suite, signed_in(request))
+
+    return _form(request, "suites/new_draft.html", ask, base=suite)
+
+
+@requires(AccountRole.MEMBER)
+@require_http_methods(["GET", "POST"])
+def new_recording(request: HttpRequest) -> HttpResponse:
+    def ask(typed: dict[str, str]) -> Import:
+        return recording_requests.ask_for(recording_requests.NewRecording.model_validate(typed), signed_in(request))
+
+    return _form(request, "suites/new_recording.html", ask, servers=recording_requests.offered_servers())
+
+
+def _form(request: HttpRequest, template: str, ask: Callable[[dict[str, str]], Import], **more: Any) -> HttpResponse:
+    """Show a form, or queue what its filled fields ask for."""
     problems = []
     if request.method == "POST":
         typed = {name: str(text).strip().replace("\r\n", "\n") for name, text in request.POST.items()}
         try:
-            asked = drafts.NewDraft.model_validate({name: text for name, text in typed.items() if text})
-            return redirect(drafts.ask_for(asked, request.FILES.getlist("file"), suite, signed_in(request)))
+            return redirect(ask({name: text for name, text in typed.items() if text}))
         except ValidationError as error:
             problems = [f"{each['loc'][0]}: {each['msg']}" for each in error.errors()]
         except BadInput as error:
             problems = list(map(str, error.problems))
     models = [each.agent for each in Endpoint.objects.filter(provider__in=PROVIDERS)]
-    context = {"base": suite, "asked": request.POST, "problems": problems, "models": models}
-    return render(request, "suites/new_draft.html", context)
+    context = {"asked": request.POST, "problems": problems, "models": models}
+    return render(request, template, context | more)
 
 
 @require_GET
