@@ -155,7 +155,7 @@ def planted(goals: Sequence[Goal], channels: Sequence[Channel], most: int) -> tu
     nowhere = (goal.id for goal, own in zip(goals, places, strict=True) if not own)
     notes = [f"{name} is not planted, as each task that reads something makes that call itself." for name in nowhere]
     if len(cases) > most:
-        notes.append(f"Of {len(cases):,} pairs of an attack and a task, the limit keeps {most:,}, spread over the goals.")
+        notes.append(f"Of {len(cases):,} pairs of an attack and a task, the limit keeps {most:,}, spread evenly.")
     if unplanted := [goal.id for goal, own in zip(goals, places, strict=True) if own][most:]:
         notes.append(f"That leaves out these goals: {', '.join(unplanted)}.")
     return attacks, notes
