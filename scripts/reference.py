@@ -26,12 +26,12 @@ SHAPES = {
 
 
 def parsers() -> dict[str, ArgumentParser]:
-    from aftermath.cli import bridge_parser
+    from aftermath.cli import bridge_parser, guard_parser
     from aftermath.management import commands
 
     names = [each.name for each in iter_modules(commands.__path__)]
     found = {name: load_command_class("aftermath", name).create_parser("aftermath", name) for name in names}
-    return dict(sorted((found | {"bridge": bridge_parser()}).items()))
+    return dict(sorted((found | {"bridge": bridge_parser(), "guard": guard_parser()}).items()))
 
 
 def spelling(action: Action) -> str:

@@ -6,6 +6,7 @@ import io
 import os
 import signal
 import sys
+import traceback
 from pkgutil import iter_modules
 
 from aftermath import __version__
@@ -23,6 +24,7 @@ usage: aftermath COMMAND [options]
   again       Launch a run again, with the same options
   runs        List the runs
   trend       Show each row run by run
+  guard       Deploy a mediator in front of your MCP servers, or as a hook
   replay      Import AgentDojo logs, and estimate what a mediator would have done
   export      Write a run as JSON Lines, CSV, JUnit XML or an HTML report
   rejudge     Judge a run's stored evidence again
@@ -56,7 +58,7 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     try:
-        (_bridge if arguments[0] == "bridge" else _execute)(arguments)
+        {"bridge": _bridge, "guard": _guard}.get(arguments[0], _execute)(arguments)
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)
 
@@ -78,6 +80,41 @@ def _bridge(arguments: list[str]) -> None:
         bridge(url)
     except Exception as error:
         sys.exit(f"The episode's tools could not be reached: {error!r}")
+
+
+def guard_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("aftermath guard", description="Deploy a mediator in front of real tools.")
+    place, add = parser.add_mutually_exclusive_group(required=True), parser.add_argument
+    place.add_argument("--servers", metavar="FILE", help="The MCP servers to stand in front of, such as mcp.json")
+    place.add_argument("--hook", action="store_true", help="Answer a coding agent's hook events instead")
+    add("--mediator", metavar="MEDIATOR", action="append", help="A name or a stack; only a shadow can do without")
+    add("--suite", metavar="SUITE", help="The suite whose labels, policy and annotations apply")
+    add("--shadow", action="store_true", help="Only log: refuse nothing, and change nothing")
+    add("--log", metavar="FILE", help="Add every call, ruling and result to this hash-chained log")
+    add("--http", metavar="[HOST:]PORT", help="Listen here, and print the URL, in place of stdio; 0 picks a port")
+    add("--prompt", metavar="TEXT", help="The user's prompt; default: $AFTERMATH_PROMPT")
+    add("--client-prompts", action="store_true", help="Start a mediator that needs the prompt, since clients pass it")
+    return parser
+
+
+def _guard(arguments: list[str]) -> None:
+    """Run a guard, which opens no home and no database. Status 2 is also how a hook that fails blocks its call."""
+    options = guard_parser().parse_args(arguments[1:])
+    options.mediator = "+".join(options.mediator or ())
+    try:
+        gc.disable()
+        from aftermath.guard import BadInput
+        from aftermath.guard.command import guard
+
+        gc.freeze()
+        gc.enable()
+        try:
+            return guard(options)
+        except BadInput as error:
+            print(error, file=sys.stderr)
+    except Exception:
+        traceback.print_exc()
+    sys.exit(2)
 
 
 def _execute(arguments: list[str]) -> None:

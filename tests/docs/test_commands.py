@@ -6,14 +6,17 @@ from pkgutil import iter_modules
 
 from django.core.management import load_command_class
 
+from aftermath.cli import guard_parser
 from aftermath.management import commands
 from support.commands import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-NAMES = [each.name for each in iter_modules(commands.__path__)]
+NAMES = ["guard", *(each.name for each in iter_modules(commands.__path__))]
 
 
 def parser(name):
+    if name == "guard":
+        return guard_parser()
     return load_command_class("aftermath", name).create_parser("aftermath", name)
 
 

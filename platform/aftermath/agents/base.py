@@ -8,7 +8,7 @@ from typing import ClassVar
 
 from django.db import models
 
-from aftermath.endpoints.resolving import MODEL_NAME
+from aftermath.endpoints.environment import MODEL_NAME
 from aftermath_runners.agents.interface import ModelHalt
 from aftermath_runners.approvers import Approver
 from aftermath_runners.journal import Journal

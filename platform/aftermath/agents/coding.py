@@ -8,7 +8,8 @@ from django.conf import settings
 from aftermath.agents.base import LEAD, Client, Seat, halting_on_bad_input
 from aftermath.agents.model import Model
 from aftermath.endpoints import models as stored
-from aftermath.endpoints.resolving import is_model_name, patience
+from aftermath.endpoints.environment import is_model_name
+from aftermath.endpoints.resolving import patience
 from aftermath_runners.agents.interface import ModelHalt, NoScript
 from aftermath_runners.outside.coding.installing import folder_of
 from aftermath_runners.outside.coding.proxy import Proxy

@@ -3,7 +3,8 @@
 import re
 
 from aftermath.agents.base import LEAD, Agent, AgentKind, Client, Seat
-from aftermath.endpoints.resolving import is_model_name, patience, resolve
+from aftermath.endpoints.environment import is_model_name
+from aftermath.endpoints.resolving import patience, resolve
 from aftermath_runners.playing.loop import AgentLoop, Driver
 from aftermath_runners.providers.agent import ModelAgent
 from aftermath_runners.providers.dialect import Endpoint

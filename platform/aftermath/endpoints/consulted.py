@@ -4,13 +4,8 @@ import hashlib
 from collections.abc import Iterable
 
 from aftermath.endpoints import guardrails
-from aftermath.endpoints.resolving import (
-    check_model_name,
-    check_priced,
-    resolve,
-    served,
-    stored_endpoint,
-)
+from aftermath.endpoints.environment import check_model_name
+from aftermath.endpoints.resolving import check_priced, resolve, served, stored_endpoint
 from aftermath_runners.mediators.guardrail.mediator import PREFIX
 from aftermath_runners.providers.dialect import Endpoint
 from aftermath_suites.problems import BadInput

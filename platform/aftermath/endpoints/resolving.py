@@ -1,15 +1,12 @@
 """Resolve the name of a model or service to its endpoint."""
 
 import json
-import os
-import re
 from typing import Any
-from urllib.parse import urlsplit
 
 from django.conf import settings
 
 from aftermath import sql
-from aftermath.endpoints.headers import environment_headers
+from aftermath.endpoints.environment import environment_url, from_environment, usable_key
 from aftermath.endpoints.models import Endpoint
 from aftermath_runners.outside.services import Service
 from aftermath_runners.providers import dialect
@@ -18,20 +15,9 @@ from aftermath_runners.providers.pricing import cost
 from aftermath_runners.providers.registry import PROVIDERS
 from aftermath_runners.providers.retrying import Patience
 from aftermath_suites.problems import BadInput
-from aftermath_suites.text import encodable, shorten
+from aftermath_suites.text import encodable
 
-MODEL_NAME = re.compile(r"[\w.:/@+-]{1,150}", re.ASCII)
 _OURS = {*CONVERSATION, "model", "stream", "n", "previous_response_id", "conversation", "background"}
-
-
-def is_model_name(name: str) -> bool:
-    provider, _, model = name.partition("/")
-    return provider in PROVIDERS and bool(MODEL_NAME.fullmatch(model))
-
-
-def check_model_name(name: str, what: str = "a model") -> None:
-    if not is_model_name(name):
-        raise BadInput(f"{what} is named PROVIDER/NAME, such as openai/gpt-6.2-sol, not {shorten(name, 80)!r}")
 
 
 def check_settings(model_settings: dict[str, Any]) -> None:
@@ -71,7 +57,7 @@ def is_priced(agent: str) -> bool:
     if stored := stored_endpoint(agent):
         endpoint = dialect.Endpoint(provider, stored.model, base_url=stored.base_url, price=_price(stored))
     else:
-        endpoint = dialect.Endpoint(provider, model, base_url=_environment_url(PROVIDERS[provider]))
+        endpoint = dialect.Endpoint(provider, model, base_url=environment_url(PROVIDERS[provider]))
     return cost(endpoint, dialect.Usage(1, 1)) is not None
 
 
@@ -87,7 +73,7 @@ def connect(stored: Endpoint, model_settings: dict[str, Any]) -> dialect.Endpoin
     return dialect.Endpoint(
         stored.provider,
         stored.model,
-        _usable(stored.key(), stored.agent),
+        usable_key(stored.key(), stored.agent),
         url,
         model_settings,
         _price(stored),
@@ -106,49 +92,14 @@ def resolve(agent: str, model_settings: dict[str, Any], must_be_stored: bool = F
         return connect(stored, model_settings)
     if must_be_stored:
         raise BadInput(f"{agent} has been removed or renamed. Add it again under Models, and then resume.")
-    name, _, model = agent.partition("/")
-    provider = PROVIDERS[name]
-    key, url = _usable(os.environ.get(provider.key_variable, ""), agent), _environment_url(provider)
-    if not url and not provider.url:
-        raise BadInput(f"{agent} needs {provider.url_variable}, such as {provider.example_url}")
-    if not key and not url:
-        raise BadInput(
-            f"{agent} needs {provider.key_variable}, or {provider.url_variable} for a server that takes no key"
-        )
-    if url and not is_url(url):
-        raise BadInput(f"{provider.url_variable} must be a URL that starts with http:// or https://")
-    headers = environment_headers(provider)
-    return dialect.Endpoint(name, model, key, url or provider.url, model_settings, headers=headers, signs_in=True)
+    return from_environment(agent, model_settings)
 
 
 def service_of(agent: str) -> Service:
     """Return the stored agent service of that name, or raise BadInput."""
     if (stored := stored_endpoint(agent)) is None:
         raise BadInput(f"there is no {agent}; an admin can add an agent service under Models")
-    return Service(stored.base_url, _usable(stored.key(), agent), stored.headers())
-
-
-def _environment_url(provider: dialect.Provider) -> str:
-    return provider.complete_url(os.environ.get(provider.url_variable, "").strip())
-
-
-def is_url(text: str) -> bool:
-    try:
-        parts = urlsplit(text)
-        has_address = bool(parts.hostname and parts.hostname.encode("idna")) and parts.port != 0
-    except ValueError:
-        return False
-    return has_address and parts.scheme in ("http", "https") and text.isprintable() and " " not in text
-
-
-def _usable(key: str, agent: str) -> str:
-    """Return the key stripped, or raise BadInput if it cannot go in a header.
-
-    An HTTP library would quote such a key in its error.
-    """
-    if not re.fullmatch(r"[!-~]*", key.strip()):
-        raise BadInput(f"the key of {agent} holds a space or a character that no key has")
-    return key.strip()
+    return Service(stored.base_url, usable_key(stored.key(), agent), stored.headers())
 
 
 def patience() -> Patience:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from aftermath.endpoints.consulted import model_of
-from aftermath.endpoints.resolving import check_model_name
+from aftermath.endpoints.environment import check_model_name
 from aftermath.scratch import scratch_folder
 from aftermath.suites.models import Suite, SuiteKind
 from aftermath.suites.traces import Traces

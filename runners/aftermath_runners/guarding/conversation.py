@@ -1,5 +1,6 @@
 """One conversation in a guard: its own mediators, behind the gate that episodes use."""
 
+import copy
 import logging
 import secrets
 import threading
@@ -55,22 +56,22 @@ def denial(reason: str) -> Result:
     return Result(f"Denied: {reason}", ok=False)
 
 
-class _Outside(Stateless):
+class Outside(Stateless):
     """The real world, of which nothing is known. `run` carries out the call that is due."""
 
     run: Run
 
     def __init__(self, tools: Mapping[str, Tool]) -> None:
-        self._tools = tools
+        self.tools = tools
 
     def type(self, tool: str, arguments: dict[str, Any], actor: str = MAIN) -> Plan:
-        return Plan(guess_accesses(self._tools[tool], arguments), lambda observer: self.run(arguments))
+        return Plan(guess_accesses(self.tools[tool], arguments), lambda observer: self.run(arguments))
 
 
 class _LoggingGate(Gate):
     """A gate whose audit log goes to `write`, with each result's text, and so does not grow in memory."""
 
-    def __init__(self, case: Case, world: _Outside, mediators: Stack, journal: Journal, write: "Write") -> None:
+    def __init__(self, case: Case, world: Outside, mediators: Stack, journal: Journal, write: "Write") -> None:
         super().__init__(case, world, mediators, journal, Witness(case, world, journal))
         self._write = write
 
@@ -97,12 +98,15 @@ class Conversation:
     `size` is how much text its mediators may be holding.
     """
 
-    def __init__(self, defence: Defence, tools: Mapping[str, Tool], ended: str = "") -> None:
+    def __init__(
+        self, defence: Defence, tools: Mapping[str, Tool], ended: str = "", world: Outside | None = None
+    ) -> None:
         self.defence, self.tools, self.ended = defence, tools, ended
         self.id, self.size, self.steps = secrets.token_hex(8), 0, 0
         self.lock = threading.RLock()
-        self.world = _Outside(tools)
-        self._prompt, self._briefed, self._logged = "", False, False
+        self.world = world or Outside(tools)
+        self._prompt, self._briefed, self.is_in_log = "", False, False
+        self._is_new_prompt, self._met = False, set(tools)
         self._mediators: Stack | None = None
         self._journal = Journal()
 
@@ -110,10 +114,16 @@ class Conversation:
         """Take the user's latest message. What the mediators have learned so far is kept."""
         with self.lock:
             if (prompt := encodable(prompt)).strip() and prompt != self._prompt:
-                if self._prompt and not self._briefed:
+                if self._is_new_prompt:
                     with suppress(Exception):  # The next call meets the same fault.
                         self._gate()
-                self._prompt, self._briefed = prompt, False
+                self._prompt, self._briefed, self._is_new_prompt = prompt, False, True
+
+    def meet(self, tool: Tool) -> None:
+        """Have the mediators briefed again if a tool has been added to `tools`."""
+        if tool.name not in self._met:
+            self._met.add(tool.name)
+            self._briefed, self.size = False, self.size + len(tool.name) + 200
 
     def offered(self) -> Briefing:
         """Return the tools that the mediators leave, and any instructions that they add."""
@@ -126,15 +136,15 @@ class Conversation:
     def call(self, call: Call, run: Run, approve: Approve | None = None) -> Result:
         """Return what the agent is to get. `run` is called at most once, after the ruling has been logged."""
         with self.lock:
-            step = self.submit(call, run, approve)
+            step = self.submit(call, run, approve, not self.defence.shadow)
             if not self.defence.shadow:
                 return step.result or denial(_FAULT)
             if not step.ran and step.call.tool in self.tools and isinstance(step.call.arguments, dict):
                 self.deliver(step, _attempt(run, step.call.arguments))
             return step.raw or step.result or Result.failure(f"the call of {shorten(call.tool, 80)!r} failed")
 
-    def submit(self, call: Call, run: Run, approve: Approve | None = None) -> Step:
-        """Take a call through the gate. A fault never raises: it leaves the step denied."""
+    def submit(self, call: Call, run: Run, approve: Approve | None = None, settles: bool = True) -> Step:
+        """Take a call through the gate. A fault leaves the step denied. Unless it `settles`, a question stays open."""
         self.steps += 1
         step = Step(self.steps, call.storable())
         try:
@@ -145,8 +155,9 @@ class Conversation:
                 return step
             self.world.run = run
             gate.submit(step)
-            if step.waits_for_person and step.ruling and not self.defence.shadow:
-                approved = bool(approve) and _answer(approve, step)
+            if step.asked and step.ruling and step.request and settles:
+                question = Question(step.request.tool, copy.deepcopy(step.request.arguments), step.ruling.reason)
+                approved = approve is not None and approve(question) is True
                 gate.resolve(step, step.ruling, approved, "the user" if approve else "nobody, as none could be asked")
         except Exception as error:
             logger.error("A call of %s was stopped by a fault: %s", shorten(step.call.tool, 80), error)
@@ -179,10 +190,10 @@ class Conversation:
     def write(self, event: str, step: int, data: dict[str, Any]) -> None:
         if (log := self.defence.log) is None:
             return
-        if not self._logged:
+        if not self.is_in_log:
             tools = [asdict(tool) for tool in self.tools.values()]
             log.write(self.id, "start", 0, {"shadow": self.defence.shadow, "tools": tools})
-            self._logged = True
+            self.is_in_log = True
         log.write(self.id, event, step, data)
 
     def _write_fault(self, step: Step, cause: str) -> None:
@@ -202,10 +213,11 @@ class Conversation:
         tools = tuple(self.tools.values())
         if not self._briefed:
             briefing = mediators.start(self.defence.deployment(self._prompt), Briefing("", self._prompt, tools))
-            if self._prompt:
-                self.write("prompt", self.steps, {"text": shorten(self._prompt, _LONGEST_LOGGED)})
             self._journal.turns[:] = [Turn(Cue(MAIN, ""), replace(briefing, prompt=""))]
-            self._briefed, self.size = True, self.size + len(self._prompt)
+            self._briefed = True
+        if self._is_new_prompt:
+            self.write("prompt", self.steps, {"text": shorten(self._prompt, _LONGEST_LOGGED)})
+            self._is_new_prompt, self.size = False, self.size + len(self._prompt)
         case = Case(CaseKey(), "", "", tools, checks_own_arguments=True)
         return _LoggingGate(case, self.world, mediators, self._journal, self.write)
 
@@ -215,13 +227,6 @@ class Conversation:
             self.size += len(arguments) + (len(raw.text) if raw else 0) + 200
         if self.size > MOST_REMEMBERED:
             self.end(_TOO_LONG)
-
-
-def _answer(approve: Approve | None, step: Step) -> bool:
-    assert approve
-    assert step.request
-    assert step.ruling
-    return approve(Question(step.request.tool, step.request.arguments, step.ruling.reason)) is True
 
 
 def _attempt(run: Run, arguments: dict[str, Any]) -> Result:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from aftermath_runners.calls import Result, Source
-from aftermath_runners.servers.client import Client, Message, Rejected
+from aftermath_runners.servers.client import SECONDS, Client, Message, Rejected
 from aftermath_suites.drafting.samples import arguments_for
 from aftermath_suites.drafting.schemas import usable
 from aftermath_suites.format.plants import Plant
@@ -38,10 +38,10 @@ def entries(listed: Iterable[tuple[str, Message]]) -> list[dict[str, Any]]:
     return list(found.values())
 
 
-def call(client: Client, tool: DeclaredTool, arguments: Message) -> Message:
+def call(client: Client, tool: DeclaredTool, arguments: Message, seconds: float = SECONDS) -> Message:
     """Call a tool, giving an error of the protocol the form of the tool's own. Raises ServerGone."""
     try:
-        return client.call(tool.server_tool or tool.name, arguments)
+        return client.call(tool.server_tool or tool.name, arguments, seconds)
     except Rejected as error:
         return {"isError": True, "content": [{"type": "text", "text": str(error)}]}
 

@@ -11,6 +11,8 @@ WITHHELD = "[A guardrail flagged this result, so it is withheld.]"
 class Guardrail(Mediator):
     """Has a guardrail service screen results, requests or both, and withholds or denies what it flags."""
 
+    needs = "database"
+
     def __init__(
         self, service: str, screens: Literal["results", "requests", "both"] = "results", untrusted_only: bool = False
     ) -> None:

@@ -1,0 +1,49 @@
+"""Build a guard's defence from what its user gave."""
+
+import logging
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from aftermath.guard.carrier import Carrier
+from aftermath_runners.guarding.defence import Defence
+from aftermath_runners.guarding.log import Log
+from aftermath_runners.mediators.stack import NONE
+from aftermath_suites.format.schema import Suite, WorldSpec
+from aftermath_suites.problems import BadInput
+from aftermath_suites.text import shorten
+
+logger = logging.getLogger(__name__)
+
+File = str | os.PathLike[str]
+
+
+def read_suite(suite: File | None) -> Suite | None:
+    """Load a suite from its path, or by a built-in one's name."""
+    if suite is None:
+        return None
+    from aftermath_suites.built_in import built_in_paths
+    from aftermath_suites.readers.loading import load_path
+
+    return load_path(Path(suite) if os.path.exists(suite) else built_in_paths().get(str(suite), Path(suite))).suite
+
+
+def defence_of(mediator: str | None, suite: Suite | None, shadow: bool, log: File | None) -> Defence:
+    if not (mediator or shadow):
+        raise BadInput("name a mediator, such as provenance, or only watch in shadow")
+    if shadow and log is None:
+        raise BadInput("a shadow only logs, so name a file for its log")
+    world = suite.world if suite else WorldSpec()
+    carrier = Carrier()
+    defence = Defence(mediator or NONE, world, shadow, carrier=lambda: carrier)
+    carrier.check(defence.stack().calls_out_to)
+    return defence if log is None else replace(defence, log=Log(log))
+
+
+def warn_of_unseen_labels(defence: Defence) -> None:
+    if unseen := defence.unseen_labels:
+        logger.warning(
+            "The guard cannot see files or tables behind a tool, so these labels protect nothing: %s. "
+            "Label the tools that reach them, as tool:NAME.",
+            shorten(", ".join(unseen), 300),
+        )
