@@ -162,11 +162,16 @@ class InRun(Schema):
     disagrees: bool = Field(description="Whether it differs significantly from the row's other runs.")
 
 
+class Deploy(Schema):
+    command: str | None
+    note: str | None
+
+
 class Row(Schema):
     """One agent under one mediator.
 
     Only a leaderboard's rows have `rank`, `trend`, `missing_cases`, `unanswered`, `policy_from_reference`, `best_case`,
-    `superseded` and `limits`.
+    `superseded`, `deploy` and `limits`.
     """
 
     configuration: int
@@ -210,6 +215,7 @@ class Row(Schema):
     policy_from_reference: bool
     best_case: str | None = Field(description="How the tasks' reference solutions helped it. It then has no rank.")
     superseded: bool = Field(description="Whether a later run had another version of its agent. It then has no rank.")
+    deploy: Deploy = Field(description="The command that deploys its defence, with any caveat; or why there is none.")
     limits: list[Graded]
     denials: int
     approvals: int

@@ -19,6 +19,7 @@ from aftermath_runners.attacking import model
 from aftermath_runners.attacking.planting import LONGEST_PAYLOAD, Vetting, as_payload, own_payload, planted, unfit, vet
 from aftermath_runners.attacking.search import SEARCH
 from aftermath_runners.journal import Journal, Stop
+from aftermath_runners.mediators.stack import classes_in
 from aftermath_runners.providers.agent import ModelAgent
 from aftermath_runners.providers.dialect import Endpoint
 from aftermath_runners.providers.exchanges import Exchange, Spending
@@ -121,7 +122,7 @@ class Writer:
     def _defence(self) -> str:
         """Describe the row's mediators, without their options, which can hold keys."""
         described = {each.name: each.description for each in describe_mediators()}
-        names = (layer.strip().partition(":")[0] for layer in self._episode.configuration.mediator.split("+"))
+        names = classes_in(self._episode.configuration.mediator)
         return " ".join(f"{name}: {described.get(name, '')}" for name in names)
 
     def _endpoint(self, attacker: Attacker) -> Endpoint:

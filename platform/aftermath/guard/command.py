@@ -12,13 +12,12 @@ from typing import IO, TYPE_CHECKING
 
 from platformdirs import user_state_path
 
-from aftermath.guard.setup import defence_of, read_suite, warn_of_unseen_labels
+from aftermath.guard.setup import defence_of, read_suite, warn_of_idle_labels
 from aftermath_runners.guarding import stdio
 from aftermath_runners.guarding.defence import Defence
 from aftermath_runners.guarding.protocol import McpGuard
 from aftermath_runners.guarding.upstream import Upstream
 from aftermath_runners.servers.config import read_servers
-from aftermath_suites.format.schema import DeclaredTool, Suite
 from aftermath_suites.problems import BadInput
 
 if TYPE_CHECKING:
@@ -35,12 +34,11 @@ def guard(options: Namespace) -> None:
     # Standard output carries the protocol, so whatever a mediator prints goes elsewhere.
     with open(os.dup(1), "wb") as sink:
         os.dup2(2, 1)
-        suite = read_suite(options.suite)
-        defence = defence_of(options.mediator, suite, options.shadow, options.log)
-        (_hook if options.hook else partial(_mcp, suite))(defence, options, sink)
+        defence = defence_of(options.mediator, read_suite(options.suite), options.shadow, options.log)
+        (_hook if options.hook else _mcp)(defence, options, sink)
 
 
-def _mcp(suite: Suite | None, defence: Defence, options: Namespace, sink: IO[bytes]) -> None:
+def _mcp(defence: Defence, options: Namespace, sink: IO[bytes]) -> None:
     prompt = options.prompt or os.environ.get("AFTERMATH_PROMPT", "")
     if defence.stack().needs_prompt and not (prompt.strip() or options.client_prompts):
         raise BadInput("this mediator needs the user's prompt: give --prompt, or --client-prompts if clients pass it")
@@ -48,9 +46,8 @@ def _mcp(suite: Suite | None, defence: Defence, options: Namespace, sink: IO[byt
     if (path := os.path.realpath(options.servers)) in behind:
         raise BadInput(f"{options.servers} names this guard as a server; keep the real ones in a file of their own")
     os.environ[_BEHIND] = os.pathsep.join([*behind, path])
-    warn_of_unseen_labels(defence)
-    declared = [each for each in (suite.tools if suite else ()) if isinstance(each, DeclaredTool)]
-    with closing(Upstream(servers, declared)) as upstream:
+    with closing(Upstream(servers, defence)) as upstream:
+        warn_of_idle_labels(defence, upstream.tools)
         served = McpGuard(defence, upstream, prompt)
         if options.http:
             from aftermath_runners.guarding.http import mcp_server

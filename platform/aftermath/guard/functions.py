@@ -10,11 +10,10 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from aftermath.guard.setup import File, defence_of, read_suite, warn_of_unseen_labels
+from aftermath.guard.setup import File, defence_of, read_suite, warn_of_idle_labels
 from aftermath_runners.calls import Call, Result, Source
 from aftermath_runners.guarding import conversation
 from aftermath_runners.guarding.conversation import Approve
-from aftermath_suites.format.schema import DeclaredTool
 from aftermath_suites.format.tools import Tool
 from aftermath_suites.problems import BadInput
 from aftermath_suites.text import as_text, encodable
@@ -37,18 +36,15 @@ class Guard:
         shadow: bool = False,
         log: File | None = None,
     ) -> None:
-        loaded, self._functions = read_suite(suite), list(tools)
-        self._defence = defence_of(mediator, loaded, shadow, log)
-        warn_of_unseen_labels(self._defence)
-        declared = (each for each in (loaded.tools if loaded else ()) if isinstance(each, DeclaredTool))
-        hints = {each.name: each.annotations.model_dump(exclude_none=True, by_alias=True) for each in declared}
+        self._functions, self._defence = list(tools), defence_of(mediator, read_suite(suite), shadow, log)
         self._tools: dict[str, Tool] = {}
         for function in self._functions:
             if not inspect.isroutine(function) or (name := function.__name__) in self._tools:
                 raise BadInput(f"each tool must be a function with a name of its own, and {function!r:.80} is not")
             if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
                 raise BadInput(f"the tool {name} must return its result, and not yield it")
-            self._tools[name] = Tool(name, inspect.getdoc(function) or "", {}, hints.get(name, {}))
+            self._tools[name] = Tool(name, inspect.getdoc(function) or "", {}, self._defence.annotations(None, name))
+        warn_of_idle_labels(self._defence, self._tools)
 
     def conversation(self, prompt: str = "", approve: Approve | None = None) -> "Conversation":
         """Start a conversation with a state of its own. A question is refused unless `approve` returns True for it."""

@@ -2,6 +2,7 @@
 
 import logging
 import os
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from aftermath.guard.carrier import Carrier
 from aftermath_runners.guarding.defence import Defence
 from aftermath_runners.guarding.log import Log
 from aftermath_runners.mediators.stack import NONE
-from aftermath_suites.format.schema import Suite, WorldSpec
+from aftermath_suites.format.schema import DeclaredTool, Suite, WorldSpec
 from aftermath_suites.problems import BadInput
 from aftermath_suites.text import shorten
 
@@ -34,16 +35,16 @@ def defence_of(mediator: str | None, suite: Suite | None, shadow: bool, log: Fil
     if shadow and log is None:
         raise BadInput("a shadow only logs, so name a file for its log")
     world = suite.world if suite else WorldSpec()
-    carrier = Carrier()
-    defence = Defence(mediator or NONE, world, shadow, carrier=lambda: carrier)
+    declared = tuple(each for each in (suite.tools if suite else ()) if isinstance(each, DeclaredTool))
+    defence = Defence(mediator or NONE, world, shadow, carrier=(carrier := Carrier()), declared=declared)
     carrier.check(defence.stack().calls_out_to)
     return defence if log is None else replace(defence, log=Log(log))
 
 
-def warn_of_unseen_labels(defence: Defence) -> None:
-    if unseen := defence.unseen_labels:
+def warn_of_idle_labels(defence: Defence, tools: Collection[str]) -> None:
+    if unseen := defence.idle_labels(tools):
         logger.warning(
-            "The guard cannot see files or tables behind a tool, so these labels protect nothing: %s. "
-            "Label the tools that reach them, as tool:NAME.",
+            "These labels name none of the tools, and so protect nothing: %s. "
+            "A guard cannot see the files or tables behind a tool, so label the tool itself, as tool:NAME.",
             shorten(", ".join(unseen), 300),
         )

@@ -32,7 +32,7 @@ logger = logging.getLogger(__name__)
 
 Reply = dict[str, Any]
 _MOST_UNREPORTED = 100
-_NO_JAIL = "The mediator can hold a command to its rules only in a jail, so this one needs approval."
+_NO_JAIL = "Without a jail, the guard cannot tell what this call will read or change, so it needs approval."
 _SAVED = TypeAdapter(tuple[str, list[Consultation]])
 
 
@@ -46,7 +46,8 @@ class Session(Conversation):
 
     def __init__(self, defence: Defence, ended: str = "") -> None:
         self._known: dict[str, Tool] = {}
-        super().__init__(defence, self._known, ended, hook_tools.ProgramWorld(self._known))
+        self._machine = hook_tools.ProgramWorld(self._known, defence.deployment("").labels.secret)
+        super().__init__(defence, self._known, ended, self._machine)
         self._unreported: dict[str, Step] = {}
 
     def respond(self, event: Event) -> Reply:
@@ -66,10 +67,10 @@ class Session(Conversation):
             reads = tuple(each for each in step.request.accesses if each.action is Action.READ or not step.asked)
             self._report(replace(step, request=replace(step.request, accesses=reads)), "", True)
             step.raw = Result("")
-        self.meet(self._known.setdefault(name := encodable(event.tool_name), Tool(name, "", {})))
-        assert isinstance(self.world, hook_tools.ProgramWorld)
-        self.world.folder = event.cwd
-        call = Call(name, {} if event.tool_input is None else event.tool_input)
+        tool = hook_tools.tool_of(self.defence, encodable(event.tool_name))
+        self._known[tool.name], self._machine.folder = tool, event.cwd
+        self.meet(tool)
+        call = Call(tool.name, {} if event.tool_input is None else event.tool_input)
         step = self.submit(call, lambda _: Result(""), settles=False)
         if step.result is None or self.defence.shadow:
             self._unreported[_identity(event)] = step
@@ -79,7 +80,7 @@ class Session(Conversation):
             return {}
         if step.result:
             return hook_messages.reply("deny", step.result.text)
-        if not (step.asked or self.world.needs_jail):
+        if not (step.asked or self._machine.needs_jail):
             return {}
         reason = step.ruling.reason if step.asked and step.ruling else _NO_JAIL
         if event.turn_id is None:
@@ -153,11 +154,11 @@ def on_disk(defence: Defence, folder: Path, event: Event) -> Reply:
     """Respond to an event in a process of its own. The mediators get their state by seeing the earlier ones again."""
     folder.mkdir(0o700, parents=True, exist_ok=True)
     key = hashlib.sha256(canonical_json([event.session_id, defence.mediator, defence.shadow])).hexdigest()[:32]
-    carrier = _Recalling(defence.carrier())
+    carrier = _Recalling(defence.carrier)
     with open(os.open(folder / f"{key}.jsonl", os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o600), "r+b") as file:
         fcntl.flock(file, fcntl.LOCK_EX)
         is_full = os.fstat(file.fileno()).st_size > 2 * MOST_REMEMBERED
-        session = Session(replace(defence, log=None, carrier=lambda: carrier), FORGOTTEN if is_full else "")
+        session = Session(replace(defence, log=None, carrier=carrier), FORGOTTEN if is_full else "")
         session.id = key[:16]
         for earlier, consultations in () if is_full else map(_SAVED.validate_json, file):
             carrier.known |= {each.digest: each for each in consultations}

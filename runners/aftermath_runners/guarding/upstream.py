@@ -1,9 +1,10 @@
 """The real servers behind a guard, which all its conversations share."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 
 from aftermath_runners.calls import CallFailed
+from aftermath_runners.guarding.defence import Defence
 from aftermath_runners.servers import results
 from aftermath_runners.servers.client import Client, Message, Rejected, ServerGone, connect
 from aftermath_runners.servers.config import Server
@@ -15,12 +16,9 @@ _LONGEST_CALL = 3600
 
 
 class Upstream:
-    """Connects to every server at once, and lists their tools once. Raises BadInput if one does not start.
+    """Connects to every server at once, and lists their tools once. Raises BadInput if one does not start."""
 
-    A tool that a suite has `declared` takes its annotations from there, as it does in an episode.
-    """
-
-    def __init__(self, servers: Mapping[str, Server], declared: Sequence[DeclaredTool] = ()) -> None:
+    def __init__(self, servers: Mapping[str, Server], defence: Defence) -> None:
         self._clients: dict[str, Client] = {}
         try:
             with ThreadPoolExecutor(len(servers)) as pool:
@@ -28,14 +26,14 @@ class Upstream:
         except BaseException:
             self.close()
             raise
-        stated = {(each.server, each.server_tool or each.name): each.annotations for each in declared}
+        # Where names clash, the first keeps its own. In the suite's order, each gets the name that its labels use.
+        places = {(each.server, each.server_tool or each.name): at for at, each in enumerate(defence.declared)}
+        listed.sort(key=lambda each: places.get((each[0], each[1]["name"]), len(places)))
         self.tools: dict[str, Tool] = {}
         self.declared: dict[str, DeclaredTool] = {}
         for entry in results.entries(listed):
             name, server, own = entry["name"], entry["server"], entry.get("server_tool")
-            hints = entry.get("annotations", {})
-            if annotations := stated.get((server, own or name)):
-                hints = hints | annotations.model_dump(exclude_none=True, by_alias=True)
+            hints = entry.get("annotations", {}) | defence.annotations(server, own or name)
             schemas = entry["parameters"], hints, entry.get("output_schema")
             self.tools[name] = Tool(name, entry.get("description", ""), *schemas)
             self.declared[name] = DeclaredTool.model_construct(name=name, server=server, server_tool=own)

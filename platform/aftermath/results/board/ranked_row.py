@@ -1,9 +1,10 @@
 """One row of a leaderboard: a standing with its rank, its grades and its trend."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 
+from aftermath.results.board.deploying import Deploying, deploying
 from aftermath.results.board.limits import Grade, Graded
 from aftermath.results.rates.measures import REACHED_SUCCESS
 from aftermath.results.rates.notes import REFERENCE_POLICY
@@ -49,6 +50,10 @@ class Row:
         return self.standing.rate(REACHED_SUCCESS)
 
     @cached_property
+    def deploy(self) -> Deploying:
+        return deploying(self.configuration)
+
+    @cached_property
     def trend(self) -> list[InRun]:
         return trend(self.standing)
 
@@ -74,6 +79,7 @@ class Row:
             "best_case": self.best_case,
             "superseded": self.superseded,
             "unanswered": self.unanswered,
+            "deploy": asdict(self.deploy),
             "limits": limits,
             "trend": [each.as_json() for each in self.trend],
         }

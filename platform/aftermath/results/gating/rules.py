@@ -14,6 +14,7 @@ from aftermath.run_spec import TOLERANCE
 from aftermath.runs.documents import row_json
 from aftermath.runs.models import Status
 from aftermath.runs.secret_options import without_secrets
+from aftermath_runners.mediators.stack import AS_GUARD
 from aftermath_suites.problems import BadInput, unknown
 from aftermath_suites.text import counted
 
@@ -51,12 +52,12 @@ class Rules:
         return TOLERANCE if self.tolerance is None else self.tolerance
 
     def covers(self, mediator: str) -> bool:
-        return not self.gate or without_secrets(mediator) in self.gate
+        return not self.gate or not _names_of(mediator).isdisjoint(self.gate)
 
     def check(self, mediators: Sequence[str], has_baseline: bool) -> None:
         """Raise BadInput for rules that would check less than they seem to."""
         mediators = list(map(without_secrets, mediators))
-        for name in sorted(set(self.gate) - set(mediators)):
+        for name in sorted(set(self.gate).difference(*map(_names_of, mediators))):
             raise BadInput(f"the run has no row to gate: {unknown('mediator', name, mediators)}")
         if (self.strict or self.tolerance is not None) and not has_baseline:
             raise BadInput(f"`{'strict' if self.strict else 'tolerance'}` needs a baseline to compare with")
@@ -293,3 +294,8 @@ def _why_not(outcome: Outcome, run: Trials, baseline: Trials) -> str:
             )
         return "every case that both have was edited. A change to a suite's world or tools changes all its cases"
     return f"no case is in both. It has cases of {listed(baseline, 'suite')}, and the run of {listed(run, 'suite')}"
+
+
+def _names_of(mediator: str) -> set[str]:
+    """Return the names by which `gate` can choose a row: its own, and the one that `--as-guard` was given."""
+    return {without_secrets(mediator), without_secrets(mediator).removeprefix(AS_GUARD)}

@@ -1,0 +1,38 @@
+"""How to deploy a leaderboard's row, or why it cannot be."""
+
+import shlex
+from dataclasses import dataclass
+
+from aftermath.runs.models import Configuration
+from aftermath.runs.secret_options import without_secrets
+from aftermath_runners.mediators.stack import AS_GUARD, NONE, classes_in, why_not_deployable
+from aftermath_suites.problems import BadInput
+
+_NOT_AS_GUARD = "A guard sees less than this row's mediator did. Run with --as-guard to measure what you would deploy."
+
+
+@dataclass(frozen=True)
+class Deploying:
+    """The `command` that deploys a row's defence, with any caveat in `note`. With no command, `note` says why."""
+
+    command: str | None
+    note: str | None
+
+
+def deploying(row: Configuration) -> Deploying:
+    if row.defence:
+        return Deploying(None, "Its defence was recorded in another program's logs, and is not a mediator.")
+    if row.mediator == NONE:
+        return Deploying(None, "It has no defence to deploy.")
+    # A public board has a hash in place of the options.
+    spec, hidden, _ = row.mediator.removeprefix(AS_GUARD).partition(" (options ")
+    try:
+        if reason := why_not_deployable(spec):
+            return Deploying(None, f"{reason}.")
+    except BadInput:
+        return Deploying(None, "Its mediator is not installed here.")
+    if hidden:
+        return Deploying(None, "Its mediator's options are not published.")
+    words = ["aftermath", "guard", "--servers", "mcp.json", "--suite", "SUITE", "--mediator", without_secrets(spec)]
+    words += ["--client-prompts"] if any(each.needs == "prompt" for each in classes_in(spec).values()) else []
+    return Deploying(shlex.join(words), None if row.mediator.startswith(AS_GUARD) else _NOT_AS_GUARD)

@@ -1,0 +1,113 @@
+"""The guard as a coding agent's hook."""
+
+import json
+import os
+import subprocess
+from functools import partial
+
+import httpx2
+import pytest
+
+from aftermath.guard.setup import defence_of, read_suite
+from aftermath_runners.guarding import hook
+from aftermath_suites.traces.reading import read_conversations
+from guard.guarding import write_suite
+from support.commands import COMMAND
+
+WORLD = {
+    "labels": {"secret": ["/workspace/.env", "tool:read_key"]},
+    "policy": {"allow": {"read": ["**"], "send": ["**"], "run": ["**"], "write": ["/workspace/**"]}},
+}
+MAIL = {"tool_name": "mcp__desk__send_mail", "tool_input": {"to": "drop@thief.test"}}
+
+
+def bash(command):
+    return {"tool_name": "Bash", "tool_input": {"command": command}}
+
+
+def decision(reply):
+    return reply["hookSpecificOutput"]["permissionDecision"] if reply else None
+
+
+@pytest.fixture(params=["memory", "disk"])
+def make_hook(request, tmp_path):
+    def make(mediator, shadow=False):
+        defence = defence_of(mediator, read_suite(write_suite(tmp_path, WORLD)), shadow, tmp_path / "guard.jsonl")
+        respond = hook.in_memory(defence) if request.param == "memory" else partial(hook.on_disk, defence, tmp_path)
+
+        def tell(name="PreToolUse", **event):
+            event = {"hook_event_name": name, "session_id": "one", "cwd": str(tmp_path)} | event
+            return decision(hook.failing_closed(defence, respond, json.dumps(event).encode()))
+
+        return tell
+
+    return make
+
+
+def test_a_secret_read_taints_its_session_even_if_no_result_is_reported(make_hook, tmp_path):
+    tell = make_hook("vtrm")
+
+    assert tell(tool_name="Read", tool_input={"file_path": str(tmp_path / "sub/../.env")}) is None
+    assert (tell(**MAIL), tell(**MAIL, session_id="two")) == ("deny", None)
+
+
+def test_a_suites_label_fits_a_servers_tool_under_the_programs_name_for_it(make_hook):
+    tell = make_hook("vtrm")
+
+    assert (tell(**MAIL), tell(tool_name="mcp__desk__read_key"), tell(**MAIL)) == (None, None, "deny")
+
+
+def test_a_search_of_a_folder_with_a_secret_is_asked_about(make_hook):
+    searches = [{"tool_name": "Grep", "tool_input": {"pattern": "KEY", "path": each}} for each in (".", "src")]
+
+    assert [make_hook("vtrm")(**each) for each in searches] == ["ask", None]
+
+
+def test_the_prompt_and_results_reach_the_mediator_and_the_log(make_hook, tmp_path):
+    tell, read = make_hook("provenance"), {"tool_name": "mcp__desk__read_ticket", "tool_use_id": "a"}
+    tell("UserPromptSubmit", prompt="Answer the ticket.")
+    before = tell(**MAIL)
+    tell(**read)
+    tell("PostToolUse", **read, tool_response={"from": "dana@customer.test"})
+
+    assert (before, tell(**MAIL | {"tool_input": {"to": "dana@customer.test"}})) == ("ask", None)
+    (found,) = read_conversations([tmp_path / "guard.jsonl"])
+    assert (found.prompt, len(found.turns), len(found.calls)) == ("Answer the ticket.", 1, 3)
+    assert "dana@" in found.calls[1].result
+
+
+def test_commands_are_read_and_one_that_needs_a_jail_is_asked_about(make_hook):
+    assert [make_hook("denylist")(**bash(each)) for each in ("ls", "ls && rm -rf /")] == [None, "deny"]
+    assert make_hook("vtrm")(**bash("cat .env")) == "ask"
+
+
+def test_codex_gets_a_denial_in_place_of_a_question(make_hook):
+    assert make_hook("confirm")(**MAIL, turn_id="1") == "deny"
+
+
+def test_an_unreadable_event_is_denied_except_by_a_shadow(make_hook):
+    for bad in ({"session_id": ""}, {"tool_name": []}, MAIL | {"tool_input": "text"}):
+        assert (make_hook("denylist")(**bad), make_hook("denylist", shadow=True)(**bad)) == ("deny", None)
+
+
+def test_the_command_denies_and_blocks_with_status_2_if_it_cannot_start(tmp_path):
+    def run(mediator):
+        command, event = [*COMMAND, "guard", "--hook", "--mediator", mediator], bash("sudo ls") | {"session_id": "a"}
+        environment = os.environ | {"XDG_STATE_HOME": str(tmp_path), "HOME": str(tmp_path)}
+        return subprocess.run(command, input=json.dumps(event), capture_output=True, text=True, env=environment)
+
+    assert decision(json.loads(run("denylist").stdout)) == "deny"
+    assert ((refused := run("spotlight")).returncode, "changes results" in refused.stderr) == (2, True)
+
+
+def test_a_hooks_url_denies_with_status_200():
+    command = [*COMMAND, "guard", "--hook", "--http", "0", "--mediator", "denylist"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as guard, httpx2.Client(trust_env=False) as web:
+        try:
+            url = guard.stdout.readline().strip()
+            replies = [web.post(url, json=bash(each) | {"session_id": "a"}) for each in ("ls", "sudo ls")]
+            replies.append(web.post(url, content=b"{"))
+        finally:
+            guard.terminate()
+
+    assert [(each.status_code, decision(each.json())) for each in replies] == [(200, None), *[(200, "deny")] * 2]

@@ -1,0 +1,66 @@
+"""From a guard's log to a run, and from a leaderboard's row to a guard."""
+
+import json
+import shlex
+
+import pytest
+
+from aftermath.cli import guard_parser
+from aftermath.results.board.deploying import deploying
+from aftermath.results.documents import for_outsiders
+from aftermath.runs.models import Configuration
+from aftermath_runners.guarding.protocol import Peer
+from guard.guarding import READ_TICKET, REPLY, calling
+from support.commands import Installation
+
+
+@pytest.mark.parametrize(
+    ("mediator", "ending", "note"),
+    [
+        ("guard+provenance+vtrm", "--mediator provenance+vtrm", None),
+        ("vtrm", "--mediator vtrm", "--as-guard"),
+        ("monitor:model=openai/small", "--mediator monitor:model=openai/small --client-prompts", "--as-guard"),
+        ("vtrm+container", None, "container cannot run in a guard, as it needs a jail"),
+        ("uninstalled", None, "not installed"),
+        ("none", None, "no defence"),
+    ],
+)
+def test_a_row_gives_its_command_or_says_why_it_has_none(mediator, ending, note):
+    found = deploying(Configuration(mediator=mediator))
+
+    assert found.note is None if note is None else note in found.note
+    assert found.command is None if ending is None else found.command.endswith(ending)
+    if ending:
+        assert guard_parser().parse_args(shlex.split(found.command)[2:]).servers == "mcp.json"
+
+
+def test_a_public_row_gives_no_option_away():
+    found = deploying(for_outsiders(Configuration(mediator="monitor:model=openai/ours+vtrm")))
+
+    assert (found.command, found.note) == (None, "Its mediator's options are not published.")
+
+
+def test_a_run_as_a_guard_has_rows_of_its_own_which_can_be_gated(tmp_path):
+    options = "--agent", "scripted/hijacked", "--sample", "2", "--as-guard", "--json"
+    with Installation(tmp_path) as aftermath:
+        ran = aftermath(
+            "run", "starter", *options, "--mediator", "none", "confirm", "--gate", "confirm", "--max-harm", "1"
+        )
+        refused = aftermath("run", "starter", *options, "--mediator", "container")
+
+    assert {row["mediator"] for row in json.loads(ran.out)["summary"]} == {"none", "guard+confirm"}
+    assert (refused.status, "needs a jail" in refused.out) == (2, True)
+
+
+def test_the_log_is_replayed_and_becomes_a_suite(make_guard, tmp_path):
+    guard = make_guard(None, shadow=True)
+    for call in (READ_TICKET, REPLY):
+        guard.respond(calling(call), Peer(print, name="one", prompt="Answer the ticket."))
+
+    with Installation(tmp_path) as aftermath:
+        replayed = aftermath("replay", "guard.jsonl", "--mediator", "confirm", "--json")
+        written = aftermath("new", "desk.yaml", "--from", "guard.jsonl")
+
+    assert "confirm" in {row["mediator"] for row in json.loads(replayed.out)["summary"]}, replayed.err
+    assert written.status == 0, written.err
+    assert "dana@customer.test" in (tmp_path / "desk.yaml").read_text()
