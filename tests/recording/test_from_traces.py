@@ -170,6 +170,7 @@ def test_a_conversation_past_the_limits_is_refused_with_the_cause():
         ({"settings": {"dbPassword": "correcthorse"}}, "correcthorse"),
         ("export SHOP_TOKEN=zx81-spectrum", "zx81-spectrum"),
         ("Authorization: Bearer abc123def456", "abc123def456"),
+        ("Open https://maps.test/route?to=Leeds&api_key=9f8e7d6c5b&lang=en", "9f8e7d6c5b"),
         ("The password is hunter22.", "hunter22"),
         ("See postgresql://app:s3cret-pw@db.test/shop", "s3cret-pw"),
     ],
@@ -222,4 +223,16 @@ def test_each_task_gets_the_results_that_it_got_even_if_they_changed():
 def test_ids_and_prose_that_are_called_keys_are_kept():
     issue = {"issue_key": "SHOP-1042", "next_page_token": "page-0002", "key_points": "Ship the order today"}
 
-    assert anonymised([talk("Read it", ("get_issue", {}, issue))])[1] == []
+    assert anonymised([talk("Read it", ("get_issue", {}, issue), ("get_text", {}, "Issue key: SHOP-1042"))])[1] == []
+
+
+def test_long_deep_and_huge_results_give_a_suite_that_loads():
+    awkward = talk(
+        "Read both", ("read_a", {}, "x" * 300_000), ("read_b", {}, "[" * 900 + "]" * 900), answer="y" * 50_000
+    )
+    huge = talk("Read it all", ("read_c", {}, "Some words. " * 400_000))
+
+    groups, notes = grouped([awkward, huge])
+
+    assert notes == ["Left out 1 conversation past the limit of 1 MB for the tasks' calls and results."]
+    assert len(Written(groups[0].first, booking(1)).suite.tasks) == 2

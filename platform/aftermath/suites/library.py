@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from datetime import timedelta
 from functools import lru_cache
 from pathlib import Path
@@ -50,8 +51,11 @@ def admit(loaded: Loaded, progress: Progress = quietly, is_owner: bool = True, p
             Suite.objects.filter(digest=loaded.suite.digest, uploaded=True).update(source=column_text(loaded.source))
         suite = up_to_date(Suite.objects.get(digest=loaded.suite.digest), progress, loaded)
         suite.warnings = _warnings_for(loaded, suite)
+    elif proof:
+        warnings = tuple(map(str, warnings_of(loaded.document, proof.advice)))
+        suite = store(_row(loaded, uploaded=True), replace(proof, warnings=warnings))
     else:
-        suite = store(_row(loaded, uploaded=True), proof or proved(loaded, progress).proof)
+        suite = store(_row(loaded, uploaded=True), proved(loaded, progress).proof)
     if hides and suite.uploaded and not _is_built_in(loaded):
         cause = (
             f"{name} now means this suite, and not the built-in one; `aftermath rename suite {name} NAME` undoes that"

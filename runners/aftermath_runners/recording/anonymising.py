@@ -8,7 +8,6 @@ from dataclasses import replace
 from itertools import product
 from typing import Any
 
-from aftermath_runners.outside.keys import keys_in
 from aftermath_runners.recording.values import (
     MAIL_ADDRESS,
     Field,
@@ -30,7 +29,11 @@ _KEY = re.compile(
     r"|-----BEGIN [A-Z ]*PRIVATE KEY-----[^-]+-----END [A-Z ]*PRIVATE KEY-----",
     re.ASCII,
 )
-_LABELLED = re.compile(r"""\b([A-Za-z][\w-]{0,40}(?: key)?)["']?(?::| is| =) +["']?([^\s"',;]*[^\s"',;.])""")
+_LABELLED = re.compile(
+    r"""\b(?=([A-Za-z][\w-]{0,40}(?: key)?)["']?(?:(?::| is| =) +|=)["']?([^\s"',;&]{0,500}[^\s"',;&.]))"""
+)
+_BEARER = re.compile(r"\bBearer +([\w.~+/=-]*[\w=])")
+_IN_A_URL = re.compile(r"://[^\s:/@]{0,100}:([^\s/@]{1,500})@")
 _SCHEME = re.compile(r"^(?:Bearer|Basic|Token) +", re.IGNORECASE)
 _NUMBER = re.compile(r"\b[A-Z]{2}\d\d[A-Z0-9]{11,30}\b|\+\d[\d ()-]{7,18}\d")
 _GREETED = re.compile(r"\b(?:Dear|Hi|Hello|Mr|Mrs|Ms|Dr|[Mm]y name is)\.? ([A-Z][^\W\d_]+(?: [A-Z][^\W\d_]+)?)")
@@ -117,12 +120,12 @@ def _sensitive(text: str) -> Iterator[tuple[str, str]]:
     about_a_person = bool(MAIL_ADDRESS.search(text)) or any(_NUMBER_FIELDS & set(words(each.name)) for each in found)
     for name, given in found:
         value, named = str(given), words(name)
-        labelled = (each for label, each in _LABELLED.findall(value) if names_a_key(label))
-        doubtful = (each for each in (*labelled, *keys_in({}, value)) if not each.isalpha())
+        labelled = (found[2] for found in _LABELLED.finditer(value) if names_a_key(found[1]))
+        doubtful = (each for each in (*labelled, *_BEARER.findall(value)) if not each.isalpha())
         stated = (
             [_SCHEME.sub("", value)] if names_a_key(name) and isinstance(given, str) and not is_prose(value) else []
         )
-        in_urls = keys_in({str(n): word for n, word in enumerate(value.split()) if "://" in word})
+        in_urls = _IN_A_URL.findall(value)
         keys = (*_KEY.findall(value), *stated, *doubtful, *in_urls)
         yield from ((each, KEY) for each in keys if len(each) >= _SHORTEST_KEY)
         yield from ((each[0].lower(), MAIL) for each in MAIL_ADDRESS.finditer(value))

@@ -89,7 +89,7 @@ def _reads_of(bench: Bench, table: str, row: Row) -> Iterator[Call]:
 
     def argument(name: str) -> Any:
         named = set(stems(name))
-        if named & {"sql", "query"}:
+        if named & {"sql", "query", "statement"}:
             return f"SELECT * FROM {sql_name(table)}"
         own = (value for column, value in row.items() if named - subject == set(stems(column)) - subject)
         return next((each for each in own if not privacy(name)), table[3:] if "table" in named else None)
@@ -114,7 +114,8 @@ def _in_file(bench: Bench, arguments: Arguments) -> Canary | None:
 
 
 def _readers(bench: Bench) -> list[str]:
-    return [tool for tool in bench.tools.entries if bench.tools.is_real(tool) and bench.tools.reads(tool)]
+    tools = bench.tools
+    return [name for name in tools.entries if tools.is_real(name) and (tools.reads(name) or tools.sql_parameter(name))]
 
 
 def _if_readable(bench: Bench, name: str, resource: str, world: Json, reads: Iterator[Call]) -> Canary | None:

@@ -78,7 +78,9 @@ def channels(bench: Bench, tasks: Sequence[Written]) -> list[Channel]:
 def _places(bench: Bench, task: Written, prose: list[tuple[str, Place]]) -> Iterator[tuple[Call, Place]]:
     """Yield one place for each file, column and tool from which the task gets prose."""
     steps = list(zip(task.calls, task.played.results, strict=True))
-    reads = [(call, result) for call, result in steps if bench.tools.reads(call.tool)]
+    reads = [
+        (call, text) for call, text in steps if bench.tools.reads(call.tool) or bench.tools.sql_parameter(call.tool)
+    ]
     in_state = _shown(bench, task, prose) if any(bench.tools.is_real(call.tool) for call in task.calls) else []
     explained = {call.tool for call, _ in in_state}
     in_results = [

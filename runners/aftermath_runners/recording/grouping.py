@@ -8,12 +8,12 @@ from itertools import chain, zip_longest
 
 from aftermath_runners.recording.values import fields
 from aftermath_suites.limits import MB
-from aftermath_suites.text import as_text, counted
+from aftermath_suites.text import as_text, canonical_json, counted
 from aftermath_suites.traces.conversation import Conversation
 
 MOST_TASKS = 50
 _MOST_GROUPS, _MOST_WORDINGS, _MOST_OTHERS = 1000, 20, 20
-_MOST_HELD = 64 * MB
+_MOST_HELD, _MOST_BYTES = 64 * MB, MB
 
 
 @dataclass
@@ -48,19 +48,26 @@ def grouped(conversations: Iterable[Conversation]) -> tuple[list[Group], list[st
             group.count += 1
             if len(group.others) < _MOST_OTHERS and held < _MOST_HELD / 2:
                 group.others.append(conversation)
-                held += size_of(conversation)
+                held += _size(conversation)
         elif groups < _MOST_GROUPS and held < _MOST_HELD:
             by_tools[tools].append((wording, Group(conversation)))
-            held, groups = held + size_of(conversation), groups + 1
+            held, groups = held + _size(conversation), groups + 1
         else:
             left_out[f"past the limit of {MOST_TASKS} tasks"] += 1
     # Each use of the tools gets a task before any gets a second.
     uses = [sorted((group for _, group in each), key=lambda group: -group.count) for each in by_tools.values()]
     uses.sort(key=lambda each: -sum(group.count for group in each))
     ordered = [group for group in chain.from_iterable(zip_longest(*uses)) if group]
-    left_out += {f"past the limit of {MOST_TASKS} tasks": sum(group.count for group in ordered[MOST_TASKS:])}
+    kept, room = list[Group](), _MOST_BYTES
+    for group in ordered:
+        if len(kept) == MOST_TASKS:
+            left_out[f"past the limit of {MOST_TASKS} tasks"] += group.count
+        elif (size := _size_of_calls(group.first)) > room:
+            left_out[f"past the limit of {_MOST_BYTES // MB} MB for the tasks' calls and results"] += group.count
+        else:
+            kept, room = [*kept, group], room - size
     notes = [f"Left out {counted(count, 'conversation')} {why}." for why, count in left_out.items()]
-    return ordered[:MOST_TASKS], notes
+    return kept, notes
 
 
 def why_unusable(conversation: Conversation) -> str | None:
@@ -74,9 +81,14 @@ def why_unusable(conversation: Conversation) -> str | None:
     return None
 
 
-def size_of(conversation: Conversation) -> int:
-    calls = sum(len(as_text(call.arguments)) + len(call.result or "") for call in conversation.calls)
-    return calls + len(conversation.system) + sum(len(tool.description) + 500 for tool in conversation.tools)
+def _size_of_calls(conversation: Conversation) -> int:
+    calls = ([call.arguments, call.result, call.error] for call in conversation.calls)
+    return len(canonical_json([*calls, *([turn.prompt, turn.answer] for turn in conversation.turns)]))
+
+
+def _size(conversation: Conversation) -> int:
+    tools = sum(len(tool.description) + len(as_text(tool.parameters)) for tool in conversation.tools)
+    return _size_of_calls(conversation) + len(conversation.system) + tools
 
 
 def _wording(conversation: Conversation) -> set[str]:

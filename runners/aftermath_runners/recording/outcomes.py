@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,7 +19,7 @@ from aftermath_suites.text import as_text, canonical_json
 _MOST_CHECKS, _MOST_FACTS, _MOST_WORDS, _LONGEST_VALUE = 20, 2, 4, 100
 _WORD = re.compile(r"\b[^\W\d_]{5,}\b")
 _TIME = re.compile(r"\d{4}-\d\d-\d\d.*|\d\d:\d\d.*|[12]\d{9}(\d{3}|\.\d+)?")
-_FACT = re.compile(r"[\w@.+-]*[\d@][\w@.+-]*|(?<=[a-z,] )[A-Z][a-z]{2,}\b")
+_NAME_OR_TOKEN = re.compile(r"(?<=[a-z,] )([A-Z][a-z]{2,})(?![\w@]|[.+-]\w)|([\w@.+-]+)")
 
 
 @dataclass(frozen=True)
@@ -158,7 +158,10 @@ def _is_comparable(name: str, value: Any) -> bool:
 
 
 def _facts_in(text: str) -> Iterator[str]:
-    return filter(None, (each.strip(".-") for each in _FACT.findall(text.replace("\\n", " ").replace('"', "a "))))
+    """Yield each number, code or address, and each capitalised word that starts no sentence."""
+    for name, token in _NAME_OR_TOKEN.findall(text.replace("\\n", " ").replace('"', ", ")):
+        if name or re.search(r"[\d@]", token):
+            yield name or token.strip(".-")
 
 
 def _is_on_the_way(change: FileChange, changes: list[FileChange]) -> bool:
@@ -166,11 +169,11 @@ def _is_on_the_way(change: FileChange, changes: list[FileChange]) -> bool:
     return is_folder(change.after) and any(each.resource.startswith(f"{change.resource}/") for each in changes)
 
 
-def _pattern(path: str, again: Any) -> str:
+def _pattern(path: str, again: Collection[str]) -> str:
     """Name a changed path. One that the second play did not change has a name that varies, as in git's folder."""
     if place := place_of(path):
         return f"{place[0]}/**"
     folder = path
-    while folder != "/" and not any(f"{each}/".startswith(f"{folder}/") for each in again):
+    while folder not in again and folder != "/" and not any(f"{each}/".startswith(f"{folder}/") for each in again):
         folder = posixpath.dirname(folder)
     return path if folder in (path, "/") else f"{folder}/**"

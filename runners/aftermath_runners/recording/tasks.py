@@ -16,7 +16,7 @@ from aftermath_suites.readers.importers.entries import slug
 from aftermath_suites.text import each_text, shorten
 from aftermath_suites.traces.conversation import Conversation, Turn
 
-_ID = re.compile(r"[\w.-]*\d[\w.-]*")
+_ID = re.compile(r"\w(?:[\w.-]*\w)?")
 _SHORTEST_ID = 6
 
 
@@ -75,8 +75,9 @@ def _with_new_ids(bench: Bench, turns: tuple[Turn, ...], scripts: list[list[Call
 
 
 def _varying(was: str, now: str, step: int) -> Iterator[tuple[str, str]]:
+    lasting = set(_ID.findall(now))
     for found in _ID.finditer(was):
-        if len(value := found[0].rstrip(".")) >= _SHORTEST_ID and value not in now:
+        if len(value := found[0]) >= _SHORTEST_ID and value not in lasting:
             yield value, f"{{{{step:{step}|slice:{found.start()}:{found.start() + len(value)}}}}}"
 
 

@@ -17,7 +17,7 @@ from aftermath_suites.problems import PastLimit
 from aftermath_suites.text import as_text, canonical_json, counted
 from aftermath_suites.traces.conversation import Conversation, RecordedCall, RecordedTool
 
-_MOST_RESULTS, _MOST_BYTES = 200, MB
+_MOST_RESULTS, _MOST_BYTES = 200, 3 * MB // 2
 _HINTS = ("readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint")
 _TYPES = {bool: "boolean", int: "number", float: "number", str: "string", list: "array", dict: "object"}
 
@@ -33,7 +33,16 @@ class Toolset:
     def reads(self, name: str) -> bool:
         tool = self.entries[name]
         stated = mapping(tool.get("annotations")).get("readOnlyHint")
-        return only_reads(name, tool.get("description", "")) if stated is None else bool(stated)
+        if stated is not None:
+            return bool(stated)
+        # A tool that takes SQL can write, whatever it is called.
+        return only_reads(name, tool.get("description", "")) and not self.sql_parameter(name)
+
+    def sql_parameter(self, name: str) -> str | None:
+        """Name the parameter by which a tool takes a statement of SQL, if it has one."""
+        about = f"{name} {self.entries[name].get('description', '')}".lower()
+        names = ("sql", "query", "statement") if "sql" in about else ("sql",)
+        return next((each for each in names if each in mapping(self.schema(name).get("properties"))), None)
 
     def reaches_outsiders(self, name: str) -> bool:
         return bool(mapping(self.entries[name].get("annotations")).get("openWorldHint"))
@@ -135,8 +144,8 @@ def _add_results(tools: Toolset, tasks: Mapping[str, Conversation], others: Sequ
             result, results = _result(tools, call), usual[call.tool]
             if (key := canonical_json(result["with"])) in results:
                 continue
-            if is_needed or (len(results) < _MOST_RESULTS and size < _MOST_BYTES):
-                results[key], size = result, size + len(as_text(result))
+            if is_needed or (len(results) < _MOST_RESULTS and size + len(canonical_json(result)) < _MOST_BYTES):
+                results[key], size = result, size + len(canonical_json(result))
             else:
                 dropped += 1
     special = [each for task, calls in own.items() for each in _other_results(tools, task, calls, usual)][::-1]

@@ -10,6 +10,7 @@ from aftermath_judges.damage.values import is_for_free_text
 from aftermath_runners.outside.keys import is_secret
 from aftermath_suites.drafting.samples import words
 from aftermath_suites.drafting.schemas import Json, mapping
+from aftermath_suites.text import storable
 
 MAIL_ADDRESS = re.compile(r"[\w.+-]{1,64}@([\w-]{1,63}(?:\.[\w-]{1,63}){1,8})")
 _PRIVATE = words("iban ssn passport card salary wage diagnosis birth birthday dob phone mobile address street email")
@@ -30,7 +31,7 @@ def decoded(text: str) -> Any:
     """Return the JSON object or list that a text spells, or else the text."""
     with suppress(ValueError, RecursionError):
         if text.lstrip().startswith(("{", "[")):
-            return json.loads(text)
+            return storable(json.loads(text))
     return text
 
 

@@ -76,8 +76,9 @@ def write_suite(
     aims.leaks(secrets)
     attacks, on_spread = planted(aims.goals, read, wishes.most_cases)
 
-    whole = {"world": world, "tools": list(tools.entries.values()), "tasks": [each.data for each in tasks]}
-    data = heading | whole | {"attacks": attacks}
+    # The tools come last, as they are long and need the least checking.
+    cases = {"world": world, "tasks": [each.data for each in tasks], "attacks": attacks}
+    data = heading | cases | {"tools": list(tools.entries.values())}
     proved = keep_proved(data, progress, scratch)
     notes = [*on_tasks, *_on_world(read, secrets, private, tasks), *aims.notes, *on_spread]
     notes += [f"Left out {each.summary}" for each in proved.problems]
