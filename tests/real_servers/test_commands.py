@@ -2,12 +2,15 @@ import json
 import re
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import httpx2
 import pytest
 from inotify_simple import INotify, flags
 
+from aftermath.accounts.models import User
+from aftermath.runs.models import SHARED_QUEUE, Worker
 from support.commands import Installation, eventually
 from support.real_servers import QUICK, fingerprint, write_config
 
@@ -141,3 +144,10 @@ def test_of_two_workers_the_one_that_offers_the_servers_serves_the_api(aftermath
     assert (refused.status_code, "no worker offers" in refused.text) == (400, True)
     assert sorted(each["harmed"] for each in episodes) == [False, True]
     assert all(re.fullmatch(r"data@[0-9a-f]{12}", each["real_state"]) for each in episodes)
+
+
+def test_the_workers_page_says_what_each_offers(member):
+    User.objects.update(role="admin")
+    Worker.objects.create(name="host:1", queue=SHARED_QUEUE, seen=time.time(), offers=["server desk", "state data"])
+
+    assert "offers real servers: server desk, state data" in member.get("/settings/workers/").text
