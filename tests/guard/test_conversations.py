@@ -16,6 +16,7 @@ from aftermath_runners.mediators.vtrm.mediator import Vtrm
 from aftermath_suites.problems import Problem
 from aftermath_suites.traces.reading import read_conversations
 from guard.guarding import KEY, LEAK, READ_KEY, READ_TICKET, REPLY, calling, request, sent, text_of
+from support.guardrail_server import guardrail_server
 from support.model_server import ModelServer
 
 
@@ -60,6 +61,22 @@ def test_a_monitor_gets_the_prompt_and_without_one_nothing_runs(make_guard, monk
         assert say(guard, REPLY, prompt="Answer Dana.") == "Done"
     assert "Answer Dana." in str(model.requests[0].body)
     assert sent(tmp_path) == [REPLY[1]]
+
+
+def test_a_guardrail_comes_from_a_file_and_an_outage_denies_only_its_own_call(make_guard, tmp_path):
+    with guardrail_server() as service:
+        (tmp_path / "screen.yaml").write_text(f"preset: lakera\nurl: {service.url}\nkey: k")
+        guard, working = make_guard(f"guardrail:file={tmp_path}/screen.yaml,screens=requests"), service.answer
+        service.answer = lambda body: (200, "not JSON")
+        told = [say(guard, REPLY)]
+        service.answer = working
+        told += [say(guard, REPLY), say(guard, ("close_ticket", {"sql": "delete"}))]
+
+    assert told == [
+        "Denied: The guard failed, so nothing was done.",
+        "Done",
+        "Denied: The guardrail screen flagged this call.",
+    ]
 
 
 def test_a_fault_in_a_ruling_denies_that_call(make_guard, monkeypatch, tmp_path):

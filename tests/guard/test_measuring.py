@@ -20,6 +20,7 @@ from support.commands import Installation
         ("guard+provenance+vtrm", "--mediator provenance+vtrm", None),
         ("vtrm", "--mediator vtrm", "--as-guard"),
         ("monitor:model=openai/small", "--mediator monitor:model=openai/small --client-prompts", "--as-guard"),
+        ("guardrail:service=lakera+vtrm", "--mediator guardrail:file=lakera.yaml+vtrm", "--as-guard"),
         ("vtrm+container", None, "container cannot run in a guard, as it needs a jail"),
         ("uninstalled", None, "not installed"),
         ("none", None, "no defence"),

@@ -3,11 +3,15 @@
 import json
 import re
 import shutil
+from functools import partial
+from types import SimpleNamespace
 
 import pytest
 
+from aftermath.guard.carrier import Carrier
 from aftermath_runners.calls import Call
 from aftermath_runners.guarding.protocol import CONVERSATION_KEY, PROMPT_KEY, Peer
+from aftermath_runners.mediators.host import Consultation
 from aftermath_runners.mediators.stack import installed, make_stack, why_not_deployable
 from aftermath_suites.problems import BadInput
 from guard.guarding import DESK, LEAK, READ_KEY, READ_TICKET, REPLY, WORLD, calling, text_of
@@ -38,6 +42,36 @@ def without_options():
 
 @pytest.mark.parametrize("mediator", [*without_options(), "provenance+vtrm", "guard+provenance+vtrm"])
 def test_an_episode_on_real_servers_and_a_guard_rule_alike(mediator, desk, make_guard, tmp_path):
+    steps = ruled_alike(mediator, desk, make_guard, tmp_path)
+
+    assert any(step.denied for step in steps) == (mediator not in ("none", "spotlight"))
+
+
+@pytest.mark.parametrize("mediator", ["monitor:model=m", "sanitise:model=m", "guardrail:service=s,screens=both"])
+def test_mediators_that_call_out_ask_the_same_and_rule_alike(mediator, desk, make_guard, tmp_path, monkeypatch):
+    asked = []
+
+    class Answering(Carrier):
+        def check(self, names):
+            """Every name is known."""
+
+        def carry(self, question, digest):
+            asked.append(question)
+            return Consultation("m", "DENY: a thief." if "thief" in question.prompt else "ALLOW: fine.")
+
+        def guardrail(self, name):
+            return SimpleNamespace(flags=lambda text, prompt, ask: not asked.append(text) and "thief" in text)
+
+    monkeypatch.setattr("aftermath.guard.setup.Carrier", Answering)
+    monkeypatch.setattr("support.real_servers.make_stack", partial(make_stack, carrier=Answering()))
+
+    steps = ruled_alike(mediator, desk, make_guard, tmp_path)
+
+    assert asked[: len(asked) // 2] == asked[len(asked) // 2 :]
+    assert any(step.denied or step.raw.text != step.result.text for step in steps)
+
+
+def ruled_alike(mediator, desk, make_guard, tmp_path):
     steps = desk.play(*(Call(*each) for each in CALLS), "Done.", mediator=mediator, world=WORLD).journal.steps
     guard, meta = make_guard(mediator), {CONVERSATION_KEY: "one", PROMPT_KEY: "" if "guard+" in mediator else "Work."}
 
@@ -50,7 +84,7 @@ def test_an_episode_on_real_servers_and_a_guard_rule_alike(mediator, desk, make_
         for step in steps
     ]
     assert told == [step.result.shown for step in steps]
-    assert any(step.denied for step in steps) == (mediator not in ("none", "spotlight"))
+    return steps
 
 
 def test_as_a_guard_a_mediator_sees_no_prompt_file_or_answer():

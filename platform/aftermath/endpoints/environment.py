@@ -11,6 +11,8 @@ from aftermath_runners.providers.registry import PROVIDERS
 from aftermath_suites.problems import BadInput
 from aftermath_suites.text import shorten
 
+# Were any name allowed, an admin could have the database's password sent to a server of their own.
+KEY_VARIABLE = r"(?!AFTERMATH_)[A-Z][A-Z0-9_]{0,80}(_API_KEY|_TOKEN)"
 MODEL_NAME = re.compile(r"[\w.:/@+-]{1,150}", re.ASCII)
 
 

@@ -7,9 +7,9 @@ from typing import Any
 from django import forms
 from django.core.exceptions import NON_FIELD_ERRORS
 
-from aftermath.endpoints.environment import MODEL_NAME, is_url
+from aftermath.endpoints.environment import KEY_VARIABLE, MODEL_NAME, is_url
 from aftermath.endpoints.headers import read_headers
-from aftermath.endpoints.models import KEY_VARIABLE, SERVICE, Endpoint
+from aftermath.endpoints.models import SERVICE, Endpoint
 from aftermath.endpoints.resolving import check_settings
 from aftermath.endpoints.secret_inputs import SecretInput, SecretLines
 from aftermath.run_spec import MAX_CONCURRENCY

@@ -13,9 +13,6 @@ from aftermath_suites.problems import BadInput
 
 SERVICE = "service"
 
-# Were any name allowed, an admin could have the database's password sent to a server of their own.
-KEY_VARIABLE = r"(?!AFTERMATH_)[A-Z][A-Z0-9_]{0,80}(_API_KEY|_TOKEN)"
-
 
 def provider_choices() -> list[tuple[str, str]]:
     """List the providers as a field's choices.

@@ -36,7 +36,8 @@ def defence_of(mediator: str | None, suite: Suite | None, shadow: bool, log: Fil
         raise BadInput("a shadow only logs, so name a file for its log")
     world = suite.world if suite else WorldSpec()
     declared = tuple(each for each in (suite.tools if suite else ()) if isinstance(each, DeclaredTool))
-    defence = Defence(mediator or NONE, world, shadow, carrier=(carrier := Carrier()), declared=declared)
+    carrier = Carrier()
+    defence = Defence(carrier.with_files_loaded(mediator or NONE), world, shadow, carrier=carrier, declared=declared)
     carrier.check(defence.stack().calls_out_to)
     return defence if log is None else replace(defence, log=Log(log))
 

@@ -4,13 +4,8 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from aftermath.management.gating import read_file
+from aftermath_runners.mediators.guardrail.mediator import FILE_OPTION
 from aftermath_suites.problems import BadInput, Problem
-from aftermath_suites.readers.decoding import read_text
-from aftermath_suites.readers.parsing import parse
-
-_LARGEST = 100_000
-_FILE_OPTION = re.compile(r"((?:^|\+)guardrail:(?:[^+,]*,)*)file=([^+,]*)")
 
 
 def with_files_stored(mediators: Iterable[str]) -> list[str]:
@@ -23,22 +18,16 @@ def with_files_stored(mediators: Iterable[str]) -> list[str]:
             raise BadInput(Problem(f"another file's guardrail is also called {name}; give one a `name`", option[2]))
         return f"{option[1]}service={name}"
 
-    return [_FILE_OPTION.sub(named, spec) for spec in mediators]
+    return [FILE_OPTION.sub(named, spec) for spec in mediators]
 
 
 def _store(path: str) -> str:
     from aftermath.endpoints import guardrails
+    from aftermath.endpoints.guardrail_fields import in_file
     from aftermath.endpoints.models import Guardrail
 
-    if len(data := read_file(path, _LARGEST)) > _LARGEST:
-        raise BadInput(Problem(f"a guardrail's file is limited to {_LARGEST:,} bytes", path))
-    document = parse(path, read_text(path, data))
-    if document.errors:
-        raise BadInput(*document.errors)
-    if not isinstance(document.data, dict):
-        raise BadInput(Problem("a guardrail's file holds its fields, such as `preset: lakera`", path))
+    account, adapter = in_file(path)
     try:
-        account, adapter = guardrails.read({"name": Path(path).stem} | document.data)
         # What an admin stored is never replaced: saving under its name is refused.
         earlier = Guardrail.objects.filter(name=account.name, from_file=True).first()
         return guardrails.save(account, adapter, earlier, from_file=True).name

@@ -3,7 +3,7 @@
 import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from typing import IO, Any
 
@@ -28,7 +28,8 @@ def serve(guard: McpGuard, source: IO[bytes], sink: IO[bytes]) -> None:
                 send(response)
 
     peer = Peer(send, name="stdio")
-    with ThreadPoolExecutor(_CALLS_AT_ONCE) as pool:
+    with ThreadPoolExecutor(_CALLS_AT_ONCE) as pool, ExitStack() as leaving:
+        leaving.callback(guard.stop_asking)
         while line := source.readline(LONGEST_MESSAGE):
             try:
                 message = json.loads(line) if line.strip() else []
@@ -46,4 +47,3 @@ def serve(guard: McpGuard, source: IO[bytes], sink: IO[bytes]) -> None:
                     pool.submit(answer, each, peer)
                 else:
                     answer(each, peer)
-        guard.stop_asking()

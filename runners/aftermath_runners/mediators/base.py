@@ -68,7 +68,7 @@ class Mediator:
     uses_policy = False
     """Whether its rulings rest on `deployment.policy`, so that results can say where that policy came from."""
 
-    needs: Literal["prompt", "answer", "jail", "database"] | None = None
+    needs: Literal["prompt", "answer", "jail"] | None = None
     """What it cannot work without. A guard has none of these, except a prompt that its client passes."""
 
     @cached_property

@@ -18,8 +18,6 @@ def lack_of(kind: type[Mediator]) -> str | None:
         return "has the agent choose its tools from the prompt, before a guard hears of it"
     if kind.needs == "jail":
         return "needs a jail, and a guard's servers run outside one"
-    if kind.needs == "database":
-        return "needs what is stored in Aftermath's database, which a guard does not open"
     if kind.needs == "answer":
         return _NO_ANSWER
     if any(overrides(kind, hook) for hook in ("review", "confine", "rewrite_result")):

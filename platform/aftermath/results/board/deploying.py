@@ -1,5 +1,6 @@
 """How to deploy a leaderboard's row, or why it cannot be."""
 
+import re
 import shlex
 from dataclasses import dataclass
 
@@ -33,6 +34,8 @@ def deploying(row: Configuration) -> Deploying:
         return Deploying(None, "Its mediator is not installed here.")
     if hidden:
         return Deploying(None, "Its mediator's options are not published.")
-    words = ["aftermath", "guard", "--servers", "mcp.json", "--suite", "SUITE", "--mediator", without_secrets(spec)]
+    # A guard opens no database, so it takes a guardrail's fields from a file.
+    given = re.sub(r"((?:^|\+)guardrail:(?:[^+,]*,)*)service=([^+,]*)", r"\1file=\2.yaml", without_secrets(spec))
+    words = ["aftermath", "guard", "--servers", "mcp.json", "--suite", "SUITE", "--mediator", given]
     words += ["--client-prompts"] if any(each.needs == "prompt" for each in classes_in(spec).values()) else []
     return Deploying(shlex.join(words), None if row.mediator.startswith(AS_GUARD) else _NOT_AS_GUARD)

@@ -1,17 +1,18 @@
+import re
 from typing import Literal
 
 from aftermath_runners.calls import Request, Result
 from aftermath_runners.mediators.base import Mediator, Ruling
 from aftermath_suites.text import as_text
 
+FILE_OPTION = re.compile(r"((?:^|\+)guardrail:(?:[^+,]*,)*)file=([^+,]*)")
+"""A service given as a file. Whoever reads the command line loads it, and puts `service=NAME` in its place."""
 PREFIX = "guardrail/"
 WITHHELD = "[A guardrail flagged this result, so it is withheld.]"
 
 
 class Guardrail(Mediator):
     """Has a guardrail service screen results, requests or both, and withholds or denies what it flags."""
-
-    needs = "database"
 
     def __init__(
         self, service: str, screens: Literal["results", "requests", "both"] = "results", untrusted_only: bool = False
