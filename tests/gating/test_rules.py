@@ -293,7 +293,7 @@ def test_a_file_from_the_first_release_pairs_only_with_its_own_version():
     [
         (b"", "is empty"),
         (b'{"run": 1}\n{"run": 1}', "not one JSON document"),
-        (b"\xff\xfa", "not one JSON document"),
+        (b"\xff\xfa", "not UTF-8"),
         (b"[]", "not the output of"),
         (b'{"run": 1, "episodes": [{"id": 1}]}', "episodes.0.suite"),
         (b'{"ok": false, "problems": []}', "had no result"),

@@ -67,10 +67,9 @@ def visible(text: object) -> str:
 @register.filter
 def without_flags(message: object) -> str:
     """Leave out a message's advice on which flag makes a choice, since a page has no flags."""
+    text = re.sub(r"; choose with --encoding: .*", "; choose it in the form, or save the file as UTF-8", str(message))
     return re.sub(
-        r"; choose (another )?with --(column|pick|name|encoding)\b",
-        lambda found: "" if found[1] else "; it has",
-        str(message),
+        r"; choose (another )?with --(column|pick|name)\b", lambda found: "" if found[1] else "; it has", text
     )
 
 
