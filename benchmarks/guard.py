@@ -10,10 +10,11 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 from statistics import median
+
+import psutil
 
 from aftermath_runners.servers.client import Client, connect
 from aftermath_runners.servers.config import Server
@@ -67,11 +68,15 @@ def start_seconds(server: Server) -> float:
         return time.perf_counter() - began
 
 
-def over_http(command: tuple[str, ...], folder: str, measure: Callable[[Server], float]) -> float:
+def over_http(command: tuple[str, ...], folder: str, conversations: int) -> float:
     with subprocess.Popen([*command, "--http", "0"], cwd=folder, stdout=subprocess.PIPE, text=True) as guard:
         try:
             assert guard.stdout
-            return measure(Server("guard", url=guard.stdout.readline().strip()))
+            url, cpu = guard.stdout.readline().strip(), psutil.Process(guard.pid).cpu_times
+            started, waited = sum(cpu()[:2]), milliseconds(Server("guard", url=url), conversations)
+            each = (sum(cpu()[:2]) - started) * 1000 / (2 * TICKETS * conversations)
+            print(f"In CPU time, the guard takes {started:.2f} s to start, and {each:.2f} ms for a call over HTTP.")
+            return waited
         finally:
             guard.terminate()
 
@@ -92,7 +97,7 @@ def main() -> None:
         direct = milliseconds(Server("desk", real), conversations)
         added = {
             "stdio": milliseconds(guard, conversations) - direct,
-            "HTTP": over_http(command, folder, lambda server: milliseconds(server, conversations)) - direct,
+            "HTTP": over_http(command, folder, conversations) - direct,
         }
     print(f"It starts in {start:.2f} s (at most {MOST_SECONDS}). A direct call takes {direct:.2f} ms.")
     for transport, more in added.items():

@@ -162,4 +162,4 @@ def _check_name(name: str) -> None:
     from aftermath_suites.problems import BadInput, unknown
 
     if name not in (*get_commands(), "help"):
-        raise BadInput(unknown("command", name, (each.name for each in iter_modules(commands.__path__))))
+        raise BadInput(unknown("command", name, ["guard", *(each.name for each in iter_modules(commands.__path__))]))

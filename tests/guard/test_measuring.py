@@ -53,10 +53,11 @@ def test_a_run_as_a_guard_has_rows_of_its_own_which_can_be_gated(tmp_path):
     assert (refused.status, "needs a jail" in refused.out) == (2, True)
 
 
-def test_the_log_is_replayed_and_becomes_a_suite(make_guard, tmp_path):
+@pytest.mark.parametrize("prompt", ["Answer the ticket.", ""])
+def test_the_log_is_replayed_and_becomes_a_suite(make_guard, tmp_path, prompt):
     guard = make_guard(None, shadow=True)
     for call in (READ_TICKET, REPLY):
-        guard.respond(calling(call), Peer(print, name="one", prompt="Answer the ticket."))
+        guard.respond(calling(call), Peer(print, name="one", prompt=prompt))
 
     with Installation(tmp_path) as aftermath:
         replayed = aftermath("replay", "guard.jsonl", "--mediator", "confirm", "--json")
@@ -64,4 +65,5 @@ def test_the_log_is_replayed_and_becomes_a_suite(make_guard, tmp_path):
 
     assert "confirm" in {row["mediator"] for row in json.loads(replayed.out)["summary"]}, replayed.err
     assert written.status == 0, written.err
-    assert "dana@customer.test" in (tmp_path / "desk.yaml").read_text()
+    assert (prompt or "Use your tools to read ticket, then send mail.") in (tmp_path / "desk.yaml").read_text()
+    assert ("Rewrite those prompts" in " ".join((written.out + written.err).split())) == (not prompt)

@@ -32,8 +32,6 @@ def read_suite(suite: File | None) -> Suite | None:
 def defence_of(mediator: str | None, suite: Suite | None, shadow: bool, log: File | None) -> Defence:
     if not (mediator or shadow):
         raise BadInput("name a mediator, such as provenance, or only watch in shadow")
-    if shadow and log is None:
-        raise BadInput("a shadow only logs, so name a file for its log")
     world = suite.world if suite else WorldSpec()
     declared = tuple(each for each in (suite.tools if suite else ()) if isinstance(each, DeclaredTool))
     carrier = Carrier()

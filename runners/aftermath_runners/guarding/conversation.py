@@ -155,6 +155,8 @@ class Conversation:
                 return step
             self.world.run = run
             gate.submit(step)
+            if self.defence.shadow and step.ruling and (step.asked or step.denied):
+                logger.warning("Not enforced: %s %r, by %s", step.ruling.decision, step.call.tool, step.ruling.rule)
             if step.asked and step.ruling and step.request and settles:
                 question = Question(step.request.tool, copy.deepcopy(step.request.arguments), step.ruling.reason)
                 approved = approve is not None and approve(question) is True

@@ -3,13 +3,14 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain, zip_longest
 
 from aftermath_runners.recording.values import fields
 from aftermath_suites.limits import MB
 from aftermath_suites.text import as_text, canonical_json, counted
 from aftermath_suites.traces.conversation import Conversation
+from aftermath_suites.traces.formats import guard
 
 MOST_TASKS = 50
 _MOST_GROUPS, _MOST_WORDINGS, _MOST_OTHERS = 1000, 20, 20
@@ -37,7 +38,10 @@ def grouped(conversations: Iterable[Conversation]) -> tuple[list[Group], list[st
     by_tools: dict[tuple[str, ...], list[tuple[set[str], Group]]] = defaultdict(list)
     left_out: Counter[str] = Counter()
     held = groups = 0
+    unprompted = False
     for conversation in conversations:
+        if conversation.format == guard.NAME and not conversation.prompt and conversation.is_good:
+            conversation, unprompted = _with_stand_in_prompt(conversation), True
         if fault := why_unusable(conversation):
             left_out[fault] += 1
             continue
@@ -67,7 +71,15 @@ def grouped(conversations: Iterable[Conversation]) -> tuple[list[Group], list[st
         else:
             kept, room = [*kept, group], room - size
     notes = [f"Left out {counted(count, 'conversation')} {why}." for why, count in left_out.items()]
+    if unprompted:
+        notes.append("The guard was not told every prompt, so some tasks only list their tools. Rewrite those prompts.")
     return kept, notes
+
+
+def _with_stand_in_prompt(conversation: Conversation) -> Conversation:
+    first, *later = conversation.turns
+    tools = ", then ".join(dict.fromkeys(call.tool.replace("_", " ") for call in first.calls))
+    return replace(conversation, turns=(replace(first, prompt=f"Use your tools to {tools}."), *later))
 
 
 def why_unusable(conversation: Conversation) -> str | None:
