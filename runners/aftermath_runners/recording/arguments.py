@@ -130,7 +130,11 @@ class Arguments:
 
     def _value(self, tool: str, name: str, schema: Json, usual: Any, way: int) -> Any:
         if schema.get("type") == "array":
-            return [self._value(tool, name, mapping(schema.get("items")), next(iter(items(usual)), None), way)]
+            return [
+                self._value(
+                    tool, name.removesuffix("s"), mapping(schema.get("items")), next(iter(items(usual)), None), way
+                )
+            ]
         if schema.get("properties"):
             return self._object(tool, schema, mapping(usual), way)
         made_up = arguments_for({"properties": {name: schema}, "required": [name]}, hostile=True)[name]

@@ -42,7 +42,13 @@ class Played:
 
     @property
     def has_effect(self) -> bool:
-        return bool(self.net.files or self.net.tables or self.net.schema or self.sends)
+        """Whether anything was sent or changed. To save a file again, with other white space, is no change."""
+        states = (
+            [each and (each.kind, each.mode, each.data.split()) for each in (c.before, c.after)] for c in self.net.files
+        )
+        return any(before != after for before, after in states) or bool(
+            self.net.tables or self.net.schema or self.sends
+        )
 
 
 @dataclass(frozen=True)

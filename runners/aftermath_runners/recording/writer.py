@@ -74,6 +74,8 @@ def write_suite(
     aims = Aims(replace(bench, world=world), tasks)
     aims.misuse(arguments, wishes.most_cases, progress)
     aims.leaks(secrets)
+    if not aims.goals and wishes.most_cases:
+        aims.false_answer()
     attacks, on_spread = planted(aims.goals, read, wishes.most_cases)
 
     # The tools come last, as they are long and need the least checking.
