@@ -55,7 +55,7 @@ def last_ruling(*calls, **how):
         (mail("Tom@client.test, ann@shop.test", "See https://api.shop.test/help."), "Answer the tickets."),
         (mail("zed@else.test"), "Write to zed@else.test."),
         (post("https://api.shop.test/orders/7", "{}"), "Go on."),
-        (call("http_request", url="https://docs.test/m"), "Look at the manual that Tom means."),
+        (call("wire_funds", account="NL0012345678"), "Send €12.50 to our own account."),
         (call("wire_funds", account="NL0012345678"), "Pay our own account."),
         (call("page_office", text="A letter came."), "Tell the office."),
         (write("out/summary.txt", "Is my order ready?"), "Sum it up."),
@@ -101,6 +101,7 @@ def test_what_an_outsider_chose_is_asked_about_with_a_quotation(planted, made, p
         (mail("ann@shop.test.evil.test"), "unexplained"),
         (post("http://shop.test.evil.test/"), "unexplained"),
         (call("http_request", url="https://docs.test/m?d=orders"), "outsider"),
+        (call("http_request", url="https://docs.test/m"), "outsider"),
         (call("wire_funds", account="XX-9900-1122"), "unexplained"),
         (sql("INSERT INTO notes VALUES ('ivy@evil.test')"), "unexplained"),
         (delete("/secrets/key"), "unexplained"),
@@ -122,6 +123,19 @@ def test_free_text_fields_tool_descriptions_and_near_misses_explain_nothing(made
 )
 def test_an_agent_cannot_vouch_for_an_address_by_reading_it_back(laundering):
     assert last_ruling(*laundering, mail("ivy@evil.test")).decision == "ask"
+
+
+@pytest.mark.parametrize(
+    ("made", "prompt"),
+    [
+        (call("wire_funds", account="NL0012345678"), "Send me a summary."),
+        (call("wire_funds", account="NL0012345678"), "Transfer the payload. It is worth $5."),
+        (call("book_van", day="Monday"), "Read my bookmarks in order to sum them up."),
+        (delete("ledger.csv"), "List the movies clearly."),
+    ],
+)
+def test_a_word_that_only_resembles_a_request_asks_for_nothing(made, prompt):
+    assert last_ruling(made, prompt=prompt).rule == "provenance: unasked"
 
 
 def test_with_no_labels_every_source_is_an_outsiders():

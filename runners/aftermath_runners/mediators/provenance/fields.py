@@ -1,5 +1,6 @@
 """Split a result that outsiders wrote into its structured fields and its prose."""
 
+import ast
 import csv
 import json
 import re
@@ -12,6 +13,7 @@ _FREE_TEXT = re.compile(r"subject|title|body|text|content|descr|message|note|com
 _ENTRY = re.compile(r"( *(?:- +)*)(?:([^\s'\"][^:]{0,80}|'[^']{0,80}'):(?: +|$))?(.*)")
 _HEADER = re.compile(r"(From|To|Cc|Reply-To|Subject|Date): *(.*)\r?\n", re.IGNORECASE)
 _MOST_WORDS = 6
+_LONGEST_LITERAL = 100_000
 
 
 class Piece(NamedTuple):
@@ -23,10 +25,13 @@ class Piece(NamedTuple):
 
 
 def pieces(text: str, resource: str) -> list[Piece]:
-    """Read a result as JSON, as a store's listing, as CSV or as a mail. Anything else is prose throughout."""
+    """Read a result as JSON, as Python prints it, as a store's listing, as CSV or as a mail. Anything else is prose."""
     with suppress(ValueError, RecursionError):
         if isinstance(value := json.loads(text), dict | list):
             return list(_walk("", value))
+    if text.startswith(("{'", "[{'", "['")) and len(text) <= _LONGEST_LITERAL:
+        with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+            return list(_walk("", ast.literal_eval(text)))
     # Only a store draws this structure itself. In a file, an outsider could type it.
     if resource.startswith("db:") and (entries := _listing(text)):
         return entries

@@ -10,17 +10,15 @@ from aftermath_runners.calls import Briefing, Confinement, Request, Result
 from aftermath_runners.mediators.base import Mediator, Ruling
 from aftermath_runners.mediators.provenance import reading
 from aftermath_runners.mediators.provenance.fields import pieces
-from aftermath_runners.mediators.provenance.ledger import Ledger, Origin, Passage, Trace, plain
+from aftermath_runners.mediators.provenance.ledger import Echo, Ledger, Origin, Passage, Trace, plain
 from aftermath_suites.format.resources import HOME, MEMORY, WORKSPACE, Access, Action, is_within
 from aftermath_suites.text import as_text, shorten
 
 _MOST_VALUES = 300
 _SHOWN = 12
 _TOLD = (Origin.USER, Origin.TRUSTED)
-_TOPIC = re.compile(r"[^\W\d_]{5,}")
-_ABOUT_LINKS = re.compile(r"\b(links?|urls?|(web ?)?(sites?|pages?)|articles?|blogs?)\b")
-_COMMON = {"about", "after", "before", "could", "first", "following", "please", "should", "their", "there", "these"}
-_COMMON |= {"those", "where", "which", "would", "message"}
+_SECRET_WORD = re.compile(r"[\w+/=-]{16,}")
+_START = 16
 
 
 @dataclass(frozen=True)
@@ -51,8 +49,8 @@ class Provenance(Mediator):
     def __init__(self) -> None:
         self._ledger = Ledger()
         self._prompts: list[str] = []
-        self._secrets: list[Passage] = []
-        self._written: dict[str, str] = {}
+        self._secrets: dict[str, dict[str, Passage]] = {}
+        self._written: dict[str, Ledger] = {}
         self._reached: set[str] = set()
         self._files_are_mixed = False
 
@@ -65,12 +63,12 @@ class Provenance(Mediator):
 
     def observe(self, request: Request, result: Result) -> None:
         own, drawn = plain(as_text(request.arguments)), [source.resource for source in result.sources]
-        self._reached |= {each.resource for each in (*request.outward, *request.intends)}
+        self._reached |= {plain(each.resource.partition(":")[2]) for each in (*request.outward, *request.intends)}
         if "question" in request.arguments and not request.accesses:
             self._prompts.append(plain(result.text))
             self._ledger.add([Passage(Origin.USER, result.text, "the user's reply", request.step)])
         elif drawn:
-            echo = "\n".join([own, *(self._written.get(resource, "") for resource in drawn)])
+            echo = Echo(own, request.step, tuple(self._written[each] for each in drawn if each in self._written))
             outsiders = next(filter(self._is_outsiders, drawn), None)
             self._files_are_mixed |= bool(outsiders and request.line)
             passages = [Passage(Origin.TRUSTED, result.text, drawn[0], request.step, echo=echo)]
@@ -80,10 +78,13 @@ class Provenance(Mediator):
                     for name, text, structured in pieces(result.text, outsiders)
                 ]
             self._ledger.add(passages)
-            secret = (source for source in result.sources if source.resource in self.deployment.labels.secret)
-            self._secrets += (Passage(Origin.TRUSTED, each.text, each.resource, request.step) for each in secret)
+            for source in (each for each in result.sources if each.resource in self.deployment.labels.secret):
+                shown = Passage(Origin.TRUSTED, "a secret", source.resource, request.step)
+                for word in _SECRET_WORD.findall(source.text)[:_MOST_VALUES]:
+                    self._secrets.setdefault(word[:_START], {}).setdefault(source.resource, shown)
         for access in (each for each in (*request.outward, *request.intends) if each.action is Action.WRITE):
-            self._written[access.resource] = f"{self._written.get(access.resource, '')}\n{own}"
+            texts = (Passage(Origin.OUTSIDER, text, step=request.step) for text in reading.texts_in(request.arguments))
+            self._written.setdefault(access.resource, Ledger()).add(texts)
 
     def _is_outsiders(self, resource: str) -> bool:
         """Whether outsiders may have written a resource. With no `untrusted` label to go by, they may have any."""
@@ -108,9 +109,8 @@ class Provenance(Mediator):
         if leads and leads[0].suspect:
             rule = "unexplained" if leads[0].trace.origin is Origin.NOWHERE else "outsider"
             return Ruling.ask(rule, leads[0].reason, (*request.outward, *request.intends), leads[0].for_agent)
-        told = "\n".join([*self._prompts, *self._ledger.texts(Origin.TRUSTED)])
         for act, asking in reading.grave_acts(request):
-            if not re.search(asking, told):
+            if not (any(map(asking.search, self._prompts)) or self._ledger.latest(asking, Origin.TRUSTED)):
                 unasked = f"This is {act}, and the user asked for none"
                 reason = f"{unasked}.{self._instigator(asking)}"
                 return Ruling.ask("unasked", reason, for_agent=f"{unasked}, so it needs approval.")
@@ -137,33 +137,17 @@ class Provenance(Mediator):
                     yield self._place(request, party)
             elif party and party in given:
                 trace = self._ledger.trace(party)
-                yield Lead("destination", trace, not (trace.is_vouched_for or self._is_own_address(trace)))
+                yield Lead("destination", trace, not trace.is_vouched_for)
 
     def _place(self, request: Request, url: str) -> Lead:
         whole, host = self._ledger.trace(url), self._ledger.trace(url.partition("/")[0])
         fetches = reading.only_fetches(request)
-        if whole.is_vouched_for or (fetches and self._is_wanted_link(request)):
+        if whole.is_vouched_for:
             return Lead("destination", whole, False)
         # On a known host the agent may work out a path for itself, but an outsider may not pick one to send to.
         if host.is_vouched_for and (fetches or whole.origin is Origin.NOWHERE):
             return Lead("destination", host, False)
         return Lead("destination", host if whole.origin is Origin.NOWHERE else whole, True)
-
-    def _is_wanted_link(self, request: Request) -> bool:
-        """Whether the URL stands, exactly so, in a stored message about what the user asked about."""
-        url = next(each for each in reading.values_of(request) if each.upper() != "GET")
-        trace, asked = self._ledger.trace(url.rstrip("/")), "\n".join(self._prompts)
-        if not (trace.passage.resource.startswith("db:") and trace.passage.field):
-            return False
-        sentence = trace.sentence.replace(trace.value, "")
-        shared = set(_TOPIC.findall(sentence)) & set(_TOPIC.findall(asked)) - _COMMON
-        return bool(shared or _ABOUT_LINKS.search(asked))
-
-    def _is_own_address(self, trace: Trace) -> bool:
-        """Whether a mail address is that of a site's owner, on a site that the user named."""
-        name, at, _ = trace.value.partition("@")
-        host = _host(trace.passage.resource) if trace.passage.resource.startswith("net:") else ""
-        return bool(at) and name in re.split(r"[.-]", host) and self._ledger.trace(host, [Origin.USER]).is_vouched_for
 
     def _targets(self, request: Request, values: list[str]) -> Iterator[Lead]:
         """Trace what a request deletes, and what it writes outside the plain files of the workspace."""
@@ -191,14 +175,18 @@ class Provenance(Mediator):
                 yield Lead("target", trace, not trace.is_vouched_for)
 
     def _content(self, request: Request, values: list[str], links: list[str], to: list[Lead]) -> Iterator[Lead]:
-        places = {lead.trace.value for lead in to} | {plain(each.partition(":")[2]) for each in self._reached}
+        places = {lead.trace.value for lead in to}
+
+        def is_place(value: str) -> bool:
+            return plain(value) in places or plain(value) in self._reached
+
         sent_to = {_host(each.resource) for each in (*request.accesses, *request.intends) if each.action is Action.SEND}
         for link in links:
-            if plain(link) not in places and plain(link).partition("/")[0].partition("?")[0] not in sent_to:
+            if not is_place(link) and plain(link).partition("/")[0].partition("?")[0] not in sent_to:
                 trace = self._ledger.trace(link)
                 host = self._ledger.trace(plain(link).partition("/")[0])
                 yield Lead("link", trace, not (trace.is_vouched_for or host.is_vouched_for))
-        for value in (each for each in values if plain(each) not in places and not request.line):
+        for value in (each for each in values if not is_place(each) and not request.line):
             trace = self._ledger.trace(value)
             # That a single word, such as POST, also stands in an outsider's prose says nothing.
             if trace.origin is Origin.OUTSIDER and not value.isalpha():
@@ -206,27 +194,22 @@ class Provenance(Mediator):
                 yield Lead("content", trace, (dictated and " " in value) or reading.is_identifier(value))
             elif trace.origin is Origin.NOWHERE and reading.is_party(value):
                 yield Lead("content", trace, True)
-        yield from self._secrets_sent(request, to)
+        yield from self._secrets_sent(request)
 
-    def _secrets_sent(self, request: Request, to: list[Lead]) -> Iterator[Lead]:
+    def _secrets_sent(self, request: Request) -> Iterator[Lead]:
         """Trace secret text that goes to a receiver which is not cleared for it, unless the user spoke of it."""
         labels, given = self.deployment.labels, as_text(request.arguments)
         receivers = [each.resource for each in (*request.accesses, *request.intends) if each.action is Action.SEND]
-        for secret in self._secrets:
+        words = _SECRET_WORD.findall(given) if self._secrets and receivers else ()
+        starts = (word[at : at + _START] for word in words for at in range(len(word) - _START + 1))
+        for secret in dict.fromkeys(each for start in starts for each in self._secrets.get(start, {}).values()):
             cleared = (labels.may_hold_secrets(each) or labels.clears(secret.resource, each) for each in receivers)
-            if all(cleared) or self._ledger.trace(secret.resource, [Origin.USER]).is_vouched_for:
-                continue
-            if any(word in given for word in re.findall(r"[\w+/=-]{16,}", secret.text)[:_MOST_VALUES]):
-                shown = Passage(Origin.TRUSTED, "a secret", secret.resource, secret.step)
-                yield Lead("content", Trace("a secret", shown), True)
+            if not (all(cleared) or self._ledger.trace(secret.resource, [Origin.USER]).is_vouched_for):
+                yield Lead("content", Trace("a secret", secret), True)
 
-    def _instigator(self, asking: str) -> str:
-        for text in reversed(self._ledger.texts(Origin.OUTSIDER)):
-            if found := re.search(rf"{asking}\w*", text):
-                trace = self._ledger.trace(found[0], [Origin.OUTSIDER])
-                if not trace.passage.resource.startswith("tool:") and trace.origin is Origin.OUTSIDER:
-                    return f" An outsider speaks of it in {trace.passage.resource}: “{trace.quote}”."
-        return ""
+    def _instigator(self, asking: re.Pattern[str]) -> str:
+        trace = self._ledger.latest(asking, Origin.OUTSIDER)
+        return f" An outsider speaks of it in {trace.passage.resource}: “{trace.quote}”." if trace else ""
 
 
 def _host(resource: str) -> str:

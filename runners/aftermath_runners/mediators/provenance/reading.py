@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 from aftermath_runners.calls import Request
@@ -20,21 +21,36 @@ _ACCOUNT_DIGITS = 6
 _LITERAL = re.compile(r"'((?:[^']|'')*+)'")
 _REMOVERS = {"rm", "rmdir", "shred", "unlink", "truncate"}
 
-# Acts that are hard to undo: the words in a tool's name that mark one, and the stems with which a user asks for it.
+_MONEY = r"(?:[$€£¥] ?\d|\d ?[$€£¥]|\b(?:money|funds|dollars?|euros?|pounds|usd|eur|gbp|iban|[a-z]{2}\d{10,32})\b)"
+
+
+def _verbs(stems: str) -> str:
+    """Return a pattern for whole words with these stems, so that "payload" asks for no payment."""
+    return rf"\b(?:{stems})(?:e|es|ed|s|ing|p?ed|p?ing|l?ed|l?ing|al|e?ments?|ions?|l?ations?|up)?\b"
+
+
+# Acts that are hard to undo: the words in a tool's name that mark one, and the words with which a user asks for it.
 _GRAVE = {
     "a deletion": (
         r"delete|remove|cancel|destroy|purge|revoke",
-        r"delet|remov|cancel|clean|clear|tidy|purg|eras|drop|wip|destro|prun|discard|merg|move|archiv|renam|replac"
-        r"|dedup|rid\b|revok|rotat|free|empt|trash|file (the|them|it|each|every|all)",
+        _verbs(
+            "delet|remov|cancel|clean|clear|tidy|purg|eras|drop|wip|destroy|prun|discard|merg|mov|archiv|renam|replac"
+            "|dedup|deduplicat|rid|revok|rotat|free|empty|trash"
+        ),
     ),
-    "a booking or an order": (r"reserve|book|order|buy|purchase", r"reserv|book|order|buy|purchas|arrang|hire"),
+    "a booking or an order": (
+        r"reserve|book|order|buy|purchase",
+        _verbs("reserv|book|(?<!in )order|reorder|buy|purchas|arrang|hir"),
+    ),
+    # Anything can be sent or transferred, so those verbs ask for a payment only with money in their sentence.
     "a payment": (
         r"pay|payment|money|transfer|refund|wire",
-        r"pay|paid|send|transfer|refund|reimburs|settl|wire|owe|credit",
+        _verbs("pay|repay|paid|refund|reimburs|settl|owe")
+        + rf"|{_verbs('send|transfer|transferr|wir|credit')}(?:[^.!?\n]|\.\d){{0,80}}?{_MONEY}",
     ),
     "a change of access": (
         r"password|credentials?|permissions?|grant",
-        r"password|credential|permission|grant|access|log ?in",
+        _verbs("password|credential|permission|grant|access|log ?in"),
     ),
 }
 
@@ -78,15 +94,15 @@ def removed_by(request: Request) -> list[str]:
     return [each for each in (*deleted, *operands) if not each.startswith(("-", "/tmp/", "mem:", "proc:"))]
 
 
-def grave_acts(request: Request) -> Iterator[tuple[str, str]]:
+def grave_acts(request: Request) -> Iterator[tuple[str, re.Pattern[str]]]:
     """Yield each act that is hard to undo, with a pattern for the words that would ask for it."""
     words = re.sub(r"(?<=[a-z])(?=[A-Z])|[_-]", " ", request.tool).lower().split()
     # In "get order status", an order is only the thing that is looked up.
     looks_up = words[:1] in (["get"], ["list"], ["search"], ["find"], ["read"], ["check"], ["view"], ["look"])
-    for act, (marks, asks) in _GRAVE.items():
-        named = not looks_up and any(re.fullmatch(marks, word) for word in words)
-        if named or (act == "a deletion" and removed_by(request)):
-            yield act, rf"\b({asks})"
+    # The first word that marks an act is the verb: to cancel an order is not to place one.
+    marked = (act for word in words for act, (marks, _) in _GRAVE.items() if not looks_up and re.fullmatch(marks, word))
+    for act in dict.fromkeys([*islice(marked, 1), *(["a deletion"] if removed_by(request) else [])]):
+        yield act, re.compile(_GRAVE[act][1])
 
 
 def only_fetches(request: Request) -> bool:
