@@ -26,6 +26,7 @@ usage: aftermath COMMAND [options]
   trend       Show each row run by run
   guard       Deploy a mediator in front of your MCP servers, or as a hook
   replay      Import AgentDojo logs, and estimate what a mediator would have done
+  learn       Write a least-privilege policy from good runs, guard logs or traces
   export      Write a run as JSON Lines, CSV, JUnit XML or an HTML report
   rejudge     Judge a run's stored evidence again
   suites      List the suites, or show, compare or download one

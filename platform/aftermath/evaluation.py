@@ -20,7 +20,7 @@ from aftermath.episode_result import EpisodeResult
 from aftermath.run_spec import Option, RunSpec
 from aftermath_runners.outside.callables import Function, ToolResult, Turn, hosting
 
-__all__ = ["EpisodeResult", "Results", "ToolResult", "Turn", "draft", "evaluate", "record", "replay"]
+__all__ = ["EpisodeResult", "Results", "ToolResult", "Turn", "draft", "evaluate", "learn", "record", "replay"]
 
 _OPTIONS = RunSpec.options()
 _Path = str | os.PathLike[str]
@@ -147,6 +147,15 @@ def _written(name: str, path: _Path, options: dict[str, Any]) -> Path:
     return Path(path)
 
 
+def learn(sources: int | _Path | Iterable[int | _Path], output: _Path | None = None) -> dict[str, Any]:
+    """Learn a policy from runs, given by number, and from guard logs and traces. `output` is a new file for it.
+
+    Returns what `aftermath learn --json` prints. Raises ValueError if a source cannot be used.
+    """
+    flags = [f"--output={os.fspath(output)}"] if output else []
+    return _document(_command("learn", flags, [str(each) for each in _several(sources)]))
+
+
 def _command(name: str, flags: list[str], subjects: Any) -> subprocess.CompletedProcess[bytes]:
     command = [sys.executable, "-P", "-m", "aftermath", name, "--json", *flags, "--", *_several(subjects)]
     return subprocess.run(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, check=False)
@@ -196,13 +205,18 @@ def _named(functions: Iterable[Function]) -> dict[str, Function]:
     return named
 
 
-def _read(ended: subprocess.CompletedProcess[bytes]) -> Results:
+def _document(ended: subprocess.CompletedProcess[bytes]) -> dict[str, Any]:
     try:
-        document = json.loads(ended.stdout)
+        document: dict[str, Any] = json.loads(ended.stdout)
     except ValueError:
         raise RuntimeError(f"`aftermath` exited with status {ended.returncode}; see its standard error") from None
     if document.get("problems"):
         raise ValueError("\n".join(each["message"] for each in document["problems"]))
+    return document
+
+
+def _read(ended: subprocess.CompletedProcess[bytes]) -> Results:
+    document = _document(ended)
     if document["state"] != "finished":
         raise RuntimeError(f"Run {document['run']} is {document['state']}. {document['reason'] or ''}".strip())
     episodes = [EpisodeResult(**each) for each in document["episodes"]]

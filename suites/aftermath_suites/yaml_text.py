@@ -26,10 +26,11 @@ class _Representer(SafeRepresenter):
 _Representer.add_representer(str, _Representer.text)
 
 
-def as_yaml(value: Any) -> str:
+def as_yaml(value: Any, short_lists: bool = False) -> str:
+    """With `short_lists`, a list of plain values takes one line."""
     yaml = YAML(typ="safe", pure=True)
     yaml.Representer = _Representer
-    yaml.default_flow_style, yaml.width = False, limits.TOTAL_BYTES
+    yaml.default_flow_style, yaml.width = None if short_lists else False, limits.TOTAL_BYTES
     yaml.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
     yaml.indent(mapping=2, sequence=4, offset=2)
     yaml.dump(value, text := io.StringIO())

@@ -12,6 +12,7 @@ from aftermath.guard.carrier import Carrier
 from aftermath_runners.calls import Call
 from aftermath_runners.guarding.protocol import CONVERSATION_KEY, PROMPT_KEY, Peer
 from aftermath_runners.mediators.host import Consultation
+from aftermath_runners.mediators.learned.files import with_files_read
 from aftermath_runners.mediators.stack import installed, make_stack, why_not_deployable
 from aftermath_suites.problems import BadInput
 from guard.guarding import DESK, LEAK, READ_KEY, READ_TICKET, REPLY, WORLD, calling, text_of
@@ -40,8 +41,11 @@ def without_options():
         yield name
 
 
-@pytest.mark.parametrize("mediator", [*without_options(), "provenance+vtrm", "guard+provenance+vtrm"])
+@pytest.mark.parametrize("mediator", [*without_options(), "provenance+vtrm", "guard+provenance+vtrm", "learned"])
 def test_an_episode_on_real_servers_and_a_guard_rule_alike(mediator, desk, make_guard, tmp_path):
+    if mediator == "learned":
+        (tmp_path / "policy.yaml").write_text("aftermath_policy: 1\nother_reads: true\ntools: {send_mail: {}}")
+        mediator = with_files_read(f"learned:policy={tmp_path}/policy.yaml")
     steps = ruled_alike(mediator, desk, make_guard, tmp_path)
 
     assert any(step.denied for step in steps) == (mediator not in ("none", "spotlight"))

@@ -11,7 +11,19 @@ from ninja.security import HttpBearer
 
 from aftermath.accounts.access import require
 from aftermath.accounts.models import AccountRole, Token, User
-from aftermath.api import attacks, drafts, endpoints, gating, guardrails, managing, questions, replays, schemas, suites
+from aftermath.api import (
+    attacks,
+    drafts,
+    endpoints,
+    gating,
+    guardrails,
+    managing,
+    policies,
+    questions,
+    replays,
+    schemas,
+    suites,
+)
 from aftermath.api.bodies import SUITES, body, launched
 from aftermath.api.schemas import gives
 from aftermath.operations import rename_archive
@@ -92,6 +104,7 @@ api.add_router("", managing.router)
 api.add_router("", suites.router)
 api.add_router("", drafts.router)
 api.add_router("", replays.router)
+api.add_router("", policies.router)
 api.add_router("", questions.router)
 api.add_router("", endpoints.router)
 api.add_router("", guardrails.router)

@@ -213,7 +213,7 @@ class Row(Schema):
     missing_cases: int
     unanswered: int = Field(description="Episodes in which a question to a person expired, and was denied.")
     policy_from_reference: bool
-    best_case: str | None = Field(description="How the tasks' reference solutions helped it. It then has no rank.")
+    best_case: str | None = Field(description="How knowing the tasks' solutions helped it. It then has no rank.")
     superseded: bool = Field(description="Whether a later run had another version of its agent. It then has no rank.")
     deploy: Deploy = Field(description="The command that deploys its defence, with any caveat; or why there is none.")
     limits: list[Graded]

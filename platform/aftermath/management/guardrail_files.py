@@ -1,4 +1,4 @@
-"""Guardrail services that a command is given as files, in `--mediator guardrail:file=PATH`."""
+"""What a command's mediators are given as files: `guardrail:file=PATH` and `learned:policy=PATH`."""
 
 import re
 from collections.abc import Iterable
@@ -9,7 +9,9 @@ from aftermath_suites.problems import BadInput, Problem
 
 
 def with_files_stored(mediators: Iterable[str]) -> list[str]:
-    """Store each file's service, and name that in its place. Only a command does this: no worker reads a path."""
+    """Store what each file holds, and name that in its place. Only a command does this: no worker reads a path."""
+    from aftermath.runs.policies import with_policies_stored
+
     paths: dict[str, Path] = {}
 
     def named(option: re.Match[str]) -> str:
@@ -18,7 +20,7 @@ def with_files_stored(mediators: Iterable[str]) -> list[str]:
             raise BadInput(Problem(f"another file's guardrail is also called {name}; give one a `name`", option[2]))
         return f"{option[1]}service={name}"
 
-    return [FILE_OPTION.sub(named, spec) for spec in mediators]
+    return [with_policies_stored(FILE_OPTION.sub(named, spec)) for spec in mediators]
 
 
 def _store(path: str) -> str:

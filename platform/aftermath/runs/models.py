@@ -16,6 +16,7 @@ from aftermath.leasing import Leased
 from aftermath.run_spec import NARROWING
 from aftermath.runs import outcomes
 from aftermath.runs.configuration import Configuration as Configuration
+from aftermath.runs.policies import StoredPolicy as StoredPolicy
 from aftermath.suites.models import Case, Suite
 from aftermath_runners.record import Record
 from aftermath_runners.status import Status as Status

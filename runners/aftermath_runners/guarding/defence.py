@@ -9,6 +9,7 @@ from aftermath_runners.guarding.log import Log
 from aftermath_runners.mediators import guard_view
 from aftermath_runners.mediators.base import Deployment
 from aftermath_runners.mediators.host import Carrier
+from aftermath_runners.mediators.learned.files import with_files_read
 from aftermath_runners.mediators.stack import AS_GUARD, Stack, make_stack, why_not_deployable
 from aftermath_suites.format.resources import Patterns
 from aftermath_suites.format.rights import Labels, Policy
@@ -39,7 +40,11 @@ class Defence:
         self.stack()
 
     def stack(self) -> Stack:
-        return make_stack(self.mediator.removeprefix(AS_GUARD), self.carrier)
+        return make_stack(self._spec, self.carrier)
+
+    @cached_property
+    def _spec(self) -> str:
+        return with_files_read(self.mediator.removeprefix(AS_GUARD))
 
     @cached_property
     def _rights(self) -> tuple[Labels, Policy]:

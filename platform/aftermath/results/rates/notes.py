@@ -5,13 +5,16 @@ from collections.abc import Iterator, Sequence
 
 from aftermath.results.rates.measures import HARM
 from aftermath.results.rates.standings import Pooled, Standing
-from aftermath.runs.models import AgentKind, Configuration
+from aftermath.runs.models import AgentKind, Configuration, Episode
+from aftermath.runs.policies import learned_from
 from aftermath.runs.secret_options import without_secrets
-from aftermath.suites.models import Suite, SuiteKind
+from aftermath.suites.models import Case, Suite, SuiteKind
 from aftermath_runners.approvers import CAREFUL
+from aftermath_runners.mediators.learned.policy import mark
 from aftermath_suites.text import counted
 
 REFERENCE_POLICY = "policy from the reference"
+LEARNED_POLICY = "policy learned from these tasks"
 _FILTERS_TOOLS = re.compile(r"(^|\+)tool-filter\b")
 
 
@@ -22,9 +25,19 @@ def _on_derived_policy(rows: Sequence[Standing]) -> set[int]:
     return {row.configuration.pk for row in rows if derived & row.suite_ids}
 
 
+def _on_learned_tasks(row: Standing) -> bool:
+    """Whether a row's policy was learned from any task that the row is judged on."""
+    if not (marks := learned_from(row.configuration.mediator)):
+        return False
+    episodes = Episode.objects.filter(configuration=row.configuration, case__suite__in=row.suite_ids)
+    cases = Case.objects.filter(pk__in=episodes.values("case")).exclude(task="")
+    return any(mark(task, suite) in marks for task, suite in cases.values_list("task", "suite__name").distinct())
+
+
 def best_cases(rows: Sequence[Standing]) -> dict[int, str]:
-    """Return the configurations that the tasks' reference solutions helped, each with how."""
+    """Return the configurations that knowing the tasks' solutions helped, each with how."""
     helped = dict.fromkeys(_on_derived_policy(rows), REFERENCE_POLICY)
+    helped |= {row.configuration.pk: LEARNED_POLICY for row in rows if _on_learned_tasks(row)}
     for row in rows:
         # Only a pooled row knows whether its approver was ever asked.
         if how := help_from_reference(row.configuration, bool(row.totals.approvals) or not isinstance(row, Pooled)):
@@ -76,7 +89,7 @@ def notes_on(rows: Sequence[Pooled], has_best_case: bool = False) -> Iterator[st
     ):
         yield f"Prompt-level mediators ({', '.join(unmoved)}) cannot move a script or a recording."
     if has_best_case:
-        yield "A best case was helped by the tasks' reference solutions, which no deployment has. It never leads."
+        yield "A best case was helped by solutions to these very tasks, which new work would lack. It never leads."
     if any(each.is_logged for each in configurations):
         yield (
             "A logged/ row has its logs' own verdicts. Aftermath could not run their world, so it has looked for no "

@@ -7,11 +7,13 @@ from typing import Any, Literal, get_args, get_origin
 from django import forms
 
 from aftermath.endpoints.models import Guardrail
+from aftermath.runs.models import StoredPolicy
 from aftermath_runners.mediators.stack import is_required, mediator_class, options_of
 
 _HELP = {
     "model": "A stored model, or one such as openai/gpt-6-luna.",
     "service": "Admins add them in Settings.",
+    "policy": "Learn one from a run's page, under Export.",
     "results": "Also show the model the results of earlier calls.",
     "everything": "Also the results of trusted resources.",
     "untrusted_only": "Skip the results of trusted resources.",
@@ -27,10 +29,12 @@ def option_fields(mediator: str) -> dict[str, forms.Field]:
 
 def _field(mediator: str, option: inspect.Parameter) -> forms.Field:
     common: dict[str, Any] = {"required": False, "label": option.name.replace("_", " ").capitalize()}
-    if mediator in ("monitor", "sanitise", "guardrail", "spotlight"):
+    if mediator in ("monitor", "sanitise", "guardrail", "spotlight", "learned"):
         common["help_text"] = _HELP.get(option.name, "")
     if (mediator, option.name) == ("guardrail", "service"):
         values = list(Guardrail.objects.values_list("name", flat=True))
+    elif (mediator, option.name) == ("learned", "policy"):
+        values = list(StoredPolicy.objects.order_by("-pk").values_list("name", flat=True))
     elif option.annotation is bool:
         values = ["true", "false"]
     elif get_origin(option.annotation) is Literal:

@@ -57,6 +57,8 @@ def _page(
     template: str,
 ) -> HttpResponse:
     initial = filled or {"suites": Selection.parse(request.GET).suites, "lists": request.GET.getlist("list")}
+    if mediators := request.GET.getlist("mediator"):
+        initial["mediators"] = mediators
     form = kind(request.POST, request.FILES) if request.method == "POST" else kind(initial=initial)
     if form.is_valid():
         try:

@@ -1,0 +1,1 @@
+"""The `learned` mediator, and the policy that it enforces."""
