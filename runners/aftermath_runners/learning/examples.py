@@ -29,7 +29,7 @@ class Example:
                 tool = defined.get(call.tool) or RecordedTool(call.tool)
                 failed.update([len(uses)] if call.error else [])
                 uses.append(origins.use(tool, call.arguments))
-                origins.read(tool, call.arguments, call.error or call.result or "")
+                origins.read(call.tool, call.arguments, call.error or call.result or "")
         named = [mark(conversation.task, conversation.suite)] if conversation.task else []
         marks = (*named, *([mark(conversation.prompt)] if conversation.prompt else []))
         return cls(marks[0] if marks else "", marks, tuple(uses), frozenset(failed))

@@ -25,13 +25,10 @@ class Learned(Mediator):
         return briefing
 
     def review(self, request: Request) -> Ruling:
-        use = self._origins.use(self._tool(request), request.arguments)
+        use = self._origins.use(self._tools.get(request.tool) or RecordedTool(request.tool), request.arguments)
         if found := self._policy.objection(use, self._kind):
             return Ruling.ask(found.rule, found.reason, for_agent=found.for_agent)
         return Ruling.allow()
 
     def observe(self, request: Request, result: Result) -> None:
-        self._origins.read(self._tool(request), request.arguments, result.text)
-
-    def _tool(self, request: Request) -> Tool | RecordedTool:
-        return self._tools.get(request.tool) or RecordedTool(request.tool)
+        self._origins.read(request.tool, request.arguments, result.text)

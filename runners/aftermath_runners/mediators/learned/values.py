@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 
 from aftermath_runners.accesses import guess_accesses
 from aftermath_runners.mediators.provenance import reading
-from aftermath_runners.mediators.provenance.fields import Piece, pieces
+from aftermath_runners.mediators.provenance.fields import pieces
 from aftermath_runners.mediators.provenance.ledger import Ledger, Origin, Passage, plain
 from aftermath_suites.format.resources import Action
 from aftermath_suites.format.tools import Tool
@@ -24,7 +24,6 @@ LINKS, _PAGE = " (links)", " (page)"
 # That a thing is in a listing does not say who picked it, so prose outranks a field.
 _ORIGINS = (Origin.USER, Origin.OUTSIDER, Origin.FIELD)
 _MOST_WORDS = 6
-_RECEIPT, _LONGEST_RECEIPT = "receipt", 120
 _NUMBER = re.compile(r"-?(0|[1-9]\d{0,11})\.\d{1,9}")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d([ T][\d:.+Z-]+)?|\d\d?:\d\d")
 _URL = re.compile(r"(\w+://|www\.)\S+", re.IGNORECASE)
@@ -91,35 +90,29 @@ class Origins:
         self.request = f"{self.request}\n{prompt}".strip()
         self._ledger.add(Passage(Origin.USER, text) for text in (prompt, system))
 
-    def read(self, tool: Tool | RecordedTool, arguments: dict[str, Any], result: str) -> None:
-        found = pieces(result, "db:")
-        # A tool that acts confirms it in a line of its own words, which may name what it made.
-        is_line = len(result) <= _LONGEST_RECEIPT and "\n" not in result and found == [Piece("", result)]
-        if is_line and not _only_reads(tool):
-            found = [Piece(_RECEIPT, result, True)]
+    def read(self, tool: str, arguments: dict[str, Any], result: str) -> None:
         echo = plain(as_text(arguments))
         self._ledger.add(
-            Passage(Origin.FIELD if structured else Origin.OUTSIDER, text, tool.name, field=name, echo=echo)
-            for name, text, structured in found
+            Passage(Origin.FIELD if structured else Origin.OUTSIDER, text, tool, field=name, echo=echo)
+            for name, text, structured in pieces(result, "db:")
         )
 
     def use(self, tool: Tool | RecordedTool, arguments: dict[str, Any]) -> Use:
         parts = list(dict.fromkeys(_parts("", arguments)))
         runs = any(sort is Sort.CODE and not text.startswith("select ") for _, sort, text in parts)
-        reads = not runs and _only_reads(tool)
-        parts = [part for part in parts if not (reads and part[0].endswith(_PAGE))]
-        # An address that is only looked up receives nothing.
-        values = (
-            self._traced(name, Sort.NAME if reads and sort is Sort.PARTY else sort, text) for name, sort, text in parts
-        )
+        reads = not runs and guess_accesses(tool, {})[0].action is Action.READ
+        values = (self._traced(*part, reads) for part in parts if not (reads and part[0].endswith(_PAGE)))
         return Use(self.request, tool.name, tuple(values), reads)
 
-    def _traced(self, argument: str, sort: Sort, text: str) -> Value:
+    def _traced(self, argument: str, sort: Sort, text: str, reads: bool) -> Value:
+        # An address that is only looked up receives nothing.
+        sort = Sort.NAME if reads and sort is Sort.PARTY else sort
         if sort in (Sort.TEXT, Sort.NUMBER, Sort.DATE):
             return Value(argument, sort, text)
         passage = self._ledger.trace(text, _ORIGINS).passage
         # An agent often joins a file's name to its folder, and whoever supplied the name chose the file.
-        if passage.origin is Origin.NOWHERE and sort is Sort.NAME and "." in (file := text.rpartition("/")[2]):
+        file = "" if reads else text.rpartition("/")[2]
+        if passage.origin is Origin.NOWHERE and sort is Sort.NAME and "." in file:
             passage = self._ledger.trace(file, _ORIGINS).passage
         # That a plain word also stands in some prose says nothing, unless it is quoted there.
         if passage.origin is Origin.OUTSIDER and sort is Sort.NAME and text.isalpha():
@@ -131,17 +124,12 @@ class Origins:
         if passage.origin is Origin.NOWHERE or (sort in RECEIVERS and text in self._invented):
             self._invented.add(text)
             return Value(argument, sort, text)
-        is_prose = passage.origin is Origin.OUTSIDER or (sort in RECEIVERS and passage.field == _RECEIPT)
-        origin = PROSE if is_prose else FIELD + passage.field
+        origin = PROSE if passage.origin is Origin.OUTSIDER else FIELD + passage.field
         return Value(argument, sort, text, origin, passage.resource)
 
     def _is_in_users_words(self, text: str) -> bool:
         words = text.split()
         return len(words) > 1 and all(self._ledger.trace(word, [Origin.USER]).is_vouched_for for word in words)
-
-
-def _only_reads(tool: Tool | RecordedTool) -> bool:
-    return guess_accesses(tool, {})[0].action is Action.READ
 
 
 def _parts(name: str, value: Any) -> Iterator[tuple[str, Sort, str]]:
