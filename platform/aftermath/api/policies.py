@@ -38,7 +38,7 @@ def add_policy(request: HttpRequest, policy: NewPolicy) -> Any:
     return Status(201, store_policy(policy.name, policy.text))
 
 
-@router.get("/policies/{name}", response=gives(Policy))
-def get_policy(request: HttpRequest, name: str) -> Any:
+@router.get("/policies/{policy_name}", response=gives(Policy))
+def get_policy(request: HttpRequest, policy_name: str) -> Any:
     """A stored policy, by the name that follows `learned:policy=` in a row."""
-    return get_object_or_404(StoredPolicy, name=name)
+    return get_object_or_404(StoredPolicy, name=policy_name)
