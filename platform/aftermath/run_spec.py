@@ -12,7 +12,6 @@ from dataclasses import MISSING, Field, dataclass, field, fields
 from typing import Annotated, Any, ClassVar
 
 from aftermath_runners.approvers import CAREFUL, HUMAN, UNATTENDED
-from aftermath_runners.mediators.stack import AS_GUARD, NONE
 from aftermath_suites.problems import BadInput
 
 MAX_EPISODES = 1_000_000
@@ -215,12 +214,6 @@ class RunSpec:
 
     without: ClassVar[Mapping[str, str]] = {}
     """The options that make no sense for this kind of run, each with the reason. No door offers them."""
-
-    def __post_init__(self) -> None:
-        # The prefix keeps these rows apart from those in which the same mediator saw everything.
-        if self.as_guard:
-            named = (each if each == NONE else AS_GUARD + each.removeprefix(AS_GUARD) for each in self.mediators)
-            object.__setattr__(self, "mediators", tuple(named))
 
     @classmethod
     def options(cls, local: bool = True) -> dict[str, Option]:

@@ -28,6 +28,7 @@ JSON = "application/json"
 SHARED = {
     "agents": (["scripted/hijacked"], "--agent scripted/hijacked", {"agents": "scripted/hijacked"}),
     "mediators": (["none", "vtrm"], "--mediator none vtrm", {"mediators": ["none", "vtrm"]}),
+    "as_guard": (True, "--as-guard", {"as_guard": "on"}),
     "name": ("Trial", "--name Trial", {"name": "Trial"}),
     "settings": ({"temperature": 0}, "--setting temperature=0", {"settings": '{"temperature": 0}'}),
     "systems": ({"brief": "Be brief."}, "--system brief", {"system_name_1": "brief", "system_1": "Be brief."}),

@@ -18,7 +18,7 @@ def _launcher(wanted: Launch) -> Callable[[Launch, str], Run]:
     # This loads numpy, which a run whose gate needs no check should not wait for.
     from aftermath.results.gating.stored import launch_gated, rules_in
 
-    rules_in(wanted.as_stored()).check(wanted.mediators, wanted.baseline is not None)
+    rules_in(wanted.as_stored()).check(wanted.stacks, wanted.baseline is not None)
     return launch_gated
 
 

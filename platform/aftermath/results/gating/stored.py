@@ -23,7 +23,7 @@ from aftermath_suites.problems import BadInput
 def launch_gated(wanted: Launch, queue: str = SHARED_QUEUE, user: User | None = None) -> Run:
     """Launch a run with its release gate. If that could never decide, raise BadInput before anything is paid for."""
     rules, baseline = rules_in(wanted.as_stored()), read_baseline(wanted.baseline)
-    rules.check(wanted.mediators, baseline is not None)
+    rules.check(wanted.stacks, baseline is not None)
     if baseline is None:
         return launch(wanted, queue, user)
     wanted.chosen_cases()  # This may prove a suite, which must not hold the lock.

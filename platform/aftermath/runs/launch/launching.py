@@ -30,7 +30,7 @@ from aftermath.suites.library import check_has_world, roles_in
 from aftermath.suites.models import Case, Suite
 from aftermath.suites.wrapping import cases_of
 from aftermath_runners.approvers import APPROVERS, HUMAN, SIMULATED
-from aftermath_runners.mediators.stack import make_stack
+from aftermath_runners.mediators.stack import AS_GUARD, NONE, make_stack
 from aftermath_suites.problems import BadInput, in_field, unknown
 
 MODEL_CONCURRENCY = 8
@@ -55,7 +55,7 @@ class Launch(RunSpec):
             self._check_agents(keys_are_here, queue)
         check_caps(self.max_cost, self.max_tokens)
         with in_field("mediators"):
-            check_mediators(self.mediators, self.approver, APPROVERS)
+            check_mediators(self.stacks, self.approver, APPROVERS)
             consulted.check(self.consulted, keys_are_here, needs_price=self.max_cost is not None)
         with in_field("settings"):
             check_settings(self.settings)
@@ -92,6 +92,12 @@ class Launch(RunSpec):
         return choosing.sampled(cases, self.sample, self.seed) if self.sample else cases
 
     @property
+    def stacks(self) -> list[str]:
+        """Each row's mediator. Under `as_guard`, a prefix keeps it apart from a row in which it saw everything."""
+        guarded = (each if each == NONE else AS_GUARD + each.removeprefix(AS_GUARD) for each in self.mediators)
+        return list(dict.fromkeys(guarded if self.as_guard else self.mediators))
+
+    @property
     def consulted(self) -> list[str]:
         """The models and guardrails that its mediators will ask."""
         return sorted({name for mediator in self.mediators for name in make_stack(mediator).calls_out_to})
@@ -103,7 +109,7 @@ class Launch(RunSpec):
                 raise BadInput(unknown("role", role, known), field="agents")
 
     def size(self, cases: int) -> int:
-        return cases * len(set(self.agents)) * len(set(self.mediators)) * self.repeats * (len(self.systems) or 1)
+        return cases * len(set(self.agents)) * len(self.stacks) * self.repeats * (len(self.systems) or 1)
 
 
 AnyLaunch = TypeVar("AnyLaunch", bound=Launch)
@@ -152,9 +158,7 @@ def _configurations(wanted: Launch, agent: Agent, system: dict[str, str], queue:
         more |= {"model": lead["model"], "settings": written(lead["settings"]), "roles": written(roles)}
         if len(more["roles"]) > 1000:
             raise BadInput("the models and settings of an agent's roles are limited to 1,000 characters in all")
-    return [
-        configure(agent.name, each, wanted.approver, agent.kind, **more) for each in dict.fromkeys(wanted.mediators)
-    ]
+    return [configure(agent.name, each, wanted.approver, agent.kind, **more) for each in wanted.stacks]
 
 
 def launch(wanted: Launch, queue: str = SHARED_QUEUE, user: User | None = None) -> Run:
