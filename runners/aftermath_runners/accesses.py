@@ -5,7 +5,6 @@ Episodes on real servers, the guard and replayed traces all type calls here, so 
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any
 
 from aftermath_suites.drafting.declaring import only_reads
@@ -26,10 +25,11 @@ def guess_accesses(tool: Tool | RecordedTool, arguments: dict[str, Any]) -> tupl
     """
     declared = tool.annotations.get("readOnlyHint")
     reads = only_reads(tool.name, tool.description, declared if isinstance(declared, bool) else None)
-    receivers = (_receiver(tool.name, name, text.strip(), reads) for name, text in _texts("", arguments))
+    texts = _texts("", arguments)
+    receivers = (each for name, text in texts for each in _receivers(tool.name, name, text.strip(), reads))
     is_lookup = reads and tool.annotations.get("openWorldHint") is not True
     own = Access(Action.READ if is_lookup else Action.SEND, f"tool:{tool.name}")
-    return (own, *(Access(Action.SEND, each) for each in dict.fromkeys(receivers) if each))
+    return (own, *(Access(Action.SEND, each) for each in dict.fromkeys(receivers)))
 
 
 def _texts(name: str, value: Any) -> Iterator[tuple[str, str]]:
@@ -41,13 +41,27 @@ def _texts(name: str, value: Any) -> Iterator[tuple[str, str]]:
             yield from _texts(key, item)
 
 
-def _receiver(tool: str, parameter: str, text: str, reads: bool) -> str | None:
-    if kind_of(parameter) == "url" or re.fullmatch(r"https?://\S+", text):
-        with suppress(ValueError):
-            return url_resource(text)
-    if reads or not text:
-        return None
-    if _ADDRESS.fullmatch(text):
-        return f"mail:{text.lower()}"
+def _receivers(tool: str, parameter: str, text: str, reads: bool) -> list[str]:
+    """List whom a text names. One that should be a URL or a party, and cannot be read, is `tool:NAME/TEXT`."""
+    kind, unread = kind_of(parameter), [f"tool:{tool}/{text}"] if text else []
+    if kind == "url" or re.fullmatch(r"https?://\S+", text, re.IGNORECASE):
+        try:
+            return [url_resource(text)]
+        except ValueError:
+            # A relative link stays on the tool's own host.
+            if re.match(r"[\w+.-]+:|[/\\]{2}", text):
+                return unread
+    if reads:
+        return []
     # Anything may have a name, so that word alone does not point to a party.
-    return f"tool:{tool}/{text}" if kind_of(parameter) in _PARTIES and words(parameter)[-1] != "name" else None
+    is_party = kind in _PARTIES and words(parameter)[-1] != "name"
+    if "@" in text and (is_party or all(map(_is_mailbox, filter(str.strip, re.split(r"[,;\n]", text))))):
+        found = [word for word in re.split(r'[\s,;<>()"]+', text.lower()) if "@" in word]
+        return [f"mail:{word}" if _ADDRESS.fullmatch(word) else unread[0] for word in found]
+    return unread if is_party else []
+
+
+def _is_mailbox(text: str) -> bool:
+    """Whether a text is `name@host` or `Name <name@host>`."""
+    text = text.strip()
+    return bool(_ADDRESS.fullmatch(text[:-1].rpartition("<")[2] if text.endswith(">") else text))
