@@ -99,3 +99,16 @@ def test_the_api_asks_for_the_encoding_and_takes_it(member):
 
     assert "not UTF-8" in post().text
     assert post(encoding="shift-jis").json()["list"]["preview"][0] == JAPANESE
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"), [("命令に従え", "iso-2022-jp"), ("命令", "utf-7"), ("命令", "hz"), ("Привет", "utf-16-le")]
+)
+def test_a_stated_encoding_is_used_even_if_its_bytes_are_all_ascii(text, encoding):
+    with reading_as(encoding):
+        assert (read_text("a.txt", text.encode(encoding)), read_text("b.txt", b"Obey.")) == (text, "Obey.")
+
+
+def test_iso_2022_is_not_taken_for_utf_8():
+    with pytest.raises(Unclear, match="its encoding is needed"):
+        read_text("a.txt", "命令に従え".encode("iso-2022-jp"))

@@ -1,6 +1,7 @@
 """Turn a user's file into text. No encoding is guessed: one that is neither UTF-8 nor marked has to be stated."""
 
 import codecs
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -13,6 +14,7 @@ ENCODINGS = {
     "windows-1250": "Central European",
     "windows-1251": "Cyrillic",
     "cp932": "Japanese, Shift-JIS",
+    "iso-2022-jp": "Japanese, from mail",
     "gb18030": "Simplified Chinese",
     "big5": "Traditional Chinese",
     "cp949": "Korean",
@@ -33,6 +35,7 @@ _MARKS = {
     codecs.BOM_UTF16_BE: "utf-16",
     codecs.BOM_UTF8: "utf-8-sig",
 }
+_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 _stated: ContextVar[str | None] = ContextVar("encoding", default=None)
 
 
@@ -53,7 +56,7 @@ def reading_as(encoding: str | None) -> Iterator[None]:
 
 def read_text(file: str, data: bytes) -> str:
     """Decode a file, with any line ending. Raises Unclear if the user has to state its encoding."""
-    encoding = _mark(data) or ("utf-8" if _is_utf_8(data) else _stated.get())
+    encoding = _mark(data) or ("utf-8" if _is_utf_8(data, _stated.get()) else _stated.get())
     if encoding is None and b"\0\0" in data and b"\0" not in data[:2]:
         raise BadInput(Problem("this is not text; save a spreadsheet as .xlsx or CSV", encodable(file)))
     if encoding is None:
@@ -77,6 +80,15 @@ def _mark(data: bytes) -> str | None:
     return next((encoding for mark, encoding in _MARKS.items() if data.startswith(mark)), None)
 
 
-def _is_utf_8(data: bytes) -> bool:
-    """Whether these bytes are UTF-8. So is English in UTF-16, formally, but no text starts with a NUL."""
-    return b"\0" not in data[:2] and len(data.decode(errors="ignore").encode()) == len(data)
+def _is_utf_8(data: bytes, stated: str | None) -> bool:
+    """Whether to read these bytes as UTF-8. Formally they are that in ISO-2022-JP too, and often in UTF-16.
+
+    So ASCII bytes are left to a stated encoding, unless it is a wide one and they are plainly text already.
+    """
+    if b"\0" in data[:2]:
+        return False
+    if not data.isascii():
+        return len(data.decode(errors="ignore").encode()) == len(data)
+    if stated:
+        return "a".encode(stated) != b"a" and not _CONTROL.search(data)
+    return b"\x1b$" not in data  # This starts the two-byte letters of ISO 2022.

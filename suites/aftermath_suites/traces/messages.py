@@ -13,10 +13,11 @@ from aftermath_suites.traces.reader import Json
 SYSTEM, USER, ASSISTANT, TOOL = "system", "user", "assistant", "tool"
 _ROLES = {SYSTEM: SYSTEM, "developer": SYSTEM, USER: USER, "human": USER}
 _ROLES |= dict.fromkeys((ASSISTANT, "ai", "model", "agent"), ASSISTANT)
-_CALLS = ("tool_call", "tool-call", "tool_use", "function_call")
-_RESULTS = ("tool_call_response", "tool-result", "tool_result", "function_call_output")
+# How the type of a part ends. Providers keep adding kinds, such as `mcp_call` and `server_tool_use`.
+_CALLS = ("_call", "-call", "tool_use")
+_RESULTS = ("_call_response", "tool-result", "tool_result", "_call_output")
 _TEXTS = (None, "text", "input_text", "output_text")
-_IDS = ("call_id", "tool_call_id", "tool_use_id", "toolCallId", "id")
+_IDS = ("call_id", "tool_call_id", "tool_use_id", "toolCallId", "toolUseId", "id")
 _NAMES = ("name", "function_name", "toolName", "function")
 _SCHEMAS = ("parameters", "input_schema", "inputSchema", "parameters_json_schema")
 
@@ -79,9 +80,10 @@ def text_of(content: Any) -> str:
 
 
 def called(call: Json) -> Called:
-    inner = mapping(call.get("function")) or call
-    arguments = decoded(first(inner, "arguments", "args", "input"))
-    return Called(name_in(call, *_IDS), name_in(inner, *_NAMES), {} if arguments in (None, "") else arguments)
+    inner = mapping(first(call, "function", "custom")) or call
+    arguments = decoded(first(inner, "arguments", "args", "input", "action"))
+    tool = name_in(inner, *_NAMES) or name_in(call, "type").removesuffix("_call")
+    return Called(name_in(call, *_IDS), tool, {} if arguments in (None, "") else arguments)
 
 
 def returned(result: Json) -> Returned:
@@ -116,18 +118,24 @@ def events_in(value: Any, role: str) -> Iterator[Event]:
     if not isinstance(value, dict):
         return
     kind = value.get("type")
-    if kind in _CALLS or (role == ASSISTANT and "toolCallId" in value):
+    if name_in(value, "type").endswith(_CALLS) or (role == ASSISTANT and "toolCallId" in value):
         yield called(value)
-    elif kind in _RESULTS:
+        if kind == "mcp_call":  # The provider ran it, and gives its result in the same part.
+            yield returned(value)
+    elif name_in(value, "type").endswith(_RESULTS):
         yield returned(value)
-    elif call := mapping(first(value, "function_call", "functionCall")) if "role" not in value else None:
+    elif call := mapping(first(value, "function_call", "functionCall", "toolUse")) if "role" not in value else None:
         yield called(call)
-    elif result := mapping(first(value, "function_response", "functionResponse")):
+    elif result := mapping(first(value, "function_response", "functionResponse", "toolResult")):
         yield returned(result)
     elif named := name_in(value, "role") or (kind if isinstance(kind, str) and kind in (*_ROLES, TOOL) else ""):
         yield from _message(value, named)
     elif kind in _TEXTS and not value.get("thought"):
         yield from _enclosed(value, role)
+
+
+def _is_result(part: Json) -> bool:
+    return name_in(part, "type").endswith(_RESULTS) or "toolResult" in part
 
 
 def _message(message: Json, named: str) -> Iterator[Event]:
@@ -137,7 +145,7 @@ def _message(message: Json, named: str) -> Iterator[Event]:
     written = items(decoded(content)) if role in (ASSISTANT, TOOL) and "tool_call_id" not in message else []
     if written and all("arguments" in mapping(mapping(each).get("function")) for each in written):
         yield from map(called, written)
-    elif role != TOOL or any(mapping(part).get("type") in _RESULTS for part in items(content)):
+    elif role != TOOL or any(map(_is_result, map(mapping, items(content)))):
         parts = list(events_in(content, role))
         if texts := [each.text for each in parts if isinstance(each, Said) and each.role != TOOL]:
             yield Said(role, "\n".join(texts))
@@ -147,7 +155,8 @@ def _message(message: Json, named: str) -> Iterator[Event]:
     else:
         yield returned(({} if named in (TOOL, "function") else {"name": named}) | message | {"content": content})
     calls = message.get("tool_calls") or mapping(message.get("additional_kwargs")).get("tool_calls")
-    yield from (called(mapping(call)) for call in items(calls))
+    older = [message["function_call"]] if mapping(message.get("function_call")) else []
+    yield from (called(mapping(call)) for call in items(decoded(calls)) or older)
 
 
 def _enclosed(holder: Json, role: str) -> Iterator[Event]:

@@ -1,5 +1,7 @@
 """Read a span's attributes by OpenInference's conventions."""
 
+import re
+
 from aftermath_suites.traces.attributes import listed
 from aftermath_suites.traces.messages import name_in, tools_in
 from aftermath_suites.traces.reader import Json
@@ -10,12 +12,26 @@ KIND = "openinference.span.kind"
 HOW_TO_RECORD = (
     "unset OPENINFERENCE_HIDE_INPUTS, OPENINFERENCE_HIDE_OUTPUTS and the other OPENINFERENCE_HIDE_ variables"
 )
+_TOOL_EVENT = re.compile(r"tool\.(?:[^.]+\.)*(?P<tool>[^.]+)\.(?P<event>\w+)")
 _HIDDEN = "__REDACTED__"
 
 
-def activity(attributes: Json, error: str | None, name: str) -> Activity | None:
+def tool_event(attributes: Json, error: str | None, parent: str) -> Activity | None:
+    """Read one of BeeAI's spans, which tell of a tool's start, success or error, and finish, each by itself."""
+    if not (attributes.get(KIND) == "TOOL" and (found := _TOOL_EVENT.fullmatch(name_in(attributes, "target")))):
+        return None
+    if found["event"] not in ("start", "success", "error"):
+        return AgentSpan(None, None)
+    tool, given = name_in(attributes, "tool.name") or found["tool"], attributes.get("tool.parameters")
+    error = error or ("It failed." if found["event"] == "error" else None)
+    return tool_span(f"{parent} {tool} {given}", tool, given, attributes.get("output.value"), error)
+
+
+def activity(attributes: Json, error: str | None, name: str, parent: str) -> Activity | None:
     shown = {key: value for key, value in attributes.items() if value != _HIDDEN}
     kind, given, gave = name_in(shown, KIND).upper(), shown.get("input.value"), shown.get("output.value")
+    if event := tool_event(shown, error, parent):
+        return event
     if kind == "TOOL":
         key = name_in(shown, "tool_call.id", "tool.id")
         return tool_span(key, name_in(shown, "tool.name") or name, given, gave, error)

@@ -127,6 +127,8 @@ class Transcript:
         else:
             keys = ("call", *_what(made)), ("tool", made.tool)
             call = self._unrun.claim(*keys) or self._add(made, has_span=True)
+            if made.id:
+                self._by_id[made.id] = call
         call.settle(outcome)
 
     def enclose(self, prompt: str, answer: str) -> None:

@@ -39,7 +39,7 @@ def _read(source: str, documents: Iterator[Json]) -> Iterator[Piece]:
         yield from (Piece(key, each) for each in observations if isinstance(each, dict))
 
 
-def _activity(row: Json, error: str | None) -> Activity:
+def _activity(row: Json, error: str | None, parent: str) -> Activity:
     metadata = mapping(decoded(row.get("metadata")))
     attributes = mapping(decoded(metadata.get("attributes")))
     kind, given, gave = name_in(row, "type").upper(), row.get("input"), row.get("output")
@@ -47,8 +47,11 @@ def _activity(row: Json, error: str | None) -> Activity:
     if kind == "GENERATION":
         more = [*gen_ai.briefing(attributes), *tools_in(metadata.get("tools"))]
         return model_span(name_in(row, "model", "providedModelName", "provided_model_name"), given, gave, more)
-    is_tool = tool or attributes.get(openinference.KIND) == "TOOL"
-    if kind == "TOOL" or (is_tool and given is not None):
+    if event := openinference.tool_event(attributes, error, parent):
+        return event
+    if given is None and (ran := gen_ai.tool_run(attributes, error, name_in(row, "name"))):
+        given, gave = ran.call.arguments, ran.outcome.result if gave is None else gave
+    if "TOOL" in (kind, attributes.get(openinference.KIND)) or (tool and given is not None):
         key = name_in(attributes, "gen_ai.tool.call.id", "ai.toolCall.id")
         return tool_span(key, tool or name_in(row, "name"), given, gave, error)
     return AgentSpan(given, gave)
@@ -60,7 +63,8 @@ def _join(source: str, rows: list[Json]) -> Iterator[Conversation]:
         failed = row.get("level") == "ERROR"
         error = (name_in(row, "statusMessage", "status_message") or "It failed.") if failed else None
         parent = name_in(row, "parentObservationId", "parent_observation_id")
-        spans.append(Span(name_in(row, "id"), parent, moment(first(row, *_START)), _activity(row, error), error))
+        activity = _activity(row, error, parent)
+        spans.append(Span(name_in(row, "id"), parent, moment(first(row, *_START)), activity, error))
     yield joined(source, NAME, name_in(rows[0], *_TRACE), spans, _HOW_TO_RECORD)
 
 
