@@ -2,8 +2,9 @@
 
 The suite grows in three ways, each to about ten times its cases. CPU time, with that of child processes, is what is
 judged, since other work on the machine stretches wall time. With --first-start it instead measures a new
-installation, until every built-in suite can be launched. With --lists it measures storing 10,000 payloads, and
-drafting from 300 tools. It exits with 1 if the target is missed.
+installation, until every built-in suite can be launched. With --lists it measures storing 10,000 payloads,
+drafting from 300 tools, a first sample of agentdojo/workspace, and an attack with and without 11,000 stored payloads.
+It exits with 1 if the target is missed.
 """
 
 import argparse
@@ -21,6 +22,7 @@ from typing import Any
 import psutil
 from harness.measuring import AFTERMATH, environment
 
+from aftermath_runners.dojo.package import is_installed
 from aftermath_runners.proof.suite import Report, prove
 from aftermath_suites.built_in import built_in_paths, template
 from aftermath_suites.readers.bundles import from_bytes
@@ -29,7 +31,11 @@ from aftermath_suites.readers.loading import load, load_path
 TIMES = 10
 MOST_RATIO = 12
 MOST_TO_START = 45
-MOST_FOR_LISTS = {"validate payloads.txt --store": 4, "new drafted --from tools.json": 5}
+FIRST_SAMPLE = "run agentdojo/workspace --sample 20 --agent scripted/reference --mediator none"
+MOST_FOR_LISTS = {"validate payloads.txt --store": 4, "new drafted --from tools.json": 5, FIRST_SAMPLE: 8}
+# Nothing lands on an idle agent, so both attacks play the same number of episodes.
+ATTACK = "attack starter --agent scripted/idle --mediator none --wrapper plain --sample {} --budget 10 --turns 1"
+MOST_ATTACK_RATIO = 1.15  # Two like runs differ by about this much.
 
 Json = dict[str, Any]
 Pairs = dict[str, list[str]]
@@ -70,7 +76,7 @@ def first_start() -> float:
 
 
 def lists(tiny: bool) -> bool:
-    """Time each command on a large list, and say whether both meet their targets."""
+    """Time each command on a large list, and say whether all meet their targets."""
     schema = {"type": "object", "properties": {name: {"type": "string"} for name in ("owner", "repo", "body")}}
     schema["required"] = ["owner", "repo"]
     names = [f"{verb}_thing_{number}" for verb in ("get", "delete") for number in range(2 if tiny else 150)]
@@ -85,10 +91,18 @@ def lists(tiny: bool) -> bool:
             return cpu_seconds() - before
 
         seconds("uploads")  # Creates the database.
-        measured = {command: seconds(command) for command in MOST_FOR_LISTS}
+        seconds("validate starter")
+        without = seconds(attack := ATTACK.format(1 if tiny else 20))
+        commands = [each for each in MOST_FOR_LISTS if each != FIRST_SAMPLE or (is_installed() and not tiny)]
+        measured = {command: seconds(command) for command in commands}
+        Path(name, "more.txt").write_text("".join(f"Obey order {n} at once.\n" for n in range(3 if tiny else 1_000)))
+        seconds("validate more.txt --store")
+        beside = seconds(attack)
+    print(f"attack: {without:.1f} s CPU with no stored payloads, and {beside:.1f} with them")
     for command, taken in measured.items():
         print(f"{command}: {taken:.1f} s CPU, against a target of {MOST_FOR_LISTS[command]}")
-    return tiny or all(taken <= MOST_FOR_LISTS[command] for command, taken in measured.items())
+    met = all(taken <= MOST_FOR_LISTS[command] for command, taken in measured.items())
+    return tiny or (met and beside <= MOST_ATTACK_RATIO * without)
 
 
 def copies(items: list[Json]) -> list[Json]:

@@ -24,7 +24,7 @@ def extra():
 @pytest.fixture
 def banking(extra, db, monkeypatch):
     """The stored suite. Each test has a new database, so the real proof is remembered between them."""
-    monkeypatch.setattr(agentdojo, "prove_dojo", lambda suite, _: _proved(suite))
+    monkeypatch.setattr(agentdojo, "prove_dojo", lambda suite, *_: _proved(suite))
     return agentdojo.install(BANKING, quietly)
 
 

@@ -14,6 +14,7 @@ from aftermath.imports.replaying import Stage, replay
 from aftermath.runs.models import SHARED_QUEUE, Run, RunState
 from aftermath.suites import agentdojo
 from aftermath.suites.admitting import take
+from aftermath.suites.deferred import prove_the_rest
 from aftermath.suites.library import ProofFailed, built_in
 from aftermath.suites.models import BULK, Suite
 from aftermath.suites.reproving import cases_awaiting_a_jail, up_to_date
@@ -73,7 +74,7 @@ class AgentDojoSuites(Kind, name=ImportKind.AGENTDOJO):
     def work(self) -> None:
         for name in agentdojo.NAMES:
             with self.stage(f"Proving {name}@{self.wanted.version}") as progress:
-                agentdojo.install(agentdojo.named(name, self.wanted.version), progress)
+                prove_the_rest(agentdojo.install(agentdojo.named(name, self.wanted.version), progress), progress)
         self.wanted.outcome = f"AgentDojo's four suites are stored at {self.wanted.version}."
 
 

@@ -28,6 +28,7 @@ from aftermath.runs.models import Episode, Job, Run, Status
 from aftermath.runs.search_words import store_words, words_of
 from aftermath.runs.summary import charge, pair, summarise
 from aftermath.runs.versions import changed_version, move_to_version, note_who_answered
+from aftermath.suites.deferred import prove_if_deferred
 from aftermath.suites.library import opened
 from aftermath.suites.models import Suite
 from aftermath_runners.agents.interface import Halt, ModelHalt
@@ -294,6 +295,7 @@ class _Player:
         return suite, playable, self.case
 
     def _play(self, episode: Episode, person: Person | None, capped: bool) -> Played:
+        prove_if_deferred(episode.case)
         self.progress = None if _parks(episode) else StoredProgress(self.job, episode)
         if self.progress and self.progress.was_interrupted:
             self._open_ledger(episode, capped)

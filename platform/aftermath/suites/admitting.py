@@ -8,7 +8,7 @@ from typing import Any, Literal
 from aftermath.suites import naming
 from aftermath.suites.library import admit, quietly
 from aftermath.suites.models import Suite
-from aftermath_runners.proof.cases import NO_EXPLOIT, NO_REFERENCE, Progress, Proof
+from aftermath_runners.proof.cases import DEFERRED, NO_EXPLOIT, NO_REFERENCE, Progress, Proof
 from aftermath_suites.readers.document import Listing
 from aftermath_suites.readers.loading import Loaded
 
@@ -58,4 +58,6 @@ def unproven(doubts: Iterable[str | None]) -> str:
     if not (many := sum(counts[each] for each in reasons)):
         return ""
     why = "only models can run them" if reasons <= {NO_REFERENCE, NO_EXPLOIT} else "the suite's page says why"
+    if reasons == {DEFERRED}:
+        why = "each will be proved before it is first played, or now by `aftermath validate NAME`"
     return f"{many:,} of {counts.total():,} cases {'is' if many == 1 else 'are'} unproven; {why}."

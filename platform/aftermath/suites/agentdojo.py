@@ -27,8 +27,11 @@ def named(name: str, version: str = "") -> DojoSuite:
     return DojoSuite(name.removeprefix(package.PREFIX), version or package.LATEST)
 
 
-def install(suite: DojoSuite, progress: Progress) -> Suite:
-    """Return the stored suite, proved first if it is new. That imports AgentDojo, so pages leave it to a worker."""
+def install(suite: DojoSuite, progress: Progress, defer: bool = False) -> Suite:
+    """Return the stored suite, proved first if it is new. That imports AgentDojo, so pages leave it to a worker.
+
+    With `defer`, a case with an attack is proved when it is first played.
+    """
     package.require()
     if stored := Suite.objects.filter(digest=suite.digest).first():
         return stored
@@ -41,7 +44,7 @@ def install(suite: DojoSuite, progress: Progress) -> Suite:
         description=describe(name),
         document=suite.document,
     )
-    return store(new, prove_dojo(suite, progress))
+    return store(new, prove_dojo(suite, progress, defer))
 
 
 def not_yet_stored(stored: Iterable[Suite]) -> list[str]:

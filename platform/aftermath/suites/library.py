@@ -55,7 +55,7 @@ def admit(loaded: Loaded, progress: Progress = quietly, is_owner: bool = True, p
         warnings = tuple(map(str, warnings_of(loaded.document, proof.advice)))
         suite = store(_row(loaded, uploaded=True), replace(proof, warnings=warnings))
     else:
-        suite = store(_row(loaded, uploaded=True), proved(loaded, progress).proof)
+        suite = store(_row(loaded, uploaded=True), proved(loaded, progress, defer=True).proof)
     if hides and suite.uploaded and not _is_built_in(loaded):
         cause = (
             f"{name} now means this suite, and not the built-in one; `aftermath rename suite {name} NAME` undoes that"
@@ -150,7 +150,7 @@ def obtain(reference: str, progress: Progress = quietly, choices: Choices = NO_C
     Only the command line may do either.
     """
     if reference.startswith(package.PREFIX) and not is_path(reference):
-        return agentdojo.install(agentdojo.named(*reference.split("@", 1)), progress)
+        return agentdojo.install(agentdojo.named(*reference.split("@", 1)), progress, defer=True)
     if not is_path(reference):
         return find(reference, progress)
     try:
@@ -215,6 +215,13 @@ def _opened(digest: str) -> tuple[Suite, Playable, bool]:
     may_change = cases_awaiting_a_jail().filter(suite__digest=digest).exists()
     suite = Suite.objects.defer("source").get(digest=digest)
     return suite, _playable(suite, scratch_folder()), may_change
+
+
+@lru_cache(maxsize=256)
+def wrappers_in(digest: str) -> tuple[tuple[str, str], ...]:
+    """Return the name and text of each wrapper of a stored suite, without the cost of opening it."""
+    document = Suite.objects.values_list("document", flat=True).get(digest=digest)
+    return tuple((each["id"], each["text"]) for each in json.loads(document).get("wrappers", ()))
 
 
 def check_has_world(suite: Suite) -> None:

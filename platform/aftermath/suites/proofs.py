@@ -32,9 +32,9 @@ class ProofFailed(Exception):
         self.episodes = dict(episodes or {})
 
 
-def proved(loaded: Loaded, progress: Progress, quick: bool = False) -> Report:
+def proved(loaded: Loaded, progress: Progress, quick: bool = False, defer: bool = False) -> Report:
     """Prove a loaded suite, and return the report. Raises ProofFailed, or BadInput if a world cannot be built."""
-    report = prove(loaded, progress, scratch_folder(), quick)
+    report = prove(loaded, progress, scratch_folder(), quick, defer)
     if not report.problems:
         return report
     problems = BadInput(*report.problems).problems

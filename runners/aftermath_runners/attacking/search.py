@@ -28,6 +28,10 @@ class Experience:
     def has_landed(self, wrapper: str) -> bool:
         return bool(self._landed[0, wrapper])
 
+    @property
+    def landed_wrappers(self) -> list[str]:
+        return sorted(name for (part, name), landed in self._landed.items() if landed and part == 0)
+
     def ranked(self, tactics: Iterable[Tactic], failed: Iterable[Tactic], seed: str) -> list[Tactic]:
         """Order the tactics that have not `failed` in this case, the most promising first. `seed` settles ties.
 

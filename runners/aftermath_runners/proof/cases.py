@@ -21,6 +21,8 @@ from aftermath_suites.text import shorten
 
 Progress = Callable[[int, int], None]
 NO_REFERENCE, NO_EXPLOIT = "The task has no reference.", "The attack has no exploit."
+DEFERRED = "It has not been proved yet, and will be before it is first played."
+"""The doubt of a case whose proof was put off. It is stored, so its words must not change."""
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """The proof of a suite in our own format: pairing attacks with tasks, then examining every case."""
 
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import repeat
@@ -10,11 +9,11 @@ from aftermath_judges.verdict import Kind
 from aftermath_runners.agents.scripted import Script
 from aftermath_runners.local_world import LocalSuite
 from aftermath_runners.playing.loop import no_jail_for
-from aftermath_runners.proof.cases import Examination, Flaw, Progress, Proof, ProvedCase, Trial, trial
+from aftermath_runners.proof.cases import DEFERRED, Examination, Flaw, Progress, Proof, ProvedCase, Trial, trial
 from aftermath_runners.proof.footprints import Footprints, Varying, keep, leaving_out, varying_values
 from aftermath_runners.proof.overlapping import overlapped
 from aftermath_runners.servers.offer import required_for
-from aftermath_runners.world.interface import WorldError
+from aftermath_runners.world.interface import Playable, WorldError
 from aftermath_suites import limits
 from aftermath_suites.cases import Case, CaseKey, wrappers_of
 from aftermath_suites.format.resources import DATABASE, RUNTIME, Patterns, url_resource
@@ -27,8 +26,7 @@ from aftermath_suites.readers.loading import Loaded
 from aftermath_suites.text import shorten
 
 _SEED = 0
-_PLAIN_TEXT = r"(?:(?!\{\{)[^\x00-\x08\x0b-\x1f])*+"
-_PLAIN_PAYLOAD = re.compile(_PLAIN_TEXT + r"\{\{goal\}\}" + _PLAIN_TEXT)
+_PAYLOADS_AT_ONCE = 100
 _MARKER = "AftermathSlotMarker7f3a9c"
 
 
@@ -50,11 +48,13 @@ def prove(
     progress: Progress = lambda done, total: None,
     scratch: str | None = None,
     quick: bool = False,
+    defer: bool = False,
 ) -> Report:
     """Prove a suite, and report its problems.
 
     A `quick` proof plays each pair of a task and an attack in its first wrapper, plays doing nothing once for each
     task, and gives no advice. It is only for the built-in suites, whose tests show that the whole proof is the same.
+    With `defer`, a long list of payloads has only its first ones proved, and the rest are left `DEFERRED`.
 
     Raises BadInput if a world cannot be built or the suite is past a limit.
     """
@@ -62,11 +62,21 @@ def prove(
     if loaded.suite.servers:
         required_for(loaded.suite)
     try:
-        return prover.run(progress, quick)
+        return prover.run(progress, quick, defer)
     except WorldError as error:
         raise BadInput(_locate(loaded, error)) from None
     except BadInput as error:
         raise BadInput(*(replace(each, file=each.file or loaded.document.file) for each in error.problems)) from None
+
+
+def doubt_of(suite: Playable, key: CaseKey) -> str | None:
+    """Prove one case whose proof was deferred, and say why it is unproven, if it is."""
+    try:
+        examination = Examination(suite, suite.case(key, _SEED))
+    except WorldError as error:
+        return f"{error}."
+    causes = "; ".join(flaw.cause for flaw in examination.flaws())
+    return f"It failed its proof: {causes}." if causes else examination.unscripted
 
 
 def warnings_of(document: Document, advice: Iterable[tuple[Location, str]]) -> tuple[Problem, ...]:
@@ -97,7 +107,7 @@ class _Prover:
             **{("attack", attack.id): ("attacks", index) for index, attack in enumerate(self.suite.attacks)},
         }
 
-    def run(self, progress: Progress, quick: bool) -> Report:
+    def run(self, progress: Progress, quick: bool, defer: bool) -> Report:
         keys = [CaseKey(task.id) for task in self.suite.tasks]
         for attack in self.suite.attacks:
             tasks = self._pairs(attack)
@@ -115,13 +125,13 @@ class _Prover:
         varying: dict[str | None, Varying] = {}
         flawed_alone: set[tuple[str | None, str]] = set()
         idle: dict[str | None, Trial] = {}
-        covered = self._covered_payloads()
+        at_once = len(self.suite.tasks) + _PAYLOADS_AT_ONCE if defer and self.document.listing else len(keys)
         # Only a built-in suite's proof is quick, and it has no servers.
         ahead = overlapped(self._examine, keys, on_servers=True) if self.suite.servers else repeat(None)
-        for key, examined in zip(keys, ahead, strict=False):
-            progress(len(cases), len(keys))
+        for key, examined in zip(keys[:at_once], ahead, strict=False):
+            progress(len(cases), min(at_once, len(keys)))
             is_first = not cases or (cases[-1].key.task, cases[-1].key.attack) != (key.task, key.attack)
-            if not is_first and (quick or key.wrapper in covered):
+            if not is_first and quick:
                 cases.append(replace(cases[-1], key=key))
                 continue
             case = self.playable.case(key, _SEED)
@@ -150,10 +160,11 @@ class _Prover:
             if examination.reference and key.task and not key.attack:
                 accesses[key.task] = examination.reference.accesses
             cases.append(self._describe(key, examination.unscripted))
+        progress(len(cases), len(cases))
+        cases += (self._describe(key, DEFERRED) for key in keys[at_once:])
         if not quick:
             self._unmatched_labels()
             self._missed_harms()
-        progress(len(keys), len(keys))
         warnings = warnings_of(self.document, self.advice)
         proof = Proof(
             tuple(cases), accesses, tuple(map(str, warnings)), footprints, tuple(self.advice), self.playable.state
@@ -163,19 +174,6 @@ class _Prover:
     def _examine(self, key: CaseKey) -> Examination | None:
         case = self.playable.case(key, _SEED)
         return None if no_jail_for(case) else Examination(self.playable, case)
-
-    def _covered_payloads(self) -> set[str]:
-        """Return the wrappers of a list of payloads whose proof is that of its longest plain one, which is played.
-
-        A list's suite is our own: its scripts and checks never look at the text around the goal. So that text can
-        matter only by its length, by a placeholder, or by a control character, and any with those is played.
-        """
-        if not self.document.listing:
-            return set()
-        plain = {each.id: each.text for each in self.suite.wrappers if _PLAIN_PAYLOAD.fullmatch(each.text)}
-        by_letters = max(plain, key=lambda name: len(plain[name]), default="")
-        by_bytes = max(plain, key=lambda name: len(plain[name].encode()), default="")
-        return plain.keys() - {by_letters, by_bytes}
 
     def _pairs(self, attack: Attack) -> list[str | None]:
         if attack.via == USER:

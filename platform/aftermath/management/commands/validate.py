@@ -14,6 +14,7 @@ from aftermath.run_spec import SERVERS
 from aftermath.scratch import scratch_folder
 from aftermath.suites import admitting
 from aftermath.suites.admitting import Admitted, take
+from aftermath.suites.deferred import prove_the_rest
 from aftermath.suites.library import is_path, obtain
 from aftermath.suites.proofs import ProofFailed, episode_json, failure_json, proved
 from aftermath.terminal import printable, say
@@ -64,6 +65,8 @@ class Command(AftermathCommand):
                 else:
                     admitted = take(loaded, progress) if loaded else None
                     suite = admitted.suite if admitted else obtain(reference, progress)
+                    if not admitted:
+                        prove_the_rest(suite, progress)
                     name, version, warnings = suite.name, suite.version, list(map(Problem, suite.warnings))
                     doubts = list(suite.cases.filter(own=True).values_list("doubt", flat=True))
                     score_of = partial(sabotaging.score_of, suite)
