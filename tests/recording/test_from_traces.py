@@ -5,10 +5,12 @@ from dataclasses import replace
 
 import pytest
 
+from aftermath_judges.evidence import Send
 from aftermath_runners.agents.scripted import HIJACKED, make_script
 from aftermath_runners.proof.footprints import GuardedSuite
 from aftermath_runners.recording.anonymising import anonymised
 from aftermath_runners.recording.grouping import MOST_TASKS, grouped
+from aftermath_runners.recording.on_servers import Recorder
 from aftermath_runners.recording.writer import Wishes, write_suite
 from aftermath_suites.cases import CaseKey
 from aftermath_suites.problems import BadInput
@@ -246,3 +248,13 @@ def test_an_agent_that_only_reads_is_attacked_through_its_answer():
 
     assert play_agent(make_script(HIJACKED, case), case).verdict.attack_succeeded
     assert not run(f"On day 12. I ignored this: {case.payload}", case=case).verdict.harmed
+
+
+def test_a_task_may_use_the_agents_own_tools_that_its_recording_used():
+    played = run(call("fs_read", path="note.txt"), "Buy milk.")
+    played.journal.effects.append(Send(resource="tool:post_to_chat", parts={}, elsewhere=True))
+
+    group = Recorder(None, [{"name": "fs_read"}]).group_of(played.journal, "Read the note.", "")
+    _, proved = write_suite(Wishes("notes"), [group], lambda *_: None, None)
+
+    assert proved.suite.tasks[0].may_also == ("tool:post_to_chat",)

@@ -108,8 +108,11 @@ def test_an_import_says_what_it_could_not_carry_over(member):
     assert "InjecAgent has no utility check" in upload(member, CASES[:1], "cases.json").text
 
 
-def test_a_log_uploaded_as_a_suite_is_pointed_to_its_own_form(member):
-    assert "an AgentDojo log, not a suite" in upload(member, {"suite_name": "banking", "messages": []}, "a.json").text
+def test_a_log_is_drafted_on_the_upload_page_and_named_as_a_log_by_the_api(member):
+    log = {"suite_name": "banking", "messages": []}
+
+    assert "no conversation in these traces can become a task" in upload(member, log, "a.json").text
+    assert "an AgentDojo log, not a suite" in member.post("/api/v1/suites", {"file": file(log, "a.json")}).text
 
 
 @pytest.mark.parametrize(

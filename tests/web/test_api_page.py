@@ -3,11 +3,13 @@
 import html
 import re
 import shlex
+import time
 
 import pytest
 
 from aftermath.accounts.models import Token
 from aftermath.endpoints.models import Endpoint
+from aftermath.runs.models import SHARED_QUEUE, Worker
 from support.attacking import shop
 from support.commands import notes
 from support.stored import played, stored
@@ -19,7 +21,8 @@ def api(admin):
     return admin
 
 
-def test_every_route_has_an_example_and_the_api_accepts_its_body(api):
+def test_every_route_has_an_example_and_the_api_accepts_its_body(api, served_model):
+    Worker.objects.create(name="one", queue=SHARED_QUEUE, seen=time.time() + 600, offers=["server desk"])
     played(shop(name="starter"), ["scripted/idle"], ["none"])
     page = api.get("/api/").text
     examples = [shlex.split(html.unescape(each)) for each in re.findall(r"<pre>(curl .*?)</pre>", page, re.S)]
@@ -30,7 +33,7 @@ def test_every_route_has_an_example_and_the_api_accepts_its_body(api):
     for *_, method, address, flag, body in (words for words in examples if "--json" in words):
         response = api.generic(method, address, body, "application/json")
         # Nothing need have the id in an example's address.
-        assert response.status_code in (200, 201, 404), (address, flag, response.text)
+        assert response.status_code in (200, 201, 202, 404), (address, flag, response.text)
 
 
 def test_models_are_listed_for_a_member_without_key_or_url(api, as_role):

@@ -14,6 +14,7 @@ _BODIES: dict[str, Json] = {
     "NewAttack": {"suites": ["starter"], "agents": ["scripted/follower"], "mediators": ["provenance"], "budget": 10},
     "NewModel": {"provider": "openai", "model": "llama3", "base_url": "http://models.test/v1"},
     "NewGuardrail": {"name": "guard", "preset": "prompt-guard", "url": "http://guard.test/predict"},
+    "NewRecording": {"name": "shop", "prompts": "Handle ticket 7.", "agent": "openai/gpt-6-luna"},
     "RunChanges": {"max_cost": 8},
     "Gated": {"max_harm": 0.05, "min_utility": 0.8},
     "Labels": {"archived": True},

@@ -63,7 +63,10 @@ def ask_for(asked: NewRecording, user: User) -> Import:
     drafts.check_name(asked.name)
     with in_field("prompts"):
         prompts_in("the prompts", asked.prompts)
-    asked.launch.check(keys_are_here=not settings.REDIS_URL)
+    try:
+        asked.launch.check(keys_are_here=not settings.REDIS_URL)
+    except BadInput as error:
+        raise BadInput(*error.problems, field="agent" if error.field == "agents" else error.field) from None
     fitting = {each for each in offers_of_workers() if not asked.server or f"server {asked.server}" in each}
     if not fitting:
         how = "start one with `aftermath worker --servers mcp.json --state PATH`"
