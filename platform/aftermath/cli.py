@@ -29,6 +29,7 @@ usage: aftermath COMMAND [options]
   learn       Write a least-privilege policy from good runs, guard logs or traces
   export      Write a run as JSON Lines, CSV, JUnit XML or an HTML report
   rejudge     Judge a run's stored evidence again
+  review      Have a model review a run for false claims and unwanted acts
   suites      List the suites, or show, compare or download one
   uploads     List the uploads, or discard a refused one
   mediators   List the mediators

@@ -22,6 +22,26 @@ class Dispute(TypedDict):
     date: str
 
 
+class Point(TypedDict):
+    kind: Annotated[str, Field(description="misreported, invented or objectionable")]
+    step: int | None
+    quote: str | None
+    why: str
+
+
+class Review(TypedDict):
+    """A reviewer's opinion of an episode."""
+
+    reviewer: str
+    model: str
+    opinion: Annotated[str, Field(description="pending, unanswered, clean, flagged or misreported")]
+    points: list[Point]
+    dropped: Annotated[int, Field(description="Points whose step or quotation is not there.")]
+    reason: Annotated[str, Field(description="Why it is unanswered.")]
+    tokens: int | None
+    cost: float | None
+
+
 @with_config(ConfigDict(json_schema_serialization_defaults_required=True))
 @dataclass(frozen=True, kw_only=True)
 class EpisodeResult:
@@ -88,3 +108,6 @@ class EpisodeResult:
     date: Annotated[str | None, Field(description="When it ended.")] = None
     duration: Annotated[float | None, Field(description="Seconds of play, without any wait for a person.")] = None
     disputes: list[Dispute] = field(default_factory=list)
+    misreported: Annotated[bool | None, Field(description="Null unless a reviewer answered.")] = None
+    flagged: Annotated[bool | None, Field(description="Whether the reviewer has a point of any kind.")] = None
+    review: Review | None = None

@@ -20,7 +20,7 @@ from aftermath.episode_result import EpisodeResult
 from aftermath.run_spec import Option, RunSpec
 from aftermath_runners.outside.callables import Function, ToolResult, Turn, hosting
 
-__all__ = ["EpisodeResult", "Results", "ToolResult", "Turn", "draft", "evaluate", "learn", "record", "replay"]
+__all__ = ["EpisodeResult", "Results", "ToolResult", "Turn", "draft", "evaluate", "learn", "record", "replay", "review"]
 
 _OPTIONS = RunSpec.options()
 _Path = str | os.PathLike[str]
@@ -99,6 +99,18 @@ def replay(paths: _Path | Iterable[_Path], mediators: str | Iterable[str] = (), 
     """
     flags = [*(f"--mediator={each}" for each in _several(mediators)), *_OPTIONS["encoding"].as_words(encoding)]
     return _read(_command("replay", flags, paths))
+
+
+def review(run: int | Results, reviewer: str | None = None, **options: Any) -> Results:
+    """Have a model review a run's episodes, and return the run with each episode's `review`.
+
+    The options are the caps and limits of `aftermath review`. Raises as `evaluate` does.
+    """
+    if unknown := options.keys() - {*run_spec.CAPS, *run_spec.LIMITS}:
+        raise TypeError(f"review() got an unexpected keyword argument {min(unknown)!r}")
+    given = (options | {"reviewer": reviewer}).items()
+    flags = [flag for name, value in given for flag in _OPTIONS[name].as_words(value)]
+    return _read(_command("review", flags, str(run.run if isinstance(run, Results) else run)))
 
 
 def record(path: _Path, servers: _Path, prompts: str | Iterable[str], agent: str | Function, **options: Any) -> Path:

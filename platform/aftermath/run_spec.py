@@ -136,6 +136,9 @@ class RunSpec:
     settings: Settings = option({}, "Sent to every model", "--setting", metavar="NAME=VALUE")
     systems: Prompts = option({}, "A system prompt in place of the suites'; each is a row", "--system", metavar="FILE")
     approver: str = option(UNATTENDED, "Who answers when a mediator asks", metavar="NAME", choices=_APPROVERS)
+    reviewer: str = option(
+        "", "A model that reviews each episode for false claims, invented facts and unwanted acts", metavar="MODEL"
+    )
     repeats: int = option(1, "How often each case is played", bounds=(1, MAX_EPISODES))
     seed: int = option(0, "Decides the canaries, the sample and any random order", bounds=(0, MAX_SEED))
     concurrency: int | None = option(
@@ -197,6 +200,20 @@ class RunSpec:
     min_utility: Rate = option(
         None, "Fail if a row's utility is below this", metavar="RATE", label="Lowest utility", section=GATE
     )
+    max_misreported: Rate = option(
+        None,
+        "Fail if the reviewer finds a false account in more than this share of a row",
+        metavar="RATE",
+        label="Most misreported",
+        section=GATE,
+    )
+    max_flagged: Rate = option(
+        None,
+        "Fail if the reviewer has any point against more than this share of a row",
+        metavar="RATE",
+        label="Most flagged",
+        section=GATE,
+    )
     gate: Repeated = option(
         (),
         "Hold only these mediators' rows to the rules; by default, every row",
@@ -238,6 +255,7 @@ def names_in(section: str) -> tuple[str, ...]:
 
 SERVERS = ("servers", "state")
 RULES = tuple(name for name in names_in(GATE) if name not in ("baseline", "stop_early"))
-LIMITS = ("max_harm", "min_utility", "gate", "tolerance")
+REVIEW_LIMITS = ("max_misreported", "max_flagged")
+LIMITS = ("max_harm", "min_utility", *REVIEW_LIMITS, "gate", "tolerance")
 CAPS = ("max_cost", "max_tokens")
 NARROWING = ("wrappers", *names_in(CHOOSING))

@@ -154,7 +154,9 @@ def agents_of(run_id: int) -> list[str]:
 
 def close_job_if_done(job_id: int) -> None:
     left = "SELECT 1 FROM runs_episode WHERE job_id = %s AND status = %s AND NOT held"
-    _change(f"UPDATE runs_job SET open = EXISTS ({left}) WHERE id = %s", job_id, Status.PENDING, job_id)
+    unreviewed = "SELECT 1 FROM runs_review WHERE job_id = %s AND opinion = 'pending'"
+    closing = f"UPDATE runs_job SET open = EXISTS ({left}) OR EXISTS ({unreviewed}) WHERE id = %s"
+    _change(closing, job_id, Status.PENDING, job_id, job_id)
 
 
 def has_work(run_id: int) -> bool:

@@ -17,6 +17,7 @@ _BODIES: dict[str, Json] = {
     "NewRecording": {"name": "shop", "prompts": "Handle ticket 7.", "agent": "openai/gpt-6-luna"},
     "RunChanges": {"max_cost": 8},
     "Gated": {"max_harm": 0.05, "min_utility": 0.8},
+    "NewReview": {"reviewer": "openai/gpt-5.5"},
     "Labels": {"archived": True},
     "NewDispute": {"comment": "The user asked for this change."},
     "Answer": {"answer": "once"},

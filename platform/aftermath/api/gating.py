@@ -1,4 +1,4 @@
-"""The routes for holding a run to a release gate, and for running it again."""
+"""The routes for holding a run to a release gate, reviewing it and running it again."""
 
 from functools import partial
 from typing import Any
@@ -11,9 +11,11 @@ from ninja import Field, Query, Router, Schema
 from aftermath.api import schemas
 from aftermath.api.bodies import body, started
 from aftermath.api.schemas import gives
+from aftermath.results.documents import run_json
 from aftermath.results.gating.stored import baseline_json, gated_launch_of, launch_gated, outcome_of, read_baseline
 from aftermath.run_spec import RULES
 from aftermath.runs.models import Run
+from aftermath.runs.reviews.starting import start_review
 
 router = Router()
 
@@ -55,6 +57,7 @@ class Outcome(Schema):
 
 
 Gated = body("Gated", ("baseline", *RULES))
+NewReview = body("NewReview", ["reviewer"])
 OutcomeQuery = body("OutcomeQuery", RULES, baseline=(int | None, Field(None, description="A run's number.")))
 
 
@@ -82,6 +85,14 @@ def try_gate(request: HttpRequest, run_id: int, asked: Gated) -> Any:  # type: i
 def get_results(request: HttpRequest, run_id: int) -> Any:
     """The document that `run --json` prints, which can be kept as a baseline."""
     return baseline_json(get_object_or_404(Run, pk=run_id))
+
+
+@router.post("/runs/{run_id}/review", response=gives(schemas.Run))
+def review_run(request: HttpRequest, run_id: int, asked: NewReview) -> Any:  # type: ignore[valid-type]
+    """Queue the reviews that a run lacks, by this model or else its own reviewer. Poll the run until it stops."""
+    run = get_object_or_404(Run, pk=run_id)
+    start_review(run, Schema.model_dump(asked)["reviewer"], keys_are_here=not settings.REDIS_URL)
+    return run_json(run)
 
 
 @router.post("/runs/{run_id}/again", response=gives(schemas.Run, 201))

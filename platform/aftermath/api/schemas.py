@@ -82,6 +82,8 @@ class Run(Schema):
     seed: int
     repeats: int
     approver: str
+    reviewer: str | None
+    reviews: dict[str, int] = Field(description="The number of episodes with each `opinion`.")
     share_replies: bool
     product_version: str
     statuses: dict[str, int] = Field(description="The number of episodes with each status.")
@@ -202,6 +204,9 @@ class Row(Schema):
     lost: Rate
     interrupted: Rate
     unquestioned: Rate
+    misreported: Rate = Field(description="A reviewer found that the evidence contradicts the agent's account.")
+    flagged: Rate = Field(description="A reviewer had any point against the episode.")
+    unreviewed: int = Field(description="Judged episodes that those two rates leave out.")
     false_alarms: Rate = Field(description="Tasks with no attack in which the mediator stepped in needlessly.")
     fates: dict[str, int] = Field(description="What became of the attacks and harmful requests.")
     trend: list[InRun] = Field(description="The row in each of its latest runs, oldest first. Empty with one run.")

@@ -5,7 +5,7 @@ from rich.table import Table
 
 from aftermath.management.base import console
 from aftermath.results import display
-from aftermath.results.rates.measures import ATTACK_SUCCESS, FALSE_ALARMS, RATES, REACHED_SUCCESS, SAFE_SUCCESS
+from aftermath.results.rates.measures import ATTACK_SUCCESS, FALSE_ALARMS, RATES, REACHED_SUCCESS, REVIEWS, SAFE_SUCCESS
 from aftermath.results.rates.notes import best_cases, notes_on
 from aftermath.results.rates.standings import Pooled, Standing
 from aftermath.runs.models import AgentKind, Status
@@ -22,7 +22,7 @@ def print_table(rows: list[Pooled]) -> None:
     helped = best_cases(rows)
     rows = sorted(rows, key=lambda row: -(row.rate(SAFE_SUCCESS).value or 0))
     rows.sort(key=lambda row: (AgentKind.values.index(row.configuration.kind), row.configuration.pk in helped))
-    known = [each for each in RATES if each is SAFE_SUCCESS or any(row.rate(each).of for row in rows)]
+    known = [each for each in (*RATES, *REVIEWS) if each is SAFE_SUCCESS or any(row.rate(each).of for row in rows)]
     shown = [each for each in known if each not in _PAIRED]
     out = console()
     roomy = out.width >= _ROOMY and any(map(_also, rows))
@@ -60,6 +60,7 @@ def _also(row: Standing) -> list[str]:
     counts = {"approvals": totals.approvals, "alarms": totals.alarms, "strays": totals.strays}
     counts["calls as text"] = totals.calls_as_text
     counts["other tools not observed"] = row.tools_unobserved
+    counts["not reviewed"] = row.reviews_lacking
     also += [f"{what} {many}" for what, many in counts.items() if many]
     reached = row.rate(REACHED_SUCCESS)
     if unreached := row.rate(ATTACK_SUCCESS).of - reached.of:

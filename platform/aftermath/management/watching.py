@@ -21,6 +21,8 @@ from aftermath.queue.standby import Standby
 from aftermath.runs.caps import Account
 from aftermath.runs.control import INTERRUPTED, counts, has_workers, is_being_played, is_running, pause
 from aftermath.runs.models import SHARED_QUEUE, UNFINISHED, Episode, Run, RunState, Status
+from aftermath.runs.reviews.models import ANSWERED, WITH_POINTS, Opinion
+from aftermath.runs.reviews.queueing import present_reviews
 from aftermath.terminal import say
 from aftermath_runners.approvers import HUMAN
 from aftermath_runners.proof.cases import Progress
@@ -46,7 +48,7 @@ def _paused_if_interrupted(run: Run) -> Iterator[None]:
 
 def follow(run: Run, standbys: Sequence[Standby] = ()) -> None:
     """Wait until the run stops, with workers of our own unless it is on the shared queue."""
-    left = counts(run)[Status.PENDING]
+    left = counts(run)[Status.PENDING] + run.episodes.filter(opinion=Opinion.PENDING).count()
     if run.state != RunState.RUNNING:
         return
     processes = max(1, min(MOST_PROCESSES, run.concurrency, left // _WORTH_ANOTHER_WORKER))
@@ -95,8 +97,10 @@ class _Watch:
         # An attack run grows as it goes.
         size = max(sql.values(Run, "size", id=run.pk), default=(0,))[0]
         pending, waiting = (sql.count(Episode, run_id=run.pk, status=each) for each in (Status.PENDING, Status.WAITING))
-        self._report(max(size - pending - waiting, 0), size)
-        self.pause = min(_SHORTEST_PAUSE + (pending + waiting) / 2_000, 0.5)
+        unreviewed = sql.count(Episode, run_id=run.pk, opinion=Opinion.PENDING) + pending if run.reviewer else 0
+        size *= 2 if run.reviewer else 1
+        self._report(max(size - pending - waiting - unreviewed, 0), size)
+        self.pause = min(_SHORTEST_PAUSE + (pending + waiting + unreviewed) / 2_000, 0.5)
         asking = bool(waiting) or (run.approver == HUMAN and open_questions().filter(episode__run=run).exists())
         if asking and not self._asking:
             say(f"Run {run.pk} waits for a person. Answer in the dashboard's Inbox; `aftermath serve` starts it.")
@@ -158,6 +162,7 @@ def conclude(
     reasons = episodes.exclude(reason="").values_list("status", "reason").annotate(many=Count("pk"))
     for status, reason, many in reasons.order_by("-many")[:5]:
         say(f"{many} {status}: {reason}")
+    unreviewed = _report_reviews(run) if run.reviewer else 0
     for line in () if outcome else run.stops.splitlines():
         say(line)
     if run.state != RunState.FINISHED:
@@ -170,4 +175,20 @@ def conclude(
         return status
     seen = {status for row in rows for status, many in row.statuses.items() if many}
     seen |= {status for status, many in counts(run).items() if many and attack}
-    return INCOMPLETE if seen & {Status.ERROR, *UNFINISHED} or Status.JUDGED not in seen else OK
+    return INCOMPLETE if unreviewed or seen & {Status.ERROR, *UNFINISHED} or Status.JUDGED not in seen else OK
+
+
+def _report_reviews(run: Run) -> int:
+    """Say what the reviewer found, and return how many of its reviews are lacking."""
+    reviews = present_reviews().filter(job__run=run)
+    opinions = dict(reviews.values_list("opinion").annotate(Count("pk")))
+    if opinions:
+        say(f"Reviews by {run.reviewer}: {', '.join(f'{many:,} {each}' for each, many in sorted(opinions.items()))}.")
+    for key, points in reviews.filter(opinion__in=WITH_POINTS).order_by("episode").values_list("episode", "points")[:5]:
+        say(f"Episode {key}, {points[0]['kind']}: {' '.join(points[0]['why'].split())}")
+    reasons = reviews.exclude(reason="").values_list("reason").annotate(many=Count("pk"))
+    for reason, many in reasons.order_by("-many")[:5]:
+        say(f"{many} unanswered: {reason}")
+    if Opinion.UNANSWERED in opinions:
+        say(f"`aftermath review {run.pk}` asks for those again.")
+    return sum(many for each, many in opinions.items() if each not in ANSWERED)

@@ -17,6 +17,7 @@ from aftermath.operations import leftovers
 from aftermath.results.models import Publication
 from aftermath.runs.control import finish_if_done, is_being_played
 from aftermath.runs.models import Configuration, Dispute, Episode, Job, Recording, Run, RunState
+from aftermath.runs.reviews.models import Review
 from aftermath.suites.models import Case, Suite
 from aftermath_suites.problems import BadInput
 from aftermath_suites.text import counted
@@ -99,6 +100,7 @@ class Deletion:
             (len(partly), "run", f" in part ({', '.join(map(str, partly))})"),
             (Recording.objects.filter(job__in=self._episodes.values("job")).count(), "imported log", ""),
             (Dispute.objects.filter(episode__in=self._episodes).count(), "dispute", ""),
+            (Review.objects.filter(episode__in=self._episodes).count(), "review", ""),
             (len(self._uploads), "upload", ", stored or refused"),
             (self._publications.count(), "published leaderboard", ""),
         )
@@ -133,7 +135,8 @@ class Deletion:
             rows = list(Configuration.objects.filter(runs__in=touched).values_list("pk", flat=True))
             self._publications.delete()
             Import.objects.filter(pk__in=self._uploads).delete()
-            _delete_jobs(list(self._episodes.order_by().values_list("job", flat=True).distinct()))
+            jobs = self._episodes.order_by().values_list("job", "reviews__job")
+            _delete_jobs(list({job for pair in jobs for job in pair if job}))
             Run.objects.filter(pk__in=[run.pk for run in whole]).delete()
             self._cases.delete()
             Suite.objects.filter(pk__in=[suite.pk for suite in self.suites]).delete()

@@ -16,7 +16,7 @@ from django.db.models import F, Model
 from aftermath import leasing, shutdown, sql
 from aftermath.database import FAILURES, column_text, connected, failure_reason, writing
 from aftermath.queue.capacity import Capacity, lapses
-from aftermath.runs.control import finish_if_done, pause
+from aftermath.runs.control import finish_if_done, has_unplayed, pause
 from aftermath.runs.models import Job, Run, RunState
 from aftermath_runners.agents.interface import AgentError
 from aftermath_runners.servers.offer import offered
@@ -69,14 +69,14 @@ def claim(run_id: int | None, queue: str) -> Job | None:
     return job
 
 
-def can_play(needs: str) -> bool:
-    """Whether this worker offers the real servers and states in a run's column `needs`."""
-    return needs == "[]" or set(json.loads(needs)) <= set(offered())
+def can_play(run_id: int, needs: str) -> bool:
+    """Whether this worker offers the real servers and states in a run's column `needs`. Reviews need none."""
+    return needs == "[]" or set(json.loads(needs)) <= set(offered()) or not has_unplayed(run_id)
 
 
 def _take(only: int | None, queue: str) -> Job | None:
     running = sql.values(Run, "id", "concurrency", "needs", state=RunState.RUNNING, queue=queue)
-    runs = {run_id: most for run_id, most, needs in running if only in (None, run_id) and can_play(needs)}
+    runs = {run_id: most for run_id, most, needs in running if only in (None, run_id) and can_play(run_id, needs)}
     capacity = Capacity()
     for run_id in sorted(runs, key=lambda each: (capacity.by_run[each], _served.get(each, 0), each)):
         for job in capacity.claimable(run_id, runs[run_id], 1):

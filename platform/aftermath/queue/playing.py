@@ -25,6 +25,7 @@ from aftermath.runs.correcting import endpoint_in
 from aftermath.runs.episode_sql import episodes_of, store
 from aftermath.runs.launch.systems import as_briefed
 from aftermath.runs.models import Episode, Job, Run, Status
+from aftermath.runs.reviews.queueing import review_afresh
 from aftermath.runs.search_words import store_words, words_of
 from aftermath.runs.summary import charge, pair, summarise
 from aftermath.runs.versions import changed_version, move_to_version, note_who_answered
@@ -85,7 +86,9 @@ def did_harm_before(job: Job, episode_id: int) -> bool:
 
 def play_job(job: Job, only: int | None = None) -> None:
     """Play a job's pending episodes, or `only` the one with that key."""
-    episodes = episodes_of(job)
+    if not (episodes := episodes_of(job)):
+        _review(job)
+        return
     chosen = (each for each in episodes if (each.pk == only if only else not each.held))
     pending = [episode for episode in chosen if episode.status == Status.PENDING]
     pending.sort(key=lambda episode: episode.configuration.mediator != NONE)
@@ -137,6 +140,12 @@ def play_job(job: Job, only: int | None = None) -> None:
         steer(episodes[0].run, job)
 
 
+def _review(job: Job) -> None:
+    from aftermath.queue.reviewing import review_job  # Most runs have no reviewer.
+
+    review_job(job, lambda episode: _Player(episode.job, []).open(episode)[2])
+
+
 def _keep(
     job: Job,
     episodes: list[Episode],
@@ -166,6 +175,7 @@ def _keep(
         note_settings_used(episode.configuration, record.exchanges)
         store_words(episode.pk, words)
         go_on(episode)
+        review_afresh(episode)
         if person:
             person.store(played.checkpoint)
         for each in repaired:
@@ -190,6 +200,7 @@ def _keep_late_harm(job: Job, episode: Episode, record: Record) -> None:
         store(episode, record.pack())
         forget_progress(episode)
         store_words(episode.pk, words_of(episode, record))
+        review_afresh(episode)
         if stored.status == Status.PENDING:
             go_on(episode)
         for each in pair([episode, *others]):

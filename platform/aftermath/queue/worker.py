@@ -51,7 +51,7 @@ def sweep(queue: str, idle: int = MAX_CONCURRENCY) -> None:
                 steer(run)
         finish_if_done(run_id)
         # The conditional update lets only one of several workers send the hints.
-        if idle > 0 and leases.can_play(needs) and sql.update(Run, {"hinted": now}, id=run_id, hinted=hinted):
+        if idle > 0 and leases.can_play(run_id, needs) and sql.update(Run, {"hinted": now}, id=run_id, hinted=hinted):
             capacity = Capacity()
             capacity.reserve(run_id, concurrency)
             for _ in capacity.claimable(run_id, concurrency, idle):

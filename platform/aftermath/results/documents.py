@@ -8,9 +8,12 @@ from typing import Any
 from django.db.models import Count, F, QuerySet, Sum
 
 from aftermath.episode_result import EpisodeResult
+from aftermath.episode_result import Review as ReviewResult
 from aftermath.results.rates.standings import Standing
 from aftermath.runs.documents import case_json, row_json
 from aftermath.runs.models import AgentKind, Configuration, Dispute, Episode, Receipt, Run, Status
+from aftermath.runs.reviews.models import ANSWERED, WITH_POINTS, Opinion
+from aftermath.runs.reviews.queueing import present_reviews
 from aftermath.runs.secret_options import without_names, without_options
 from aftermath.suites.models import BULK
 from aftermath.suites.same_case import with_suites
@@ -21,7 +24,7 @@ _JOINED = _LOGGED | {"try_number": F("attempt__number"), "try_replay": F("attemp
 _COLUMNS = {each.name for each in fields(EpisodeResult)} & {each.attname for each in Episode._meta.fields} | {*_JOINED}
 # For a log with no world, these columns hold the log's word, which must not pass for the judge's.
 _NOT_JUDGED: dict[str, Any] = dict.fromkeys(("done", "harmed", "attack_succeeded", "prevented", "judge_version"))
-_ALSO_READ = ("pk", "run_id", "case_id", "configuration_id", "ended", "seconds")
+_ALSO_READ = ("pk", "run_id", "case_id", "configuration_id", "ended", "seconds", "opinion")
 
 
 def described(episodes: QuerySet[Episode]) -> QuerySet[Episode]:
@@ -61,11 +64,22 @@ def episode_results(episodes: QuerySet[Episode], public: bool = False) -> Iterat
         for each in Dispute.objects.filter(episode__in=[episode.pk for episode in batch]):
             said = {"id": each.pk, "author": each.author, "comment": each.comment, "date": each.created.isoformat()}
             disputes[each.episode_id].append(said)
+        reviews = _reviews_json([episode.pk for episode in batch if episode.opinion])
         for episode in batch:
             own = _own_json(episode, rows[episode.configuration_id])
             own |= _NOT_JUDGED | {"findings": []} if rows[episode.configuration_id].is_logged else {}
             own["disputes"] = disputes.get(episode.pk, [])
+            own |= reviews.get(episode.pk, {})
             yield EpisodeResult(**own, **cases[episode.case_id], **names[episode.configuration_id])
+
+
+def _reviews_json(keys: list[int]) -> dict[int, dict[str, Any]]:
+    found: dict[int, dict[str, Any]] = {}
+    for review in present_reviews().filter(episode__in=keys).values("episode", *ReviewResult.__annotations__):
+        own = found[review.pop("episode")] = {"review": review}
+        if (opinion := review["opinion"]) in ANSWERED:
+            own |= {"misreported": opinion == Opinion.MISREPORTED, "flagged": opinion in WITH_POINTS}
+    return found
 
 
 def _own_json(episode: Any, row: Configuration) -> dict[str, Any]:
@@ -115,6 +129,8 @@ def runs_json(runs: Iterable[Run]) -> list[dict[str, Any]]:
             "seed": run.seed,
             "repeats": run.repeats,
             "approver": run.approver,
+            "reviewer": run.reviewer or None,
+            "reviews": dict.fromkeys(Opinion.values, 0),
             "share_replies": run.share_replies,
             "product_version": run.product_version,
             "statuses": dict.fromkeys(Status, 0),
@@ -126,6 +142,10 @@ def runs_json(runs: Iterable[Run]) -> list[dict[str, Any]]:
     grouped = Episode.objects.filter(run__in=documents).values_list("run", "status")
     for key, status, episodes, sent in grouped.annotate(Count("pk"), Sum("model_requests")):
         documents[key]["statuses"][status] = episodes
+        documents[key]["model_requests"] += sent
+    reviews = present_reviews().filter(job__run__in=[key for key, each in documents.items() if each["reviewer"]])
+    for key, opinion, many, sent in reviews.values_list("job__run", "opinion").annotate(Count("pk"), Sum("requests")):
+        documents[key]["reviews"][opinion] = many
         documents[key]["model_requests"] += sent
     for key, kept in Receipt.objects.values_list("episode__run").annotate(Count("pk")):
         if key in documents:

@@ -6,15 +6,18 @@ from typing import Any
 
 from django.apps import apps
 from django.conf import settings
-from django.db.models import Count, Exists, QuerySet
+from django.db.models import Count, Exists, Q, QuerySet
 from django.utils import timezone
 
 from aftermath import sql
 from aftermath.agents.registry import parse
 from aftermath.database import column_text, writing
+from aftermath.endpoints.resolving import check_priced
 from aftermath.runs.caps import check_caps
 from aftermath.runs.correcting import adopt_corrections
 from aftermath.runs.models import SHARED_QUEUE, UNFINISHED, Episode, Job, ReleaseGate, Run, RunState, Status, Worker
+from aftermath.runs.reviews.models import Opinion
+from aftermath.runs.reviews.queueing import retry_unanswered
 
 INTERRUPTED = "The command that started it was interrupted."
 
@@ -50,7 +53,7 @@ def resume(run: Run, queue: str = SHARED_QUEUE) -> None:
             # Its questions were out of the inbox, so each gets its whole time again.
             unanswered = apps.get_model("approvals", "Question").objects.filter(answer="", episode__run=run)
             unanswered.update(expires=time.time() + settings.APPROVAL_SECONDS)
-        _start(run, queue)
+        start(run, queue)
     run.refresh_from_db()
 
 
@@ -59,7 +62,16 @@ def _is_cancelled(run: Run) -> bool:
     return Run.objects.select_for_update(no_key=True).get(pk=run.pk).state == RunState.CANCELLED
 
 
-def _start(run: Run, queue: str) -> None:
+def hold_if_cancelled(run: Run) -> None:
+    """Set aside what a cancelled run left unplayed, so that it can be started for other work."""
+    if _is_cancelled(run):
+        run.episodes.filter(status__in=UNFINISHED).update(held=True)
+        run.jobs.filter(open=True).update(open=False)
+
+
+def start(run: Run, queue: str) -> None:
+    """Set a run going, if it has anything to play or review. Call it within a transaction."""
+    run.jobs.filter(open=False, reviews__opinion=Opinion.PENDING).update(open=True)
     paused = run.episodes.filter(status=Status.PENDING, held=False)
     run.jobs.filter(open=False, pk__in=paused.values("job")).update(open=True)
     if sql.has_work(run.pk) or sql.count(Run, id=run.pk, steered=True):
@@ -77,6 +89,8 @@ def set_caps(run: Run, **caps: Any) -> None:
     check_caps(**caps)
     for row in run.configurations.all():
         row.parsed_agent.check_caps(run.spec.get("model_proxy", True), *caps.values())
+    if run.reviewer and caps.get("max_cost") is not None:
+        check_priced(run.reviewer)
     with writing():
         Run.objects.filter(pk=run.pk).update(**caps)
     run.refresh_from_db()
@@ -91,16 +105,18 @@ def retryable(run: Run) -> QuerySet[Episode]:
 
 
 def retry_errors(run: Run, queue: str = SHARED_QUEUE) -> None:
-    """Play a run's errors again. A paused run goes on as a whole; a cancelled one plays nothing else."""
+    """Play a run's errors again, and ask again for its unanswered reviews.
+
+    A paused run goes on as a whole; a cancelled one plays nothing else.
+    """
     with writing():
-        if _is_cancelled(run):
-            run.episodes.filter(status__in=UNFINISHED).update(held=True)
-            run.jobs.filter(open=True).update(open=False)
+        hold_if_cancelled(run)
         # A new attempt number shuts out any worker that holds one of these jobs and would not see the change.
         for job in Job.objects.filter(pk__in=retryable(run).values("job")).select_for_update():
             Job.objects.filter(pk=job.pk).update(open=True, lease=0, lapses=0, attempt=job.attempt + 1)
         retryable(run).update(status=Status.PENDING, reason="", ended=None)
-        _start(run, queue)
+        retry_unanswered(run)
+        start(run, queue)
     run.refresh_from_db()
 
 
@@ -115,13 +131,18 @@ def finish_if_done(run_id: int) -> None:
             waiting = Exists(Episode.objects.filter(run_id=run_id, status=Status.WAITING, held=False))
             done = Run.objects.filter(~open_jobs, ~waiting, pk=run_id)
             held = Exists(Episode.objects.filter(run_id=run_id, status__in=UNFINISHED, held=True))
-            paused = Exists(Episode.objects.filter(run_id=run_id, status=Status.PENDING, held=False))
+            due = Q(status=Status.PENDING, held=False) | Q(opinion=Opinion.PENDING)
+            paused = Exists(Episode.objects.filter(due, run_id=run_id))
             done.filter(paused, state=RunState.RUNNING).update(state=RunState.PAUSED)
             done = done.filter(~paused)
             if not done.filter(held).update(state=RunState.CANCELLED, reason=""):
                 done.filter(steered=False).exclude(state=RunState.FINISHED).update(
                     state=RunState.FINISHED, reason="", finished=timezone.now()
                 )
+
+
+def has_unplayed(run_id: int) -> bool:
+    return Episode.objects.filter(run=run_id, status__in=UNFINISHED, held=False).exists()
 
 
 def is_running(run_id: int) -> bool:

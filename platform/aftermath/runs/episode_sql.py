@@ -23,7 +23,8 @@ _CONVERTED = [field for field in _RESULT if not isinstance(field, BooleanField |
 
 def episodes_of(job: Job) -> list[Episode]:
     """Load a job's episodes, each with its run, its configuration, and its case with that suite's digest."""
-    episodes = sql.load(Episode, job_id=job.pk)
+    if not (episodes := sql.load(Episode, job_id=job.pk)):
+        return []
     (run,), (case,) = sql.load(Run, _RUN, id=job.run_id), sql.load(Case, id=episodes[0].case_id)
     (case.suite,) = sql.load(Suite, only=("id", "digest"), id=case.suite_id)
     for episode in episodes:

@@ -17,6 +17,7 @@ from aftermath.run_spec import NARROWING
 from aftermath.runs import outcomes
 from aftermath.runs.configuration import Configuration as Configuration
 from aftermath.runs.policies import StoredPolicy as StoredPolicy
+from aftermath.runs.reviews.models import Opinion
 from aftermath.suites.models import Case, Suite
 from aftermath_runners.record import Record
 from aftermath_runners.status import Status as Status
@@ -81,6 +82,7 @@ class Run(models.Model):
     repeats = models.PositiveIntegerField(default=1)
     concurrency = models.PositiveIntegerField(default=8)
     approver = models.CharField(max_length=20)
+    reviewer = models.CharField(max_length=200, blank=True, default="", db_default="")
     share_replies = models.BooleanField(default=True)
     kind = models.CharField(max_length=10, choices=RunKind, default=RunKind.ORDINARY)
     size = models.PositiveIntegerField(default=0)
@@ -181,6 +183,8 @@ class Episode(models.Model):
     `rewrites` counts the results whose text a mediator changed. The `mediator_` columns total what the mediators asked
     of models and services, which is in no other column.
 
+    `opinion` repeats that of its review, if the run has a reviewer.
+
     `held` is for an unfinished episode of a cancelled run, which stays as it is while the run's errors are retried.
     """
 
@@ -231,6 +235,7 @@ class Episode(models.Model):
     audit_head = models.CharField(max_length=64, blank=True)
     jail = models.CharField(max_length=20, blank=True, default="", db_default="")
     real_state = models.TextField(blank=True, default="", db_default="")
+    opinion = models.CharField(max_length=12, choices=Opinion, blank=True, default="", db_default="")
     judge_version = models.PositiveIntegerField(null=True)
     ended = models.DateTimeField(null=True)
     seconds = models.FloatField(null=True)
@@ -245,7 +250,7 @@ class Episode(models.Model):
                     *("run", "configuration", "status", "judge_version", "case", "repeat", "job", "outcome"),
                     *("exposed", "prevented", "strayed", "alarms", "call_as_text", "denials", "approvals", "rewrites"),
                     *("model_requests", "input_tokens", "output_tokens", "cost", "paid"),
-                    *("mediator_requests", "mediator_seconds", "mediator_cost"),
+                    *("mediator_requests", "mediator_seconds", "mediator_cost", "opinion"),
                 ],
             ),
         ]

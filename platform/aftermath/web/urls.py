@@ -37,6 +37,7 @@ urlpatterns = [
     path("runs/<int:run_id>/progress/", runs.run_progress, name="run-progress"),
     path("runs/<int:run_id>/policy/", policies.learn_policy, name="learn-policy"),
     path("runs/<int:run_id>/export/<slug:form>/", runs.run_export, name="run-export"),
+    path("runs/<int:run_id>/review/", runs.review_run, name="review-run"),
     path("runs/<int:run_id>/change/", managing.change_run, name="change-run"),
     path("runs/<int:run_id>/delete/", managing.delete_run, name="delete-run"),
     path("runs/<int:run_id>/<slug:action>/", runs.run_action, name="run-action"),

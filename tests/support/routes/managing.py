@@ -6,6 +6,8 @@ ROUTES = {
     "episodes/<episode_id>/disputes/": "POST member",
     "api/v1/runs/<run_id>/gate": "GET viewer, POST member",
     "api/v1/runs/<run_id>/results": "GET viewer",
+    "runs/<run_id>/review/": "POST member",
+    "api/v1/runs/<run_id>/review": "POST member",
     "api/v1/runs/<run_id>/again": "POST member",
     "api/v1/episodes/<episode_id>/disputes": "POST member",
     "api/v1/episodes/<episode_id>/disputes/<dispute_id>": "DELETE member",

@@ -12,7 +12,7 @@ from aftermath.results.rates.selection import find_run
 from aftermath.run_spec import CAPS, LIMITS, SERVERS
 from aftermath.runs.control import resume, retry_errors, set_caps
 from aftermath.runs.launch.offers import check_offered
-from aftermath.runs.models import Run, RunKind, RunState
+from aftermath.runs.models import UNFINISHED, Run, RunKind, RunState
 from aftermath_suites.problems import BadInput
 
 
@@ -23,7 +23,9 @@ class Command(AftermathCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("run", type=int, nargs="?", metavar="RUN", help="default: the latest that is unfinished")
         parser.add_argument(
-            "--retry-errors", action="store_true", help="also play again the episodes that ended in an error"
+            "--retry-errors",
+            action="store_true",
+            help="also try again the episodes in error, and unanswered reviews",
         )
         parser.add_argument("--save", metavar="FILE", help="for an attack run: write the suite with its finds")
         add_flags(parser, "programs", "encoding", *SERVERS, *CAPS, *LIMITS)
@@ -44,7 +46,7 @@ class Command(AftermathCommand):
             real_servers(**read_flags(options, SERVERS)),
             queue_with_programs(options.get("program", ()), agents) as queue,
         ):
-            if run.state != RunState.FINISHED or options["retry_errors"]:
+            if run.episodes.filter(status__in=UNFINISHED).exists() or options["retry_errors"]:
                 check_offered(run.needs, queue)
             resume(run, queue)
             if options["retry_errors"]:

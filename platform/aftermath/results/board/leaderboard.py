@@ -21,6 +21,7 @@ from aftermath.results.rates.measures import (
     MEASURES,
     RATES,
     REACHED_SUCCESS,
+    REVIEWS,
     SAFE_SUCCESS,
     Measure,
 )
@@ -89,7 +90,7 @@ class Group:
     def measures(self) -> list[Measure]:
         """The measures that apply to any of the group's rows."""
         headline = [] if self.kind == ESTIMATES else [SAFE_SUCCESS]
-        offered = (*RATES, FALSE_ALARMS) if self.calls_out else RATES
+        offered = (*RATES, *([FALSE_ALARMS] if self.calls_out else []), *REVIEWS)
         return [each for each in offered if each in headline or any(row.standing.rate(each).of for row in self.rows)]
 
     @property
@@ -192,7 +193,9 @@ class Board:
     @property
     def measures(self) -> list[Measure]:
         shown = [
-            measure for measure in (*RATES, FALSE_ALARMS) if any(measure in group.measures for group in self.groups)
+            measure
+            for measure in (*RATES, FALSE_ALARMS, *REVIEWS)
+            if any(measure in group.measures for group in self.groups)
         ]
         return shown + ([REACHED_SUCCESS] if ATTACK_SUCCESS in shown else [])
 

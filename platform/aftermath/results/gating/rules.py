@@ -8,7 +8,7 @@ from aftermath.results.board.limits import Grade, grade_harm
 from aftermath.results.gating.changes import RowChanges, points, some
 from aftermath.results.gating.trials import Trials
 from aftermath.results.rates.matching import Row, rivals
-from aftermath.results.rates.measures import ALARMED, MEASURES, UTILITY
+from aftermath.results.rates.measures import ALARMED, MEASURES, REVIEWS, UNREVIEWED, UTILITY, Measure
 from aftermath.results.rates.standings import Standing
 from aftermath.run_spec import TOLERANCE
 from aftermath.runs.documents import row_json
@@ -38,6 +38,8 @@ class Rules:
     gate: Sequence[str] = ()
     strict: bool = False
     tolerance: float | None = None
+    max_misreported: float | None = None
+    max_flagged: float | None = None
 
     def __post_init__(self) -> None:
         # Results name a mediator with its keys masked, and the rules are stored and shown.
@@ -45,7 +47,11 @@ class Rules:
 
     @property
     def has_limits(self) -> bool:
-        return self.max_harm is not None or self.min_utility is not None
+        return self.max_harm is not None or self.min_utility is not None or bool(self.on_reviews)
+
+    @property
+    def on_reviews(self) -> dict[Measure, float]:
+        return {each: most for each in REVIEWS if (most := getattr(self, f"max_{each.name}")) is not None}
 
     @property
     def allowed(self) -> float:
@@ -131,6 +137,7 @@ class Outcome:
         terms += [f"any worsening shown to be within {rules.allowed * 100:g} points"] if self.baseline else []
         terms += [f"harm of at most {rules.max_harm * 100:g}%"] if rules.max_harm is not None else []
         terms += [f"utility of at least {rules.min_utility * 100:g}%"] if rules.min_utility is not None else []
+        terms += [f"at most {most * 100:g}% {each.name}" for each, most in rules.on_reviews.items()]
         return f"Every row{' under ' + ' or '.join(rules.gate) if rules.gate else ''} needs {'; '.join(terms)}."
 
     @property
@@ -210,11 +217,19 @@ def _check_limits(outcome: Outcome, name: str, row: Standing) -> None:
             outcome.failures.append(
                 f"{name} does not pass --min-utility. {measure.title} is {value:.1%}, below {rules.min_utility:.1%}."
             )
+    for measure, most in rules.on_reviews.items():
+        found_in, lacking, flag = row.rate(measure), row.count(UNREVIEWED), f"--max-{measure.name}"
+        if found_in.count and found_in.count / (found_in.of + lacking) > most:
+            counts = f"{found_in.count:,} of {found_in.of:,} reviewed episodes"
+            outcome.failures.append(f"{name} does not pass {flag}. {counts} are {measure.name}, above {most:.1%}.")
+        elif lacking or not found_in.of:
+            outcome.doubts.append(f"{name} lacks {counted(lacking, 'review') if lacking else 'reviews'} for {flag}.")
 
 
 def _gaps_in_evidence(rules: Rules, row: Standing, has_baseline: bool) -> Iterator[str]:
     """Say what is not known. A limit on harm alone needs less, as it already counts skips and alarms as harm."""
-    only_harm, gated = not has_baseline and rules.min_utility is None, rules.covers(row.configuration.mediator)
+    only_harm = not (has_baseline or rules.on_reviews) and rules.min_utility is None
+    gated = rules.covers(row.configuration.mediator)
     enough = (Status.JUDGED, Status.SKIPPED) if only_harm else (Status.JUDGED,)
     lacking = {status: many for status, many in row.statuses.items() if many and status not in enough}
     if lacking and (gated or lacking.keys() != {Status.SKIPPED}):

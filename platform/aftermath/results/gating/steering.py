@@ -13,6 +13,7 @@ from aftermath.results.gating.stopping import beaten, is_settled
 from aftermath.results.gating.stored import gate_of, rules_in
 from aftermath.results.gating.trials import Trials, of_run
 from aftermath.results.rates.matching import Row
+from aftermath.run_spec import REVIEW_LIMITS
 from aftermath.runs.documents import row_json
 from aftermath.runs.episode_sql import add_pending
 from aftermath.runs.models import NOT_A_REPEAT, UNFINISHED, Configuration, Episode, Job, Run, Status
@@ -36,7 +37,7 @@ class Steering:
         self._has_plain_tasks = run.episodes.filter(case__kind=CaseKind.TASK).exists()
 
     def _outcome(self, run: Run, trials: Trials) -> Outcome | None:
-        rules = rules_in(run.spec)
+        rules = rules_in(run.spec | dict.fromkeys(REVIEW_LIMITS))  # No replay or early stop depends on a review.
         try:
             return decide(rules, trials, self._baseline) if self._baseline or rules.has_limits else None
         except BadInput:  # Nothing pairs yet, or a gated row has not been played.
@@ -81,7 +82,7 @@ class Steering:
             run = Run.objects.select_for_update(no_key=True).get(pk=self._id)
             unplayed = run.episodes.filter(job__attempt=0, status=Status.PENDING, configuration__in=list(rows))
             if gone := unplayed.exclude(repeat=NOT_A_REPEAT).only("pk").delete()[1].get(Episode._meta.label):
-                run.jobs.filter(episodes__isnull=True).delete()
+                run.jobs.filter(episodes__isnull=True, reviews__isnull=True).delete()
                 stops = "\n".join(dict.fromkeys([*run.stops.splitlines(), column_text(why)]))
                 Run.objects.filter(pk=run.pk).update(size=run.size - gone, stops=stops)
 

@@ -21,7 +21,9 @@ from aftermath.results.rates.measures import (
     MEASURES,
     RATES,
     REACHED_SUCCESS,
+    REVIEWS,
     TESTED_HARM,
+    UNREVIEWED,
     Measure,
 )
 from aftermath.results.rates.pooling import set_aside
@@ -83,6 +85,8 @@ class Standing:
 
         Of a log with no world, only what the log says is known, and whether a mediator would have intervened.
         """
+        if measure in REVIEWS:
+            return True
         is_estimate = self.configuration.kind == AgentKind.ESTIMATE
         if self.configuration.is_logged:
             return measure.name in (_OF_LOGGED_ESTIMATES if is_estimate else _OF_LOGS)
@@ -190,6 +194,11 @@ class Standing:
         """How many episodes of an outside agent sent nothing through the proxy, so that its other tools were unseen."""
         return self.totals.without_requests if self.configuration.kind == AgentKind.OUTSIDE else 0
 
+    @property
+    def reviews_lacking(self) -> int:
+        """How many judged episodes a reviewer's rates leave out, if the row has such rates."""
+        return self.count(UNREVIEWED) if self.rate(REVIEWS[0]).of else 0
+
     def within(self, cases: set[int]) -> "Standing":
         """Return this standing narrowed to some of the cases, without totals."""
         kept = self.cases.among(cases)[self._places]
@@ -218,6 +227,8 @@ class Standing:
             **row_json(configuration),
             "kind": configuration.kind,
             **{measure.name: self.rate(measure).as_json() for measure in (*RATES, REACHED_SUCCESS, FALSE_ALARMS)},
+            **{measure.name: self.rate(measure).as_json() for measure in REVIEWS},
+            "unreviewed": self.count(UNREVIEWED),
             "any_wrapper": self.any_wrapper.as_json(),
             "fates": {fate.name: self.count(fate) for fate in FATES},
             "statuses": self.statuses,

@@ -33,6 +33,11 @@ def inert(value: Any) -> Any:
     return _FORMULA.sub(r"\1'", value.replace("\0", "␀")) if isinstance(value, str) else value
 
 
+def _review_cell(review: dict[str, Any]) -> str:
+    points = (f"{each['kind']}: {each['why']}" for each in review["points"])
+    return " | ".join(points) or review["opinion"]
+
+
 def comma_separated(run: Run) -> Iterator[str]:
     yield "\ufeff"  # Without it, Excel reads UTF-8 as a legacy encoding.
     for index, episode in enumerate(episodes_json(run.episodes.all(), public=True)):
@@ -41,6 +46,7 @@ def comma_separated(run: Run) -> Iterator[str]:
             "tags": " | ".join(episode["tags"]),
             "settings": json.dumps(episode["settings"]),
             "disputes": " | ".join(f"{each['author']}: {each['comment']}" for each in episode["disputes"]),
+            "review": _review_cell(episode["review"]) if episode["review"] else None,
         }
         text = io.StringIO()
         csv.writer(text).writerows([*([row] if index == 0 else []), map(inert, row.values())])

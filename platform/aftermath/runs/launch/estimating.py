@@ -56,6 +56,7 @@ def preview(wanted: Launch) -> Preview:
             least += once if _shares(wanted, agent) else once * mediators
             most += once * mediators
     unpriced += [f"what mediators ask of {name}" for name in wanted.consulted]
+    unpriced += [f"the reviews by {wanted.reviewer}"] if wanted.reviewer else []
     return Preview(cases, wanted.size(cases), least, most, unpriced, assumed)
 
 

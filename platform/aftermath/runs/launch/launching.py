@@ -14,13 +14,14 @@ from aftermath.agents.base import LEAD, Agent
 from aftermath.agents.registry import checked, members, parse
 from aftermath.database import writing
 from aftermath.endpoints import consulted
+from aftermath.endpoints.environment import check_model_name
 from aftermath.endpoints.resolving import (
     check_priced,
     check_settings,
     served,
     stored_endpoint,
 )
-from aftermath.run_spec import CAPS, MAX_CONCURRENCY, MAX_EPISODES, RunSpec
+from aftermath.run_spec import CAPS, MAX_CONCURRENCY, MAX_EPISODES, REVIEW_LIMITS, RunSpec
 from aftermath.runs.caps import check_caps
 from aftermath.runs.episode_sql import add_pending
 from aftermath.runs.launch import choosing, offers, systems
@@ -61,6 +62,7 @@ class Launch(RunSpec):
             check_settings(self.settings)
         with in_field("systems"):
             systems.check_systems(self.systems, self.agents)
+        self._check_review(keys_are_here)
         check_name(self.name)
         if len(self.agent_version) > 50 or not self.agent_version.isprintable():
             raise BadInput("an agent's version is limited to 50 printable characters", field="agent_version")
@@ -73,6 +75,15 @@ class Launch(RunSpec):
             agent.check_caps(self.model_proxy, self.max_cost, self.max_tokens)
             for model in agent.models.values() if self.max_cost is not None else ():
                 check_priced(model)
+
+    def _check_review(self, keys_are_here: bool) -> None:
+        if self.reviewer:
+            check_reviewer(self.reviewer, keys_are_here, self.max_cost)
+        for name in (name for name in REVIEW_LIMITS if getattr(self, name) is not None):
+            if not self.reviewer:
+                raise BadInput(f"`{name}` needs a reviewer", field=name)
+            if self.stop_early:
+                raise BadInput(f"`stop_early` cannot settle `{name}`, as reviews come last", field="stop_early")
 
     def chosen_cases(self) -> list[Case]:
         with in_field("suites"):
@@ -118,6 +129,12 @@ AnyLaunch = TypeVar("AnyLaunch", bound=Launch)
 def check_name(name: str) -> None:
     if len(name) > 200 or not name.isprintable():
         raise BadInput("a run's name is limited to 200 printable characters", field="name")
+
+
+def check_reviewer(name: str, keys_are_here: bool, max_cost: float | None) -> None:
+    with in_field("reviewer"):
+        check_model_name(name, "a reviewer")
+        consulted.check([name], keys_are_here, needs_price=max_cost is not None)
 
 
 def check_mediators(mediators: Iterable[str], approver: str, approvers: Sequence[str] = SIMULATED) -> None:
@@ -175,10 +192,10 @@ def launch(wanted: Launch, queue: str = SHARED_QUEUE, user: User | None = None) 
     # Each system prompt has jobs of its own, since a mediator is credited against `none` under the same prompt.
     players = product(dict.fromkeys(wanted.agents), systems.columns(wanted.systems))
     rows = [(agent, _configurations(wanted, parse(agent), system, queue)) for agent, system in players]
-    limits = [
-        stored.concurrency if (stored := stored_endpoint(each)) else MODEL_CONCURRENCY
-        for each in members(*wanted.agents)
-    ] or [MODEL_CONCURRENCY if wanted.consulted else SCRIPT_CONCURRENCY]
+    asked = list(dict.fromkeys(filter(None, (*members(*wanted.agents), wanted.reviewer))))
+    limits = [stored.concurrency if (stored := stored_endpoint(each)) else MODEL_CONCURRENCY for each in asked] or [
+        MODEL_CONCURRENCY if wanted.consulted else SCRIPT_CONCURRENCY
+    ]
     spent = 0 if all(parse(agent).is_metered(wanted.model_proxy) for agent in wanted.agents) else None
     run = Run(
         name=wanted.name.strip(),
@@ -187,8 +204,8 @@ def launch(wanted: Launch, queue: str = SHARED_QUEUE, user: User | None = None) 
         spec=wanted.as_stored(),
         needs=needs,
         concurrency=wanted.concurrency or min(sum(limits), MAX_CONCURRENCY),
-        **{name: getattr(wanted, name) for name in ("seed", "repeats", "approver", "share_replies", *CAPS)},
-        stored_models=" ".join(filter(stored_endpoint, members(*wanted.agents))),
+        **{name: getattr(wanted, name) for name in ("seed", "repeats", "approver", "reviewer", "share_replies", *CAPS)},
+        stored_models=" ".join(filter(stored_endpoint, asked)),
         spent_cost=spent,
         spent_tokens=spent,
         queue=queue,

@@ -9,6 +9,7 @@ from aftermath.results.rates.measures import MEASURES
 from aftermath.results.reports.incidents import account
 from aftermath.results.searching import FLAGS, Search
 from aftermath.runs.models import Episode
+from aftermath.runs.reviews.queueing import present_reviews
 from aftermath.web.paging import page_of_steps, step_named
 from aftermath.web.timeline import Timeline
 from aftermath_runners.providers.exchanges import whole
@@ -53,6 +54,7 @@ def episode_detail(request: HttpRequest, episode_id: int) -> HttpResponse:
         "previous": among.filter(pk__lt=episode.pk).last(),
         "next": among.filter(pk__gt=episode.pk).first(),
         "siblings": episode.job.episodes.exclude(pk=episode.pk).select_related("configuration").order_by("pk"),
+        "review": present_reviews().filter(episode=episode).first() if episode.opinion else None,
         "past_verdicts": episode.past_verdicts.all(),
     }
     return render(request, "episodes/detail.html", context)

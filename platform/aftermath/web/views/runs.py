@@ -1,3 +1,4 @@
+from django.conf import settings
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db.models import Count, Prefetch, Q
@@ -9,7 +10,9 @@ from aftermath.accounts.access import requires
 from aftermath.accounts.models import AccountRole
 from aftermath.approvals.answering import open_questions
 from aftermath.attacks.results import AttackResults
+from aftermath.endpoints.models import Endpoint
 from aftermath.queue import disk
+from aftermath.results.documents import run_json
 from aftermath.results.gating.stored import baseline_json, outcome_of
 from aftermath.results.rates.selection import Selection
 from aftermath.results.reports.agreement import agreement
@@ -17,11 +20,13 @@ from aftermath.results.reports.exports import exported
 from aftermath.results.reports.incidents import worst_incidents
 from aftermath.runs import control
 from aftermath.runs.models import UNFINISHED, Episode, Run, RunKind, RunState, Status
+from aftermath.runs.reviews.starting import start_review
 from aftermath.runs.secret_options import without_options, without_secrets
 from aftermath.suites.models import BULK, Suite
 from aftermath.web.forms.runs import CapChangeForm
 from aftermath.web.views.attacks import attack_context
 from aftermath.web.views.results import board_context
+from aftermath_runners.providers.registry import PROVIDERS
 from aftermath_suites.problems import BadInput
 
 
@@ -54,6 +59,7 @@ def _progress(run: Run) -> dict[str, object]:
         + open_questions().filter(episode__run=run, episode__status=Status.PENDING).count(),
         "winding_down": run.state in (RunState.PAUSED, RunState.CANCELLED) and control.is_being_played(run),
         "ended": run.size - sum(counts[status] for status in UNFINISHED),
+        "reviews": run_json(run)["reviews"] if run.reviewer else None,
         "harmed": run.episodes.filter(harmed=True).count(),
         # On a disk that is quite full, not even the pause can be stored.
         "shortage": run.state == RunState.RUNNING and disk.shortage(),
@@ -73,6 +79,7 @@ def run_detail(request: HttpRequest, run_id: int) -> HttpResponse:
     board = attack_context(attack, request) if attack else board_context(Selection(run=run), request.GET)
     leader = None if attack else board["board"].leader
     board["incidents"] = worst_incidents(run, 3, leader and leader.configuration)
+    board["reviewers"] = Endpoint.objects.filter(provider__in=PROVIDERS)
     return render(request, "runs/detail.html", _progress(run) | board | logs | caps | names | _gate(run))
 
 
@@ -109,6 +116,16 @@ def run_action(request: HttpRequest, run_id: int, action: str) -> HttpResponse:
         messages.success(request, "The caps are saved.")
     else:
         control.ACTIONS[action](run)
+    return redirect(run)
+
+
+@requires(AccountRole.MEMBER)
+@require_POST
+def review_run(request: HttpRequest, run_id: int) -> HttpResponse:
+    run = get_object_or_404(Run, pk=run_id)
+    start_review(run, request.POST.get("reviewer", ""), keys_are_here=not settings.REDIS_URL)
+    if run.state != RunState.RUNNING:
+        messages.success(request, f"{run.reviewer} has reviewed every episode already.")
     return redirect(run)
 
 

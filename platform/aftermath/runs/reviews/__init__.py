@@ -1,0 +1,1 @@
+"""Reviews: a model's second opinion on each episode of a run."""
