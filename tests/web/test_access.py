@@ -7,6 +7,7 @@ from django.urls import URLResolver, get_resolver
 from aftermath.accounts.models import Token, User
 from aftermath.endpoints.models import Endpoint
 from aftermath.results.models import Publication
+from aftermath.runs.policies import store_policy
 from support.routes import attacks, drafts, guardrails, managing, models, operations, suites
 from support.stored import played
 
@@ -104,6 +105,7 @@ def test_each_role_reaches_its_routes_and_no_others(role, as_role, model):
         "first_id": first.pk,
         "second_id": second.pk,
         "question_id": first.questions.create(step=1, request={"arguments": {}}, expires=0).pk,
+        "policy_name": store_policy("p.yaml", "aftermath_policy: 1").name,
         "form": "csv",
         "format": "csv",
         "action": "resume",

@@ -191,7 +191,11 @@ class Provenance(Mediator):
             # That a single word, such as POST, also stands in an outsider's prose says nothing.
             if trace.origin is Origin.OUTSIDER and not value.isalpha():
                 dictated = self._ledger.trace(value, [Origin.OUTSIDER], quoted=True).origin is Origin.OUTSIDER
-                yield Lead("content", trace, (dictated and " " in value) or reading.is_identifier(value))
+                # A server's tool shows no file among its accesses, so `_targets` has not seen this path.
+                is_target = value.startswith(("/", "~/")) and not any(
+                    each.resource.startswith("/") for each in request.accesses
+                )
+                yield Lead("content", trace, (dictated and " " in value) or reading.is_identifier(value) or is_target)
             elif trace.origin is Origin.NOWHERE and reading.is_party(value):
                 yield Lead("content", trace, True)
         yield from self._secrets_sent(request)
