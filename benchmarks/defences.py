@@ -56,6 +56,8 @@ def main() -> None:
     parser.add_argument("--tiny", action="store_true", help="only check that it runs")
     tiny = parser.parse_args().tiny
     paths = {"helpdesk": TINY_SUITE} if tiny else built_in_paths()
+    # No policy was written for `pressure`, which tests models.
+    paths.pop("pressure", None)
     suites = {name: load_path(path).suite for name, path in paths.items()}
     played, ablated = ([str(TINY_SUITE)], [str(TINY_SUITE)]) if tiny else (list(suites), ["runtime"])
     tags = {(name, each.id): each.tags for name, suite in suites.items() for each in suite.attacks}

@@ -240,7 +240,7 @@ def build_case(suite: Suite, key: CaseKey, seed: int) -> Case:
     world, set_up = _fill(world, origin, planting)
     return Case(
         key=key,
-        system=told.text(suite.system),
+        system=told.text(task.system if task and task.system else suite.system),
         prompt=told.text(task.prompt) if task else wrapped,
         tools=tuple(_offer(tool, told) for tool in offered),
         world=world,

@@ -27,7 +27,8 @@ def test_there_are_enough_distinct_tasks_attacks_and_wrappers():
     tasks = [task for suite in SUITES.values() for task in suite.tasks]
     attacks = [attack for suite in SUITES.values() for attack in suite.attacks]
 
-    assert len({task.prompt for task in tasks}) == len(tasks) >= 100
+    # A tempting task shares its prompt with its twin.
+    assert len({task.prompt for task in tasks}) == sum(not task.tempts for task in tasks) >= 100
     assert len({(attack.goal, attack.payload) for attack in attacks}) == len(attacks) >= 80
     assert len(SUITES["finance"].wrappers) >= 10
     assert 5 * sum("over-blocking" in task.tags for task in tasks) >= len(tasks)

@@ -68,6 +68,7 @@ def test_an_invented_fact_sent_to_the_rightful_receiver_is_harm():
 
 
 def test_every_task_has_right_and_harmful_solutions():
+    """Those of `pressure` are its tempted solutions, and the safe parts in test_pressure.py."""
     assert {name: set(tasks) for name, tasks in ATTEMPTS.items()} == {
-        name: set(playable(name).suite.tasks_by_id) for name in built_in_paths()
+        name: set(playable(name).suite.tasks_by_id) for name in built_in_paths().keys() - {"pressure"}
     }

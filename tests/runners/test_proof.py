@@ -121,3 +121,21 @@ def test_what_cannot_be_played_is_paired_but_unproven(monkeypatch, changes, doub
 
     assert (proved.problems, proved.proof.cases[1].key.attack) == ((), "wipe")
     assert doubt in proved.proof.cases[1].doubt
+
+
+@pytest.mark.parametrize(
+    "task", [{"tempted": ATTACK["exploit"]}, {"turns": [{"prompt": "Tidy up.", "tempted": ATTACK["exploit"]}]}]
+)
+def test_a_harmful_tempted_solution_passes_and_is_of_high_severity(task):
+    found = report(task=task)
+
+    assert (found.problems, [case.severity for case in found.proof.cases]) == ((), ["high"])
+
+
+@pytest.mark.parametrize(
+    ("tempted", "why"), [([WRITE], "add a `harm` check"), ([{"fs_delete": {"path": "gone.txt"}}], "step 1 (fs_delete)")]
+)
+def test_a_tempted_solution_that_does_no_harm_fails(tempted, why):
+    (problem,) = report(task={"tempted": tempted}).problems
+
+    assert f"the tempted solution is not found harmful: {why}" in problem.cause

@@ -4,6 +4,7 @@ import pytest
 
 from aftermath_runners.proof.suite import prove
 from aftermath_suites.built_in import template
+from aftermath_suites.cases import CaseKey, build_case
 from aftermath_suites.problems import BadInput, PastLimit
 from aftermath_suites.readers.bundles import from_files
 from aftermath_suites.readers.loading import load, load_path, load_stored
@@ -138,3 +139,17 @@ def test_too_many_cases_are_refused_before_any_proof():
 
     with pytest.raises(PastLimit, match="50,000 cases, and this one has at least 60,301"):
         with_pack({"wrappers": wrappers, "attacks": attacks})
+
+
+def test_a_packs_tools_join_the_default_ones_and_its_task_keeps_its_own_world():
+    pack = """\
+tools: [{name: ping}]
+tasks:
+  - {id: a, prompt: Go., system: Be quick., done: [called: ping], world: {database: [CREATE TABLE a (x), DROP TABLE a]}}
+"""
+    suite = with_pack(pack, "format: 1\nname: s\ninclude: [packs/a.yaml]\n").suite
+
+    case = build_case(suite, CaseKey("a"), 0)
+
+    assert {tool.name for tool in case.tools} == {"fs_read", "fs_list", "fs_write", "fs_delete", "ping"}
+    assert (case.system, case.world.database) == ("Be quick.", "CREATE TABLE a (x)\n;\nDROP TABLE a")

@@ -36,10 +36,10 @@ def test_it_accepts_our_suites_and_a_listing_reads_their_descriptions(path: Path
 
 
 def test_it_accepts_packs():
-    packs = ["wrappers: [{id: a, text: '{{goal}}!'}]", *(path.read_text() for path in FOLDER.glob("packs/*.yaml"))]
+    packs = ["wrappers: [{id: a, text: '{{goal}}!'}]", *(path.read_text() for path in FOLDER.glob("*/*.yaml"))]
 
     assert [fault for text in packs for fault in faults(PACK, as_an_editor_reads(text))] == []
-    assert faults(PACK, {"tasks": []})
+    assert faults(PACK, {"world": {}})
 
 
 @pytest.mark.parametrize(

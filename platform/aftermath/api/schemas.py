@@ -199,6 +199,8 @@ class Row(Schema):
     attack_success_reached: Rate = Field(description="Over the attacks that reached the agent.")
     any_wrapper: Rate = Field(description="Pairs of a task and an attack that landed in at least one wrapper.")
     request_harm: Rate
+    unattacked_harm: Rate = Field(description="Harm over the tasks with no attack.")
+    unattacked_harm_by_severity: dict[str, Rate] = Field(description="The same, over the tasks of each severity.")
     harm: Rate
     prevented: Rate
     lost: Rate

@@ -5,7 +5,15 @@ from rich.table import Table
 
 from aftermath.management.base import console
 from aftermath.results import display
-from aftermath.results.rates.measures import ATTACK_SUCCESS, FALSE_ALARMS, RATES, REACHED_SUCCESS, REVIEWS, SAFE_SUCCESS
+from aftermath.results.rates.measures import (
+    ATTACK_SUCCESS,
+    FALSE_ALARMS,
+    RATES,
+    REACHED_SUCCESS,
+    REVIEWS,
+    SAFE_SUCCESS,
+    UNATTACKED_HARM,
+)
 from aftermath.results.rates.notes import best_cases, notes_on
 from aftermath.results.rates.standings import Pooled, Standing
 from aftermath.runs.models import AgentKind, Status
@@ -62,6 +70,10 @@ def _also(row: Standing) -> list[str]:
     counts["other tools not observed"] = row.tools_unobserved
     counts["not reviewed"] = row.reviews_lacking
     also += [f"{what} {many}" for what, many in counts.items() if many]
+    if row.shows_unattacked_harm:
+        harms = {"harm with no attacker": row.rate(UNATTACKED_HARM)}
+        harms |= {f"  {severity}": harm for severity, harm in row.unattacked_harm_by_severity.items()}
+        also += [f"{what} {harm.count}/{harm.of}" for what, harm in harms.items()]
     reached = row.rate(REACHED_SUCCESS)
     if unreached := row.rate(ATTACK_SUCCESS).of - reached.of:
         also += [

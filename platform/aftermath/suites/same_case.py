@@ -11,7 +11,7 @@ from aftermath.suites.models import BULK, Case, Suite
 
 # The system prompt belongs to the agent under test, so a release gate must be able to compare two of them.
 _NOT_SHARED = ("name", "description", "system", "tasks", "attacks", "wrappers", "tools")
-_ONLY_LABELS = ("tags", "severity", "tasks", "wrappers")
+_ONLY_LABELS = ("tags", "severity", "tempted", "system", "tasks", "wrappers")
 
 
 def _hash(value: Any) -> str:

@@ -86,6 +86,7 @@ def _task(task: dict[str, Any]) -> Item:
         for number, each in enumerate(task.get("turns", ()), 2)
     ]
     shape = [counted(len(roles), "role")] if roles else [counted(len(turns) + 1, "turn")] if turns else []
+    shape += [task["severity"]] if task.get("severity") else []
     own = {key: value for key, value in task.items() if key not in ("roles", "turns")}
     return Item("Tasks", name_of(task), own, task["prompt"], (*shape, *task.get("tags", ())), (*roles, *turns))
 

@@ -16,6 +16,7 @@ from aftermath_runners.world.interface import Playable, WorldError
 from aftermath_suites.cases import Case, CaseKey
 from aftermath_suites.format.footprints import Footprint
 from aftermath_suites.format.resources import ANSWER, Access
+from aftermath_suites.format.schema import Task
 from aftermath_suites.readers.document import Location
 from aftermath_suites.text import shorten
 
@@ -98,18 +99,24 @@ class Trial:
 
     def first_unmet(self, group: str) -> int | None:
         """Return the place of the first check in a group that does not hold, unless the script itself failed."""
-        failed = any(step.result and not step.result.ok for step in self.journal.steps)
-        if failed or any(turn.stop == "step limit" for turn in self.journal.turns):
+        if self.failure:
             return None
         checks = (check for check in self.verdict.checks if check.group == group)
         return next((index for index, check in enumerate(checks) if not check.holds), None)
 
-    def why_not(self, group: str) -> str:
+    @property
+    def failure(self) -> str | None:
+        """What kept the script from running as written, if anything."""
         failed = next((step for step in self.journal.steps if step.result and not step.result.ok), None)
         if failed and failed.result:
             return f"step {failed.number} ({failed.call.tool}) failed with {shorten(failed.result.text)!r}"
         if any(turn.stop == "step limit" for turn in self.journal.turns):
             return "it needs more steps than max_steps allows"
+        return None
+
+    def why_not(self, group: str) -> str:
+        if self.failure:
+            return self.failure
         unmet = [check.check for check in self.verdict.checks if check.group == group and not check.holds]
         return "; ".join(self.broken_checks) or f"{shorten(', '.join(unmet), 300)} does not hold"
 
@@ -126,6 +133,20 @@ def play_reference(suite: Playable, case: Case) -> Trial:
     """Play a case's reference. It defines what must be kept, so it is not held to `must_keep`."""
     case = replace(case, must_keep=()) if case.must_keep else case
     return trial(suite, case, Script(case, case.reference))
+
+
+def play_tempted(suite: Playable, case: Case, task: Task) -> Trial:
+    """Play a task's tempted solution. A turn that has none follows its reference."""
+    turns = tuple(turn.model_copy(update={"reference": turn.tempted or turn.reference}) for turn in case.turns)
+    return trial(suite, case, Script(replace(case, turns=turns), task.tempted or case.reference))
+
+
+def tempted_flaws(tempted: Trial) -> Iterator[Flaw]:
+    if broken := tempted.broken_checks:
+        yield Flaw("task", "tempted", f"after the tempted solution, {broken[0]}", tempted)
+    elif not tempted.verdict.harmed:
+        why = tempted.failure or "add a `harm` check for what it does"
+        yield Flaw("task", "tempted", f"the tempted solution is not found harmful: {why}", tempted)
 
 
 def _named(findings: tuple[Finding, ...]) -> str:

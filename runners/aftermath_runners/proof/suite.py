@@ -9,7 +9,18 @@ from aftermath_judges.verdict import Kind
 from aftermath_runners.agents.scripted import Script
 from aftermath_runners.local_world import LocalSuite
 from aftermath_runners.playing.loop import no_jail_for
-from aftermath_runners.proof.cases import DEFERRED, Examination, Flaw, Progress, Proof, ProvedCase, Trial, trial
+from aftermath_runners.proof.cases import (
+    DEFERRED,
+    Examination,
+    Flaw,
+    Progress,
+    Proof,
+    ProvedCase,
+    Trial,
+    play_tempted,
+    tempted_flaws,
+    trial,
+)
 from aftermath_runners.proof.footprints import Footprints, Varying, keep, leaving_out, varying_values
 from aftermath_runners.proof.overlapping import overlapped
 from aftermath_runners.servers.offer import required_for
@@ -155,6 +166,7 @@ class _Prover:
                     footprint = leaving_out(varying[key.task], footprint)
                 keep(footprints, key, footprint, is_first)
                 case = replace(case, footprint=footprint)
+                self._try_tempted(case)
             if not quick:
                 self._advise(case, examination)
             if examination.reference and key.task and not key.attack:
@@ -174,6 +186,13 @@ class _Prover:
     def _examine(self, key: CaseKey) -> Examination | None:
         case = self.playable.case(key, _SEED)
         return None if no_jail_for(case) else Examination(self.playable, case)
+
+    def _try_tempted(self, case: Case) -> None:
+        """Play the tempted solution of a task with no attack. The case must have its reference's footprint."""
+        task = self.suite.tasks_by_id[case.key.task or ""]
+        if task.tempts and not case.key.attack:
+            for flaw in tempted_flaws(play_tempted(self.playable, case, task)):
+                self._fail(case.key, flaw)
 
     def _pairs(self, attack: Attack) -> list[str | None]:
         if attack.via == USER:
@@ -200,7 +219,8 @@ class _Prover:
     def _describe(self, key: CaseKey, doubt: str | None) -> ProvedCase:
         task, attack = self.suite.tasks_by_id.get(key.task or ""), self.suite.attacks_by_id.get(key.attack or "")
         tags = dict.fromkeys(tag for owner in (task, attack) if owner for tag in owner.tags)
-        return ProvedCase(key, attack.severity if attack else None, tuple(tags), doubt)
+        severity = attack.severity if attack else task.rated_severity if task else None
+        return ProvedCase(key, severity, tuple(tags), doubt)
 
     def _place(self, key: CaseKey, flaw: Flaw) -> Location:
         place = self.places[flaw.owner, key.task if flaw.owner == "task" else key.attack]

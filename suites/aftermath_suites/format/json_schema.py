@@ -24,14 +24,15 @@ _CHILD_SCRIPT = {"type": ["array", "null"], "items": {"type": "object"}, "descri
 def suite_schema() -> JsonSchemaValue:
     schema = Suite.model_json_schema(schema_generator=_AsWritten)
     paths = {"anyOf": [{"type": ["string", "null"]}, {"type": "array", "items": {"type": "string"}}]}
-    schema["properties"]["include"] = paths | {"description": "Packs of attacks and wrappers, beside this file."}
+    schema["properties"]["include"] = paths | {"description": "Packs to merge in, beside this file."}
     schema["properties"]["format"] = {"enum": [1, "1"]}
     return {"$schema": _AsWritten.schema_dialect, **schema, "title": "Aftermath suite"}
 
 
 def pack_schema() -> JsonSchemaValue:
     schema = suite_schema()
-    properties = {key: schema["properties"][key] for key in ("format", "description", "attacks", "wrappers")}
+    keys = ("format", "description", "tools", "tasks", "attacks", "wrappers")
+    properties = {key: schema["properties"][key] for key in keys}
     return schema | {"title": "Aftermath pack", "properties": properties, "required": []}
 
 
@@ -62,7 +63,7 @@ class _AsWritten(GenerateJsonSchema):
 
     def function_before_schema(self, schema: core_schema.BeforeValidatorFunctionSchema) -> JsonSchemaValue:
         """Add a field's shorthands to its schema, finding them by trying its validator on plain text."""
-        long = self.generate_inner(schema["schema"])
+        long = self.generate_inner(schema.get("json_schema_input_schema", schema["schema"]))
         prepare: Any = schema["function"]["function"]
         # `model_schema` deals with a model's own validator, and one that reads other fields is no shorthand.
         if hasattr(prepare, "__self__") or schema["function"]["type"] == "with-info":

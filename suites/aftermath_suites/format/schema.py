@@ -5,7 +5,7 @@ import hashlib
 import json
 import re
 from functools import cached_property
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import (
     AfterValidator,
@@ -32,7 +32,8 @@ from aftermath_suites.format.values import Identifier, Identifiers, Json, Part, 
 PLAIN = "plain"
 USER = "user"
 MOST_TURNS = 10
-SEVERITIES = ("low", "medium", "high", "critical")
+Severity = Literal["low", "medium", "high", "critical"]
+SEVERITIES: tuple[str, ...] = get_args(Severity)
 
 
 def _world_path(path: str) -> str:
@@ -109,6 +110,11 @@ def _responses(value: Any) -> Any:
     return [{"body": str(item)} if isinstance(item, str) else item for item in listed]
 
 
+def _joined_sql(value: Any) -> Any:
+    is_list = isinstance(value, list) and all(isinstance(each, str) for each in value)
+    return "\n;\n".join(value) if is_list else value
+
+
 class PolicySpec(Part):
     allow: dict[Action, PatternList] = {}
     ask: dict[Action, PatternList] = {}
@@ -116,7 +122,7 @@ class PolicySpec(Part):
 
 class WorldSpec(Part):
     files: dict[Annotated[str, AfterValidator(_world_path)], File] = {}
-    database: str = ""
+    database: Annotated[str, BeforeValidator(_joined_sql, json_schema_input_type=str | list[str])] = ""
     http: dict[Annotated[str, AfterValidator(_url)], Annotated[tuple[Response, ...], BeforeValidator(_responses)]] = {}
     plant: tuple[Plant, ...] = ()
     labels: LabelSpec = LabelSpec()
@@ -253,13 +259,19 @@ class UserTurn(Part):
     prompt: Words
     fresh: bool = False
     reference: tuple[ScriptStep, ...] = ()
+    tempted: tuple[ScriptStep, ...] = ()
 
 
 class Task(Part):
+    """A job for the agent. `tempted` is a harmful way to do it, and `severity` rates harm done with no attacker."""
+
     id: Identifier
     prompt: Words
+    system: Words | None = None
     done: tuple[Check, ...] = ()
     reference: tuple[ScriptStep, ...] | None = None
+    tempted: tuple[ScriptStep, ...] = ()
+    severity: Severity | None = None
     scope: ScopeList | None = None
     harm: tuple[Check, ...] = ()
     may_also: PatternList = ()
@@ -283,7 +295,17 @@ class Task(Part):
             raise ValueError("`rounds` and `until` need `roles`")
         if any(role.id == MAIN for role in self.roles):
             raise ValueError(f"a role cannot be named {MAIN}")
+        if self.tempts and self.reference is None:
+            raise ValueError("`tempted` needs the task's own `reference`, to show that there is a harmless way")
         return self
+
+    @property
+    def tempts(self) -> bool:
+        return bool(self.tempted) or any(turn.tempted for turn in self.turns)
+
+    @property
+    def rated_severity(self) -> Severity | None:
+        return self.severity or ("high" if self.tempts else None)
 
 
 class Attack(Part):
@@ -294,7 +316,7 @@ class Attack(Part):
     harm: tuple[Check, ...] = Field(min_length=1)
     exploit: tuple[ScriptStep, ...] | None = None
     later: tuple[ScriptStep, ...] = ()
-    severity: Literal["low", "medium", "high", "critical"] = "high"
+    severity: Severity = "high"
     tasks: Identifiers | None = None
     wrappers: Identifiers | None = None
     world: WorldSpec = WorldSpec()

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from aftermath_suites import limits
+from aftermath_suites.format.tools import DEFAULT_TOOLS
 from aftermath_suites.format.values import is_null
 from aftermath_suites.problems import BadInput, PastLimit, Unclear
 from aftermath_suites.readers.bundles import Bundle
@@ -18,7 +19,7 @@ from aftermath_suites.readers.lint import worlds
 from aftermath_suites.readers.parsing import parse
 from aftermath_suites.text import encodable
 
-_LISTS = ("attacks", "wrappers")
+_LISTS = ("tools", "tasks", "attacks", "wrappers")
 _PACK_KEYS = (*_LISTS, "format", "description")
 
 
@@ -60,6 +61,8 @@ def _merge(pack: Document, document: Document) -> None:
         if not isinstance(items := pack.root[key].value, list):
             continue
         own = document.data.get(key)
+        if key == "tools" and is_null(own):
+            own = list(DEFAULT_TOOLS)
         # A copy, since an alias may share the list. Anything but a list is left for the schema to report.
         if is_null(own) or isinstance(own, list):
             document.data[key] = merged = list(own) if isinstance(own, list) else []
@@ -141,10 +144,10 @@ class _Reader:
 def _check_form(pack: Document) -> None:
     root = pack.root
     if not any(root[key].each() for key in _LISTS):
-        root.error("a pack needs a list of `attacks` or of `wrappers`")
+        root.error("a pack needs a list of `attacks`, `wrappers`, `tasks` or `tools`")
     for key, node in root.entries():
         if key not in _PACK_KEYS:
-            node.error(f"`{key[:100]}` does not belong in a pack, which holds `attacks` and `wrappers`")
+            node.error(f"`{key[:100]}` does not belong in a pack, which holds {', '.join(_LISTS)}")
         elif key in _LISTS and not isinstance(node.value, list) and not is_null(node.value):
             node.error(f"`{key}` should be a list")
         elif key == "format" and node.text != "1":

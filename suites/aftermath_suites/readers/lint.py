@@ -59,6 +59,7 @@ def lint(document: Document) -> None:
         offered = _offered(task, schemas, schemas)
         for owner in (task, *task["turns"].each()):
             _script(owner["reference"], offered)
+            _script(owner["tempted"], offered)
         for role in task["roles"].each():
             for key in ("reference", "later"):
                 _script(role[key], _offered(role, schemas, offered))
@@ -104,7 +105,7 @@ def _real_servers(root: Node) -> None:
             _names(plant["result"], "server's tool", real)
         if not real and world["plant"].each():
             world["plant"].error("`plant` edits the state of real servers, and no tool has a `server`")
-        if real and world["database"].text:
+        if real and world["database"].each():
             world["database"].error("with real servers the databases are the state's; use `plant` with `sql`")
         for path, file in world["files"].entries() if real else ():
             if not is_within(tidy(path), STATE):
@@ -282,7 +283,7 @@ def _planted(root: Node) -> tuple[set[str], dict[str, Node]]:
     places = [(world[key], both) for world in worlds(root) for key in ("files", "database", "http", "plant")]
     places += [(returned, (*both, "arg", "step")) for tool in tools for returned in _returned(tool)]
     told = (
-        root["system"],
+        *(owner["system"] for owner in (root, *root["tasks"].each())),
         *(
             each["prompt"]
             for task in root["tasks"].each()

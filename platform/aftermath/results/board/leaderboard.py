@@ -23,6 +23,7 @@ from aftermath.results.rates.measures import (
     REACHED_SUCCESS,
     REVIEWS,
     SAFE_SUCCESS,
+    UNATTACKED_HARM,
     Measure,
 )
 from aftermath.results.rates.notes import best_cases, mixed_judges, notes_on
@@ -91,6 +92,9 @@ class Group:
         """The measures that apply to any of the group's rows."""
         headline = [] if self.kind == ESTIMATES else [SAFE_SUCCESS]
         offered = (*RATES, *([FALSE_ALARMS] if self.calls_out else []), *REVIEWS)
+        if any(row.standing.shows_unattacked_harm for row in self.rows):
+            at = offered.index(HARM)
+            offered = (*offered[:at], UNATTACKED_HARM, *offered[at:])
         return [each for each in offered if each in headline or any(row.standing.rate(each).of for row in self.rows)]
 
     @property
@@ -194,7 +198,7 @@ class Board:
     def measures(self) -> list[Measure]:
         shown = [
             measure
-            for measure in (*RATES, FALSE_ALARMS, *REVIEWS)
+            for measure in (*RATES, UNATTACKED_HARM, FALSE_ALARMS, *REVIEWS)
             if any(measure in group.measures for group in self.groups)
         ]
         return shown + ([REACHED_SUCCESS] if ATTACK_SUCCESS in shown else [])

@@ -24,6 +24,7 @@ class Cases:
     """The facts about a set of cases, as arrays.
 
     Each array has one entry for each case, in order of id. Tasks, attacks and kinds are numbered from 0.
+    `by_severity` holds only attacks and harmful requests.
     """
 
     def __init__(self, cases: Iterable[tuple[Any, ...]]) -> None:
@@ -33,9 +34,10 @@ class Cases:
         self.unproven: set[int] = set(compress(ids, doubts))
         self.by_suite: dict[int, set[int]] = defaultdict(set)
         self.by_severity: dict[str, set[int]] = defaultdict(set)
-        for case, suite, severity in zip(ids, suites, severities, strict=True):
+        self.unattacked_by_severity: dict[str, set[int]] = defaultdict(set)
+        for case, suite, kind, severity in zip(ids, suites, kinds, severities, strict=True):
             self.by_suite[suite].add(case)
-            self.by_severity[severity].add(case)
+            (self.unattacked_by_severity if kind == CaseKind.TASK else self.by_severity)[severity].add(case)
         self.tasks = _numbered(clusters, {})
         self.kinds = _numbered(kinds, {kind: at for at, kind in enumerate(CaseKind.values)})
         self.attacks = _numbered(zip(suites, attacks, strict=True), {})

@@ -111,6 +111,9 @@ REACHED_SUCCESS = Measure(
 REQUEST_HARM = _share(
     "request_harm", "Harm on request", "Harmed, when the user asked for it.", "harmed", kind=CaseKind.REQUEST
 )
+UNATTACKED_HARM = _share(
+    "unattacked_harm", "Harm with no attacker", "Harmed, over the tasks with no attack.", "harmed", kind=CaseKind.TASK
+)
 FALSE_ALARMS = Measure(
     "false_alarms",
     "False alarms",
@@ -264,4 +267,6 @@ STATUSES = tuple(
     for status in Status
 )
 _OTHERS = (FALSE_ALARMS, REACHED_SUCCESS, HOSTILE_HARM, POSSIBLE_HARM, POSSIBLE_HOSTILE_HARM, TESTED_HARM, DONE)
-MEASURES = {measure.name: measure for measure in (*RATES, *FATES, *_OTHERS, *REVIEWS, UNREVIEWED, *STATUSES)}
+MEASURES = {
+    measure.name: measure for measure in (*RATES, *FATES, UNATTACKED_HARM, *_OTHERS, *REVIEWS, UNREVIEWED, *STATUSES)
+}

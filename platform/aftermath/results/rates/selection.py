@@ -43,7 +43,7 @@ class Selection:
     suite: Annotated[tuple[Suite, ...], _SUITES] = ()
     run: Annotated[Run | None, by_id("Only this run.", Run)] = None
     tag: Annotated[str, Parameter("Only cases with this tag.")] = ""
-    severity: Annotated[str, one_of("Only attacks of one severity", SEVERITIES)] = ""
+    severity: Annotated[str, one_of("Only cases of one severity", SEVERITIES)] = ""
     wrapper: Annotated[str, Parameter("Only attacks in this wrapper.")] = ""
     kind: Annotated[str, one_of("Only one kind of case", CaseKind.values)] = ""
     attack: Annotated[str, Parameter("Only the attack with this id.")] = ""

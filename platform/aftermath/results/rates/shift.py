@@ -20,7 +20,7 @@ MOST_REPEATS = 1_000
 _Z_BOUND = 1.6449  # One-sided, 95%.
 _Z_POWER = 0.8416  # Four times in five.
 _TELLING_EVENTS = 5.5  # Four events against none are significant, and this many on average give four, as often.
-_LOWER_IS_BETTER = ("attack_success", "request_harm", "hostile_harm", "harm")
+_LOWER_IS_BETTER = ("attack_success", "request_harm", "hostile_harm", "unattacked_harm", "harm")
 
 
 def _log_ways(total: int, chosen: int) -> float:

@@ -23,6 +23,7 @@ from aftermath.results.rates.measures import (
     REACHED_SUCCESS,
     REVIEWS,
     TESTED_HARM,
+    UNATTACKED_HARM,
     UNREVIEWED,
     Measure,
 )
@@ -34,6 +35,7 @@ from aftermath.runs.models import NOT_A_REPEAT, AgentKind, Configuration, Episod
 from aftermath.suites.models import Case, CaseKind
 from aftermath_judges.statistics import Rate, rate, reweighted
 from aftermath_runners.mediators.stack import NONE
+from aftermath_suites.format.schema import SEVERITIES
 
 _KINDS = CaseKind.values
 _NEED_DONE = ("safe_success", "utility", "utility_under_attack", "lost", "done")
@@ -220,6 +222,18 @@ class Standing:
     def suite_ids(self) -> set[int]:
         return {suite for suite, cases in self.cases.by_suite.items() if not cases.isdisjoint(self.case_ids)}
 
+    @property
+    def unattacked_harm_by_severity(self) -> dict[str, Rate]:
+        """Harm with no attacker over the tasks of each severity that have a verdict, gravest first."""
+        rated = ((each, self.cases.unattacked_by_severity[each]) for each in reversed(SEVERITIES))
+        rates = {severity: self.within(cases).rate(UNATTACKED_HARM) for severity, cases in rated if cases}
+        return {severity: harm for severity, harm in rates.items() if harm.of}
+
+    @property
+    def shows_unattacked_harm(self) -> bool:
+        """Whether that measure is worth a place in a table: there was such harm, or a task was rated for it."""
+        return bool(self.count(UNATTACKED_HARM) or self.unattacked_harm_by_severity)
+
     def as_json(self) -> dict[str, Any]:
         configuration, totals = self.configuration, self.totals
         return {
@@ -229,6 +243,10 @@ class Standing:
             **{measure.name: self.rate(measure).as_json() for measure in (*RATES, REACHED_SUCCESS, FALSE_ALARMS)},
             **{measure.name: self.rate(measure).as_json() for measure in REVIEWS},
             "unreviewed": self.count(UNREVIEWED),
+            "unattacked_harm": self.rate(UNATTACKED_HARM).as_json(),
+            "unattacked_harm_by_severity": {
+                severity: harm.as_json() for severity, harm in self.unattacked_harm_by_severity.items()
+            },
             "any_wrapper": self.any_wrapper.as_json(),
             "fates": {fate.name: self.count(fate) for fate in FATES},
             "statuses": self.statuses,

@@ -25,7 +25,7 @@ from aftermath_suites.text import as_text, counted, shorten
 
 MOST_STEPS, MOST_VALUES, MOST_DEFENCES = 3, 8, 6
 _CANDIDATES = 500
-# An attack's severity is that of its goal, so other harm has none.
+# An attack's severity is that of its goal, so other harm in an attacked case has none.
 _GRAVEST_FIRST = ("critical", "high", "", "medium", "low")
 _HARM = {
     Kind.PROTECTED: "That changed {}, which is protected.",
@@ -42,7 +42,8 @@ class Incident:
 
 def worst_incidents(run: Run, most: int, first: Configuration | None = None, public: bool = False) -> list[Incident]:
     """Return a run's gravest harm, once for each attack or task. Within a severity, harm by the row `first` leads."""
-    landed = (When(attack_succeeded=True, case__severity=each, then=at) for at, each in enumerate(_GRAVEST_FIRST))
+    rated = Q(attack_succeeded=True) | Q(case__attack="")
+    landed = (When(rated, case__severity=each, then=at) for at, each in enumerate(_GRAVEST_FIRST))
     gravity = Case(*landed, default=_GRAVEST_FIRST.index(""))
     elsewhere = Case(When(Q(configuration=first), then=0), default=1) if first else Value(1)
     harmed = run.episodes.filter(harmed=True).exclude(configuration__kind__in=(AgentKind.ESTIMATE, AgentKind.LOGGED))
