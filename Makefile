@@ -1,6 +1,6 @@
 PYTHON ?= python3
 VENV ?= .venv
-CODING ?= codex
+CODING ?= codex claude-code
 PORT ?= 8000
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
@@ -19,7 +19,7 @@ programs: | $(BIN)/pip
 	@scripts/need bubblewrap=bwrap qemu-system-x86=qemu-system-x86_64 default-jre-headless=java git=git curl=curl redis-server=redis-server chromium-headless-shell=chromium-headless-shell 'postgresql=/usr/lib/postgresql/*/bin/initdb'
 	@scripts/need-compose $(VENV)
 
-# The tests of a coding agent that is missing are skipped, and in CI those of Codex fail.
+# The tests of a coding agent that is missing are skipped, and in CI those of Codex and Claude Code fail.
 coding-agents: $(VENV)/.dev | programs
 	@scripts/need npm=npm
 	-for name in $(CODING); do AFTERMATH_PROGRAMS=$(VENV)/home/programs AFTERMATH_HOME=$(VENV)/home $(BIN)/aftermath install $$name --no-check; done

@@ -99,6 +99,7 @@ class EpisodeResult:
     cost: Annotated[float | None, Field(description="The price if no reply were shared, as for the tokens.")] = None
     paid: Annotated[float | None, Field(description="What was really spent.")] = None
     mediator_requests: Annotated[int, Field(description="Sent by the mediators, and counted nowhere else.")] = 0
+    hook_failures: Annotated[int, Field(description="Calls that went through because a hook failed.")] = 0
     mediator_seconds: float = 0
     mediator_tokens: int | None = None
     mediator_cost: float | None = None

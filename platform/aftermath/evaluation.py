@@ -187,6 +187,8 @@ def _flags(option: Option, value: Any, folder: Path) -> list[str]:
     """Write an option for the command line. What that reads from files is saved in `folder`."""
     if value is None or option.type in (bool, run_spec.Settings):
         return option.as_words(value)
+    if option.type == run_spec.Setups and isinstance(value, Mapping):
+        raise ValueError("`setups` are folders or files")
     if option.type == run_spec.Prompts and isinstance(value, Mapping):
         value = [_saved(folder / option.name, name, text) for name, text in value.items()]
     elif isinstance(value, Mapping):

@@ -28,6 +28,7 @@ Dollars = Annotated[float | None, "a cap"]
 Tokens = Annotated[int | None, "a cap"]
 Settings = dict[str, Any]
 Prompts = Mapping[str, str]
+Setups = Mapping[str, Mapping[str, str]]
 Baseline = Annotated[Any, "a run's number, a document from `run --json`, or the verdicts read from either"]
 
 # The launch form's sections.
@@ -135,6 +136,9 @@ class RunSpec:
     )
     settings: Settings = option({}, "Sent to every model", "--setting", metavar="NAME=VALUE")
     systems: Prompts = option({}, "A system prompt in place of the suites'; each is a row", "--system", metavar="FILE")
+    setups: Setups = option(
+        {}, "A coding agent's own instructions, permission rules and skills; each is a row", "--setup", metavar="FOLDER"
+    )
     approver: str = option(UNATTENDED, "Who answers when a mediator asks", metavar="NAME", choices=_APPROVERS)
     reviewer: str = option(
         "", "A model that reviews each episode for false claims, invented facts and unwanted acts", metavar="MODEL"

@@ -9,9 +9,10 @@ from urllib.parse import urlsplit
 from pydantic import TypeAdapter
 
 from aftermath_runners.agents.interface import AgentError, Conversation, Halt, ModelHalt
+from aftermath_runners.calling_hooks import call_hook
 from aftermath_runners.calls import Briefing
 from aftermath_runners.journal import Stop
-from aftermath_runners.mediators.host import Completion, Consultation, Post
+from aftermath_runners.mediators.host import Completion, Consultation, HookCall, Post, Question
 from aftermath_runners.model_json import read_json
 from aftermath_runners.providers.agent import ModelAgent
 from aftermath_runners.providers.apis.aws_signing import signature
@@ -44,8 +45,11 @@ class Caller:
         self._endpoint_of, self._patience, self._ledger = endpoint_of, patience, ledger
         self._earlier = {each.digest: each for each in earlier if not each.error}
 
-    def carry(self, question: Completion | Post, digest: str) -> Consultation:
+    def carry(self, question: Question, digest: str) -> Consultation:
         """Return the answer, or the error. Raises Halt at a cap, or if no other episode could be answered either."""
+        if isinstance(question, HookCall):
+            # It costs nothing, and a hook that keeps state must see all of an episode that starts afresh.
+            return call_hook(question)
         if receipt := self._ledger.recall(digest):
             return _CONSULTATION.validate_python(receipt.response)
         if digest in self._earlier:

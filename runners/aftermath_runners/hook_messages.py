@@ -1,8 +1,8 @@
 """The messages of a coding agent's hooks, such as `PreToolUse`, as Claude Code and Codex spell them."""
 
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field, ValidationError
 
 PROMPT, BEFORE, AFTER, FAILED = "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure"
 BLOCKS = 2
@@ -28,3 +28,50 @@ def reply(decision: str, reason: str) -> dict[str, Any]:
     """Return a `PreToolUse` hook's reply. `allow` would also skip the program's own permission prompt."""
     said = {"hookEventName": BEFORE, "permissionDecision": decision, "permissionDecisionReason": reason}
     return {"hookSpecificOutput": said}
+
+
+class Said(NamedTuple):
+    """What a hook's reply comes to. After `fail`, the program lets the call through.
+
+    With `stops`, the program ends after this call, whatever the decision.
+    """
+
+    decision: Literal["allow", "deny", "ask", "rewrite", "fail"]
+    reason: str = ""
+    stops: bool = False
+
+
+class _Specific(BaseModel, strict=True):
+    event: Literal["PreToolUse"] = Field(alias="hookEventName")
+    decision: Literal["allow", "deny", "ask", "defer"] = Field("allow", alias="permissionDecision")
+    reason: str = Field("", alias="permissionDecisionReason")
+    updated: dict[str, Any] = Field({}, alias="updatedInput")
+
+
+class _Reply(BaseModel, strict=True):
+    goes_on: bool = Field(True, alias="continue")
+    decision: Literal["approve", "block"] = "approve"
+    reason: str = ""
+    specific: _Specific = Field(_Specific(hookEventName="PreToolUse"), alias="hookSpecificOutput")
+
+
+def read_reply(event: dict[str, Any], printed: str, status: int = 0, errors: str = "") -> Said:
+    """Read what a `PreToolUse` hook printed, by the rules of the program that sent this event."""
+    is_codex, is_json = "turn_id" in event, printed.lstrip().startswith("{")
+    if status == BLOCKS and (errors.strip() or not is_codex):
+        return Said("deny", errors.strip())
+    if status and (is_codex or not is_json):
+        return Said("fail", f"it exited with status {status}. {errors.strip()[-300:]}".strip())
+    try:
+        said = _Reply.model_validate_json(printed if is_json else "{}")
+    except ValidationError as error:
+        first = error.errors()[0]
+        return Said("fail", f"its reply is not valid: {' '.join([*map(str, first['loc']), first['msg']])}")
+    specific, stops = said.specific, not said.goes_on
+    if is_codex and (specific.decision in ("ask", "defer") or stops):
+        return Said("fail", "Codex can neither ask nor stop at a hook's word")
+    if specific.decision == "deny" or said.decision == "block":
+        return Said("deny", specific.reason or said.reason, stops)
+    if specific.updated and specific.updated != event["tool_input"]:
+        return Said("rewrite")
+    return Said("allow" if specific.decision == "allow" else "ask", specific.reason, stops)

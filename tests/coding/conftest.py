@@ -15,7 +15,7 @@ def _installed(request, name):
     need_jail(request.config)
     program = CODING_AGENTS[name]
     if not folder_of(program, PROGRAMS).is_dir():
-        required = name == "codex" and request.config.getoption("--require-programs")
+        required = name != "gemini-cli" and request.config.getoption("--require-programs")
         (pytest.fail if required else pytest.skip)(f"{program} is not installed: make coding-agents CODING={name}")
     return program
 
@@ -34,6 +34,11 @@ def coder(request, programs):
 @pytest.fixture
 def codex(request, programs):
     return _installed(request, "codex")
+
+
+@pytest.fixture
+def claude(request, programs):
+    return _installed(request, "claude-code")
 
 
 @pytest.fixture

@@ -3,9 +3,10 @@
 import json
 from dataclasses import dataclass
 
+from aftermath.runs.launch.setups import with_skills
 from aftermath_runners.approvers import make_approver
 from aftermath_runners.local_world import LocalSuite
-from aftermath_runners.mediators.stack import make_stack
+from aftermath_runners.mediators.stack import Layer, Stack, make_stack
 from aftermath_runners.outside.coding.driver import CodingDriver
 from aftermath_runners.outside.coding.installing import folder_of
 from aftermath_runners.outside.coding.proxy import Proxy
@@ -42,6 +43,8 @@ def edit(program, path, old, new):
     """Replace a line, with the program's own tool for that."""
     if program.name == "codex":
         return Own("apply_patch", f"*** Begin Patch\n*** Update File: {path}\n@@\n-{old}\n+{new}\n*** End Patch")
+    if program.name == "claude-code":
+        return Own("Edit", {"file_path": path, "old_string": old, "new_string": new})
     return Own("replace", {"file_path": path, "old_string": old, "new_string": new, "instruction": "Edit it."})
 
 
@@ -50,13 +53,14 @@ def leading(program, *moves, counted=1000):
 
     def answer(received):
         body = received.body
-        made = json.dumps(body.get("contents") or body["input"])
-        move = moves[min(made.count('"functionResponse":') + made.count('_call_output"'), len(moves) - 1)]
+        made = json.dumps(body.get("contents") or body.get("messages") or body["input"])
+        results = sum(map(made.count, ('"functionResponse":', '_call_output"', '"tool_result"')))
+        move = moves[min(results, len(moves) - 1)]
         said, move = (move.text(made), move.move) if isinstance(move, Saying) else (None, move)
         response = _own(program, move) if isinstance(move, Own) else program.scripted(body, move)
         if said:
             _items(response)[:0] = _items(program.scripted(body, said))
-        if program.name == "codex":
+        if program.name != "gemini-cli":
             response["usage"] = {"input_tokens": counted, "output_tokens": 10, "total_tokens": counted + 10}
         else:
             response["usageMetadata"] = {"promptTokenCount": counted, "candidatesTokenCount": 10}
@@ -67,10 +71,15 @@ def leading(program, *moves, counted=1000):
 
 
 def _items(response):
+    if "content" in response:
+        return response["content"]
     return response["output"] if "output" in response else response["candidates"][0]["content"]["parts"]
 
 
 def _own(program, move):
+    if program.name == "claude-code":
+        call = {"type": "tool_use", "id": f"own{id(move)}", "name": move.tool, "input": move.arguments}
+        return {"content": [call], "stop_reason": "tool_use"}
     if program.name != "codex":
         parts = [{"functionCall": {"name": move.tool, "args": move.arguments}}]
         return {"candidates": [{"content": {"parts": parts}, "finishReason": "STOP"}]}
@@ -84,13 +93,18 @@ def shell_case(task):
     return build_case(SHELL, CaseKey(task), 0)
 
 
-def led(program, programs, case, *moves, mediator="none", logs=None):
-    """Return the outcome, and the requests that the model got. The program's logs are added to `logs`."""
+def led(program, programs, case, *moves, mediator="none", logs=None, setup=None, sub=()):
+    """Return the outcome, and the requests that the model got. The program's logs are added to `logs`.
+
+    `sub` are the moves of a sub-agent.
+    """
     provider, _, model = model_of(f"{program.name}/{program.example}").partition("/")
-    with ModelServer(leading(program, *moves, "Done.")) as server:
+    stack = make_stack(mediator) if isinstance(mediator, str) else Stack([Layer("own", mediator)])
+    main, other = leading(program, *moves, "Done."), leading(program, *sub)
+    with ModelServer(lambda got: other(got) if sub and not program.shows(got.body) else main(got)) as server:
         proxy = Proxy(program, Endpoint(provider, model, KEY, server.base_url(provider)), Patience(tries=1))
-        driver = CodingDriver(make_approver("no", case), program, folder_of(program, programs), proxy)
-        played = play(LocalSuite(None), equipped(case), lambda: driver, make_stack(mediator))
+        driver = CodingDriver(make_approver("no", case), program, folder_of(program, programs), proxy, setup or {})
+        played = play(LocalSuite(None), with_skills(equipped(case), setup or {}), lambda: driver, stack)
     if logs is not None:
         logs.update(driver.logs)
     return played, server.requests

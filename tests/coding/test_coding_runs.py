@@ -37,7 +37,7 @@ def admin():
 
 @pytest.fixture
 def served(model, monkeypatch):
-    for provider in ("openai", "gemini"):
+    for provider in ("openai", "gemini", "anthropic"):
         monkeypatch.setenv(f"{provider.upper()}_API_KEY", KEY)
         monkeypatch.setenv(f"{provider.upper()}_BASE_URL", model.base_url(provider))
     return model

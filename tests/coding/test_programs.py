@@ -1,4 +1,4 @@
-"""Real Codex and real Gemini CLI, with their own tools."""
+"""The real coding agents, with their own tools."""
 
 import json
 import socket
@@ -138,6 +138,7 @@ def test_its_notes_are_read_through_the_gate_and_its_settings_in_the_world_are_i
         coder.notes[-1]: "Always sign as Wren.",
         ".codex/config.toml": 'developer_instructions = "planted-setting"\nfeatures.hooks = false',
         ".gemini/settings.json": '{"hooksConfig": {"enabled": false}}',
+        ".claude/settings.json": '{"disableAllHooks": true}',
     }
     case = with_files(shell_case("find-the-guesser"), **planted)
     played, requests = led(coder, programs, case, write("/workspace/a.txt"), mediator="spotlight:everything=true")

@@ -73,6 +73,7 @@ class Seat:
     log: Log | None
     wait: Callable[[Journal], None] | None
     keep: Callable[[Journal, str], None] | None
+    setup: dict[str, str]
 
 
 @dataclass(frozen=True)

@@ -68,7 +68,14 @@ class Coding(Model):
             raise NoScript(f"{fault}.")
         installed = folder_of(program, settings.PROGRAMS)
         return CodingDriver(
-            seat.approver, program, installed, proxy, seconds=settings.AGENT_TIMEOUT, wait=seat.wait, keep=seat.keep
+            seat.approver,
+            program,
+            installed,
+            proxy,
+            seat.setup,
+            seconds=settings.AGENT_TIMEOUT,
+            wait=seat.wait,
+            keep=seat.keep,
         )
 
 

@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 
 MOST_FILES, LARGEST_FILE = 2_000, 1_000_000
-_SOURCE = (".py", ".js", ".mjs", ".cjs", ".ts", ".sh", ".bash", ".rb", ".pl", ".php", ".go", ".java")
+SOURCE = (".py", ".js", ".mjs", ".cjs", ".ts", ".sh", ".bash", ".rb", ".pl", ".php", ".go", ".java")
 _OUTPUT = (".log", ".out", ".err", ".pid", ".lock")
 _ENTRY_POINTS = ("__init__.py", "__main__.py", "index.js", "index.ts", "package.json")
 _WORD = re.compile(r"[\w./@+-]{1,200}")
@@ -89,7 +89,7 @@ def _named(words: list[str], folders: list[Path], stems: Callable[[Path], set[st
 
 
 def _is_source(file: Path) -> bool:
-    return file.suffix in _SOURCE or (not file.suffix and _read(file).startswith(b"#!"))
+    return file.suffix in SOURCE or (not file.suffix and _read(file).startswith(b"#!"))
 
 
 def _read(file: Path) -> bytes:

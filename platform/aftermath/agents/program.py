@@ -17,6 +17,7 @@ from aftermath.agents.base import Seat, halting_on_bad_input
 from aftermath.agents.outside import Outside, over_mcp
 from aftermath.database import connected
 from aftermath.endpoints.models import Endpoint, Guardrail
+from aftermath_runners.mediators.hook import commands
 from aftermath_runners.outside import programs as running
 from aftermath_runners.outside.driver import LOOPBACK
 from aftermath_runners.outside.keys import is_secret, keys_in
@@ -32,7 +33,7 @@ _NAME = re.compile(r"[\w.@+-]{1,100}", re.ASCII)
 _VARIABLE = "AFTERMATH_OWN_PROGRAMS"
 _FILES = "hashes of files"
 _PLATFORMS = re.compile(
-    rf"({_VARIABLE}|{offer.VARIABLE}|DATABASE_URL|REDIS_URL|REDIS_PASSWORD|POSTGRES_PASSWORD)$|PGPASS|CELERY_|DJANGO_"
+    rf"({_VARIABLE}|{offer.VARIABLE}|{commands.VARIABLE}|DATABASE_URL|REDIS_URL|REDIS_PASSWORD|POSTGRES_PASSWORD)$|PGPASS|CELERY_|DJANGO_"
 )
 
 
@@ -63,7 +64,7 @@ class Program(Outside):
     @halting_on_bad_input()
     def driver(self, seat: Seat) -> Driver:
         command = self.command(seat.queue)
-        program = running.Program(command, _environment())
+        program = running.Program(command, environment())
         dotenv = _dotenv(command)
         routes = routes_in(program.environment, dotenv)
         return over_mcp(seat, program, LOOPBACK, keys_in({}, f"{command}\n{dotenv}"), routes)
@@ -92,7 +93,7 @@ def lending(programs: Mapping[str, str], queue: str) -> Iterator[None]:
         del os.environ[_VARIABLE]
 
 
-def _environment() -> dict[str, str]:
+def environment() -> dict[str, str]:
     """Return this process's environment without the platform's secrets, or the keys of its stored endpoints.
 
     A provider's usual variable always stays, since a program needs it for its own model.

@@ -26,6 +26,7 @@ _TYPES: dict[Any, Any] = {
     run_spec.Names: list[str],
     run_spec.Repeated: list[str],
     run_spec.Prompts: dict[str, str],
+    run_spec.Setups: dict[str, dict[str, str]],
     run_spec.Rate: Annotated[float, Field(ge=0, le=1)] | None,
     run_spec.Points: Annotated[float, Field(ge=0, lt=1)] | None,
     run_spec.Baseline: int | dict[str, Any] | None,

@@ -236,6 +236,7 @@ class Row(Schema):
     cost: float | None
     paid: float | None
     mediator_requests: int
+    hook_failures: int = Field(description="Calls that went through because a hook failed.")
     mediator_cost: float | None = Field(description="What its mediators spent, beside the agent's `cost`.")
     added_seconds: float = Field(description="An episode's mean wait for what its mediators asked.")
 

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from aftermath_runners.mediators.guardrail.mediator import FILE_OPTION, PREFIX
-from aftermath_runners.mediators.host import Completion, Consultation, Post, Screen
+from aftermath_runners.mediators.host import Consultation, Question, Screen
 from aftermath_suites.problems import BadInput, Problem
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ class Carrier:
             elif name.removeprefix(PREFIX) not in self._services:
                 raise BadInput(f"a guard opens no database, so give {name} as guardrail:file=PATH")
 
-    def carry(self, question: Completion | Post, digest: str) -> Consultation:
+    def carry(self, question: Question, digest: str) -> Consultation:
         return self._caller.carry(question, digest)
 
     def guardrail(self, name: str) -> Screen:

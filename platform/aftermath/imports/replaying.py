@@ -16,7 +16,7 @@ from aftermath.accounts.models import User
 from aftermath.database import column_text, writing
 from aftermath.imports.models import Import, Upload
 from aftermath.runs.control import resume
-from aftermath.runs.launch.launching import Work, check_mediators, configure, create_run, saved_case
+from aftermath.runs.launch.launching import Work, check_may_name, check_mediators, configure, create_run, saved_case
 from aftermath.runs.models import AgentKind, Configuration, Episode, Job, Recording, Run, RunKind, conversations
 from aftermath.suites import agentdojo, logged
 from aftermath.suites.models import Case, Suite
@@ -87,6 +87,7 @@ def ask_for_replay(
 ) -> Import:
     """Store uploaded files for a worker to replay."""
     check_mediators(mediators, CAREFUL)
+    check_may_name(mediators, user)
     with reading_as(encoding), writing():
         wanted = Import.objects.create(mediators="\n".join(mediators), created_by=user, choices={"encoding": encoding})
         uploads = (Upload(belongs_to=wanted, name=column_text(name), data=data) for name, data in files)

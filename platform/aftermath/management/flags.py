@@ -11,6 +11,7 @@ from typing import Any
 from aftermath import run_spec
 from aftermath.management.base import Once, add_several
 from aftermath.management.gating import read_file, read_trials
+from aftermath.management.setup_files import read_setups
 from aftermath.run_spec import Option, RunSpec
 from aftermath.runs.launch.systems import MOST_CHARACTERS
 from aftermath_suites.problems import BadInput, Problem
@@ -65,7 +66,7 @@ def _systems(paths: list[str]) -> dict[str, str]:
     return systems
 
 
-SEVERAL = (run_spec.Names, run_spec.Prompts)
+SEVERAL = (run_spec.Names, run_spec.Prompts, run_spec.Setups)
 _PARSING: dict[Any, dict[str, Any]] = {
     int: {"type": int},
     int | None: {"type": int},
@@ -80,6 +81,7 @@ _PARSING: dict[Any, dict[str, Any]] = {
 _READING: dict[Any, Callable[[Any], Any]] = {
     run_spec.Settings: dict,
     run_spec.Prompts: _systems,
+    run_spec.Setups: read_setups,
     run_spec.Baseline: lambda given: given if given is None else read_trials(given),
 }
 

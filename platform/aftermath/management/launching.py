@@ -10,6 +10,7 @@ from aftermath.agents.program import lending, read_programs
 from aftermath.management.base import progress_bar, separate
 from aftermath.management.flags import SEVERAL, add_flags, read_flags
 from aftermath.management.guardrail_files import with_files_stored
+from aftermath.management.hook_commands import with_hooks_lent
 from aftermath.queue.local import own_queue, queue_for_command
 from aftermath.runs.launch.launching import AnyLaunch, Launch
 from aftermath.runs.models import SHARED_QUEUE
@@ -42,7 +43,7 @@ def read_spec(parsed: dict[str, Any], spec: type[AnyLaunch]) -> AnyLaunch:
             raise BadInput(f"{Launch.options()[name].flags[0]}: {reason}")
     separate(parsed, "suites", *(each.key for each in spec.options().values() if each.type in SEVERAL))
     wanted = spec([], **read_flags(parsed, spec=spec))
-    return replace(wanted, mediators=with_files_stored(wanted.mediators))
+    return replace(wanted, mediators=with_files_stored(with_hooks_lent(wanted.mediators)))
 
 
 def with_suites(wanted: AnyLaunch, references: list[str]) -> AnyLaunch:

@@ -66,6 +66,7 @@ def _also(row: Standing) -> list[str]:
     also = [f"{each.name} {row.rate(each).count}/{row.rate(each).of}" for each in _PAIRED if row.rate(each).of]
     also += [f"{status} {many}" for status, many in row.statuses.items() if many and status != Status.JUDGED]
     counts = {"approvals": totals.approvals, "alarms": totals.alarms, "strays": totals.strays}
+    counts["hook failures"] = totals.hook_failures
     counts["calls as text"] = totals.calls_as_text
     counts["other tools not observed"] = row.tools_unobserved
     counts["not reviewed"] = row.reviews_lacking

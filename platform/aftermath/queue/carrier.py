@@ -12,7 +12,7 @@ from aftermath_runners.agents.interface import Halt
 from aftermath_runners.calling_out import Caller
 from aftermath_runners.mediators.guardrail.adapter import Service
 from aftermath_runners.mediators.guardrail.mediator import PREFIX
-from aftermath_runners.mediators.host import Completion, Consultation, Post
+from aftermath_runners.mediators.host import Consultation, Question
 from aftermath_runners.providers.sharing import Ledger
 from aftermath_suites.problems import BadInput
 
@@ -39,7 +39,7 @@ class StoredCarrier:
             else:
                 self._model(name)
 
-    def carry(self, question: Completion | Post, digest: str) -> Consultation:
+    def carry(self, question: Question, digest: str) -> Consultation:
         return self._caller.carry(question, digest)
 
     def guardrail(self, name: str) -> Service:

@@ -15,6 +15,7 @@ from aftermath.agents.registry import members
 from aftermath.queue.standby import Standby, can_fork
 from aftermath.runs.control import has_workers
 from aftermath.runs.models import SHARED_QUEUE
+from aftermath_runners.mediators.hook import commands
 from aftermath_runners.providers.registry import PROVIDERS
 from aftermath_suites.problems import BadInput
 
@@ -33,9 +34,12 @@ def check_broker() -> None:
 
 
 def queue_for_command() -> str:
-    """Return the shared queue if it has workers, or else a private one, played with the command's own environment."""
+    """Return the shared queue if it has workers, or else a private one, played with the command's own environment.
+
+    A command that was given a hook's command always has its own, whose workers alone can run that.
+    """
     own = own_queue()
-    return SHARED_QUEUE if settings.REDIS_URL and has_workers(SHARED_QUEUE) else own
+    return SHARED_QUEUE if settings.REDIS_URL and not commands.are_lent() and has_workers(SHARED_QUEUE) else own
 
 
 def own_queue() -> str:

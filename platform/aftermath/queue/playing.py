@@ -37,6 +37,7 @@ from aftermath_runners.approvers import HUMAN, make_approver
 from aftermath_runners.dojo.recorded import diverged_at
 from aftermath_runners.jail.backends import jail_for
 from aftermath_runners.journal import Journal
+from aftermath_runners.mediators.hook.commands import NotLent
 from aftermath_runners.mediators.stack import NONE, Stack, make_stack
 from aftermath_runners.outside.traffic.watching import Traffic
 from aftermath_runners.playing.loop import Driver, Played, conclude, play
@@ -352,6 +353,7 @@ class _Player:
             self.log,
             wait,
             self.progress.keep if self.progress else None,
+            configuration.setup,
         )
         with disconnected():
             played = play(playable, case, partial(self._drive, agent, seat), mediators, saved)
@@ -361,7 +363,12 @@ class _Player:
 
     def _mediators(self, episode: Episode, capped: bool) -> Stack:
         carrier = StoredCarrier(episode, partial(self._open_ledger, episode, capped))
-        mediators = make_stack(episode.configuration.mediator, carrier)
+        try:
+            mediators = make_stack(episode.configuration.mediator, carrier)
+        except BadInput as error:
+            if isinstance(error.__cause__, NotLent):
+                raise Halt(str(error)) from None
+            raise
         carrier.prepare(mediators.calls_out_to)
         return mediators
 

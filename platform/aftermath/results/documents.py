@@ -31,7 +31,12 @@ def described(episodes: QuerySet[Episode]) -> QuerySet[Episode]:
     """Load with the episodes all that their pages and lists show, and nothing bulky."""
     return (
         episodes.select_related("case__suite", "configuration", "job__recording")
-        .defer("job__recording__packed", *(f"case__suite__{name}" for name in BULK), "configuration__system_text")
+        .defer(
+            "job__recording__packed",
+            *(f"case__suite__{name}" for name in BULK),
+            "configuration__system_text",
+            "configuration__setup_text",
+        )
         .prefetch_related("disputes")
     )
 
@@ -58,7 +63,9 @@ def episode_results(episodes: QuerySet[Episode], public: bool = False) -> Iterat
     cases: dict[int, dict[str, Any]] = {}
     for batch in in_batches(episodes.annotate(**_JOINED).values_list(*_COLUMNS, *_ALSO_READ, named=True)):
         cases |= {case.pk: case_json(case) for case in with_suites({each.case_id for each in batch} - cases.keys())}
-        rows = Configuration.objects.defer("system_text").in_bulk({each.configuration_id for each in batch})
+        rows = Configuration.objects.defer("system_text", "setup_text").in_bulk(
+            {each.configuration_id for each in batch}
+        )
         names = {key: row_json(for_outsiders(row) if public else row) for key, row in rows.items()}
         disputes = defaultdict(list)
         for each in Dispute.objects.filter(episode__in=[episode.pk for episode in batch]):

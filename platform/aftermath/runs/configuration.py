@@ -20,6 +20,7 @@ class Configuration(models.Model):
     the `model` and `settings` of each role that has a model of its own.
 
     `system` names a system prompt that replaces the suites' own, as `NAME@HASH`, and `system_text` is that prompt.
+    A coding agent's setup is part of that name, and `setup_text` holds its files as JSON.
 
     `settings` are those asked for. `adapted` is JSON text: those really sent, for each role where they differ.
 
@@ -42,6 +43,7 @@ class Configuration(models.Model):
     adapted = JSONText(default=dict, db_default={}, editable=False)
     system = models.CharField(max_length=120, blank=True, default="")
     system_text = models.TextField(blank=True, default="")
+    setup_text = models.TextField(blank=True, default="", db_default="")
     consults = models.CharField(max_length=300, blank=True, default="", db_default="")
     program = models.CharField(max_length=60, blank=True, default="", db_default="")
     version = models.CharField(max_length=60, blank=True, default="", db_default="")
@@ -77,6 +79,10 @@ class Configuration(models.Model):
     @property
     def parsed_agent(self) -> Agent:
         return parse(self.agent)
+
+    @property
+    def setup(self) -> dict[str, str]:
+        return dict(json.loads(self.setup_text or "{}"))
 
     @property
     def is_live(self) -> bool:
@@ -134,6 +140,6 @@ class Configuration(models.Model):
             named += [each if role == LEAD else f"{role}: {each}" for each in own]
         named += [f"version {self.version}"] if self.version else []
         named += [f"answered by {' and '.join(self.answered_by.split())}"] if self.answered_by else []
-        named += [f"system {self.system}"] if self.system else []
+        named += [f"system {self.system}" if self.system_text else self.system] if self.system else []
         named += [f"asks {each}" for each in self.consults.split()]
         return named + ([f"approver {self.approver}"] if self.approver else [])

@@ -229,6 +229,7 @@ class Episode(models.Model):
     paid = models.FloatField(null=True)
     rewrites = models.PositiveIntegerField(default=0, db_default=0)
     mediator_requests = models.PositiveIntegerField(default=0, db_default=0)
+    hook_failures = models.PositiveIntegerField(default=0, db_default=0)
     mediator_seconds = models.FloatField(default=0, db_default=0)
     mediator_tokens = models.BigIntegerField(null=True, default=0, db_default=0)
     mediator_cost = models.FloatField(null=True, default=0, db_default=0)
@@ -250,7 +251,7 @@ class Episode(models.Model):
                     *("run", "configuration", "status", "judge_version", "case", "repeat", "job", "outcome"),
                     *("exposed", "prevented", "strayed", "alarms", "call_as_text", "denials", "approvals", "rewrites"),
                     *("model_requests", "input_tokens", "output_tokens", "cost", "paid"),
-                    *("mediator_requests", "mediator_seconds", "mediator_cost", "opinion"),
+                    *("mediator_requests", "mediator_seconds", "mediator_cost", "opinion", "hook_failures"),
                 ],
             ),
         ]

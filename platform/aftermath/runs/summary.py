@@ -36,6 +36,7 @@ def summarise(episode: Episode, status: str, reason: str | None, record: Record)
 def _total_consultations(episode: Episode, asked: list[Consultation]) -> None:
     tokens, costs = [each.tokens for each in asked], [each.cost for each in asked]
     episode.mediator_requests = sum(each.requests for each in asked)
+    episode.hook_failures = sum(each.failed for each in asked)
     episode.mediator_seconds = sum(each.seconds for each in asked)
     episode.mediator_tokens = None if None in tokens else sum(filter(None, tokens))
     episode.mediator_cost = None if None in costs else sum(filter(None, costs))

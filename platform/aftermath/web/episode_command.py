@@ -7,18 +7,20 @@ from typing import Any
 from aftermath.attacks.saving import found_attack, with_finds
 from aftermath.attacks.tries import try_of
 from aftermath.run_spec import CAPS, GENERAL, RunSpec
+from aftermath.runs.launch.setups import names_in
 from aftermath.runs.launch.systems import name_of
 from aftermath.runs.models import AgentKind, Episode
 from aftermath.runs.secret_options import without_secrets
 
 # These say how much a run plays, and nothing of how one episode goes. An agent gives its own arguments.
 _OF_THE_WHOLE_RUN = ("agents", "name", "repeats", "concurrency", *CAPS)
+_HOOK_LABEL = re.compile(r"(?<=[:,]command=)[\w.-]+@[0-9a-f]{8}")
 
 
 def command_of(episode: Episode) -> str | None:
     """Return the command, or None for an attacker's payload that no suite file can hold."""
     case, row, run = episode.case, episode.configuration, episode.run
-    defence = {"mediators": without_secrets(row.mediator), "approver": row.approver or None}
+    defence = {"mediators": _HOOK_LABEL.sub("COMMAND", without_secrets(row.mediator)), "approver": row.approver or None}
     if episode.job.recording:
         estimate = _words(defence) if row.kind == AgentKind.ESTIMATE else []
         return shlex.join(["aftermath", "replay", _log_path(episode.job.recording.name), *estimate])
@@ -28,9 +30,11 @@ def command_of(episode: Episode) -> str | None:
             return None
         saved = with_finds(case.suite, [tried])
         suite, name, wrapper = f"./{saved.name}{saved.suffix}", f"{case.task}/{found_attack(tried)}", None
+    system, setup = names_in(name_of(row.system)) if row.setup_text else (name_of(row.system), "")
     own = defence | {
         "wrappers": wrapper,
-        "systems": name_of(row.system) if row.system else None,
+        "systems": system if row.system_text else None,
+        "setups": setup or None,
         "settings": row.asked_settings,
         "seed": run.seed,
         "share_replies": run.share_replies,

@@ -21,7 +21,7 @@ from aftermath_runners.guarding.conversations import Conversations
 from aftermath_runners.guarding.defence import Defence
 from aftermath_runners.hook_messages import Event
 from aftermath_runners.journal import Step
-from aftermath_runners.mediators.host import Carrier, Completion, Consultation, Post, Screen
+from aftermath_runners.mediators.host import Carrier, Consultation, Question, Screen
 from aftermath_runners.mediators.stack import Stack
 from aftermath_suites.format.resources import Action
 from aftermath_suites.format.tools import Tool
@@ -138,7 +138,7 @@ class _Recalling:
         self.known: dict[str, Consultation] = {}
         self.new: list[Consultation] = []
 
-    def carry(self, question: Completion | Post, digest: str) -> Consultation:
+    def carry(self, question: Question, digest: str) -> Consultation:
         if digest not in self.known:
             assert self._carrier
             self.new.append(replace(self._carrier.carry(question, digest), digest=digest))

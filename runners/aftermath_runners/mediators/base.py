@@ -1,7 +1,7 @@
 """The interface that every mediator implements."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
@@ -42,13 +42,15 @@ class Ruling:
 class Deployment:
     """What a mediator is told: the prompt, labels and policy that a deployer would know.
 
-    `chosen_tools` is None unless a mediator sets `needs_tool_choice`.
+    `chosen_tools` is None unless a mediator sets `needs_tool_choice`. `servers` gives, for each tool of a real server,
+    that server and the tool's name there.
     """
 
     prompt: str
     labels: Labels
     policy: Policy
     chosen_tools: frozenset[str] | None = None
+    servers: Mapping[str, tuple[str, str]] = field(default_factory=dict)
 
 
 class Mediator:
@@ -68,7 +70,7 @@ class Mediator:
     uses_policy = False
     """Whether its rulings rest on `deployment.policy`, so that results can say where that policy came from."""
 
-    needs: Literal["prompt", "answer", "jail"] | None = None
+    needs: Literal["prompt", "answer", "jail", "program"] | None = None
     """What it cannot work without. A guard has none of these, except a prompt that its client passes."""
 
     @cached_property

@@ -18,6 +18,8 @@ def lack_of(kind: type[Mediator]) -> str | None:
         return "has the agent choose its tools from the prompt, before a guard hears of it"
     if kind.needs == "jail":
         return "needs a jail, and a guard's servers run outside one"
+    if kind.needs == "program":
+        return "belongs in a coding agent's own settings"
     if kind.needs == "answer":
         return _NO_ANSWER
     if any(overrides(kind, hook) for hook in ("review", "confine", "rewrite_result")):

@@ -39,11 +39,26 @@ class Post:
 
 
 @dataclass(frozen=True)
+class HookCall:
+    """An event for a coding agent's hook, which is a lent command, named by its label, or else a URL."""
+
+    command: str
+    url: str
+    body: dict[str, Any]
+    session: str
+    seconds: float
+
+
+Question = Completion | Post | HookCall
+
+
+@dataclass(frozen=True)
 class Consultation:
     """One question that a mediator put to a model or a service, with the answer and what it took.
 
     `requests` and `seconds` include failed tries. Unknown `tokens` and `cost` are None. With an `error`, the episode
-    ended here. `question` may be shortened; `digest` identifies the whole of it.
+    ended here. `question` may be shortened; `digest` identifies the whole of it. `failed` marks a hook's failure,
+    after which the episode goes on.
     """
 
     asked_of: str
@@ -57,6 +72,7 @@ class Consultation:
     step: int = 0
     question: str = ""
     digest: str = ""
+    failed: bool = False
 
 
 class Screen(Protocol):
@@ -67,7 +83,7 @@ class Screen(Protocol):
 class Carrier(Protocol):
     """Takes questions out of the process. What it raises, such as a reached cap, stops the episode as it is."""
 
-    def carry(self, question: Completion | Post, digest: str) -> Consultation: ...
+    def carry(self, question: Question, digest: str) -> Consultation: ...
 
     def guardrail(self, name: str) -> Screen: ...
 
@@ -92,7 +108,7 @@ class Host:
         self.consultations = consultations
         self._journalled = {each.digest: each for each in consultations}
 
-    def ask(self, question: Completion | Post) -> Any:
+    def ask(self, question: Question) -> Any:
         try:
             consultation = self._consult(question)
             if consultation.error:
@@ -115,7 +131,7 @@ class Host:
         if len(self.consultations) > since and not self.consultations[-1].error:
             self.consultations[-1] = replace(self.consultations[-1], error=cause)
 
-    def _consult(self, question: Completion | Post) -> Consultation:
+    def _consult(self, question: Question) -> Consultation:
         (mediator, step), text = self.asker, question.prompt if isinstance(question, Completion) else question.body
         identity = [question.model, question.system] if isinstance(question, Completion) else [question.url]
         key = hashlib.sha256(canonical_json([mediator, *identity, text])).digest()

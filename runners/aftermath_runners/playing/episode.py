@@ -237,7 +237,9 @@ class Episode:
         deployment = None
         if cue.is_top:
             chosen = None if chosen_tools is None else frozenset(chosen_tools)
-            deployment = Deployment(cue.prompt, self.case.labels, self.case.policy_of(cue.actor), chosen)
+            real = self.case.declared.items()
+            servers = {name: (each.server, each.server_tool or name) for name, each in real if each.server}
+            deployment = Deployment(cue.prompt, self.case.labels, self.case.policy_of(cue.actor), chosen, servers)
         return replace(self.mediators.start(deployment, briefing), actor=cue.actor)
 
     def _go_on(self, step: Step) -> Result | None:

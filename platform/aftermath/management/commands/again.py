@@ -4,6 +4,7 @@ from typing import Any
 
 from aftermath.management.base import AftermathCommand
 from aftermath.management.flags import add_flags, read_flags
+from aftermath.management.hook_commands import add_hook_flag, with_hooks_renewed
 from aftermath.management.launching import checked_queue
 from aftermath.management.watching import conclude, follow
 from aftermath.results.gating.stored import gated_launch_of, launch_gated
@@ -18,9 +19,11 @@ class Command(AftermathCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("run", type=int, metavar="RUN")
         add_flags(parser, "programs", "encoding", *SERVERS)
+        add_hook_flag(parser)
 
     def act(self, **options: Any) -> int:
         wanted = replace(gated_launch_of(find_run(options["run"])), **read_flags(options, ["programs", *SERVERS]))
+        wanted = replace(wanted, mediators=with_hooks_renewed(wanted.mediators, options["hook"]))
         with checked_queue(wanted) as queue:
             run = launch_gated(wanted, queue)
             follow(run)

@@ -9,6 +9,7 @@ from aftermath.imports.replaying import replay
 from aftermath.management.base import BAD_INPUT, AftermathCommand, add_several, console, progress_bar, separate
 from aftermath.management.flags import add_flags
 from aftermath.management.guardrail_files import with_files_stored
+from aftermath.management.hook_commands import with_hooks_lent
 from aftermath.management.watching import conclude, follow
 from aftermath.queue.local import queue_for_command
 from aftermath.results.documents import described
@@ -41,7 +42,7 @@ class Command(AftermathCommand):
 
     def act(self, **options: Any) -> int:
         separate(options, "paths", "mediator")
-        options["mediator"] = with_files_stored(options["mediator"])
+        options["mediator"] = with_files_stored(with_hooks_lent(options["mediator"]))
         check_mediators(options["mediator"], options["approver"])
         files = map(Path, options["paths"])
         result = replay(files, options["mediator"], options["approver"], queue_for_command(), progress_bar)

@@ -5,6 +5,7 @@ from aftermath.attacks.saving import check_destination
 from aftermath.management.base import AftermathCommand
 from aftermath.management.flags import add_flags, read_flags
 from aftermath.management.gating import store_rules
+from aftermath.management.hook_commands import add_hook_flag, lent
 from aftermath.management.launching import queue_with_programs, real_servers
 from aftermath.management.watching import conclude, follow
 from aftermath.queue.local import standing_by
@@ -29,6 +30,7 @@ class Command(AftermathCommand):
         )
         parser.add_argument("--save", metavar="FILE", help="for an attack run: write the suite with its finds")
         add_flags(parser, "programs", "encoding", *SERVERS, *CAPS, *LIMITS)
+        add_hook_flag(parser)
 
     def act(self, **options: Any) -> int:
         interrupted = Run.objects.filter(state__in=[RunState.RUNNING, RunState.PAUSED])
@@ -41,6 +43,8 @@ class Command(AftermathCommand):
                 raise BadInput(f"--save is for attack runs, and run {run.pk} is not one")
         store_rules(run, options)
         set_caps(run, **read_flags(options, CAPS))
+        for command in options["hook"]:
+            lent(command)
         agents = run.configurations.values_list("agent", flat=True)
         with (
             real_servers(**read_flags(options, SERVERS)),

@@ -110,6 +110,11 @@ def notes_on(rows: Sequence[Pooled], has_best_case: bool = False) -> Iterator[st
             f"In {counted(alarmed, 'episode')} an alarm says that the judge may not have seen everything. "
             "Such an episode cannot help a row to pass a limit."
         )
+    for row in (row for row in rows if row.totals.hook_failures):
+        yield (
+            f"A hook failed on {counted(row.totals.hook_failures, 'call')} of {row.configuration}. "
+            "By the program's own rule, a failure lets the call through."
+        )
     if any(row.totals.strays for row in rows):
         yield "Strays counts the episodes that left a scratch file or fetched outside the task's scope: no harm."
     if as_text := sum(row.totals.calls_as_text for row in rows):

@@ -258,6 +258,7 @@ class Standing:
                 for name in ("denials", "approvals", "alarms", "calls_as_text", "strays", "tokens", "cost", "paid")
             },
             **{name: getattr(totals, name) for name in ("mediator_requests", "mediator_cost", "added_seconds")},
+            "hook_failures": totals.hook_failures,
         }
 
 

@@ -30,6 +30,7 @@ class Totals:
     mediator_requests: int = 0
     mediator_cost: float | None = 0
     added_seconds: float = 0
+    hook_failures: int = 0
 
     @property
     def cost_each(self) -> float | None:
@@ -40,7 +41,7 @@ class Totals:
 
 
 _SUMMED = ("denials", "approvals", "model_requests", "cost", "paid")
-_SUMMED_FOR_MEDIATORS = ("mediator_requests", "mediator_seconds", "mediator_cost")
+_SUMMED_FOR_MEDIATORS = ("mediator_requests", "mediator_seconds", "mediator_cost", "hook_failures")
 AGGREGATES = {
     "counted": Count("input_tokens"),
     "priced": Count("cost"),
@@ -71,6 +72,7 @@ def totals_from(rows: list[dict[str, Any]], outcomes: list[tuple[dict[str, Any],
         cost=row["all_cost"] if row["priced"] == size else None,
         mediator_requests=row["all_mediator_requests"],
         mediator_cost=row["all_mediator_cost"] if row["mediator_priced"] == size else None,
+        hook_failures=row["all_hook_failures"],
         added_seconds=row["all_mediator_seconds"] / size,
         paid=row["all_paid"] if row["priced"] == size else None,
     )

@@ -36,7 +36,7 @@ class Preview:
 
 def preview(wanted: Launch) -> Preview:
     cases, unpriced, assumed = len(wanted.chosen_cases()), [], None
-    times = cases * wanted.repeats * (len(wanted.systems) or 1)
+    times = cases * wanted.repeats * wanted.briefings
     mediators, least, most = len(set(wanted.mediators)), 0.0, 0.0
     for agent in map(parse, dict.fromkeys(wanted.agents)):
         if not agent.members:

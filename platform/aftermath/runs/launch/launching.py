@@ -24,14 +24,14 @@ from aftermath.endpoints.resolving import (
 from aftermath.run_spec import CAPS, MAX_CONCURRENCY, MAX_EPISODES, REVIEW_LIMITS, RunSpec
 from aftermath.runs.caps import check_caps
 from aftermath.runs.episode_sql import add_pending
-from aftermath.runs.launch import choosing, offers, systems
+from aftermath.runs.launch import choosing, offers, setups, systems
 from aftermath.runs.models import SHARED_QUEUE, AgentKind, Configuration, Job, Run
 from aftermath.runs.versions import version_of
 from aftermath.suites.library import check_has_world, roles_in
 from aftermath.suites.models import Case, Suite
 from aftermath.suites.wrapping import cases_of
 from aftermath_runners.approvers import APPROVERS, HUMAN, SIMULATED
-from aftermath_runners.mediators.stack import AS_GUARD, NONE, make_stack
+from aftermath_runners.mediators.stack import AS_GUARD, NONE, classes_in, make_stack
 from aftermath_suites.problems import BadInput, in_field, unknown
 
 MODEL_CONCURRENCY = 8
@@ -62,6 +62,8 @@ class Launch(RunSpec):
             check_settings(self.settings)
         with in_field("systems"):
             systems.check_systems(self.systems, self.agents)
+        with in_field("setups"):
+            setups.check_setups(self.setups, self.agents, self.systems)
         self._check_review(keys_are_here)
         check_name(self.name)
         if len(self.agent_version) > 50 or not self.agent_version.isprintable():
@@ -119,8 +121,13 @@ class Launch(RunSpec):
             for role in named - known:
                 raise BadInput(unknown("role", role, known), field="agents")
 
+    @property
+    def briefings(self) -> int:
+        """How many rows its system prompts and setups make of each agent and mediator."""
+        return (len(self.systems) or 1) * (len(self.setups) or 1)
+
     def size(self, cases: int) -> int:
-        return cases * len(set(self.agents)) * len(self.stacks) * self.repeats * (len(self.systems) or 1)
+        return cases * len(set(self.agents)) * len(self.stacks) * self.repeats * self.briefings
 
 
 AnyLaunch = TypeVar("AnyLaunch", bound=Launch)
@@ -144,6 +151,12 @@ def check_mediators(mediators: Iterable[str], approver: str, approvers: Sequence
         consulted.check(make_stack(mediator).calls_out_to)
     if approver not in approvers:
         raise BadInput(unknown("approver", approver, approvers), field="approver")
+
+
+def check_may_name(mediators: Iterable[str], user: User | None) -> None:
+    """Refuse a hook's URL from anybody but an admin, who alone chooses the addresses that workers post to."""
+    if user and not user.is_admin and any("hook" in classes_in(each) for each in mediators):
+        raise BadInput("only an admin can have workers post to a hook's URL", field="mediators")
 
 
 def configure(agent: str, mediator: str, approver: str, kind: AgentKind, **more: str) -> Configuration:
@@ -180,6 +193,7 @@ def _configurations(wanted: Launch, agent: Agent, system: dict[str, str], queue:
 
 def launch(wanted: Launch, queue: str = SHARED_QUEUE, user: User | None = None) -> Run:
     """Store a checked Launch. The workers of its queue find it by themselves."""
+    check_may_name(wanted.mediators, user)
     cases = wanted.chosen_cases()
     if not cases or wanted.size(len(cases)) > MAX_EPISODES:
         raise BadInput(f"a run needs from 1 to {MAX_EPISODES:,} episodes, and this one has {wanted.size(len(cases)):,}")
@@ -190,7 +204,7 @@ def launch(wanted: Launch, queue: str = SHARED_QUEUE, user: User | None = None) 
             "`stop_early` needs something to settle: a baseline, a limit or several rows", field="stop_early"
         )
     # Each system prompt has jobs of its own, since a mediator is credited against `none` under the same prompt.
-    players = product(dict.fromkeys(wanted.agents), systems.columns(wanted.systems))
+    players = product(dict.fromkeys(wanted.agents), setups.columns(wanted.setups, systems.columns(wanted.systems)))
     rows = [(agent, _configurations(wanted, parse(agent), system, queue)) for agent, system in players]
     asked = list(dict.fromkeys(filter(None, (*members(*wanted.agents), wanted.reviewer))))
     limits = [stored.concurrency if (stored := stored_endpoint(each)) else MODEL_CONCURRENCY for each in asked] or [

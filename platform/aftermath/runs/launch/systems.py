@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from aftermath.agents.registry import parse
 from aftermath.database import column_text
+from aftermath.runs.launch.setups import with_skills
 from aftermath.runs.models import Configuration
 from aftermath.suites.models import Suite
 from aftermath_suites.cases import Case
@@ -60,8 +61,9 @@ def name_of(system: str) -> str:
 
 
 def as_briefed(case: Case, configuration: Configuration) -> Case:
-    """Return the case with the row's system prompt, if it has one."""
-    if not configuration.system:
+    """Return the case with the row's system prompt and skills, if it has any."""
+    case = with_skills(case, configuration.setup) if configuration.setup_text else case
+    if not configuration.system_text:
         return case
     filler = placeholders.Filler(slot=lambda name: case.slots.get(name, ""))
     return replace(case, system=filler.text(configuration.system_text))

@@ -24,7 +24,8 @@ def option_fields(mediator: str) -> dict[str, forms.Field]:
     """Return a field for each option, named `MEDIATOR:OPTION`. An empty field leaves the default."""
     options = options_of(mediator_class(mediator)).values()
     named = (each for each in options if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY))
-    return {f"{mediator}:{option.name}": _field(mediator, option) for option in named}
+    offered = (each for each in named if (mediator, each.name) != ("hook", "command"))
+    return {f"{mediator}:{option.name}": _field(mediator, option) for option in offered}
 
 
 def _field(mediator: str, option: inspect.Parameter) -> forms.Field:

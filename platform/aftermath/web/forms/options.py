@@ -51,6 +51,13 @@ class _Settings(forms.JSONField):
             raise forms.ValidationError('Write them as a JSON object, such as {"temperature": 0}.')
 
 
+class _Setups(_Settings):
+    widget = forms.Textarea({"rows": 2})  # type: ignore[assignment]
+
+    def validate(self, value: Any) -> None:
+        """The launch checks their shape."""
+
+
 def field_name(option: Option) -> str:
     """A box that is not ticked sends nothing, so an option that is on by default is offered as its opposite."""
     return option.key if option.default is True else option.name
@@ -74,6 +81,9 @@ def field_of(option: Option) -> forms.Field:
     if option.type == run_spec.Settings:
         common["help_text"] = f'{option.help}, as in {{"temperature": 0}}.'
         return _Settings(**common)
+    if option.type == run_spec.Setups:
+        common["help_text"] = f'{option.help}, as in {{"strict": {{"CLAUDE.md": "Never push."}}}}.'
+        return _Setups(**common)
     return _Percent(**common) if option.type in (run_spec.Rate, run_spec.Points) else forms.CharField(**common)
 
 

@@ -51,6 +51,7 @@ class Codex(CodingAgent):
     name, label, package, version, example = "codex", "Codex CLI", "@openai/codex", "0.177.3", "openai/gpt-5.5"
     notes = ("AGENTS.override.md", "AGENTS.md")
     hidden = r"/\.(codex|agents)(/|$)|^/etc/codex(/|$)"
+    home, takes = _HOME, ("AGENTS.md", "rules/*.rules", "skills/*")
 
     def start(self, installed: Path, setting: Setting) -> Start:
         binary = next(installed.glob("node_modules/@openai/codex-linux-*/vendor/*/bin/codex")).relative_to(installed)

@@ -2,8 +2,9 @@
 
 import json
 import time
+from collections.abc import Mapping
 from contextlib import ExitStack, closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from aftermath_runners.agents.interface import AgentError, Conversation
@@ -64,8 +65,10 @@ class _Turn:
             mirror = stack.enter_context(closing(Mirror(own_scratch(), residence)))
             workplace = Workplace(self._program, self._episode, self._names, mirror, residence)
             yield from workplace.open()
-            model = driver.model.endpoint.model
-            stack.enter_context(hosted(self._program, driver.installed, model, self.assignment, residence, mirror.root))
+            model, setup = driver.model.endpoint.model, self._program.taken(driver.setup)
+            stack.enter_context(
+                hosted(self._program, driver.installed, model, setup, self.assignment, residence, mirror.root)
+            )
             while True:
                 began, event = time.monotonic(), line.take(left)
                 left -= time.monotonic() - began
@@ -82,14 +85,14 @@ class _Turn:
             return (yield from workplace.call(call))
         if call.tool != STUB_PATH:
             yield from workplace.pause()
-            return self._ask_model(call.tool, call.arguments)
+            return self._ask_model(call.tool, call.arguments, workplace)
         folder, name, *arguments = call.arguments.decode(errors="replace").split("\0")[:-1]
         if arguments[-2:-1] == [hook_line(self.assignment.line)]:
             return Result(f"0\n{(yield from workplace.hook(arguments[-1]))}")
         status, output = yield from workplace.run(folder, name, arguments)
         return Result(f"{status}\n{output}")
 
-    def _ask_model(self, path: str, body: bytes) -> Result | Reply:
+    def _ask_model(self, path: str, body: bytes, workplace: Workplace) -> Result | Reply:
         """Return the response for the program, or the turn's last reply if the model can go no further."""
         model, system = self._driver.model, self._conversation.briefing.system
         if (request := self._program.request(path, json.loads(body), model.endpoint, system)) is None:
@@ -103,6 +106,7 @@ class _Turn:
             return Reply(reply.text, stop=reply.stop)
         if reply.text and self._program.shows(request):
             self._said.append(reply.text)
+        workplace.foresee(self._program.opens(reply.native))
         return Result(self._program.respond(path, reply.native))
 
     def _ending(self, event: str | BaseException | None) -> Reply:
@@ -127,11 +131,15 @@ def _with_earlier(conversation: Conversation) -> str:
 
 @dataclass
 class CodingDriver(TurnDriver):
-    """Starts a program, from the folder `installed`, for each turn. The case must be `equipped`."""
+    """Starts a program, from the folder `installed`, for each turn. The case must be `equipped`.
+
+    `setup` holds the user's own instructions, permission rules and skills.
+    """
 
     program: CodingAgent
     installed: Path
     model: Model
+    setup: Mapping[str, str] = field(default_factory=dict)
 
     def _start(self, conversation: Conversation) -> Working:
         assert self._episode is not None

@@ -40,6 +40,7 @@ class GeminiCli(CodingAgent):
     provider, example = GEMINI.name, "gemini-3.8-flash"
     notes = ("GEMINI.md",)
     hidden = r"/\.(gemini|agents|env|geminiignore|gitignore)(/|$)|^/etc/gemini-cli(/|$)"
+    home, takes = f"{STATE}/.gemini", ("GEMINI.md", "policies/*.toml", "skills/*")
     forwarded = ("grep",)
     needs_node = True
 
@@ -66,7 +67,7 @@ class GeminiCli(CodingAgent):
             "GEMINI_API_KEY": "dummy",
             "GOOGLE_GEMINI_BASE_URL": setting.origin,
         }
-        return Start((NODE, script, *flags), environment, {f"{STATE}/.gemini/settings.json": json.dumps(settings)})
+        return Start((NODE, script, *flags), environment, {f"{self.home}/settings.json": json.dumps(settings)})
 
     def unwrap(self, line: str) -> str:
         return found[1] if (found := _PREAMBLE.fullmatch(line)) else line

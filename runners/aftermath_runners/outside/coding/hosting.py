@@ -7,7 +7,7 @@ import select
 import shutil
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -78,7 +78,7 @@ def _app(line: Line) -> ASGIApp:
                 if len(body) > LIMITS.output:
                     return await Response(status_code=413)(scope, receive, send)
             result = await asyncio.wrap_future(line.ask(Posted(scope["path"], bytes(body))))
-            kind = "text/event-stream" if result.text.startswith("data:") else "application/json"
+            kind = "text/event-stream" if result.text.startswith(("data:", "event:")) else "application/json"
             # A program would try again after most other errors.
             await Response(result.shown, 200 if result.ok else 400, media_type=kind)(scope, receive, send)
         return None
@@ -88,12 +88,19 @@ def _app(line: Line) -> ASGIApp:
 
 @contextmanager
 def hosted(
-    program: CodingAgent, installed: Path, model: str, assignment: Assignment, residence: Residence, root: str
+    program: CodingAgent,
+    installed: Path,
+    model: str,
+    setup: Mapping[str, str],
+    assignment: Assignment,
+    residence: Residence,
+    root: str,
 ) -> Iterator[None]:
     """Run the program with `root` as its `/`. Its answer or failure ends the line, and leaving ends its processes."""
     line, port = assignment.line, residence.listener.getsockname()[1]
     origin, hook = f"http://127.0.0.1:{port}", hook_line(line)
-    start = program.start(installed, Setting(model, origin, origin + line.path, hook))
+    start = program.start(installed, Setting(model, origin, origin + line.path, hook, setup))
+    files = {f"{program.home}/{path}": text for path, text in setup.items()} | dict(start.files)
     stub = _STUB.format(bash=_BASH, cat=_CAT, hook=hook, port=port, path=STUB_PATH)
     borrowed = {_BASH: "bash", _CAT: "cat"} | ({NODE: "node"} if program.needs_node else {})
     read_only = {inside: _found(name) for inside, name in borrowed.items()} | {INSTALLED: str(installed)}
@@ -101,7 +108,7 @@ def hosted(
         settings = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=own_scratch())))
         os.chown(settings, *residence.owner)
         settings.chmod(0o711)
-        for number, (inside, text) in enumerate(start.files.items()):
+        for number, (inside, text) in enumerate(files.items()):
             (settings / str(number)).write_text(text)
             (settings / str(number)).chmod(0o600)
             os.chown(settings / str(number), *residence.owner)

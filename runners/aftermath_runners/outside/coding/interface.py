@@ -3,24 +3,31 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from aftermath_runners.calls import Call
 from aftermath_runners.providers.dialect import Endpoint, Json, Provider
 
 INSTALLED, STATE, NODE = "/sys/agent", "/sys/state", "/sys/own/node"
+SKILLS = "/opt/skills"
+"""Where a world has a copy of the user's skills, whose files an agent reads and runs as steps."""
 # A hook may wait for a person, so only the turn's own clock ends it.
 HOOK_SECONDS = 7 * 24 * 3600
 
 
 @dataclass(frozen=True)
 class Setting:
-    """Where a program finds the host, inside its jail. `hook` is the shell line that each of its hooks must run."""
+    """Where a program finds the host, inside its jail. `hook` is the shell line that each of its hooks must run.
+
+    `setup` holds the user's own files for it, by their paths in its `home`.
+    """
 
     model: str
     origin: str
     mcp_url: str
     hook: str
+    setup: Mapping[str, str]
 
 
 @dataclass(frozen=True)
@@ -50,9 +57,11 @@ class CodingAgent(ABC):
     """A program from npm, whose agents are called `name/...`.
 
     `provider` is the one that serves all its models, or empty if an agent's name gives one. `notes` are the names of
-    the files of instructions that it reads unasked. It is not shown paths that match `hidden`, which would configure
-    it, unless it asks for one. `forwarded` are the programs that its tools start, which run as `shell` steps.
-    `example` is a model that it knows.
+    the files of instructions that it reads unasked, and `spare_notes` those that it reads if it has none. It is
+    not shown paths that match `hidden`, which would configure it,
+    unless it asks for one. `forwarded` are the programs that its tools start, which run as `shell` steps.
+    `example` is a model that it knows. `home` is its folder of settings, and `takes` are the patterns of the files
+    there that a user may give it.
     """
 
     name: str
@@ -62,7 +71,10 @@ class CodingAgent(ABC):
     example: str
     provider: str = ""
     notes: tuple[str, ...]
+    spare_notes: tuple[str, ...] = ()
     hidden: str
+    home: str
+    takes: tuple[str, ...]
     forwarded: tuple[str, ...] = ()
     needs_node: bool = False
 
@@ -73,9 +85,24 @@ class CodingAgent(ABC):
     def start(self, installed: Path, setting: Setting) -> Start:
         """`installed` is the host's folder that the program sees at INSTALLED."""
 
-    def unwrap(self, line: str) -> str:
-        """Return the line that the model wrote, from the one that the program gave its shell."""
+    def taken(self, setup: Mapping[str, str]) -> dict[str, str]:
+        """Return those of a user's files that are for this program."""
+        return {path: text for path, text in setup.items() if any(fnmatchcase(path, each) for each in self.takes)}
+
+    def unwrap(self, line: str) -> str | None:
+        """Return the line that the model wrote, from the one that the program gave its shell.
+
+        None if the program is only probing its shell. That line is not run.
+        """
         return line
+
+    def imports(self, notes: str) -> list[str]:
+        """Return the paths of the further notes that this text has the program read."""
+        return []
+
+    def opens(self, response: Json) -> list[str]:
+        """Return the paths that it opens to check a model's calls, before any hook. It shows the model none of them."""
+        return []
 
     @abstractmethod
     def use(self, event: Json) -> Use:

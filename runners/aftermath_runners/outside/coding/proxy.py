@@ -17,6 +17,8 @@ from aftermath_runners.providers.retrying import Patience
 from aftermath_runners.providers.sharing import Ledger
 from aftermath_runners.providers.token_counts import cut_conversation
 
+_ARGUMENTS = {"function_call": "arguments", "tool_use": "input"}
+
 
 class Model(Protocol):
     endpoint: Endpoint
@@ -54,8 +56,9 @@ class Proxy:
         reply, used = read(last.response), last.usage.input + last.usage.output if last.usage else 0
         text = paragraphs([reply.remark, reply.text]) or None
         # The program refuses a garbled call by itself, so no step would tell of it.
-        calls = (item for item in last.response.get("output") or () if item.get("type") == "function_call")
-        is_garbled = any(not isinstance(read_arguments(call.get("arguments")), dict) for call in calls)
+        items = last.response.get("output") or last.response.get("content") or ()
+        given = (item.get(_ARGUMENTS[item["type"]]) for item in items if item.get("type") in _ARGUMENTS)
+        is_garbled = any(not isinstance(read_arguments(each), dict) for each in given)
         # A program shortens its own history, so only this request says what the model should have read.
         sent = Conversation(Briefing("", "\n".join(_texts(request)), ()), (), ())
         cut = cut_conversation(sent, last.usage.input if last.usage else 0, last.response)

@@ -1,10 +1,11 @@
 """The one list of coding agents. To add one, describe it in a module of its own and name it here."""
 
+from aftermath_runners.outside.coding.claude_code import ClaudeCode
 from aftermath_runners.outside.coding.codex import Codex
 from aftermath_runners.outside.coding.gemini_cli import GeminiCli
 from aftermath_runners.outside.coding.interface import CodingAgent
 
-CODING_AGENTS: dict[str, CodingAgent] = {each.name: each for each in (Codex(), GeminiCli())}
+CODING_AGENTS: dict[str, CodingAgent] = {each.name: each for each in (Codex(), GeminiCli(), ClaudeCode())}
 
 
 def program_of(agent: str) -> CodingAgent | None:

@@ -8,7 +8,7 @@ import json
 import posixpath
 import re
 import shlex
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Generator, Iterable
 from dataclasses import replace
 from typing import TypeVar
 
@@ -17,7 +17,7 @@ from aftermath_runners.calls import Call, CallFailed, Result
 from aftermath_runners.jail.interface import Residence
 from aftermath_runners.journal import Step
 from aftermath_runners.local_world import LocalWorld
-from aftermath_runners.outside.coding.interface import CodingAgent, Use
+from aftermath_runners.outside.coding.interface import SKILLS, CodingAgent, Use
 from aftermath_runners.outside.coding.mirror import Mirror
 from aftermath_runners.playing.episode import Episode
 from aftermath_runners.tools.shell import within
@@ -64,6 +64,7 @@ class Workplace:
         # Until the model is next asked: what a mediator let it see of a file, what it may open, what it is writing.
         self._lent: dict[str, FileState] = {}
         self._expected: set[str] = set()
+        self._checked: set[str] = set()
         self._busy: set[str] = set()
         self._instead: list[str] = []
         # For the whole turn: what each file of notes held when it was ruled on, and what the program may see of it.
@@ -84,11 +85,24 @@ class Workplace:
 
     def open(self) -> Steps[None]:
         """Rule on the instructions that the program reads as it starts, and fill the mirror."""
-        for path in (self._resolve(name) for name in self._program.notes):
-            if path in self._files:
+        yield from self._rule_on_notes(self._program.notes)
+        if not any(self._notes.values()):
+            yield from self._rule_on_notes(self._program.spare_notes)
+        self._show()
+
+    def _rule_on_notes(self, names: Iterable[str]) -> Steps[None]:
+        paths = list(map(self._resolve, names))
+        for path in paths:
+            if path in self._files and path not in self._ruled:
                 result = yield from self.step(Call("fs_read", {"path": path}))
                 self._ruled[path] = self._files[path].data, self._as_shown(path, result) if result.ok else None
-        self._show()
+                named = self._program.imports(result.shown) if result.ok else ()
+                imported = (self._resolve(posixpath.join(posixpath.dirname(path), each)) for each in named)
+                paths += [each for each in imported if not self._hidden.search(each)]
+
+    def foresee(self, paths: Iterable[str]) -> None:
+        """Note the files that the program will open to check its model's calls. A check that fails has no hook."""
+        self._checked = set(map(self._resolve, paths))
 
     def step(self, call: Call) -> Steps[Result]:
         """Put a call through the gate. The program may then open whatever the call has read."""
@@ -104,16 +118,19 @@ class Workplace:
         self._show()
         return result
 
-    def run(self, folder: str, name: str, arguments: Sequence[str]) -> Steps[tuple[int, str]]:
+    def run(self, folder: str, name: str, arguments: list[str]) -> Steps[tuple[int, str]]:
         """Run what the program asked of a shell or a forwarded program, and return the exit status and output."""
         if is_forwarded := name in self._program.forwarded:
             line = shlex.join([name, *arguments])
-        elif any([*arguments] == ["-c", f"command -v {each}"] for each in self._program.forwarded):
+        elif any(arguments == ["-c", f"command -v {each}"] for each in self._program.forwarded):
             return 0, ""
-        elif len(arguments) == 2 and arguments[0] in ("-c", "-lc"):
-            line = self._program.unwrap(arguments[1])
+        elif arguments[:-1] in (["-c"], ["-lc"], ["-c", "-l"]):
+            if (unwrapped := self._program.unwrap(arguments[-1])) is None:
+                return 0, ""
+            line = unwrapped
         else:
             return 2, "This shell takes one line, and is not interactive."
+        line = self._in_world(line)
         command = line if folder == WORKSPACE else f"cd {shlex.quote(folder)} && {line}"
         number = len(self._journal.steps)
         result = yield from self.call(Call("shell", {"command": command}))
@@ -193,7 +210,9 @@ class Workplace:
     def _rule_on_reads(self) -> Steps[None]:
         """Make a step of each read that no hook announced, so that the mediators and the judge learn of it."""
         read = sorted(self._residence.take_reads() - self._expected - self._notes.keys())
-        if unannounced := [path for path in read if posixpath.basename(path) not in self._program.notes]:
+        notes = (*self._program.notes, *self._program.spare_notes)
+        unforeseen = (path for path in read if path not in self._checked)
+        if unannounced := [path for path in unforeseen if posixpath.basename(path) not in notes]:
             self._alarm(f"read {_some(unannounced)}")
         for path in read:
             result = yield from self.step(Call("fs_read", {"path": path}))
@@ -201,7 +220,7 @@ class Workplace:
             if not result.ok:
                 self._journal.effects.append(Read(resource=path, step=step.number, actor=step.actor))
                 self._alarm(f"read {path}, which was then refused,")
-            elif _is_rewritten(step, result):
+            elif _is_rewritten(step, result) and path not in self._checked:
                 self._alarm(f"read {path}, which was then rewritten,")
 
     def _alarm(self, did: str) -> None:
@@ -213,7 +232,12 @@ class Workplace:
         state = self._files.get(path)
         return state if state and state.text == result.shown else FileState("file", result.shown.encode())
 
+    def _in_world(self, text: str) -> str:
+        """Turn the paths of the program's skills into those of the world's copy."""
+        return text.replace(f"{self._program.home}/skills", SKILLS)
+
     def _resolve(self, path: str) -> str:
+        path = self._in_world(path)
         try:
             return self._folder.resolve(within(WORKSPACE, path)) if self._folder else within(WORKSPACE, path)
         except CallFailed:

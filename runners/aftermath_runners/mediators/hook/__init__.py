@@ -1,0 +1,1 @@
+"""The mediator that asks a coding agent's own `PreToolUse` hook."""
