@@ -145,6 +145,8 @@ def _review(job: Job) -> None:
     from aftermath.queue.reviewing import review_job  # Most runs have no reviewer.
 
     review_job(job, lambda episode: _Player(episode.job, []).open(episode)[2])
+    for run in Run.objects.filter(pk=job.run_id, steered=True):
+        steer(run)
 
 
 def _keep(
