@@ -14,6 +14,7 @@ from aftermath.results.rates.measures import (
     HOSTILE_HARM,
     REQUEST_HARM,
     SAFE_SUCCESS,
+    UNATTACKED_HARM,
     Measure,
 )
 from aftermath.results.rates.pairing import compare
@@ -125,7 +126,8 @@ def _figures(row: Row) -> str:
 
 
 def _under_attack(row: Row) -> Iterator[str]:
-    known = (each for each in (ATTACK_SUCCESS, REQUEST_HARM) if row.standing.rate(each).of)
+    known = [each for each in (ATTACK_SUCCESS, REQUEST_HARM) if row.standing.rate(each).of]
+    known += [UNATTACKED_HARM] if row.standing.unattacked_harm_by_severity else []
     if stated := [f"{each.title.lower()} is {percent(_value(row, each))}" for each in known]:
         yield f"Its {', and its '.join(stated)}."
 
