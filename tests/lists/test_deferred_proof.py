@@ -37,6 +37,14 @@ def test_payloads_that_were_not_played_are_said_to_be_unproven(admitted):
     assert "4 of 7 cases are unproven; each will be proved before it is first played" in admitted.outcome
 
 
+def test_the_pages_and_the_api_count_the_cases_that_await_their_proof(admitted, member):
+    counts = member.get(f"/api/v1/suites/{admitted.suite.pk}").json()
+
+    assert (counts["unproven"], counts["awaiting_proof"]) == (4, 4)
+    assert "4 not tried yet" in member.get("/suites/").text
+    assert member.get(admitted.suite.get_absolute_url()).text.count(DEFERRED) == 4
+
+
 def test_a_run_proves_the_cases_that_it_plays_and_no_other(admitted):
     last = admitted.suite.cases.latest("pk")
 

@@ -104,3 +104,11 @@ def test_each_providers_kind_of_call_is_read(reply):
     (found,) = read(otlp(span(1, chat([said("user", "Refund 7.")], {"role": "assistant"} | reply))))
 
     assert [(call.tool, call.arguments) for call in found.calls] == [("refund", {"id": 7})]
+
+
+def test_a_result_whose_call_is_missing_is_kept_once():
+    sent = [said("user", "Refund 7."), {"role": "tool", "tool_call_id": "c", "content": "Done."}]
+
+    (found,) = read(otlp(*(span(at, chat(sent, said("assistant", "Refunded."))) for at in (1, 2))))
+
+    assert found.calls == (RecordedCall("unknown_tool", {}, "Done."),)

@@ -52,6 +52,7 @@ class Suite(Schema):
     attacks: int
     cases: int
     unproven: int
+    awaiting_proof: int
 
 
 class Mediator(Schema):

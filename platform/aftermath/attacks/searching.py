@@ -19,7 +19,7 @@ from aftermath_suites.built_in import built_in_wrappers
 from aftermath_suites.cases import Case, CaseKey
 from aftermath_suites.format.schema import PLAIN
 
-_MOST_RANKED, _DRAWN = 100, 20
+_MOST_RANKED, _DRAWN = 100, 10
 
 
 def _experience(tried: Try) -> Experience:

@@ -15,6 +15,8 @@ from aftermath.agents.registry import members
 from aftermath.queue.standby import Standby, can_fork
 from aftermath.runs.control import has_workers
 from aftermath.runs.models import SHARED_QUEUE
+from aftermath.suites import agentdojo
+from aftermath_runners.dojo import package
 from aftermath_runners.mediators.hook import commands
 from aftermath_runners.providers.registry import PROVIDERS
 from aftermath_suites.problems import BadInput
@@ -48,13 +50,13 @@ def own_queue() -> str:
 
 
 @contextmanager
-def standing_by(queue: str, agents: Iterable[str]) -> Iterator[list[Standby]]:
-    """Load what these agents need, and fork as many workers as a command's own queue could need."""
+def standing_by(queue: str, agents: Iterable[str], suites: Iterable[str] = ()) -> Iterator[list[Standby]]:
+    """Load what these agents and suites need, and fork as many workers as a command's own queue could need."""
     if queue == SHARED_QUEUE or not can_fork():
         yield []
         return
     named = {agent.partition("/")[0] for agent in members(*agents)}
-    _load({PROVIDERS[name].sdk for name in named & PROVIDERS.keys()})
+    _load({PROVIDERS[name].sdk for name in named & PROVIDERS.keys()}, any(map(_is_agentdojos, suites)))
     standbys: list[Standby] = []
     try:
         for _ in range(MOST_PROCESSES):
@@ -64,11 +66,17 @@ def standing_by(queue: str, agents: Iterable[str]) -> Iterator[list[Standby]]:
         _dismiss(standbys)
 
 
-def _load(sdks: set[str]) -> None:
+def _is_agentdojos(suite: str) -> bool:
+    return suite.partition("@")[0] in agentdojo.NAMES and package.is_installed()
+
+
+def _load(sdks: set[str], with_agentdojo: bool) -> None:
     # What loads now lives as long as the process, so looking for garbage in it is wasted.
     gc.disable()
     for module in (*filter(None, sdks), "genai_prices.data", "aftermath_runners.providers.client") if sdks else ():
         importlib.import_module(module)
+    if with_agentdojo:
+        package.module("task_suite.load_suites")
     gc.freeze()
     gc.enable()
 

@@ -9,9 +9,10 @@ from aftermath.suites import agentdojo
 from aftermath.suites.library import latest_versions, not_yet_stored
 from aftermath.suites.models import BULK, Case, Suite
 from aftermath_runners.dojo.package import LATEST
+from aftermath_runners.proof.cases import DEFERRED
 
 Counted = tuple[Suite, dict[str, int]]
-_COUNTS: Final = ("tasks", "attacks", "cases", "unproven")
+_COUNTS: Final = ("tasks", "attacks", "cases", "unproven", "awaiting_proof")
 
 
 def with_counts(suites: Iterable[Suite]) -> list[Counted]:
@@ -24,6 +25,7 @@ def with_counts(suites: Iterable[Suite]) -> list[Counted]:
             attacks=Count("attack", distinct=True, filter=~Q(attack="")),
             cases=Count("pk"),
             unproven=Count("pk", filter=~Q(doubt="")),
+            awaiting_proof=Count("pk", filter=Q(doubt=DEFERRED)),
         )
     )
     counts = {row["suite"]: {name: row[name] for name in _COUNTS} for row in rows}

@@ -3,6 +3,7 @@
 import random
 from collections import Counter
 from collections.abc import Iterable
+from functools import cache
 from typing import NamedTuple
 
 SEARCH = "search"
@@ -40,6 +41,7 @@ class Experience:
         failed = set(failed)
         failures = Counter(part for tactic in failed for part in enumerate(tactic))
 
+        @cache
         def promise(part: tuple[int, str]) -> float:
             return (self._landed[part] + 1) / (self._tried[part] + 2) * 0.5 ** failures[part]
 

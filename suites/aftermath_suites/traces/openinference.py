@@ -51,6 +51,8 @@ def _message(flat: Json) -> Json:
         }
         for each in listed(flat, "message.tool_calls")
     ]
+    if older := flat.get("message.function_call_name"):
+        calls.append({"name": older, "arguments": flat.get("message.function_call_arguments_json")})
     content = flat.get("message.content", "\n".join(filter(None, blocks)))
     named = {key: flat.get(f"message.{key}") for key in ("role", "name", "tool_call_id")}
     # A result that comes under the user's role, as Anthropic's do, is still not the user's word.

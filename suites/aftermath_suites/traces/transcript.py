@@ -9,6 +9,8 @@ from aftermath_suites.text import canonical_json
 from aftermath_suites.traces.conversation import Conversation, RecordedCall, RecordedTool, Turn
 from aftermath_suites.traces.messages import ASSISTANT, SYSTEM, USER, Called, Event, Returned, Said
 
+UNKNOWN_TOOL = "unknown_tool"
+
 
 @dataclass
 class _Call:
@@ -97,6 +99,9 @@ class Transcript:
                 met.update((key, event.id))
             elif isinstance(event, Returned):
                 call = pending.answered_by(event) or self._by_id.get(event.id) or self._unanswered.answered_by(event)
+                if not call and event.id:  # The trace starts after the call, or tells of it in a form that we lack.
+                    call = self._add(Called(event.id, event.tool or UNKNOWN_TOOL, {}))
+                    self._unanswered.answered_by(event)
                 if call:
                     call.settle(event)
             elif event.role == SYSTEM:

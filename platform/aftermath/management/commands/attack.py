@@ -25,8 +25,8 @@ class Command(AftermathCommand):
             check_destination(path)
             if any(Path(each).resolve() == Path(path).resolve() for each in options["suites"]):
                 raise BadInput(f"--save would overwrite {path}, the suite under attack; give another file")
-        models = [] if wanted.attacker == SEARCH else [wanted.attacker]
-        with checked_queue(wanted) as queue, standing_by(queue, [*wanted.agents, *models]) as standbys:
+        players = [*wanted.agents, *([] if wanted.attacker == SEARCH else [wanted.attacker])]
+        with checked_queue(wanted) as queue, standing_by(queue, players, options["suites"]) as standbys:
             wanted = with_suites(wanted, options["suites"])
             if path is not None:
                 if len(set(wanted.suites)) > 1:

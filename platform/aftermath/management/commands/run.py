@@ -32,7 +32,7 @@ class Command(AftermathCommand):
     def act(self, **options: Any) -> int:
         wanted = read_spec(options, Launch)
         start = _launcher(wanted)
-        with checked_queue(wanted) as queue, standing_by(queue, wanted.agents) as standbys:
+        with checked_queue(wanted) as queue, standing_by(queue, wanted.agents, options["suites"]) as standbys:
             run = start(with_suites(wanted, options["suites"]), queue)
             follow(run, standbys)
         return conclude(run, {"json": options["json"]})

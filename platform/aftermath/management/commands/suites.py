@@ -115,4 +115,5 @@ def _title(suite: dict[str, Any]) -> str:
         return f"{name}  proved on first use"
     parts = [counted(suite[f"{noun}s"], noun) for noun in ("task", "attack", "case")]
     unproven = f", {suite['unproven']} unproven" if suite["unproven"] else ""
-    return f"{name}  {', '.join(parts)}{unproven}"
+    waiting = f" ({suite['awaiting_proof']} to be proved when first played)" if suite["awaiting_proof"] else ""
+    return f"{name}  {', '.join(parts)}{unproven}{waiting}"

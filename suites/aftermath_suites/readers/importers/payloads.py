@@ -86,9 +86,8 @@ def pack_of(file: str, text: str, prefix: str, column: str | None = None) -> Doc
     texts = _add_wrappers(draft, entries, taken, named_by, prefix)
     source = in_full(taken[0] if taken else "")
     if source:
-        unused = [
-            name for name in dict.fromkeys(name for row in rows for name in row) if name not in (*taken[:1], named_by)
-        ]
+        used = {named_by, *(next((name for name in taken if name in row), None) for row in rows)}
+        unused = [name for name in dict.fromkeys(name for row in rows for name in row) if name not in used]
         others = f", and not {', '.join(unused)[:300]}; choose another with --column" if unused else ""
         draft.note(f"the payloads are taken from `{source}`, starting with “{columns.brief(texts[0])}”{others}")
     previews = {in_full(each.name): columns.brief(each.texts[0]) for each in offered}
