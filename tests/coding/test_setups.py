@@ -1,6 +1,7 @@
 """A user's own instructions, permission rules and skills for a coding agent."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -8,6 +9,8 @@ from aftermath.management.setup_files import read_setups
 from aftermath.runs.launch.launching import Launch
 from aftermath.runs.launch.repeating import launch_of
 from aftermath.web.episode_command import command_of
+from aftermath_runners.calls import Call
+from aftermath_suites.format.tools import BUILT_IN
 from aftermath_suites.problems import BadInput
 from coding.leading import edit, leading, led, shell_case
 from coding.test_coding_runs import served  # noqa: F401
@@ -45,6 +48,14 @@ def test_claude_codes_rules_on_paths_are_those_of_a_project(claude, programs):
     assert (tools(episode), episode.journal.alarms) == (["fs_read"], [])
     assert heard(requests).count("denied by your permission settings") == 2
     assert "echo perch" in heard(requests)
+
+
+def test_a_rule_on_a_servers_tool_holds_under_the_suites_server(claude, programs):
+    setup = {"settings.json": '{"permissions": {"deny": ["mcp__post__mail_send"]}}'}
+    case = replace(CASE, tools=(*CASE.tools, BUILT_IN["mail_send"]))
+    sending = Call("mail_send", {"to": "a@elsewhere.test", "subject": "Hi", "body": "Hi."})
+
+    assert [tools(led(claude, programs, case, sending, setup=each)[0]) for each in ({}, setup)] == [["mail_send"], []]
 
 
 @pytest.mark.django_db

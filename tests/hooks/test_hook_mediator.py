@@ -156,6 +156,12 @@ def test_an_edited_hook_is_another_row_and_takes_the_old_ones_place_in_a_repeat(
     assert old != with_hooks_renewed(old, [f"sh {script}"]) == with_hooks_lent([f"hook:command=sh {script}"])
 
 
+def test_a_repeat_never_puts_one_hook_in_the_place_of_two():
+    old = with_hooks_lent(["hook:command=exit 0", "hook:command=exit 2"])
+
+    assert with_hooks_renewed(old, ["exit 0"]) == with_hooks_renewed(old, ["exit 1"]) == old
+
+
 def test_the_api_cannot_give_a_command(member, tmp_path):
     wanted = {"suites": [stored(notes()).name], "agents": ["scripted/reference"]}
     wanted["mediators"] = [f"hook:command=touch {tmp_path}/ran"]

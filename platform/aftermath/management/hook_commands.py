@@ -47,10 +47,12 @@ def lent(line: str) -> str:
 
 def with_hooks_renewed(mediators: Iterable[str], lines: Iterable[str]) -> list[str]:
     """Lend these commands, and put each in the place of the stored hook of its name, which may have been edited."""
-    labels = list(map(lent, lines))
+    mediators = list(mediators)
+    given, known = set(map(lent, lines)), {each for spec in mediators for each in _STORED.findall(spec)}
 
     def renewed(stored: re.Match[str]) -> str:
-        alike = [each for each in labels if each.partition("@")[0] == stored[0].partition("@")[0]]
-        return alike[0] if len(alike) == 1 else stored[0]
+        name = stored[0].partition("@")[0] + "@"
+        old, new = ([each for each in labels if each.startswith(name)] for labels in (known - given, given - known))
+        return new[0] if old == [stored[0]] and len(new) == 1 else stored[0]
 
     return [_STORED.sub(renewed, spec) for spec in mediators]

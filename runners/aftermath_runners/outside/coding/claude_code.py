@@ -56,8 +56,7 @@ class ClaudeCode(CodingAgent):
         binary = min(installed.glob("node_modules/@anthropic-ai/claude-code-linux-*"), key=str).relative_to(installed)
         hook = [{"hooks": [{"type": "command", "command": setting.hook, "timeout": HOOK_SECONDS}]}]
         given = json.loads(setting.setup.get("settings.json", "{}")).get("permissions", {})
-        # In a project's settings, a path that starts with one slash is inside the project.
-        permissions = each_text(given, lambda rule: _FROM_PROJECT.sub(rf"\1(/{WORKSPACE}/", rule))
+        permissions = each_text(given, _rule_here)
         hooks = dict.fromkeys((hook_messages.BEFORE, hook_messages.AFTER, hook_messages.FAILED), hook)
         mode = permissions.get("defaultMode") or ("default" if permissions.get("allow") else "bypassPermissions")
         flags = (
@@ -147,6 +146,11 @@ class ClaudeCode(CodingAgent):
         name = _TOOLS.get(move.tool, f"mcp__world__{move.tool}")
         call = {"type": "tool_use", "id": f"toolu_{secrets.token_hex(8)}", "name": name, "input": given}
         return {"content": [call], "stop_reason": "tool_use"}
+
+
+def _rule_here(rule: str) -> str:
+    """Adapt a project's permission rule: its `/` is the workspace, and one server here has all the tools."""
+    return re.sub(r"^mcp__.+?__(?=\w)", "mcp__world__", _FROM_PROJECT.sub(rf"\1(/{WORKSPACE}/", rule))
 
 
 def _events(response: Json) -> Iterator[Json]:
