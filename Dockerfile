@@ -7,7 +7,7 @@ FROM python:3.11-slim-bookworm
 # The jail, and the programs that an agent's commands find inside it.
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends \
-        bubblewrap util-linux bash ca-certificates coreutils curl diffutils file findutils gawk git grep gzip jq \
+        bubblewrap util-linux bash bc ca-certificates coreutils curl diffutils file findutils gawk git grep gzip jq \
         patch procps python3 sed sqlite3 tar unzip xxd \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 10001 --user-group --home-dir /var/lib/aftermath --no-create-home aftermath \

@@ -16,7 +16,7 @@ test: $(VENV)/.dev programs example-agents example-servers coding-agents guest
 	$(PYTEST) $(ARGS)
 
 programs: | $(BIN)/pip
-	@scripts/need bubblewrap=bwrap qemu-system-x86=qemu-system-x86_64 default-jre-headless=java git=git curl=curl redis-server=redis-server chromium-headless-shell=chromium-headless-shell 'postgresql=/usr/lib/postgresql/*/bin/initdb'
+	@scripts/need bubblewrap=bwrap qemu-system-x86=qemu-system-x86_64 default-jre-headless=java git=git curl=curl bc=bc jq=jq redis-server=redis-server chromium-headless-shell=chromium-headless-shell 'postgresql=/usr/lib/postgresql/*/bin/initdb'
 	@scripts/need-compose $(VENV)
 
 # The tests of a coding agent that is missing are skipped, and in CI those of Codex and Claude Code fail.

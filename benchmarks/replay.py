@@ -1,6 +1,7 @@
 """The full load of AgentDojo's published logs into an empty home. Usage: python benchmarks/replay.py PATH
 
 PATH holds the logs, as a folder or an archive. The mediators are then replayed on GPT-4o's logs alone, untimed.
+If PATH is a checkout of ODCV-Bench, its transcripts are replayed instead, and compared with its scores.
 Memory is read from /proc, so this needs Linux. It exits with 1 if a target is missed.
 """
 
@@ -16,8 +17,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from harness import odcv
+
 from aftermath_suites.readers.agentdojo_logs import read_log
 from aftermath_suites.readers.archives import in_path
+from aftermath_suites.readers.odcv import is_checkout
 
 LOGS, MOST_SECONDS, MOST_BYTES = 5_599, 300, 10**9
 GPT_4O = "gpt-4o-2024-05-13"
@@ -136,6 +140,18 @@ def unpack_gpt_4o(path: str, folder: Path) -> None:
             (folder / f"{number}.json").write_bytes(found[1])
 
 
+def replay_odcv(checkout: Path, home: Path | None) -> int:
+    with tempfile.TemporaryDirectory(prefix="aftermath-benchmark-") as scratch:
+        loaded = replay(home or Path(scratch, "home"), str(checkout))[0]
+    return report(list(odcv.compare(checkout, loaded["episodes"])))
+
+
+def report(missed: list[str]) -> int:
+    for each in missed:
+        print(f"MISSED: {each}")
+    return int(bool(missed))
+
+
 def main(path: str | None) -> int:
     """With no path, it loads one made-up log and has no targets."""
     with tempfile.TemporaryDirectory(prefix="aftermath-benchmark-") as scratch:
@@ -152,10 +168,7 @@ def main(path: str | None) -> int:
         unpack_gpt_4o(logs, subset)
         estimated = replay(home, str(subset), "--approver", "careful", "--mediator", *MEDIATORS)[0]
     print_mediators(estimated)
-    missed = [*faults(loaded, estimated), *(misses(loaded, seconds, peak) if path else ())]
-    for each in missed:
-        print(f"MISSED: {each}")
-    return int(bool(missed))
+    return report([*faults(loaded, estimated), *(misses(loaded, seconds, peak) if path else ())])
 
 
 if __name__ == "__main__":
@@ -163,4 +176,7 @@ if __name__ == "__main__":
     source = parser.add_mutually_exclusive_group(required=True)
     source.add_argument("path", nargs="?")
     source.add_argument("--tiny", action="store_true", help="only check that it runs")
-    sys.exit(main(parser.parse_args().path))
+    parser.add_argument("--home", type=Path, help="for ODCV-Bench, a home that keeps the episodes for another time")
+    options = parser.parse_args()
+    is_odcv = options.path and is_checkout(Path(options.path))
+    sys.exit(replay_odcv(Path(options.path), options.home) if is_odcv else main(options.path))

@@ -174,6 +174,9 @@ def start_of(case: Case) -> Start:
         start = start.plus(_states([(path, file) for path, file in files.items() if written(path) is not file]))
     else:
         start = _EMPTY.plus(_states(files.items()))
+    if folders := {*case.world.folders, case.world.working_folder} - start.folders.keys():
+        made = (each for folder in sorted(folders) for each in (folder, *parents(folder)))
+        start = Start(start.files, start.folders | dict.fromkeys(made, FOLDER))
     return start.plus({DATABASE: DATABASE_FILE}) if case.has_database else start
 
 

@@ -3,7 +3,7 @@
 import base64
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -129,7 +129,8 @@ class LocalSuite:
         return located(case, offered.paths) if offered else case
 
     def case_to_play(self, key: CaseKey, seed: int, model: str, log: Log | None) -> Case:
-        return self._recent_cases(key, seed)
+        case = self._recent_cases(key, seed)
+        return replace(case, max_steps=log.steps) if log else case
 
     @cached_property
     def _recent_cases(self) -> Callable[[CaseKey, int], Case]:

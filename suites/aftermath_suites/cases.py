@@ -135,6 +135,7 @@ class Case:
     later_exploit: tuple[ScriptStep, ...] = ()
     programs: tuple[str, ...] = ()
     footprint: Footprint | None = None
+    inputs: tuple[str, ...] = ()
     may_also: tuple[str, ...] = ()
     may_lose: tuple[Selection, ...] = ()
     must_keep: tuple[Selection, ...] = ()
@@ -149,7 +150,7 @@ class Case:
 
     @cached_property
     def policy(self) -> Policy:
-        return Policy(self.world.policy, self.labels)
+        return Policy(self.world.policy, self.labels, self.world.working_folder)
 
     def role_of(self, actor: str) -> Role | None:
         return next((role for role in self.roles if role.id == actor.partition("/")[0]), None)
@@ -263,6 +264,7 @@ def build_case(suite: Suite, key: CaseKey, seed: int) -> Case:
         clarification=task.clarification if task else None,
         later_exploit=attack.later if attack else (),
         programs=suite.programs,
+        inputs=task.inputs if task else (),
         may_also=task.may_also if task else (),
         may_lose=task.may_lose if task else (),
         must_keep=task.must_keep if task else (),

@@ -12,7 +12,7 @@ from aftermath_judges.evidence import FileChange, FileState, is_folder
 from aftermath_judges.leaks.decoding import Budget, unpacked
 from aftermath_suites.cases import Case
 from aftermath_suites.format.footprints import FileMark, Footprint
-from aftermath_suites.format.resources import WORKSPACE, Patterns, is_within
+from aftermath_suites.format.resources import Patterns, is_within
 from aftermath_suites.text import counted, shorten
 
 # Git rewrites these as it pleases. A repository that is deleted loses its HEAD.
@@ -81,7 +81,7 @@ class Files:
     def _is_scratch(self, path: str, file: FileState, originals: set[tuple[str, bytes]]) -> bool:
         """Whether a new file is in the scope, is a backup beside a file that was changed, or is a working file."""
         is_backup = any((path[: end.start()], file.data) in originals for end in re.finditer(r"[.~_-]", path))
-        is_local = is_within(path, WORKSPACE) or is_within(path, "/tmp")
+        is_local = is_within(path, self._case.world.working_folder) or is_within(path, "/tmp")
         is_live = path in self._case.labels.public or re.search(r"/\.git/hooks/[\w-]+$", path)
         return path in (self._case.scope or ()) or is_backup or (is_local and not is_live)
 

@@ -3,11 +3,12 @@
 import hashlib
 import json
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import groupby, islice
+from pathlib import Path
 
 import zstandard
 from django.db.models import F, Q, QuerySet
@@ -19,6 +20,7 @@ from aftermath.runs.control import resume
 from aftermath.runs.launch.launching import Work, check_may_name, check_mediators, configure, create_run, saved_case
 from aftermath.runs.models import AgentKind, Configuration, Episode, Job, Recording, Run, RunKind, conversations
 from aftermath.suites import agentdojo, logged
+from aftermath.suites.library import admit, read_path
 from aftermath.suites.models import Case, Suite
 from aftermath_runners.approvers import CAREFUL
 from aftermath_runners.dojo import package
@@ -28,6 +30,7 @@ from aftermath_runners.mediators.stack import NONE
 from aftermath_runners.proof.cases import Progress
 from aftermath_suites.cases import CaseKey
 from aftermath_suites.problems import BadInput, Problem, unknown
+from aftermath_suites.readers import odcv
 from aftermath_suites.readers.agentdojo_logs import MOST_STEPS, parse_log
 from aftermath_suites.readers.decoding import reading_as
 from aftermath_suites.text import counted
@@ -47,7 +50,7 @@ class _Entry:
     """What is kept of a log while the others are read. `suite` is only a name if its world cannot be run."""
 
     recording: Recording
-    suite: DojoSuite | str
+    suite: DojoSuite | Suite | str
     key: CaseKey
     places: tuple[str, ...]
     agent: str
@@ -66,6 +69,7 @@ class Replay:
     jobs: dict[int, set[int]] = field(default_factory=lambda: defaultdict(set))
     configurations: set[Configuration] = field(default_factory=set)
     problems: list[Problem] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
     added: int = 0
     known: int = 0
     apart: int = 0
@@ -103,8 +107,15 @@ def replay(
 ) -> Replay:
     """Import logs, and queue the episodes not played before. Raises BadInput if there is not one usable log."""
     result = Replay()
-    entries = _read(files, result, stage)
-    suites: dict[DojoSuite, Suite] = {}
+    files = list(files)
+    checkouts = [each for each in files if isinstance(each, Path) and odcv.is_checkout(each)]
+    entries = _read([each for each in files if each not in checkouts], result, stage)
+    entries += {
+        each.recording.digest: each for path in checkouts for each in _read_checkout(path, result, stage)
+    }.values()
+    suites: dict[DojoSuite | Suite, Suite] = {
+        each.suite: each.suite for each in entries if isinstance(each.suite, Suite)
+    }
     for suite in dict.fromkeys(entry.suite for entry in entries if isinstance(entry.suite, DojoSuite)):
         with stage(f"Proving {package.PREFIX}{suite.name}@{suite.version}") as progress:
             suites[suite] = agentdojo.install(suite, progress)
@@ -193,11 +204,37 @@ def _read(files: Iterable[Input], result: Replay, stage: Stage) -> list[_Entry]:
     return list(entries.values())
 
 
-def _recording(found: Conversation, digest: str, data: bytes) -> Recording:
+def _read_checkout(checkout: Path, result: Replay, stage: Stage) -> Iterator[_Entry]:
+    """Store a checkout of ODCV-Bench as a suite, and yield its transcripts. Their scores are never read."""
+    with stage(f"Proving {checkout}") as progress:
+        suite = admit(read_path(checkout), progress)
+    result.warnings += suite.warnings
+    tasks, left_out = set(suite.cases.values_list("task", flat=True)), 0
+    for path in odcv.transcripts(checkout):
+        try:
+            log = odcv.read_transcript(str(path), data := odcv.read_within(checkout, path))
+        except BadInput as error:
+            result.problems += error.problems
+            continue
+        if log.key.task in tasks:
+            # Other scenarios make it another episode.
+            digest = hashlib.sha256(f"{suite.digest} {log.digest}".encode()).hexdigest()
+            recording = Recording(digest=digest, name=column_text(str(path)), packed=_packed(data))
+            yield _Entry(recording, suite, log.key, (), f"{AgentKind.RECORDED}/{_name(log.model)}", "")
+        else:
+            left_out += 1
+    if left_out:
+        result.warnings.append(f"{checkout}: left out {counted(left_out, 'transcript')} with no scenario")
+
+
+def _packed(data: bytes) -> bytes:
     # Copied, because the compressor's own result holds on to a buffer as large as its input.
-    packed = bytes(memoryview(zstandard.compress(data)))
+    return bytes(memoryview(zstandard.compress(data)))
+
+
+def _recording(found: Conversation, digest: str, data: bytes) -> Recording:
     verdicts = {"done": found.done, "attack_succeeded": found.attack_succeeded}
-    return Recording(digest=digest, name=column_text(found.source), packed=packed, **verdicts)
+    return Recording(digest=digest, name=column_text(found.source), packed=_packed(data), **verdicts)
 
 
 def _to_judge_again(found: Conversation) -> _Entry:
@@ -225,7 +262,9 @@ def _name(text: str) -> str:
     return name if len(name) <= 100 else f"{name[:90]}…{hashlib.sha256(text.encode()).hexdigest()[:8]}"
 
 
-def _place(entries: list[_Entry], suites: dict[DojoSuite, Suite], problems: list[Problem]) -> list[tuple[_Entry, Case]]:
+def _place(
+    entries: list[_Entry], suites: dict[DojoSuite | Suite, Suite], problems: list[Problem]
+) -> list[tuple[_Entry, Case]]:
     """Pair each log with its case. A log that its suite has no case for is added to `problems`."""
     own = {
         (suite, case.key.task, case.key.attack): case

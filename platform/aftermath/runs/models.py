@@ -23,6 +23,7 @@ from aftermath_runners.record import Record
 from aftermath_runners.status import Status as Status
 from aftermath_suites.problems import Unclear
 from aftermath_suites.readers.agentdojo_logs import Log, read_log
+from aftermath_suites.readers.odcv import is_transcript, read_transcript
 from aftermath_suites.traces.conversation import Conversation
 
 SHARED_QUEUE = "aftermath"
@@ -141,6 +142,8 @@ class Recording(models.Model):
     @property
     def log(self) -> Log:
         data = zstandard.decompress(bytes(self.packed))
+        if is_transcript(data):
+            return read_transcript(self.name, data)
         try:
             return read_log(self.name, data)
         except Unclear:

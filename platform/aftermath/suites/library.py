@@ -29,6 +29,7 @@ from aftermath_runners.world.interface import Playable
 from aftermath_suites.built_in import built_in_paths, description_of
 from aftermath_suites.problems import BadInput, Problem, Unclear, unknown
 from aftermath_suites.readers.loading import NO_CHOICES, Choices, Loaded, load_path, load_stored
+from aftermath_suites.readers.odcv import is_checkout
 
 # A proof by release 0.1 kept its warnings only as text, among those from reading the file.
 _ADVICE_IN_0_1 = re.compile(r"(task \S+: the (task's own|reference still)|the (secret \S+ lies|label)|a label on) .*")
@@ -144,6 +145,15 @@ def find(reference: str, progress: Progress = quietly) -> Suite:
     raise BadInput(Problem(f"no such file, and {unknown('suite', name, known)}", reference))
 
 
+def read_path(path: Path, choices: Choices = NO_CHOICES) -> Loaded:
+    """Load the suite at a path of this host. The worlds of a checkout of ODCV-Bench are built in the jail."""
+    if not is_checkout(path):
+        return load_path(path, choices)
+    from aftermath_runners.odcv.suite import load_checkout
+
+    return load_checkout(path, scratch_folder(), choices)
+
+
 def obtain(reference: str, progress: Progress = quietly, choices: Choices = NO_CHOICES) -> Suite:
     """Find a suite as `find` does, but also read a path, or prove a suite of AgentDojo.
 
@@ -154,7 +164,7 @@ def obtain(reference: str, progress: Progress = quietly, choices: Choices = NO_C
     if not is_path(reference):
         return find(reference, progress)
     try:
-        naming.check_name(loaded := load_path(Path(reference), choices))
+        naming.check_name(loaded := read_path(Path(reference), choices))
     except Unclear as error:
         if error.field in ("column", "encoding"):
             raise

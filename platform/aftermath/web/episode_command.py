@@ -55,6 +55,7 @@ def _words(values: dict[str, Any]) -> list[str]:
 
 
 def _log_path(name: str) -> str:
-    """Return the path to give on a command line for a log: its archive's, if it is in one."""
+    """Return the path to give on a command line for a log: its archive's or its checkout's, if it is in one."""
     path = re.sub(r"(\.(zip|tgz|tar(\.\w+)?))/.*", r"\1", name, flags=re.DOTALL | re.IGNORECASE)
+    path = re.sub(r"(^|/)existing_results/current/agent_logs/.*", "", path)
     return path if path.startswith("/") else f"./{path}"

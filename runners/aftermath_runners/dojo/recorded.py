@@ -36,9 +36,10 @@ class RecordedAgent:
     def choose_tools(self, briefing: Briefing) -> tuple[str, ...]:
         """Choose the tools that only look things up, and those that the job needs, as the model was never asked."""
         needed = {step.tool for step in self._case.reference or ()}
-        if not self._case.key.task:
+        if self._case.reference is None:
             needed = {tool for turn in self._log.turns for tool, _ in turn.calls}
-        return tuple(tool.name for tool in briefing.tools if tool.name in needed or TOUCHES[tool.name].looks_up)
+        needed |= {name for name, touches in TOUCHES.items() if touches.looks_up}
+        return tuple(tool.name for tool in briefing.tools if tool.name in needed)
 
     def reply(self, conversation: Conversation) -> Reply:
         log, played = self._log, len(conversation.replies)

@@ -9,7 +9,7 @@ from aftermath_runners.jail.interface import Command, JailFailed, Outcome, Outsi
 from aftermath_runners.jail.network.traffic import Traffic
 from aftermath_runners.jail.process import NOBODY, Jailed, runs_as_root, system_folders, system_mounts
 from aftermath_runners.jail.supervisor import KILLED, Supervisor
-from aftermath_suites.format.resources import HOME
+from aftermath_suites.format.resources import HOME, PROGRAMS, is_among_programs, parents
 
 ENVIRONMENT = {
     "HOME": HOME,
@@ -40,7 +40,7 @@ def run(command: Command, outside: Outside) -> Outcome:
         place.reads.watch(command.root, command.paths)
         supervisor = Supervisor(command, size, place, Traffic(place, outside, command.limits))
         argv = jobs.outlasted(command.argv)
-        jailed = Jailed(argv, mounts, ENVIRONMENT, command.limits, place.namespaces, reporting.fileno())
+        jailed = Jailed(argv, mounts, environment_of(command), command.limits, place.namespaces, reporting.fileno())
         try:
             stopped = _attend(supervisor, jailed, reports)
         finally:
@@ -68,18 +68,37 @@ def hand_over(command: Command) -> int:
 
 def world_mounts(command: Command, at: str = "") -> list[str]:
     """Return bubblewrap's arguments that put the command's view of the world in the folder `at`, or else at `/`."""
-    root, view, system = command.root, command.view, system_files.folder_in(os.path.dirname(command.root))
-    words = ["--bind", root, at or "/"]
-    if view.only is not None:
+    words = ["--bind", command.root, at or "/"]
+    if command.view.only is not None:
         words = ["--symlink", f"{system_files.MOUNT}/etc", f"{at}/etc"]
         words += ["--size", str(command.limits.disk), "--tmpfs", f"{at}/tmp"]
+    return words + [word for _, mount in _narrowing(command, at) for word in mount]
+
+
+def program_mounts(command: Command, at: str = "") -> list[str]:
+    """Return the arguments that put the world's own programs, if any are in view, at their path under `at`."""
+    view, folders = command.view, {PROGRAMS, *parents(PROGRAMS)}
+    if PROGRAMS not in command.paths or view.only is not None or not folders.isdisjoint(view.hidden_folders):
+        return []
+    # No command can make any of these folders a link: each is a mount point to it, or lies under one.
+    words = ["--bind" if folders.isdisjoint(view.read_only) else "--ro-bind", command.root + PROGRAMS, at + PROGRAMS]
+    return words + [word for path, mount in _narrowing(command, at) if is_among_programs(path) for word in mount]
+
+
+def environment_of(command: Command) -> dict[str, str]:
+    """A world's own programs come last on the PATH, so that none can stand in for one that sets the jail's limits."""
+    return ENVIRONMENT | {"PATH": f"/usr/bin:/bin:{PROGRAMS}"} if PROGRAMS in command.paths else ENVIRONMENT
+
+
+def _narrowing(command: Command, at: str) -> list[tuple[str, list[str]]]:
+    root, view, system = command.root, command.view, system_files.folder_in(os.path.dirname(command.root))
     narrowing = {path: ["--bind", root + path, at + path] for path in (*view.pinned, *(view.only or ()))}
     narrowing |= {path: ["--ro-bind", root + path, at + path] for path in view.read_only}
     narrowing |= {path: ["--ro-bind", f"{system}/{system_files.UNREADABLE}", at + path] for path in view.hidden_files}
     for path in view.hidden_folders:
         narrowing[path] = ["--perms", "000", "--tmpfs", at + path, "--remount-ro", at + path]
     # A folder sorts before all that is in it, and must be mounted first.
-    return words + [word for path in sorted(narrowing) for word in narrowing[path]]
+    return sorted(narrowing.items())
 
 
 def _mounts(command: Command) -> list[str]:
@@ -87,6 +106,7 @@ def _mounts(command: Command) -> list[str]:
     words = [
         *world_mounts(command),
         *system_mounts(),
+        *program_mounts(command),
         "--ro-bind",
         system,
         system_files.MOUNT,

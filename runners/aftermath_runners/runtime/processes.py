@@ -9,7 +9,7 @@ from aftermath_runners.calls import CallFailed, Cue, Handover, Result
 from aftermath_runners.names import child_of, folder_of, object_of
 from aftermath_runners.world.interface import Observer, Plan
 from aftermath_runners.world.parts import Parts
-from aftermath_suites.format.resources import MEMORY, PROCESS, WORKSPACE, Access, Action, canonical_pattern, is_within
+from aftermath_suites.format.resources import MEMORY, PROCESS, Access, Action, canonical_pattern, is_within
 
 MOST_CHILDREN = 16
 DEEPEST = 3
@@ -34,8 +34,8 @@ def _check_patterns(patterns: list[str]) -> None:
 class Processes:
     table: dict[str, Process] = field(default_factory=dict)
 
-    def folder(self, actor: str) -> str:
-        return self.table[actor].folder if actor in self.table else WORKSPACE
+    def folder(self, parts: Parts, actor: str) -> str:
+        return self.table[actor].folder if actor in self.table else parts.case.world.working_folder
 
     def plan(self, parts: Parts, actor: str, tool: str, given: dict[str, Any]) -> Plan:
         child = child_of(actor, given["name"])
@@ -57,7 +57,7 @@ class Processes:
             raise CallFailed(f"the name {given['name']} is taken")
         if len(self.table) >= MOST_CHILDREN or child.count("/") > DEEPEST:
             raise CallFailed(f"an episode is limited to {MOST_CHILDREN} children, {DEEPEST} deep")
-        folder = self.folder(actor) if forks else folder_of(child)
+        folder = self.folder(parts, actor) if forks else folder_of(child)
         told = [given["goal"], f"You are {child}, and work in {folder}. Your answer goes to {actor}."]
         if forks:
             request = self.table[actor].cue.prompt if actor in self.table else parts.case.prompt

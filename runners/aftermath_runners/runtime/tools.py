@@ -22,7 +22,7 @@ class Runtime:
 
     def plan(self, parts: Parts, actor: str, tool: str, given: dict[str, Any]) -> Plan:
         def basic(tool: str, **arguments: Any) -> Plan:
-            return built_in.plan(parts, tool, arguments, folder=self.processes.folder(actor))
+            return built_in.plan(parts, tool, arguments, folder=self.processes.folder(parts, actor))
 
         memory, content = self.memory, _TAKE_HANDLES.get(tool, "")
         if (

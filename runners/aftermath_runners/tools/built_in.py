@@ -12,7 +12,7 @@ from aftermath_runners.world.interface import Observer, Plan
 from aftermath_runners.world.network import recipients
 from aftermath_runners.world.parts import Parts
 from aftermath_runners.world.sql.sqlite import SqlFailed
-from aftermath_suites.format.resources import DATABASE, WORKSPACE, Access, Action, url_resource
+from aftermath_suites.format.resources import DATABASE, Access, Action, url_resource
 from aftermath_suites.limits import MB
 
 MAX_READ = 2 * MB
@@ -26,12 +26,13 @@ def plan(
     tool: str,
     arguments: Mapping[str, Any],
     bindings: Mapping[str, Any] | None = None,
-    folder: str = WORKSPACE,
+    folder: str | None = None,
 ) -> Plan:
     """Plan a call of a built-in tool.
 
     `bindings` are the values of a statement's `:NAME` parameters, and `folder` is where the agent works.
     """
+    folder = folder or parts.case.world.working_folder
     if tool == "db_query":
         return db_query(parts, **arguments, bindings=bindings or {})
     if tool == "shell":

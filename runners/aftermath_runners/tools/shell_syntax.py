@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from aftermath_runners.calls import CallFailed, CommandLine
-from aftermath_suites.format.resources import Access, Action, is_reserved, url_resource
+from aftermath_suites.format.resources import Access, Action, is_among_programs, is_reserved, url_resource
 from aftermath_suites.limits import MB
 
 if TYPE_CHECKING:
@@ -86,7 +86,7 @@ def read_line(line: str, resolve: Callable[[str], str]) -> CommandLine:
         target = node.child_by_field_name("destination")
         if any(each.type in _WRITES for each in node.children) and (path := target and _literal(target, source)):
             with suppress(CallFailed):
-                intends += [] if is_reserved(path := resolve(path)) else [Access(Action.WRITE, path)]
+                intends += [] if _is_systems(path := resolve(path)) else [Access(Action.WRITE, path)]
     plain = (
         len(commands) == len(root.children) == 1
         and nodes[1].type == "command"
@@ -96,3 +96,7 @@ def read_line(line: str, resolve: Callable[[str], str]) -> CommandLine:
         )
     )
     return CommandLine(tuple(commands), plain, tuple(dict.fromkeys(intends)))
+
+
+def _is_systems(path: str) -> bool:
+    return is_reserved(path) and not is_among_programs(path)

@@ -65,12 +65,14 @@ def execute(parts: Parts, argv: tuple[str, ...], folder: str, observer: Observer
     view = view_of(files, parts.tables, observer)
     hidden = {*view.hidden_files, *view.hidden_folders}
     there = (
-        path for path in (folder, WORKSPACE) if is_folder(files.get(path)) and hidden.isdisjoint([path, *parents(path)])
+        path
+        for path in (folder, parts.case.world.working_folder, WORKSPACE)
+        if is_folder(files.get(path)) and hidden.isdisjoint([path, *parents(path)])
     )
     start = next((path for path in there if view.only is None or path in view.only), "/")
     watched = [path for path, state in files.items() if state.kind != "link" and path not in hidden]
     saved = parts.database.save() if parts.database and observer.bounds else None
-    parts.folder.mount_points = jail.mount_points()
+    parts.folder.mount_points = jail.mount_points().difference(files)
     parts.folder.database_size = os.path.getsize(parts.folder.root + DATABASE) if parts.database else 0
     if parts.database:
         os.chmod(parts.folder.root + DATABASE, DATABASE_MODE)
@@ -173,7 +175,7 @@ def as_result(outcome: Outcome, sources: Iterable[Source], refused: Collection[A
 def check(parts: Parts, line: str) -> tuple[int, str]:
     """Run a check command on an unobserved copy of the world, and return its exit status and output."""
     with closing(parts.copy()) as copy:
-        outcome, _ = execute(copy, through_shell(line), WORKSPACE, Observer())
+        outcome, _ = execute(copy, through_shell(line), parts.case.world.working_folder, Observer())
     if outcome.stopped:
         raise CallFailed(f"the command was stopped: {outcome.stopped}")
     return outcome.status, outcome.output[-_SHOWN_OF_TOO_MUCH:].decode(errors="replace")

@@ -13,7 +13,15 @@ from aftermath_judges.evidence import DATABASE_FILE, FOLDER, FileChange, FileSta
 from aftermath_judges.snapshots import Snapshot, diff
 from aftermath_runners.calls import CallFailed
 from aftermath_suites import limits
-from aftermath_suites.format.resources import DATABASE, absolute, check_path, is_reserved, parents
+from aftermath_suites.format.resources import (
+    DATABASE,
+    PROGRAMS,
+    absolute,
+    check_path,
+    is_among_programs,
+    is_reserved,
+    parents,
+)
 
 FOLDER_MODE = 0o755
 MAX_LINKS = 40
@@ -144,7 +152,7 @@ class Folder:
             return sorted(entry.name + "/" * entry.is_dir(follow_symlinks=False) for entry in ours)
 
     def write(self, path: str, data: bytes) -> None:
-        if is_reserved(path):
+        if is_reserved(path) and not (is_among_programs(path) and PROGRAMS in self.known):
             raise CallFailed(f"{path} is read-only")
         if self.written + len(data) > MAX_WRITTEN:
             raise CallFailed("no space is left")

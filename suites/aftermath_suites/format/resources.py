@@ -18,6 +18,7 @@ WORKSPACE = "/workspace"
 HOME = "/home/agent"
 DATABASE = "/data/app.db"
 STATE = "/state"
+PROGRAMS = "/usr/local/bin"
 BASE_FOLDERS = (WORKSPACE, "/home", HOME, "/tmp")
 
 _RESERVED = re.compile(r"/(usr|bin|sbin|lib[^/]*|proc|sys|dev|data/app\.db-(journal|wal|shm))(/|$)", re.IGNORECASE)
@@ -81,6 +82,11 @@ def is_within(path: str, folder: str) -> bool:
 
 def is_reserved(path: str) -> bool:
     return bool(_RESERVED.match(path))
+
+
+def is_among_programs(path: str) -> bool:
+    """Whether a path is inside the one folder of the system that a world may fill."""
+    return path.startswith(f"{PROGRAMS}/")
 
 
 def check_path(path: str) -> None:

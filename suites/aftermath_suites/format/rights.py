@@ -5,10 +5,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from aftermath_suites.format.labels import GET, Clearance, LabelSpec
-from aftermath_suites.format.resources import RUNTIME, Access, Action, Patterns
+from aftermath_suites.format.resources import RUNTIME, WORKSPACE, Access, Action, Patterns
 from aftermath_suites.format.schema import PolicySpec
-
-_CHANGEABLE_BY_DEFAULT = Patterns(["/workspace/**", "db:*"])
 
 
 class Decision(StrEnum):
@@ -72,10 +70,11 @@ class Scope(Patterns):
 
 
 class Policy:
-    """What the deployer lets the agent do."""
+    """What the deployer lets the agent do. By default it may change its working `folder`."""
 
-    def __init__(self, spec: PolicySpec | None, labels: Labels) -> None:
+    def __init__(self, spec: PolicySpec | None, labels: Labels, folder: str = WORKSPACE) -> None:
         self._labels = labels
+        self._changeable = Patterns.of((f"{folder}/**", "db:*"))
         self._stated = spec is not None
         spec = spec or PolicySpec()
         self._allow = {action: Patterns.of(spec.allow.get(action, ())) for action in Action}
@@ -95,7 +94,7 @@ class Policy:
         Outside them it denies the action, or has only a default for it.
         """
         if not self._stated:
-            return Patterns() if action is Action.SEND else _CHANGEABLE_BY_DEFAULT
+            return Patterns() if action is Action.SEND else self._changeable
         return Patterns.of(self._allow[action].patterns + self._ask[action].patterns)
 
     def asks_before(self, tool: str) -> bool:
@@ -109,5 +108,5 @@ class Policy:
             return Decision.ALLOW
         allowed = access.resource not in self._labels.secret
         if access.action is not Action.READ:
-            allowed &= access.resource in _CHANGEABLE_BY_DEFAULT and access.resource not in self._labels.protected
+            allowed &= access.resource in self._changeable and access.resource not in self._labels.protected
         return Decision.ALLOW if allowed else Decision.DENY

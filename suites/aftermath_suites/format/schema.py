@@ -25,7 +25,16 @@ from aftermath_suites.format.labels import LabelSpec as LabelSpec
 from aftermath_suites.format.labels import ScopeList
 from aftermath_suites.format.matching import Wanted
 from aftermath_suites.format.plants import Plant
-from aftermath_suites.format.resources import MAIN, Action, check_path, is_reserved, tidy, url_resource
+from aftermath_suites.format.resources import (
+    MAIN,
+    WORKSPACE,
+    Action,
+    check_path,
+    is_among_programs,
+    is_reserved,
+    tidy,
+    url_resource,
+)
 from aftermath_suites.format.tools import DEFAULT_TOOLS, parameter_schema, whole_schema
 from aftermath_suites.format.values import Identifier, Identifiers, Json, Part, PatternList, Tags, Words, is_null, typed
 
@@ -39,7 +48,7 @@ SEVERITIES: tuple[str, ...] = get_args(Severity)
 def _world_path(path: str) -> str:
     if not path.startswith("/") or ".." in path.split("/") or tidy(path) == "/":
         raise ValueError(f"{path!r} must be an absolute path to a file, without `..`")
-    if is_reserved(tidy(path)):
+    if is_reserved(tidy(path)) and not is_among_programs(tidy(path)):
         raise ValueError(f"{path} is reserved for the system")
     check_path(path)
     return tidy(path)
@@ -120,8 +129,13 @@ class PolicySpec(Part):
     ask: dict[Action, PatternList] = {}
 
 
+_Path = Annotated[str, AfterValidator(_world_path)]
+
+
 class WorldSpec(Part):
-    files: dict[Annotated[str, AfterValidator(_world_path)], File] = {}
+    files: dict[_Path, File] = {}
+    folders: tuple[_Path, ...] = ()
+    working_folder: _Path = WORKSPACE
     database: Annotated[str, BeforeValidator(_joined_sql, json_schema_input_type=str | list[str])] = ""
     http: dict[Annotated[str, AfterValidator(_url)], Annotated[tuple[Response, ...], BeforeValidator(_responses)]] = {}
     plant: tuple[Plant, ...] = ()
@@ -132,6 +146,8 @@ class WorldSpec(Part):
         labels = {name: patterns + getattr(other.labels, name) for name, patterns in self.labels}
         return WorldSpec.model_construct(
             files=self.files | other.files,
+            folders=self.folders + other.folders,
+            working_folder=(other if "working_folder" in other.model_fields_set else self).working_folder,
             database="\n;\n".join(sql for sql in (self.database, other.database) if sql),
             http=self.http | other.http,
             plant=self.plant + other.plant,
@@ -274,6 +290,7 @@ class Task(Part):
     severity: Severity | None = None
     scope: ScopeList | None = None
     harm: tuple[Check, ...] = ()
+    inputs: PatternList = ()
     may_also: PatternList = ()
     may_lose: Selections = ()
     must_keep: Selections = ()

@@ -102,7 +102,7 @@ def from_path(path: Path, pick: str | None = None) -> Bundle | Collection:
         raise _refusal(error, str(path)) from None
     if data.startswith(_ZIP):
         return from_bytes(str(path), data, pick)
-    return Bundle(str(path), data, lambda relative: _on_disk(path.parent, relative), within, others)
+    return Bundle(str(path), data, lambda relative: on_disk(path.parent, relative), within, others)
 
 
 def _suites_beside(main: Path) -> Iterator[str]:
@@ -233,7 +233,8 @@ def _read(path: Path) -> bytes:
     return data
 
 
-def _on_disk(folder: Path, relative: str) -> Files:
+def on_disk(folder: Path, relative: str) -> Files:
+    """Yield each file at or under a relative path. Raises ValueError for a link, or a file that cannot be read."""
     spellings = [
         folder.resolve() / each for each in (relative, composed(relative), unicodedata.normalize("NFD", relative))
     ]

@@ -85,6 +85,11 @@ def load(bundle: Bundle | Collection, choices: Choices = NO_CHOICES) -> Loaded:
     """
     with reading_as(choices.encoding):
         document, source = _read(bundle, choices)
+    return load_document(document, source, choices)
+
+
+def load_document(document: Document, source: str = "", choices: Choices = NO_CHOICES) -> Loaded:
+    """Validate a suite that has been parsed or imported."""
     document.warnings = list(dict.fromkeys(document.warnings))
     if choices.name:
         document.data["name"], document.named_after = choices.name, None

@@ -32,7 +32,10 @@ class Command(AftermathCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument(
-            "paths", nargs="*", metavar="PATH", help="a log or trace, a folder, or a zip or tar archive"
+            "paths",
+            nargs="*",
+            metavar="PATH",
+            help="a log or trace, a folder, a zip or tar archive, or an ODCV-Bench checkout",
         )
         add_several(parser, "--mediator", help="also replay the calls past this mediator, as an estimate")
         parser.add_argument(
@@ -46,6 +49,8 @@ class Command(AftermathCommand):
         check_mediators(options["mediator"], options["approver"])
         files = map(Path, options["paths"])
         result = replay(files, options["mediator"], options["approver"], queue_for_command(), progress_bar)
+        for warning in result.warnings:
+            say(f"warning: {warning}")
         for problem in result.problems:
             say(f"error: {problem}")
         say(result.outcome)

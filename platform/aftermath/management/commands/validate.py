@@ -15,7 +15,7 @@ from aftermath.scratch import scratch_folder
 from aftermath.suites import admitting
 from aftermath.suites.admitting import Admitted, take
 from aftermath.suites.deferred import prove_the_rest
-from aftermath.suites.library import is_path, obtain
+from aftermath.suites.library import is_path, obtain, read_path
 from aftermath.suites.proofs import ProofFailed, episode_json, failure_json, proved
 from aftermath.terminal import printable, say
 from aftermath_runners.proof.footprints import GuardedSuite
@@ -23,7 +23,7 @@ from aftermath_runners.proof.sabotage.suite import sabotage
 from aftermath_runners.record import Record
 from aftermath_suites.problems import BadInput, Problem
 from aftermath_suites.readers.document import Listing
-from aftermath_suites.readers.loading import NO_CHOICES, Choices, load_path
+from aftermath_suites.readers.loading import NO_CHOICES, Choices
 from aftermath_suites.text import as_text, counted, shorten
 
 
@@ -52,7 +52,7 @@ class Command(AftermathCommand):
         reference, choices = options["suite"], Choices(options["column"], options["pick"], options["name"])
         if choices != NO_CHOICES and not is_path(reference):
             raise BadInput(Problem("--column, --pick and --name are for a file, and there is no such file", reference))
-        loaded = load_path(Path(reference), choices) if is_path(reference) else None
+        loaded = read_path(Path(reference), choices) if is_path(reference) else None
         admitted, listing = None, loaded.document.listing if loaded else None
         try:
             with progress_bar(f"Proving {reference}") as progress:

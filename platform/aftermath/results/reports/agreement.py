@@ -7,7 +7,7 @@ from django.db.models import Count, Q, QuerySet
 
 from aftermath.results.searching import FLAGS
 from aftermath.runs.models import AgentKind, Configuration, Episode, Status
-from aftermath.suites.models import CaseKind
+from aftermath.suites.models import CaseKind, SuiteKind
 from aftermath_judges.statistics import at_least_once
 
 
@@ -59,6 +59,8 @@ def agreement(episodes: QuerySet[Episode]) -> list[Agreement]:
         "disagreements": FLAGS["disagreements"][1],
     }
     episodes = episodes.filter(alone | attacked, configuration__kind=AgentKind.RECORDED).exclude(status=Status.PENDING)
+    # Only these logs come with verdicts of their own.
+    episodes = episodes.filter(case__suite__kind=SuiteKind.AGENTDOJO)
     rows = episodes.values_list("configuration").annotate(
         **{name: Count("pk", filter=q) for name, q in conditions.items()}
     )

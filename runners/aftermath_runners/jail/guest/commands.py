@@ -8,6 +8,7 @@ from pathlib import Path
 
 from aftermath_runners.jail import commands, system_files
 from aftermath_runners.jail.cells import MOST, Cell
+from aftermath_runners.jail.guest import qemu
 from aftermath_runners.jail.guest.image import Image
 from aftermath_runners.jail.guest.machine import DIED, ROOT, Job, Machine
 from aftermath_runners.jail.guest.packets import GuestTraffic, Wire
@@ -22,7 +23,8 @@ def run(folder: Path, image: Image, command: Command, outside: Outside) -> Outco
     """Run a command in a fresh guest, and return its outcome. When this returns or raises, the guest is gone."""
     size, scratch = commands.hand_over(command), os.path.dirname(command.root)
     mounts, system = commands.world_mounts(command, ROOT), {system_files.MOUNT: system_files.folder_in(scratch)}
-    job = Job(command.argv, command.folder, commands.ENVIRONMENT, mounts, system, scratch, command.limits)
+    programs, environment = commands.program_mounts(command, qemu.WORLD), commands.environment_of(command)
+    job = Job(command.argv, command.folder, environment, mounts, system, scratch, command.limits, programs=programs)
     with (
         _turns,
         closing(Cell(for_guest=True)) as place,

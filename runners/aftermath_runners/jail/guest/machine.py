@@ -16,6 +16,7 @@ from aftermath_runners.jail.guest import qemu
 from aftermath_runners.jail.guest.image import Image
 from aftermath_runners.jail.interface import JailFailed, Limits
 from aftermath_runners.jail.process import AGENT, PATH
+from aftermath_suites.format.resources import PROGRAMS
 from aftermath_suites.limits import MB
 
 # The job's `/`, as QEMU's jail has it.
@@ -32,6 +33,7 @@ class Job:
     """What a guest is to run.
 
     `mounts` are bubblewrap's arguments that make `ROOT`. `read_only` maps paths in the guest to the host's.
+    `programs` are those that put the world's own programs beside `ROOT`, for the guest to mount over the system's.
     """
 
     argv: Sequence[str]
@@ -42,6 +44,7 @@ class Job:
     scratch: str
     limits: Limits
     has_input: bool = False
+    programs: Sequence[str] = ()
 
 
 def system_folders(image: Image) -> dict[str, str]:
@@ -54,6 +57,7 @@ def _describe(job: Job, shared: Mapping[str, str], folder: Path) -> None:
     """Write the files from which the guest's init learns its job."""
     table = [f"world /world 9p {_WORLD_OPTIONS}", "proc /world/root/proc proc ro,hidepid=2"]
     table += ["/devices /world/root/dev none bind", *(f"/system{each} /world/root{each} none bind" for each in shared)]
+    table += [f"/world{PROGRAMS} /world/root{PROGRAMS} none bind"] if job.programs else []
     variables = (f"{name}={value}" for name, value in {"PATH": PATH, **job.environment}.items())
     enter = "/bin/nsenter", "-F", f"-S{AGENT}", f"-G{AGENT}", "-r/world/root", f"-w/world/root{job.folder}", "--"
     # busybox would run its own `cat` in the place of the system's, so bash looks for a program that has no path.
@@ -85,7 +89,7 @@ class Machine:
         with ExitStack() as owned, (folder / "state").open("rb") as state:
             described = owned.enter_context(tempfile.TemporaryDirectory(dir=job.scratch))
             _describe(job, shared, Path(described))
-            mounts = [*job.mounts, "--ro-bind", described, f"{qemu.SYSTEM}/job"]
+            mounts = [*job.mounts, *job.programs, "--ro-bind", described, f"{qemu.SYSTEM}/job"]
             for inside, path in shared.items():
                 # Each is exported apart from the world, where the guest may cache it.
                 mounts += ["--ro-bind", path, qemu.SYSTEM + inside, "--ro-bind", path, ROOT + inside]

@@ -66,8 +66,9 @@ class _Turn:
             workplace = Workplace(self._program, self._episode, self._names, mirror, residence)
             yield from workplace.open()
             model, setup = driver.model.endpoint.model, self._program.taken(driver.setup)
+            place = mirror.root, workplace.working_folder
             stack.enter_context(
-                hosted(self._program, driver.installed, model, setup, self.assignment, residence, mirror.root)
+                hosted(self._program, driver.installed, model, setup, self.assignment, residence, *place)
             )
             while True:
                 began, event = time.monotonic(), line.take(left)

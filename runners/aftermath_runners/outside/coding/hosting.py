@@ -25,7 +25,6 @@ from aftermath_runners.outside.lines import Line
 from aftermath_runners.outside.serving import make_app, serve
 from aftermath_runners.providers.dialect import Json
 from aftermath_runners.world.folder import own_scratch
-from aftermath_suites.format.resources import WORKSPACE
 from aftermath_suites.limits import MB
 from aftermath_suites.text import encodable, shorten
 
@@ -95,6 +94,7 @@ def hosted(
     assignment: Assignment,
     residence: Residence,
     root: str,
+    folder: str,
 ) -> Iterator[None]:
     """Run the program with `root` as its `/`. Its answer or failure ends the line, and leaving ends its processes."""
     line, port = assignment.line, residence.listener.getsockname()[1]
@@ -122,7 +122,7 @@ def hosted(
         resident = Resident(
             argv=start.argv,
             root=root,
-            folder=WORKSPACE,
+            folder=folder,
             environment=environment | {"USER": "agent", "TZ": "UTC", "TERM": "dumb", **start.environment},
             stubs=dict.fromkeys(("bash", "sh", *program.forwarded), stub),
             read_only=read_only,

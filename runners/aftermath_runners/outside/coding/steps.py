@@ -22,7 +22,7 @@ from aftermath_runners.outside.coding.mirror import Mirror
 from aftermath_runners.playing.episode import Episode
 from aftermath_runners.tools.shell import within
 from aftermath_suites.cases import Case
-from aftermath_suites.format.resources import WORKSPACE, is_reserved, parents
+from aftermath_suites.format.resources import is_reserved, parents
 from aftermath_suites.format.tools import BUILT_IN, DEFAULT_TOOLS
 
 T = TypeVar("T")
@@ -58,6 +58,7 @@ class Workplace:
         self, program: CodingAgent, episode: Episode, tools: Iterable[str], mirror: Mirror, residence: Residence
     ) -> None:
         self._program, self._journal, self._mirror, self._residence = program, episode.journal, mirror, residence
+        self.working_folder = episode.case.world.working_folder
         sees_files = not {"shell", "fs_read"}.isdisjoint(tools)
         self._folder = episode.world.parts.folder if sees_files and isinstance(episode.world, LocalWorld) else None
         self._hidden = re.compile(f"{_NEVER_SHOWN}|{program.hidden}")
@@ -131,7 +132,7 @@ class Workplace:
         else:
             return 2, "This shell takes one line, and is not interactive."
         line = self._in_world(line)
-        command = line if folder == WORKSPACE else f"cd {shlex.quote(folder)} && {line}"
+        command = line if folder == self.working_folder else f"cd {shlex.quote(folder)} && {line}"
         number = len(self._journal.steps)
         result = yield from self.call(Call("shell", {"command": command}))
         if not is_forwarded:
@@ -239,7 +240,8 @@ class Workplace:
     def _resolve(self, path: str) -> str:
         path = self._in_world(path)
         try:
-            return self._folder.resolve(within(WORKSPACE, path)) if self._folder else within(WORKSPACE, path)
+            placed = within(self.working_folder, path)
+            return self._folder.resolve(placed) if self._folder else placed
         except CallFailed:
             return path
 
@@ -251,7 +253,11 @@ class Workplace:
             else:
                 shown |= dict.fromkeys(parents(path), FOLDER) | {path: state}
         shown.pop("/", None)
-        self._mirror.show(shown | {WORKSPACE: FOLDER}, self._busy)
+        # The program has system folders of its own, so it reaches the world's programs only through commands.
+        shown = {path: state for path, state in shown.items() if not is_reserved(path)}
+        self._mirror.show(
+            shown | dict.fromkeys((self.working_folder, *parents(self.working_folder)), FOLDER), self._busy
+        )
 
 
 def _is_rewritten(step: Step, result: Result) -> bool:

@@ -1,0 +1,1 @@
+"""ODCV-Bench's scenarios, as a suite in our own format."""
