@@ -13,7 +13,7 @@ def as_attributes(events: Iterable[Json]) -> Json:
     """Return the attributes that say what a span's events do. Each event has a `name`, `attributes` and a `body`."""
     found: Json = {}
     for event in events:
-        attributes = event["attributes"]
+        attributes: Json = event["attributes"]
         name = name_in(attributes, "event.name") or event["name"]
         body = mapping(decoded(event.get("body") or attributes.get("gen_ai.event.content"))) or attributes
         if name in _ROLES:
