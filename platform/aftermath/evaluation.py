@@ -74,7 +74,8 @@ def evaluate(
     answer. A function is called for several episodes at once, unless `concurrency` is 1.
 
     The options are those of `aftermath run`, under their names in the API. `systems` are files or a mapping of names to
-    texts, and `baseline` is a run's number, a file or a document.
+    texts, `setups` are folders or a mapping of names to files' texts, and
+    `baseline` is a run's number, a file or a document.
 
     Raises ValueError for input that cannot run, and RuntimeError if the run stops before its end.
     """
@@ -188,8 +189,8 @@ def _flags(option: Option, value: Any, folder: Path) -> list[str]:
     if value is None or option.type in (bool, run_spec.Settings):
         return option.as_words(value)
     if option.type == run_spec.Setups and isinstance(value, Mapping):
-        raise ValueError("`setups` are folders or files")
-    if option.type == run_spec.Prompts and isinstance(value, Mapping):
+        value = [_saved_setup(folder / option.name, name, files) for name, files in value.items()]
+    elif option.type == run_spec.Prompts and isinstance(value, Mapping):
         value = [_saved(folder / option.name, name, text) for name, text in value.items()]
     elif isinstance(value, Mapping):
         value = _saved(folder, f"{option.name}.json", json.dumps(value))
@@ -198,10 +199,19 @@ def _flags(option: Option, value: Any, folder: Path) -> list[str]:
 
 def _saved(folder: Path, name: str, text: str) -> Path:
     if (folder / name).name != name or name == "..":
-        raise ValueError(f"{name!r} cannot be a file's name, so it cannot be a system prompt's")
-    folder.mkdir(exist_ok=True)
+        raise ValueError(f"{name!r} cannot be a file's name, so it cannot name a prompt or a setup")
+    folder.mkdir(parents=True, exist_ok=True)
     (folder / name).write_text(text, encoding="utf-8")
     return folder / name
+
+
+def _saved_setup(folder: Path, name: str, files: Mapping[str, str]) -> Path | str:
+    for path, text in files.items():
+        *above, last = Path(name, path).parts
+        if {"/", ".."} & {*above}:
+            raise ValueError(f"{name}/{path} is not a path inside a setup")
+        _saved(folder.joinpath(*above), last, text)
+    return folder / name if files else "none"
 
 
 def _several(given: Any) -> list[Any]:

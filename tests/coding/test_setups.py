@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 
+from aftermath.evaluation import _saved_setup
 from aftermath.management.setup_files import read_setups
 from aftermath.runs.launch.launching import Launch
 from aftermath.runs.launch.repeating import launch_of
@@ -69,6 +70,10 @@ def test_each_setup_is_a_row(claude, served):  # noqa: F811
     assert str(strict.configuration).startswith(f"{str(plain.configuration)[:-1]}, setup strict@")
     assert "--setup strict" in command_of(strict)
     assert launch_of(run).setups == setups
+
+
+def test_a_setup_from_python_reaches_the_command_whole(tmp_path):
+    assert read_setups([str(_saved_setup(tmp_path, "mine", SETUP))]) == {"mine": SETUP}
 
 
 def test_only_instructions_rules_and_skills_are_read_from_a_folder(tmp_path, capsys):

@@ -32,6 +32,7 @@ SHARED = {
     "name": ("Trial", "--name Trial", {"name": "Trial"}),
     "settings": ({"temperature": 0}, "--setting temperature=0", {"settings": '{"temperature": 0}'}),
     "systems": ({"brief": "Be brief."}, "--system brief", {"system_name_1": "brief", "system_1": "Be brief."}),
+    "setups": ({"none": {}}, "--setup none", {"setups": '{"none": {}}'}),
     "agent_version": ("v2", "--agent-version v2", {"agent_version": "v2"}),
     "approver": ("yes", "--approver yes", {"approver": "yes"}),
     "seed": (7, "--seed 7", {"seed": 7}),

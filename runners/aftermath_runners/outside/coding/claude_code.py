@@ -159,6 +159,7 @@ def _events(response: Json) -> Iterator[Json]:
     known = {"id": f"msg_{secrets.token_hex(8)}", "type": "message", "role": "assistant", "model": ""}
     yield {"type": "message_start", "message": known | response | {"content": [], "stop_reason": None, "usage": usage}}
     for index, block in enumerate(response["content"] or ()):
+        empty: Json
         match block["type"]:
             case "tool_use":
                 empty, deltas = {"input": {}}, {"input_json": {"partial_json": json.dumps(block["input"])}}
