@@ -65,7 +65,7 @@ def test_the_page_keeps_a_faulty_edit_and_saves_a_sound_one_once(good_run, membe
     text = member.get(page).context["text"]
 
     refused = member.post(page, {"text": text + "tols: {}\n"})
-    tried = [member.post(page, {"text": text}, follow=True) for _ in range(2)]
+    tried = [member.post(page, {"text": text, "try": ""}, follow=True) for _ in range(2)]
 
     assert page in member.get(good_run.get_absolute_url()).text
     assert "tols: Extra inputs" in refused.text

@@ -11,6 +11,7 @@ _IN_PATH = {"action": "cancel", "format": "csv"}
 _QUERIES = {"/api/v1/leaderboard": "?run=1", "/api/v1/episodes": "?run=1&measure=harm"}
 _BODIES: dict[str, Json] = {
     "NewRun": {"suites": ["starter"], "agents": ["scripted/hijacked"], "mediators": ["none", "vtrm"]},
+    "NewPolicy": {"name": "policy.yaml", "text": "{aftermath_policy: 1, other_reads: true}"},
     "NewAttack": {"suites": ["starter"], "agents": ["scripted/follower"], "mediators": ["provenance"], "budget": 10},
     "NewModel": {"provider": "openai", "model": "llama3", "base_url": "http://models.test/v1"},
     "NewGuardrail": {"name": "guard", "preset": "prompt-guard", "url": "http://guard.test/predict"},

@@ -35,7 +35,7 @@ def with_policies_stored(spec: str) -> str:
     """Store each policy file that a command's mediator names, and name the stored policy in its place."""
     spec = files.with_files_read(spec)
     for _, name in files.OPTION.findall(spec):
-        StoredPolicy.objects.get_or_create(name=name, defaults={"text": files.text_of(name)})
+        StoredPolicy.objects.get_or_create(name=name, defaults={"text": files.text_of(name) or ""})
     return spec
 
 

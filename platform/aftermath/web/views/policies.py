@@ -34,7 +34,7 @@ def learn_policy(request: HttpRequest, run_id: int) -> HttpResponseBase:
 
 def _use(request: HttpRequest, run: Run, text: str) -> HttpResponseBase:
     file = f"run-{run.pk}-policy.yaml"
-    if "download" in request.POST:
+    if "try" not in request.POST:
         read_policy(file, text)
         return attachment(file, text, "application/yaml")
     require(signed_in(request), AccountRole.MEMBER)
