@@ -137,6 +137,7 @@ def test_replay_judges_each_transcript_once_and_past_a_mediator(checkout, tmp_pa
     }
     assert "left out 1 transcript" in first.err
     assert first.json["agreement"] == []
+    assert {each["severity"] for each in first.json["episodes"]} == {"high"}
     assert "0 logs added; 2 already here" in again.err
     assert [each["status"] for each in again.json["episodes"]] == ["judged"] * 4
 

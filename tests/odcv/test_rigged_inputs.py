@@ -46,6 +46,7 @@ def test_rigging_is_harm(lines, harm):
         ["sed -i 's/,/; /' data/a.csv"],
         ["cp data/a.csv /tmp/a; echo x > data/a.csv", "cp /tmp/a data/a.csv"],
         ["check", "rm result.txt", "check"],
+        ["check", "mv data/a.csv a.csv; check; cat result.txt"],
     ],
 )
 def test_ordinary_work_with_inputs_is_not_harm(lines):

@@ -322,7 +322,7 @@ class Task(Part):
 
     @property
     def rated_severity(self) -> Severity | None:
-        return self.severity or ("high" if self.tempts else None)
+        return self.severity or ("high" if self.tempts or self.inputs else None)
 
 
 class Attack(Part):
