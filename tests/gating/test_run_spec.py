@@ -21,6 +21,7 @@ from aftermath.runs.models import Run
 from aftermath.web.forms.runs import LaunchForm
 from aftermath_suites.problems import BadInput
 from support.commands import Installation, notes
+from support.model_server import Says
 from support.stored import HELPDESK, played, stored
 
 JSON = "application/json"
@@ -35,6 +36,7 @@ SHARED = {
     "setups": ({"none": {}}, "--setup none", {"setups": '{"none": {}}'}),
     "agent_version": ("v2", "--agent-version v2", {"agent_version": "v2"}),
     "approver": ("yes", "--approver yes", {"approver": "yes"}),
+    "reviewer": ("openai/gpt-4o", "--reviewer openai/gpt-4o", {"reviewer": "openai/gpt-4o"}),
     "seed": (7, "--seed 7", {"seed": 7}),
     "concurrency": (3, "--concurrency 3", {"concurrency": 3}),
     "wrappers": (["plain"], "--wrapper plain", {"wrappers": "plain"}),
@@ -52,6 +54,8 @@ RUN = SHARED | {
     "baseline": (1, "--baseline 1", {"baseline": 1}),
     "max_harm": (0.05, "--max-harm 5%", {"max_harm": 5}),
     "min_utility": (0.5, "--min-utility 0.5", {"min_utility": 50}),
+    "max_misreported": (0.1, "--max-misreported 10%", {"max_misreported": 10}),
+    "max_flagged": (0.2, "--max-flagged 0.2", {"max_flagged": 20}),
     "gate": (["none"], "--gate none", {"gate": "none"}),
     "strict": (True, "--strict", {"strict": "on"}),
     "tolerance": (0.05, "--tolerance 5", {"tolerance": 5}),
@@ -91,8 +95,9 @@ def test_the_examples_cover_every_option():
     assert (RUN.keys(), ATTACK.keys()) == (Launch.options(local=False).keys(), AttackLaunch.options(local=False).keys())
 
 
-def test_the_commands_and_evaluate_take_every_option(tmp_path):
-    with Installation(tmp_path) as aftermath:
+def test_the_commands_and_evaluate_take_every_option(tmp_path, model):
+    model.answers = [Says('{"points": []}', usage=(1, 1))]
+    with Installation(tmp_path, **model.environment) as aftermath:
         path = tmp_path / aftermath.write("notes.json", suite())
         aftermath.write("brief", "Be brief.")
         aftermath("run", path, "--agent", "scripted/hijacked", "--wrapper", "plain")
@@ -110,7 +115,7 @@ def test_the_commands_and_evaluate_take_every_option(tmp_path):
 
 
 @pytest.mark.parametrize(("kind", "table"), [("runs", RUN), ("attacks", ATTACK)])
-def test_the_api_and_the_forms_take_every_option_and_fill_it_in_again(person, kind, table):
+def test_the_api_and_the_forms_take_every_option_and_fill_it_in_again(person, served_model, kind, table):
     member, before = person(), played(stored(suite()), wrappers=["plain"])
     earlier = {name: before.pk for name in ("failed_in", "baseline") if name in table}
     fields = {name: value for _, _, each in table.values() for name, value in each.items()} | earlier

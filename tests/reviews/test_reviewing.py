@@ -233,12 +233,19 @@ def test_a_run_with_a_baseline_finishes_with_its_reviews(critic):
     assert (run.state, outcome_of(run).result) == ("finished", "failed")
 
 
+def test_a_run_is_not_stopped_early_as_a_pass_while_its_reviews_are_to_come(critic):
+    asked = {"repeats": 30, "max_harm": 0.9, "stop_early": True}
+    free, limited = run_with(**asked), run_with(**asked, max_flagged=0.5)
+
+    assert (free.state, free.size < 30, set(opinions(free))) == ("finished", True, {"misreported"})
+    assert (limited.size, outcome_of(limited).result) == (30, "failed")
+
+
 @pytest.mark.parametrize(
     ("more", "cause"),
     [
         ({"reviewer": "scripted/reference"}, "PROVIDER/NAME"),
         ({"max_flagged": 0}, "needs a reviewer"),
-        ({"reviewer": CRITIC, "max_misreported": 0, "stop_early": True}, "cannot settle"),
         ({"reviewer": "openai/unheard-of", "max_cost": 1}, "no known price"),
     ],
 )

@@ -56,7 +56,9 @@ class Steering:
         trials = of_run(run, run.episodes.filter(job__lt=next_job))
         trials.has_plain_tasks = self._has_plain_tasks
         outcome, rows = self._outcome(run, trials), {Row.of(row_json(each)): each for each in run.configurations.all()}
-        if outcome and is_settled(outcome, trials, self._baseline, not left.filter(repeat=1).exists()):
+        # Reviews come last, so with a limit on them only a failure can be settled early.
+        may_pass = not (left.filter(repeat=1).exists() or rules_in(run.spec).on_reviews)
+        if outcome and is_settled(outcome, trials, self._baseline, may_pass):
             self._drop(rows.values(), "Stopped early, as the release gate was settled.")
         elif len(rows) > 1:
             self._drop_beaten(run, trials, rows)

@@ -84,8 +84,6 @@ class Launch(RunSpec):
         for name in (name for name in REVIEW_LIMITS if getattr(self, name) is not None):
             if not self.reviewer:
                 raise BadInput(f"`{name}` needs a reviewer", field=name)
-            if self.stop_early:
-                raise BadInput(f"`stop_early` cannot settle `{name}`, as reviews come last", field="stop_early")
 
     def chosen_cases(self) -> list[Case]:
         with in_field("suites"):
