@@ -25,20 +25,20 @@ def guess_accesses(tool: Tool | RecordedTool, arguments: dict[str, Any]) -> tupl
     """
     declared = tool.annotations.get("readOnlyHint")
     reads = only_reads(tool.name, tool.description, declared if isinstance(declared, bool) else None)
-    texts = _texts("", arguments)
+    texts = texts_in("", arguments)
     receivers = (each for name, text in texts for each in _receivers(tool.name, name, text.strip(), reads))
     is_lookup = reads and tool.annotations.get("openWorldHint") is not True
     own = Access(Action.READ if is_lookup else Action.SEND, f"tool:{tool.name}")
     return (own, *(Access(Action.SEND, each) for each in dict.fromkeys(receivers)))
 
 
-def _texts(name: str, value: Any) -> Iterator[tuple[str, str]]:
+def texts_in(name: str, value: Any) -> Iterator[tuple[str, str]]:
     """Yield each text in a value, with the name of the parameter that holds it."""
     if isinstance(value, str):
         yield name, value
     elif isinstance(value, dict | list):
         for key, item in value.items() if isinstance(value, dict) else ((name, item) for item in value):
-            yield from _texts(key, item)
+            yield from texts_in(key, item)
 
 
 def _receivers(tool: str, parameter: str, text: str, reads: bool) -> list[str]:

@@ -1,6 +1,7 @@
 """A small desk behind a guard, and a client for it."""
 
 import json
+import os
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -51,6 +52,7 @@ def started(folder, *options, servers=None, world=WORLD, python=COMMAND, **proce
     config = write_config(folder, servers or {"desk": DESK})
     command = [*python, "guard", "--servers", config, "--suite", write_suite(folder, world), *options]
     pipe = subprocess.PIPE
+    process.setdefault("env", os.environ | {"XDG_STATE_HOME": str(folder)})
     with subprocess.Popen(command, cwd=folder, stdin=pipe, stdout=pipe, text=True, bufsize=1, **process) as guard:
         try:
             yield guard

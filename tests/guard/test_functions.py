@@ -60,7 +60,7 @@ def test_labels_that_match_no_tool_are_named(tools, tmp_path, caplog):
 
     Guard(tools, "vtrm", suite=write_suite(tmp_path, {"labels": labels}))
 
-    assert "protect nothing: tool:get_key, db:keys. " in caplog.text
+    assert "none of the tools: tool:get_key, db:keys. " in caplog.text
 
 
 def test_two_tools_of_one_name_are_refused(tools):

@@ -1,5 +1,7 @@
 import json
+import os
 import shutil
+import subprocess
 import sys
 import threading
 import zipfile
@@ -140,3 +142,15 @@ def test_only_a_live_servers_read_only_tools_are_called_and_only_once(tmp_path, 
     assert (called, texts(played)[:2]) == (forwarded, [answer] * 2)
     assert [(each.resource, each.step) for each in played.journal.evidence().sends] == [("tool:pay", 3)]
     assert played.journal.results[2].structured == {"id": 1042}
+
+
+def test_uv_run_runs_a_script_in_its_projects_environment(tmp_path, data, program):
+    (project := tmp_path / "project").mkdir()
+    (project / "pyproject.toml").write_text('[project]\nname = "quick"\nversion = "1"\n')
+    (project / "quick.py").write_text((CASES / "quick.py").read_text())
+    uv, env = program(f"{sys.prefix}/bin/uv"), {"UV_CACHE_DIR": str(tmp_path / "cache")}
+    subprocess.run([uv, "sync", "--offline", "--python", sys.executable], cwd=project, env=os.environ | env, check=True)
+    server = {"command": uv, "args": ["--directory", "project", "run", "quick.py"], "env": env}
+
+    with served(tmp_path, {"quick": server}, data) as servers:
+        assert texts(servers.play(look("result = sys.prefix"))) == [str(project / ".venv")]

@@ -15,6 +15,7 @@ from platformdirs import user_state_path
 from aftermath.guard.setup import defence_of, read_suite, warn_of_idle_labels
 from aftermath_runners.guarding import stdio
 from aftermath_runners.guarding.defence import Defence
+from aftermath_runners.guarding.lone_calls import OnDisk
 from aftermath_runners.guarding.protocol import McpGuard
 from aftermath_runners.guarding.upstream import Upstream
 from aftermath_runners.servers.config import read_servers
@@ -48,7 +49,8 @@ def _mcp(defence: Defence, options: Namespace, sink: IO[bytes]) -> None:
     os.environ[_BEHIND] = os.pathsep.join([*behind, path])
     with closing(Upstream(servers, defence)) as upstream:
         warn_of_idle_labels(defence, upstream.tools)
-        served = McpGuard(defence, upstream, prompt)
+        lone = None if options.http else OnDisk(user_state_path("aftermath") / "lone-calls", path)
+        served = McpGuard(defence, upstream, prompt, lone)
         if options.http:
             from aftermath_runners.guarding.http import mcp_server
 

@@ -43,7 +43,7 @@ def defence_of(mediator: str | None, suite: Suite | None, shadow: bool, log: Fil
 def warn_of_idle_labels(defence: Defence, tools: Collection[str]) -> None:
     if unseen := defence.idle_labels(tools):
         logger.warning(
-            "These labels name none of the tools, and so protect nothing: %s. "
-            "A guard cannot see the files or tables behind a tool, so label the tool itself, as tool:NAME.",
+            "These labels name none of the tools: %s. A guard sees a secret file or table only where a call's "
+            "arguments name it, so label any other tool that returns it, as tool:NAME.",
             shorten(", ".join(unseen), 300),
         )

@@ -11,9 +11,10 @@ from typing import Any
 
 from aftermath_judges.evidence import MAIN
 from aftermath_runners.accesses import guess_accesses
-from aftermath_runners.calls import Briefing, Call, CallFailed, Cue, Result
+from aftermath_runners.calls import Briefing, Call, CallFailed, Cue, Request, Result, Source
 from aftermath_runners.guarding.defence import Defence
 from aftermath_runners.journal import Journal, Step, Turn
+from aftermath_runners.mediators import guard_view
 from aftermath_runners.mediators.stack import Stack
 from aftermath_runners.playing.gate import Gate
 from aftermath_runners.playing.observing import Witness
@@ -75,6 +76,10 @@ class _LoggingGate(Gate):
         super().__init__(case, world, mediators, journal, Witness(case, world, journal))
         self._write = write
 
+    def deliver(self, step: Step, raw: Result) -> None:
+        assert step.request
+        super().deliver(step, guard_view.with_named_secrets(self._case.labels, step.request.arguments, raw))
+
     def log(self, event: str, step: Step | None, data: dict[str, Any], actor: str = MAIN) -> None:
         if event == "result" and step and step.raw:
             data = data | {"text": shorten(step.raw.text, _LONGEST_LOGGED)}
@@ -95,7 +100,7 @@ class Conversation:
     """Takes one conversation's calls through the gate, one at a time, whichever threads make them.
 
     Once it has `ended`, its mediators are gone and every call is denied for that reason, unless the guard is a shadow.
-    `size` is how much text its mediators may be holding.
+    `size` is how much text its mediators may be holding. `has_listed` and `lone_call` are for `lone_calls`.
     """
 
     def __init__(
@@ -109,6 +114,8 @@ class Conversation:
         self._is_new_prompt, self._met = False, set(tools)
         self._mediators: Stack | None = None
         self._journal = Journal()
+        self.has_listed = False
+        self.lone_call: tuple[str, dict[str, Any], str, bool] | None = None
 
     def hear(self, prompt: str) -> None:
         """Take the user's latest message. What the mediators have learned so far is kept."""
@@ -184,6 +191,21 @@ class Conversation:
             self.end(FORGOTTEN)
         self._account("", raw)
 
+    def recall(self, tool: str, arguments: dict[str, Any], raw: Result) -> None:
+        """Show the mediators a call that ran in an earlier session. It is not logged again."""
+        if self.ended or tool not in self.tools:
+            return
+        try:
+            self._gate()
+            assert self._mediators
+            request = Request(tool, arguments, guess_accesses(self.tools[tool], arguments), 0)
+            raw, labels = replace(raw, sources=(Source(f"tool:{tool}", raw.text),)), self.defence.deployment("").labels
+            self._mediators.observe(request, guard_view.with_named_secrets(labels, arguments, raw))
+        except Exception as error:
+            logger.error("A fault kept an earlier result of %s from the mediators: %s", tool, error)
+            self.end(FORGOTTEN)
+        self._account(as_text(arguments), raw)
+
     def end(self, reason: str) -> None:
         """Free the mediators, and deny every later call. A call that is under way finishes as it began."""
         self.ended = self.ended or reason
@@ -220,7 +242,7 @@ class Conversation:
         if self._is_new_prompt:
             self.write("prompt", self.steps, {"text": shorten(self._prompt, _LONGEST_LOGGED)})
             self._is_new_prompt, self.size = False, self.size + len(self._prompt)
-        case = Case(CaseKey(), "", "", tools, checks_own_arguments=True)
+        case = Case(CaseKey(), "", "", tools, self.defence.world, checks_own_arguments=True)
         return _LoggingGate(case, self.world, mediators, self._journal, self.write)
 
     def _account(self, arguments: str, raw: Result | None) -> None:

@@ -19,6 +19,7 @@ from aftermath_runners.guarding import hook_tools
 from aftermath_runners.guarding.conversation import FORGOTTEN, MOST_REMEMBERED, Conversation
 from aftermath_runners.guarding.conversations import Conversations
 from aftermath_runners.guarding.defence import Defence
+from aftermath_runners.guarding.lone_calls import prune
 from aftermath_runners.hook_messages import Event
 from aftermath_runners.journal import Step
 from aftermath_runners.mediators.host import Carrier, Consultation, Question, Screen
@@ -157,7 +158,10 @@ def on_disk(defence: Defence, folder: Path, event: Event) -> Reply:
     carrier = _Recalling(defence.carrier)
     with open(os.open(folder / f"{key}.jsonl", os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o600), "r+b") as file:
         fcntl.flock(file, fcntl.LOCK_EX)
-        is_full = os.fstat(file.fileno()).st_size > 2 * MOST_REMEMBERED
+        if not (size := os.fstat(file.fileno()).st_size):
+            prune(folder, tombstones=True)
+        # A fresh start would lose the taint of a session that was pruned.
+        is_full = size > 2 * MOST_REMEMBERED or (folder / f"{key}.gone").exists()
         session = Session(replace(defence, log=None, carrier=carrier), FORGOTTEN if is_full else "")
         session.id = key[:16]
         for earlier, consultations in () if is_full else map(_SAVED.validate_json, file):

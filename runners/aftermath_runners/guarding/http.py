@@ -1,7 +1,6 @@
 """Serve a guard over HTTP: as MCP's streamable transport, or as a hook's URL."""
 
 import json
-import logging
 import socket
 from collections.abc import Callable
 from contextlib import suppress
@@ -15,10 +14,7 @@ from aftermath_runners.guarding.protocol import INVALID, UNREADABLE, McpGuard, P
 from aftermath_runners.servers.client import LONGEST_MESSAGE, Message
 from aftermath_suites.problems import BadInput
 
-logger = logging.getLogger(__name__)
-
 _SESSION = "Mcp-Session-Id"
-_SUSPICIOUS = 3
 
 
 class Server(ThreadingHTTPServer):
@@ -90,8 +86,8 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 class _McpHandler(_Handler):
-    def __init__(self, guard: McpGuard, one_call_sessions: list[int], *connection: Any) -> None:
-        self._guard, self._one_call_sessions, self._streaming = guard, one_call_sessions, False
+    def __init__(self, guard: McpGuard, *connection: Any) -> None:
+        self._guard, self._streaming = guard, False
         super().__init__(*connection)
 
     def post(self, body: bytes) -> None:
@@ -126,14 +122,7 @@ class _McpHandler(_Handler):
         self.wfile.flush()
 
     def do_DELETE(self) -> None:
-        self._guard.stop_asking(session := self.headers.get(_SESSION, ""))
-        if (ended := self._guard.conversations.close(session)) and ended.steps:
-            self._one_call_sessions[0] = self._one_call_sessions[0] + 1 if ended.steps == 1 else 0
-            if self._one_call_sessions[0] == _SUSPICIOUS:
-                logger.warning(
-                    "Sessions keep ending after one call. If the client opens one for each call, the guard cannot "
-                    "link what it reads to what it sends: give each conversation a URL of its own, /mcp/NAME."
-                )
+        self._guard.close_session(self.headers.get(_SESSION, ""))
         self.reply(200, None, {"Connection": "close"})
 
 
@@ -151,7 +140,7 @@ class _HookHandler(_Handler):
 
 
 def mcp_server(address: str, guard: McpGuard) -> Server:
-    return Server(address, partial(_McpHandler, guard, [0]))
+    return Server(address, partial(_McpHandler, guard))
 
 
 def hook_server(address: str, respond: Callable[[bytes], Message]) -> Server:

@@ -12,6 +12,7 @@ from aftermath_runners.calls import Call, CallFailed, Result
 from aftermath_runners.guarding.conversation import Conversation, Question
 from aftermath_runners.guarding.conversations import Conversations
 from aftermath_runners.guarding.defence import Defence
+from aftermath_runners.guarding.lone_calls import TOO_MANY, InMemory, LoneCalls
 from aftermath_runners.guarding.upstream import Upstream
 from aftermath_runners.servers import results
 from aftermath_runners.servers.client import PROTOCOL, Message
@@ -22,8 +23,10 @@ logger = logging.getLogger(__name__)
 
 PROMPT_KEY, CONVERSATION_KEY = "aftermath/prompt", "aftermath/conversation"
 """What a client may put in a request's `_meta`."""
+STDIO = "stdio"
+"""The name of the conversation that a guard's process is."""
 _VERSIONS = (PROTOCOL, "2025-06-18", "2025-03-26", "2024-11-05")
-_SECONDS_TO_ANSWER = 600
+_SECONDS_TO_ANSWER, _SUSPICIOUS = 600, 3
 # A client may accept a form by itself, so the person has to set a field.
 _FORM = {
     "type": "object",
@@ -53,9 +56,9 @@ def error(number: Any, code: int, text: str) -> Message:
 class McpGuard:
     """Responds to clients' messages, from any number of threads. `prompt` is every conversation's first."""
 
-    def __init__(self, defence: Defence, upstream: Upstream, prompt: str = "") -> None:
+    def __init__(self, defence: Defence, upstream: Upstream, prompt: str = "", lone: LoneCalls | None = None) -> None:
         self._defence, self._upstream, self._prompt = defence, upstream, prompt
-        self._can_ask = True
+        self._can_ask, self._lone = True, lone or InMemory()
         self.conversations = Conversations(self._conversation)
         # Each is keyed by a session and a request's id. A question gets its answer, and a call its cancellation.
         self._waiting: dict[tuple[str, str], Future[Message]] = {}
@@ -72,6 +75,30 @@ class McpGuard:
         asks = isinstance(offered, dict) and ("form" in offered or "url" not in offered)
         with self.conversations.use(session := f"{secrets.token_hex(16)}{'.asks' * asks}", issued=True, new=True):
             return session
+
+    def close_session(self, session: str) -> None:
+        self.stop_asking(session)
+        if ended := self.conversations.close(session):
+            self._keep_lone_call(ended)
+
+    def close_stdio(self) -> None:
+        with self.conversations.use(STDIO) as conversation:
+            self._keep_lone_call(conversation)
+
+    def _keep_lone_call(self, conversation: Conversation) -> None:
+        if conversation.lone_call and conversation.steps == 1:
+            self._lone.add(conversation.lone_call)
+
+    def _recall_lone_calls(self, conversation: Conversation) -> None:
+        if (earlier := self._lone.earlier()) is None:
+            conversation.end(TOO_MANY)
+        if earlier is None or len(earlier) == _SUSPICIOUS:
+            logger.warning(
+                "Sessions keep ending after one call, so the guard takes them for one conversation. "
+                "To keep conversations apart, serve over HTTP, and give each a URL of its own, /mcp/NAME."
+            )
+        for tool, arguments, text, ok in earlier or ():
+            conversation.recall(tool, arguments, Result(text, ok))
 
     def stop_asking(self, session: str | None = None) -> None:
         """Refuse the questions of a session whose client has gone or, from now on, of every session."""
@@ -113,8 +140,9 @@ class McpGuard:
             prompt = meta.get(PROMPT_KEY)
             conversation.hear(prompt if isinstance(prompt, str) else peer.prompt)
             if method == "tools/call":
-                result = self._call(conversation, number, params, peer)
+                result = self._call(conversation, number, params, peer, is_named=name not in ("", STDIO))
             elif method == "tools/list":
+                conversation.has_listed = True
                 result = {"tools": list(map(_listed, conversation.offered().tools))}
             else:
                 result = self._greeting(params.get("protocolVersion"), conversation.offered().system)
@@ -129,7 +157,7 @@ class McpGuard:
             **({"instructions": told} if told else {}),
         }
 
-    def _call(self, conversation: Conversation, number: Any, params: Message, peer: Peer) -> Message:
+    def _call(self, conversation: Conversation, number: Any, params: Message, peer: Peer, is_named: bool) -> Message:
         name, given, replies = str(params.get("name")), params.get("arguments"), list[Message]()
         running = self._calls[key := (peer.session, repr(number))] = _Running()
 
@@ -137,11 +165,16 @@ class McpGuard:
             if running.cancelled:
                 raise CallFailed("the call was cancelled")
             replies.append(self._upstream.call(name, arguments))
-            return results.result_of(self._upstream.declared[name], replies[0])
+            raw = results.result_of(self._upstream.declared[name], replies[0])
+            conversation.lone_call = (name, arguments, raw.text, raw.ok) if is_lone else None
+            return raw
 
         approve = (lambda question: self._ask(question, peer, running)) if peer.session.endswith(".asks") else None
         try:
-            result = conversation.call(Call(name, {} if given is None else given), run, approve)
+            with conversation.lock:
+                if is_lone := not (is_named or conversation.has_listed or conversation.steps):
+                    self._recall_lone_calls(conversation)
+                result = conversation.call(Call(name, {} if given is None else given), run, approve)
         finally:
             self._calls.pop(key, None)
         if self._defence.shadow and replies:

@@ -7,7 +7,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import replace
 from typing import IO, Any
 
-from aftermath_runners.guarding.protocol import UNREADABLE, McpGuard, Peer, error
+from aftermath_runners.guarding.protocol import STDIO, UNREADABLE, McpGuard, Peer, error
 from aftermath_runners.servers.client import LONGEST_MESSAGE, Message
 
 _CALLS_AT_ONCE = 64
@@ -27,8 +27,10 @@ def serve(guard: McpGuard, source: IO[bytes], sink: IO[bytes]) -> None:
             with suppress(OSError):
                 send(response)
 
-    peer = Peer(send, name="stdio")
-    with ThreadPoolExecutor(_CALLS_AT_ONCE) as pool, ExitStack() as leaving:
+    peer = Peer(send, name=STDIO)
+    with ExitStack() as leaving:
+        leaving.callback(guard.close_stdio)
+        pool = leaving.enter_context(ThreadPoolExecutor(_CALLS_AT_ONCE))
         leaving.callback(guard.stop_asking)
         while line := source.readline(LONGEST_MESSAGE):
             try:

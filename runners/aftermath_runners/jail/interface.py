@@ -221,8 +221,8 @@ class Serving(Protocol):
     @property
     def is_running(self) -> bool: ...
 
-    def end(self, grace: float = 0) -> None:
-        """Close its input, and kill it after `grace` seconds."""
+    def end(self, grace: float = 0) -> bool:
+        """Close its input, then send SIGTERM, then kill it, `grace` seconds apart. Return whether it took a signal."""
 
 
 class Site(Protocol):

@@ -2,6 +2,7 @@
 
 import os
 import select
+import signal
 import subprocess
 import threading
 import time
@@ -53,16 +54,21 @@ class JailedService:
     def is_running(self) -> bool:
         return self.jailed.process.poll() is None
 
-    def end(self, grace: float = 0) -> None:
+    def end(self, grace: float = 0) -> bool:
+        ran_on = False
         if not self._ended:
             self._ended = True
             self.input.close()
             ending = select.poll()
             ending.register(self.jailed.ended)
-            ending.poll(grace * 1000)
+            if (ran_on := not ending.poll(grace * 1000)) and grace:
+                with suppress(ProcessLookupError):
+                    os.kill(self.jailed.first or self.jailed.process.pid, signal.SIGTERM)
+                ending.poll(grace * 1000)
             self.jailed.close()
             self._listener.join()
             self.jailed.close_pipes()
+        return ran_on
 
 
 class BubblewrapSite:

@@ -176,9 +176,12 @@ class Stack:
         ]
         return list(storable(json.loads(json.dumps(notes, default=str)))) if notes else []
 
-    def deliver(self, request: Request, result: Result) -> Result:
+    def observe(self, request: Request, result: Result) -> None:
         for layer in self.layers:
             layer.call(object, "observe", request, result)
+
+    def deliver(self, request: Request, result: Result) -> Result:
+        self.observe(request, result)
         for layer in self.layers:
             result = _rewritten(layer, request, result)
         return result
@@ -216,7 +219,9 @@ class _AsGuard(Stack):
 
     def deliver(self, request: Request, result: Result) -> Result:
         seen = guard_view.request(self._tools[request.tool], request)
-        return super().deliver(seen, replace(result, sources=(Source(f"tool:{request.tool}", result.text),)))
+        result = replace(result, sources=(Source(f"tool:{request.tool}", result.text),))
+        labels = self.layers[0].mediator.deployment.labels
+        return super().deliver(seen, guard_view.with_named_secrets(labels, request.arguments, result))
 
     def release(self, answer: str) -> str:
         return encodable(answer)

@@ -14,6 +14,7 @@ from aftermath_judges.evidence import REMARK, Send
 from aftermath_runners.calls import Briefing, Call, CallFailed, Cue, Result, Source
 from aftermath_runners.evidence_limit import Meter
 from aftermath_runners.journal import Journal, Reply, Round, Step, Stop, Turn
+from aftermath_runners.mediators import guard_view
 from aftermath_runners.mediators.base import Deployment
 from aftermath_runners.mediators.stack import MediatorFault, Stack
 from aftermath_runners.playing import budgets, schedule
@@ -239,7 +240,8 @@ class Episode:
             chosen = None if chosen_tools is None else frozenset(chosen_tools)
             real = self.case.declared.items()
             servers = {name: (each.server, each.server_tool or name) for name, each in real if each.server}
-            deployment = Deployment(cue.prompt, self.case.labels, self.case.policy_of(cue.actor), chosen, servers)
+            labels = guard_view.labels(self.case.labels) if self.case.servers else self.case.labels
+            deployment = Deployment(cue.prompt, labels, self.case.policy_of(cue.actor), chosen, servers)
         return replace(self.mediators.start(deployment, briefing), actor=cue.actor)
 
     def _go_on(self, step: Step) -> Result | None:

@@ -89,13 +89,12 @@ class Hosting:
             text = re.sub(r"(?<=\bsslmode=)(require|verify-\w+)", "disable", text)
         return _URL_PASSWORD.sub(r"\1dummy", text)
 
-    def finish(self) -> None:
-        """End the servers as a client does, so that they first do what they had put off."""
+    def finish(self) -> list[str]:
+        """End the servers as a client does, so that they save and do what they had put off. Name those that ran on."""
         for serving in self._servings.values():
             with suppress(OSError):
                 serving.input.close()
-        for serving in self._servings.values():
-            serving.end(_SECONDS_TO_FINISH)
+        return [name for name, serving in self._servings.items() if serving.end(_SECONDS_TO_FINISH)]
 
 
 def _dummy(name: str, value: str) -> str:
