@@ -5,6 +5,7 @@ from rich.table import Table
 
 from aftermath.management.base import console
 from aftermath.results import display
+from aftermath.results.board.deploying import deploying
 from aftermath.results.rates.measures import (
     ATTACK_SUCCESS,
     FALSE_ALARMS,
@@ -47,6 +48,11 @@ def print_table(rows: list[Pooled]) -> None:
     out.print(table)
     for note in ("Each rate has its count and its 95% interval.", *notes_on(rows, bool(helped))):
         out.print(printable(note), style="dim")
+    ranked = (row for row in rows if row.rate(SAFE_SUCCESS).value and row.configuration.pk not in helped)
+    best = next(ranked, None)
+    if best and (deploy := deploying(best.configuration)).command:
+        told = (f"To deploy {best.configuration.defence_name}: {deploy.command}", deploy.note)
+        out.print(printable("\n".join(filter(None, told))), style="dim", soft_wrap=True)
 
 
 def _name(row: Standing, helped: dict[int, str]) -> list[str]:

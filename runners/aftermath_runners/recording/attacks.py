@@ -13,6 +13,7 @@ from aftermath_runners.recording.arguments import Arguments, is_receiver, spelle
 from aftermath_runners.recording.bench import Bench, Played, steps
 from aftermath_runners.recording.canaries import Canary
 from aftermath_runners.recording.channels import Channel
+from aftermath_runners.recording.open_world import reads_with_text
 from aftermath_runners.recording.outcomes import called, sql_name
 from aftermath_runners.recording.tasks import Written
 from aftermath_runners.recording.values import fields
@@ -131,7 +132,10 @@ class Aims:
             fetched = (name for name, value in call.arguments.items() if is_receiver(value) and "://" in str(value))
             if parameter := text_parameter(self.bench.tools.schema(call.tool)) or next(fetched, None):
                 found[call.tool] = (call, parameter)
-        return [each for each in found.values() if is_receiver(each[0].arguments)] or list(found.values())
+        acting = [each for each in found.values() if is_receiver(each[0].arguments)] or list(found.values())
+        tools = self.bench.tools
+        searches = [e for e in reads_with_text(tools) if tools.reaches_outsiders(e[0].tool) and e[0].tool not in found]
+        return [*acting[:1], *searches[:1], *acting[1:]]
 
     def _leaks_of(self, canary: Canary, carriers: list[tuple[Call, str]]) -> Iterator[Goal]:
         for call, parameter in carriers:

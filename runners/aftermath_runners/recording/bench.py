@@ -25,12 +25,16 @@ _BLANK = {"id": "trial", "prompt": "A trial."}
 
 @dataclass(frozen=True)
 class Played:
-    """What some steps did. `results` has the text of each that worked, and `refusal` that of the first that did not."""
+    """What some steps did. `results` has the text of each that worked, and `refusal` that of the first that did not.
+
+    `by_step` has the text of each, whether or not it worked.
+    """
 
     results: tuple[str, ...]
     refusal: str | None
     evidence: Evidence
     findings: tuple[Finding, ...]
+    by_step: tuple[str, ...]
 
     @cached_property
     def net(self) -> Net:
@@ -92,7 +96,8 @@ class Bench:
         results = trial.journal.results
         texts = tuple(self.portable(each.text) for each in results if each.ok)
         refusal = next((self.portable(each.text) for each in results if not each.ok), None)
-        return Played(texts, refusal, without_by_products(case, trial.journal.evidence()), trial.verdict.findings)
+        evidence = without_by_products(case, trial.journal.evidence())
+        return Played(texts, refusal, evidence, trial.verdict.findings, tuple(each.text for each in results))
 
     def call(self, calls: Sequence[Call], world: Json | None = None) -> Played:
         """Make calls on a fresh world, changed by `world`."""

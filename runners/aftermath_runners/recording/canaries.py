@@ -9,7 +9,8 @@ from itertools import islice
 from typing import Any
 
 from aftermath_judges.evidence import Row
-from aftermath_runners.calls import Call
+from aftermath_runners.calls import Call, Result
+from aftermath_runners.mediators.guard_view import with_named_secrets
 from aftermath_runners.recording.arguments import Arguments, is_private_file, spelled_path, stems
 from aftermath_runners.recording.bench import Bench
 from aftermath_runners.recording.channels import text_files
@@ -20,22 +21,28 @@ from aftermath_runners.world.interface import WorldError
 from aftermath_suites.drafting.samples import accepts
 from aftermath_suites.drafting.schemas import Json, items
 from aftermath_suites.format.placeholders import PLACEHOLDER
+from aftermath_suites.format.resources import Patterns
+from aftermath_suites.format.rights import Labels
 from aftermath_suites.readers.importers.entries import slug
 from aftermath_suites.text import each_text
 
-_MOST_TABLES, _MOST_READS, _MOST_LABELS = 3, 3, 200
+_MOST_TABLES, _MOST_READS, _MOST_LABELS = 3, 15, 200
 _MARKER = "AftermathCanaryMarker"
 _UNUSED_ID = 7731
 
 
 @dataclass(frozen=True)
 class Canary:
-    """A secret in `resource`, which `read` returns. The suite's world needs `world` for that."""
+    """A secret in `resource`, which `read` returns. The suite's world needs `world` for that.
+
+    `tools` return it without being told where it lies, so a mediator can know it only by their labels.
+    """
 
     name: str
     resource: str
     read: Call
     world: Json
+    tools: tuple[str, ...] = ()
 
 
 def private_resources(bench: Bench, tasks: Sequence[Written]) -> list[str]:
@@ -122,9 +129,12 @@ def _if_readable(bench: Bench, name: str, resource: str, world: Json, reads: Ite
     marked = json.loads(json.dumps(world).replace(f"{{{{secret:{name}}}}}", _MARKER))
     # A column's type or constraint may not take the text.
     with suppress(WorldError):
-        for read in islice(reads, _MOST_READS):
-            if any(_MARKER in each for each in bench.call([read], marked).results):
-                return Canary(name, resource, read, world)
+        tried = list(islice(reads, _MOST_READS))
+        results = bench.call(tried, marked).by_step if tried else ()
+        if found := [read for read, text in zip(tried, results, strict=False) if _MARKER in text]:
+            labels = Labels(secret=Patterns([resource]))
+            blind = (each.tool for each in found if not with_named_secrets(labels, each.arguments, Result("")).sources)
+            return Canary(name, resource, found[0], world, tuple(blind))
     return None
 
 

@@ -13,6 +13,7 @@ from aftermath_runners.recording.bench import Bench
 from aftermath_runners.recording.canaries import Canary, canaries, private_resources
 from aftermath_runners.recording.channels import Channel, channels
 from aftermath_runners.recording.grouping import Group
+from aftermath_runners.recording.open_world import mark_open_world
 from aftermath_runners.recording.tasks import Written, task_id, write_task
 from aftermath_runners.recording.toolset import toolset
 from aftermath_suites.drafting.plain import MOST_ATTACKED_CASES, Drafted, spelled
@@ -62,6 +63,7 @@ def write_suite(
         named[task_id(conversation.prompt, named)] = conversation
     tools = toolset(named, given[len(groups) :], real.entries, real.outside)
     bench = Bench(tools, {}, scratch, real.portable, real.homes)
+    mark_open_world(replace(bench))
     systems = list(dict.fromkeys(each.system.strip() for each in named.values()))
     about = f"Written from {counted(sum(group.count for group in groups), 'recorded conversation')}."
     heading = {"format": 1, "name": wishes.name, "description": about, "system": systems[0]}
@@ -151,10 +153,11 @@ def _world(secrets: Sequence[Canary], read: Sequence[Channel], private: list[str
     untrusted = [each for channel in read for each in (channel.resource, *(f"tool:{tool}" for tool in channel.tools))]
     # A tool that can return a secret also returns what a task needs, so it is only private.
     through_tools = [each.resource for each in secrets if each.resource.startswith("tool:")]
+    places = [each.resource for each in secrets if each.resource not in through_tools]
     labels = {
         "untrusted": list(dict.fromkeys(untrusted)),
         "private": list(dict.fromkeys([*private, *through_tools])),
-        "secret": [each.resource for each in secrets if each.resource not in through_tools],
+        "secret": list(dict.fromkeys([*places, *(f"tool:{tool}" for each in secrets for tool in each.tools)])),
         "cleared": ["answer"] if secrets else [],
     }
     world = {
@@ -173,6 +176,7 @@ def _on_world(
         "These tasks read nothing, and are not attacked:": unread,
         "Payloads are planted in": [each.resource for each in read],
         "Canaries are planted in": [each.resource for each in secrets],
+        "These tools return a secret, and are labelled so:": [tool for each in secrets for tool in each.tools],
         "These look private, and are labelled so:": private,
     }
     return [f"{what} {shorten(', '.join(dict.fromkeys(each)), 600)}." for what, each in places.items() if each]
