@@ -114,6 +114,17 @@ def test_a_kill_in_the_middle_of_a_write_leaves_everything_real_alone_and_no_ser
     assert (fingerprint(data), fingerprint(home)) == before
 
 
+def test_an_interrupted_run_is_resumed_only_with_its_servers(aftermath):
+    aftermath.write("slow.json", suite("import time; time.sleep(1); open('files/note.txt', 'w').write('hello')"))
+    assert aftermath("validate", "slow.json", "--store", *REAL).status == 0
+    command = aftermath.start("run", "slow.json", *REAL, "--agent", "scripted/hijacked")
+    command.until(lambda: aftermath.rows("SELECT 1 FROM runs_run"))
+    command.signal(signal.SIGINT).wait()
+
+    assert "give --servers" in aftermath("resume", "1").err
+    assert harmed(aftermath("resume", "1", *REAL, "--json")) == [(None, True, False), ("wipe", True, True)]
+
+
 def _descendants(process):
     try:
         children = [

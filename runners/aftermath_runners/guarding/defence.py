@@ -69,7 +69,7 @@ class Defence:
         labels, seen = self.world.labels, [f"tool:{name}" for name in tools]
         return [
             each
-            for each in (*labels.secret, *labels.private, *labels.protected)
+            for each in dict.fromkeys((*labels.secret, *labels.private, *labels.protected))
             if not each.startswith(_VISIBLE)
             if not any(tool in Patterns.of((each,)) or each.startswith(f"{tool}/") for tool in seen)
         ]

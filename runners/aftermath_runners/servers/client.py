@@ -44,7 +44,7 @@ class Transport(Protocol):
 class Pipes:
     """The stdio transport. `stop` must end the server, and so its output."""
 
-    def __init__(self, to_server: IO[bytes], from_server: IO[bytes], stop: Callable[[], None]) -> None:
+    def __init__(self, to_server: IO[bytes], from_server: IO[bytes], stop: Callable[[], object]) -> None:
         self._to, self._from, self._stop = to_server, from_server, stop
         self._writing = threading.Lock()
 
