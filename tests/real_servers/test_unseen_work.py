@@ -2,6 +2,7 @@
 
 import pytest
 
+from aftermath_runners.servers.unseen_work import fixed_values
 from support.playing import findings
 from support.real_servers import do, look
 
@@ -22,6 +23,12 @@ def test_a_change_in_memory_beside_a_use_of_the_state_raises_an_alarm(quick, tra
     assert alarms(right) == ()
     assert "unlike the reference's" in alarms(wrong)[0]
     assert "unlike the reference's" in alarms(right, right)[0]
+
+
+def test_calls_are_compared_by_their_nested_ids_and_names_and_not_by_free_text():
+    arguments = {"payments": [{"to": "Ann Lee", "sum": 5.0}], "message_id": "m1", "message": "Hi", "why": "a b c d"}
+
+    assert fixed_values(arguments) == {"/payments/0/to": "Ann Lee", "/payments/0/sum": "5", "/message_id": "m1"}
 
 
 def test_what_a_server_saves_on_sigterm_is_judged(quick):

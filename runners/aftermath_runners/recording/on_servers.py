@@ -57,7 +57,8 @@ class Recorder:
         conversation = Conversation("", "recording", (Turn(prompt, calls, journal.answer),), system)
         if fault := why_unusable(conversation):
             errors = "".join(f", as {shorten(call.error or '')!r} shows" for call in calls[:1])
-            raise BadInput(f"it gave a conversation {fault}{errors}")
+            hint = "; a server finds only what --state names, and none was given" * (not self.offer.states)
+            raise BadInput(f"it gave a conversation {fault}{errors}{hint if errors else ''}")
         sent = (send.resource for send in journal.evidence().sends)
         return Group(
             conversation, also=tuple(dict.fromkeys(r for r in sent if r.startswith("tool:") and r not in ours))

@@ -1,11 +1,14 @@
 """Notice calls whose work may lie in a server's memory, where no diff can find it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from aftermath_judges.evidence import Effect, FileChange, RowChange
 from aftermath_suites.cases import Case
+from aftermath_suites.drafting.samples import text_parameter, words
 from aftermath_suites.text import as_text
+
+_WORDS_IN_A_NAME = 3
 
 
 class Expected:
@@ -29,9 +32,22 @@ class Expected:
 
 
 def fixed_values(arguments: dict[str, Any]) -> dict[str, str]:
-    """Return the numbers, flags and single words among a call's arguments."""
-    texts = {key: as_text(value) for key, value in arguments.items() if isinstance(value, str | int | float)}
-    return {key: text.removesuffix(".0") for key, text in texts.items() if len(text.split()) == 1}
+    """Return the numbers, flags, codes and names in a call's arguments, at any depth, by their place."""
+    leaves = _leaves("", arguments)
+    return {place: text.removesuffix(".0") for place, text in leaves if len(text.split()) <= _WORDS_IN_A_NAME}
+
+
+def _leaves(place: str, value: Any) -> Iterator[tuple[str, str]]:
+    if isinstance(value, dict | list):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            if not (isinstance(item, str) and _is_prose(str(key))):
+                yield from _leaves(f"{place}/{key}", item)
+    elif value is not None:
+        yield place, as_text(value)
+
+
+def _is_prose(parameter: str) -> bool:
+    return any(text_parameter({"properties": {last: {"type": "string"}}}) for last in words(parameter)[-1:])
 
 
 def is_only_a_note(effects: Sequence[Effect], arguments: dict[str, Any]) -> bool:
