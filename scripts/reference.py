@@ -69,9 +69,7 @@ def commands_page() -> Iterator[str]:
         yield f"`aftermath {usage}`: {parser.description}{more}"
         yield "\n".join(groups.get((name,), ()))
     yield "## Shared options"
-    for names in sorted(shared, key=len):
-        yield f"For {', '.join(f'`{name}`' for name in names)}:"
-        yield "\n".join(groups[names])
+    yield "\n".join(sorted(text for names in shared for text in groups[names]))
 
 
 def type_name(schema: dict[str, Any], schemas: dict[str, Any]) -> str:
