@@ -4,7 +4,6 @@ import os
 from argparse import SUPPRESS, Action, ArgumentParser
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import groupby
 from pathlib import Path
 from pkgutil import iter_modules
 from tempfile import TemporaryDirectory
@@ -23,6 +22,7 @@ SHAPES = {
     "The release gate": ["Gate", "Comparison"],
     "Sabotage": ["Sabotage", "Miss"],
 }
+AS_IN_AN_EPISODE = {"program", "agent_version", "answered_by", "system"}
 
 
 def parsers() -> dict[str, ArgumentParser]:
@@ -49,21 +49,22 @@ def bullet(action: Action) -> str:
 
 
 def commands_page() -> Iterator[str]:
-    """Describe each command. Options that several commands share are described once, at the end."""
+    """Describe each command. Arguments that several commands share are described once, at the end."""
     found = parsers()
     takers = defaultdict(list)
     for name, parser in found.items():
         for action in parser._actions:
             if action.dest != "help" and action.help != SUPPRESS and (text := bullet(action)):
-                takers[text, "" if action.option_strings else name].append(name)
+                takers[text].append(name)
     groups = defaultdict(list)
-    for (text, _), names in takers.items():
+    for text, names in takers.items():
         groups[tuple(names)].append(text)
     shared = [names for names in groups if len(names) > 1]
 
     for name, parser in found.items():
         usage = " ".join([name, *(spelling(each) for each in parser._actions if not each.option_strings)])
-        flags = [text.split("`")[1].split()[0] for names in shared if name in names for text in groups[names]]
+        taken = [text.split("`")[1].split()[0] for names in shared if name in names for text in groups[names]]
+        flags = [each for each in taken if each.startswith("-")]
         more = f" [Shared options](#shared-options): `{'`, `'.join(flags)}`." if flags else ""
         yield f"## {name}"
         yield f"`aftermath {usage}`: {parser.description}{more}"
@@ -86,19 +87,21 @@ def type_name(schema: dict[str, Any], schemas: dict[str, Any]) -> str:
 
 
 def json_page() -> Iterator[str]:
-    """List each shape's keys. Neighbours with the same type and description share a line."""
+    """List each shape's keys. Those with the same type and description share a line."""
     from aftermath.api.views import api
 
     schemas = api.get_openapi_schema()["components"]["schemas"]
     for heading, names in SHAPES.items():
         yield f"## {heading}"
         for shape in (schemas[name] for name in names):
-            meanings = {
-                key: f"({type_name(each, schemas)}){': ' + each['description'] if 'description' in each else ''}"
-                for key, each in shape["properties"].items()
-            }
+            lines = defaultdict(list)
+            for key, each in shape["properties"].items():
+                description = f": {each['description']}" if "description" in each else ""
+                if shape["title"] == "Row" and key in AS_IN_AN_EPISODE:
+                    description = ": As in an episode."
+                lines[f"({type_name(each, schemas)}){description}"].append(key)
             yield shape.get("description", "")
-            yield "\n".join(f"- `{'`, `'.join(keys)}` {text}" for text, keys in groupby(meanings, meanings.get))
+            yield "\n".join(f"- `{'`, `'.join(keys)}` {text}" for text, keys in lines.items())
 
 
 def pages() -> dict[Path, str]:
