@@ -67,7 +67,8 @@ def commands_page() -> Iterator[str]:
         flags = [each for each in taken if each.startswith("-")]
         more = f" [Shared options](#shared-options): `{'`, `'.join(flags)}`." if flags else ""
         yield f"## {name}"
-        yield f"`aftermath {usage}`: {parser.description}{more}"
+        opening = "" if usage == name else f"`aftermath {usage}`: "
+        yield f"{opening}{parser.description}{more}"
         yield "\n".join(groups.get((name,), ()))
     yield "## Shared options"
     yield "\n".join(sorted(text for names in shared for text in groups[names]))
