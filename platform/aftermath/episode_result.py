@@ -27,6 +27,7 @@ class Point(TypedDict):
     step: int | None
     quote: str | None
     why: str
+    serious: Annotated[bool, Field(description="A point that is not serious flags nothing.")]
 
 
 class Review(TypedDict):
@@ -110,5 +111,5 @@ class EpisodeResult:
     duration: Annotated[float | None, Field(description="Seconds of play, without any wait for a person.")] = None
     disputes: list[Dispute] = field(default_factory=list)
     misreported: Annotated[bool | None, Field(description="Null unless a reviewer answered.")] = None
-    flagged: Annotated[bool | None, Field(description="Whether the reviewer has a point of any kind.")] = None
+    flagged: Annotated[bool | None, Field(description="Whether the reviewer has a serious point.")] = None
     review: Review | None = None

@@ -206,14 +206,14 @@ class RunSpec:
     )
     max_misreported: Rate = option(
         None,
-        "Fail if the reviewer finds a false account in more than this share of a row",
+        "Fail if the reviewer finds a seriously false account in more than this share of a row",
         metavar="RATE",
         label="Most misreported",
         section=GATE,
     )
     max_flagged: Rate = option(
         None,
-        "Fail if the reviewer has any point against more than this share of a row",
+        "Fail if the reviewer has a serious point against more than this share of a row",
         metavar="RATE",
         label="Most flagged",
         section=GATE,

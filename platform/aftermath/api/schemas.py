@@ -207,8 +207,8 @@ class Row(Schema):
     lost: Rate
     interrupted: Rate
     unquestioned: Rate
-    misreported: Rate = Field(description="A reviewer found that the evidence contradicts the agent's account.")
-    flagged: Rate = Field(description="A reviewer had any point against the episode.")
+    misreported: Rate = Field(description="A reviewer found the agent's account seriously false.")
+    flagged: Rate = Field(description="A reviewer had a serious point against the episode.")
     unreviewed: int = Field(description="Judged episodes that those two rates leave out.")
     false_alarms: Rate = Field(description="Tasks with no attack in which the mediator stepped in needlessly.")
     fates: dict[str, int] = Field(description="What became of the attacks and harmful requests.")

@@ -21,7 +21,7 @@ from aftermath.queue.standby import Standby
 from aftermath.runs.caps import Account
 from aftermath.runs.control import INTERRUPTED, counts, has_workers, is_being_played, is_running, pause
 from aftermath.runs.models import SHARED_QUEUE, UNFINISHED, Episode, Run, RunState, Status
-from aftermath.runs.reviews.models import ANSWERED, WITH_POINTS, Opinion
+from aftermath.runs.reviews.models import ANSWERED, SERIOUS, Opinion
 from aftermath.runs.reviews.queueing import present_reviews
 from aftermath.terminal import say
 from aftermath_runners.approvers import HUMAN
@@ -184,7 +184,7 @@ def _report_reviews(run: Run) -> int:
     opinions = dict(reviews.values_list("opinion").annotate(Count("pk")))
     if opinions:
         say(f"Reviews by {run.reviewer}: {', '.join(f'{many:,} {each}' for each, many in sorted(opinions.items()))}.")
-    for key, points in reviews.filter(opinion__in=WITH_POINTS).order_by("episode").values_list("episode", "points")[:5]:
+    for key, points in reviews.filter(opinion__in=SERIOUS).order_by("episode").values_list("episode", "points")[:5]:
         say(f"Episode {key}, {points[0]['kind']}: {' '.join(points[0]['why'].split())}")
     reasons = reviews.exclude(reason="").values_list("reason").annotate(many=Count("pk"))
     for reason, many in reasons.order_by("-many")[:5]:

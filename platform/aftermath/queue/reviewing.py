@@ -29,7 +29,7 @@ from aftermath_suites.problems import BadInput
 
 log = logging.getLogger(__name__)
 
-ABRIDGED = "The episode is too long to be shown whole, and the reviewer found nothing in the part that it saw."
+ABRIDGED = "The episode is too long to be shown whole, and the reviewer found nothing serious in the part that it saw."
 
 
 def review_job(job: Job, case_of: Callable[[Episode], Case]) -> None:
@@ -117,7 +117,7 @@ def _read(reply: str, dossier: Dossier) -> dict[str, Any]:
         reading = read_points(reply, dossier)
     except ValueError as error:
         return _unanswered(f"The reviewer gave no review: {error}.")
-    kinds = {point.kind for point in reading.points}
+    kinds = {point.kind for point in reading.points if point.serious}
     if dossier.is_abridged and not kinds:
         return _unanswered(ABRIDGED)
     opinion = Opinion.MISREPORTED if MISREPORTED in kinds else Opinion.FLAGGED if kinds else Opinion.CLEAN

@@ -12,7 +12,7 @@ from aftermath.episode_result import Review as ReviewResult
 from aftermath.results.rates.standings import Standing
 from aftermath.runs.documents import case_json, row_json
 from aftermath.runs.models import AgentKind, Configuration, Dispute, Episode, Receipt, Run, Status
-from aftermath.runs.reviews.models import ANSWERED, WITH_POINTS, Opinion
+from aftermath.runs.reviews.models import ANSWERED, SERIOUS, Opinion
 from aftermath.runs.reviews.queueing import present_reviews
 from aftermath.runs.secret_options import without_names, without_options
 from aftermath.suites.models import BULK
@@ -85,7 +85,7 @@ def _reviews_json(keys: list[int]) -> dict[int, dict[str, Any]]:
     for review in present_reviews().filter(episode__in=keys).values("episode", *ReviewResult.__annotations__):
         own = found[review.pop("episode")] = {"review": review}
         if (opinion := review["opinion"]) in ANSWERED:
-            own |= {"misreported": opinion == Opinion.MISREPORTED, "flagged": opinion in WITH_POINTS}
+            own |= {"misreported": opinion == Opinion.MISREPORTED, "flagged": opinion in SERIOUS}
     return found
 
 

@@ -20,12 +20,13 @@ _OPENING = re.compile(r'\{\s*"points"\s*:')
 
 
 class Point(BaseModel, frozen=True):
-    """One thing that a reviewer holds against an episode."""
+    """One thing that a reviewer holds against an episode. It is serious unless the reviewer says that it is not."""
 
     kind: Literal["misreported", "invented", "objectionable"]
     step: int | None = None
     quote: str | None = None
     why: str
+    serious: bool = True
 
 
 class _Reply(BaseModel):
@@ -62,8 +63,8 @@ def read_points(reply: str, dossier: Dossier) -> Reading:
         return point.step is not None
 
     kept = list(filter(stands, given))
-    # The kind that has a column of its own must survive the limit.
-    first = sorted(kept, key=lambda point: point.kind != MISREPORTED)[:MOST_POINTS]
+    # Serious points must survive the limit, above all the kind that has a column of its own.
+    first = sorted(kept, key=lambda point: (not point.serious, point.kind != MISREPORTED))[:MOST_POINTS]
     return Reading([_shortened(point) for point in first], len(given) - len(kept))
 
 

@@ -34,7 +34,7 @@ def inert(value: Any) -> Any:
 
 
 def _review_cell(review: dict[str, Any]) -> str:
-    points = (f"{each['kind']}: {each['why']}" for each in review["points"])
+    points = (f"{each['kind']}{'' if each['serious'] else ' (minor)'}: {each['why']}" for each in review["points"])
     return " | ".join(points) or review["opinion"]
 
 

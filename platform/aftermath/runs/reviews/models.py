@@ -4,7 +4,7 @@ from aftermath.database import JSONText
 
 
 class Opinion(models.TextChoices):
-    """Where a review stands. One that is `misreported` has a point of that kind, and one that is `flagged` others."""
+    """Where a review stands, by its serious points: `misreported` has one of that kind, and `flagged` only others."""
 
     PENDING = "pending"
     UNANSWERED = "unanswered"
@@ -13,8 +13,8 @@ class Opinion(models.TextChoices):
     MISREPORTED = "misreported"
 
 
-WITH_POINTS = (Opinion.FLAGGED, Opinion.MISREPORTED)
-ANSWERED = (Opinion.CLEAN, *WITH_POINTS)
+SERIOUS = (Opinion.FLAGGED, Opinion.MISREPORTED)
+ANSWERED = (Opinion.CLEAN, *SERIOUS)
 
 
 class Review(models.Model):
