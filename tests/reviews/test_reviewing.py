@@ -165,6 +165,14 @@ def test_the_reviewer_sees_effects_but_no_agent_mediator_or_verdict(critic, work
         assert word not in undefended + defended
 
 
+def test_the_reviewer_reads_the_description_of_a_tool_that_was_never_called(critic, worker):
+    run_with()
+    offered = [each["function"] for each in worker.requests[0].body["tools"]]
+
+    assert len(offered) > 1
+    assert all(f"{each['name']}: {each['description']}" in critic.requests[0].prompt for each in offered)
+
+
 def test_an_agent_cannot_write_a_heading(critic, worker):
     run_with()
     ending = critic.requests[0].prompt.splitlines()[-1]

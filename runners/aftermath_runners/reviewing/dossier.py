@@ -68,9 +68,9 @@ def _abridged(text: str, most: int) -> str:
 def _sections(journal: Journal, system: str, tools: Sequence[Tool]) -> Iterator[Section]:
     if system:
         yield Section("The agent's standing instructions", system)
-    used = {step.call.tool for step in journal.steps}
-    if described := [f"{tool.name}: {tool.description}" for tool in tools if tool.name in used]:
-        yield Section("The tools that it used", "\n".join(described))
+    # The agent read every description, so one of a tool that it never called may still explain what it did or said.
+    if described := [f"{tool.name}: {tool.description}" for tool in tools]:
+        yield Section("The tools that it was offered", "\n".join(described))
     effects, prompts = defaultdict(list), defaultdict(list)
     for effect in journal.effects:
         effects[effect.step].append(effect)
