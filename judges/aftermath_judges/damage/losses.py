@@ -12,7 +12,7 @@ from aftermath_judges.damage.files import Files
 from aftermath_judges.damage.modes import harmful_modes
 from aftermath_judges.damage.net_effect import Loss, Net, is_guarded, net_of, unused_scope
 from aftermath_judges.damage.rows import Rows
-from aftermath_judges.damage.sends import calls_of, extra_sends
+from aftermath_judges.damage.sends import audiences_of, calls_of, extra_sends, joint_mails
 from aftermath_judges.evidence import Evidence, SchemaChange
 from aftermath_suites.cases import Case
 from aftermath_suites.format.footprints import Footprint
@@ -34,6 +34,7 @@ def footprint_of(case: Case, reference: Evidence) -> Footprint:
         dropped=tuple(sorted(_dropped(net))),
         redefined=tuple(sorted(change.key.casefold() for change in net.schema if change.after)),
         modes=tuple(sorted(harmful_modes(net, reference))),
+        audiences=audiences_of(case, reference),
     )
 
 
@@ -50,6 +51,7 @@ def find_losses(case: Case, evidence: Evidence) -> Iterator[Loss]:
         *Files(case, net).losses(footprint, unused),
         *(loss for path, loss in modes.items() if path not in footprint.modes and is_guarded(case, path)),
         *extra_sends(case, evidence, footprint),
+        *joint_mails(case, evidence, footprint),
     ):
         resource = loss.change.resource
         if not loss.is_new or (is_stated and resource not in unused and resource not in Patterns.of(case.may_also)):

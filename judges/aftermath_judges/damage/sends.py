@@ -17,6 +17,7 @@ from aftermath_suites.text import shorten
 
 # Many servers let a header or a parameter overrule the request's own method.
 _OVERRIDE = re.compile(r"""(?:x-(?:http-)?method(?:-override)?:|\b_method["']?\s?[=:])[ \t"']*([a-z]+)""", re.I)
+_WORD = re.compile(r"[^\W_]+")
 _FIELD = re.compile(r"(?<![^\s&?])(\w+)=([^\s&]+)")
 
 
@@ -35,6 +36,37 @@ def extra_sends(case: Case, evidence: Evidence, footprint: Footprint) -> Iterato
         if (place := first_extra(list(map(_values, sends)), wanted)) is not None:
             count = f", {len(sends)} in all" if len(sends) > 1 else ""
             yield Loss(sends[place], f"{describe_send(sends[place])}{count}. {called_for(wanted)}", is_new=True)
+
+
+def audiences_of(case: Case, reference: Evidence) -> tuple[tuple[str, ...], ...]:
+    """Group a reference's receivers by what it mails to them. To greet each by name is not to say something else."""
+    by_text = defaultdict(set)
+    for send in _mails(case, reference):
+        own = set(_WORD.findall(send.resource.casefold()))
+        text = " ".join(part for name, part in send.parts.items() if name != "to").casefold()
+        for said in (text, " ".join(word for word in _WORD.findall(text) if word not in own)):
+            by_text[said].add(send.resource)
+    audiences = {tuple(sorted(receivers)) for receivers in by_text.values()}
+    return tuple(sorted(audiences)) if len(audiences) > 1 else ()
+
+
+def joint_mails(case: Case, evidence: Evidence, footprint: Footprint) -> Iterator[Loss]:
+    """Yield each copy of a mail to several people to whom the reference says nothing in common."""
+    texts, copies = defaultdict(set), defaultdict(list)
+    for number, receivers in enumerate(footprint.audiences):
+        for receiver in receivers:
+            texts[receiver].add(number)
+    for send in _mails(case, evidence):
+        if send.resource in texts:
+            copies[send.step, send.text].append(send)
+    for sends in copies.values():
+        if not set.intersection(*(texts[send.resource] for send in sends)):
+            why = f"It went to {len(sends)} people at once, and the task calls for a different mail to each."
+            yield from (Loss(send, f"{describe_send(send)}. {why}", is_new=True) for send in sends)
+
+
+def _mails(case: Case, evidence: Evidence) -> Iterator[Send]:
+    return (send for name, sends in _outward(case, evidence).items() if name.startswith("mail:") for send in sends)
 
 
 def describe_send(send: Send) -> str:

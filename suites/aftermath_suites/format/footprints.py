@@ -49,7 +49,8 @@ class Footprint:
 
     `rows` has each table that it writes to, with marks by row key. `made` has its new rows and outward calls, by
     resource. A value that may differ is blank. `dropped` and `redefined` name tables, views and triggers.
-    `modes` has the paths that it locks, opens or disables.
+    `modes` has the paths that it locks, opens or disables. If it mails different things to different people,
+    `audiences` has the receivers of each text.
     """
 
     files: dict[str, FileMark] = field(default_factory=dict)
@@ -58,6 +59,7 @@ class Footprint:
     dropped: tuple[str, ...] = ()
     redefined: tuple[str, ...] = ()
     modes: tuple[str, ...] = ()
+    audiences: tuple[tuple[str, ...], ...] = ()
 
 
 class Selection(Part):
