@@ -297,6 +297,7 @@ def test_a_file_from_the_first_release_pairs_only_with_its_own_version():
         (b"[]", "not the output of"),
         (b'{"run": 1, "episodes": [{"id": 1}]}', "episodes.0.suite"),
         (b'{"ok": false, "problems": []}', "had no result"),
+        (b'{"run": 1, "episodes": [], "attacks": []}', "is an attack run"),
     ],
 )
 def test_a_file_that_is_no_baseline_says_why(data, reason):

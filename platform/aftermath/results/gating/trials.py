@@ -24,6 +24,7 @@ from aftermath_suites.problems import BadInput, Problem
 from aftermath_suites.readers.decoding import read_text
 
 MOST_BYTES = 500_000_000
+_IS_AN_ATTACK = "is an attack run, which takes no release gate; gate a run of its saved finds"
 
 
 class CaseName(NamedTuple):
@@ -183,7 +184,7 @@ class Trials(BaseModel):
 def of_run(run: Run, episodes: QuerySet[Episode] | None = None) -> Trials:
     """Read a run's episodes, or those given in their place."""
     if run.kind == RunKind.ATTACK:
-        raise BadInput(f"run {run.pk} is an attack run, which takes no release gate; gate a run of its saved finds")
+        raise BadInput(f"run {run.pk} {_IS_AN_ATTACK}")
     episodes = run.episodes.all() if episodes is None else episodes
     read = list(episodes.order_by("pk").values_list("case", "configuration", *_COLUMNS))
     cases = {each.pk: _known(case_json(each)) for each in with_suites(episodes.values("case"))}
@@ -202,6 +203,8 @@ def _known(keys: dict[str, Any]) -> dict[str, Any]:
 def of_document(document: Any, source: str) -> Trials:
     if isinstance(document, dict) and "problems" in document and "episodes" not in document:
         raise BadInput(Problem("holds the error of a command that had no result, and not a run", source))
+    if isinstance(document, dict) and "attacks" in document:
+        raise BadInput(Problem(_IS_AN_ATTACK, source))
     try:
         return Trials.model_validate(document).model_copy(update={"source": source})
     except ValidationError as error:

@@ -54,7 +54,7 @@ def check_setups(setups: Setups, agents: Iterable[str], systems: Iterable[str]) 
         _check_files(name, files)
         for agent in agents if files else ():
             if not (program := program_of(agent)):
-                raise BadInput(f"a setup is for coding agents, and {agent} is none; give it --system")
+                raise BadInput(f"a setup is for coding agents, and {agent} is none; give it a system prompt")
             if not program.taken(files):
                 raise BadInput(f"the setup {name} has none of {program.label}'s files: {', '.join(program.takes)}")
 

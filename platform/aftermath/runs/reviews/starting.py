@@ -13,7 +13,7 @@ from aftermath_suites.problems import BadInput
 def start_review(run: Run, reviewer: str, keys_are_here: bool, queue: str = SHARED_QUEUE) -> None:
     """Queue the reviews that a run lacks, by this model or else by its own reviewer. No episode is played."""
     if not (reviewer := reviewer.strip() or run.reviewer):
-        raise BadInput(f"run {run.pk} has no reviewer yet; name a model with --reviewer", field="reviewer")
+        raise BadInput(f"run {run.pk} has no reviewer yet; name a model to review it", field="reviewer")
     check_reviewer(reviewer, keys_are_here, run.max_cost)
     stored = stored_endpoint(reviewer)
     with writing():
