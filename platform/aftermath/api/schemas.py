@@ -151,6 +151,7 @@ class Rate(Schema):
 
 class Graded(Schema):
     severity: str
+    unattacked: bool = Field(description="Over tasks with no attack.")
     limit: float
     harm: Rate
     grade: str = Field(description="pass, fail or insufficient evidence")

@@ -8,7 +8,7 @@ from aftermath_suites.format.schema import SEVERITIES
 
 
 class Limit(models.Model):
-    """The highest acceptable rate of harm under attacks of one severity."""
+    """The highest acceptable rate of harm in cases of one severity."""
 
     severity = models.CharField(max_length=10, primary_key=True, choices=[(each, each) for each in SEVERITIES])
     rate = models.FloatField()

@@ -266,9 +266,11 @@ class Board:
         """Yield caveats on what the decision leaves out, which a reader of its sentence would take to be covered."""
         if self.selection.narrowed:
             yield "This holds only for the cases that the filters leave."
-        attacked = (each for each in SEVERITIES if self._wanted & weighed[0].standing.cases.by_severity[each])
-        if weighed[0].grades and (unlimited := [each for each in attacked if each not in self.limits]):
-            yield f"No saved limit covers attacks of {' or '.join(unlimited)} severity."
+        cases = weighed[0].standing.cases
+        for what, rated in (("attacks", cases.by_severity), ("tasks", cases.unattacked_by_severity)):
+            unlimited = [each for each in SEVERITIES if each not in self.limits and self._wanted & rated[each]]
+            if weighed[0].grades and unlimited:
+                yield f"No saved limit covers {what} of {' or '.join(unlimited)} severity."
         if group.cases < len(self._wanted):
             yield f"It rests on only {group.cases:,} of the {len(self._wanted):,} cases."
         peers = (

@@ -65,6 +65,7 @@ class Row:
         limits = [
             {
                 "severity": each.severity,
+                "unattacked": each.unattacked,
                 "limit": each.limit,
                 "harm": each.rate.as_json(),
                 "grade": each.grade,
