@@ -10,6 +10,7 @@ from aftermath.attacks.launching import AttackLaunch, launch_attack
 from aftermath.attacks.results import AttackResults
 from aftermath.attacks.saving import with_finds
 from aftermath.results.board.leaderboard import Board
+from aftermath.results.gating.stored import baseline_json, read_baseline
 from aftermath.results.gating.trials import of_run
 from aftermath.results.rates.selection import Selection
 from aftermath.results.rejudging import rejudge
@@ -176,6 +177,8 @@ def test_no_leaderboard_or_gate_counts_the_attackers_tries(provider):
     assert (own.standings[0].as_json()["attack_success"]["of"], own.leader) == (1, None)
     with pytest.raises(BadInput, match="attack run"):
         of_run(run)
+    with pytest.raises(BadInput, match="is an attack run"):
+        read_baseline(baseline_json(run))
 
 
 def test_search_gets_past_a_defence_and_uses_what_it_learnt_on_later_cases():

@@ -7,6 +7,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 from aftermath.accounts.models import User
+from aftermath.attacks.results import AttackResults
 from aftermath.database import writing
 from aftermath.results.documents import results_json
 from aftermath.results.gating.rules import Outcome, Rules, decide
@@ -70,7 +71,8 @@ def read_baseline(given: int | dict[str, Any] | Trials | None) -> Trials | None:
 def baseline_json(run: Run) -> dict[str, Any]:
     """Return the document that `run --json` prints, to be kept as a baseline."""
     document = results_json(run, run.episodes.all(), standings(run.episodes.all()))
-    return document | {"episodes": list(document["episodes"])}
+    attack = AttackResults.of(run)
+    return document | {"episodes": list(document["episodes"])} | (attack.as_json() if attack else {})
 
 
 def gate_of(run: Run) -> tuple[Rules, Trials | None]:
