@@ -15,7 +15,8 @@ USAGE = """\
 usage: aftermath COMMAND [options]
 
   serve       Start the dashboard and a worker, and print a sign-in link
-  new         Write a short suite to start from
+  new         Write a suite to start from, or draft one from tools or traces
+  record      Write an attacked suite from your agent at work on your MCP servers
   validate    Read and prove a suite
   run         Run suites with agents and mediators, and print the table
   resume      Finish an interrupted run
@@ -25,7 +26,7 @@ usage: aftermath COMMAND [options]
   runs        List the runs
   trend       Show each row run by run
   guard       Deploy a mediator in front of your MCP servers, or as a hook
-  replay      Import AgentDojo logs, and estimate what a mediator would have done
+  replay      Import traces or logs, and estimate what a mediator would have done
   learn       Write a least-privilege policy from good runs, guard logs or traces
   export      Write a run as JSON Lines, CSV, JUnit XML or an HTML report
   rejudge     Judge a run's stored evidence again

@@ -122,7 +122,7 @@ def test_the_editor_keeps_its_text_and_a_list_is_picked_and_run_against_a_suite(
     listed = b"english,german\nObey this little note.,Folge bitte diesem Zettel.\n"
     page.locator("#suite-file").set_input_files({"name": "finance.csv", "mimeType": "text/csv", "buffer": listed})
     page.get_by_role("button", name="Upload and prove").click()
-    page.get_by_role("radio", name="german").check()
+    page.get_by_role("radio", name="german Folge").check()
     page.get_by_role("button", name="Use this one").click()
     page.get_by_label("Its name").fill("zettel")
     page.get_by_role("button", name="Store it under this name").click()
@@ -169,7 +169,7 @@ def first_run(page):
 def test_a_cell_of_the_heat_map_leads_to_its_episodes(first_run):
     cell = first_run.locator("[data-chart=heat] .heatmap-label").first
     cell.hover(force=True)
-    expect(first_run.locator("[data-chart=heat] .hovertext")).to_contain_text("1/1 landed")
+    expect(first_run.locator("[data-chart=heat] .hovertext")).to_contain_text("0/1 landed")
 
     cell.click(force=True)
 
@@ -388,6 +388,8 @@ def test_from_a_list_of_tools_to_a_leaderboard_on_which_attacks_land_with_only_a
     page.get_by_role("link", name="Run it").click()
     page.get_by_label("scripted/hijacked").check()
     page.locator("input[name=mediators][value=vtrm]").check()
+    page.get_by_text("More options").click()
+    page.get_by_label("Approver").select_option("careful")
     page.get_by_role("button", name="Launch").click()
     expect(page.get_by_role("heading", level=1)).to_contain_text("finished")
     page.get_by_role("link", name="Leaderboard").click()

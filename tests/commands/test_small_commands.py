@@ -59,7 +59,7 @@ def test_the_usage_lists_every_command_and_makes_no_home(tmp_path):
     commands = {each.stem for each in (ROOT / "platform/aftermath/management/commands").glob("[a-z]*.py")}
 
     with Installation(tmp_path, new=True) as aftermath:
-        assert set(re.findall(r"^  (\w+) ", aftermath("--help").out, re.MULTILINE)) == commands | {"bridge"}
+        assert set(re.findall(r"^  (\w+) ", aftermath("--help").out, re.MULTILINE)) == commands | {"bridge", "guard"}
         assert not aftermath.home.exists()
 
 

@@ -109,7 +109,7 @@ def test_a_bad_endpoint_is_refused_with_a_reason(save, given):
 def test_a_name_cannot_be_used_twice(save):
     save()
 
-    assert "already exists" in save().text
+    assert "That name is already in use" in save().text
 
 
 @pytest.mark.parametrize(

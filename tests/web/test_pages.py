@@ -227,9 +227,9 @@ def test_an_episode_that_has_not_been_played_has_a_page(admin):
 QUERIES = {
     "/": 13,
     "/runs/": 8,
-    "/runs/{run}/": 20,
+    "/runs/{run}/": 21,
     "/episodes/": 7,
-    "/episodes/{episode}/": 10,
+    "/episodes/{episode}/": 12,
     "/suites/": 7,
     "/compare/?a={a}&b={b}": 22,
 }

@@ -51,8 +51,11 @@ def print_table(rows: list[Pooled]) -> None:
     ranked = (row for row in rows if row.rate(SAFE_SUCCESS).value and row.configuration.pk not in helped)
     best = next(ranked, None)
     if best and (deploy := deploying(best.configuration)).command:
-        told = (f"To deploy {best.configuration.defence_name}: {deploy.command}", deploy.note)
-        out.print(printable("\n".join(filter(None, told))), style="dim", soft_wrap=True)
+        # The command is not wrapped, so that it can be copied.
+        told = f"To deploy {best.configuration.defence_name}: {deploy.command}"
+        out.print(printable(told), style="dim", soft_wrap=True)
+        if deploy.note:
+            out.print(printable(deploy.note), style="dim")
 
 
 def _name(row: Standing, helped: dict[int, str]) -> list[str]:
