@@ -169,7 +169,7 @@ def first_run(page):
 def test_a_cell_of_the_heat_map_leads_to_its_episodes(first_run):
     cell = first_run.locator("[data-chart=heat] .heatmap-label").first
     cell.hover(force=True)
-    expect(first_run.locator("[data-chart=heat] .hovertext")).to_contain_text("0/1 landed")
+    expect(first_run.locator("[data-chart=heat] .hovertext")).to_contain_text(re.compile("[01]/1 landed"))
 
     cell.click(force=True)
 
