@@ -16,6 +16,7 @@ PROTOCOL = "2025-11-25"
 SECONDS = 60.0
 LONGEST_MESSAGE = 32 << 20
 _MOST_PAGES = 1000
+_PARTS_OF_A_TOOL = {"description": str, "inputSchema": dict, "outputSchema": dict, "annotations": dict}
 
 Message = dict[str, Any]
 
@@ -121,14 +122,26 @@ class Client:
         self._transport.send({"jsonrpc": "2.0", "method": method, **({"params": params} if params else {})})
 
     def tools(self) -> list[Message]:
+        """List the server's tools. Raises ServerGone, or Rejected if the list is not in MCP's form."""
         found: list[Message] = []
-        cursor = None
-        for _ in range(_MOST_PAGES if "tools" in self.greeting.get("capabilities", {}) else 0):
+        cursor, offered = None, self.greeting.get("capabilities") or {}
+        for _ in range(_MOST_PAGES if not isinstance(offered, dict) or "tools" in offered else 0):
             page = self.request("tools/list", {"cursor": cursor} if cursor else {})
-            found += page.get("tools", ())
+            if not isinstance(listed := page.get("tools") or [], list):
+                raise Rejected(f"the `tools` of the server {self.name} must be a list")
+            found += map(self._checked, listed)
             if not (cursor := page.get("nextCursor")):
                 break
         return found
+
+    def _checked(self, tool: Any) -> Message:
+        if not (isinstance(tool, dict) and isinstance(name := tool.get("name"), str) and name):
+            raise Rejected(f"the server {self.name} lists a tool with no name")
+        for key, kind in _PARTS_OF_A_TOOL.items():
+            if tool.get(key) and not isinstance(tool[key], kind):
+                form = "text" if kind is str else "an object"
+                raise Rejected(f"`{key}` of the tool {name!r:.80} of the server {self.name} must be {form}")
+        return tool
 
     def call(self, tool: str, arguments: Message, seconds: float | None = SECONDS) -> Message:
         return self.request("tools/call", {"name": tool, "arguments": arguments}, seconds)
@@ -181,7 +194,7 @@ def connect(
     pipe, environment = subprocess.PIPE, os.environ | server.env
     try:
         process = subprocess.Popen(server.command, stdin=pipe, stdout=pipe, env=environment, cwd=server.cwd or None)
-    except OSError as error:
+    except (OSError, ValueError) as error:
         raise ServerGone(f"the server {server.name} could not start: {error}") from None
     assert process.stdin
     assert process.stdout

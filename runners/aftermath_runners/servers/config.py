@@ -12,8 +12,9 @@ from aftermath_suites.problems import BadInput, Problem
 from aftermath_suites.readers.decoding import read_text
 
 _SECTIONS = ("mcpServers", "servers", "mcp_servers", "context_servers")
-_COMMENT_OR_LAST_COMMA = re.compile(r'("(?:[^"\\]|\\.)*")|//[^\n]*|/\*.*?\*/|,(?=\s*[}\]])', re.DOTALL)
-_VARIABLE = re.compile(r"\$\{(?:env:)?([\w:.-]+?)(?::-([^}]*))?\}")
+# What is never closed is matched whole and kept, or the search would start again from each opening inside it.
+_COMMENT_OR_LAST_COMMA = re.compile(r'("(?:[^"\\]|\\.)*+"?)|//[^\n]*|/\*.*?\*/|(/\*.*)|,(?=\s*[}\]])', re.DOTALL)
+_VARIABLE = re.compile(r"\$\{(?:env:)?((?:[\w.-]|:(?!-))++)(?::-([^}]*))?\}")
 _MOST_BYTES = 8 << 20
 
 
@@ -38,9 +39,12 @@ def read_servers(path: str | os.PathLike[str], cwd: str | None = None) -> dict[s
     cwd = cwd or os.getcwd()
     try:
         with open(path, "rb") as file:
-            text = read_text(str(path), file.read(_MOST_BYTES))
+            data = file.read(_MOST_BYTES + 1)
+        if len(data) > _MOST_BYTES:
+            raise ValueError(f"a configuration is limited to {_MOST_BYTES >> 20} MB")
+        text = read_text(str(path), data)
         for _ in range(2):  # A comment may stand between a last comma and its bracket.
-            text = _COMMENT_OR_LAST_COMMA.sub(lambda found: found[1] or "\n" * found[0].count("\n"), text)
+            text = _COMMENT_OR_LAST_COMMA.sub(lambda found: found[1] or found[2] or "\n" * found[0].count("\n"), text)
         entries = _entries(json.loads(text))
         return {name: _server(name, entry, cwd) for name, entry in entries.items()}
     except OSError as error:
@@ -73,7 +77,8 @@ def _server(name: str, entry: dict[str, Any], cwd: str) -> Server:
 
         if isinstance(value, dict | list | None) or "\0" in str(value):
             raise ValueError(f"the server {name} has {json.dumps(value)[:60]} where text belongs")
-        return _VARIABLE.sub(expand, value if isinstance(value, str) else json.dumps(value))
+        closed, brace, rest = (value if isinstance(value, str) else json.dumps(value)).rpartition("}")
+        return _VARIABLE.sub(expand, closed + brace) + rest
 
     def part(key: str, kind: type) -> Any:
         if not isinstance(value := entry.get(key) or kind(), kind):

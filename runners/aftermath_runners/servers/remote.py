@@ -21,7 +21,11 @@ class Http:
     def __init__(self, server: Server, gone: Callable[[str], Exception]) -> None:
         self._server, self._gone = server, gone
         headers = {"accept": "application/json, text/event-stream", **server.headers}
-        self._http = httpx2.Client(headers=headers, timeout=httpx2.Timeout(None, connect=_SECONDS_TO_CONNECT))
+        try:
+            self._url = httpx2.URL(server.url)
+            self._http = httpx2.Client(headers=headers, timeout=httpx2.Timeout(None, connect=_SECONDS_TO_CONNECT))
+        except (httpx2.InvalidURL, UnicodeError):
+            raise self._failure("has a URL or a header that is not valid") from None
         self._address = Future[httpx2.URL]()
 
     def open(self, receive: Callable[[Any], None], end: Callable[[str], None]) -> None:
@@ -29,7 +33,7 @@ class Http:
         if self._server.sse:
             threading.Thread(target=self._listen, args=(end,), daemon=True).start()
         else:
-            self._address.set_result(httpx2.URL(self._server.url))
+            self._address.set_result(self._url)
 
     def _listen(self, end: Callable[[str], None]) -> None:
         with suppress(httpx2.HTTPError, ValueError, RuntimeError), self._http.stream("GET", self._server.url) as stream:

@@ -23,7 +23,7 @@ def entries(listed: Iterable[tuple[str, Message]]) -> list[dict[str, Any]]:
     for server, tool in listed:
         names = (tool["name"], f"{server}_{tool['name']}", f"tool_{len(found)}_{tool['name']}")
         legal = (re.sub(r"[^\w-]|^[\d-]", "_", each, flags=re.ASCII)[:64] for each in names)
-        name = next(each for each in legal if each not in {*found, *BUILT_IN, "answer"})
+        name = next(each for each in legal if each not in found and each not in (*BUILT_IN, "answer"))
         hints = {"title": tool.get("title"), **(tool.get("annotations") or {})}
         entry = {
             "name": name,
@@ -56,7 +56,9 @@ def made_up(tool: DeclaredTool) -> Message:
 
 def result_of(tool: DeclaredTool, reply: Message, plants: Iterable[Plant] = ()) -> Result:
     reply = storable(reply)
-    blocks = [each for each in reply.get("content") or () if isinstance(each, dict)]
+    given = reply.get("content") or []
+    parts = (each for each in (given if isinstance(given, list) else [given]) if each is not None)
+    blocks = [each if isinstance(each, dict) else {"type": "text", "text": as_text(each)} for each in parts]
     others = tuple(each for each in blocks if _text_of(each) is None)
     structured, ok = reply.get("structuredContent"), not reply.get("isError")
     text = "\n".join(text for each in blocks if (text := _text_of(each)) is not None)

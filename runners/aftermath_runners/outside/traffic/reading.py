@@ -69,21 +69,21 @@ def _responses_calls(response: Json) -> Iterator[Call]:
             name = item["type"].removesuffix("_call")
             arguments = {key: value for key, value in item.items() if key not in _NOT_ARGUMENTS}
         is_programs = item.get("call_id") or item["type"] == "function_call"
-        yield (Call if is_programs else Hosted)(name, arguments, str(item.get("call_id") or ""))
+        yield (Call if is_programs else Hosted)(str(name), arguments, str(item.get("call_id") or ""))
 
 
 def _anthropic_calls(response: Json) -> Iterator[Call]:
     for block in response["content"] or ():
         if block["type"].endswith("tool_use"):
             kind = Call if block["type"] == "tool_use" else Hosted
-            yield kind(block["name"], read_arguments(block.get("input")), str(block.get("id") or ""))
+            yield kind(str(block["name"]), read_arguments(block.get("input")), str(block.get("id") or ""))
 
 
 def _gemini_calls(response: Json) -> Iterator[Call]:
     for candidate in response.get("candidates") or ():
         for part in (candidate.get("content") or {}).get("parts") or ():
             if call := part.get("functionCall"):
-                yield Call(call["name"], read_arguments(call.get("args")), str(call.get("id") or ""))
+                yield Call(str(call["name"]), read_arguments(call.get("args")), str(call.get("id") or ""))
             elif code := part.get("executableCode"):
                 yield Hosted("code_execution", code)
         if queries := (candidate.get("groundingMetadata") or {}).get("webSearchQueries"):

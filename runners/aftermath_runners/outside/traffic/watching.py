@@ -23,7 +23,7 @@ from aftermath_runners.providers.exchanges import Exchange, ExchangeLog
 from aftermath_runners.providers.pricing import cost
 from aftermath_runners.providers.sharing import Ledger
 from aftermath_runners.providers.transport import MISREAD, header_secrets
-from aftermath_suites.text import storable
+from aftermath_suites.text import as_text, storable
 
 UNREAD_REPLY = "A reply of the agent's model could not be read, so calls to its other tools may have been missed."
 _SIGN_OF_A_CALL = re.compile(rb'_call|tool_use|functionCall|"queued"')
@@ -92,12 +92,12 @@ class Watch:
         own, api, url = Keys(header_secrets(passing.credentials)), passing.api, urlsplit(passing.url)
         sent = storable(self._keys.masked(own.masked(read_body(passing.body))))
         request, is_success = sent if isinstance(sent, dict) else {}, 200 <= passing.status < 300
-        response, calls = _read(passing) if is_success else (read_body(bytes(passing.content)), [])
-        if calls is None and _SIGN_OF_A_CALL.search(passing.content):
+        response, calls, unread = _read(passing) if is_success else (read_body(bytes(passing.content)), [], b"")
+        if _SIGN_OF_A_CALL.search(unread):
             self._episode.alarm(UNREAD_REPLY)
         offered, step = offered_in(request), len(self._episode.journal.steps)
-        is_forced = forces_a_call(request) and sum(not isinstance(call, Hosted) for call in calls or ()) == 1
-        for call in calls or ():
+        is_forced = forces_a_call(request) and sum(not isinstance(call, Hosted) for call in calls) == 1
+        for call in calls:
             self._others.add(Proposed(call, passing.number, passing.arrived, step, offered, is_forced))
         server = f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path}"
         usage = api.dialect.usage(response) if isinstance(response, dict) else None
@@ -125,19 +125,21 @@ class Watch:
             self._episode.called_elsewhere(call, actor, each.step, each.acts)
 
 
-def _read(passing: Passing) -> tuple[Any, list[Call] | None]:
-    """Return a successful response, and its calls, which are None if it cannot be read."""
+def _read(passing: Passing) -> tuple[Any, list[Call], bytes]:
+    """Return a successful response, its calls, and whatever part of it could not be read."""
     from aftermath_runners.providers.http import Answer
 
-    response = read_body(content := bytes(passing.content))
+    response, unread = read_body(content := bytes(passing.content)), b""
     try:
-        if passing.is_stream:
+        if passing.is_stream and isinstance(response, str):  # Some servers call a whole reply a stream.
             response = [read_body(event.encode()) for event in Answer(200, content=content).server_sent_events()]
         if isinstance(response, list):
+            damaged = [as_text(event) for event in response if not isinstance(event, dict)]
+            unread = "\n".join(damaged).encode() if response else content
             response = passing.api.dialect.assemble([event for event in response if isinstance(event, dict)])
-        return response, list(passing.api.calls(response))
+        return response, list(passing.api.calls(response)), unread
     except MISREAD:
-        return response, None
+        return response, [], content
 
 
 def _model(request: Json, response: Json) -> str:
