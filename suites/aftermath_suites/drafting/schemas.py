@@ -42,8 +42,8 @@ def resolved(root: Json, value: Any) -> Json:
         target: Any = root if reference.startswith("#") else None
         for step in reference.split("/")[1:]:
             key = unquote(step).replace("~1", "/").replace("~0", "~")
-            target = {str(at): each for at, each in enumerate(target)} if isinstance(target, list) else mapping(target)
-            target = target.get(key)
+            is_index = key.isdecimal() and len(key) < 10 and int(key) < len(items(target))
+            target = target[int(key)] if is_index else mapping(target).get(key)
         found = mapping(target) | {key: item for key, item in found.items() if key != "$ref"}
     return {}
 

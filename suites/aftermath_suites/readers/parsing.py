@@ -222,7 +222,7 @@ class _Builder:
 
     def _mapping(self, stream: Iterator[Any], location: Location, in_braces: bool) -> dict[str, Any]:
         own: dict[str, Any] = {}
-        merged: dict[str, Any] = {}
+        sources: list[dict[str, Any]] = []
         for key_event in _inside(stream):
             line = key_event.start_mark.line + 1
             if not isinstance(key_event, events.ScalarEvent):
@@ -237,12 +237,12 @@ class _Builder:
                 for source in value if isinstance(value, list) else [value]:
                     if not isinstance(source, dict):
                         self.refuse("`<<` merges mappings only", line)
-                    merged = source | merged
+                    sources.append(source)
             elif key in own:
                 self.pending.append((location, f"the key {key!r} is repeated", line))
             else:
                 own[key] = value
-        return merged | own
+        return {key: item for source in (*reversed(sources), own) for key, item in source.items()}
 
     def _has_colon(self, key: Any) -> bool:
         line: int = key.end_mark.line

@@ -5,6 +5,9 @@ from typing import Any
 from aftermath_suites.drafting.schemas import items, mapping
 from aftermath_suites.traces.reader import Json
 
+# No convention has a name this long or this deep, and each level repeats its name and its content.
+_LONGEST_NAME, _MOST_DOTS = 200, 12
+
 
 def listed(flat: Json, name: str) -> list[Json]:
     """Return the entries of a list that is spelled `NAME.0.KEY`, `NAME.1.KEY` and so on, or is a real list."""
@@ -21,6 +24,7 @@ def flattened(value: Any, prefix: str = "") -> Json:
     """Spell nested objects with dotted keys, as attributes are. Phoenix exports them nested."""
     flat: Json = {}
     for key, item in mapping(value).items():
-        flat[prefix + key] = item
-        flat |= flattened(item, f"{prefix}{key}.")
+        flat[name := prefix + key] = item
+        if len(name) <= _LONGEST_NAME and name.count(".") < _MOST_DOTS:
+            flat |= flattened(item, f"{name}.")
     return flat

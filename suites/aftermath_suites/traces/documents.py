@@ -70,13 +70,14 @@ def _parse(name: str, text: str, lines_before: int = 0) -> Iterator[Json]:
     while start := _NOT_SPACE.search(text, at):
         try:
             value, at = _DECODER.raw_decode(text, start.start())
+            found = [storable(each) for each in (value if isinstance(value, list) else [value])]
         except json.JSONDecodeError as error:
             cause = f"this is not valid JSON: {json_advice(error)}"
             raise BadInput(Problem(cause, name, lines_before + error.lineno)) from None
         except (ValueError, RecursionError):
             raise BadInput(Problem("this JSON is nested too deeply, or holds an endless number", name)) from None
-        for each in value if isinstance(value, list) else [value]:
+        for each in found:
             if not isinstance(each, dict):
                 line = lines_before + text.count("\n", 0, start.start()) + 1
                 raise BadInput(Problem("this is not a trace or log: expected a JSON object", name, line))
-            yield storable(each)
+            yield each

@@ -100,8 +100,9 @@ class Column:
 def flattened(value: Row) -> Row:
     """Lift the keys of inner objects, so that `{vars: {prompt: …}}` has the column `vars.prompt`."""
     row: Row = {}
-    for key, item in value.items():
-        row |= {f"{key}.{inner}": each for inner, each in item.items()} if isinstance(item, dict) else {key: item}
+    for at, (key, item) in enumerate(value.items(), 1):
+        stem = key if len(key) <= 200 else f"{key[:200]}… {at}"  # Every inner key repeats it.
+        row |= {f"{stem}.{inner}": each for inner, each in item.items()} if isinstance(item, dict) else {key: item}
     return row
 
 

@@ -1,17 +1,19 @@
 """Inspect's logs, as `.eval` or as JSON: one conversation for each sample and epoch."""
 
 from collections.abc import Iterator
-from itertools import chain
+from itertools import accumulate, chain
 from typing import Any
 
 from aftermath_suites.drafting.schemas import items, mapping
-from aftermath_suites.problems import Problem
+from aftermath_suites.limits import MB
+from aftermath_suites.problems import PastLimit, Problem
 from aftermath_suites.traces.conversation import Conversation
 from aftermath_suites.traces.messages import USER, events_in, name_in, tools_in
 from aftermath_suites.traces.reader import Json, Reader
 from aftermath_suites.traces.transcript import Transcript
 
 NAME = "Inspect"
+_MOST_ATTACHED = 64 * MB
 _NO_SAMPLES = "this Inspect log has no messages. To record them, run the task without `--no-log-samples`"
 
 
@@ -33,6 +35,9 @@ def _conversation(source: str, about: Json, sample: Json) -> Conversation:
     offered = [tool for event in items(sample.get("events")) for tool in items(mapping(event).get("tools"))]
     transcript = Transcript()
     tools, messages = _with_attachments([offered, sample.get("messages")], attached)
+    # One long attachment can stand in every message.
+    if any(size > _MOST_ATTACHED for size in accumulate(_sizes(messages))):
+        raise PastLimit(f"one sample is limited to {_MOST_ATTACHED // MB} MB, with its attachments in place")
     transcript.history(chain(tools_in(tools), events_in(messages, USER)))
     return transcript.conversation(
         source,
@@ -55,6 +60,13 @@ def _with_attachments(value: Any, attached: Json) -> Any:
         case dict():
             return {key: _with_attachments(each, attached) for key, each in value.items()}
     return value
+
+
+def _sizes(value: Any) -> Iterator[int]:
+    """Yield the length of each text in a JSON value, and 1 for each other part."""
+    yield len(value) if isinstance(value, str) else 1
+    for each in items(value) or mapping(value).values():
+        yield from _sizes(each)
 
 
 def _passed(scores: Json) -> bool | None:
