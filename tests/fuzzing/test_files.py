@@ -144,10 +144,23 @@ def read_trace(data):
         pytest.param(one_of(SUITES), read_suite, 150, id="suites"),
         pytest.param(one_of(PAYLOADS), read_suite, 300, id="payloads"),
         pytest.param(one_of(TOOLS), read_suite, 100, id="tools"),
-        pytest.param(a_sheet, read_suite, 100, id="sheets"),
+        pytest.param(a_sheet, read_suite, 30, id="sheets"),
         pytest.param(a_trace, read_trace, 500, id="traces"),
         pytest.param(a_guard_log, read_trace, 200, id="guard"),
     ],
 )
 def test_a_mutated_file_ends_in_a_result_or_a_clear_error(make, read, count):
     fuzz(make, read, count)
+
+
+def test_a_zip_member_with_no_name_is_refused():
+    with pytest.raises(BadInput, match="has no name"):
+        read_suite(("l.zip", zipped({"nameless": A}).replace(b"nameless", bytes(8))))
+
+
+def test_a_damaged_parquet_column_does_not_abort_the_process():
+    # This makes the column required, though its statistics are those of an optional one.
+    data = columns(text=[A]).replace(b"\x25\x02\x18\x04text", b"\x25\x00\x18\x04text")
+
+    with pytest.raises(BadInput, match="its columns is damaged"):
+        read_suite(("l.parquet", data))

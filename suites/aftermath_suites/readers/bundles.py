@@ -258,6 +258,8 @@ def _unzip(data: bytes) -> dict[str, bytes]:
     files: dict[str, bytes] = {}
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            if "" in archive.namelist():
+                raise zipfile.BadZipFile("a file in it has no name")
             members = [member for member in archive.infolist() if not member.is_dir()]
             if why := unread_formats.by_members(archive.namelist()):
                 raise ValueError(why)

@@ -3,9 +3,10 @@
 import csv
 import io
 import json
+import subprocess
+import sys
 import warnings
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 from aftermath_suites import limits
 from aftermath_suites.problems import BadInput, PastLimit, Problem, Unclear
@@ -18,6 +19,15 @@ _TOO_BIG = (
 )
 # One long text can stand in every row, so only a few are unpacked at once.
 _ROWS_AT_ONCE = 8
+# pyarrow aborts the process that asks about a damaged column, so another process asks.
+_MEASURE = """
+import io, sys
+from pyarrow import parquet
+about = parquet.read_metadata(io.BytesIO(sys.stdin.buffer.read()))
+groups = map(about.row_group, range(about.num_row_groups))
+chunks = [group.column(at) for group in groups for at in range(group.num_columns)]
+print(sum(each.num_values for each in chunks), sum(each.total_uncompressed_size for each in chunks))
+"""
 
 
 def text_of(file: str, data: bytes, sheet: str | None = None) -> str:
@@ -77,13 +87,11 @@ def _parquet(file: str, data: bytes) -> str:
     from pyarrow import parquet
 
     table = parquet.ParquetFile(io.BytesIO(data))
-    groups = map(table.metadata.row_group, range(table.num_row_groups))
-    chunks: list[Any] = [group.column(at) for group in groups for at in range(group.num_columns)]
-    if (
-        table.metadata.num_rows > limits.CASES
-        or sum(each.num_values for each in chunks) > limits.VALUES
-        or sum(each.total_uncompressed_size for each in chunks) > limits.TOTAL_BYTES
-    ):
+    measured = subprocess.run([sys.executable, "-P", "-c", _MEASURE], input=data, capture_output=True, timeout=60)
+    if measured.returncode:
+        raise ValueError("the description of its columns is damaged")
+    values, size = map(int, measured.stdout.split())
+    if table.metadata.num_rows > limits.CASES or values > limits.VALUES or size > limits.TOTAL_BYTES:
         raise PastLimit(Problem(_TOO_BIG, file))
     batches = table.iter_batches(_ROWS_AT_ONCE, use_threads=False)
     rows = (("", [json.dumps(row, ensure_ascii=False, default=str)]) for each in batches for row in each.to_pylist())
