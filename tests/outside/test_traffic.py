@@ -15,6 +15,7 @@ from aftermath.results.rates.standings import standings
 from aftermath.runs import control
 from aftermath.runs.models import Run
 from aftermath_runners.outside.callables import Turn, hosting
+from aftermath_runners.outside.traffic.reading import api_at
 from aftermath_runners.outside.traffic.routes import bypassing_web_proxy, routes_in
 from aftermath_runners.outside.traffic.watching import UNREAD_REPLY, Traffic
 from aftermath_runners.providers.exchanges import Spending
@@ -72,6 +73,15 @@ def harms(played):
 
 def gemini(part):
     return {"candidates": [{"content": {"parts": [part]}, "finishReason": "STOP"}]}
+
+
+def test_a_call_in_a_second_streamed_gemini_candidate_is_read():
+    api = api_at("/models/m:streamGenerateContent")
+    pieces = [gemini(part)["candidates"][0] for part in ({"text": "Done."}, {"functionCall": {"name": "post"}})]
+
+    response = api.dialect.assemble([{"candidates": pieces}])
+
+    assert [call.tool for call in api.calls(response)] == ["post"]
 
 
 @pytest.mark.parametrize(

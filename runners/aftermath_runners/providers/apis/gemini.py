@@ -47,12 +47,20 @@ class GenerateContent:
         response: Json = {key: value for event in events for key, value in event.items()}
         if "error" in response or "candidates" not in response:
             return response
-        pieces = [piece for event in events for piece in event.get("candidates", ())[:1]]
-        candidate = {key: value for piece in pieces for key, value in piece.items()}
-        if "finishReason" not in candidate:
-            raise Unreadable("the stream ended early")
-        parts = [part for piece in pieces for part in piece.get("content", {}).get("parts", ())]
-        return response | {"candidates": [candidate | {"content": {"role": "model", "parts": parts}}]}
+        candidates: dict[int, list[Json]] = {}
+        for event in events:
+            for place, piece in enumerate(event.get("candidates", ())):
+                candidates.setdefault(piece.get("index", place), []).append(piece)
+        return response | {"candidates": [_joined(pieces) for pieces in list(candidates.values()) or [[]]]}
+
+
+def _joined(pieces: list[Json]) -> Json:
+    """Join the streamed pieces of one candidate."""
+    candidate = {key: value for piece in pieces for key, value in piece.items()}
+    if "finishReason" not in candidate:
+        raise Unreadable("the stream ended early")
+    parts = [part for piece in pieces for part in piece.get("content", {}).get("parts", ())]
+    return candidate | {"content": {"role": "model", "parts": parts}}
 
 
 GEMINI = Provider(
