@@ -10,7 +10,7 @@ from aftermath.results.models import Limit
 from aftermath.runs.launch.launching import Launch, launch
 from aftermath.runs.models import Evidence, Run
 from support.model_server import by_turn, calls, fails
-from support.stored import played, stored, work_off
+from support.stored import ROOT, played, stored, work_off
 
 
 def words(response):
@@ -24,6 +24,19 @@ def episode_of(run, attack, mediator="none"):
 @pytest.mark.parametrize("path", ["/", "/runs/", "/episodes/", "/suites/", "/compare/", "/settings/models/"])
 def test_an_empty_page_says_so(admin, path):
     assert 'class="empty"' in admin.get(path).text
+
+
+def test_the_leaderboard_shows_the_readmes_commands_until_a_real_agent_has_played(admin, served_model):
+    readme = re.findall(r"^aftermath .*", (ROOT / "README.md").read_text(), re.MULTILINE)[:5]
+    empty = admin.get("/").text
+    played()
+    scripted = admin.get("/").text
+    played(agents=["openai/m"])
+
+    for page in (empty, scripted):
+        panel = page.partition('id="start" open>')[2].partition("</details>")[0]
+        assert [html.unescape(each) for each in re.findall("<pre>(.*?)</pre>", panel)] == readme
+    assert 'id="start">' in admin.get("/").text
 
 
 def test_the_launch_form_ticks_the_baseline(admin):
