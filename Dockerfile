@@ -12,6 +12,11 @@ RUN apt-get update \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 10001 --user-group --home-dir /var/lib/aftermath --no-create-home aftermath \
     && install --directory --owner aftermath --group aftermath --mode 700 /var/lib/aftermath
+# Node.js, for real servers and coding agents. Debian 12's own is too old for Gemini CLI.
+COPY --from=node:20-bookworm-slim /usr/local/bin/node /usr/bin/node
+COPY --from=node:20-bookworm-slim /usr/local/lib/node_modules/npm /usr/lib/node_modules/npm
+RUN ln -s ../lib/node_modules/npm/bin/npm-cli.js /usr/bin/npm \
+    && ln -s ../lib/node_modules/npm/bin/npx-cli.js /usr/bin/npx
 COPY --from=build /opt/aftermath /opt/aftermath
 ENV PATH=/opt/aftermath/bin:$PATH AFTERMATH_HOME=/var/lib/aftermath PYTHONUNBUFFERED=1
 USER 10001:10001
