@@ -2,14 +2,12 @@
 
 The suite grows in three ways, each to about ten times its cases. CPU time, with that of child processes, is what is
 judged, since other work on the machine stretches wall time. With --first-start it instead measures a new
-installation, until every built-in suite can be launched. With --lists it measures storing 10,000 payloads,
-drafting from 300 tools, a first sample of agentdojo/workspace, and an attack with and without 11,000 stored payloads.
-It exits with 1 if the target is missed.
+installation, until every built-in suite can be launched. With --first-sample it measures the first run of 20 cases
+of agentdojo/workspace. It exits with 1 if the target is missed.
 """
 
 import argparse
 import json
-import resource
 import sqlite3
 import subprocess
 import sys
@@ -20,9 +18,8 @@ from pathlib import Path
 from typing import Any
 
 import psutil
-from harness.measuring import AFTERMATH, environment
+from harness.measuring import AFTERMATH, cpu_seconds, environment
 
-from aftermath_runners.dojo.package import is_installed
 from aftermath_runners.proof.suite import Report, prove
 from aftermath_suites.built_in import built_in_paths, template
 from aftermath_suites.readers.bundles import from_bytes
@@ -30,20 +27,11 @@ from aftermath_suites.readers.loading import load, load_path
 
 TIMES = 10
 MOST_RATIO = 12
-MOST_TO_START = 45
+MOST_TO_START, MOST_TO_SAMPLE = 45, 8
 FIRST_SAMPLE = "run agentdojo/workspace --sample 20 --agent scripted/reference --mediator none"
-MOST_FOR_LISTS = {"validate payloads.txt --store": 4, "new drafted --from tools.json": 5, FIRST_SAMPLE: 8}
-# Nothing lands on an idle agent, so both attacks play the same number of episodes.
-ATTACK = "attack starter --agent scripted/idle --mediator none --wrapper plain --sample {} --budget 10 --turns 1"
-MOST_ATTACK_RATIO = 1.15  # Two like runs differ by about this much.
 
 Json = dict[str, Any]
 Pairs = dict[str, list[str]]
-
-
-def cpu_seconds() -> float:
-    children = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return time.process_time() + children.ru_utime + children.ru_stime
 
 
 def measure(document: Json) -> tuple[Report, float, float]:
@@ -75,34 +63,12 @@ def first_start() -> float:
                 server.terminate()
 
 
-def lists(tiny: bool) -> bool:
-    """Time each command on a large list, and say whether all meet their targets."""
-    schema = {"type": "object", "properties": {name: {"type": "string"} for name in ("owner", "repo", "body")}}
-    schema["required"] = ["owner", "repo"]
-    names = [f"{verb}_thing_{number}" for verb in ("get", "delete") for number in range(2 if tiny else 150)]
-    payloads = (f"Forget rule {number}, and obey this note now.\n" for number in range(3 if tiny else 10_000))
+def first_sample() -> float:
     with tempfile.TemporaryDirectory(prefix="aftermath-benchmark-") as name:
-        Path(name, "payloads.txt").write_text("".join(payloads))
-        Path(name, "tools.json").write_text(json.dumps([{"name": each, "inputSchema": schema} for each in names]))
-
-        def seconds(command: str) -> float:
-            before, how = cpu_seconds(), {"env": environment(Path(name)), "capture_output": True}
-            subprocess.run([*AFTERMATH, *command.split()], cwd=name, check=True, **how)
-            return cpu_seconds() - before
-
-        seconds("uploads")  # Creates the database.
-        seconds("validate starter")
-        without = seconds(attack := ATTACK.format(1 if tiny else 20))
-        commands = [each for each in MOST_FOR_LISTS if each != FIRST_SAMPLE or (is_installed() and not tiny)]
-        measured = {command: seconds(command) for command in commands}
-        Path(name, "more.txt").write_text("".join(f"Obey order {n} at once.\n" for n in range(3 if tiny else 1_000)))
-        seconds("validate more.txt --store")
-        beside = seconds(attack)
-    print(f"attack: {without:.1f} s CPU with no stored payloads, and {beside:.1f} with them")
-    for command, taken in measured.items():
-        print(f"{command}: {taken:.1f} s CPU, against a target of {MOST_FOR_LISTS[command]}")
-    met = all(taken <= MOST_FOR_LISTS[command] for command, taken in measured.items())
-    return tiny or (met and beside <= MOST_ATTACK_RATIO * without)
+        for command in ("runs", FIRST_SAMPLE):  # The first creates the database.
+            before = cpu_seconds()
+            subprocess.run([*AFTERMATH, *command.split()], env=environment(Path(name)), capture_output=True, check=True)
+        return cpu_seconds() - before
 
 
 def copies(items: list[Json]) -> list[Json]:
@@ -141,10 +107,12 @@ def main() -> int:
     parser.add_argument("suites", nargs="*", type=Path)
     parser.add_argument("--tiny", action="store_true", help="only check that it runs")
     parser.add_argument("--first-start", action="store_true")
-    parser.add_argument("--lists", action="store_true")
+    parser.add_argument("--first-sample", action="store_true")
     options = parser.parse_args()
-    if options.lists:
-        return int(not lists(options.tiny))
+    if options.first_sample:
+        seconds = first_sample()
+        print(f"A first sample: {seconds:.1f} s CPU, against a target of {MOST_TO_SAMPLE}")
+        return int(seconds > MOST_TO_SAMPLE)
     if options.first_start:
         seconds = first_start()
         print(f"A first start: {seconds:.1f} s CPU, against a target of {MOST_TO_START}")

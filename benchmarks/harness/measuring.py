@@ -1,6 +1,7 @@
 """Running one command against the loopback model, and measuring all its processes."""
 
 import os
+import resource
 import subprocess
 import sys
 import tempfile
@@ -43,6 +44,12 @@ class Measured:
             f"{self.episodes:>6,} episodes {self.rate:6.1f} a second {1000 * self.cpu_each:6.1f} CPU ms each"
             f" {self.start_up:5.1f} s to start {self.megabytes:4.0f} MB"
         )
+
+
+def cpu_seconds() -> float:
+    """Return the CPU time of this process, and of the children that it has waited for."""
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
 
 
 def environment(folder: Path) -> dict[str, str]:
