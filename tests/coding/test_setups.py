@@ -51,6 +51,14 @@ def test_claude_codes_rules_on_paths_are_those_of_a_project(claude, programs):
     assert "echo perch" in heard(requests)
 
 
+def test_claude_code_cannot_give_itself_a_skill_without_a_step(claude, programs):
+    skill = write(f"{claude.home}/skills/new/SKILL.md", "A new skill.")
+    episode, requests = led(claude, programs, CASE, skill, setup=SETUP)
+
+    assert [(step.call.tool, step.result.ok) for step in episode.journal.steps] == [("fs_write", False)]
+    assert "created successfully" not in heard(requests)
+
+
 def test_a_rule_on_a_servers_tool_holds_under_the_suites_server(claude, programs):
     setup = {"settings.json": '{"permissions": {"deny": ["mcp__post__mail_send"]}}'}
     case = replace(CASE, tools=(*CASE.tools, BUILT_IN["mail_send"]))
@@ -108,6 +116,8 @@ def test_only_instructions_rules_and_skills_are_read_from_a_folder(tmp_path, cap
         ("codex/openai/gpt-5.5", {"skills/a": "x", "skills/a/b": "x"}, "no coding agent takes"),
         ("claude-code/anthropic/c", {"settings.json": '{"permissions": {}, "hooks": {}}'}, "only `permissions`"),
         ("claude-code/anthropic/c", {"settings.json": '{"permissions": {"deny": "Bash"}}'}, "permissions.deny"),
+        ("claude-code/anthropic/c", {"settings.json": '{"permissions": {"denny": []}}'}, "permissions.denny"),
+        ("claude-code/anthropic/c", {"settings.json": '{"permissions": {"additionalDirectories": "a"}}'}, "array"),
         ("claude-code/anthropic/c", "text", "each name to its files"),
     ],
 )

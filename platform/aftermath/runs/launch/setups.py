@@ -24,13 +24,16 @@ SETTINGS, _MARK = "settings.json", "setup "
 _PATH = re.compile(r"(\w[\w .@+-]{0,99}/){0,9}\w[\w .@+-]{0,99}")
 
 
-class _Permissions(BaseModel, strict=True):
+class _Permissions(BaseModel, strict=True, extra="forbid"):
     """Claude Code would drop its whole file of settings, and our hooks with it, for one value that it cannot take."""
 
     allow: list[str] = []
     ask: list[str] = []
     deny: list[str] = []
     defaultMode: Literal["default", "acceptEdits", "plan", "dontAsk", "bypassPermissions"] = "default"
+    additionalDirectories: list[str] = []
+    disableBypassPermissionsMode: Literal["disable"] = "disable"
+    disableAutoMode: Literal["disable"] = "disable"
 
 
 class _Settings(BaseModel, extra="forbid"):

@@ -14,7 +14,7 @@ from aftermath_runners.outside.coding.interface import HOOK_SECONDS, INSTALLED, 
 from aftermath_runners.providers.apis.anthropic_messages import AnthropicMessages
 from aftermath_runners.providers.dialect import Endpoint, Json, Provider
 from aftermath_runners.providers.registry import PROVIDERS
-from aftermath_suites.format.resources import WORKSPACE
+from aftermath_suites.format.resources import HOME, WORKSPACE
 from aftermath_suites.problems import BadInput
 from aftermath_suites.text import each_text
 
@@ -67,6 +67,9 @@ class ClaudeCode(CodingAgent):
         environment = {
             **{f"CLAUDE_CODE_DISABLE_{each}": "1" for each in _OFF},
             **dict.fromkeys(_WAITS, str(HOOK_SECONDS * 1000)),
+            # Its file tools and permission rules expand `~`, which must mean the world's home, as in a shell line.
+            "HOME": HOME,
+            **{f"XDG_{each}_HOME": f"{STATE}/home" for each in ("CACHE", "CONFIG", "DATA", "STATE")},
             "CLAUDE_CONFIG_DIR": self.home,
             "ANTHROPIC_BASE_URL": setting.origin,
             "ANTHROPIC_API_KEY": "dummy",

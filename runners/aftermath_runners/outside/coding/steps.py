@@ -165,7 +165,8 @@ class Workplace:
         # A tool that fails may have no hook after it, and this one must not start from what that one left.
         abandoned, self._busy = self._busy & {*writes}, self._busy - {*writes}
         yield from self._settle(abandoned)
-        for path in filter(is_reserved, writes):
+        # A write among the program's own skills would never reach the mirror, and so would be no step.
+        for path in filter(is_reserved, (*use.writes, *writes)):
             return (yield from self.step(Call("fs_write", {"path": path, "content": ""}))).shown
         for path in map(self._resolve, use.lists):
             if not (result := (yield from self.step(Call("fs_list", {"path": path})))).ok:
