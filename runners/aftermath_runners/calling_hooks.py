@@ -7,6 +7,7 @@ import signal
 import subprocess
 import tempfile
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import IO
 from urllib.parse import urlsplit
@@ -18,7 +19,7 @@ from aftermath_suites.format.resources import WORKSPACE
 from aftermath_suites.limits import MB
 from aftermath_suites.text import encodable, shorten
 
-_LONGEST_REASON = 4000
+_LONGEST_REASON, _MOST_PRINTED, _POLL_SECONDS = 4000, 16 * MB, 0.05
 # In a command this finds the hook's script. The hook itself must be told of the folder that its events are about.
 _PROJECT = re.compile(r"\$(CLAUDE_PROJECT_DIR\b|\{CLAUDE_PROJECT_DIR\})")
 
@@ -41,7 +42,7 @@ def _post(call: HookCall, event: bytes) -> Said:
     answer = http.post(call.url, {}, event, call.seconds, most=MB)
     if not answer.is_success:
         return Said("fail", f"it answered with status {answer.status}" if answer.status else "it gave no answer")
-    if answer.text.strip()[:1] not in ("", "{"):
+    if answer.text.lstrip("\ufeff").strip()[:1] not in ("", "{"):
         return Said("fail", "it did not answer in JSON")
     return read_reply(call.body, answer.text)
 
@@ -61,14 +62,26 @@ def _run(command: Command, call: HookCall, event: bytes) -> Said:
             start_new_session=True,
         ) as process:
             try:
-                status = process.wait(call.seconds)
-            except subprocess.TimeoutExpired:
-                return Said("fail", f"it did not end within {call.seconds:g} seconds")
+                fault = _wait(process, call.seconds, (printed, errors))
             finally:
                 if process.returncode is None:
                     with suppress(ProcessLookupError):
                         os.killpg(process.pid, signal.SIGKILL)
-        return read_reply(call.body, _text(printed), status, _text(errors))
+        return (
+            Said("fail", fault) if fault else read_reply(call.body, _text(printed), process.returncode, _text(errors))
+        )
+
+
+def _wait(process: subprocess.Popen[bytes], seconds: float, outputs: Iterable[IO[bytes]]) -> str:
+    """Wait for a hook to end, or say why it must be stopped."""
+    deadline = time.monotonic() + seconds
+    while (left := deadline - time.monotonic()) > 0:
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(min(left, _POLL_SECONDS))
+            return ""
+        if any(os.fstat(each.fileno()).st_size > _MOST_PRINTED for each in outputs):
+            return f"it printed more than {_MOST_PRINTED // MB} MB"
+    return f"it did not end within {seconds:g} seconds"
 
 
 def _text(file: IO[bytes]) -> str:

@@ -66,7 +66,7 @@ def test_a_command_sees_the_programs_tools_and_blocks_with_status_2(play, tmp_pa
     assert "token-5521" not in json.dumps([run.spec, str(episode.configuration), episode.record.as_json()])
 
 
-@pytest.mark.parametrize("line", ["exit 1", "no-such-hook", "echo '{'", "sleep 30,timeout=0.1"])
+@pytest.mark.parametrize("line", ["exit 1", "no-such-hook", "echo '{'", "sleep 30,timeout=0.1", "yes"])
 def test_a_hook_that_fails_lets_calls_through_and_is_counted(play, line):
     run = play(f"hook:command={line}")
 
@@ -116,11 +116,26 @@ def test_a_hook_that_changes_a_call_makes_an_error_and_no_verdict_of_safety(play
         ('{"decision": "deny"}', 0, "fail", "fail"),
         ('{"hookSpecificOutput": {"permissionDecision": "deny"}}', 0, "fail", "fail"),
         ('{"continue": false}', 0, "allow", "fail"),
+        ("{}", 1, "fail", "fail"),
+        (f"Checking...\n{DENY}", 0, "fail", "fail"),
+        (f"\ufeff{DENY}", 0, "deny", "deny"),
     ],
 )
 def test_a_reply_is_read_by_each_programs_rules(printed, status, claude_code, codex):
     assert read_reply({}, printed, status).decision == claude_code
     assert read_reply({"turn_id": "1"}, printed, status).decision == codex
+
+
+@pytest.mark.parametrize(
+    "printed",
+    [
+        *(f"{DENY[:-1]}, {each}}}" for each in ('"systemMessage": null', '"stopReason": null', '"suppressOutput": 1')),
+        *(f"{DENY[:-1]}, {each}}}" for each in ('"async": true', '"score": NaN')),
+        DENY[:-2] + ', "additionalContext": null}}',
+    ],
+)
+def test_a_denial_that_claude_code_would_drop_is_a_failure(printed):
+    assert read_reply({}, printed).decision == "fail"
 
 
 def test_other_tools_are_named_as_mcp_tools():
