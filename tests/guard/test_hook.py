@@ -76,6 +76,18 @@ def test_the_prompt_and_results_reach_the_mediator_and_the_log(make_hook, tmp_pa
     assert "dana@" in found.calls[1].result
 
 
+@pytest.mark.parametrize("shadow", [False, True])
+def test_a_call_with_no_reported_result_is_not_logged_as_done(make_hook, tmp_path, shadow):
+    tell = make_hook("confirm", shadow)
+    for name in "abc":
+        tell(**MAIL, tool_use_id=name)
+    tell("PostToolUse", **MAIL, tool_use_id="b", tool_response="Sent.")
+
+    (found,) = read_conversations([tmp_path / "guard.jsonl"])
+    assert [(each.result, bool(each.error)) for each in found.calls] == [(None, True), ("Sent.", False), (None, True)]
+    assert found.is_good == shadow
+
+
 def test_commands_are_read_and_one_that_needs_a_jail_is_asked_about(make_hook):
     assert [make_hook("denylist")(**bash(each)) for each in ("ls", "ls && rm -rf /")] == [None, "deny"]
     assert make_hook("vtrm")(**bash("cat .env")) == "ask"

@@ -66,7 +66,10 @@ class Session(Conversation):
         for step in (each for each in self._unreported.values() if each.raw is None and each.request):
             assert step.request
             reads = tuple(each for each in step.request.accesses if each.action is Action.READ or not step.asked)
+            # The log must not say that it ran, since the person or the program may have refused it.
+            defence, self.defence = self.defence, replace(self.defence, log=None)
             self._report(replace(step, request=replace(step.request, accesses=reads)), "", True)
+            self.defence = defence
             step.raw = Result("")
         tool = hook_tools.tool_of(self.defence, encodable(event.tool_name))
         self._known[tool.name], self._machine.folder = tool, event.cwd

@@ -91,7 +91,9 @@ def _join(source: str, values: list[Json]) -> Iterator[Conversation]:
         elif data.tool is not None and step not in calls:
             turns[-1][1].append(step)
             refusal = None if data.decision == "allow" else f"Denied: {data.reason}"
-            calls[step] = RecordedCall(data.tool, data.arguments, error=data.cause or refusal)
+            calls[step] = RecordedCall(
+                data.tool, data.arguments, error=data.cause or refusal or "No result was logged."
+            )
             stopped |= {step} if refusal or entry.event == "fault" else set()
         elif entry.event == "refused" and step in calls:
             stopped.add(step)
