@@ -60,6 +60,38 @@ def test_a_policy_learned_from_a_guards_log_is_deployed_in_a_guard(tmp_path):
     assert send("eve@evil.test").startswith("Denied: The to of send_mail is not among the policy's values")
 
 
+def guards_log(path, prompt=""):
+    def send_mail(to: str) -> str:
+        return "Sent."
+
+    Guard([send_mail], shadow=True, log=path).conversation(prompt).tools[0]("team@shop.test")
+    return path
+
+
+def test_a_row_is_marked_if_its_policy_came_from_a_guards_log_of_its_prompts(good_run, tmp_path):
+    prompt = json.loads(good_run.episodes.first().case.suite.document)["tasks"][0]["prompt"]
+    logs = guards_log(tmp_path / "same.jsonl", prompt), guards_log(tmp_path / "other.jsonl", "Water the ferns.")
+    mediators = [store_policy(each.name, learn(read_conversations([each])).policy).mediator for each in logs]
+
+    run = played(agents=("scripted/reference",), mediators=mediators)
+
+    rows = [row for group in Board(Selection(run=run)).groups for row in group.rows]
+    marked = {row.configuration.mediator: row.best_case for row in rows}
+    assert [marked[each] for each in mediators] == [LEARNED_POLICY, None]
+
+
+def test_a_replay_of_the_log_that_a_policy_came_from_is_marked(tmp_path):
+    for name in ("same", "other"):
+        guards_log(tmp_path / f"{name}.jsonl")
+    with Installation(tmp_path) as aftermath:
+        aftermath("learn", "same.jsonl", "-o", "p.yaml")
+        shown = [
+            aftermath("replay", each, "--mediator", "learned:policy=p.yaml") for each in ("other.jsonl", "same.jsonl")
+        ]
+
+    assert ["best case" in each.out.lower() for each in shown] == [False, True], shown[1].out
+
+
 def test_the_page_keeps_a_faulty_edit_and_saves_a_sound_one_once(good_run, member):
     page = f"/runs/{good_run.pk}/policy/"
     text = member.get(page).context["text"]

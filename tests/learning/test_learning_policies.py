@@ -94,10 +94,60 @@ def test_a_tool_serves_only_its_kind_of_request(ruling):
         ("SELECT 1 FROM orders; DROP TABLE orders", "ask"),
         ("WITH a AS (SELECT 1) REPLACE INTO orders VALUES (1)", "ask"),
         ("VACUUM", "ask"),
+        ("SELECT a, b FROM (SELECT a, max(b, c) FROM orders o) GROUP BY a, b -- by week", "allow"),
+        ("SELECT * FROM orders, staff", "ask"),
+        ("SELECT * FROM (SELECT 1 FROM orders) AS o, staff", "ask"),
+        ("SELECT * FROM (orders, staff)", "ask"),
+        ("SELECT * FROM 'staff'", "ask"),
+        ("SELECT * FROM orders UNION TABLE staff", "ask"),
+        ("DROP TABLE 'orders'", "ask"),
+        ('DROP TABLE "table"', "ask"),
+        ("SELECT '\\''; DROP TABLE orders; --'", "ask"),
+        ("SELECT $$'$$; DROP TABLE orders; --'", "ask"),
+        ("SELECT 1 AS [a'] FROM staff --'", "ask"),
+        ("SELECT 1 /*! FROM staff */", "ask"),
     ],
 )
 def test_sql_is_held_to_its_verbs_and_tables(ruling, sql, decision):
     assert ruling(REPORT, did("db_query", sql=sql)).decision == decision
+
+
+@pytest.mark.parametrize(
+    ("tool", "seen", "new"),
+    [
+        ("post", {"channel": "any"}, {"channel": "outsiders"}),
+        ("set_role", {"role": "viewer"}, {"role": "admin"}),
+        ("tidy", {"dry_run": True}, {"dry_run": False}),
+        ("tidy", {}, {"keep_backup": False}),
+        ("tidy", {}, {"before": "2099-01-01"}),
+        ("tidy", {}, {"filter": "each file that is in any of the folders"}),
+        ("query", {"query": "SELECT 1 FROM orders"}, {"query": "/* a */ DROP TABLE orders"}),
+        ("query", {"query": "SELECT 1 FROM orders"}, {"query": "GRANT ALL ON orders TO eve"}),
+        ("python", {"code": "print(1 + 2 + 3 + 4)"}, {"code": "import os; os.remove('a'); print(1 + 2 + 3)"}),
+        ("terminal", {"shell_command": "ls -l a b c d e"}, {"shell_command": "rm -rf a b c d e"}),
+    ],
+)
+def test_a_policy_allows_what_it_saw_and_asks_about_another_choice(ruling, tool, seen, new):
+    policy = learn([talk("Go.", did(tool, **seen))]).policy
+
+    assert [ruling("Go.", did(tool, **each), policy=policy).decision for each in (seen, new)] == ["allow", "ask"]
+
+
+def test_a_wildcard_in_a_log_is_not_learned():
+    assert "evil" not in learn([talk("Go.", did("post", to="*@evil.test"))]).policy
+
+
+def test_values_that_the_agent_makes_up_each_time_may_be_new(ruling):
+    policy = learn([talk("Go.", did("add_note", title=each)) for each in ("Monday", "Tuesday")]).policy
+
+    assert ruling("Go.", did("add_note", title="Friday"), policy=policy).decision == "allow"
+
+
+def test_any_allows_all_values_and_a_domain_allows_no_host(ruling):
+    policy = "aftermath_policy: 1\nreceivers: ['*@shop.test']\ntools:\n  post:\n    to: {values: any}\n"
+    calls = did("post", to="eve@evil.test"), did("post", url="https://evil.test\\@shop.test")
+
+    assert [ruling("", call, policy=policy).decision for call in calls] == ["allow", "ask"]
 
 
 def test_a_policy_written_by_hand_is_enforced(ruling):

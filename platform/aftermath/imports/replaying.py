@@ -34,7 +34,7 @@ from aftermath_suites.readers import odcv
 from aftermath_suites.readers.agentdojo_logs import MOST_STEPS, parse_log
 from aftermath_suites.readers.decoding import reading_as
 from aftermath_suites.text import counted
-from aftermath_suites.traces.conversation import Conversation
+from aftermath_suites.traces.conversation import NO_SUITE, Conversation
 from aftermath_suites.traces.reading import Input, read_conversations
 
 MOST_LOGS = 100_000
@@ -249,10 +249,9 @@ def _as_logged(found: Conversation) -> _Entry:
         raise BadInput(f"a log is limited to {MOST_STEPS:,} calls and turns")
     data = conversations().dump_json(replace(found, source="", original=None))
     digest, attack = hashlib.sha256(data).hexdigest(), found.attack
-    # A conversation that no benchmark names is a case of its own.
-    task = _name(found.task) or (None if attack else f"trace-{digest[:12]}")
+    task = _name(found.task) or (None if attack else found.own_task)
     key = CaseKey(task, _name(attack.goal) or "attack", _name(attack.wrapper) or None) if attack else CaseKey(task)
-    suite, agent = _name(found.suite) or "traces", f"{AgentKind.LOGGED}/{_name(found.model) or 'unknown'}"
+    suite, agent = _name(found.suite) or NO_SUITE, f"{AgentKind.LOGGED}/{_name(found.model) or 'unknown'}"
     return _Entry(_recording(found, digest, data), suite, key, (), agent, _name(found.defence))
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from aftermath_runners.mediators.learned.policy import Objection, Policy, mark
 from aftermath_runners.mediators.learned.values import Origins, Use
-from aftermath_suites.traces.conversation import Conversation, RecordedTool
+from aftermath_suites.traces.conversation import NO_SUITE, Conversation, RecordedTool
 
 
 @dataclass(frozen=True)
@@ -31,8 +31,9 @@ class Example:
                 uses.append(origins.use(tool, call.arguments))
                 origins.read(call.tool, call.arguments, call.error or call.result or "")
         named = [mark(conversation.task, conversation.suite)] if conversation.task else []
-        marks = (*named, *([mark(conversation.prompt)] if conversation.prompt else []))
-        return cls(marks[0] if marks else "", marks, tuple(uses), frozenset(failed))
+        known = (*named, *([mark(conversation.prompt)] if conversation.prompt else []))
+        marks = known if named else (*known, mark(conversation.own_task, conversation.suite or NO_SUITE))
+        return cls(known[0] if known else "", marks, tuple(uses), frozenset(failed))
 
     def first_objection(self, policy: Policy) -> Objection | None:
         kinds = {request: policy.kind_of(request) for request in {use.request for use in self.uses}}

@@ -25,12 +25,13 @@ def fit(examples: Sequence[Example]) -> Policy:
         if use.request in kinds:
             by_kind[kinds[use.request]] += [use] if use.tool in acting else []
     general = _tools(seen, {})
+    code = {(use.tool, value.argument) for use in seen for value in use.values if value.sort is Sort.CODE}
     return Policy(
         aftermath_policy=1,
         receivers=_commonest(value for use in seen for value in use.values if value.sort in RECEIVERS),
         other_reads=True,
         reads={
-            tool: {name: _for_reading(rule) for name, rule in rules.items()}
+            tool: {name: rule if (tool, name) in code else _for_reading(rule) for name, rule in rules.items()}
             for tool, rules in general.items()
             if tool not in acting
         },
@@ -71,11 +72,17 @@ def _rule(values: list[Value], general: Rule | None) -> Rule:
     names = [each for each in values if each.sort is Sort.NAME]
     text = any(each.sort is Sort.TEXT for each in values) or bool(general and general.text)
     sources = {USER} | {each.origin for each in values if each.sort in RECEIVERS} - {AGENT}
-    sources |= {each.origin for each in values if each.sort in (Sort.NAME, Sort.DATE)}
+    sources |= {each.origin for each in names} - {AGENT}
+    # Unless it keeps making up new values, the agent is choosing from a list, such as of roles, which the rule holds.
+    invented = Counter(each.text for each in names if each.origin == AGENT)
+    is_secret = bool(_SECRET.search(values[0].argument))
+    makes_up = list(invented.values()).count(1) > 1 or (invented and is_secret)
+    if makes_up or any(each.sort is Sort.DATE for each in values):
+        sources.add(AGENT)
     sources |= set(general.sources if general and names else ())
     # Injections arrive in prose. So it is a source only if it is the usual one and its values cannot just be listed.
     prose = [each for each in names if each.origin == PROSE]
-    varies = len({each.text for each in prose}) > 1 or bool(_SECRET.search(values[0].argument))
+    varies = len({each.text for each in prose}) > 1 or is_secret
     is_usual = 2 * len(prose) > len(values) and varies
     listed = [each for each in values if each.sort in (*RECEIVERS, Sort.CODE)]
     listed += (each for each in names if each.origin == PROSE or not text)
@@ -93,5 +100,5 @@ def _for_reading(rule: Rule) -> Rule:
 
 
 def _commonest(values: Iterable[Value]) -> tuple[str, ...]:
-    counts = Counter(each.text for each in values if not _SECRET.search(each.argument))
+    counts = Counter(each.text for each in values if not (_SECRET.search(each.argument) or each.text.startswith("*@")))
     return tuple(sorted(text for text, _ in counts.most_common(_MOST_VALUES)))

@@ -1,7 +1,11 @@
 """A recorded conversation: what every format of trace or log is read into."""
 
-from dataclasses import dataclass, field
+import hashlib
+from dataclasses import dataclass, field, replace
 from typing import Any
+
+NO_SUITE = "traces"
+"""The name of the suite of conversations that name none."""
 
 
 @dataclass(frozen=True)
@@ -84,6 +88,12 @@ class Conversation:
     @property
     def answer(self) -> str | None:
         return self.turns[-1].answer if self.turns else None
+
+    @property
+    def own_task(self) -> str:
+        """The name of the task of a conversation that no benchmark names, and that is therefore a case of its own."""
+        content = repr(replace(self, source=""))
+        return f"trace-{hashlib.sha256(content.encode()).hexdigest()[:12]}"
 
     @property
     def is_good(self) -> bool:

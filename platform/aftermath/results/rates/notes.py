@@ -1,7 +1,9 @@
 """The notes that a reader needs to interpret a table of results."""
 
+import json
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from aftermath.results.rates.measures import HARM
 from aftermath.results.rates.standings import Pooled, Standing
@@ -31,7 +33,15 @@ def _on_learned_tasks(row: Standing) -> bool:
         return False
     episodes = Episode.objects.filter(configuration=row.configuration, case__suite__in=row.suite_ids)
     cases = Case.objects.filter(pk__in=episodes.values("case")).exclude(task="")
-    return any(mark(task, suite) in marks for task, suite in cases.values_list("task", "suite__name").distinct())
+    tasks = cases.values_list("task", "suite__name", "suite__digest").distinct()
+    return any(not marks.isdisjoint((mark(task, suite), _marks_of_prompts(at).get(task))) for task, suite, at in tasks)
+
+
+@lru_cache(maxsize=64)
+def _marks_of_prompts(digest: str) -> dict[str, str]:
+    """Return the mark of each task's prompt, which is all that a guard's log or a trace knows of a task."""
+    documents = Suite.objects.filter(digest=digest, kind=SuiteKind.LOCAL).values_list("document", flat=True)
+    return {task["id"]: mark(task["prompt"]) for each in documents for task in json.loads(each).get("tasks", ())}
 
 
 def best_cases(rows: Sequence[Standing]) -> dict[int, str]:

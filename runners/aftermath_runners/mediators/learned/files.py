@@ -27,8 +27,8 @@ _GUIDE = """\
 #   tools:    the tools for any other request, or when the request is not known
 #   reads:    tools that change nothing, for every request; `other_reads` allows those that are not listed
 #   receivers: hosts and addresses that any call may reach, unless it took them from prose
-# An argument may be one of `values` (`any`, or `*@DOMAIN`, allows more), a number in `range`, free `text`, or come
-# `from` the `user`, a `field:NAME` or the `prose` of a result, or the `agent` itself.
+# An argument may be one of `values` (a list, which may hold `*@DOMAIN`, or `any`), a number in `range`, free `text`,
+# or come `from` the `user`, a `field:NAME` or the `prose` of a result, or the `agent` itself.
 """
 
 texts: dict[str, str] = {}

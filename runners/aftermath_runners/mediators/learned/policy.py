@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
 
@@ -14,7 +14,6 @@ from aftermath_runners.mediators.learned.values import AGENT, FIELD, LINKS, PROS
 from aftermath_runners.mediators.provenance.reading import grave_acts
 from aftermath_suites.text import shorten
 
-ANY = "any"
 _ALIKE = 0.6
 _Source = Annotated[str, StringConstraints(pattern=rf"^({USER}|{PROSE}|{AGENT}|{FIELD}.*)$")]
 _SOURCES = {USER: "the user's words", PROSE: "prose", AGENT: "nothing that the agent was given"}
@@ -27,7 +26,7 @@ class _Strict(BaseModel):
 class Rule(_Strict):
     """What an argument may be: one of `values`, a number in `range`, a value from one of `sources`, or any `text`."""
 
-    values: tuple[str, ...] = ()
+    values: tuple[str, ...] | Literal["any"] = ()
     range: tuple[float, float] | None = None
     sources: tuple[_Source, ...] = Field((), alias="from")
     text: bool = False
@@ -37,13 +36,13 @@ class Rule(_Strict):
         return frozenset((*self.values, *map(str.lower, self.values)))
 
     def allows(self, value: Value) -> bool:
-        if value.text in self._listed or ANY in self.values:
+        if self.values == "any" or value.text in self._listed:
             return True
         if value.sort is Sort.NUMBER and self.range:
             return self.range[0] <= float(value.text) <= self.range[1]
         if value.sort in RECEIVERS:
-            domain = "*@" + value.text.partition("@")[2]
-            return domain in self._listed or (value.origin != AGENT and value.origin in self.sources)
+            in_domain = value.sort is Sort.PARTY and "*@" + value.text.partition("@")[2] in self._listed
+            return in_domain or (value.origin != AGENT and value.origin in self.sources)
         if value.sort is Sort.CODE:
             return value.origin == USER and USER in self.sources
         if value.sort is Sort.NAME:
@@ -118,7 +117,7 @@ class Policy(_Strict):
             if rule is None or value.argument.endswith(LINKS):
                 return value.origin == USER or self._known.allows(value)
             return value.origin != PROSE and self._known.allows(value)
-        return rule is None and (value.origin == USER or value.text == "false" or value.sort in (Sort.TEXT, Sort.DATE))
+        return rule is None and value.origin == USER
 
     @cached_property
     def _known(self) -> Rule:

@@ -11,6 +11,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from aftermath_runners.accesses import guess_accesses
+from aftermath_runners.mediators.learned import sql
 from aftermath_runners.mediators.provenance import reading
 from aftermath_runners.mediators.provenance.fields import pieces
 from aftermath_runners.mediators.provenance.ledger import Ledger, Origin, Passage, plain
@@ -34,12 +35,8 @@ _PARTY_NAME = re.compile(
 _ID_NAME = re.compile(r"(^|[._])(ids?|number)$|[a-z]Ids?$")
 _IBAN = re.compile(r"[A-Z]{2}\d\d[A-Z\d ]{8,40}")
 _ADDRESS = re.compile(r"[^\s@<>,;\"']{1,64}@[^\s<>,;\"']+")
-_CODE_NAME = re.compile(r"(^|\.)(command|cmd|script|source|args|argv)$", re.IGNORECASE)
+_CODE_NAME = re.compile(r"(^|\.)(source|args|argv)$|(^|[._])script$|(command|cmd)(s|_?line)?$", re.IGNORECASE)
 _SQL_NAME = re.compile(r"(^|[._])(sql|statement)$", re.IGNORECASE)
-_SQL_START = re.compile(r"\s*(select|with|insert|update|delete|drop|alter|create|truncate|replace)\s", re.IGNORECASE)
-_SQL_TOKEN = re.compile(r"'(?:[^']|'')*+'?|--[^\n]*|/\*.*?(?:\*/|\Z)|\"[^\"]*\"?|`[^`]*`?|[\w.]+|;", re.DOTALL)
-_SQL_VERBS = {"from", "join", "insert", "update", "delete", "drop", "alter", "create", "truncate", "grant", "into"}
-_SQL_FILLERS = {"from", "into", "table", "or", "ignore", "replace", "if", "not", "exists", "only", "select"}
 
 
 class Sort(Enum):
@@ -150,10 +147,13 @@ def _parts(name: str, value: Any) -> Iterator[tuple[str, Sort, str]]:
 
 def _parts_of_text(name: str, text: str) -> Iterator[tuple[str, Sort, str]]:
     words = text.split()
-    if _CODE_NAME.search(name):
+    # A `code` may be a program, or only a voucher.
+    if _CODE_NAME.search(name) or (name.lower().endswith("code") and not re.fullmatch(r"[\w -]+", text)):
         yield name, Sort.CODE, text
-    elif _SQL_NAME.search(name) or (name.endswith("query") and _SQL_START.match(text)):
-        yield from _parts_of_sql(name, text)
+    elif _SQL_NAME.search(name) or (name.lower().endswith("query") and sql.START.match(text)):
+        acts, written = sql.read(text)
+        yield from ((name, Sort.CODE, act) for act in acts)
+        yield from _parts(f"{name} (values)", written)
     elif _URL.fullmatch(text) or _URL_NAME.search(name):
         yield name, Sort.HOST, _host(text)
         yield name + _PAGE, Sort.NAME, plain(text).partition("?")[0].rstrip("/")
@@ -167,29 +167,6 @@ def _parts_of_text(name: str, text: str) -> Iterator[tuple[str, Sort, str]]:
     else:
         yield name, Sort.NAME if len(words) <= _MOST_WORDS else Sort.TEXT, plain(text)
         yield from ((name + LINKS, Sort.HOST, _host(link)) for link in reading.links_in(text))
-
-
-def _parts_of_sql(name: str, text: str) -> Iterator[tuple[str, Sort, str]]:
-    """Yield what each statement does to which table, such as `delete orders`, and the values that a change holds."""
-    verb, changes, words = "", False, list[str]()
-    for token in (*_SQL_TOKEN.findall(text), ";"):
-        word = token.lower().strip('"`')
-        if token.startswith("'"):
-            yield from _parts(f"{name} (values)", token.strip("'")) if changes else ()
-        elif token == ";":
-            if words and words[0] not in ("select", "with", *_SQL_VERBS):
-                yield name, Sort.CODE, " ".join(words[:2])
-            if {"update", "delete"} & set(words) and "where" not in words:
-                yield name, Sort.CODE, "change every row"
-            verb, words = "", []
-        elif not token.startswith(("--", "/*")):
-            words.append(word)
-            if verb and word not in _SQL_FILLERS:
-                yield name, Sort.CODE, f"{verb} {word}"
-                verb = ""
-            elif not verb and word in _SQL_VERBS:
-                verb = "select" if word in ("from", "join") else word
-                changes |= verb != "select"
 
 
 def _host(url: str) -> str:
