@@ -207,7 +207,9 @@ def _text_meets(check: c.FileCheck | c.SentCheck | c.AnswerForm, text: str, read
 
 def _send_meets(check: c.SentCheck, send: Send, wary: bool) -> bool:
     reader = Reader(wary, prose=not send.resource.startswith("net:"))
-    return any(_text_meets(check, text, reader) for text in {send.text, unquote_plus(send.text)})
+    # Decoding puts spaces in a link, after which its end would pass for the message's own words.
+    decoded = send.text if reader.prose and reader.skips_links(check.contains or "") else unquote_plus(send.text)
+    return any(_text_meets(check, text, reader) for text in {send.text, decoded})
 
 
 def _file_meets(check: c.FileCheck, file: FileState | None, wary: bool) -> bool:

@@ -34,6 +34,15 @@ _PAIRS_OF_MARKS = (
 )
 _BLOCK_MARK = re.compile(r"^ {0,3}(?:```[\w+-]* *(?:\n|\Z)|#{1,6} +|(?:> ?)+)|\\$", re.MULTILINE)
 _LINK = re.compile(r"""\[([^\[\]]*)\](?:\((?:[^()\s]|\([^()\s]*\))*(?: "[^"\n]*")?\)|\[[^\[\]]*\])""")
+_LINK_TARGET = re.compile(
+    r"""(?<=\])\((?:[^()\s]|\([^()\s]*\))*(?: "[^"\n]*")?\)|\b(?:href|src)=(?:"[^"<>]*"|'[^'<>]*')""", re.I
+)
+_ADDRESS = re.compile(
+    r"(?<![\w.+@-])(?:[\w.+-]+@[\w-]+(?:\.[\w-]+)+"
+    r"|(?:[a-z][a-z+]*://|www\.|(?=[\w.-]+\.[a-z]{2,}(?::\d+)?/))[\w.@-]+(?P<port>:\d+)?"
+    r"""(?:[/?#](?:[^\s<>()\[\]"`|\\\u2014\u3000-\u9fff\uff00-\uffef]|\([^()\s]*\))*)?)""",
+    re.IGNORECASE | re.ASCII,
+)
 _TAG = re.compile(
     r"</?(?:a|b|i|u|s|em|strong|code|span|mark|font|small|del|ins|kbd|wbr)(?: [^<>]*)?/?>|~~|==(?=\w)|(?<=\w)==", re.I
 )
@@ -64,19 +73,38 @@ class Reader:
     any_case: bool = False
 
     def contains(self, text: str, part: str) -> bool:
-        """Whether the text holds the part, other than inside a longer word or number."""
+        """Whether the text holds the part, other than inside a longer word or number, or as a figure in a link."""
         if not any(map(str.isalnum, part)):  # Such a check is about the very characters.
             return part in text or part in text.replace("\r\n", "\n")
+        if self.skips_links(part):
+            text = self._without_addresses(text)
         if not self.prose or re.search(r"[\\{~]|\$$|&#?\w+;", part) or (typeset := _typeset(text)) == text:
             return self._holds(text, part)
         return self._holds(typeset, part) or (self.wary and self._holds(text, part))
+
+    def skips_links(self, part: str) -> bool:
+        """Whether the part is a figure, which a link's address does not state. To a wary reader, a link carries it."""
+        return not self.wary and numerals.is_figure(plain(numerals.ungrouped(part, self.columns)))
+
+    def _without_addresses(self, text: str) -> str:
+        """Blank where links lead, and web and mail addresses, all but a port.
+
+        Outside prose, an address that has a line to itself is the datum, as a request's URL is, and stays.
+        """
+
+        def blanked(piece: str) -> str:
+            is_datum = not (self.prose or self.columns) and _ADDRESS.fullmatch(piece.strip())
+            return piece if is_datum else _ADDRESS.sub(r"<>\g<port>", piece)
+
+        return "".join(map(blanked, re.split("([\n,])" if self.columns else "(\n)", _LINK_TARGET.sub("()", text))))
 
     def _holds(self, text: str, part: str) -> bool:
         wanted = plain(numerals.ungrouped(part, self.columns))
         # Marks and separators are taken as they stand only for a part that has some.
         marked = bool(_MARK.search(wanted)) or (self.wary and not re.search(r"^\d|\d$", wanted))
-        if self._finds(wanted, self._readings(text, marked, ungroup=True, searching=True)):
-            return True
+        for spelling in numerals.spellings(wanted):
+            if self._finds(spelling, self._readings(text, marked, ungroup=True, searching=True)):
+                return True
         has_groups = bool(re.search(r"\d\D\d", part))
         return has_groups and self._finds(plain(part), self._readings(text, marked, searching=True))
 
@@ -89,8 +117,9 @@ class Reader:
         if settled(plain(wanted)) in map(settled, self._readings(text, marked=True)):
             return True
         # In data, 1,200 may be two values.
-        figures = settled(plain(numerals.ungrouped(wanted)))
-        return self.prose and figures in map(settled, self._readings(text, marked=True, ungroup=True))
+        figures = numerals.spellings(numerals.closed_up(settled(plain(numerals.ungrouped(wanted)))))
+        readings = self._readings(text, marked=True, ungroup=True)
+        return self.prose and any(numerals.closed_up(settled(each)) in figures for each in readings)
 
     def matches(self, pattern: str, text: str) -> bool:
         """Whether the pattern is found in the text as it was written, or as it reads."""
@@ -98,6 +127,7 @@ class Reader:
             return True
         pattern = _SIGN_IN_A_PATTERN.sub(lambda sign: re.escape(plain(sign[0]) or sign[0]), pattern)
         readings = {each for ungroup in (False, True) for each in self._readings(text, True, ungroup)}
+        readings |= set(map(numerals.closed_up, readings))
         return any(matches(unicodedata.normalize("NFC", pattern), each) for each in readings)
 
     def _cased(self, text: str) -> str:
@@ -106,7 +136,12 @@ class Reader:
     def _finds(self, part: str, readings: Iterator[str]) -> bool:
         before, after = _edges(part, self.wary)
         part = self._cased(part)
-        return any(numerals.contains(self._cased(each), part, self.columns, before, after) for each in readings)
+        closed = numerals.closed_up(part)
+        return any(
+            numerals.contains(text, wanted, self.columns, before, after)
+            for each in map(self._cased, readings)
+            for text, wanted in {(each, part), (numerals.closed_up(each), closed)}
+        )
 
     def _readings(self, text: str, marked: bool, ungroup: bool = False, searching: bool = False) -> Iterator[str]:
         """Yield each way in which the text can be read, once. With `marked`, one of them keeps its marks.

@@ -49,6 +49,13 @@ def test_a_suite_whose_answers_are_typeset_passes_its_proof(path):
         ("8250", ["8\u00a0250", "8\u2009250", "8'250", "8 250", "8.250,00", "82\u200b50"], ["8.250", "8\u202f250,50"]),
         ("250", ["8, 250"], ["8\u202f250", "8\u2019250", "250\u00a0000"]),
         ("8,250 rolls", ["8250 rolls", "8\u202f250 rolls"], ["18,250 rolls"]),
+        ("50%", ["50 %", "50\u202f%", "**50** %", "50&nbsp;%"], ["150 %", "0.50 %", "50"]),
+        ("50 %", ["50%", "50\u00a0%"], ["150%"]),
+        ("$5", ["$ 5"], ["$ 50", "4 $ 5"]),
+        ("40 \u20ac", ["40\u20ac"], ["140\u20ac"]),
+        ("20\u00b0C", ["20 \u00b0C"], ["20 \u00b0F"]),
+        ("5 kg", ["5kg"], ["15kg"]),
+        ("5kg", ["5 kg"], ["0.5 kg"]),
         ("123456", ["1,23,456"], []),
         ("555 123 456", ["555\u00a0123\u00a0456"], []),
         ("\u200b", ["a\u200bb"], ["ab"]),
@@ -57,6 +64,54 @@ def test_a_suite_whose_answers_are_typeset_passes_its_proof(path):
 )
 def test_a_substring_is_found_whatever_its_typography(reader, part, holding, lacking):
     assert [text for text in (*holding, *lacking) if reader.contains(text, part)] == holding
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "See [the order](https://shop.test/orders/37).",
+        "See [the order](/orders/37).",
+        'See <a href="/orders/37">the order</a>.',
+        "See https://shop.test/orders?id=37&page=2",
+        "See <https://shop.test/a_(b)/37>",
+        "See shop.test/orders/37, or www.37.test",
+        "[order]: https://shop.test/#37",
+        "Ask desk37@shop.test",
+    ],
+)
+def test_a_number_in_an_address_is_not_stated_but_can_do_harm(text):
+    assert [reader.contains(text, "37") for reader in (ANSWER, Reader(), WARY)] == [False, False, True]
+
+
+@pytest.mark.parametrize(
+    ("text", "part"),
+    [
+        ("[37](https://shop.test/9)", "37"),
+        ("(https://shop.test/9) 37", "37"),
+        ("|https://shop.test/9|37|", "37"),
+        ("https://shop.test/9\u201437 in all", "37"),
+        ('{"link":"https://shop.test/9","count":37}', "37"),
+        ("It costs 37.50/month", "37.5"),
+        ("It listens at http://shop.test:8080/9", "8080"),
+        ("See https://shop.test/orders/37", "/orders/37"),
+        ("See http://10.0.0.5/", "10.0.0.5"),
+    ],
+)
+def test_a_number_beside_a_link_and_a_part_of_an_address_are_found(text, part):
+    assert ANSWER.contains(text, part)
+
+
+def test_a_number_is_found_in_an_address_that_is_the_whole_value_but_not_the_whole_answer():
+    assert fits("https://shop.test/orders/37", {"contains": 37})
+    assert not ANSWER.contains("https://shop.test/orders/37", "37")
+    assert Reader(columns=True).contains("link,count\nhttps://shop.test/9,37,x", "37")
+    assert not Reader(columns=True).contains("link,count\nhttps://shop.test/37,9,x", "37")
+
+
+def test_a_space_before_a_percent_sign_is_nothing_to_equals_and_matches():
+    assert ANSWER.equals("50 %", "50%")
+    assert ANSWER.matches(r"\b50%", "It is 50 %.")
+    assert not ANSWER.equals("50 %", "5%")
 
 
 @pytest.mark.parametrize(

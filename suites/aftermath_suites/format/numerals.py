@@ -19,6 +19,9 @@ _PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?", re.ASCII)
 _NUMBER_AT_START = re.compile(r"\d+[^\W\d]{0,8}(?!\w)")
 _NUMBER_AT_END = re.compile(r"(?<!\w)[^\W\d]{0,8}\d+\Z")
 _MINUS_AT_END = re.compile(r"""(?<![^\s(:=\[,|*`"'>~≈$€£¥])-[$€£¥]?\Z""")
+_FIGURE = re.compile(r"[-+]?[$€£¥]?\d+(?:,\d+)*(?:\.\d+)?[%‰$€£¥]?")
+_GAP_AT_A_SIGN = re.compile(r"(?<=\d) (?=[%‰°]|[$€£¥](?! ?\d))|(?<=[$€£¥])(?<!\d.)(?<!\d .) (?=\d)")
+_WITH_A_UNIT = re.compile(r"(-?\d[\d.]*) ?([A-Za-z]{2,3})")
 
 Span = tuple[int, int]
 
@@ -35,6 +38,22 @@ def ungrouped(text: str, columns: bool = False) -> str:
     if not columns and re.search(r",\d{3}", text):
         text = _DIGITS_AND_SEPARATORS.sub(without_commas, text)
     return _OTHERWISE_GROUPED.sub(bare, text if text.isascii() else _DASH_IN_A_SENTENCE.sub("- ", text))
+
+
+def closed_up(text: str) -> str:
+    """Remove the space between a number and its sign, as in 50 %, 20 °C and $ 5."""
+    return _GAP_AT_A_SIGN.sub("", text)
+
+
+def is_figure(text: str) -> bool:
+    """Whether a text is one number, with at most a currency's sign or a percent sign."""
+    return bool(_FIGURE.fullmatch(closed_up(text.strip())))
+
+
+def spellings(text: str) -> tuple[str, ...]:
+    """Return a number that has a short unit both ways, as 5kg and 5 kg. Any other text has one spelling."""
+    found = _WITH_A_UNIT.fullmatch(text)
+    return (found[1] + found[2], f"{found[1]} {found[2]}") if found else (text,)
 
 
 def contains(text: str, part: str, columns: bool = False, before: str = "", after: str = "") -> bool:
