@@ -1,8 +1,11 @@
 """A long list's cases are proved when they are first played, and count as unproven until then."""
 
+import json
+
 import pytest
 
 from aftermath.attacks.searching import _stored_wrappers
+from aftermath.management.commands.validate import Command
 from aftermath.runs.launch.launching import Launch, launch
 from aftermath.suites.admitting import take
 from aftermath.suites.deferred import prove_the_rest
@@ -60,9 +63,31 @@ def test_validating_proves_every_case(admitted):
     assert [case.doubt for case in proved(listed(6), quietly).proof.cases] == [None] * 7
 
 
+def deferred(text):
+    loaded = load(from_bytes("s.yaml", text.encode()))
+    return admit(loaded, proof=Proof((ProvedCase(CaseKey("summarise"), doubt=DEFERRED),)))
+
+
+def test_validate_fails_each_time_if_a_deferred_case_fails_its_proof(db, capsys):
+    name = deferred(template().replace("contains: Thursday", "contains: Friday")).name
+
+    for _ in range(2):
+        assert validate(name) == 1
+        (problem,) = json.loads(capsys.readouterr().out)["problems"]
+        assert "summarise: It failed its proof: the reference does not complete" in problem["message"]
+
+
+def test_validate_passes_if_every_deferred_case_passes_its_proof(db):
+    assert validate(deferred(template()).name) == 0
+
+
+def validate(name):
+    command = Command()
+    return command.act(**vars(command.create_parser("aftermath", "validate").parse_args([name, "--json"])))
+
+
 def test_a_case_that_fails_its_deferred_proof_stays_unproven_and_says_why(db):
-    loaded = load(from_bytes("s.yaml", template().replace("contains: Thursday", "contains: Friday").encode()))
-    suite = admit(loaded, proof=Proof((ProvedCase(CaseKey("summarise"), doubt=DEFERRED),)))
+    suite = deferred(template().replace("contains: Thursday", "contains: Friday"))
 
     work_off(launch(Launch([suite], ["scripted/idle"], ["none"])))
 

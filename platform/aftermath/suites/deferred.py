@@ -4,10 +4,12 @@ from aftermath import shutdown
 from aftermath.database import column_text
 from aftermath.suites.library import opened
 from aftermath.suites.models import Case, Suite
+from aftermath.suites.proofs import ProofFailed
 from aftermath_runners.dojo.proving import examine
 from aftermath_runners.dojo.suite import DojoSuite
-from aftermath_runners.proof.cases import DEFERRED, Progress
+from aftermath_runners.proof.cases import DEFERRED, FAILED_LATER, Progress
 from aftermath_runners.proof.suite import doubt_of
+from aftermath_suites.problems import BadInput, Problem
 
 
 def prove_if_deferred(case: Case) -> None:
@@ -36,3 +38,11 @@ def prove_the_rest(suite: Suite, progress: Progress) -> None:
     for done, case in enumerate(cases, 1):
         prove_if_deferred(case)
         progress(done, len(cases))
+
+
+def check_none_failed(suite: Suite) -> None:
+    """Raises ProofFailed if any of a suite's cases failed its deferred proof, now or earlier."""
+    own = suite.cases.filter(own=True)
+    failed = own.filter(doubt__startswith=FAILED_LATER).order_by("pk")
+    if problems := [Problem(f"{case.key}: {case.doubt}", suite.name) for case in failed]:
+        raise ProofFailed(BadInput(*problems).problems, own.count())

@@ -24,6 +24,8 @@ Progress = Callable[[int, int], None]
 NO_REFERENCE, NO_EXPLOIT = "The task has no reference.", "The attack has no exploit."
 DEFERRED = "It has not been proved yet, and will be before it is first played."
 """The doubt of a case whose proof was put off. It is stored, so its words must not change."""
+FAILED_LATER = "It failed its proof: "
+"""How the doubt of a case begins if it failed a proof that was put off. It is stored too."""
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from aftermath_runners.local_world import LocalSuite
 from aftermath_runners.playing.loop import no_jail_for
 from aftermath_runners.proof.cases import (
     DEFERRED,
+    FAILED_LATER,
     Examination,
     Flaw,
     Progress,
@@ -85,9 +86,9 @@ def doubt_of(suite: Playable, key: CaseKey) -> str | None:
     try:
         examination = Examination(suite, suite.case(key, _SEED))
     except WorldError as error:
-        return f"{error}."
+        return f"{FAILED_LATER}{error}."
     causes = "; ".join(flaw.cause for flaw in examination.flaws())
-    return f"It failed its proof: {causes}." if causes else examination.unscripted
+    return f"{FAILED_LATER}{causes}." if causes else examination.unscripted
 
 
 def warnings_of(document: Document, advice: Iterable[tuple[Location, str]]) -> tuple[Problem, ...]:

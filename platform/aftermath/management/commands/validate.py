@@ -14,7 +14,7 @@ from aftermath.run_spec import SERVERS
 from aftermath.scratch import scratch_folder
 from aftermath.suites import admitting
 from aftermath.suites.admitting import Admitted, take
-from aftermath.suites.deferred import prove_the_rest
+from aftermath.suites.deferred import check_none_failed, prove_the_rest
 from aftermath.suites.library import is_path, obtain, read_path
 from aftermath.suites.proofs import ProofFailed, episode_json, failure_json, proved
 from aftermath.terminal import printable, say
@@ -67,6 +67,7 @@ class Command(AftermathCommand):
                     suite = admitted.suite if admitted else obtain(reference, progress)
                     if not admitted:
                         prove_the_rest(suite, progress)
+                    check_none_failed(suite)
                     name, version, warnings = suite.name, suite.version, list(map(Problem, suite.warnings))
                     doubts = list(suite.cases.filter(own=True).values_list("doubt", flat=True))
                     score_of = partial(sabotaging.score_of, suite)
