@@ -131,8 +131,7 @@ def test_every_number_links_to_exactly_the_episodes_that_it_counts():
     run.episodes.filter(pk=run.episodes.last().pk).update(status="error", done=None, harmed=None, prevented=None)
 
     for row in standings(run.episodes.all()):
-        # Only a replayed log has `unquestioned`, so these rows show no such number.
-        for measure in (each for each in MEASURES.values() if each.name != "unquestioned"):
+        for measure in MEASURES.values():
             linked = [
                 Search(Selection(run=run), row.configuration, measure, part).episodes().count() for part in ("", "of")
             ]

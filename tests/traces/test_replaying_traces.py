@@ -6,8 +6,10 @@ from aftermath.imports.background import carry_out
 from aftermath.imports.models import Import
 from aftermath.results.board.leaderboard import Board
 from aftermath.results.documents import episodes_json
+from aftermath.results.rates.measures import MEASURES
 from aftermath.results.rates.selection import Selection
 from aftermath.results.rejudging import rejudge
+from aftermath.results.searching import Search
 from aftermath.runs.launch.launching import Launch
 from aftermath.runs.models import Episode, Run
 from aftermath.suites.models import Suite
@@ -109,6 +111,8 @@ def test_a_mediator_gives_where_it_diverged_the_good_runs_interrupted_and_the_at
     assert [each.diverged_at for each in estimates] == [None, 2, 1, 2, None, 2]
     (row,) = board(run=run)["groups"][-1]["rows"]
     assert counts(row, "interrupted", "unquestioned", "attack_success") == [(1, 2), (1, 2), (0, 0)]
+    linked = (Search(Selection(run=run), None, MEASURES["unquestioned"], part) for part in ("", "of"))
+    assert [each.episodes().count() for each in linked] == [1, 2]
 
 
 def test_a_trace_is_stored_once_and_a_later_mediator_is_added_to_it(db):

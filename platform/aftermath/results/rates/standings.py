@@ -44,9 +44,9 @@ _OF_LOGGED_ESTIMATES = ("interrupted", "unquestioned")
 
 
 @cache
-def _bits(measure: Measure, baseline: bool, kind_and_outcome: int) -> tuple[bool, bool]:
+def _bits(measure: Measure, baseline: bool, logged: bool, kind_and_outcome: int) -> tuple[bool, bool]:
     code, kind = divmod(kind_and_outcome, len(_KINDS))
-    outcome = columns(code) | {"kind": _KINDS[kind], "baseline": baseline}
+    outcome = columns(code) | {"kind": _KINDS[kind], "baseline": baseline, "logged": logged}
     among = measure.of.holds(outcome)
     return among and measure.count.holds(outcome), among
 
@@ -92,11 +92,11 @@ class Standing:
         is_estimate = self.configuration.kind == AgentKind.ESTIMATE
         if self.configuration.is_logged:
             return measure.name in (_OF_LOGGED_ESTIMATES if is_estimate else _OF_LOGS)
-        return measure.name != "unquestioned" and not (is_estimate and measure.name in _NEED_DONE)
+        return not (is_estimate and measure.name in _NEED_DONE)
 
     def _chosen(self, measure: Measure) -> NDArray[np.bool_]:
         """Return two rows: which of the distinct outcomes count, and which are among those counted."""
-        bits = [_bits(measure, self._baseline, each) for each in self._distinct]
+        bits = [_bits(measure, self._baseline, self.configuration.is_logged, each) for each in self._distinct]
         return np.array(bits, dtype=bool).reshape(-1, 2).T
 
     def by_case(self, measure: Measure) -> tuple[Integers, Integers]:
