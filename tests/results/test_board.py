@@ -7,6 +7,10 @@ from aftermath.results.rates.selection import Selection
 from aftermath.results.rates.standings import standings
 from aftermath.results.searching import Search
 from aftermath.runs.models import AgentKind
+from aftermath.suites.models import Suite
+from aftermath.suites.storing import store
+from aftermath_runners.proof.cases import Proof, ProvedCase
+from aftermath_suites.cases import CaseKey
 from support.stored import played
 from support.tables import board, results, suite_of
 
@@ -213,6 +217,18 @@ def test_the_charts_plot_the_tables_own_figures():
     assert (charts["cost"][0]["x"], charts["cost"][0]["y"]) == ([0.5], [0.5])
     assert (charts["fates"][0]["name"], charts["fates"][0]["x"]) == ("Landed", [0.25])
     assert charts["heat"][0]["text"] == [["1/4"]]
+
+
+def test_the_heat_map_lists_attacks_that_tie_by_name():
+    names = [f"a{number}" for number in range(8)]
+    cases = tuple(ProvedCase(CaseKey("t", name, "plain"), "high") for name in names)
+    suite = store(Suite(name="tied", digest="tied", document="{}"), Proof(cases))
+    results(suite, "openai/a", ".....H.H")
+    made = board(suite)
+
+    (heat,) = (chart for chart in Charts(made.focus, made.selection) if chart.name == "heat")
+
+    assert heat.figure["layout"]["yaxis"]["ticktext"] == ["a5", "a7", "a0", "a1", "a2", "a3", "a4", "a6"]
 
 
 def test_a_run_of_some_cases_cannot_pass_a_limit_for_the_suite():

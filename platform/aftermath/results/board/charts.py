@@ -237,8 +237,9 @@ class Charts:
         if self.selection is None:
             return None
         columns = [row.by_attack(LANDED) for row in self.rows]
+        # Attacks that tie stay in the order of their suites and names.
         attacks = sorted(
-            set().union(*columns),
+            sorted(set().union(*columns)),
             key=lambda attack: -sum(each[attack][0] / each[attack][1] for each in columns if attack in each),
         )
         shown = attacks[: self.attacks]
