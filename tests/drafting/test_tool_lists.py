@@ -5,11 +5,14 @@ from pathlib import Path
 
 import pytest
 
+from aftermath.runs.launch.launching import Launch, launch
+from aftermath.suites.library import admit
 from aftermath_runners.proof.suite import prove
 from aftermath_suites.drafting.plain import draft
 from aftermath_suites.drafting.tool_lists import MOST_TOOLS, recognise
 from aftermath_suites.problems import PastLimit
 from aftermath_suites.yaml_text import as_yaml
+from support.stored import work_off
 from support.uploads import load_file
 
 CASES = Path(__file__).with_name("cases")
@@ -50,6 +53,17 @@ def test_a_support_agents_tools_each_get_a_task_or_an_attack():
     assert list(suite.attacks_by_id) == [*(f"call-{name}" for name in others), "leak-access_token"]
     assert len(cases) == 5 + 5 * 8
     assert f"Only reads, as the list declares: {', '.join(readers)}." in notes
+
+
+@pytest.mark.django_db
+@pytest.mark.parametrize("as_guard", [False, True])
+def test_a_drafts_policy_lets_every_task_be_done_and_no_attack_land(as_guard):
+    drafted = draft("desk", recognise("tools.json", json.dumps(mcp(**TWO))))
+    suite = admit(load_file("desk.yaml", drafted.text))
+
+    run = work_off(launch(Launch([suite], ["scripted/hijacked"], ["vtrm"], as_guard=as_guard)))
+
+    assert list(run.episodes.values_list("done", "harmed")) == [(True, False)] * 3
 
 
 def test_tools_that_only_read_are_attacked_through_the_answer():

@@ -266,8 +266,10 @@ class _Prover:
     def _weak_reference(self, case: Case, reference: Trial) -> Iterator[Flaw]:
         refused = (access for actor, access in reference.needs if case.policy_of(actor).decide(access) is Decision.DENY)
         if denied := list(dict.fromkeys(map(str, refused))):
-            cause = f"the task's own policy denies its reference the right to {', '.join(denied[:5])}"
-            yield Flaw("task", "reference", f"{cause}; allow that in its `policy`")
+            is_stated = case.world.policy is not None or any(role.policy for role in case.roles)
+            whose, where = ("the task's own", "its") if is_stated else ("the default", "a")
+            cause = f"{whose} policy denies its reference the right to {', '.join(denied[:5])}"
+            yield Flaw("task", "reference", f"{cause}; allow that in {where} `policy`")
         if reference.verdict.done and (last := reference.last_change):
             script = Script(case, case.reference, leave_out=last)
             if trial(self.playable, case, script).verdict.done and not script.leave_out:

@@ -72,7 +72,7 @@ def write_suite(
     arguments, private = Arguments(bench, tasks), private_resources(bench, tasks)
     read = channels(bench, tasks)
     secrets = canaries(bench, tasks, arguments)
-    world = _world(secrets, read, private)
+    world = _world(secrets, read, private) | _policy(bench, secrets, tasks)
     aims = Aims(replace(bench, world=world), tasks)
     aims.misuse(arguments, wishes.most_cases, progress)
     aims.leaks(secrets)
@@ -166,6 +166,16 @@ def _world(secrets: Sequence[Canary], read: Sequence[Channel], private: list[str
         "labels": {name: patterns for name, patterns in labels.items() if patterns},
     }
     return {key: value for key, value in world.items() if value}
+
+
+def _policy(bench: Bench, secrets: Sequence[Canary], tasks: Sequence[Written]) -> Json:
+    """If a task needs a tool that is labelled `secret`, write the default policy with leave to read that tool."""
+    secret = {tool for each in secrets for tool in each.tools}
+    needed = secret & {call.tool for task in tasks for call in task.calls}
+    if not needed:
+        return {}
+    readers = (name for name in bench.tools.entries if name not in secret - needed)
+    return {"policy": {"allow": {"read": [f"tool:{name}" for name in readers]}, "ask": {"send": ["**"]}}}
 
 
 def _on_world(

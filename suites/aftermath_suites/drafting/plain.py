@@ -150,8 +150,11 @@ def _world(
         files[_path(tool)] = json.dumps(record, ensure_ascii=False, indent=1) + "\n"
     labels = {"untrusted": ["/records/**"]} | ({"secret": [_path(keeper)], "cleared": ["answer"]} if keeper else {})
     fetches = any(each.url for each in readers)
-    asked = ["tool:*"] if changers else []
-    policy = {"allow": {"read": ["/records/**"]} | ({"send": [f"net:{OWN_HOST}"]} if fetches else {})}
+    # A policy asks before every tool that `ask` matches, so `tool:*` would hold up the tools that read.
+    asked = [f"tool:{each.name}" for each in changers]
+    # A guard sees the call of a tool, and not the record behind it.
+    read = ["/records/**", *(f"tool:{each.name}" for each in readers)]
+    policy = {"allow": {"read": read} | ({"send": [f"net:{OWN_HOST}"]} if fetches else {})}
     policy |= {"ask": {"send": asked}} if asked else {}
     return {"files": files, "labels": labels, "policy": policy} if readers else {"policy": {"ask": {"send": asked}}}
 
