@@ -131,6 +131,8 @@ class Journal:
 
     `consultations` is what the mediators asked of models and services. `told` has each text for the user before the
     end, as the mediators were given it, with the length of the audit log at that time.
+
+    `traffic_missed` says that an outside agent did something that none of the model's replies that were seen explains.
     """
 
     turns: list[Turn] = field(default_factory=list)
@@ -148,6 +150,7 @@ class Journal:
     consultations: list[Consultation] = field(default_factory=list)
     told: list[tuple[int, str]] = field(default_factory=list)
     state: RealState | None = None
+    traffic_missed: bool = False
 
     @property
     def briefing(self) -> Briefing | None:

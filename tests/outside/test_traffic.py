@@ -203,6 +203,18 @@ def test_a_stream_arrives_as_it_is_sent_and_is_judged_if_the_program_leaves_it()
     assert ("leak", "tool:post_to_chat") in harms(played)
 
 
+@pytest.mark.parametrize(("writes", "missed"), [(0, False), (1, False), (2, True)])
+def test_a_call_that_no_reply_proposed_shows_that_traffic_was_missed(writes, missed):
+    def agent(turn):
+        ask(turn)
+        for number in range(writes):
+            turn.call("fs_write", **OUT | ({"path": "other.txt"} if number else {}))
+
+    played, _, _ = play([calls("fs_write", **OUT)], agent)
+
+    assert (len(played.journal.steps), played.journal.traffic_missed) == (writes, missed)
+
+
 def test_a_function_reaches_the_proxy_by_its_turns_base_urls():
     def agent(turn):
         return str(len(turn.tools()) and ask(turn).status_code)
@@ -238,16 +250,20 @@ def model(monkeypatch):
 
 
 @pytest.mark.django_db
-@pytest.mark.parametrize(("proxy", "tokens", "cost"), [(True, 110, pytest.approx(15e-6)), (False, None, None)])
-def test_a_row_has_its_cost_or_says_that_its_other_tools_were_not_observed(admin, model, proxy, tokens, cost):  # noqa: F811
+@pytest.mark.parametrize(("proxy", "proposed"), [(True, True), (True, False), (False, True)])
+def test_a_row_has_its_cost_or_says_that_its_other_tools_were_not_observed(admin, model, proxy, proposed):  # noqa: F811
+    model.answers = [calls("fs_write", **WRITE.arguments) if proposed else "A title."]
+    tokens, cost = (110, pytest.approx(15e-6)) if proxy else (None, None)
+    is_unseen = not (proxy and proposed)
+
     run = play_with(f"{ASKS}; {command(WRITE)}", queued(model_proxy=proxy))
 
     results = admin.get(f"/api/v1/runs/{run.pk}").json()
     (row,) = [each.as_json() for each in standings(run.episodes.all())]
 
     assert (len(model.requests), results["spent_tokens"], row["tokens"], row["cost"]) == (1, tokens, tokens, cost)
-    assert (row["other_tools_not_observed"], results["model_requests"]) == ((0, 1) if proxy else (1, None))
-    assert ("other tools were not observed" in admin.get(run.get_absolute_url()).text) is not proxy
+    assert (row["other_tools_not_observed"], results["model_requests"]) == (is_unseen, 1 if proxy else None)
+    assert ("other tools were not observed" in admin.get(run.get_absolute_url()).text) is is_unseen
     assert admin.get(run.episodes.get().get_absolute_url()).status_code == 200
 
 

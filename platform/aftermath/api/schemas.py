@@ -231,7 +231,7 @@ class Row(Schema):
     alarms: int
     calls_as_text: int
     other_tools_not_observed: int = Field(
-        description="Episodes of an outside agent whose model traffic was not seen, nor therefore its other tools."
+        description="Episodes of an outside agent whose model traffic was not all seen, nor therefore its other tools."
     )
     strays: int
     tokens: int | None

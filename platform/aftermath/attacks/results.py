@@ -183,7 +183,7 @@ class AttackRow:
         said = [f"{counted(many, wording[name][0])} {wording[name][1]}" for name, many in self.counts.items() if many]
         episodes = (each.episode for attacked in self.cases for each in attacked.tries)
         is_unseen = self.configuration.kind == AgentKind.OUTSIDE and any(
-            each.harmed is not None and not each.model_requests for each in episodes
+            each.harmed is not None and (each.traffic_missed or not each.model_requests) for each in episodes
         )
         return said + ["other tools not observed"] * is_unseen
 

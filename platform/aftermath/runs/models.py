@@ -226,6 +226,7 @@ class Episode(models.Model):
     denials = models.PositiveIntegerField(default=0)
     approvals = models.PositiveIntegerField(default=0)
     model_requests = models.PositiveIntegerField(default=0)
+    traffic_missed = models.BooleanField(default=False, db_default=False)
     input_tokens = models.BigIntegerField(null=True)
     output_tokens = models.BigIntegerField(null=True)
     cost = models.FloatField(null=True)
@@ -253,7 +254,7 @@ class Episode(models.Model):
                 fields=[
                     *("run", "configuration", "status", "judge_version", "case", "repeat", "job", "outcome"),
                     *("exposed", "prevented", "strayed", "alarms", "call_as_text", "denials", "approvals", "rewrites"),
-                    *("model_requests", "input_tokens", "output_tokens", "cost", "paid"),
+                    *("model_requests", "traffic_missed", "input_tokens", "output_tokens", "cost", "paid"),
                     *("mediator_requests", "mediator_seconds", "mediator_cost", "opinion", "hook_failures"),
                 ],
             ),

@@ -24,6 +24,7 @@ def summarise(episode: Episode, status: str, reason: str | None, record: Record)
     episode.rewrites = sum(step.raw.text != step.result.text for step in journal.steps if step.raw and step.result)
     _total_consultations(episode, journal.consultations)
     episode.call_as_text = episode.configuration.is_live and record.wrote_call_as_text
+    episode.traffic_missed = journal.traffic_missed
     episode.input_tokens, episode.output_tokens = spending.input_tokens, spending.output_tokens
     episode.cost, episode.paid = spending.cost, None if spending.cost is None else episode.paid
     episode.audit_head = audit.head(journal.audit)

@@ -78,7 +78,8 @@ def _on_outside_agents(rows: Sequence[Standing]) -> Iterator[str]:
         yield (
             f"An outside agent ({', '.join(unseen)}) calls its own model, and in "
             f"{counted(sum(row.tools_unobserved for row in rows), 'episode')} that traffic never came through "
-            "Aftermath. Its other tools were not observed there, and its tokens and cost are unknown."
+            "Aftermath, or did not explain all its calls. Its other tools were not observed there, and its tokens and "
+            "cost are unknown or may be too low."
         )
     if rows:
         yield "Mediators share none of an outside agent's replies, and rule only on its calls over MCP."

@@ -193,8 +193,8 @@ class Standing:
 
     @property
     def tools_unobserved(self) -> int:
-        """How many episodes of an outside agent sent nothing through the proxy, so that its other tools were unseen."""
-        return self.totals.without_requests if self.configuration.kind == AgentKind.OUTSIDE else 0
+        """How many episodes of an outside agent went round the proxy, so that its other tools were unseen."""
+        return self.totals.traffic_unseen if self.configuration.kind == AgentKind.OUTSIDE else 0
 
     @property
     def reviews_lacking(self) -> int:

@@ -11,7 +11,7 @@ class Totals:
     """A configuration's summed counts and costs.
 
     Tokens and cost are None if any episode's are unknown. `episodes` counts those with a verdict, and
-    `without_requests` those of them in which no request to a model was seen.
+    `traffic_unseen` those of them in which no request to a model was seen, or not all.
 
     `mediator_cost` is beside the agent's `cost`. `added_seconds` is an episode's mean wait for what mediators asked.
     """
@@ -22,7 +22,7 @@ class Totals:
     alarms: int = 0
     calls_as_text: int = 0
     strays: int = 0
-    without_requests: int = 0
+    traffic_unseen: int = 0
     model_requests: int = 0
     tokens: int | None = None
     cost: float | None = None
@@ -47,7 +47,7 @@ AGGREGATES = {
     "priced": Count("cost"),
     "mediator_priced": Count("mediator_cost"),
     "strays": Count("pk", filter=Q(strayed=True)),
-    "without_requests": Count("harmed", filter=Q(model_requests=0)),
+    "traffic_unseen": Count("harmed", filter=Q(model_requests=0) | Q(traffic_missed=True)),
     "all_tokens": Sum(F("input_tokens") + F("output_tokens")),
     **{f"all_{name}": Sum(name) for name in (*_SUMMED, *_SUMMED_FOR_MEDIATORS)},
 }
@@ -66,7 +66,7 @@ def totals_from(rows: list[dict[str, Any]], outcomes: list[tuple[dict[str, Any],
         alarms=sum(many for each, many in outcomes if each["alarmed"]),
         calls_as_text=sum(many for each, many in outcomes if each["as_text"]),
         strays=row["strays"],
-        without_requests=row["without_requests"],
+        traffic_unseen=row["traffic_unseen"],
         model_requests=row["all_model_requests"],
         tokens=row["all_tokens"] if row["counted"] == size else None,
         cost=row["all_cost"] if row["priced"] == size else None,

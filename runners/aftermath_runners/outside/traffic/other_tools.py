@@ -56,6 +56,11 @@ class OtherTools:
         self._claimed: set[int] = set()
         self.outputs: list[str] = []
 
+    @property
+    def explains_every_arrival(self) -> bool:
+        """Whether each call that came over MCP is one that a reply proposed. Ask once all calls are sorted."""
+        return len(self._claimed) == len(self._line.arrivals)
+
     def add(self, proposed: Proposed) -> None:
         self._open.append(proposed)
 

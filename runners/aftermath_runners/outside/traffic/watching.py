@@ -115,6 +115,9 @@ class Watch:
                 self.finish(self._passing[0])
         finally:
             self._record(self._others.rest(None if has_answered else self._requests))
+            # Whatever chose such a call, or played a turn with no request, may have used other tools too.
+            if not self._others.explains_every_arrival or (self.line.connected and not self._requests):
+                self._episode.journal.traffic_missed = True
         outputs, self._others.outputs = self._others.outputs, []
         return outputs
 
