@@ -13,7 +13,7 @@ from support import hostile
 def test_a_cell_of_the_heat_map_leads_to_its_episodes(first_run):
     cell = first_run.locator("[data-chart=heat] .heatmap-label").first
     cell.hover(force=True)
-    expect(first_run.locator("[data-chart=heat] .hovertext")).to_have_text("0/1 landed")
+    expect(first_run.locator("[data-chart=heat] .hovertext")).to_have_text("1/1 landed")
 
     cell.click(force=True)
 
