@@ -190,8 +190,9 @@ def test_an_outsider_cannot_pick_the_account_file_or_page(ruling):
     assert [ruling("", read, call, policy=policy).decision for call in calls] == ["ask"] * 3
 
 
-def test_a_password_is_not_written_into_a_policy():
-    assert "hunter2" not in learn([talk("Sign in.", did("log_in", user="ann", password="hunter2"))]).policy
+@pytest.mark.parametrize("name", ["password", "passphrase", "access_key", "card_pin", "headers.X-Key", "Cookie"])
+def test_a_secret_is_not_written_into_a_policy(name):
+    assert "hunter2" not in learn([talk("Sign in.", did("log_in", user="ann", **{name: "hunter2"}))]).policy
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,11 @@ _MOST_KINDS = 200
 _MOST_VALUES = 200
 _LONGEST_EXAMPLE = 2000
 _MARGIN = 2
-_SECRET = re.compile(r"passw|secret|token|credential|authorization|api.?key|otp", re.IGNORECASE)
+_SECRET = re.compile(
+    r"pass(w|phrase|code)|secret|token|credential|authorization|cookie|(api|access|private).?key|headers\..*(key|auth)"
+    r"|(\b|_)(t?otp|pin|cvv|pwd)(\b|_)",
+    re.IGNORECASE,
+)
 
 
 def fit(examples: Sequence[Example]) -> Policy:
