@@ -169,7 +169,7 @@ FEATURES = {
         "POST /api/v1/replays file=@more.jsonl", "GET /api/v1/replays/$import",
         "POST /suites/upload/ file=@traces.jsonl", "export 1", "learn 1",
     ]),
-    "conversation": Feature("calls in a trace", 200, [
+    "conversation": Feature("calls in a trace", 190, [
         inputs.conversation, "learn chat.json -o policy.yaml",
         "replay chat.json --mediator provenance learned:policy=policy.yaml", "GET /episodes/$episode/",
     ]),
