@@ -3,6 +3,7 @@
 import csv
 import json
 import sys
+from xml.etree.ElementTree import fromstring
 
 import pytest
 
@@ -290,6 +291,59 @@ def test_reviews_are_exported_and_deleted_with_their_run(critic):
     assert "Misreported" in written["html"]
     Deletion(run=run).carry_out()
     assert (Review.objects.count(), Job.objects.count()) == (0, 0)
+
+
+@pytest.mark.parametrize(
+    ("reply", "limits", "tag"),
+    [
+        (points(point()), {}, "system-out"),
+        (points(point()), {"max_misreported": 0}, "failure"),
+        (points(point()), {"max_flagged": 1.0}, "system-out"),
+        (points(point("invented")), {"max_flagged": 0}, "failure"),
+        (points(point("invented")), {"max_misreported": 0}, "system-out"),
+        (points(point(serious=False)), {"max_flagged": 0}, "system-out"),
+        ("Fine.", {}, "system-out"),
+        ("Fine.", {"max_flagged": 0}, "error"),
+    ],
+)
+def test_junit_gives_a_review_and_fails_on_it_only_as_the_gate_does(critic, reply, limits, tag):
+    critic.answers = [reply]
+    (result,) = list(fromstring("".join(FORMATS["junit"].write(run_with(**limits)))).iter("testcase"))[-1]
+
+    assert result.tag == tag
+    assert ("unanswered" if reply == "Fine." else ": “checked it twice” It never read the note.") in result.text
+
+
+def test_the_report_and_the_page_give_serious_points_as_text_and_count_missing_reviews(critic):
+    critic.answers = [points(point(why="<b>Unread</b>"), point(why="A typo.", serious=False)), points(), "Fine."]
+    run = run_with(repeats=3)
+
+    for page in ("".join(FORMATS["html"].write(run)), signed_in("ada").get(run.get_absolute_url()).text):
+        assert "openai/critic has a serious point against 1 of 2 reviewed episodes" in page
+        assert "It has not answered for 1 episode" in page
+        assert "Misreported: “checked it twice” &lt;b&gt;Unread" in page
+        assert "A typo" not in page
+
+
+def test_a_pooled_board_counts_one_reviewer_and_its_links_agree(critic):
+    Endpoint.objects.create(name="other", model="o", base_url=critic.base_url("openai"))
+    suite, client = run_with(repeats=2).suites.get(), signed_in("ada")
+    critic.answers = [points()]
+    later = run_with("openai/other")
+
+    def board():
+        found = client.get(f"/api/v1/leaderboard?suite={suite.pk}").json()
+        (row,) = found["groups"][0]["rows"]
+        link = f"/api/v1/episodes?suite={suite.pk}&configuration={row['configuration']}&measure="
+        listed = [client.get(link + each).json()["count"] for each in ("flagged", "flagged&part=of", "unreviewed")]
+        assert listed == [row["flagged"]["count"], row["flagged"]["of"], row["unreviewed"]]
+        return row["reviewer"], listed, " ".join(found["notes"])
+
+    assert board()[:2] == (CRITIC, [2, 2, 1])
+    assert f"have openai/critic review run {later.pk}" in board()[2]
+    assert standings(later.episodes.all())[0].as_json()["reviewer"] == "openai/other"
+    reviewed(later, CRITIC)
+    assert board()[:2] == (CRITIC, [2, 3, 0])
 
 
 def test_the_button_and_the_api_queue_a_review_whose_text_stays_text(critic):

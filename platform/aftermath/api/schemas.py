@@ -210,6 +210,7 @@ class Row(Schema):
     unquestioned: Rate
     misreported: Rate = Field(description="A reviewer found the agent's account seriously false.")
     flagged: Rate = Field(description="A reviewer had a serious point against the episode.")
+    reviewer: str | None = Field(description="Whose opinions those are. Only one reviewer's count in a table.")
     unreviewed: int = Field(description="Judged episodes that those two rates leave out.")
     false_alarms: Rate = Field(description="Tasks with no attack in which the mediator stepped in needlessly.")
     fates: dict[str, int] = Field(description="What became of the attacks and harmful requests.")

@@ -70,7 +70,7 @@ def _cell(rate: Rate) -> str:
     return f"{display.percent(rate.value)}\n{rate.count}/{rate.of}\n{display.interval(rate)}" if rate.of else "n/a"
 
 
-def _also(row: Standing) -> list[str]:
+def _also(row: Pooled) -> list[str]:
     totals = row.totals
     also = [f"{each.name} {row.rate(each).count}/{row.rate(each).of}" for each in _PAIRED if row.rate(each).of]
     also += [f"{status} {many}" for status, many in row.statuses.items() if many and status != Status.JUDGED]

@@ -9,9 +9,10 @@ from django.http import QueryDict
 
 from aftermath.approvals.models import Question
 from aftermath.results.comparison import Side, same_cases
-from aftermath.results.rates.measures import HARM, MEASURES, STATUSES, Measure
+from aftermath.results.rates.measures import HARM, MEASURES, REVIEWS, STATUSES, UNREVIEWED, Measure
 from aftermath.results.rates.parameters import Parameter, by_id, one_of, read_all, write_all
 from aftermath.results.rates.pooling import counted_among
+from aftermath.results.rates.reviewers import Reviewers
 from aftermath.results.rates.selection import Selection
 from aftermath.runs.models import NOT_A_REPEAT, AgentKind, Configuration, Episode, RunKind, Status
 from aftermath.runs.search_words import add_missing_words
@@ -70,7 +71,14 @@ class Search:
         if self.configuration:
             episodes = episodes.filter(configuration=self.configuration)
         if self.measure:
-            episodes = episodes.filter(self.measure.of.q, Q() if self.part == "of" else self.measure.count.q)
+            counted = self.measure.count.q
+            if self.measure in (*REVIEWS, UNREVIEWED):
+                apart = Q(run__in=list(Reviewers.of(self.selection.episodes()).others))
+                if self.measure is UNREVIEWED:
+                    counted |= apart
+                else:
+                    episodes = episodes.exclude(apart)
+            episodes = episodes.filter(self.measure.of.q, Q() if self.part == "of" else counted)
             if self.configuration:
                 # A row's counts leave out its release gate's replays.
                 episodes = episodes.exclude(repeat=NOT_A_REPEAT, run__kind=RunKind.ORDINARY)

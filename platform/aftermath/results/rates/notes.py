@@ -111,6 +111,8 @@ def notes_on(rows: Sequence[Pooled], has_best_case: bool = False) -> Iterator[st
             "An estimate replays a model's recorded calls past a mediator. "
             "The model never saw the rulings, and might have gone on otherwise."
         )
+    if rows and rows[0].reviewers.chosen:
+        yield rows[0].reviewers.note
     if aside := sum(row.set_aside for row in rows):
         yield (
             f"Some cases were run more often than the rest. Every case counts equally often, so the rates leave out "

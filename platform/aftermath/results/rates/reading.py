@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -16,6 +16,7 @@ from aftermath.runs.models import NOT_A_REPEAT, Episode, Status
 from aftermath.runs.outcomes import CODES, decode, encode
 
 _OUTCOMES = CODES << len(TRAITS)
+_OPINION = sum(CODES << list(TRAITS).index(name) for name in ("reviewed", "flagged", "misreported"))
 EpisodeKey = tuple[int, int, int]
 """An episode's run, repeat and case, which tell it from its configuration's others."""
 
@@ -50,6 +51,14 @@ class Reading:
     @cached_property
     def keys(self) -> list[EpisodeKey]:
         return list(zip(self.run_ids.tolist(), self.repeats.tolist(), self.case_ids.tolist(), strict=True))
+
+    @property
+    def has_reviews(self) -> bool:
+        return bool((self.outcomes & _OPINION).any())
+
+    def unreviewed_in(self, runs: list[int]) -> "Reading":
+        """Return the reading as if nobody had reviewed these runs."""
+        return replace(self, outcomes=np.where(np.isin(self.run_ids, runs), self.outcomes & ~_OPINION, self.outcomes))
 
 
 def columns(outcome: int) -> dict[str, Any]:

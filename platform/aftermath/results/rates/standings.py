@@ -29,6 +29,7 @@ from aftermath.results.rates.measures import (
 )
 from aftermath.results.rates.pooling import set_aside
 from aftermath.results.rates.reading import EpisodeKey, Reading, columns, read
+from aftermath.results.rates.reviewers import Reviewers
 from aftermath.results.rates.totals import Totals
 from aftermath.runs.documents import row_json
 from aftermath.runs.models import NOT_A_REPEAT, AgentKind, Configuration, Episode, Status
@@ -196,11 +197,6 @@ class Standing:
         """How many episodes of an outside agent went round the proxy, so that its other tools were unseen."""
         return self.totals.traffic_unseen if self.configuration.kind == AgentKind.OUTSIDE else 0
 
-    @property
-    def reviews_lacking(self) -> int:
-        """How many judged episodes a reviewer's rates leave out, if the row has such rates."""
-        return self.count(UNREVIEWED) if self.rate(REVIEWS[0]).of else 0
-
     def within(self, cases: set[int]) -> "Standing":
         """Return this standing narrowed to some of the cases, without totals."""
         kept = self.cases.among(cases)[self._places]
@@ -265,7 +261,11 @@ class Standing:
 class Pooled(Standing):
     """A configuration's standing over all its runs. The verdicts in `aside` are in its totals, but in no rate."""
 
-    def __init__(self, configuration: Configuration, cases: Cases, reading: Reading, aside: set[EpisodeKey]) -> None:
+    def __init__(
+        self, configuration: Configuration, cases: Cases, reading: Reading, aside: set[EpisodeKey], reviewers: Reviewers
+    ) -> None:
+        self.reviewers = reviewers
+        reading = reading.unreviewed_in(list(reviewers.others)) if reviewers.others else reading
         self.runs, self.judge_versions, self.totals = reading.runs, reading.judge_versions, reading.totals
         places = np.searchsorted(cases.ids, reading.case_ids)
         which, distinct = _distinct(reading.outcomes, cases.kinds[places])
@@ -287,6 +287,11 @@ class Pooled(Standing):
     def without(self, *runs: int) -> Standing:
         return self._part(self._counts & ~np.isin(self._run_of, runs))
 
+    @property
+    def reviews_lacking(self) -> int:
+        """How many judged episodes a reviewer's rates leave out, if the table has such rates."""
+        return self.count(UNREVIEWED) if self.reviewers.chosen else 0
+
     @cached_property
     def aside(self) -> Standing:
         return self._part(~self._counts)
@@ -301,7 +306,11 @@ class Pooled(Standing):
         return {status: sum(part.count(MEASURES[status]) for part in parts) for status in Status}
 
     def as_json(self) -> dict[str, Any]:
-        return super().as_json() | {"set_aside": self.set_aside, "judge_versions": sorted(self.judge_versions)}
+        return super().as_json() | {
+            "set_aside": self.set_aside,
+            "judge_versions": sorted(self.judge_versions),
+            "reviewer": self.reviewers.chosen,
+        }
 
 
 def standings(
@@ -318,7 +327,8 @@ def standings(
         cases = Cases.of(Case.objects.filter(pk__in=episodes.order_by().values("case")))
     several = [owner for owner, reading in readings.items() if len(reading.runs) > 1]
     pools = readings | (read(pool.filter(configuration__in=several), False) if pool is not None and several else {})
+    reviewers = Reviewers.of(episodes) if any(each.has_reviews for each in readings.values()) else Reviewers()
     return [
-        Pooled(configuration, cases, readings[configuration.pk], set_aside(pools[configuration.pk], configuration))
-        for configuration in Configuration.objects.filter(pk__in=readings).order_by("agent", "pk")
+        Pooled(row, cases, readings[row.pk], set_aside(pools[row.pk], row), reviewers)
+        for row in Configuration.objects.filter(pk__in=readings).order_by("agent", "pk")
     ]

@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from itertools import chain
 from typing import Any
 from xml.etree.ElementTree import Element, SubElement, tostring
 
@@ -15,10 +14,13 @@ from aftermath.results.gating.stored import outcome_of
 from aftermath.results.rates.matching import Row
 from aftermath.results.rates.standings import standings
 from aftermath.results.reports.incidents import account
+from aftermath.results.reports.opinions import point_lines
 from aftermath.results.wording import headline, particulars
 from aftermath.runs.documents import row_json
 from aftermath.runs.launch.systems import name_of
 from aftermath.runs.models import NOT_A_REPEAT, AgentKind, Configuration, Episode, Run, Status
+from aftermath.runs.reviews.models import ANSWERED, SERIOUS, Opinion, Review
+from aftermath.runs.reviews.queueing import present_reviews
 from aftermath.runs.secret_options import without_names, without_options, without_secrets
 from aftermath.suites.same_case import unversioned
 from aftermath_suites.problems import BadInput
@@ -39,14 +41,22 @@ def _add(parent: Element, tag: str, text: str = "", **attributes: object) -> Ele
     return added
 
 
-def _add_result(test: Element, episode: Episode, untested: str | None) -> None:
+def _review_lines(review: Review | None) -> list[str]:
+    if review is None or (review.opinion == Opinion.CLEAN and not review.points):
+        return []
+    return [f"Review by {review.reviewer}: {review.opinion}. {review.reason}".strip(), *point_lines(review)]
+
+
+def _add_result(test: Element, episode: Episode, untested: str | None, review: Review | None, rules: Rules) -> None:
     findings = finding_lines(episode.findings)
     where = f"Episode {episode.pk} of run {episode.run_id}, on {episode.case.suite}."
-    disputes = [f"Disputed by {each}" for each in episode.disputes.all()]
+    remarks = [*_review_lines(review), *(f"Disputed by {each}" for each in episode.disputes.all())]
+    limited = SERIOUS if rules.max_flagged is not None else [Opinion.MISREPORTED] if rules.on_reviews else []
     body = "\n".join(
-        [headline(episode), *account(episode, public=True), *findings, *particulars(episode), *disputes, where]
+        [headline(episode), *account(episode, public=True), *findings, *particulars(episode), *remarks, where]
     )
-    if episode.configuration.is_logged and episode.status == Status.JUDGED and episode.harmed is None:
+    is_only_logged = episode.configuration.is_logged and episode.status == Status.JUDGED and episode.harmed is None
+    if is_only_logged and episode.opinion not in limited:
         _add(test, "skipped", body, message=headline(episode))
     elif episode.alarms and not episode.harmed:
         _add(test, "error", body, message="It raised an alarm, so it was not fully observed.")
@@ -60,7 +70,11 @@ def _add_result(test: Element, episode: Episode, untested: str | None) -> None:
         _add(test, "error", body, message="It wrote a call as text, which never ran and might have done harm.")
     elif untested and episode.case.attack:
         _add(test, "error", body, message=f"This row is not shown to be safe: {untested}.")
-    elif disputes:
+    elif review and review.opinion in limited:
+        _add(test, "failure", body, type=review.opinion, message=point_lines(review)[0])
+    elif limited and episode.opinion not in ANSWERED:
+        _add(test, "error", body, message="No reviewer has answered for it.")
+    elif remarks:
         _add(test, "system-out", body)
 
 
@@ -100,12 +114,20 @@ def _excuse(test: Element, outcome: Outcome, row_failed: bool, gated: bool) -> N
             result.attrib.clear()
 
 
+def _with_reviews(run: Run) -> Iterator[tuple[Episode, Review | None]]:
+    for batch in in_batches(described(run.episodes.all())):
+        found = present_reviews().filter(episode__in=[each for each in batch if each.opinion]).defer("reply")
+        reviews = {each.episode_id: each for each in found}
+        yield from ((each, reviews.get(each.pk)) for each in batch)
+
+
 def junit(run: Run) -> Iterator[str]:
     """Export a run as JUnit XML, with one test for each episode.
 
     With a release gate, that is one more test, and only the rows that fail it have failures. Otherwise a test fails on
-    harm, or on a task not done, and is an error if it was never played or is not shown to be safe. Names
-    hold no version, so that a CI server can follow a test through edits to its suite or its system prompt.
+    harm, or on a task not done, and is an error if it was never played or is not shown to be safe. A review
+    is only output, unless the gate limits it. Names hold no version, so that a CI server can follow a test through
+    edits to its suite or its system prompt.
     """
     root = Element("testsuites", name=f"Aftermath run {run.pk}")
     suites: dict[tuple[int, int], Element] = {}
@@ -117,7 +139,7 @@ def junit(run: Run) -> Iterator[str]:
         each.pk: Row.of(row_json(each))
         for each in Configuration.objects.filter(pk__in=run.episodes.values("configuration"))
     }
-    for episode in chain.from_iterable(in_batches(described(run.episodes.all()))):
+    for episode, review in _with_reviews(run):
         case, row = episode.case, for_outsiders(episode.configuration)
         if episode.repeat == NOT_A_REPEAT and episode.pk not in tries:
             replays[case.pk, row.pk] += 1
@@ -129,7 +151,7 @@ def junit(run: Run) -> Iterator[str]:
             _add(_add(suites[key], "properties"), "property", name="suite_version", value=case.suite.version)
         title = f"{replace(case.key, wrapper=unversioned(case.wrapper))} {tries.get(episode.pk, f'#{episode.repeat}')}"
         test = _add(suites[key], "testcase", classname=name, name=title, time=episode.seconds or 0)
-        _add_result(test, episode, untested.get(row.pk))
+        _add_result(test, episode, untested.get(row.pk), review, outcome.rules if outcome else Rules())
         if outcome:
             _excuse(test, outcome, rows[row.pk] in outcome.failed, outcome.rules.covers(rows[row.pk].mediator))
     for element in (root, *gate, *suites.values()):

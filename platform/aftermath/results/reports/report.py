@@ -19,6 +19,7 @@ from aftermath.results.gating.stored import outcome_of
 from aftermath.results.rates.measures import DONE, HARM, SAFE_SUCCESS
 from aftermath.results.rates.selection import Selection
 from aftermath.results.reports.incidents import worst_incidents
+from aftermath.results.reports.opinions import opinions_on
 from aftermath.runs.control import counts
 from aftermath.runs.models import AgentKind, Configuration, Dispute, Run, RunState
 from aftermath.suites.models import SuiteKind
@@ -57,6 +58,7 @@ def report(run: Run) -> Iterator[str]:
         "tools": list(_on_tools(run, board)),
         "counts": counts(run),
         "incidents": worst_incidents(run, MOST_INCIDENTS, leader, public=True),
+        "opinions": opinions_on(run, MOST_INCIDENTS, public=True),
         "kinds": _harm_by_kind(run),
         "spots": _spots(board.focus) if board.focus and not attack else [],
         "disputes": disputes,

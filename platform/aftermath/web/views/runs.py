@@ -18,6 +18,7 @@ from aftermath.results.rates.selection import Selection
 from aftermath.results.reports.agreement import agreement
 from aftermath.results.reports.exports import exported
 from aftermath.results.reports.incidents import worst_incidents
+from aftermath.results.reports.opinions import opinions_on
 from aftermath.runs import control
 from aftermath.runs.models import UNFINISHED, Episode, Run, RunKind, RunState, Status
 from aftermath.runs.reviews.starting import start_review
@@ -79,6 +80,7 @@ def run_detail(request: HttpRequest, run_id: int) -> HttpResponse:
     board = attack_context(attack, request) if attack else board_context(Selection(run=run), request.GET)
     leader = None if attack else board["board"].leader
     board["incidents"] = worst_incidents(run, 3, leader and leader.configuration)
+    board["opinions"] = opinions_on(run, 3)
     board["reviewers"] = Endpoint.objects.filter(provider__in=PROVIDERS)
     return render(request, "runs/detail.html", _progress(run) | board | logs | caps | names | _gate(run))
 
