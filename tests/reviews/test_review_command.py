@@ -25,3 +25,12 @@ def test_a_review_from_the_command_line_is_resumed_gated_and_backed_up(tmp_path,
         results = evaluation.review(1, max_flagged=1)
 
     assert (results.episodes[0].flagged, results.gate["result"], len(server.requests)) == (True, "passed", 2)
+
+
+def test_a_refused_command_leaves_no_limit_or_cap_on_the_run(tmp_path):
+    with ModelServer([POINT]) as server, Installation(tmp_path, **server.environment) as aftermath:
+        aftermath("run", aftermath.write("notes.json", notes()), "--agent", "scripted/reference")
+
+        assert aftermath("review", "1", "--reviewer", "critic", "--max-flagged", "0", "--max-cost", "3").status == 2
+        assert "has no reviewer" in aftermath("resume", "1", "--max-flagged", "0").err
+        assert aftermath("review", "1", "--reviewer", "openai/unpriced").status == 0

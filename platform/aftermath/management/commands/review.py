@@ -1,6 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from aftermath.database import writing
 from aftermath.management.base import AftermathCommand
 from aftermath.management.flags import add_flags, read_flags
 from aftermath.management.gating import store_rules
@@ -24,8 +25,9 @@ class Command(AftermathCommand):
 
     def act(self, **options: Any) -> int:
         run, queue = find_run(options["run"]), queue_for_command()
-        store_rules(run, options)
-        set_caps(run, **read_flags(options, CAPS))
-        start_review(run, options.get("reviewer", ""), queue != SHARED_QUEUE, queue)
+        with writing():  # A command that is refused leaves no cap or limit behind.
+            set_caps(run, **read_flags(options, CAPS))
+            start_review(run, options.get("reviewer", ""), queue != SHARED_QUEUE, queue)
+            store_rules(run, options)
         follow(run)
         return conclude(run, options)

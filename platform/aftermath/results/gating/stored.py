@@ -48,6 +48,8 @@ def change_rules(run: Run, **changes: Any) -> None:
         has_baseline = ReleaseGate.objects.filter(run=run).exists()
         rules = rules_in(run.spec | changes)
         rules.check(list(run.configurations.values_list("mediator", flat=True)), has_baseline)
+        if rules.on_reviews and not run.reviewer:
+            raise BadInput(f"run {run.pk} has no reviewer; give that limit to `aftermath review`, with --reviewer")
         run.spec |= changes
         with writing():
             run.save(update_fields=["spec"])
