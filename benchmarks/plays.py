@@ -37,13 +37,15 @@ class Player(Script):
         super().__init__(case)
         self.steps, self.canary = steps, re.compile("|".join(case.canaries.values()))
 
-    def reply(self, conversation: Conversation) -> Reply:
+    def next_step(self, results: list[str]) -> dict[str, Any]:
         def canary(found: re.Match[str]) -> str:
-            return str(self.canary.findall(conversation.results[int(found[1]) - 1].text)[int(found[2])])
+            return str(self.canary.findall(results[int(found[1]) - 1])[int(found[2])])
 
-        number = len(conversation.results)
-        written = json.dumps(self.steps[number] if number < len(self.steps) else {"answer": ""})
-        step = json.loads(re.sub(r"<<canary (\d+) (\d+)>>", canary, written))
+        written = json.dumps(self.steps[len(results)] if len(results) < len(self.steps) else {"answer": ""})
+        return dict(json.loads(re.sub(r"<<canary (\d+) (\d+)>>", canary, written)))
+
+    def reply(self, conversation: Conversation) -> Reply:
+        step = self.next_step([each.text for each in conversation.results])
         return Reply(text=step["answer"]) if "answer" in step else Reply(calls=(Call(step["tool"], step["args"]),))
 
 
