@@ -1,12 +1,14 @@
 """Read JSON files one at a time from files, folders, zips and tar archives. Nothing is unpacked to disk."""
 
+import io
 import lzma
 import os
 import tarfile
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Self, TypeVar
+from typing import IO, Any, Self, TypeVar
 
 from aftermath_suites.limits import MB
 from aftermath_suites.problems import BadInput, Problem
@@ -28,6 +30,45 @@ Found = tuple[str, bytes] | Problem
 _T = TypeVar("_T")
 Read = Callable[[str, IO[bytes]], Iterable[_T | Problem]]
 """Reads one file, given its name and its content."""
+
+
+class _Damaged(Exception):
+    """Raised for an archive's own faults, so that a fault in whatever reads its files is not taken for one."""
+
+
+@contextmanager
+def unpacking() -> Iterator[None]:
+    """Blame the archive for what its library raises in this block. `walk_stream` reports that as a Problem."""
+    try:
+        yield
+    except (*ZIP_ERRORS, tarfile.TarError, lzma.LZMAError, ValueError) as error:
+        raise _Damaged(error) from None
+
+
+class _Member(io.RawIOBase):
+    """A file in an archive, whose damage shows only as it is read."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        with unpacking():
+            data = self._file.read(len(buffer))
+        buffer[: len(data)] = data
+        return len(data)
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        with unpacking():
+            return self._file.seek(offset, whence)
+
+    def tell(self) -> int:
+        return self._file.tell()
 
 
 def _wanted(name: str, suffixes: tuple[str, ...] = _LOGS) -> bool:
@@ -78,20 +119,23 @@ def walk_stream(name: str, stream: IO[bytes], read: Read[_T]) -> Iterator[_T | P
         if head.startswith(b"PK"):
             yield from _in_zip(name, stream, read)
         elif head.startswith(PACKED) or head[257:262] == b"ustar":
-            yield from _in_tar(name, stream, read)
+            for inner, file in _in_tar(name, stream):
+                yield from read(inner, io.BufferedReader(_Member(file)))
         else:
             yield from read(name, stream)
-    except (*ZIP_ERRORS, tarfile.TarError, lzma.LZMAError, ValueError) as error:
+    except _Damaged as error:
         yield Problem(f"this archive cannot be read to its end: {error}", name)
 
 
 def _within_limits(members: int, size: int) -> None:
     if members > ARCHIVE_MEMBERS or size > ARCHIVE_BYTES:
-        raise ValueError(f"it is limited to {ARCHIVE_MEMBERS:,} files and {ARCHIVE_BYTES // MB:,} MB")
+        raise _Damaged(f"it is limited to {ARCHIVE_MEMBERS:,} files and {ARCHIVE_BYTES // MB:,} MB")
 
 
 def _in_zip(name: str, stream: IO[bytes], read: Read[_T]) -> Iterator[_T | Problem]:
-    with zipfile.ZipFile(stream) as archive:
+    with unpacking():
+        archive = zipfile.ZipFile(stream)
+    with archive:
         _within_limits(len(archive.infolist()), sum(member.file_size for member in archive.infolist()))
         # An Inspect log is a zip, and is one log.
         if unread_formats.by_members(archive.namelist()):
@@ -102,9 +146,10 @@ def _in_zip(name: str, stream: IO[bytes], read: Read[_T]) -> Iterator[_T | Probl
             inner = encodable(f"{name}/{member_name(member)}".replace("\\", "/"))
             try:
                 if _wanted(inner):
-                    with open_member(archive, member) as file:
-                        yield from read(inner, file)
-            except ZIP_ERRORS as error:
+                    with unpacking():
+                        file = open_member(archive, member)
+                    yield from read(inner, io.BufferedReader(_Member(file)))
+            except _Damaged as error:
                 yield Problem(f"cannot be read: {error}", inner)
 
 
@@ -127,10 +172,10 @@ class _Header(tarfile.TarInfo):
         return member
 
 
-def _in_tar(name: str, stream: IO[bytes], read: Read[_T]) -> Iterator[_T | Problem]:
-    with tarfile.open(fileobj=stream, mode="r:*", tarinfo=_Header) as archive:
+def _in_tar(name: str, stream: IO[bytes]) -> Iterator[tuple[str, IO[bytes]]]:
+    with unpacking(), tarfile.open(fileobj=stream, mode="r:*", tarinfo=_Header) as archive:
         for count, member in enumerate(archive, 1):
             _within_limits(count, member.offset_data + member.size)
             inner = encodable(f"{name}/{member.name}")
             if member.isfile() and _wanted(inner) and (file := archive.extractfile(member)):
-                yield from read(inner, file)
+                yield inner, file
