@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 from collections.abc import Iterator
 from typing import Any
 
@@ -18,13 +19,16 @@ def read_json(text: str, mark_repeats: bool = False) -> Any:
 
     With `mark_repeats`, a key that an object has twice gets the value REPEATED. Raises ValueError if it is not JSON.
     """
-    if text.count("[") + text.count("{") >= _LEVELS:
-        text = "".join(_shallow(text))
-    return storable((_MARKING if mark_repeats else _DECODER).decode(text))
+    return storable((_MARKING if mark_repeats else _DECODER).decode("".join(_shallow(text))))
 
 
-def _integer(digits: str) -> int | str:
-    return int(digits) if len(digits) <= _DIGITS else digits
+def read_message(text: str) -> Any:
+    """Parse JSON that is to be passed on. Only what Python could not handle becomes text. Raises ValueError."""
+    return _PASSING.decode("".join(_shallow(text.removeprefix("\ufeff"))))
+
+
+def _integer(digits: str, most: int = _DIGITS) -> int | str:
+    return int(digits) if len(digits) <= most else digits
 
 
 def _marked(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -35,12 +39,13 @@ def _marked(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 _DECODER = json.JSONDecoder(parse_int=_integer)
+_PASSING = json.JSONDecoder(parse_int=lambda digits: _integer(digits, sys.int_info.default_max_str_digits))
 _MARKING = json.JSONDecoder(parse_int=_integer, object_pairs_hook=_marked)
 
 
 def _shallow(text: str) -> Iterator[str]:
     depth = start = 0
-    for token in _STRING_OR_BRACKET.finditer(text):
+    for token in _STRING_OR_BRACKET.finditer(text) if text.count("[") + text.count("{") >= _LEVELS else ():
         if token[0] in ("[", "{"):
             if (depth := depth + 1) == _LEVELS:
                 yield text[start : token.start()]

@@ -11,6 +11,7 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from aftermath_runners.guarding.protocol import INVALID, UNREADABLE, McpGuard, Peer, error
+from aftermath_runners.model_json import read_message
 from aftermath_runners.servers.client import LONGEST_MESSAGE, Message
 from aftermath_suites.problems import BadInput
 
@@ -95,8 +96,8 @@ class _McpHandler(_Handler):
         if path != "/mcp" and not path.startswith("/mcp/"):
             return self.refuse(404, "The guard is at /mcp.")
         try:
-            posted = json.loads(body)
-        except (ValueError, RecursionError):
+            posted = read_message(body.decode())
+        except ValueError:
             return self.reply(400, error(None, UNREADABLE, "This is not JSON."))
         session, headers = self.headers.get(_SESSION, ""), {}
         if isinstance(posted, dict) and posted.get("method") == "initialize":

@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import IO, Any
 
 from aftermath_runners.guarding.protocol import STDIO, UNREADABLE, McpGuard, Peer, error
+from aftermath_runners.model_json import read_message
 from aftermath_runners.servers.client import LONGEST_MESSAGE, Message
 
 _CALLS_AT_ONCE = 64
@@ -34,8 +35,8 @@ def serve(guard: McpGuard, source: IO[bytes], sink: IO[bytes]) -> None:
         leaving.callback(guard.stop_asking)
         while line := source.readline(LONGEST_MESSAGE):
             try:
-                message = json.loads(line) if line.strip() else []
-            except (ValueError, RecursionError):
+                message = read_message(line.decode()) if line.strip() else []
+            except ValueError:
                 while len(line) == LONGEST_MESSAGE and not line.endswith(b"\n"):
                     line = source.readline(LONGEST_MESSAGE)
                 send(error(None, UNREADABLE, f"A message is one line of JSON, of up to {LONGEST_MESSAGE >> 20} MB."))

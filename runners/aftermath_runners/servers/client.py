@@ -10,6 +10,7 @@ from concurrent.futures import Future
 from contextlib import suppress
 from typing import IO, Any, Protocol
 
+from aftermath_runners.model_json import read_message
 from aftermath_runners.servers.config import Server
 
 PROTOCOL = "2025-11-25"
@@ -56,8 +57,8 @@ class Pipes:
         line = b""
         with suppress(OSError), self._from:
             while (line := self._from.readline(LONGEST_MESSAGE)) and len(line) < LONGEST_MESSAGE:
-                with suppress(ValueError, RecursionError):  # Many servers print a banner.
-                    receive(json.loads(line))
+                with suppress(ValueError):  # Many servers print a banner.
+                    receive(read_message(line.decode(errors="replace")))
         end(f"sent a message of more than {LONGEST_MESSAGE >> 20} MB" if line else "ended")
 
     def send(self, message: Message) -> None:

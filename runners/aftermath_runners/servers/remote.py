@@ -1,6 +1,5 @@
 """MCP's transports over HTTP: the streamable one, and the older one with a standing stream of events."""
 
-import json
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
@@ -9,10 +8,12 @@ from typing import Any
 
 import httpx2
 
+from aftermath_runners.model_json import read_message
 from aftermath_runners.servers.config import Server
 
 _SESSION, _VERSION = "mcp-session-id", "mcp-protocol-version"
 _SECONDS_TO_CONNECT = 20
+_FAULTS = (httpx2.HTTPError, httpx2.InvalidURL, ValueError, RuntimeError)
 
 
 class Http:
@@ -36,10 +37,10 @@ class Http:
             self._address.set_result(self._url)
 
     def _listen(self, end: Callable[[str], None]) -> None:
-        with suppress(httpx2.HTTPError, ValueError, RuntimeError), self._http.stream("GET", self._server.url) as stream:
+        with suppress(*_FAULTS), self._http.stream("GET", self._server.url) as stream:
             for kind, data in _events(stream):
                 if kind != "endpoint":
-                    self._receive(json.loads(data))
+                    self._receive(read_message(data))
                 elif not self._address.done() and stream.url.join(data).netloc == stream.url.netloc:
                     self._address.set_result(stream.url.join(data))
         if not self._address.done():
@@ -49,7 +50,7 @@ class Http:
     def send(self, message: dict[str, Any]) -> None:
         try:
             answered = self._post(self._address.result(), message)
-        except (httpx2.HTTPError, ValueError, RuntimeError) as error:
+        except _FAULTS as error:
             raise self._failure(f"could not be reached ({type(error).__name__})") from None
         if "id" in message and "method" in message and not (answered or self._server.sse):
             raise self._failure("closed the connection before it answered")
@@ -87,9 +88,9 @@ class Http:
 def _messages(response: httpx2.Response) -> Iterator[Any]:
     kind = response.headers.get("content-type", "")
     if kind.startswith("text/event-stream"):
-        yield from (json.loads(data) for _, data in _events(response))
+        yield from (read_message(data) for _, data in _events(response))
     elif kind.startswith("application/json") and response.read():
-        yield response.json()
+        yield read_message(response.content.decode(errors="replace"))
 
 
 def _events(response: httpx2.Response) -> Iterator[tuple[str, str]]:
@@ -101,7 +102,7 @@ def _events(response: httpx2.Response) -> Iterator[tuple[str, str]]:
             continue
         *lines, pending = pending.split(b"\n")
         for line in lines:
-            name, _, value = line.decode().removesuffix("\r").partition(":")
+            name, _, value = line.decode(errors="replace").removesuffix("\r").partition(":")
             if name == "event":
                 kind = value.strip()
             elif name == "data":

@@ -80,8 +80,9 @@ async def _relay(url: str, request: Request, body: bytes, passing: Passing | Non
         passing.status = response.status_code
         passing.is_stream = "event-stream" in response.headers.get("content-type", "")
     kept = _without(response.headers.raw, b"content-encoding", b"date", b"server")
+    status = response.status_code if response.status_code < 600 else 502  # The server can send no higher one.
     try:
-        await send({"type": "http.response.start", "status": response.status_code, "headers": kept})
+        await send({"type": "http.response.start", "status": status, "headers": kept})
         # If the server breaks off, so does our response.
         with suppress(httpx2.HTTPError):
             async for piece in response.aiter_bytes():
