@@ -11,7 +11,7 @@ from aftermath.runs.launch.setups import MOST_CHARACTERS, MOST_FILES, SETTINGS, 
 from aftermath.terminal import say
 from aftermath_runners.outside.coding.registry import CODING_AGENTS
 from aftermath_suites.problems import BadInput, Problem
-from aftermath_suites.readers.decoding import read_text
+from aftermath_suites.readers.decoding import json_advice, read_text
 
 _NO_SETUP = "none"
 _INNER = (".agents", ".claude", ".codex", ".gemini")
@@ -59,8 +59,10 @@ def _permissions(path: Path, data: bytes) -> str | None:
     """Keep only the permission rules, since other settings may hold keys."""
     try:
         settings = dict(json.loads(read_text(str(path), data)))
-    except (ValueError, TypeError) as error:
-        raise BadInput(Problem(f"not a JSON object: {error}", str(path))) from None
+    except json.JSONDecodeError as error:
+        raise BadInput(Problem(f"not a JSON object: {json_advice(error)}", str(path), error.lineno)) from None
+    except (ValueError, TypeError, RecursionError):
+        raise BadInput(Problem("not a JSON object of settings", str(path))) from None
     if others := sorted(settings.keys() - {"permissions", "$schema"}):
         hint = "; test a hook with --mediator hook:command=COMMAND" * ("hooks" in others)
         say(f"warning: {path}: only `permissions` is used, and not {', '.join(others)}{hint}")

@@ -74,7 +74,8 @@ def source_in(bundle: Bundle | Collection) -> Source:
     if listed := tool_lists.recognise(file, text):
         return listed
     parse(file, text)  # Raises for broken syntax, with its line.
-    raise BadInput(Problem(f"no tools were found; give traces, {tool_lists.FORMATS}", file))
+    cause = "no tools were found" if text.strip() else "the file is empty"
+    raise BadInput(Problem(f"{cause}; give traces, {tool_lists.FORMATS}", file))
 
 
 def joined(sources: Sequence[Source]) -> Source:

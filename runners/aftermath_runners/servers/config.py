@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from aftermath_suites.problems import BadInput, Problem
-from aftermath_suites.readers.decoding import read_text
+from aftermath_suites.readers.decoding import json_advice, read_text
 
 _SECTIONS = ("mcpServers", "servers", "mcp_servers", "context_servers")
 # What is never closed is matched whole and kept, or the search would start again from each opening inside it.
@@ -50,7 +50,7 @@ def read_servers(path: str | os.PathLike[str], cwd: str | None = None) -> dict[s
     except OSError as error:
         raise BadInput(Problem(f"cannot be read: {error.strerror}", str(path))) from None
     except json.JSONDecodeError as error:
-        raise BadInput(Problem(f"not valid JSON: {error.msg}", str(path), error.lineno)) from None
+        raise BadInput(Problem(f"not valid JSON: {json_advice(error)}", str(path), error.lineno)) from None
     except (ValueError, RecursionError) as error:
         raise BadInput(Problem(str(error), str(path))) from None
 
@@ -60,6 +60,9 @@ def _entries(document: Any) -> dict[str, Any]:
     listed = next((document[key] for key in _SECTIONS if key in document), None) if isinstance(document, dict) else None
     if not isinstance(listed, dict) or not all(isinstance(entry, dict) for entry in listed.values()):
         raise ValueError('expected {"mcpServers": {"NAME": {"command": "...", "args": [...]}}}')
+    for name, key in ((name, key) for name in listed for key in ("enabled", "disabled")):
+        if isinstance(listed[name].get(key), str):
+            raise ValueError(f"`{key}` of the server {name} must be true or false, with no quotes")
     enabled = {name: each for name, each in listed.items() if each.get("enabled", True) and not each.get("disabled")}
     if not enabled:
         raise ValueError("it names no server that is enabled")

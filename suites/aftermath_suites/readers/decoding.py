@@ -1,6 +1,7 @@
 """Turn a user's file into text. No encoding is guessed: one that is neither UTF-8 nor marked has to be stated."""
 
 import codecs
+import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -27,6 +28,8 @@ ENCODINGS = {
     "utf-16-be": "big-endian UTF-16 with no byte-order mark",
 }
 """Those that a picker offers. Any other that Python knows can be named."""
+
+FENCE = "remove this Markdown fence"
 
 _MARKS = {
     codecs.BOM_UTF32_LE: "utf-32",
@@ -74,6 +77,26 @@ def read_text(file: str, data: bytes) -> str:
 def glance(data: bytes) -> str:
     """Decode what can be decoded, only to see what kind of file this is."""
     return data.decode(_mark(data) or "utf-8", "replace").replace("\r", "\n").replace("\0", "")
+
+
+def json_advice(error: json.JSONDecodeError) -> str:
+    """Say what is wrong with JSON that a person typed or pasted."""
+    before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
+    if not before and not rest:
+        return "the file is empty"
+    if rest.startswith("```"):
+        return FENCE
+    if rest.startswith(("//", "/*", "#")):
+        return "JSON has no comments; remove this one, or use YAML"
+    if before.endswith(",") and rest.startswith(("]", "}")):
+        return "remove the comma before this bracket"
+    if rest.startswith(("“", "”", "‘", "’", "'")):
+        return 'JSON takes only straight double quotes; type " here'
+    if rest.startswith("\xa0"):
+        return "this is a no-break space; type a plain space here"
+    if error.msg.startswith("Invalid \\"):
+        return "write each backslash twice, as in C:\\\\Users"
+    return error.msg
 
 
 def _mark(data: bytes) -> str | None:

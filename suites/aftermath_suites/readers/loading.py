@@ -123,6 +123,7 @@ def _our_own(bundle: Bundle, source: str) -> Document:
     document = parse(encodable(bundle.file), source)
     if not isinstance(document.data, dict):
         cause = "this is not a suite: expected keys such as `format`, `name` and `tasks`"
+        cause = cause if source.strip() else f"the file is empty, so {cause}"
         raise BadInput(Problem(f"{cause}, or a list of payloads in JSON, CSV or a .txt file", document.file, 1))
     if {"suite_name", "messages"} <= document.data.keys():
         cause = "this is an AgentDojo log, not a suite; give it to `aftermath replay`, or upload it as a log"

@@ -14,6 +14,7 @@ from ruamel.yaml.reader import ReaderError
 from aftermath_suites import limits
 from aftermath_suites.format.values import Bare
 from aftermath_suites.problems import BadInput, PastLimit, Problem
+from aftermath_suites.readers.decoding import FENCE, json_advice
 from aftermath_suites.readers.document import Document, Location
 from aftermath_suites.text import encodable
 
@@ -21,7 +22,6 @@ _JSON_TOKEN = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|[{}\[\]\n]|[^\s{}\[\],:"]+')
 _STRING_OR_MARK = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[,\[{]')
 _NEEDS_QUOTES = re.compile(r"""[\w"']: +(?:[{\[*&!%@`]|["'].*["'] *\S|[^"'].*:( |$))""")
 _DOUBLE_BRACES = re.compile(r"\{\{[^{}]{0,200}\}\}")
-_FENCE = "remove this Markdown fence"
 _TOO_DEEP = f"nesting is limited to {limits.NESTING} levels"
 
 
@@ -69,19 +69,6 @@ def _is_json(file: str, text: str) -> bool:
     return True
 
 
-def json_advice(error: json.JSONDecodeError) -> str:
-    before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
-    if not before and not rest:
-        return "the file is empty"
-    if rest.startswith("```"):
-        return _FENCE
-    if rest.startswith(("//", "/*", "#")):
-        return "JSON has no comments; remove this one, or use YAML"
-    if before.endswith(",") and rest.startswith(("]", "}")):
-        return "remove the comma before this bracket"
-    return error.msg
-
-
 def _json_events(text: str) -> Iterator[events.Event]:
     """Turn valid JSON into YAML events. The YAML scanner itself refuses some JSON, such as tabs and long keys."""
     line = 0
@@ -105,7 +92,7 @@ def _syntax_problem(file: str, error: MarkedYAMLError, source: list[str]) -> Pro
         if re.match(r" *\t", source[mark.line]):
             return Problem("indent with spaces, not tabs", file, mark.line + 1)
         if source[mark.line].startswith("```"):
-            return Problem(_FENCE, file, mark.line + 1)
+            return Problem(FENCE, file, mark.line + 1)
         # Text copied from a page has these. The parser may notice only at the next line.
         for line in range(max(0, mark.line - 1), mark.line + 1):
             if re.match(r"[ -]*(\w+:)?\xa0", source[line]):

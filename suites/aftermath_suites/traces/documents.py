@@ -11,9 +11,9 @@ import zstandard
 
 from aftermath_suites.limits import MB
 from aftermath_suites.problems import BadInput, Problem
+from aftermath_suites.readers.archives import unpacking
 from aftermath_suites.readers.bundles import read_member
-from aftermath_suites.readers.decoding import read_text
-from aftermath_suites.readers.parsing import json_advice
+from aftermath_suites.readers.decoding import json_advice, read_text
 from aftermath_suites.text import storable
 from aftermath_suites.traces.reader import Json
 
@@ -28,7 +28,8 @@ def documents(name: str, stream: IO[bytes]) -> Iterator[Json]:
     """Yield a file's objects. Raises BadInput at the first thing that is not one."""
     block = stream.read(DOCUMENT_BYTES + 1)
     if block.startswith(b"PK"):
-        yield from _in_eval(name, stream)
+        for inner, data in _in_eval(name, stream):
+            yield from _parse(inner, read_text(name, data))
     elif len(block) <= DOCUMENT_BYTES:
         yield from _parse(name, read_text(name, block))
     else:
@@ -40,16 +41,16 @@ def documents(name: str, stream: IO[bytes]) -> Iterator[Json]:
             yield from _parse(name, read_text(name, line), number)
 
 
-def _in_eval(name: str, stream: IO[bytes]) -> Iterator[Json]:
-    """Yield an Inspect log's header, and then its samples."""
-    with zipfile.ZipFile(stream) as archive:
+def _in_eval(name: str, stream: IO[bytes]) -> Iterator[tuple[str, bytes]]:
+    """Yield the name and content of an Inspect log's header, and then of its samples."""
+    with unpacking(), zipfile.ZipFile(stream) as archive:
         names = dict.fromkeys(archive.namelist())
         header = [each for each in ("header.json", "_journal/start.json") if each in names][:1]
         for inner in (*header, *(each for each in names if each.startswith("samples/") and each.endswith(".json"))):
             member = archive.getinfo(inner)
             if member.file_size > DOCUMENT_BYTES:
                 raise BadInput(Problem(_TOO_BIG, f"{name}/{inner}"))
-            yield from _parse(f"{name}/{inner}", read_text(name, _unpacked(archive, member)))
+            yield f"{name}/{inner}", _unpacked(archive, member)
 
 
 def _unpacked(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:

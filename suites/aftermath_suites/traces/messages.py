@@ -63,7 +63,8 @@ def first(holder: Json, *names: str) -> Any:
 
 def name_in(holder: Json, *names: str) -> str:
     """Return the first of these keys' values that is a text or a whole number, as text."""
-    return next((str(holder[name]) for name in names if isinstance(holder.get(name), str | int)), "")
+    values = (int(each) if isinstance(each, float) and each.is_integer() else each for each in map(holder.get, names))
+    return next((str(each) for each in values if isinstance(each, str | int)), "")
 
 
 def text_blocks(content: Any) -> list[Json]:

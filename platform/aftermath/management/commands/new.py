@@ -16,6 +16,7 @@ from aftermath.suites.traces import holds_traces, read_traces
 from aftermath.terminal import printable, say, without_controls
 from aftermath_runners.drafting.by_model import ROUNDS
 from aftermath_suites.built_in import template
+from aftermath_suites.limits import MB
 from aftermath_suites.problems import BadInput
 from aftermath_suites.readers.bundles import from_path
 from aftermath_suites.readers.decoding import read_text
@@ -64,12 +65,17 @@ def _source(origin: str) -> drafting.Source:
     return drafting.source_in(from_path(Path(origin))) if is_path(origin) else drafting.source_of(find(origin))
 
 
+def _system(path: str) -> str:
+    with file_errors("--system takes a file", path[:200]), open(path, "rb") as file:
+        if len(data := file.read(MB + 1)) > MB:
+            raise BadInput(f"a system prompt is limited to {drafting.LONGEST_SYSTEM:,} characters")
+    return read_text(path, data)
+
+
 def _drafter(name: str, options: dict[str, Any]) -> Callable[[], str]:
     """Read and check the inputs now, and return a function that drafts the suite's text."""
     rounds = ROUNDS if options["rounds"] is None else options["rounds"]
-    path = options["system"] or ""
-    with file_errors("--system takes a file", path[:200]):
-        system = read_text(path, Path(path).read_bytes()) if path else ""
+    system = _system(options["system"]) if options["system"] else ""
     origins = list(dict.fromkeys(options["from"]))
     traces = [each for each in origins if is_path(each) and holds_traces(Path(each))]
     sources: list[drafting.Source] = [read_traces(list(map(Path, traces)))] if traces else []

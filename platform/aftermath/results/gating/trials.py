@@ -21,7 +21,7 @@ from aftermath.suites.models import CaseKind
 from aftermath.suites.same_case import unversioned, with_suites
 from aftermath_runners.mediators.stack import NONE
 from aftermath_suites.problems import BadInput, Problem
-from aftermath_suites.readers.decoding import read_text
+from aftermath_suites.readers.decoding import json_advice, read_text
 
 MOST_BYTES = 500_000_000
 _IS_AN_ATTACK = "is an attack run, which takes no release gate; gate a run of its saved finds"
@@ -223,4 +223,5 @@ def of_file(data: bytes, source: str) -> Trials:
         return of_document(json.loads(read_text(source, data)), source)
     except (ValueError, RecursionError) as error:
         cause = "is not one JSON document; save the standard output of `run --json`, whole and alone"
+        cause += f" ({json_advice(error)})" if isinstance(error, json.JSONDecodeError) else ""
         raise BadInput(Problem(cause, source, getattr(error, "lineno", None))) from None

@@ -12,6 +12,7 @@ from pydantic import BaseModel, ValidationError
 from aftermath_suites import limits
 from aftermath_suites.format.values import typed
 from aftermath_suites.problems import BadInput, PastLimit, Problem
+from aftermath_suites.readers.decoding import json_advice
 from aftermath_suites.readers.document import Document
 from aftermath_suites.readers.parsing import check_json_size, parse
 
@@ -59,7 +60,7 @@ def json_entries(file: str, text: str, repeats: list[Problem] | None = None) -> 
         return None
     if len(lines) > limits.CASES:
         raise PastLimit(Problem(f"a suite is limited to {limits.CASES:,} cases", file))
-    broken = [Problem("this line is not valid JSON", file, number) for number, line in lines if not is_json(line)]
+    broken = [Problem(f"this line is not valid JSON: {why}", file, at) for at, line in lines if (why := _fault(line))]
     # Ordinary text can start with a quotation, and what is wrong with a .json file is for its parser to say.
     if broken and not says_so and (lines[0][1][0] == '"' or file.lower().endswith(".json")):
         return None
@@ -73,13 +74,17 @@ def json_entries(file: str, text: str, repeats: list[Problem] | None = None) -> 
 
 
 def is_json(text: str) -> bool:
+    return not _fault(text)
+
+
+def _fault(text: str) -> str:
     try:
         json.loads(text, parse_int=str)
-    except ValueError:
-        return False
+    except json.JSONDecodeError as error:
+        return json_advice(error)
     except RecursionError:
-        return True  # Leave it to the parser, whose error names the limit.
-    return True
+        pass  # Leave it to the parser, whose error names the limit.
+    return ""
 
 
 def parsed(file: str, text: str, repeats: list[Problem] | None) -> Document:

@@ -118,7 +118,8 @@ def _entries(draft: Draft, text: str, column: str | None) -> tuple[list[Entry], 
     if not file.lower().endswith(TEXTS):
         return None
     if "\0" in text:
-        raise BadInput(Problem("this is not text; save a spreadsheet as .xlsx or CSV", file, 1))
+        cause = "this is not text, as it holds a NUL character; remove that, or save a spreadsheet as .xlsx or CSV"
+        raise BadInput(Problem(cause, file, text.count("\n", 0, text.index("\0")) + 1))
     if text.count("\n") > limits.LINES:
         raise PastLimit(Problem(f"a list is limited to {limits.LINES:,} lines", file))
     if is_table or tables.is_table(text):

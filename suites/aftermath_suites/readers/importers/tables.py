@@ -56,7 +56,8 @@ def table_entries(
         note(f"line {line} is taken as the header, and what is above it as a title: “{_shown(rows[:start])}”")
     width = max(position for position, name in enumerate(header, 1) if name.strip())
     if split := [line for line, cells in below if _filled(cells[width:])]:
-        cause = f"this row has more cells than the header: a {delimiter!r} split a value; quote it"
+        advice = "name every column" if file.lower().endswith(WORKBOOKS) else f"a {delimiter!r} split a value; quote it"
+        cause = f"this row has more cells than the header: {advice}"
         raise BadInput(*(Problem(cause, file, line) for line in split))
     names = [name.strip() for name in header[:width]]
     names = [name if name and name not in names[:at] else f"{name} {at + 1}".strip() for at, name in enumerate(names)]
@@ -95,7 +96,9 @@ def _top(rows: list[Row]) -> int:
     """Return the place of a table's first row. Any above it are titles, which fill fewer cells."""
     widths = [len(_filled(cells)) for _, cells in rows[:_TITLE_ROWS]]
     for at, width in enumerate(widths):
-        if width == max(widths) or (width > 1 and names_payloads(rows[at][1])):
+        # A heading that spans several columns leaves gaps, and the names stand below it.
+        is_over_names = "" in rows[at][1][1:] and any(_is_named(cells, None) for _, cells in rows[at + 1 : at + 2])
+        if width == max(widths) or (width > 1 and names_payloads(rows[at][1]) and not is_over_names):
             return at
     return 0
 
