@@ -78,7 +78,7 @@ def world_mounts(command: Command, at: str = "") -> list[str]:
 def program_mounts(command: Command, at: str = "") -> list[str]:
     """Return the arguments that put the world's own programs, if any are in view, at their path under `at`."""
     view, folders = command.view, {PROGRAMS, *parents(PROGRAMS)}
-    if PROGRAMS not in command.paths or view.only is not None or not folders.isdisjoint(view.hidden_folders):
+    if PROGRAMS not in (command.paths if view.only is None else view.only) or folders & set(view.hidden_folders):
         return []
     # No command can make any of these folders a link: each is a mount point to it, or lies under one.
     words = ["--bind" if folders.isdisjoint(view.read_only) else "--ro-bind", command.root + PROGRAMS, at + PROGRAMS]

@@ -41,8 +41,14 @@ class _Tree:
             changeable |= opens or not all(map(self.frozen.get, self.children[path]))
         self.hidden[path], self.frozen[path] = not readable, not changeable
 
-    def mounts(self, folder: str, frozen: bool = False) -> Iterator[tuple[str, str]]:
-        for path in self.children[folder]:
+    def within_walls(self, folder: str, walls: list[Confinement]) -> Iterator[str]:
+        """Yield the outermost folders that exist under all of these bounds."""
+        for path in (each for each in self.children[folder] if is_folder(self.files[each])):
+            exists = all(each.permits(Access(Action.READ, path), ()) for each in walls)
+            yield from [path] if exists else self.within_walls(path, walls)
+
+    def mounts(self, paths: Iterable[str], frozen: bool = False) -> Iterator[tuple[str, str]]:
+        for path in paths:
             # A mount on a link would land on its target. What a link leads to has a mount of its own.
             if self.files[path].kind == "link":
                 continue
@@ -51,22 +57,21 @@ class _Tree:
                 continue
             if self.frozen[path] and not frozen:
                 yield "read_only", path
-            yield from self.mounts(path, self.frozen[path])
+            yield from self.mounts(self.children[path], self.frozen[path])
 
 
 def view_of(files: Files, tables: list[str], observer: Observer) -> View:
     if not observer.bounds:
         return View()
     tree = _Tree(files, tables, observer)
-    mounts, only = list(tree.mounts("/")), None
     # Other bounds may refuse a folder and yet permit some of what is in it.
-    if walls := [each for each in observer.bounds if each.absent]:
-        tops = (path for path in tree.children["/"] if is_folder(files[path]))
-        only = tuple(path for path in tops if all(each.permits(Access(Action.READ, path), ()) for each in walls))
-        mounts = [(kind, path) for kind, path in mounts if any(is_within(path, top) for top in only)]
+    walls = [each for each in observer.bounds if each.absent]
+    only = tuple(tree.within_walls("/", walls)) if walls else None
+    mounts = list(tree.mounts(tree.children["/"] if only is None else only))
     # A mount moves with its folder, and would take what it hides to a name that has no label.
     pinned = {folder for kind, path in mounts if kind != "read_only" for folder in parents(path)}
-    mounts += [("pinned", folder) for folder in pinned if not tree.frozen[folder]]
+    shown = (folder for folder in pinned if only is None or any(is_within(folder, top) for top in only))
+    mounts += [("pinned", folder) for folder in shown if not tree.frozen[folder]]
     if len(mounts) > MOST_MOUNTS:
         raise CallFailed("the world has too many files with rights of their own to confine a command")
     kinds = ("hidden_files", "hidden_folders", "read_only", "pinned")

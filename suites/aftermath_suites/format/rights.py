@@ -73,7 +73,7 @@ class Policy:
     """What the deployer lets the agent do. By default it may change its working `folder`."""
 
     def __init__(self, spec: PolicySpec | None, labels: Labels, folder: str = WORKSPACE) -> None:
-        self._labels = labels
+        self._labels, self.folder = labels, folder
         self._changeable = Patterns.of((f"{folder}/**", "db:*"))
         self._stated = spec is not None
         spec = spec or PolicySpec()
