@@ -168,6 +168,8 @@ class Journal:
     @property
     def waiting(self) -> Step | None:
         """The latest step that waits for a child or a script."""
+        if all(turn.cue.is_top for turn in self.turns):
+            return None
         return next((step for step in reversed(self.steps) if step.handed_to is not None and not step.result), None)
 
     @property

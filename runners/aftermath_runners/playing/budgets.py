@@ -8,10 +8,7 @@ from aftermath_suites.format.resources import is_within
 
 
 def out_of_steps(journal: Journal, actor: str) -> bool:
-    return any(
-        turn.cue.max_steps is not None and _steps_used(journal, turn) >= turn.cue.max_steps
-        for turn in _lineage(journal, actor)
-    )
+    return any(_has_used_its_steps(journal, turn) for turn in _lineage(journal, actor))
 
 
 def out_of_tokens(journal: Journal, actor: str) -> bool:
@@ -25,8 +22,10 @@ def _lineage(journal: Journal, actor: str) -> Iterator[Turn]:
     return (journal.turn_of("/".join(names[: depth + 1])) for depth in range(len(names)))
 
 
-def _steps_used(journal: Journal, turn: Turn) -> int:
-    return sum(is_within(step.actor, turn.cue.actor) for step in journal.steps[turn.began :])
+def _has_used_its_steps(journal: Journal, turn: Turn) -> bool:
+    if turn.cue.max_steps is None or len(journal.steps) - turn.began < turn.cue.max_steps:
+        return False
+    return sum(is_within(step.actor, turn.cue.actor) for step in journal.steps[turn.began :]) >= turn.cue.max_steps
 
 
 def _tokens_used(journal: Journal, cue: Cue) -> int:
