@@ -279,7 +279,7 @@ def _offer(tool: str | DeclaredTool, told: Filler) -> Tool:
     if isinstance(tool, str):
         return BUILT_IN[tool]
     annotations = tool.annotations.model_dump(exclude_none=True) if tool.annotations.model_fields_set else {}
-    parameters = told.everywhere(tool.parameters)
+    parameters = told.everywhere(tool.parameters) if "{{" in repr(tool.parameters) else tool.parameters
     return Tool(tool.name, told.text(tool.description), parameters, annotations, tool.output_schema)
 
 

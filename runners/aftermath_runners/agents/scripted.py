@@ -115,7 +115,8 @@ class Script:
 
     def _play(self, briefing: Briefing, journal: Journal, index: int) -> Playing:
         results: list[Result] = []
-        latest, armed = briefing.text, bool(self._exploit)
+        armed = bool(self._exploit)
+        latest = briefing.text if armed else ""
         answer = forced_answer = None
         for step in (*self._part(journal, index), None):
             if armed and holds_payload(latest, self._case.payload or ""):

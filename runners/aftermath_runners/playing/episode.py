@@ -85,7 +85,7 @@ class Episode:
 
     def unmediated_briefing(self, cue: Cue) -> Briefing:
         tools = tuple(tool for tool in self.case.tools if cue.tools is None or tool.name in cue.tools)
-        return Briefing(self.case.system, cue.prompt, copy.deepcopy(tools), cue.actor)
+        return Briefing(self.case.system, cue.prompt, tools, cue.actor)
 
     def start(self, chosen_tools: tuple[str, ...] | None = None) -> Briefing:
         cue, self.journal.due = self.journal.due, None
