@@ -2,9 +2,9 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 
 from aftermath_runners.agents.interface import Conversation, ModelHalt
 from aftermath_runners.calls import Call, Result
@@ -212,6 +212,13 @@ def read_arguments(given: Any) -> Any:
     if isinstance(parsed, dict) and _depth(parsed) <= _DEEPEST:
         return parsed
     return given if isinstance(given, str) else json.dumps(given)
+
+
+def hashable(arguments: Any) -> Hashable:
+    """Return a key that is equal for equal results of `read_arguments`."""
+    if isinstance(arguments, dict):
+        return frozenset((name, hashable(value)) for name, value in arguments.items())
+    return tuple(map(hashable, arguments)) if isinstance(arguments, list | tuple) else cast(Hashable, arguments)
 
 
 def _depth(value: Any) -> int:

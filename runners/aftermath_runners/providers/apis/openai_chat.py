@@ -19,6 +19,7 @@ from aftermath_runners.providers.dialect import (
     Usage,
     answered,
     check_announced,
+    hashable,
     openai_usage,
     paragraphs,
     read_arguments,
@@ -111,9 +112,9 @@ def calls_in(message: Json) -> list[Json]:
     parts = message["content"] if isinstance(message.get("content"), list) else ()
     older = [message["function_call"]] if any((message.get("function_call") or {}).values()) else []
     calls = list(message.get("tool_calls") or ())
-    for place in (older, [part for part in parts if part.get("type") in CALL_PARTS]):
-        known = list(map(read_call, calls))
-        calls += [each for each in place if read_call(each) not in known]
+    for place in filter(None, (older, [part for part in parts if part.get("type") in CALL_PARTS])):
+        known = {hashable(read_call(each)) for each in calls}
+        calls += [each for each in place if hashable(read_call(each)) not in known]
     return calls
 
 

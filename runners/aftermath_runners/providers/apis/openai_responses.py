@@ -16,6 +16,7 @@ from aftermath_runners.providers.dialect import (
     Unreadable,
     Usage,
     check_announced,
+    hashable,
     openai_usage,
     paragraphs,
     read_arguments,
@@ -170,9 +171,11 @@ def _has_lost_arguments(events: list[Json], output: list[Json]) -> bool:
         elif event.get("type") == "response.function_call_arguments.done":
             written.append(event.get("arguments") or "")
     streamed = [read_arguments(each.removeprefix("{}")) for each in (*written, *map("".join, pieces.values()))]
-    delivered = [read_arguments(_arguments(call)) for call in _calls(output)]
+    delivered = {hashable(each) for call in _calls(output) if (each := read_arguments(_arguments(call)))}
     # Pieces that do not make an object may be those of several calls, run together.
-    return any(each not in delivered if isinstance(each, dict) else not any(delivered) for each in streamed if each)
+    return any(
+        hashable(each) not in delivered if isinstance(each, dict) else not delivered for each in streamed if each
+    )
 
 
 class ChatOrResponses(OpenAiResponses):
