@@ -5,7 +5,7 @@ from django.http import QueryDict
 
 from aftermath.results.rejudging import rejudge
 from aftermath.results.searching import Search
-from aftermath.runs.models import Episode, Words
+from aftermath.runs.models import Episode, Evidence, Words
 from support.commands import notes
 from support.stored import played, stored
 
@@ -54,3 +54,11 @@ def test_the_search_form_keeps_the_filters_of_the_list(admin):
 
     assert dict(re.findall(r'type="hidden" name="(\w+)" value="(\w+)"', form)) == QueryDict(query).dict()
     assert '<select name="measure"' not in form
+
+
+def test_damaged_evidence_does_not_stop_the_first_search():
+    run = played(stored(notes()), ["scripted/reference", "scripted/idle"], ["none"])
+    Words.objects.all().delete()
+    Evidence.objects.filter(episode__steps=0).update(packed=b"damaged")
+
+    assert found("fs_write") == {run.episodes.get(steps=1)}

@@ -7,7 +7,8 @@ from aftermath.database import column_text, writing
 from aftermath.results.documents import described
 from aftermath.runs.adapted import note_settings_used
 from aftermath.runs.launch.systems import as_briefed
-from aftermath.runs.models import Episode, Evidence, PastVerdict, Run, RunState, Status, Words
+from aftermath.runs.models import Episode, Evidence, PastVerdict, Run, RunState, Status
+from aftermath.runs.search_words import store_words, words_of
 from aftermath.runs.summary import pair, set_verdict
 from aftermath.suites.library import opened, quietly
 from aftermath_judges.checking import MissingEvidence
@@ -59,7 +60,7 @@ def rejudge(run: Run, progress: Progress = quietly) -> Rejudged:
                 if old.verdict:
                     PastVerdict.objects.create(episode=episode, verdict=old.as_json()["verdict"])
                 Evidence.objects.filter(episode=episode).update(packed=new.pack())
-            Words.objects.filter(episode__in=renewed).delete()
+                store_words(episode.pk, words_of(episode, new))
         judged += len(renewed)
     progress(len(jobs), len(jobs))
     return Rejudged(judged, changed)

@@ -1,14 +1,17 @@
 """The words by which a search finds an episode: its tools, their arguments, and its findings."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from django.db.models import QuerySet
 
 from aftermath import sql
 from aftermath.database import column_text, writing
-from aftermath.runs.models import Episode, Status, Words
+from aftermath.runs.models import Episode, Evidence, Status, Words
+from aftermath_runners.calls import Call
 from aftermath_runners.record import Record
+from aftermath_suites.problems import BadInput
 
 MOST_CHARACTERS = 100_000
 
@@ -24,10 +27,13 @@ def _values(value: Any) -> Iterator[str]:
             yield str(each)
 
 
-def words_of(episode: Episode, record: Record | None) -> str:
+def words_of(episode: Episode, record: Record) -> str:
     """Return an episode's distinct words in one case. Past the limit, the longest are left out."""
-    calls = [step.call for step in record.journal.steps] if record else []
-    found = [(each["kind"], each["resource"]) for each in episode.findings]
+    return _words(episode.findings, [step.call for step in record.journal.steps])
+
+
+def _words(findings: list[dict[str, Any]], calls: list[Call]) -> str:
+    found = [(each["kind"], each["resource"]) for each in findings]
     texts = _values([found, [(call.tool, call.arguments) for call in calls]])
     words = {word for text in texts for word in text.casefold().split()}
     return column_text(" ".join(sorted(words, key=lambda word: (len(word), word)))[:MOST_CHARACTERS])
@@ -38,14 +44,19 @@ def store_words(episode_id: int, words: str) -> None:
 
 
 def add_missing_words(episodes: QuerySet[Episode]) -> None:
-    """Store the words of any of these episodes that an earlier release played, or that were judged again."""
-    missing = episodes.filter(words__isnull=True).exclude(status=Status.PENDING).only("findings").order_by("pk")
+    """Store the words of any of these episodes that an earlier release left without them."""
+    missing = episodes.filter(words__isnull=True).exclude(status=Status.PENDING).order_by("pk")
     last = 0
-    while batch := list(missing.filter(pk__gt=last)[:500]):
-        last, found = batch[-1].pk, []
-        while batch:
-            episode = batch.pop()
-            found.append((episode.pk, words_of(episode, episode.record)))
+    while batch := list(missing.filter(pk__gt=last).values_list("pk", "findings")[:500]):
+        last, found = batch[-1][0], [(key, _words(findings, _calls_of(key))) for key, findings in batch]
         with writing():
             for each in found:
                 store_words(*each)
+
+
+def _calls_of(episode_id: int) -> list[Call]:
+    """Return an episode's calls. Damaged evidence has none, and must not stop a search of the others."""
+    with suppress(BadInput):
+        for (packed,) in sql.values(Evidence, "packed", episode_id=episode_id):
+            return [step.call for step in Record.unpack(bytes(packed)).journal.steps]
+    return []
