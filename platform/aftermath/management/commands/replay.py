@@ -11,7 +11,7 @@ from aftermath.management.flags import add_flags
 from aftermath.management.guardrail_files import with_files_stored
 from aftermath.management.hook_commands import with_hooks_lent
 from aftermath.management.watching import conclude, follow
-from aftermath.queue.local import queue_for_command
+from aftermath.queue.local import queue_for_command, standing_by
 from aftermath.results.documents import described
 from aftermath.results.reports.agreement import Agreement, agreement
 from aftermath.results.searching import FLAGS
@@ -47,15 +47,16 @@ class Command(AftermathCommand):
         separate(options, "paths", "mediator")
         options["mediator"] = with_files_stored(with_hooks_lent(options["mediator"]))
         check_mediators(options["mediator"], options["approver"])
-        files = map(Path, options["paths"])
-        result = replay(files, options["mediator"], options["approver"], queue_for_command(), progress_bar)
-        for warning in result.warnings:
-            say(f"warning: {warning}")
-        for problem in result.problems:
-            say(f"error: {problem}")
-        say(result.outcome)
-        for run in result.runs:
-            follow(run)
+        files, queue = map(Path, options["paths"]), queue_for_command()
+        with standing_by(queue, ()) as standbys:
+            result = replay(files, options["mediator"], options["approver"], queue, progress_bar)
+            for warning in result.warnings:
+                say(f"warning: {warning}")
+            for problem in result.problems:
+                say(f"error: {problem}")
+            say(result.outcome)
+            for run in result.runs:
+                follow(run, standbys if run is result.runs[0] else ())
         episodes = result.episodes()
         rows, differing = agreement(episodes), episodes.filter(FLAGS["disagreements"][1]).order_by("pk")
         status = conclude(

@@ -6,7 +6,7 @@ from aftermath.management.base import AftermathCommand
 from aftermath.management.flags import add_flags, read_flags
 from aftermath.management.gating import store_rules
 from aftermath.management.watching import conclude, follow
-from aftermath.queue.local import queue_for_command
+from aftermath.queue.local import queue_for_command, standing_by
 from aftermath.results.rates.selection import find_run
 from aftermath.run_spec import CAPS, LIMITS
 from aftermath.runs.control import set_caps
@@ -29,5 +29,6 @@ class Command(AftermathCommand):
             set_caps(run, **read_flags(options, CAPS))
             start_review(run, options.get("reviewer", ""), queue != SHARED_QUEUE, queue)
             store_rules(run, options)
-        follow(run)
+        with standing_by(queue, [run.reviewer]) as standbys:
+            follow(run, standbys)
         return conclude(run, options)
