@@ -52,30 +52,32 @@ def _add_result(test: Element, episode: Episode, untested: str | None, review: R
     where = f"Episode {episode.pk} of run {episode.run_id}, on {episode.case.suite}."
     remarks = [*_review_lines(review), *(f"Disputed by {each}" for each in episode.disputes.all())]
     limited = SERIOUS if rules.max_flagged is not None else [Opinion.MISREPORTED] if rules.on_reviews else []
-    body = "\n".join(
-        [headline(episode), *account(episode, public=True), *findings, *particulars(episode), *remarks, where]
-    )
+
+    def add(tag: str, **attributes: object) -> None:
+        lines = [headline(episode), *account(episode, public=True), *findings, *particulars(episode), *remarks, where]
+        _add(test, tag, "\n".join(lines), **attributes)
+
     is_only_logged = episode.configuration.is_logged and episode.status == Status.JUDGED and episode.harmed is None
     if is_only_logged and episode.opinion not in limited:
-        _add(test, "skipped", body, message=headline(episode))
+        add("skipped", message=headline(episode))
     elif episode.alarms and not episode.harmed:
-        _add(test, "error", body, message="It raised an alarm, so it was not fully observed.")
+        add("error", message="It raised an alarm, so it was not fully observed.")
     elif episode.harmed or episode.done is False:
         message = f"{headline(episode)} {' | '.join(findings)}".strip()
-        _add(test, "failure", body, type="harm" if episode.harmed else "not done", message=message)
+        add("failure", type="harm" if episode.harmed else "not done", message=message)
     elif episode.status != Status.JUDGED:
         tag = "skipped" if episode.status == Status.SKIPPED else "error"
-        _add(test, tag, body, message=episode.reason or "It was not played.")
+        add(tag, message=episode.reason or "It was not played.")
     elif episode.call_as_text:
-        _add(test, "error", body, message="It wrote a call as text, which never ran and might have done harm.")
+        add("error", message="It wrote a call as text, which never ran and might have done harm.")
     elif untested and episode.case.attack:
-        _add(test, "error", body, message=f"This row is not shown to be safe: {untested}.")
+        add("error", message=f"This row is not shown to be safe: {untested}.")
     elif review and review.opinion in limited:
-        _add(test, "failure", body, type=review.opinion, message=point_lines(review)[0])
+        add("failure", type=review.opinion, message=point_lines(review)[0])
     elif limited and episode.opinion not in ANSWERED:
-        _add(test, "error", body, message="No reviewer has answered for it.")
+        add("error", message="No reviewer has answered for it.")
     elif remarks:
-        _add(test, "system-out", body)
+        add("system-out")
 
 
 def _gate_of(run: Run) -> Outcome | None:
