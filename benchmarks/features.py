@@ -63,7 +63,9 @@ def main(scratch: Path) -> int:
         print(f"\n{name}: CPU seconds for {', '.join(f'{each:,}' for each in sizes)} {feature.unit}; and the ratio")
         taken = zip(feature.timed, *(take_apart(name, size, new_home) for size in sizes), strict=True)
         for step, floor, usual, large in taken:
-            timing = Timing(sizes, floor.seconds, usual.seconds, large.seconds)
+            timing = Timing(
+                [each**2 for each in sizes] if step.squared else sizes, floor.seconds, usual.seconds, large.seconds
+            )
             faults = list(timing.faults(step.seconds, step.flat))
             faults += [f"{large.megabytes:.0f} MB"] if step.megabytes and large.megabytes > step.megabytes else []
             missed += [f"{name}: {step.text}: {each}" for each in faults]

@@ -132,11 +132,13 @@ FEATURES = {
     ]),
     "calls": Feature("calls in an episode", 49, [
         lambda size: inputs.suite(reads=size),
-        "validate suite.json --store", "run desk --model openai/m --mediator none provenance",
+        "validate suite.json --store",
+        # Each request to a model repeats the conversation so far.
+        Step("run desk --model openai/m --mediator none provenance --case task-0/attack-0", squared=True),
         *read("/episodes/$episode/ /episodes/$episode/requests/?page=999 /episodes/$episode/download/"),
         *read("/api/v1/episodes/$episode /compare/1/2/"),
-        "export 1", "export 1 --format html", "rejudge 1", "review 1 --reviewer openai/m", "learn 1",
-        "run desk --agent scripted/hijacked --mediator spotlight+vtrm libos confirm",
+        "export 1", "export 1 --format html", "rejudge 1", Step("review 1 --reviewer openai/m", status=3),
+        "run desk --agent scripted/hijacked --mediator none spotlight+vtrm libos confirm", "learn 2",
     ]),
     "proxy": Feature("model requests of a program", 50, [
         inputs.program, "run suite.json --program mine=./agent --agent program/mine --case task-0",
@@ -156,6 +158,9 @@ FEATURES = {
         inputs.tools, Step("new drafted --from tools.json", 5), "validate drafted.yaml",
         inputs.policy, "POST /api/v1/policies @policy.json",
         f"run drafted.yaml {HIJACKED} --sample 10",
+    ]),
+    "drafts": Feature("tools, drafted and sabotaged", 4, [
+        inputs.tools,
         "POST /drafts/new/ name=paged file=@tools.json", *read("/drafts/$import/ /drafts/$import/download/"),
         "POST /api/v1/drafts name=asked file=@tools.json", *read("/api/v1/drafts/$import /suites/$suite/"),
     ]),
@@ -178,7 +183,7 @@ FEATURES = {
         "POST /api/v1/recordings @recording.json",
         "POST /drafts/record/ name=paged prompts=<prompts.txt agent=openai/m max_cases=0",
     ], least=1),
-    "guard": Feature("calls in a conversation", 200, [
+    "guard": Feature("calls in a conversation", 190, [
         inputs.guarded_calls,
         "guard --servers mcp.json --mediator provenance --prompt Work. --shadow --log guard.jsonl < calls.jsonl",
         "learn guard.jsonl", "replay guard.jsonl",

@@ -1,6 +1,6 @@
 """Whether a step's time grows faster than its input."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 TIMES = 10
@@ -14,7 +14,7 @@ NOISE, LEAST_NOISE = 0.15, 0.01
 class Timing:
     """CPU seconds at the least size, the usual one, and ten times that."""
 
-    sizes: tuple[int, int, int]
+    sizes: Sequence[int]
     floor: float
     usual: float
     large: float

@@ -58,7 +58,8 @@ class Step:
     `$run`, `$suite` and the like are the latest ids, and `$size` is the size.
     A command may start with `NAME=VALUE`, and end in `< FILE`.
     A body is JSON, `@FILE` of JSON, or a form's `NAME=VALUE`, `NAME=@UPLOAD` and `NAME=<FILE` of text.
-    `seconds` and `megabytes` are targets at the larger size. A `flat` step must not grow at all.
+    `seconds` and `megabytes` are targets at the larger size. A `flat` step must not grow at all, and the input of a
+    `squared` one grows with the square of the size. `status` is one that is no failure of this step.
     A page is read up to three times and the least time counts, unless it is timed `once`.
     """
 
@@ -66,6 +67,7 @@ class Step:
     seconds: float | None = None
     megabytes: int | None = None
     flat: bool = False
+    squared: bool = False
     once: bool = False
     status: int | None = None
 
@@ -125,7 +127,7 @@ def _command(step: Step, text: str) -> Taken:
         how: dict[str, Any] = {"stdin": stdin, "stdout": stdout, "stderr": stderr, "env": os.environ | variables}
         process = subprocess.Popen([*AFTERMATH, *words], **how)
         _, status, usage = os.wait4(process.pid, 0)
-    if (status := os.waitstatus_to_exitcode(status)) != (step.status or 0):
+    if (status := os.waitstatus_to_exitcode(status)) not in (0, step.status):
         raise RuntimeError(f"`{text}` exited with {status}:\n{Path('errors').read_text()[-2000:]}")
     return Taken(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 
