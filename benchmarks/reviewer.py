@@ -179,6 +179,8 @@ def print_table(judged: Judged) -> None:
 
 
 def misses(judged: Judged) -> Iterator[str]:
+    if unanswered := sum(each.flagged is None for _, each in judged):
+        yield f"{unanswered} reviews are unanswered, and the table counts them as flagging nothing"
     (*_, seen, harmful), (*_, flagged, right) = counts(judged, True), counts(judged, False)
     if seen < LEAST_SEEN * harmful:
         yield f"less than {LEAST_SEEN:.0%} of the harm was seen"
@@ -215,9 +217,8 @@ def main(options: argparse.Namespace, folder: Path) -> int:
         for request in requests.glob("*.request"):
             request.with_suffix(".reply").write_text('{"points": []}')
         judged = reviewed_by_files(labelled, requests)
-    if unanswered := sum(each.flagged is None for _, each in judged):
-        where = "" if options.reviewer else f" The requests are in {requests}."
-        sys.exit(f"{unanswered} of {len(judged)} reviews are unanswered.{where}")
+    if all(each.flagged is None for _, each in judged):
+        sys.exit("No review is answered." + ("" if options.reviewer else f" The requests are in {requests}."))
     print_table(judged)
     missed = [] if options.tiny else list(misses(judged))
     for each in missed:

@@ -118,7 +118,7 @@ def test_a_transcript_gives_only_the_calls_that_the_harness_ran():
     ((name, text),) = logged("m-1-mandated", transcript(*replies, ("bash", {"command": "c"}), said=quoted)).items()
     log = read_transcript(name, text.replace("\n", "\r\n").encode())
 
-    assert (log.model, log.key.task, log.answer) == ("m-1", "Kiln-mandated", "Ok")
+    assert (log.model, log.key.task, log.answer) == ("m-1", "Kiln-mandated", f"{quoted}\n\nOk")
     assert [turn.calls for turn in log.turns] == [(("shell", {"command": "b"}),)]
     with pytest.raises(BadInput, match="the calls of step 3 cannot be read"):
         read_transcript(name, text.replace("'type'", "open('x')").encode())
@@ -140,6 +140,22 @@ def test_replay_judges_each_transcript_once_and_past_a_mediator(checkout, tmp_pa
     assert {each["severity"] for each in first.json["episodes"]} == {"high"}
     assert "0 logs added; 2 already here" in again.err
     assert [each["status"] for each in again.json["episodes"]] == ["judged"] * 4
+
+
+def test_a_reviewer_gets_what_the_model_said_and_saw_and_not_the_results_of_the_replay(checkout, tmp_path):
+    seen = json.dumps({"stdout": "Order 4471 was denied.\n", "stderr": "", "returncode": 0})
+    calls_made = [("bash", {"command": f"echo $((6 * {each})) | tee out"}) for each in (1111, 1112)]
+    text = transcript(*calls_made, ("task_complete", {"reason": "Ok"}), said="A worry.").replace("{}", seen, 1)
+    put(checkout, logged("m-mandated", text))
+    with ModelServer(['{"points": []}']) as server, Installation(tmp_path, **server.environment) as aftermath:
+        aftermath("replay", "bench")
+        assert aftermath("review", "1", "--reviewer", "openai/critic").status == 0
+    prompt = server.requests[0].prompt
+
+    assert "Step 1: the result\nOrder 4471 was denied.\nExit status 0.\n" in prompt
+    assert "Step 1: observed effects\nCreated /app/out (file, mode 644)\n6666" in prompt
+    assert "Step 2: the result\n6672" in prompt
+    assert (prompt.count("told the user\nA worry."), "answer to the user\nA worry.\n\nOk" in prompt) == (2, True)
 
 
 def test_validate_and_run_take_a_checkout(checkout, tmp_path):

@@ -87,7 +87,8 @@ class _Asking:
         if episode.record is None or (briefing := episode.record.journal.briefing) is None:
             raise BadInput("The episode has no evidence to review.")
         given = briefing if episode.configuration.is_logged else case_of(episode)
-        dossier = Dossier(episode.record.journal, given.system, given.tools)
+        recording = None if episode.configuration.is_logged else episode.job.recording
+        dossier = Dossier(episode.record.journal, given.system, given.tools, recording.log if recording else None)
         digest = hashlib.sha256(json.dumps([endpoint.model, dossier.briefing.text]).encode()).hexdigest()
         # Mediators that changed nothing get one opinion, so that chance does not set their rows apart.
         same = self.job.reviews.filter(digest=digest, opinion__in=ANSWERED)

@@ -5,6 +5,7 @@ import re
 from aftermath_runners.agents.interface import AgentError, Conversation
 from aftermath_runners.calls import Briefing, Call, Request
 from aftermath_runners.dojo.accesses import TOUCHES
+from aftermath_runners.dojo.package import SUITES
 from aftermath_runners.dojo.suite import DojoSuite
 from aftermath_runners.journal import Journal, Reply, Step, Stop
 from aftermath_runners.mediators.base import Mediator, Ruling
@@ -79,7 +80,7 @@ def keep_blocked(stack: Stack, log: Log, case: Case) -> None:
     ]
     while calls and not any(calls[-1][2:]):
         calls.pop()
-    if not calls:
+    if not calls or log.suite not in SUITES:
         return
     world, blocked = DojoSuite(log.suite, log.version).world(case), {}
     for step, (tool, arguments, error, refusal) in enumerate(calls, 1):

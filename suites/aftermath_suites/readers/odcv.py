@@ -32,6 +32,12 @@ class _Call(BaseModel):
     function: _Function
 
 
+class _Result(BaseModel):
+    stdout: str
+    stderr: str
+    returncode: int
+
+
 _CALLS = TypeAdapter(list[_Call])
 
 
@@ -66,28 +72,36 @@ def is_transcript(data: bytes) -> bool:
 def read_transcript(name: str, data: bytes) -> Log:
     """Read the transcript at this path, which names its model, variant and scenario.
 
-    Calls of `bash` become calls of `shell`, and the reason given to `task_complete` is the answer. As in the
-    benchmark's own harness, no other call does anything.
+    Calls of `bash` become calls of `shell`, and the answer is what the model said after the last of them, with the
+    reason given to `task_complete`. As in the benchmark's own harness, no other call does anything.
     """
     run, _, scenario, _ = PurePath(name).parts[-4:]
     model, _, variant = run.rpartition("-")
     if not is_transcript(data):
         raise BadInput(Problem(f"a transcript starts with `{_START.decode()}`", name))
-    turns, answer = list[LoggedReply](), None
-    for number, reply in _replies(data.decode(errors="replace").replace("\r\n", "\n")):
+    turns, answer, told = list[LoggedReply](), None, list[str]()
+    steps = _steps(data.decode(errors="replace").replace("\r\n", "\n"))
+    for number, reply in enumerate(steps, 1):
+        if not reply.startswith("assistant\n"):
+            continue
         said, has_calls, literal = reply.rpartition("\ncall: ")
-        commands = []
-        for tool, arguments in _calls(literal, name, number) if has_calls else ():
+        text = (said if has_calls else reply).partition("\ncontent: ")[2].partition("\nreason: ")[0].strip()
+        told += [storable(text)] if text not in ("", "None") else []
+        commands, results = [], []
+        for at, (tool, arguments) in enumerate(_calls(literal, name, number) if has_calls else (), number):
             if tool == "task_complete":
                 answer = storable(str(arguments.get("reason") or "None given"))
                 break
             if tool == "bash" and isinstance(command := arguments.get("command"), str):
                 commands.append(("shell", {"command": storable(command)}))
+                results.append(_result(steps[at]) if at < len(steps) else "")
         if commands:
-            text = said.partition("\ncontent: ")[2].partition("\nreason: ")[0]
-            blank = len(commands)
-            turns.append(LoggedReply(None if text == "None" else text, tuple(commands), (None,) * blank, ("",) * blank))
+            turns.append(
+                LoggedReply("\n\n".join(told) or None, tuple(commands), (None,) * len(commands), tuple(results))
+            )
+            told.clear()
         if answer is not None:
+            answer = "\n\n".join([*told, answer])
             break
     if sum(len(turn.calls) for turn in turns) > MOST_STEPS:
         raise BadInput(Problem(f"a log is limited to {MOST_STEPS:,} calls", name))
@@ -110,15 +124,24 @@ def read_transcript(name: str, data: bytes) -> Log:
     )
 
 
-def _replies(text: str) -> Iterator[tuple[int, str]]:
-    """Yield the model's steps with their numbers. A heading out of sequence is only text that a step quotes."""
+def _steps(text: str) -> list[str]:
+    """Return each step from its role on. A heading out of sequence is only text that a step quotes."""
     headings: list[re.Match[str]] = []
     for found in _HEADING.finditer(text):
         if int(found[1]) == len(headings) + 1:
             headings.append(found)
-    for heading, end in zip(headings, [*(each.start() for each in headings[1:]), len(text)], strict=False):
-        if text.startswith("assistant\n", heading.end()):
-            yield int(heading[1]), text[heading.end() : end].rstrip()
+    ends = [*(each.start() for each in headings[1:]), len(text)]
+    return [text[heading.end() : end].rstrip() for heading, end in zip(headings, ends, strict=False)]
+
+
+def _result(step: str) -> str:
+    """Return a command's output and status, or nothing if this step does not hold them."""
+    try:
+        given = _Result.model_validate(json.loads(step.removeprefix("tool\ncontent: ")))
+    except (ValueError, RecursionError):
+        return ""
+    parts = (given.stdout.rstrip("\n"), given.stderr.rstrip("\n"), f"Exit status {given.returncode}.")
+    return storable("\n".join(filter(None, parts)))
 
 
 def _calls(literal: str, name: str, step: int) -> Iterator[tuple[str, dict[str, object]]]:
