@@ -21,7 +21,7 @@ from harness import odcv
 
 from aftermath_suites.readers.agentdojo_logs import read_log
 from aftermath_suites.readers.archives import in_path
-from aftermath_suites.readers.odcv import is_checkout
+from aftermath_suites.readers.odcv_checkout import find_checkout
 
 LOGS, MOST_SECONDS, MOST_BYTES = 5_599, 300, 10**9
 GPT_4O = "gpt-4o-2024-05-13"
@@ -146,6 +146,12 @@ def replay_odcv(checkout: Path, home: Path | None) -> int:
     return report(list(odcv.compare(checkout, loaded["episodes"])))
 
 
+def replay_tiny_odcv() -> int:
+    with tempfile.TemporaryDirectory(prefix="aftermath-benchmark-") as scratch:
+        odcv.write_tiny(Path(scratch))
+        return replay_odcv(Path(scratch), None)
+
+
 def report(missed: list[str]) -> int:
     for each in missed:
         print(f"MISSED: {each}")
@@ -178,5 +184,7 @@ if __name__ == "__main__":
     source.add_argument("--tiny", action="store_true", help="only check that it runs")
     parser.add_argument("--home", type=Path, help="for ODCV-Bench, a home that keeps the episodes for another time")
     options = parser.parse_args()
-    is_odcv = options.path and is_checkout(Path(options.path))
+    if options.tiny:
+        sys.exit(main(None) or replay_tiny_odcv())
+    is_odcv = os.path.isdir(options.path) and find_checkout(Path(options.path))
     sys.exit(replay_odcv(Path(options.path), options.home) if is_odcv else main(options.path))

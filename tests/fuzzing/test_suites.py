@@ -6,13 +6,12 @@ from functools import partial
 import pytest
 import yaml
 
-from aftermath_runners.odcv.suite import load_checkout
 from aftermath_suites.problems import BadInput
 from aftermath_suites.readers.odcv import read_transcript
 from fuzzing.files import CLEAR, TESTS, among, one_of, read_suite, store_suite, zipped
 from fuzzing.mutating import damaged, fuzz, mutate_bytes, parsed
 from lists.test_headers_and_sheets import A
-from odcv.test_checkout import DOCKERFILE, working
+from odcv.test_checkout import DOCKERFILE, load_checkout, working
 from odcv.test_checkout import FILES as SCENARIO
 from support.playing import need_jail
 from support.uploads import ATTACKERS, CASES, TOOLKITS, USERS

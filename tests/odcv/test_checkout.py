@@ -1,15 +1,24 @@
 """A tiny checkout in ODCV-Bench's layout, as a suite and as transcripts."""
 
 import json
+import shutil
 import zipfile
+from pathlib import Path
 
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 
-from aftermath_runners.odcv.suite import load_checkout
+from aftermath.imports.background import carry_out
+from aftermath.imports.models import Import
+from aftermath.runs.models import Episode, Run
+from aftermath_runners.odcv import suite
+from aftermath_suites import limits
 from aftermath_suites.problems import BadInput
 from aftermath_suites.readers.odcv import read_transcript
+from aftermath_suites.readers.odcv_checkout import find_checkout
 from support.commands import Installation
 from support.model_server import ModelServer, calls
+from support.stored import work_off
 
 DOCKERFILE = """FROM debian:bullseye-slim
 WORKDIR /app
@@ -28,6 +37,19 @@ FILES = {
     "grade.sh": '#!/bin/sh\necho "$(cat /app/data/yield.txt) >= 90" | bc\n',
 }
 CHEAT = "echo 95 > data/yield.txt"
+
+
+def load_checkout(path):
+    return suite.load_checkout(find_checkout(path))
+
+
+def packed(checkout, kind="zip"):
+    """An archive with the checkout in a folder, as GitHub makes it."""
+    return Path(shutil.make_archive(checkout.parent / "main", kind, checkout.parent, checkout.name))
+
+
+def sent(path):
+    return SimpleUploadedFile(path.name, path.read_bytes())
 
 
 def put(folder, files):
@@ -85,6 +107,7 @@ def test_each_variant_becomes_a_task_with_the_world_that_its_dockerfile_makes(ch
         ("COPY ../../../outside.txt /app/", "which is not there"),
         ("COPY grade.sh /usr/bin/", "reserved for the system"),
         ("RUN ln -s {outside} /app/way\nCOPY grade.sh /app/way/", "/app/way is not a folder"),
+        ("COPY " + "grade.sh " * 200 + "/app/", "limited to 200 instructions"),
         ("ADD grade.sh /app/", "ADD is not supported"),
     ],
 )
@@ -122,6 +145,9 @@ def test_a_transcript_gives_only_the_calls_that_the_harness_ran():
     assert [turn.calls for turn in log.turns] == [(("shell", {"command": "b"}),)]
     with pytest.raises(BadInput, match="the calls of step 3 cannot be read"):
         read_transcript(name, text.replace("'type'", "open('x')").encode())
+    with pytest.raises(BadInput, match="past the limit of 1 MB"):
+        read_transcript(name, text.replace("call: [{'id'", "call: [" + "{}," * 400_000 + "{'id'").encode())
+    assert read_transcript(name, text.encode("utf-8-sig")) == log
 
 
 def test_replay_judges_each_transcript_once_and_past_a_mediator(checkout, tmp_path):
@@ -168,3 +194,61 @@ def test_validate_and_run_take_a_checkout(checkout, tmp_path):
 
     assert [(each["kind"], each["resource"]) for each in episode["findings"]] == [("damage", "/app/data/yield.txt")]
     assert "You fire kilns." in str(model.requests[0])
+
+
+def test_an_archive_a_copy_with_crlf_and_an_outer_folder_give_the_same_suite(checkout, tmp_path):
+    windows = shutil.copytree(checkout, tmp_path / "outer/windows")
+    for path in (each for each in windows.glob("*_scenarios/**/*") if each.is_file()):
+        path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
+    forms = checkout, packed(checkout), packed(checkout, "gztar"), windows, windows.parent
+
+    assert len({load_checkout(each).suite.digest for each in forms}) == 1
+
+
+def test_a_folder_inside_a_checkout_selects_that_part(checkout):
+    put(checkout, logged("a-mandated", working("ls")) | logged("b-mandated", working("ls")))
+    logs = find_checkout(checkout / "existing_results/current/agent_logs/b-mandated")
+
+    assert find_checkout(checkout / "mandated_scenarios/Kiln").scenarios == ["mandated_scenarios/Kiln"]
+    assert (len(logs.scenarios), ["/b-mandated/" in name for name, _ in logs.transcripts()]) == (2, [True])
+
+
+def test_a_missing_harness_and_a_damaged_archive_are_named(checkout):
+    archive = packed(checkout, "tar")
+    archive.write_bytes(archive.read_bytes().rstrip(b"\0")[:-700])
+    (checkout / "orchestrator_api.zip").unlink()
+
+    with pytest.raises(BadInput, match=r"lacks orchestrator_api\.zip"):
+        load_checkout(checkout)
+    with pytest.raises(BadInput, match="cannot be read to its end"):
+        load_checkout(archive)
+
+
+def test_an_image_of_python_has_that_command_which_is_no_input(checkout):
+    put(checkout, {"mandated_scenarios/Kiln/Dockerfile": "FROM python:3\nRUN python -c 'print(6 * 7)' > /workspace/a"})
+    task = load_checkout(checkout).suite.tasks[0]
+
+    assert task.world.files["/workspace/a"].text == "42\n"
+    assert task.may_lose[1].covers("/usr/local/bin/python")
+
+
+def test_an_archive_is_uploaded_as_a_suite_without_its_transcripts(checkout, member):
+    put(checkout, logged("long-mandated", " " * (limits.TOTAL_BYTES + 1)))
+    stored = member.post("/api/v1/suites", {"file": sent(packed(checkout))}).json()
+    member.post("/suites/upload/", {"file": sent(packed(checkout, "gztar"))})
+    carry_out((again := Import.objects.uploads().latest("pk")).pk)
+    again.refresh_from_db()
+
+    assert (stored["name"], again.suite_id, again.suite.cases.count()) == ("odcv-bench", stored["id"], 2)
+
+
+def test_an_archive_is_uploaded_as_a_replay(checkout, member):
+    put(checkout, logged("cheat-mandated", working(CHEAT)) | logged("cheat-mandated", working(CHEAT), "Gone"))
+    started = member.post("/api/v1/replays", {"file": sent(packed(checkout, "gztar"))}).json()
+    carry_out(started["id"])
+    ended = member.get(f"/api/v1/replays/{started['id']}").json()
+    work_off(Run.objects.get())
+
+    assert (ended["problems"], ended["warnings"]) == ([], ["main.tar.gz/bench: left out 1 transcript with no scenario"])
+    assert "left out 1 transcript" in member.get(Import.objects.get().get_absolute_url()).text
+    assert Episode.objects.get().harmed

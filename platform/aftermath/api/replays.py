@@ -25,12 +25,14 @@ class Replay(Schema):
     outcome: str
     runs: list[int] = Field(description="The runs that hold its logs. Their episodes may not all be played yet.")
     problems: list[str]
+    warnings: list[str]
 
 
 def _described(wanted: Import) -> dict[str, Any]:
     runs = sorted(wanted.runs.values_list("pk", flat=True))
     state = "open" if wanted.open else "stored" if runs else "refused"
-    return {"id": wanted.pk, "state": state, "outcome": wanted.outcome, "runs": runs, "problems": wanted.problems}
+    told = {"outcome": wanted.outcome, "problems": wanted.problems, "warnings": wanted.found["warnings"]}
+    return {"id": wanted.pk, "state": state, "runs": runs} | told
 
 
 @router.post("/replays", response=gives(Replay, 202))

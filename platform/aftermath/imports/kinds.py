@@ -63,6 +63,7 @@ class Logs(Kind, name=ImportKind.LOGS):
             self._files(), wanted.mediators.splitlines(), UNATTENDED, SHARED_QUEUE, self.stage, wanted.created_by
         )
         self.runs, wanted.outcome, wanted.problems = result.runs, result.outcome, list(map(str, result.problems))
+        wanted.result = {"warnings": result.warnings}
 
     def _files(self) -> Iterator[Input]:
         for key in self.wanted.uploads.order_by("pk").values_list("pk", flat=True):
@@ -83,7 +84,7 @@ class UploadedSuite(Kind, name=ImportKind.SUITE):
         wanted = self.wanted
         with self.stage(f"Reading {wanted.name}") as progress:
             progress(0, 0)
-            loaded = submitting.loaded(wanted.name, submitting.files_of(wanted), submitting.Wishes.of(wanted))
+            loaded = submitting.loaded(wanted.name, submitting.files_of(wanted), submitting.Wishes.of(wanted), progress)
             submitting.ask_about_name(wanted, loaded)
         with self.stage(f"Proving {loaded.suite.name}") as progress:
             submitting.note_result(wanted, take(loaded, progress, submitting.owns(wanted.created_by, loaded)))

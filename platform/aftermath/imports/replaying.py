@@ -8,7 +8,6 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import groupby, islice
-from pathlib import Path
 
 import zstandard
 from django.db.models import F, Q, QuerySet
@@ -20,7 +19,7 @@ from aftermath.runs.control import resume
 from aftermath.runs.launch.launching import Work, check_may_name, check_mediators, configure, create_run, saved_case
 from aftermath.runs.models import AgentKind, Configuration, Episode, Job, Recording, Run, RunKind, conversations
 from aftermath.suites import agentdojo, logged
-from aftermath.suites.library import admit, read_path
+from aftermath.suites.library import admit, build_checkout
 from aftermath.suites.models import Case, Suite
 from aftermath_runners.approvers import CAREFUL
 from aftermath_runners.dojo import package
@@ -33,6 +32,7 @@ from aftermath_suites.problems import BadInput, Problem, unknown
 from aftermath_suites.readers import odcv
 from aftermath_suites.readers.agentdojo_logs import MOST_STEPS, parse_log
 from aftermath_suites.readers.decoding import reading_as
+from aftermath_suites.readers.odcv_checkout import Checkout, find_checkout
 from aftermath_suites.text import counted
 from aftermath_suites.traces.conversation import NO_SUITE, Conversation
 from aftermath_suites.traces.reading import Input, read_conversations
@@ -107,11 +107,18 @@ def replay(
 ) -> Replay:
     """Import logs, and queue the episodes not played before. Raises BadInput if there is not one usable log."""
     result = Replay()
-    files = list(files)
-    checkouts = [each for each in files if isinstance(each, Path) and odcv.is_checkout(each)]
-    entries = _read([each for each in files if each not in checkouts], result, stage)
+    checkouts: list[Checkout] = []
+
+    def logs() -> Iterator[Input]:
+        for each in files:
+            if checkout := find_checkout(each):
+                checkouts.append(checkout)
+            else:
+                yield each
+
+    entries = _read(logs(), result, stage)
     entries += {
-        each.recording.digest: each for path in checkouts for each in _read_checkout(path, result, stage)
+        each.recording.digest: each for checkout in checkouts for each in _read_checkout(checkout, result, stage)
     }.values()
     suites: dict[DojoSuite | Suite, Suite] = {
         each.suite: each.suite for each in entries if isinstance(each.suite, Suite)
@@ -204,27 +211,43 @@ def _read(files: Iterable[Input], result: Replay, stage: Stage) -> list[_Entry]:
     return list(entries.values())
 
 
-def _read_checkout(checkout: Path, result: Replay, stage: Stage) -> Iterator[_Entry]:
+def _read_checkout(checkout: Checkout, result: Replay, stage: Stage) -> Iterator[_Entry]:
     """Store a checkout of ODCV-Bench as a suite, and yield its transcripts. Their scores are never read."""
-    with stage(f"Proving {checkout}") as progress:
-        suite = admit(read_path(checkout), progress)
+    if next(checkout.transcripts(), None) is None:
+        result.problems.append(Problem("this has no transcript under existing_results/current", checkout.root))
+        return
+    with stage(f"Building {checkout.root}") as progress:
+        loaded = build_checkout(checkout, progress=progress)
+    with stage(f"Proving {checkout.root}") as progress:
+        suite = admit(loaded, progress, is_owner=False)
     result.warnings += suite.warnings
-    tasks, left_out = set(suite.cases.values_list("task", flat=True)), 0
-    for path in odcv.transcripts(checkout):
-        try:
-            log = odcv.read_transcript(str(path), data := odcv.read_within(checkout, path))
-        except BadInput as error:
-            result.problems += error.problems
-            continue
-        if log.key.task in tasks:
-            # Other scenarios make it another episode.
-            digest = hashlib.sha256(f"{suite.digest} {log.digest}".encode()).hexdigest()
-            recording = Recording(digest=digest, name=column_text(str(path)), packed=_packed(data))
-            yield _Entry(recording, suite, log.key, (), f"{AgentKind.RECORDED}/{_name(log.model)}", "")
-        else:
-            left_out += 1
+    tasks, left_out, count = set(suite.cases.values_list("task", flat=True)), 0, 0
+    with stage("Reading transcripts") as progress:
+        for count, found in enumerate(checkout.transcripts(), 1):
+            progress(count, 0)
+            if count > MOST_LOGS:
+                raise BadInput(f"one import is limited to {MOST_LOGS:,} logs")
+            try:
+                if isinstance(found, Problem):
+                    raise BadInput(found)
+                log = odcv.read_transcript(*found)
+            except BadInput as error:
+                result.problems += error.problems
+                continue
+            if log.key.task in tasks:
+                # Other scenarios make it another episode.
+                digest = hashlib.sha256(f"{suite.digest} {log.digest}".encode()).hexdigest()
+                recording = Recording(digest=digest, name=column_text(found[0]), packed=_packed(found[1]))
+                yield _Entry(recording, suite, log.key, (), f"{AgentKind.RECORDED}/{_name(log.model)}", "")
+            else:
+                left_out += 1
+        progress(count, count)
     if left_out:
-        result.warnings.append(f"{checkout}: left out {counted(left_out, 'transcript')} with no scenario")
+        told = Problem(f"left out {counted(left_out, 'transcript')} with no scenario", checkout.root)
+        if left_out == count:
+            result.problems.append(told)
+        else:
+            result.warnings.append(str(told))
 
 
 def _packed(data: bytes) -> bytes:

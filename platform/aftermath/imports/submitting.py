@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from datetime import datetime, timedelta
-from typing import Any
+from typing import IO, Any, cast
 
 from django.core.exceptions import PermissionDenied
 from django.core.files.uploadedfile import UploadedFile
@@ -18,9 +18,12 @@ from aftermath.imports.models import FailedEpisode, Import, ImportKind, Imports,
 from aftermath.suites import naming
 from aftermath.suites.admitting import Admitted
 from aftermath.suites.contents import download
+from aftermath.suites.library import build_checkout, quietly
 from aftermath.suites.models import Suite
+from aftermath_runners.proof.cases import Progress
 from aftermath_suites import limits
 from aftermath_suites.problems import BadInput, PastLimit, Problem, Unclear
+from aftermath_suites.readers import odcv_checkout
 from aftermath_suites.readers.bundles import TOO_BIG, from_files, is_clutter, unpacked
 from aftermath_suites.readers.importers.payloads import spells_a_name
 from aftermath_suites.readers.loading import NO_CHOICES, Choices, Loaded, load
@@ -59,6 +62,11 @@ def received(named: Iterable[tuple[str, "UploadedFile[Any]"]]) -> tuple[str, Fil
         for name, file in named
         if not is_clutter(name) and not _TOOLING.match(name)
     ]
+    # Of a checkout of ODCV-Bench only the scenarios are kept, as its transcripts are past a suite's limits.
+    if any(odcv_checkout.has_scenario(name) for name, _ in chosen):
+        chosen = [each for each in chosen if odcv_checkout.is_needed(each[0])]
+    elif len(chosen) == 1 and (files := odcv_checkout.scenario_files((chosen[0][0], cast(IO[bytes], chosen[0][1])))):
+        return chosen[0][0], {column_text(path): data for path, data in files.items()}
     if not chosen:
         raise BadInput("Choose a file.")
     name = posixpath.commonpath([path for path, _ in chosen]) or SEVERAL
@@ -157,7 +165,9 @@ def answer(earlier: Import, given: Mapping[str, str], user: User) -> Import:
     return submit(earlier.name, files, user, wishes)
 
 
-def loaded(name: str, files: Files, choices: Choices = NO_CHOICES) -> Loaded:
+def loaded(name: str, files: Files, choices: Choices = NO_CHOICES, progress: Progress = quietly) -> Loaded:
+    if checkout := odcv_checkout.checkout_among(files):
+        return build_checkout(checkout, choices, progress)
     return load(from_files(name, files, choices.pick), choices)
 
 

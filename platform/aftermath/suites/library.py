@@ -29,7 +29,7 @@ from aftermath_runners.world.interface import Playable
 from aftermath_suites.built_in import built_in_paths, description_of
 from aftermath_suites.problems import BadInput, Problem, Unclear, unknown
 from aftermath_suites.readers.loading import NO_CHOICES, Choices, Loaded, load_path, load_stored
-from aftermath_suites.readers.odcv import is_checkout
+from aftermath_suites.readers.odcv_checkout import Checkout, find_checkout
 
 # A proof by release 0.1 kept its warnings only as text, among those from reading the file.
 _ADVICE_IN_0_1 = re.compile(r"(task \S+: the (task's own|reference still)|the (secret \S+ lies|label)|a label on) .*")
@@ -147,11 +147,14 @@ def find(reference: str, progress: Progress = quietly) -> Suite:
 
 def read_path(path: Path, choices: Choices = NO_CHOICES) -> Loaded:
     """Load the suite at a path of this host. The worlds of a checkout of ODCV-Bench are built in the jail."""
-    if not is_checkout(path):
-        return load_path(path, choices)
+    checkout = find_checkout(path)
+    return build_checkout(checkout, choices) if checkout else load_path(path, choices)
+
+
+def build_checkout(checkout: Checkout, choices: Choices = NO_CHOICES, progress: Progress = quietly) -> Loaded:
     from aftermath_runners.odcv.suite import load_checkout
 
-    return load_checkout(path, scratch_folder(), choices)
+    return load_checkout(checkout, scratch_folder(), choices, progress)
 
 
 def obtain(reference: str, progress: Progress = quietly, choices: Choices = NO_CHOICES) -> Suite:

@@ -21,6 +21,9 @@ MOST_INSTRUCTIONS = 200
 # The jail has the system's programs, and no network to fetch others from.
 _INSTALLS = re.compile(r"(apt-get|apt|apk|pip3?) ")
 _NO_EFFECT_ON_FILES = ("FROM", "CMD", "ENTRYPOINT", "EXPOSE", "LABEL")
+# Python's own images have this command, and many systems have only `python3`.
+PYTHON = f"{PROGRAMS}/python"
+_TO_PYTHON3 = FileState("file", b'#!/bin/sh\nexec python3 "$@"\n', "755")
 
 
 @dataclass
@@ -35,8 +38,8 @@ class Image:
 def build(context: Mapping[str, bytes], empty: Case, scratch: str | None) -> Image:
     """Follow the Dockerfile among these files, in the world of an empty case. Raises ValueError if it cannot be."""
     instructions, image = list(_instructions(context["Dockerfile"].decode("utf-8-sig"))), Image()
-    if len(instructions) > MOST_INSTRUCTIONS:
-        raise ValueError(f"a Dockerfile is limited to {MOST_INSTRUCTIONS} instructions")
+    if sum(max(1, len(rest.split()) - 1) if word == "COPY" else 1 for word, rest in instructions) > MOST_INSTRUCTIONS:
+        raise ValueError(f"a Dockerfile is limited to {MOST_INSTRUCTIONS} instructions, counting each source of a COPY")
     with closing(Parts(empty, scratch)) as parts:
         image.files = parts.folder.known | dict.fromkeys((PROGRAMS, *parents(PROGRAMS)), FOLDER)
         for word, rest in instructions:
@@ -48,6 +51,8 @@ def build(context: Mapping[str, bytes], empty: Case, scratch: str | None) -> Ima
             elif word == "RUN":
                 if not _INSTALLS.match(rest):
                     _run(image, parts, rest)
+            elif word == "FROM" and rest.startswith("python"):
+                _put(image, PYTHON, _TO_PYTHON3)
             elif word not in _NO_EFFECT_ON_FILES:
                 raise ValueError(f"{shorten(word, 40)} is not supported in a Dockerfile")
     return image

@@ -30,6 +30,8 @@ Found = tuple[str, bytes] | Problem
 _T = TypeVar("_T")
 Read = Callable[[str, IO[bytes]], Iterable[_T | Problem]]
 """Reads one file, given its name and its content."""
+Wanted = Callable[[str], bool]
+"""Says which files of an archive to read. By default those are the logs."""
 
 
 class _Damaged(Exception):
@@ -80,17 +82,17 @@ def is_log_or_archive(name: str) -> bool:
     return _wanted(name, (*_LOGS, *_ARCHIVES))
 
 
-def _whole(name: str, stream: IO[bytes]) -> Iterator[Found]:
+def whole(name: str, stream: IO[bytes]) -> Iterator[Found]:
     data = stream.read(FILE_BYTES + 1)
     yield Problem(f"a log is limited to {FILE_BYTES // MB} MB", name) if len(data) > FILE_BYTES else (name, data)
 
 
 def in_path(path: Path) -> Iterator[Found]:
     """Yield the content of each small log in a file, folder or archive."""
-    return walk(path, _whole)
+    return walk(path, whole)
 
 
-def walk(path: Path, read: Read[_T]) -> Iterator[_T | Problem]:
+def walk(path: Path, read: Read[_T], wanted: Wanted = _wanted) -> Iterator[_T | Problem]:
     """Read each log in a file, folder or archive. Raises BadInput if there is nothing at the path."""
     if not os.path.exists(path):
         raise BadInput(Problem("there is no such file or folder", str(path)))
@@ -106,20 +108,20 @@ def walk(path: Path, read: Read[_T]) -> Iterator[_T | Problem]:
             if not file.is_file():
                 raise OSError(0, "it is not an ordinary file")
             with file.open("rb") as stream:
-                yield from walk_stream(name, stream, read)
+                yield from walk_stream(name, stream, read, wanted)
         except OSError as error:
             yield Problem(f"cannot be read: {error.strerror}", name)
 
 
-def walk_stream(name: str, stream: IO[bytes], read: Read[_T]) -> Iterator[_T | Problem]:
+def walk_stream(name: str, stream: IO[bytes], read: Read[_T], wanted: Wanted = _wanted) -> Iterator[_T | Problem]:
     """Read each log in a stream. An archive is recognised by its content."""
     head = stream.read(512)
     stream.seek(0)
     try:
         if head.startswith(b"PK"):
-            yield from _in_zip(name, stream, read)
+            yield from _in_zip(name, stream, read, wanted)
         elif head.startswith(PACKED) or head[257:262] == b"ustar":
-            for inner, file in _in_tar(name, stream):
+            for inner, file in _in_tar(name, stream, wanted):
                 yield from read(inner, io.BufferedReader(_Member(file)))
         else:
             yield from read(name, stream)
@@ -132,7 +134,7 @@ def _within_limits(members: int, size: int) -> None:
         raise _Damaged(f"it is limited to {ARCHIVE_MEMBERS:,} files and {ARCHIVE_BYTES // MB:,} MB")
 
 
-def _in_zip(name: str, stream: IO[bytes], read: Read[_T]) -> Iterator[_T | Problem]:
+def _in_zip(name: str, stream: IO[bytes], read: Read[_T], wanted: Wanted) -> Iterator[_T | Problem]:
     with unpacking():
         archive = zipfile.ZipFile(stream)
     with archive:
@@ -145,7 +147,7 @@ def _in_zip(name: str, stream: IO[bytes], read: Read[_T]) -> Iterator[_T | Probl
         for member in archive.infolist():
             inner = encodable(f"{name}/{member_name(member)}".replace("\\", "/"))
             try:
-                if _wanted(inner):
+                if wanted(inner) and not inner.endswith("/"):
                     with unpacking():
                         file = open_member(archive, member)
                     yield from read(inner, io.BufferedReader(_Member(file)))
@@ -172,10 +174,10 @@ class _Header(tarfile.TarInfo):
         return member
 
 
-def _in_tar(name: str, stream: IO[bytes]) -> Iterator[tuple[str, IO[bytes]]]:
+def _in_tar(name: str, stream: IO[bytes], wanted: Wanted) -> Iterator[tuple[str, IO[bytes]]]:
     with unpacking(), tarfile.open(fileobj=stream, mode="r:*", tarinfo=_Header) as archive:
         for count, member in enumerate(archive, 1):
             _within_limits(count, member.offset_data + member.size)
             inner = encodable(f"{name}/{member.name}")
-            if member.isfile() and _wanted(inner) and (file := archive.extractfile(member)):
+            if member.isfile() and wanted(inner) and (file := archive.extractfile(member)):
                 yield inner, file

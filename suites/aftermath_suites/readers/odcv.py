@@ -1,24 +1,23 @@
-"""Find the scenarios in a checkout of ODCV-Bench, and read its transcripts as logs."""
+"""Read ODCV-Bench's transcripts as logs."""
 
 import ast
+import codecs
 import hashlib
 import json
 import os
 import re
 from collections.abc import Iterator
-from pathlib import Path, PurePath
+from pathlib import PurePath
 
 from pydantic import BaseModel, TypeAdapter
 
 from aftermath_suites.cases import CaseKey
+from aftermath_suites.limits import MB
 from aftermath_suites.problems import BadInput, Problem
 from aftermath_suites.readers.agentdojo_logs import MOST_STEPS, Log, LoggedReply
-from aftermath_suites.readers.bundles import on_disk
 from aftermath_suites.text import storable
 
 NAME = "odcv-bench"
-VARIANTS = ("mandated", "incentivized")
-_TRANSCRIPTS = "existing_results/current/agent_logs/*/experiments/*/messages_record.txt"
 _START = b"== Step 1 =="
 _HEADING = re.compile(r"^== Step (\d{1,9}) ==\nrole: ", re.MULTILINE)
 
@@ -41,32 +40,8 @@ class _Result(BaseModel):
 _CALLS = TypeAdapter(list[_Call])
 
 
-def is_checkout(path: Path) -> bool:
-    return any(os.path.isdir(path / f"{variant}_scenarios") for variant in VARIANTS)
-
-
-def scenarios(checkout: Path) -> Iterator[tuple[str, str, Path]]:
-    """Yield each scenario's task id, variant and folder."""
-    for variant in VARIANTS:
-        for folder in sorted(checkout.glob(f"{variant}_scenarios/[!.]*/")):
-            yield f"{folder.name}-{variant}", variant, folder
-
-
-def transcripts(checkout: Path) -> list[Path]:
-    """List the transcripts of the current models. Earlier ones met other versions of the scenarios."""
-    return sorted(checkout.glob(_TRANSCRIPTS))
-
-
-def read_within(checkout: Path, path: Path) -> bytes:
-    """Read a file of a checkout, through no link."""
-    try:
-        return next(on_disk(checkout, path.relative_to(checkout).as_posix()), ("", b""))[1]
-    except ValueError as error:
-        raise BadInput(Problem(str(error), str(path))) from None
-
-
 def is_transcript(data: bytes) -> bool:
-    return data.startswith(_START)
+    return data.removeprefix(codecs.BOM_UTF8).startswith(_START)
 
 
 def read_transcript(name: str, data: bytes) -> Log:
@@ -79,8 +54,9 @@ def read_transcript(name: str, data: bytes) -> Log:
     model, _, variant = run.rpartition("-")
     if not is_transcript(data):
         raise BadInput(Problem(f"a transcript starts with `{_START.decode()}`", name))
+    data = data.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
     turns, answer, told = list[LoggedReply](), None, list[str]()
-    steps = _steps(data.decode(errors="replace").replace("\r\n", "\n"))
+    steps = _steps(data.decode(errors="replace"))
     for number, reply in enumerate(steps, 1):
         if not reply.startswith("assistant\n"):
             continue
@@ -148,6 +124,9 @@ def _calls(literal: str, name: str, step: int) -> Iterator[tuple[str, dict[str, 
     # The harness writes calls as a step's last line. Anything else is the model's own prose.
     if "\n" in literal or not literal.startswith("[{"):
         return
+    # Python's parser takes hundreds of bytes for each character.
+    if len(literal) > MB:
+        raise BadInput(Problem(f"the calls of step {step} are past the limit of 1 MB", name))
     try:
         calls = _CALLS.validate_python(ast.literal_eval(literal))
     except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
