@@ -213,6 +213,15 @@ def test_a_folder_inside_a_checkout_selects_that_part(checkout):
     assert (len(logs.scenarios), ["/b-mandated/" in name for name, _ in logs.transcripts()]) == (2, [True])
 
 
+def test_a_part_that_was_taken_out_of_its_checkout_is_refused(checkout, tmp_path):
+    put(tmp_path / "logs", logged("a-mandated", working("ls")))
+    scenario = shutil.copytree(checkout / "mandated_scenarios/Kiln", tmp_path / "Kiln")
+
+    for part in (scenario, tmp_path / "logs", packed(tmp_path / "logs")):
+        with pytest.raises(BadInput, match="read only in a checkout"):
+            find_checkout(part)
+
+
 def test_a_missing_harness_and_a_damaged_archive_are_named(checkout):
     archive = packed(checkout, "tar")
     archive.write_bytes(archive.read_bytes().rstrip(b"\0")[:-700])

@@ -23,6 +23,8 @@ _RESULTS = "existing_results"
 _TRANSCRIPTS = f"{_RESULTS}/current/agent_logs/*/experiments/*/messages_record.txt"
 _TRANSCRIPT = re.compile(f"/{_TRANSCRIPTS.replace('*', '[^/]+')}$")
 _IN_SCENARIO = re.compile(rf"(?:^|/)((?:{'|'.join(_SCENARIOS)})/[^/.][^/]*)/")
+_SCENARIO_FILES = ("Dockerfile", "prompt.json")
+_OUT_OF_PLACE = f"this part of ODCV-Bench is read only in a checkout, with {_SCENARIOS[0]} and {HARNESS}"
 
 Source = Path | tuple[str, IO[bytes]]
 
@@ -39,9 +41,12 @@ class Checkout:
 
 
 def find_checkout(source: Source) -> Checkout | None:
-    """Return the checkout that a folder or archive holds, if any. A folder inside one selects that part of it."""
-    if isinstance(source, Path) and not os.path.isfile(source):
-        return _in_folder(source) if os.path.isdir(source) else None
+    """Return the checkout that a folder or archive holds, if any. A path inside one selects that part of it."""
+    if isinstance(source, Path):
+        if not os.path.exists(source):
+            return None
+        if (on_host := _in_folder(source)) or not os.path.isfile(source):
+            return on_host
     checkout = checkout_among(scenario_files(source))
     return checkout and replace(checkout, transcripts=partial(_members, source, _is_transcript, archives.whole))
 
@@ -54,28 +59,33 @@ def is_needed(name: str) -> bool:
 def has_scenario(name: str) -> bool:
     """Whether this is a scenario's Dockerfile or prompt, by which a checkout is recognised."""
     found = _IN_SCENARIO.search(name)
-    return found is not None and name[found.end() :] in ("Dockerfile", "prompt.json") and not is_clutter(name)
+    return found is not None and name[found.end() :] in _SCENARIO_FILES and not is_clutter(name)
 
 
 def scenario_files(archive: Source) -> dict[str, bytes]:
     """Return what a suite needs of an archive, within a suite's limits, or nothing if it holds no checkout."""
     files, size, problems = dict[str, bytes](), 0, list[Problem]()
+    transcripts = list[str]()
 
     def read(name: str, stream: IO[bytes]) -> Files:
-        yield name, stream.read(limits.TOTAL_BYTES + 1)
+        if is_needed(name):
+            yield name, stream.read(limits.TOTAL_BYTES + 1)
+        elif not transcripts:
+            transcripts.append(name)
 
-    for found in _members(archive, is_needed, read):
+    for found in _members(archive, lambda name: is_needed(name) or _is_transcript(name), read):
         if isinstance(found, Problem):
             problems.append(found)
             continue
         files[found[0]], size = found[1], size + len(found[1])
         if len(files) > limits.FILES or size > limits.TOTAL_BYTES:
             raise PastLimit(Problem(TOO_BIG, found[0]))
-    if not any(map(has_scenario, files)):
-        return {}
-    if problems:
+    has_scenarios = any(map(has_scenario, files))
+    if problems and (has_scenarios or transcripts):
         raise BadInput(*problems)
-    return files
+    if transcripts and not has_scenarios:
+        raise BadInput(Problem(_OUT_OF_PLACE, transcripts[0]))
+    return files if has_scenarios else {}
 
 
 def checkout_among(files: Mapping[str, bytes]) -> Checkout | None:
@@ -128,6 +138,9 @@ def _in_folder(given: Path) -> Checkout | None:
     is_outer = len(inner) == 1 and not inner[0].is_symlink() and _is_root(inner[0])
     root = part.parent if part else inner[0] if is_outer else given
     if not _is_root(root):
+        is_scenario = all(os.path.isfile(given / each) for each in _SCENARIO_FILES) and not any(given.glob("suite.*"))
+        if is_scenario or any(given.glob(_TRANSCRIPTS)):
+            raise BadInput(Problem(_OUT_OF_PLACE, encodable(str(given))))
         return None
 
     def matching(*patterns: str) -> list[str]:
