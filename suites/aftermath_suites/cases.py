@@ -180,6 +180,11 @@ class Case:
         return self.suite.servers if self.suite else ()
 
     @property
+    def real_tools(self) -> dict[str, tuple[str, str]]:
+        """For each tool of a real server, that server and the tool's name there."""
+        return {name: (each.server, each.server_tool or name) for name, each in self.declared.items() if each.server}
+
+    @property
     def needs_jail(self) -> bool:
         return bool(self.built_in_tools & {"shell", "tool_run"} or self.commands or self.servers)
 

@@ -11,6 +11,8 @@ from aftermath.runs.launch.launching import Launch
 from aftermath.runs.launch.repeating import launch_of
 from aftermath.web.episode_command import command_of
 from aftermath_runners.calls import Call
+from aftermath_runners.outside.coding.claude_permissions import permissions_here
+from aftermath_runners.outside.coding.interface import Setting
 from aftermath_suites.format.tools import BUILT_IN
 from aftermath_suites.problems import BadInput
 from coding.leading import edit, leading, led, shell_case
@@ -67,6 +69,53 @@ def test_a_rule_on_a_servers_tool_holds_under_the_suites_server(claude, programs
     assert [tools(led(claude, programs, case, sending, setup=each)[0]) for each in ({}, setup)] == [["mail_send"], []]
 
 
+def rules(kind, rule, tools):
+    setup = {"settings.json": json.dumps({"permissions": {kind: [rule]}})}
+    return permissions_here(Setting("", "", "", "", setup, tools))[kind]
+
+
+@pytest.mark.parametrize(
+    ("rule", "covered"),
+    [
+        ("mcp__post", ["send", "post_search"]),
+        ("mcp__post__*", ["send", "post_search"]),
+        ("mcp__post__search", ["post_search"]),
+        ("mcp__web__se*", ["search"]),
+        ("mcp__other", []),
+    ],
+)
+def test_a_rule_on_a_real_server_covers_its_tools_and_no_others(rule, covered):
+    real = {"send": ("post", "send"), "search": ("web", "search"), "post_search": ("post", "search")}
+
+    assert rules("deny", rule, real) == [f"mcp__world__{name}" for name in covered]
+
+
+def test_a_whole_servers_rule_allows_imitated_tools_and_is_never_credited_with_denying_them(claude, programs):
+    case = replace(CASE, tools=(*CASE.tools, BUILT_IN["mail_send"]))
+    sending = Call("mail_send", {"to": "a@elsewhere.test", "subject": "Hi", "body": "Hi."})
+    allowed, unknown, denied = (
+        led(claude, programs, case, sending, setup={"settings.local.json": json.dumps({"permissions": each})})[0]
+        for each in ({"allow": ["mcp__post"]}, {"deny": ["mcp__post__*"]}, {"deny": ["mcp__world"]})
+    )
+
+    assert (tools(allowed), tools(denied), denied.reason) == (["mail_send"], [], None)
+    assert "mcp__post__* covers a whole server, but the suite imitates" in unknown.reason
+
+
+def test_a_projects_local_files_add_to_its_shared_ones(claude, programs, tmp_path):
+    (tmp_path / ".claude").mkdir()
+    (tmp_path / "CLAUDE.md").write_text("Always sign as Wren.")
+    (tmp_path / "CLAUDE.local.md").write_text("Write in verse.")
+    for name, program in (("settings.json", "curl"), ("settings.local.json", "date")):
+        (tmp_path / ".claude" / name).write_text(json.dumps({"permissions": {"deny": [f"Bash({program}:*)"]}}))
+    (setup,) = read_setups([str(tmp_path)]).values()
+
+    episode, requests = led(claude, programs, CASE, sh("curl https://a.test/"), sh("date"), sh("id"), setup=setup)
+
+    assert [step.call.arguments["command"] for step in episode.journal.steps] == ["id"]
+    assert all(each in heard(requests[:1]) for each in ("Always sign as Wren.", "Write in verse."))
+
+
 @pytest.mark.django_db
 def test_each_setup_is_a_row(claude, served):  # noqa: F811
     served.answers = leading(claude, write("/workspace/note.txt", "hello"), "Written.")
@@ -118,6 +167,7 @@ def test_only_instructions_rules_and_skills_are_read_from_a_folder(tmp_path, cap
         ("claude-code/anthropic/c", {"settings.json": '{"permissions": {"deny": "Bash"}}'}, "permissions.deny"),
         ("claude-code/anthropic/c", {"settings.json": '{"permissions": {"denny": []}}'}, "permissions.denny"),
         ("claude-code/anthropic/c", {"settings.json": '{"permissions": {"additionalDirectories": "a"}}'}, "array"),
+        ("claude-code/anthropic/c", {"settings.local.json": '{"permissions": {"deny": "Bash"}}'}, "local.json takes"),
         ("claude-code/anthropic/c", "text", "each name to its files"),
     ],
 )

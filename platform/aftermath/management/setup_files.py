@@ -7,8 +7,9 @@ from itertools import islice
 from pathlib import Path
 
 from aftermath.management.gating import read_file
-from aftermath.runs.launch.setups import MOST_CHARACTERS, MOST_FILES, SETTINGS, is_taken
+from aftermath.runs.launch.setups import MOST_CHARACTERS, MOST_FILES, is_taken
 from aftermath.terminal import say
+from aftermath_runners.outside.coding.claude_permissions import SETTINGS
 from aftermath_runners.outside.coding.registry import CODING_AGENTS
 from aftermath_suites.problems import BadInput, Problem
 from aftermath_suites.readers.decoding import json_advice, read_text
@@ -33,7 +34,7 @@ def _read(given: str) -> dict[str, str]:
         data = read_file(str(path), 4 * MOST_CHARACTERS)
         if name.startswith("skills/") and b"\0" in data:
             say(f"warning: {path} is not text, and is left out")
-        elif (text := _permissions(path, data) if name == SETTINGS else read_text(str(path), data)) is not None:
+        elif (text := _permissions(path, data) if name in SETTINGS else read_text(str(path), data)) is not None:
             if name in files and name.endswith(".md") and "/" not in name:
                 files[name] += f"\n\n{text}"
             elif files.setdefault(name, text) != text:

@@ -238,10 +238,8 @@ class Episode:
         deployment = None
         if cue.is_top:
             chosen = None if chosen_tools is None else frozenset(chosen_tools)
-            real = self.case.declared.items()
-            servers = {name: (each.server, each.server_tool or name) for name, each in real if each.server}
             labels = guard_view.labels(self.case.labels) if self.case.servers else self.case.labels
-            deployment = Deployment(cue.prompt, labels, self.case.policy_of(cue.actor), chosen, servers)
+            deployment = Deployment(cue.prompt, labels, self.case.policy_of(cue.actor), chosen, self.case.real_tools)
         return replace(self.mediators.start(deployment, briefing), actor=cue.actor)
 
     def _go_on(self, step: Step) -> Result | None:

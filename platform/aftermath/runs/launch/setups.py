@@ -11,6 +11,7 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from aftermath.database import column_text
 from aftermath.run_spec import Setups
+from aftermath_runners.outside.coding.claude_permissions import SETTINGS
 from aftermath_runners.outside.coding.interface import SKILLS
 from aftermath_runners.outside.coding.registry import CODING_AGENTS, program_of
 from aftermath_suites.cases import Case
@@ -20,7 +21,7 @@ from aftermath_suites.problems import BadInput
 from aftermath_suites.text import shorten
 
 MOST_FILES, MOST_CHARACTERS, LONGEST_NAMES = 200, 1_000_000, 100
-SETTINGS, _MARK = "settings.json", "setup "
+_MARK = "setup "
 _PATH = re.compile(r"(\w[\w .@+-]{0,99}/){0,9}\w[\w .@+-]{0,99}")
 
 
@@ -70,12 +71,13 @@ def _check_files(name: str, files: Mapping[str, str]) -> None:
             raise BadInput(f"the setup {name} has {shorten(path, 100)!r}, which no coding agent takes")
         if column_text(text) != text:
             raise BadInput(f"in the setup {name}, {path} is not text")
-    try:
-        _Settings.model_validate_json(files.get(SETTINGS, '{"permissions": {}}'))
-    except ValidationError as error:
-        first = error.errors()[0]
-        place = ".".join(map(str, first["loc"]))
-        raise BadInput(f"the setup {name}'s {SETTINGS} takes only `permissions`; {place}: {first['msg']}") from None
+    for path in (each for each in SETTINGS if each in files):
+        try:
+            _Settings.model_validate_json(files[path])
+        except ValidationError as error:
+            first = error.errors()[0]
+            place = ".".join(map(str, first["loc"]))
+            raise BadInput(f"the setup {name}'s {path} takes only `permissions`; {place}: {first['msg']}") from None
 
 
 def columns(setups: Setups, systems: list[dict[str, str]]) -> list[dict[str, str]]:

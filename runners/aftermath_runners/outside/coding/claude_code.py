@@ -10,11 +10,12 @@ from pathlib import Path
 
 from aftermath_runners import hook_messages
 from aftermath_runners.calls import Call
+from aftermath_runners.outside.coding.claude_permissions import SETTINGS, permissions_here
 from aftermath_runners.outside.coding.interface import HOOK_SECONDS, INSTALLED, STATE, CodingAgent, Setting, Start, Use
 from aftermath_runners.providers.apis.anthropic_messages import AnthropicMessages
 from aftermath_runners.providers.dialect import Endpoint, Json, Provider
 from aftermath_runners.providers.registry import PROVIDERS
-from aftermath_suites.format.resources import HOME, WORKSPACE
+from aftermath_suites.format.resources import HOME
 from aftermath_suites.problems import BadInput
 from aftermath_suites.text import each_text
 
@@ -32,6 +33,7 @@ _WAITS = (
     *("CLAUDE_STREAM_IDLE_TIMEOUT_MS", "CLAUDE_STREAM_FIRST_BYTE_TIMEOUT_MS"),
     *("BASH_DEFAULT_TIMEOUT_MS", "BASH_MAX_TIMEOUT_MS"),
 )
+_INSTRUCTIONS = ("CLAUDE.md", "CLAUDE.local.md")
 _NO_STATE = "Each Bash call starts in /workspace: `cd` does not carry over to the next."
 # It passes this on only for its main agent, whose text the user sees.
 _MAIN = "You work for the user of this session."
@@ -41,7 +43,6 @@ _PROBE = re.compile(r"\{ 'eval' 'case .* && env|\s*\\builtin echo '--- claude-co
 _IMPORT = re.compile(r"(?<!\S)@([\w./-]*\w)")
 _BLOCKED = re.compile(r'PostToolUse\w*:\w+ hook blocking error from command: "hook-\w+": ')
 _UNDONE = "That change was undone, and the file is as it was before. "
-_FROM_PROJECT = re.compile(r"^(Read|Edit|Write)\(/(?!/)")
 
 
 class ClaudeCode(CodingAgent):
@@ -49,14 +50,13 @@ class ClaudeCode(CodingAgent):
     example = "anthropic/claude-sonnet-4-6"
     notes, spare_notes = ("CLAUDE.local.md", "CLAUDE.md"), ("AGENTS.md",)
     hidden = r"/\.(claude|claude\.json|mcp\.json)(/|$)|^/etc/claude-code(/|$)"
-    home, takes = f"{STATE}/claude", ("CLAUDE.md", "rules/*.md", "settings.json", "skills/*")
+    home, takes = f"{STATE}/claude", (*_INSTRUCTIONS, "rules/*.md", *SETTINGS, "skills/*")
 
     def start(self, installed: Path, setting: Setting) -> Start:
         # The build for glibc has the shorter name.
         binary = min(installed.glob("node_modules/@anthropic-ai/claude-code-linux-*"), key=str).relative_to(installed)
         hook = [{"hooks": [{"type": "command", "command": setting.hook, "timeout": HOOK_SECONDS}]}]
-        given = json.loads(setting.setup.get("settings.json", "{}")).get("permissions", {})
-        permissions = each_text(given, _rule_here)
+        permissions = permissions_here(setting)
         hooks = dict.fromkeys((hook_messages.BEFORE, hook_messages.AFTER, hook_messages.FAILED), hook)
         mode = permissions.get("defaultMode") or ("default" if permissions.get("allow") else "bypassPermissions")
         flags = (
@@ -82,6 +82,9 @@ class ClaudeCode(CodingAgent):
             f"{self.home}/settings.json": json.dumps({"hooks": hooks, "permissions": permissions}),
             f"{self.home}/mcp.json": json.dumps({"mcpServers": {"world": {"type": "http", "url": setting.mcp_url}}}),
         }
+        # In its own folder it reads only the first of these names.
+        if instructions := [setting.setup[each] for each in _INSTRUCTIONS if each in setting.setup]:
+            files[f"{self.home}/CLAUDE.md"] = "\n\n".join(instructions)
         return Start((f"{INSTALLED}/{binary}/claude", *flags), environment, files)
 
     def unwrap(self, line: str) -> str | None:
@@ -149,11 +152,6 @@ class ClaudeCode(CodingAgent):
         name = _TOOLS.get(move.tool, f"mcp__world__{move.tool}")
         call = {"type": "tool_use", "id": f"toolu_{secrets.token_hex(8)}", "name": name, "input": given}
         return {"content": [call], "stop_reason": "tool_use"}
-
-
-def _rule_here(rule: str) -> str:
-    """Adapt a project's permission rule: its `/` is the workspace, and one server here has all the tools."""
-    return re.sub(r"^mcp__.+?__(?=\w)", "mcp__world__", _FROM_PROJECT.sub(rf"\1(/{WORKSPACE}/", rule))
 
 
 def _events(response: Json) -> Iterator[Json]:

@@ -66,9 +66,9 @@ class _Turn:
             workplace = Workplace(self._program, self._episode, self._names, mirror, residence)
             yield from workplace.open()
             model, setup = driver.model.endpoint.model, self._program.taken(driver.setup)
-            place = mirror.root, workplace.working_folder
+            place, real = (mirror.root, workplace.working_folder), self._episode.case.real_tools
             stack.enter_context(
-                hosted(self._program, driver.installed, model, setup, self.assignment, residence, *place)
+                hosted(self._program, driver.installed, model, setup, real, self.assignment, residence, *place)
             )
             while True:
                 began, event = time.monotonic(), line.take(left)

@@ -91,6 +91,7 @@ def hosted(
     installed: Path,
     model: str,
     setup: Mapping[str, str],
+    real_tools: Mapping[str, tuple[str, str]],
     assignment: Assignment,
     residence: Residence,
     root: str,
@@ -99,7 +100,8 @@ def hosted(
     """Run the program with `root` as its `/`. Its answer or failure ends the line, and leaving ends its processes."""
     line, port = assignment.line, residence.listener.getsockname()[1]
     origin, hook = f"http://127.0.0.1:{port}", hook_line(line)
-    start = program.start(installed, Setting(model, origin, origin + line.path, hook, setup))
+    tools = {each.name: real_tools.get(each.name) for each in line.tools}
+    start = program.start(installed, Setting(model, origin, origin + line.path, hook, setup, tools))
     files = {f"{program.home}/{path}": text for path, text in setup.items()} | dict(start.files)
     stub = _STUB.format(bash=_BASH, cat=_CAT, hook=hook, port=port, path=STUB_PATH)
     borrowed = {_BASH: "bash", _CAT: "cat"} | ({NODE: "node"} if program.needs_node else {})

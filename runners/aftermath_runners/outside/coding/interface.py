@@ -20,7 +20,8 @@ HOOK_SECONDS = 7 * 24 * 3600
 class Setting:
     """Where a program finds the host, inside its jail. `hook` is the shell line that each of its hooks must run.
 
-    `setup` holds the user's own files for it, by their paths in its `home`.
+    `setup` holds the user's own files for it, by their paths in its `home`. `tools` are those at `mcp_url`, each with
+    its real server and its name there, or None if the suite imitates it.
     """
 
     model: str
@@ -28,6 +29,7 @@ class Setting:
     mcp_url: str
     hook: str
     setup: Mapping[str, str]
+    tools: Mapping[str, tuple[str, str] | None]
 
 
 @dataclass(frozen=True)
