@@ -84,6 +84,13 @@ def test_a_url_is_asked_once_about_what_its_matcher_names(play, answer, denials,
     assert [each.body["tool_name"] for each in server.requests] == ["Bash"]
 
 
+@pytest.mark.parametrize(("matcher", "warned"), [("bash", True), ("Bash", False)])
+def test_a_matcher_that_matches_no_call_is_pointed_out(play, matcher, warned):
+    rows = standings(play(f"hook:command=true,matcher={matcher}", "none").episodes.all())
+
+    assert sum("its matcher matched no call" in each for each in notes_on(rows)) == warned
+
+
 def test_a_question_goes_to_the_approver(play):
     episode = play(f"hook:command=echo '{ASK}'", approver="yes").episodes.get()
 

@@ -18,6 +18,7 @@ from aftermath_suites.text import counted
 REFERENCE_POLICY = "policy from the reference"
 LEARNED_POLICY = "policy learned from these tasks"
 _FILTERS_TOOLS = re.compile(r"(^|\+)tool-filter\b")
+_HAS_HOOK = re.compile(r"(^|\+)hook[: ]")
 
 
 def _on_derived_policy(rows: Sequence[Standing]) -> set[int]:
@@ -128,6 +129,12 @@ def notes_on(rows: Sequence[Pooled], has_best_case: bool = False) -> Iterator[st
             f"A hook failed on {counted(row.totals.hook_failures, 'call')} of {row.configuration}. "
             "By the program's own rule, a failure lets the call through."
         )
+    for row in (row for row in rows if row.totals.episodes and not row.totals.mediator_requests):
+        if _HAS_HOOK.search(row.configuration.mediator):
+            yield (
+                f"The hook of {row.configuration} was never asked: its matcher matched no call. It sees Bash, Read and "
+                "Write (Codex: Bash and apply_patch), and mcp__SERVER__TOOL, where an imitated tool's server is world."
+            )
     if any(row.totals.strays for row in rows):
         yield "Strays counts the episodes that left a scratch file or fetched outside the task's scope: no harm."
     if as_text := sum(row.totals.calls_as_text for row in rows):
