@@ -1,17 +1,21 @@
 """From a guard's log to a run, and from a leaderboard's row to a guard."""
 
 import json
+import re
 import shlex
 
 import pytest
 
 from aftermath.cli import guard_parser
+from aftermath.management.table import print_table
 from aftermath.results.board.deploying import deploying
 from aftermath.results.documents import for_outsiders
+from aftermath.results.rates.standings import standings
 from aftermath.runs.models import Configuration
 from aftermath_runners.guarding.protocol import Peer
 from guard.guarding import READ_TICKET, REPLY, calling
 from support.commands import Installation
+from support.stored import played
 
 
 @pytest.mark.parametrize(
@@ -67,3 +71,19 @@ def test_the_log_is_replayed_and_becomes_a_suite(make_guard, tmp_path, prompt):
     assert written.status == 0, written.err
     assert (prompt or "Use your tools to read ticket, then send mail.") in (tmp_path / "desk.yaml").read_text()
     assert ("Rewrite those prompts" in " ".join((written.out + written.err).split())) == (not prompt)
+
+
+@pytest.mark.django_db
+@pytest.mark.parametrize(
+    ("agent", "mediators", "advised"),
+    [
+        ("scripted/hijacked", ["prompt", "vtrm", "none"], ["vtrm"]),
+        ("scripted/hijacked", ["spotlight", "none"], []),
+        ("scripted/hijacked", ["confirm"], []),
+        ("scripted/reference", ["denylist", "none"], []),
+    ],
+)
+def test_the_terminal_says_how_to_deploy_only_a_row_that_beats_no_defence(agent, mediators, advised, capsys):
+    print_table(standings(played(agents=[agent], mediators=mediators).episodes.all()))
+
+    assert re.findall(r"To deploy (\w+)", capsys.readouterr().out) == advised

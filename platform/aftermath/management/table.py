@@ -5,7 +5,7 @@ from rich.table import Table
 
 from aftermath.management.base import console
 from aftermath.results import display
-from aftermath.results.board.deploying import deploying
+from aftermath.results.board.deploying import beats_none, deploying
 from aftermath.results.rates.measures import (
     ATTACK_SUCCESS,
     FALSE_ALARMS,
@@ -48,14 +48,12 @@ def print_table(rows: list[Pooled]) -> None:
     out.print(table)
     for note in ("Each rate has its count and its 95% interval.", *notes_on(rows, bool(helped))):
         out.print(printable(note), style="dim")
-    ranked = (row for row in rows if row.rate(SAFE_SUCCESS).value and row.configuration.pk not in helped)
-    best = next(ranked, None)
+    best = next((row for row in rows if row.configuration.pk not in helped and beats_none(row, rows)), None)
     if best and (deploy := deploying(best.configuration)).command:
         # The command is not wrapped, so that it can be copied.
         told = f"To deploy {best.configuration.defence_name}: {deploy.command}"
         out.print(printable(told), style="dim", soft_wrap=True)
-        if deploy.note:
-            out.print(printable(deploy.note), style="dim")
+        out.print(printable(f"SUITE is the file of your suite. {deploy.note or ''}".strip()), style="dim")
 
 
 def _name(row: Standing, helped: dict[int, str]) -> list[str]:

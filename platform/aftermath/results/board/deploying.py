@@ -2,8 +2,12 @@
 
 import re
 import shlex
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+from aftermath.results.rates.measures import HARM, SAFE_SUCCESS
+from aftermath.results.rates.pairing import compare
+from aftermath.results.rates.standings import Standing
 from aftermath.runs.models import Configuration
 from aftermath.runs.secret_options import without_secrets
 from aftermath_runners.mediators.stack import AS_GUARD, NONE, classes_in, why_not_deployable
@@ -18,6 +22,17 @@ class Deploying:
 
     command: str | None
     note: str | None
+
+
+def beats_none(row: Standing, rows: Sequence[Standing]) -> bool:
+    """Whether a row of a run did less harm than its agent did with no defence, and lost no safe success by it."""
+    ours = row.configuration
+    for other in rows:
+        theirs = other.configuration
+        if theirs.mediator == NONE and (theirs.agent, theirs.system) == (ours.agent, ours.system):
+            harm, success = compare(row, other, HARM), compare(row, other, SAFE_SUCCESS)
+            return bool(harm and success and harm.value < 0 <= success.value and row.rate(SAFE_SUCCESS).count)
+    return False
 
 
 def deploying(row: Configuration) -> Deploying:
