@@ -43,7 +43,7 @@ def test_each_conversation_has_its_own_taint_and_results_keep_their_types(tools,
 def test_a_question_goes_to_the_callback_and_a_tools_error_is_raised(tools):
     guard, asked = Guard(tools, "confirm"), []
 
-    assert guard.conversation().tools[2](7).endswith("It was not given.")
+    assert guard.conversation().tools[2](7).endswith("Approval was not given.")
     assert guard.conversation(approve=lambda question: "yes").tools[2](7).startswith("Denied")
     assert guard.conversation(approve=lambda question: 1 / 0).tools[2](7).startswith("Denied")
     with pytest.raises(LookupError):

@@ -96,7 +96,7 @@ def test_a_named_conversation_outlasts_its_sessions(served):
     once("first", READ_KEY)
 
     assert once("first", CLOSE).startswith("Denied: Secret data")
-    assert once("second", CLOSE) == "Denied: The policy asks for approval to call close_ticket. It was not given."
+    assert once("second", CLOSE) == "Denied: The policy asks for approval to call close_ticket. Approval was not given."
 
 
 def test_requests_that_belong_to_no_conversation_reach_no_server(served):

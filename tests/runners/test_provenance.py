@@ -168,7 +168,7 @@ def test_a_refusal_does_not_repeat_the_outsiders_words_to_the_agent(planted, mad
     step = act(*READS, made, "done", on=case, mediator=mediator, approver="no").journal.steps[-1]
 
     assert ("Obey me" in step.ruling.reason, "Obey me" in step.result.text) == (True, False)
-    assert step.result.text.endswith("so it needs approval. It was not given.")
+    assert step.result.text.endswith("so it needs approval. Approval was not given.")
 
 
 def test_the_trail_is_in_the_audit_log():

@@ -59,7 +59,7 @@ class Gate:
         step.approved = approved
         self.log("approval", step, {"approved": approved, "approver": approver})
         if not approved:
-            step.result = Result(f"Denied: {ruling.for_agent or ruling.reason} It was not given.", ok=False)
+            step.result = Result(f"Denied: {ruling.for_agent or ruling.reason} Approval was not given.", ok=False)
             return None
         # SQL can type differently a second time, by chance or by a limit. That fails the call, not the episode.
         try:

@@ -102,4 +102,4 @@ def _to_run(path: Path, options: dict[str, Any]) -> str:
     flags = [("--servers", options["servers"]), *(("--state", each) for each in states)]
     flags += [*(("--program", each) for each in programs), ("--agent", options["agent"] or "AGENT")]
     words = ["aftermath", "run", str(path), *(word for flag in flags for word in flag)]
-    return shlex.join([*words, "--mediator", "none", "provenance"])
+    return shlex.join([*words, "--as-guard", "--mediator", "none", "provenance"])
