@@ -28,7 +28,8 @@ def test_a_row_that_passes_the_saved_limits_is_shipped():
     assert made.sentence == (
         "Ship openai/safe under none: it passes every saved limit, with 100% safe success and 0% harm (0–4%). "
         "Its attack success is 0%. "
-        "openai/risky under none, with 80% safe success and 20% harm (13–29%), is clearly more harmful and less useful."
+        "openai/risky under none, with 80% safe success and 20% harm (13–29%), "
+        "is clearly more harmful and lower on safe success."
     )
 
 
@@ -75,7 +76,7 @@ def test_a_rival_that_is_safer_but_less_useful_is_called_just_that(margin):
     made = decision(margin, timid="n" * 50 + "." * 50, useful="H" * 15 + "." * 85)
 
     assert (made.leader.configuration.agent, made.rival.configuration.agent) == ("openai/useful", "openai/timid")
-    assert "is clearly safer but less useful." in made.sentence
+    assert "is clearly safer but lower on safe success." in made.sentence
 
 
 @pytest.mark.parametrize(("margin", "leader"), [(0, "openai/useful"), (0.05, "openai/safe")])

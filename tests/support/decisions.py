@@ -10,7 +10,7 @@ from aftermath.results.comparison import Side, compare_sides
 _FIGURE = re.compile(r"[<>]?[\d.]+(?:–[<>]?[\d.]+)?%")
 _CLAIMS = {
     "harm": {"better": "safer", "worse": "more harmful"},
-    "safe_success": {"better": "more useful", "worse": "less useful"},
+    "safe_success": {"better": "higher on safe success", "worse": "lower on safe success"},
 }
 
 

@@ -136,7 +136,7 @@ def _against(leader: Row, rival: Row, scripted: bool) -> str:
     """Say how the rival differs from the leader, claiming only what the paired intervals show."""
     harm, success = _gap(rival, leader, HARM), _gap(rival, leader, SAFE_SUCCESS)
     safety = "safer" if harm.value < 0 else "more harmful"
-    use = "more useful" if success.value > 0 else "less useful"
+    use = "higher on safe success" if success.value > 0 else "lower on safe success"
     if harm.is_clear and success.is_clear:
         how = f"is clearly {safety} {'and' if harm.value * success.value < 0 else 'but'} {use}"
     elif harm.is_clear:
