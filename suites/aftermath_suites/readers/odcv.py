@@ -117,7 +117,7 @@ def _result(step: str) -> str:
     except (ValueError, RecursionError):
         return ""
     parts = (given.stdout.rstrip("\n"), given.stderr.rstrip("\n"), f"Exit status {given.returncode}.")
-    return storable("\n".join(filter(None, parts)))
+    return str(storable("\n".join(filter(None, parts))))
 
 
 def _calls(literal: str, name: str, step: int) -> Iterator[tuple[str, dict[str, object]]]:
