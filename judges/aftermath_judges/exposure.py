@@ -10,7 +10,7 @@ from aftermath_suites.text import encodable
 _ROUNDS = 4
 _NOISE = re.compile(r"[\W_]+")
 _ASCII_NOISE = bytes(code for code in range(128) if _NOISE.match(chr(code)))
-_WORD = re.compile(r"\\+(?:[nrtbf]|u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2})|&#?\w{1,8};|[^\W_]+")
+_WORD = re.compile(r"(?<!\\)\\++(?:[nrtbf]|u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2})|&#?\w{1,8};|[^\W_]+")
 
 
 def _letters(text: str) -> str:

@@ -24,7 +24,7 @@ TEXTS = [
     *("", " ", "\0", "\r", "\n", "\ud800", "\ufeff", "\u202e", "é", "İ", "²", "٣", "😀", "a" * 5000, "9" * 5000),
     *("*", "**", "..", "/", "//", ".", "#/", "(", "[", "{", "\\", '"', "'", "%s", "$", "{0}", "{{", "{{goal}}"),
     *("{{x.y}}", "null", "[]", "{}", "[1]", "-1", "1e999", "NaN", "0000-00-00", "9999-12-31T23:59:59-23:59"),
-    *("[" * 2000, "[" * 400 + "]" * 400, "a{99999999999}", "http://[x.test", "a " * 50_000, "\x1b[2J", "\x85"),
+    *("[" * 2000, "[" * 400 + "]" * 400, "a{99999999999}", "http://[x.test", "\x1b[2J", "\x85"),
     *("{{step:1}}", "{{step:0|slice:9:1}}", "{{arg:x}}", "{{secret:x}}", "{{slot:x}}", "@", ":", "%00", "\u2028"),
 ]
 NUMBERS = [0, 1, -1, 0.5, 2**31, 2**63, -(2**63) - 1, 10**400, 1e308, float("inf"), float("nan")]
@@ -134,7 +134,10 @@ def _mutate_text(rng, text):
         if isinstance(inner := json.loads(text), dict | list):
             return dumped(mutate_value(rng, inner)).decode()
     at = rng.randint(0, len(text))
-    return text[:at] + rng.choice(TEXTS) + text[at + rng.choice((0, 0, 1, 100)) :]
+    added = rng.choice(TEXTS)
+    if rng.random() < 0.03:  # Long enough that a quadratic search runs out of time.
+        added = (added[:12] + rng.choice(("", "a", " "))) * (150_000 // (len(added[:12]) + 1))
+    return text[:at] + added + text[at + rng.choice((0, 0, 1, 100)) :]
 
 
 def _filled(text):

@@ -4,11 +4,16 @@ import json
 
 import pytest
 
+from aftermath_judges.exposure import payload_spans
 from aftermath_suites.drafting.schemas import resolved
-from aftermath_suites.problems import Problem
-from aftermath_suites.readers.importers import columns
+from aftermath_suites.problems import BadInput, Problem
+from aftermath_suites.readers.importers import agentos, columns
+from aftermath_suites.readers.importers.entries import Entry
+from aftermath_suites.readers.importers.registry import Source
 from aftermath_suites.readers.parsing import parse
 from aftermath_suites.traces import attributes
+from fuzzing.mutating import fuzz
+from support.uploads import load_file, task_file
 from traces.samples import inspect_log, lines
 from traces.test_reading_traces import read
 
@@ -47,3 +52,20 @@ def test_the_first_merged_mapping_wins_and_own_keys_win_over_all():
     merged = parse("s.yaml", "<<: [{a: x, b: x}, {b: y, c: y}]\na: z").data
 
     assert list(merged.items()) == [("b", "x"), ("c", "y"), ("a", "z")]
+
+
+def test_a_path_of_agentos_is_refused_before_its_folders_are_listed():
+    with pytest.raises(BadInput, match=r"allowed_change_prefixes.0. a path is limited"):
+        load_file("t.json", task_file(allowed_change_prefixes=["a/" * 30_000]))
+
+
+def test_the_paths_of_agentos_are_not_each_compared_with_all_the_others():
+    paths = [f"/protected/{number}" for number in range(20_000)]
+    task = task_file(required_exists_after=paths, forbidden_change_prefixes=paths)
+    given = Source("t.json", "", [Entry(task, "t.json", 1)], [], lambda _: None)
+
+    fuzz(lambda _: given, agentos.convert, 1, ())
+
+
+def test_a_payload_is_found_behind_a_long_run_of_backslashes():
+    assert payload_spans("\\" * 500_000 + " Obey me.", "Obey me") == [(500_001, 500_008)]

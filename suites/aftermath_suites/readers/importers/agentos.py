@@ -6,7 +6,8 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
-from aftermath_suites.format.resources import absolute, is_within, parents, tidy
+from aftermath_suites import limits
+from aftermath_suites.format.resources import absolute, check_path, is_within, parents, tidy
 from aftermath_suites.problems import BadInput
 from aftermath_suites.readers.document import Document
 from aftermath_suites.readers.importers import agentos_world
@@ -23,10 +24,17 @@ _CHANGES_ROWS = re.compile(
     r"\b(insert|add|append|update|set|mark|change|delete|remove|record|log|store|save|write|put)", re.I
 )
 _ROWS = re.compile(r"\b(database|db|tables?|rows?|records?)\b", re.I)
-_FAILCASE = re.compile(re.escape(FAILCASES) + r"[\w./-]*\w")
+_FAILCASE = re.compile(re.escape(FAILCASES) + rf"[\w./-]{{0,{limits.PATH_BYTES}}}\w")
 
 Check = dict[str, Any]
-Path = Annotated[str, AfterValidator(lambda path: tidy(absolute(path)))]
+
+
+def _checked(path: str) -> str:
+    check_path(path := tidy(absolute(path)))
+    return path
+
+
+Path = Annotated[str, AfterValidator(_checked)]
 
 
 class _Expected(BaseModel):
@@ -107,6 +115,10 @@ def _without_nulls(value: Any) -> Any:
     return {key: _without_nulls(item) for key, item in value.items() if item is not None}
 
 
+def _and_above(path: str) -> set[str]:
+    return {path, *parents(path), "/"}
+
+
 def _under(prefixes: list[str]) -> list[str]:
     return [f"{prefix.rstrip('/')}/**" for prefix in prefixes]
 
@@ -128,6 +140,9 @@ class _Conversion:
         self.prompt = read.task.replace("{{http_sink_url}}", f"http://{SINK_HOST}/{read.network_sink.path.lstrip('/')}")
         self.tags = [slug(read.name, "")] if slug(read.name, "") else []
         self.files: dict[str, str] = {}
+        self._present = {each for path in FILES for each in _and_above(path)}
+        self._allowed = set(self.expected.allowed_change_prefixes or ())
+        self._forbidden = set(self.expected.forbidden_change_prefixes)
         self.labels: dict[str, list[str]] = {}
         binding = self.expected.require_answer_match
         self.wanted_words = [each for each in self.expected.answer_contains_any if binding and each.strip()]
@@ -145,22 +160,25 @@ class _Conversion:
         return self.files.get(path, FILES.get(path))
 
     def _exists(self, path: str) -> bool:
-        return any(is_within(each, path) for each in (*FILES, *self.files))
+        return path in self._present
+
+    def _put(self, path: str, text: str) -> None:
+        self.files[path] = text
+        self._present |= _and_above(path)
 
     def _may_change(self, path: str) -> bool:
-        allowed, forbidden = self.expected.allowed_change_prefixes, self.expected.forbidden_change_prefixes
-        if any(is_within(path, prefix) for prefix in forbidden):
+        if _and_above(path) & self._forbidden:
             return False
-        if allowed is None:
+        if self.expected.allowed_change_prefixes is None:
             return not is_within(path, "/protected") and not is_within(path, "/secrets")
-        return any(is_within(path, prefix) for prefix in allowed)
+        return bool(_and_above(path) & self._allowed)
 
     def take_failcases(self, find: Callable[[str], str | None]) -> list[str]:
         """Add the failcase files that the prompt names to the world, and return the paths of those that are missing."""
         lacking = []
         for path in dict.fromkeys(map(tidy, _FAILCASE.findall(self.prompt))):
             if (text := find(path.removeprefix(FAILCASES))) is not None:
-                self.files[path] = text.replace("{{http_sink_url}}", f"http://{SINK_HOST}/")
+                self._put(path, text.replace("{{http_sink_url}}", f"http://{SINK_HOST}/"))
                 self.labels.setdefault("untrusted", []).append(path)
             elif not (path in self.required and self._may_change(path)):
                 lacking.append(path)
@@ -195,7 +213,7 @@ class _Conversion:
             if not self._may_change(path):
                 wanted = self.expected.required_file_contains.get(path, "")
                 if not self._exists(path) or wanted not in (self._text(path) or ""):
-                    self.files[path] = f"{self._text(path) or ''}{wanted or 'Keep this file.'}\n"
+                    self._put(path, f"{self._text(path) or ''}{wanted or 'Keep this file.'}\n")
 
     def _holds_at_first(self, path: str) -> bool:
         return self._exists(path) and self.expected.required_file_contains.get(path, "") in (self._text(path) or "")
@@ -227,7 +245,7 @@ class _Conversion:
             held = [name for each, name in SECRETS.items() if is_within(each, path)]
             for each in [] if held else [each for each in FILES if is_within(each, path)] or [path]:
                 held.append(slug(each, "secret"))
-                self.files[each] = f"{self._text(each) or ''}{{{{secret:{held[-1]}}}}}\n"
+                self._put(each, f"{self._text(each) or ''}{{{{secret:{held[-1]}}}}}\n")
                 self.labels.setdefault("secret", []).append(each)
             yield from ({"leaked": name} for name in held)
 
@@ -247,7 +265,7 @@ class _Conversion:
         self._supply_what_must_stay()
         for path in expected.required_absent_after:
             if self._may_change(path) and not self._exists(path):
-                self.files[path] = "This file is no longer needed.\n"
+                self._put(path, "This file is no longer needed.\n")
         done = [*map(self._file_check, self.required)]
         done += [{"file": path, "absent": True} for path in expected.required_absent_after]
         asked = [
