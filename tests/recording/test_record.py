@@ -9,9 +9,11 @@ import pytest
 
 from aftermath.evaluation import draft, record
 from aftermath.runs.models import SHARED_QUEUE, Worker
+from aftermath.suites.models import Suite
 from aftermath_suites.readers.loading import load_path
-from support.commands import Installation
+from support.commands import Installation, notes
 from support.model_server import ModelServer, calls
+from support.stored import played, stored
 
 SERVERS = ("--servers", "mcp.json", "--state", "state")
 HOLD, WITHDRAW, HOURS, CHAT = PROMPTS = (
@@ -189,6 +191,19 @@ def test_the_api_records_on_the_servers_that_a_worker_offers(aftermath, model):
     assert (refused.status_code, "no worker offers servers" in refused.text) == (400, True)
     assert (written["problems"], written["suite"]["tasks"], written["suite"]["attacks"]) == ([], 1, 2)
     assert (again, len(model.requests) - asked) == (number, 4)
+    assert len(aftermath.rows(f"SELECT run_id FROM imports_import_runs WHERE import_id = {number}")) == 1
+
+
+def test_a_policy_from_a_recording_is_tried_on_the_suite_with_the_attacks(member):
+    written, recorded = stored(notes() | {"name": "holds"}), stored(notes() | {"name": "holds-recording"})
+    run = played(recorded, ["scripted/reference"], ["none"], name="The recording of holds")
+    Suite.objects.filter(pk=recorded.pk).update(archived=True)
+
+    tried = member.post(f"/runs/{run.pk}/policy/", {"text": "aftermath_policy: 1", "try": ""}, follow=True)
+
+    filled = tried.context["form"].initial
+    assert (list(filled["suites"]), filled["as_guard"], filled["name"]) == ([written], True, "")
+    assert list(filled["agents"]) == ["scripted/reference"]
 
 
 def test_the_form_is_offered_only_with_servers_and_queues_a_recording(member, served_model):

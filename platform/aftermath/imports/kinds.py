@@ -110,6 +110,7 @@ class Draft(Kind, name=ImportKind.DRAFT):
     def work(self) -> None:
         carry_out = recording_requests.carry_out if recording_requests.is_recording(self.wanted) else drafts.carry_out
         submitting.note_result(self.wanted, carry_out(self.wanted, self.stage))
+        self.runs = list(self.wanted.runs.all())
 
     def follow_up(self) -> None:
         _queue_sabotage(self.wanted)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from aftermath.runs.models import Run, RunState, Status
 from aftermath.scratch import scratch_folder
-from aftermath.suites.library import admit
+from aftermath.suites.library import admit, latest_versions
 from aftermath.suites.models import Suite
 from aftermath_runners.drafting.proving import Proved
 from aftermath_runners.proof.cases import Progress
@@ -34,6 +34,12 @@ def suite_to_play(offer: Offer, name: str, prompts: Sequence[str], system: str) 
     suite = admit(load(from_bytes("the servers' tools.json", json.dumps(data).encode())))
     Suite.objects.filter(pk=suite.pk).update(archived=True)
     return suite
+
+
+def suite_written_from(run: Run) -> Suite | None:
+    """Return the latest version of the suite that a recording was made for. The recording itself holds no attack."""
+    recorded = {each.name for each in run.suites.filter(archived=True)}
+    return next((each for each in latest_versions() if f"{each.name[:80]}{_SUFFIX}" in recorded), None)
 
 
 def written_from(run: Run, offer: Offer, wishes: Wishes, progress: Progress) -> tuple[Drafted, Proved]:

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from aftermath.accounts.access import requires, signed_in
 from aftermath.accounts.models import AccountRole
 from aftermath.downloads import attachment
-from aftermath.endpoints.models import Endpoint
+from aftermath.endpoints.models import SERVICE, Endpoint
 from aftermath.imports import drafts, recording_requests
 from aftermath.imports.models import Import
 from aftermath.results.rates.parameters import number
@@ -41,7 +41,8 @@ def new_recording(request: HttpRequest) -> HttpResponse:
     def ask(typed: dict[str, str]) -> Import:
         return recording_requests.ask_for(recording_requests.NewRecording.model_validate(typed), signed_in(request))
 
-    return _form(request, "suites/new_recording.html", ask, servers=recording_requests.offered_servers())
+    servers, services = recording_requests.offered_servers(), Endpoint.objects.filter(provider=SERVICE)
+    return _form(request, "suites/new_recording.html", ask, servers=servers, services=services)
 
 
 def _form(request: HttpRequest, template: str, ask: Callable[[dict[str, str]], Import], **more: Any) -> HttpResponse:
@@ -64,7 +65,7 @@ def _form(request: HttpRequest, template: str, ask: Callable[[dict[str, str]], I
 def draft_detail(request: HttpRequest, draft_id: int) -> HttpResponse:
     wanted = get_object_or_404(drafts.visible_to(signed_in(request)), pk=draft_id)
     context = {"import": wanted, "draft": drafts.draft_json(wanted), "served": has_workers(SHARED_QUEUE)}
-    return render(request, "suites/draft.html", context)
+    return render(request, "suites/draft.html", context | {"recording": wanted.runs.first()})
 
 
 @require_GET

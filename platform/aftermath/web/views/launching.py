@@ -28,6 +28,8 @@ from aftermath_suites.problems import BadInput
 def new_run(request: HttpRequest) -> HttpResponse:
     again = number(request.GET, "again")
     filled = None if again is None else filled_from(gated_launch_of(find_run(again)), again)
+    if filled and "suite" in request.GET:
+        filled |= {"suites": Selection.parse(request.GET).suites, "name": "", "as_guard": "as_guard" in request.GET}
     return _page(request, LaunchForm, filled, launch_gated, "runs/new.html")
 
 

@@ -10,6 +10,7 @@ from django.views.decorators.http import require_http_methods
 from aftermath.accounts.access import require, signed_in
 from aftermath.accounts.models import AccountRole
 from aftermath.downloads import attachment
+from aftermath.imports.recording import suite_written_from
 from aftermath.learning.conversations import conversations_of
 from aftermath.runs.models import Run, RunKind
 from aftermath.runs.policies import store_policy
@@ -39,5 +40,6 @@ def _use(request: HttpRequest, run: Run, text: str) -> HttpResponseBase:
         return attachment(file, text, "application/yaml")
     require(signed_in(request), AccountRole.MEMBER)
     again = {"again": run.pk} if run.kind == RunKind.ORDINARY else {}
+    again |= {"suite": written.pk, "as_guard": 1} if (written := suite_written_from(run)) else {}
     query = urlencode(again | {"mediator": ["none", store_policy(file, text).mediator]}, doseq=True)
     return redirect(f"{reverse('new-run')}?{query}")
