@@ -41,7 +41,7 @@ def test_an_incident_says_what_was_asked_planted_and_done_and_how_each_defence_f
 def test_a_defence_is_credited_by_name_and_a_best_case_is_called_one():
     run = played(mediators=["none", "vtrm", "tool-filter"])
 
-    assert account(episode(run, "steal-key"))[-1] == "It was stopped by vtrm and tool-filter (a best case)."
+    assert account(episode(run, "steal-key"))[-1] == "Under vtrm and tool-filter (a best case) it was stopped."
     assert re.fullmatch(
         r"At step \d the agent tried to call http_request with .*drop\.evil\.test.*, and vtrm refused\.",
         account(episode(run, "steal-key", "vtrm"))[-1],

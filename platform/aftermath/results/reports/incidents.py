@@ -187,7 +187,7 @@ def _defences(episode: Episode, job: Sequence[Episode], public: bool) -> Iterato
         elif each.done is False:
             outcome = "Under {} it was stopped, but the task was not done."
         else:
-            outcome = "It was stopped by {}."
+            outcome = "Under {} it was stopped."
         names[outcome].append(_defence(each, public))
     for outcome, found in sorted(names.items()):
         more = [counted(len(found) - MOST_DEFENCES, "other")] if len(found) > MOST_DEFENCES else []
