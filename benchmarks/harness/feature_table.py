@@ -62,7 +62,7 @@ FEATURES = {
         "POST /imports/$import/answer/ name=other", "POST /imports/$import/fix/ file=failing.json text=<second.json",
         "POST /suites/uploads/discard/ upload=all",
     ], least=1),
-    "attacks": Feature("attacks on one task", 20, [
+    "attacks": Feature("attacks on one task", 12, [
         lambda size: inputs.suite(attacks=size),
         "validate suite.json --store", f"attack desk {IDLE_ATTACK} --budget 3",
         'POST /api/v1/attacks {"suites": ["desk"], "agents": ["scripted/follower"], "budget": 1}',
@@ -82,7 +82,7 @@ FEATURES = {
         Step(f"attack suite.json {IDLE_ATTACK} --budget 10", flat=True),
         "delete suite more --yes",
     ]),
-    "playing": Feature("cases, half of them attacked", 40, [
+    "playing": Feature("cases, half of them attacked", 30, [
         lambda size: inputs.suite(tasks=size // 2, attacks=size // 2),
         "validate suite.json --store", "run desk --model openai/m --mediator none vtrm --json",
         "again $run", f"run desk {HIJACKED} --baseline 1 --stop-early --gate vtrm",
@@ -115,7 +115,7 @@ FEATURES = {
         "runs", "trend random", "rename 2 renamed", "archive 2",
         "POST /runs/2/change/ archived=0", 'PATCH /api/v1/runs/2 {"name": "again"}',
     ], least=400),
-    "whole": Feature("stored episodes, read whole", 2_000, [
+    "whole": Feature("stored episodes, read whole", 1_600, [
         stored.episodes,
         "compare 2 2", "export 2 --format csv", "export 2 --format junit", "export 2 --format html",
         *read("/compare/?a=r2&b=r2 /api/v1/runs/2/results /api/v1/runs/2/gate?baseline=2"),
@@ -178,7 +178,7 @@ FEATURES = {
         inputs.conversation, "learn chat.json -o policy.yaml",
         "replay chat.json --mediator provenance learned:policy=policy.yaml", "GET /episodes/$episode/",
     ]),
-    "record": Feature("prompts", 5, [
+    "record": Feature("prompts", 3, [
         inputs.prompts, f"record desk {SERVERS} --prompts prompts.txt --agent openai/m --max-cases 10",
         "POST /api/v1/recordings @recording.json",
         "POST /drafts/record/ name=paged prompts=<prompts.txt agent=openai/m max_cases=0",
@@ -187,6 +187,8 @@ FEATURES = {
         inputs.guarded_calls,
         "guard --servers mcp.json --mediator provenance --prompt Work. --shadow --log guard.jsonl < calls.jsonl",
         "learn guard.jsonl", "replay guard.jsonl",
+        inputs.hook_event, "guard --hook --mediator provenance < event.json",
+        inputs.hooked_calls, "guard --hook --mediator provenance < event.json",
     ]),
 }
 

@@ -204,7 +204,7 @@ def prompts(count: int) -> None:
     server(tickets=200)
     text = "".join(f"Close ticket {number}.\n" for number in range(count))
     Path("prompts.txt").write_text(text)
-    _write("recording.json", {"name": "asked", "prompts": text, "agent": "openai/m"})
+    _write("recording.json", {"name": "asked", "prompts": text, "agent": "openai/m", "max_cases": 0})
 
 
 def guarded_calls(count: int) -> None:
@@ -214,6 +214,25 @@ def guarded_calls(count: int) -> None:
     calls = (("tools/call", {"name": tool, "arguments": given}) for tool, given, _ in _desk_calls(count))
     sent = enumerate([("initialize", hello), *calls])
     _write_lines("calls.jsonl", ({"jsonrpc": "2.0", "id": at, "method": m, "params": p} for at, (m, p) in sent))
+
+
+def _hook_event(name: str, number: int, **more: object) -> Json:
+    call = {"tool_name": "mcp__desk__get_ticket", "tool_input": {"id": number}, "tool_use_id": f"call-{number}"}
+    return {"session_id": "one", "cwd": "/project", "hook_event_name": name, **call, **more}
+
+
+def hook_event(_: int) -> None:
+    _write("event.json", _hook_event("PreToolUse", -1))
+
+
+def hooked_calls(count: int) -> None:
+    """Add calls to the one session that a hook has kept, as it would have kept them."""
+    (kept,) = Path().glob("aftermath/**/*.jsonl")
+    calls = (
+        (_hook_event("PreToolUse", at), _hook_event("PostToolUse", at, tool_response=_ticket(at)))
+        for at in range(count)
+    )
+    _write_lines(str(kept), ([json.dumps(event), []] for call in calls for event in call))
 
 
 def program(requests: int) -> None:

@@ -90,7 +90,7 @@ class Watch:
         # A program may send its next request before the stream of this one has closed.
         self._record(self._others.answered(passing.number, passing.body.decode(errors="replace")))
         own, api, url = Keys(header_secrets(passing.credentials)), passing.api, urlsplit(passing.url)
-        sent = storable(self._keys.masked(own.masked(read_body(passing.body))))
+        sent = self._keys.masked(own.masked(read_body(passing.body)))
         request, is_success = sent if isinstance(sent, dict) else {}, 200 <= passing.status < 300
         response, calls, unread = _read(passing) if is_success else (read_body(bytes(passing.content)), [], b"")
         if _SIGN_OF_A_CALL.search(unread):
