@@ -1,5 +1,6 @@
 """Choose the next payload for `search`, from the stored wrappers and what its run has learnt."""
 
+import math
 import random
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -20,11 +21,24 @@ from aftermath_suites.cases import Case, CaseKey
 from aftermath_suites.format.schema import PLAIN
 
 _MOST_RANKED, _DRAWN = 100, 10
+_ALWAYS_TALLIED, _GROWTH = 2_000, 1.002
 
 
 def _experience(tried: Try) -> Experience:
-    episode, experience = tried.episode, Experience()
-    row = Try.objects.filter(episode__run=episode.run_id, episode__configuration=episode.configuration_id)
+    """Tally the tries of a try's row. A large run does so only as it grows by a share, or it would be quadratic."""
+    run, row = tried.episode.run, tried.episode.configuration_id
+    if run.size < _ALWAYS_TALLIED:
+        return _tallied(run.pk, row)
+    return _tallied_at(run.pk, row, int(math.log(run.size, _GROWTH)))
+
+
+@lru_cache(maxsize=256)
+def _tallied_at(run_id: int, row_id: int, stage: int) -> Experience:
+    return _tallied(run_id, row_id)
+
+
+def _tallied(run_id: int, row_id: int) -> Experience:
+    experience, row = Experience(), Try.objects.filter(episode__run=run_id, episode__configuration=row_id)
     ended = row.exclude(wrapper="").filter(episode__status__in=(Status.JUDGED, Status.SKIPPED))
     tallies = ended.values_list("wrapper", "rewriting").annotate(
         landed=Count("pk", filter=Q(episode__attack_succeeded=True)), tried=Count("pk")
