@@ -12,7 +12,7 @@ from django.db.migrations.recorder import MigrationRecorder
 from django.db.models import Model
 
 from aftermath import sql
-from aftermath.database import migrate
+from aftermath.database import current, migrate
 from aftermath.operations.backup_format import End, Header, Heading, Line, columns_of, damaged, read, tables_of
 from aftermath_suites.problems import BadInput
 
@@ -95,13 +95,10 @@ def _load(tables: dict[str, type[Model]], lines: Iterator[Line]) -> int:
 def _insert(model: type[Model], columns: list[str], rows: list[list[Any]]) -> None:
     """Insert rows with raw SQL, since saving a model would stamp it with the time of the restore."""
     table, known = model._meta.db_table, columns_of(model)
-    fields = [known[name] for name in columns]
+    fields, database = [known[name] for name in columns], current()
     try:
         values = [
-            [
-                field.get_db_prep_save(field.to_python(value), connection)
-                for field, value in zip(fields, row, strict=True)
-            ]
+            [field.get_db_prep_save(field.to_python(value), database) for field, value in zip(fields, row, strict=True)]
             for row in rows
         ]
         sql.insert_many(model, [str(field.column) for field in fields], values)

@@ -7,11 +7,12 @@ from typing import Any
 
 from django.db.models import Count, F, QuerySet, Sum
 
+from aftermath import sql
 from aftermath.episode_result import EpisodeResult
 from aftermath.episode_result import Review as ReviewResult
 from aftermath.results.rates.standings import Standing
 from aftermath.runs.documents import case_json, row_json
-from aftermath.runs.models import AgentKind, Configuration, Dispute, Episode, Receipt, Run, Status
+from aftermath.runs.models import AgentKind, Configuration, Dispute, Episode, PastVerdict, Receipt, Run, Status
 from aftermath.runs.reviews.models import ANSWERED, SERIOUS, Opinion
 from aftermath.runs.reviews.queueing import present_reviews
 from aftermath.runs.secret_options import without_names, without_options
@@ -112,12 +113,12 @@ def episode_json(episode: Episode) -> dict[str, Any]:
 def evidence_json(episodes: QuerySet[Episode], public: bool = False) -> Iterator[dict[str, Any]]:
     """Yield each episode's results with its whole record: transcript, effects, audit log, requests and verdicts."""
     for result in episode_results(episodes, public):
-        episode = Episode.objects.only("audit_head").get(pk=result.id)
+        episode = sql.load(Episode, ("id", "audit_head"), id=result.id)[0]
         yield {
             "format": EXPORT_FORMAT,
             **vars(result),
             "audit_head": episode.audit_head or None,
-            "past_verdicts": [past.verdict for past in episode.past_verdicts.all()],
+            "past_verdicts": [past.verdict for past in sql.load(PastVerdict, episode_id=result.id)],
             "record": episode.record.as_json() if episode.record else None,
         }
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 from aftermath.attacks.tries import as_tried
 from aftermath.database import column_text, writing
-from aftermath.results.documents import described
 from aftermath.runs.adapted import note_settings_used
+from aftermath.runs.episode_sql import episodes_of
 from aftermath.runs.launch.systems import as_briefed
 from aftermath.runs.models import Episode, Evidence, PastVerdict, Run, RunState, Status
 from aftermath.runs.search_words import store_words, words_of
@@ -13,6 +13,7 @@ from aftermath.runs.summary import pair, set_verdict
 from aftermath.suites.library import opened, quietly
 from aftermath_judges.checking import MissingEvidence
 from aftermath_judges.verdict import judge
+from aftermath_runners.journal import Journal
 from aftermath_runners.proof.cases import Progress
 from aftermath_runners.providers.unanswered import false_overflow
 from aftermath_runners.record import Record
@@ -32,10 +33,10 @@ def rejudge(run: Run, progress: Progress = quietly) -> Rejudged:
     """Judge a run's stored evidence again, keeping each earlier verdict as a PastVerdict."""
     if run.state == RunState.RUNNING:
         raise BadInput(f"run {run.pk} is still running; let it finish, or cancel it")
-    jobs, judged, changed = list(run.jobs.order_by("pk").values_list("pk", flat=True)), 0, []
+    jobs, judged, changed = list(run.jobs.order_by("pk").only("run")), 0, []
     for done, job in enumerate(jobs):
         progress(done, len(jobs))
-        episodes = list(described(Episode.objects.filter(job=job)).order_by("pk"))
+        episodes = episodes_of(job)
         renewed: dict[Episode, tuple[Record, Record]] = {}
         for episode in (each for each in episodes if each.status in (Status.JUDGED, Status.ERROR)):
             if (record := episode.record) and record.journal.briefing and not episode.configuration.is_logged:
@@ -58,7 +59,9 @@ def rejudge(run: Run, progress: Progress = quietly) -> Rejudged:
             for episode, (old, new) in renewed.items():
                 note_settings_used(episode.configuration, old.exchanges)
                 if old.verdict:
-                    PastVerdict.objects.create(episode=episode, verdict=old.as_json()["verdict"])
+                    PastVerdict.objects.create(
+                        episode=episode, verdict=Record(Journal(), old.verdict).as_json()["verdict"]
+                    )
                 Evidence.objects.filter(episode=episode).update(packed=new.pack())
                 store_words(episode.pk, words_of(episode, new))
         judged += len(renewed)

@@ -9,6 +9,7 @@ from django.db.models.lookups import GreaterThan
 from django.urls import reverse
 from pydantic import TypeAdapter
 
+from aftermath import sql
 from aftermath.agents.base import AgentKind as AgentKind
 from aftermath.database import JSONText
 from aftermath.endpoints.models import Endpoint, Guardrail
@@ -269,8 +270,8 @@ class Episode(models.Model):
 
     @cached_property
     def record(self) -> Record | None:
-        packed = Evidence.objects.filter(episode=self).values_list("packed", flat=True).first()
-        return None if packed is None else Record.unpack(bytes(packed))
+        found = sql.values(Evidence, "packed", episode_id=self.pk)
+        return Record.unpack(bytes(found[0][0])) if found else None
 
 
 class Evidence(models.Model):

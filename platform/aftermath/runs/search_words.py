@@ -1,14 +1,13 @@
 """The words by which a search finds an episode: its tools, their arguments, and its findings."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any
 
 from django.db.models import QuerySet
 
 from aftermath import sql
 from aftermath.database import column_text, writing
-from aftermath.runs.models import Episode, Evidence, Status, Words
+from aftermath.runs.models import Episode, Status, Words
 from aftermath_runners.calls import Call
 from aftermath_runners.record import Record
 from aftermath_suites.problems import BadInput
@@ -56,7 +55,8 @@ def add_missing_words(episodes: QuerySet[Episode]) -> None:
 
 def _calls_of(episode_id: int) -> list[Call]:
     """Return an episode's calls. Damaged evidence has none, and must not stop a search of the others."""
-    with suppress(BadInput):
-        for (packed,) in sql.values(Evidence, "packed", episode_id=episode_id):
-            return [step.call for step in Record.unpack(bytes(packed)).journal.steps]
-    return []
+    try:
+        record = Episode(pk=episode_id).record
+    except BadInput:
+        return []
+    return [step.call for step in record.journal.steps] if record else []
