@@ -159,7 +159,7 @@ FEATURES = {
         inputs.policy, "POST /api/v1/policies @policy.json",
         f"run drafted.yaml {HIJACKED} --sample 10",
     ]),
-    "drafts": Feature("tools, drafted and sabotaged", 4, [
+    "drafts": Feature("tools, drafted and sabotaged", 30, [
         inputs.tools,
         "POST /drafts/new/ name=paged file=@tools.json", *read("/drafts/$import/ /drafts/$import/download/"),
         "POST /api/v1/drafts name=asked file=@tools.json", *read("/api/v1/drafts/$import /suites/$suite/"),
