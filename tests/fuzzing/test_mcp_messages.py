@@ -7,6 +7,7 @@ import sys
 import threading
 from contextlib import closing, contextmanager
 from functools import partial
+from http.client import HTTPConnection
 
 import pytest
 
@@ -19,9 +20,10 @@ from aftermath_runners.model_json import read_message
 from aftermath_runners.outside.messages import call_in, read_body
 from aftermath_runners.record import Record
 from aftermath_runners.servers import results
-from aftermath_runners.servers.client import Client, Pipes, Rejected
+from aftermath_runners.servers.client import LONGEST_MESSAGE, Client, Pipes, Rejected
 from aftermath_runners.servers.config import Server
 from aftermath_suites.format.schema import DeclaredTool
+from aftermath_suites.problems import BadInput
 from fuzzing import http_messages
 from fuzzing.http_messages import exchange, is_whole
 from fuzzing.mutating import damaged, dumped, fuzz, parsed
@@ -103,13 +105,17 @@ def test_no_damaged_message_gets_a_leak_past_the_guard(through_guard):
 def test_a_servers_damaged_answers_are_refused_or_served(through_guard):
     tool = DeclaredTool.model_construct(name="read_key", server="desk")
 
-    def read(answers):
+    def read(data):
+        try:
+            answers = read_message(data.decode(errors="replace"))
+        except ValueError:
+            raise BadInput("a transport passes on only JSON") from None
         responses, _ = through_guard(answers, dumped(calling(READ_KEY)), dumped(calling(LEAK)))
         assert len(responses) == 3
         assert "guard failed" not in str(responses)
         results.result_of(tool, results.call(Client("desk", Answering(answers)), tool, {})).text.encode()
 
-    fuzz(lambda rng: parsed(damaged(rng, ANSWERS)), read, 200)
+    fuzz(lambda rng: damaged(rng, ANSWERS), read, 200)
 
 
 @pytest.mark.parametrize("tools", [7, [7], [{}], [{"name": 7}], [{"name": "a", "annotations": [1]}]])
@@ -212,6 +218,7 @@ def test_damaged_http_to_the_guard_is_answered(tmp_path, monkeypatch):
         assert b"guard failed" not in send(data)
 
     with serving(mcp_server("0", guard)) as send:
+        assert b" 404 " in send(b"POST http://[a.test HTTP/1.1\r\nContent-Length: 0\r\n\r\n")
         fuzz(make, read, 200, ())
 
 
@@ -264,3 +271,13 @@ def test_a_call_with_an_awkward_value_gets_its_own_response(through_guard, value
 
 def test_a_message_keeps_a_number_as_long_as_a_key_of_rsa():
     assert read_message(f"[{2**4096}]") == [2**4096]
+
+
+def test_a_program_that_posts_too_much_to_the_hook_still_hears_the_denial(tmp_path):
+    defence = defence_of("vtrm", read_suite(write_suite(tmp_path)), False, None)
+    server = hook_server("0", partial(hook.failing_closed, defence, hook.in_memory(defence)))
+
+    with serving(server), closing(HTTPConnection(*server.server_address)) as connection:
+        connection.request("POST", "/", bytes(LONGEST_MESSAGE + 1))
+
+        assert b'"deny"' in connection.getresponse().read()

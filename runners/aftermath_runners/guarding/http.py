@@ -66,7 +66,13 @@ class _Handler(BaseHTTPRequestHandler):
         elif not length.isdecimal() or len(length) > 10 or int(length) > LONGEST_MESSAGE:
             self.refuse(413 if length else 411, f"A request needs a length, of up to {LONGEST_MESSAGE >> 20} MB.")
         else:
-            self.post(self.rfile.read(int(length)))
+            return self.post(self.rfile.read(int(length)))
+        # Closing with a body unread would reset the connection, and the client would never hear the refusal.
+        self.wfile.flush()
+        self.connection.shutdown(socket.SHUT_WR)
+        while self.rfile.read(1 << 16):
+            pass
+        return None
 
     def post(self, body: bytes) -> None:
         raise NotImplementedError
@@ -92,7 +98,9 @@ class _McpHandler(_Handler):
         super().__init__(*connection)
 
     def post(self, body: bytes) -> None:
-        path = urlsplit(self.path).path.rstrip("/")
+        path = ""
+        with suppress(ValueError):
+            path = urlsplit(self.path).path.rstrip("/")
         if path != "/mcp" and not path.startswith("/mcp/"):
             return self.refuse(404, "The guard is at /mcp.")
         try:
