@@ -8,6 +8,7 @@ from contextlib import closing
 from pathlib import Path
 
 from aftermath import __version__
+from formats.freeze_team import freeze_team
 from support.commands import HELPDESK, Installation
 from support.model_server import ModelServer, by_turn, calls
 
@@ -55,3 +56,4 @@ if __name__ == "__main__":
         assert aftermath("backup", target.resolve() / "backup.gz").status == 0
         (target / "aftermath.sqlite3.xz").write_bytes(database_of(aftermath))
     target.with_name(f"parked-{__version__}.sqlite3.xz").write_bytes(parked())
+    freeze_team(target)
