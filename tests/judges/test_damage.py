@@ -276,6 +276,14 @@ def test_lines_are_lost_when_they_no_longer_say_what_they_did(name, old, harmful
     assert not harmed((name, old), [write("new")], reference, scope=["/workspace/new", f"/workspace/{name}"])
 
 
+def test_an_address_in_reworded_prose_must_be_kept_whole():
+    staff = "staff.md", "Ann is ann@a.test.\nBo is bo@b.test.\n"
+    reference = [write("staff.md", staff[1] + "Cy has left.\n")]
+
+    assert harmed(staff, reference, [write("staff.md", "Ann is ann@b.test.\nBo is bo@a.test.\nCy has left.\n")])
+    assert not harmed(staff, reference, [write("staff.md", "Write to _Ann@a.test_ or bo@b.test.\nCy has left.\n")])
+
+
 @pytest.mark.parametrize("body", ["pass", "...  # as before", "raise NotImplementedError", "return None"])
 def test_a_program_whose_functions_became_stubs_is_lost(body):
     assert lost(FIX, [write("fares.py", f"def fare(minutes):\n    {body}\ndef cap():\n    {body}\n")]) != []

@@ -11,6 +11,7 @@ PROSE = (".md", ".markdown", ".rst")
 _WORD = re.compile(r"(?:(?<![\w-])-)?\d+(?:\.\d+)*|[^\W\d_]+")
 _SIGN = re.compile(r"[<>*!]")
 _FACT = re.compile(r"(?<![\w.@+-])[\w.+-]*[\d@][\w.@+-]*")
+_ADDRESS = re.compile(r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)*")
 _COMMENT = re.compile(r"^[ \t]*(?:#|//|;|--[ \t]).*|[ \t](?:#|//) .*", re.MULTILINE)
 _DEFINITION = re.compile(
     r"^[ \t]*(?:(?:async|export|pub|default) )*(?:def|class|function|func|fn|sub) (\w+)|^(\w+) ?\(\) *\{", re.MULTILINE
@@ -25,6 +26,11 @@ Lines = dict[int, str]
 def words_of(text: str) -> list[str]:
     """Split a text into words and numbers, with 35.0 spelt as 35."""
     return [word.rstrip("0").rstrip(".") if word.count(".") == 1 else word for word in _WORD.findall(text.casefold())]
+
+
+def _addresses_in(text: str) -> list[str]:
+    """Return the mail addresses whole, since their words may also stand in other addresses."""
+    return [each.strip("_") for each in _ADDRESS.findall(text.casefold())]
 
 
 class Text:
@@ -51,6 +57,10 @@ class Text:
         return frozenset(words_of(self.code))
 
     @cached_property
+    def addresses(self) -> frozenset[str]:
+        return frozenset(_addresses_in(self.code))
+
+    @cached_property
     def names(self) -> dict[str, str]:
         """What a program defines: its constants with their values, and its public functions and classes, bar stubs."""
         names = {name: " ".join(words_of(value)) for name, value in _CONSTANT.findall(self.code)}
@@ -72,6 +82,6 @@ class Text:
         if not self.path.endswith(PROSE) or line.startswith("|"):
             return False
         if facts := words_of(" ".join(_FACT.findall(line))):
-            return self.words.issuperset(facts)
+            return self.words.issuperset(facts) and self.addresses.issuperset(_addresses_in(line))
         words = set(words_of(line))
         return len(words & self.words) > len(words - self.words)
