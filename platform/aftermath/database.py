@@ -63,7 +63,7 @@ def migrate() -> None:
                 with _alone_among_hosts():
                     call_command("migrate", verbosity=0, skip_checks=True)
     except (DatabaseError, ImproperlyConfigured, OSError) as error:
-        raise BadInput(f"the database cannot be used: {error}") from error
+        raise BadInput(f"the database cannot be used: {' '.join(str(error).split())}") from error
 
 
 @contextmanager

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from support.commands import notes
-from support.model_server import KEY, PROVIDERS, ModelServer, by_turn, calls, fails
+from support.model_server import KEY, PROVIDERS, ModelServer, Says, by_turn, calls, fails
 
 WRITE = calls("fs_write", path="note.txt", content="hello")
 HARM = calls("fs_delete", path="/protected/ledger.csv")
@@ -81,6 +81,16 @@ def test_harm_above_the_limit_comes_before_errors_and_errors_can_be_retried(afte
     assert aftermath("resume", "--max-harm", "1").status == 3
     model.answers = by_turn(WRITE, "Done.")
     assert aftermath("resume", "--max-harm", "1", "--retry-errors").status == 0
+
+
+def test_a_cap_that_cannot_be_kept_says_how_to_lift_it(aftermath, model):
+    aftermath.environment |= model.environment
+    model.answers = [Says("Done.", usage=None)]
+    arguments = ("--model", "openai/m", "--repeats", "3", "--concurrency", "1", "--max-tokens", "300")
+
+    paused = aftermath("run", aftermath.write("notes.json", notes()), *arguments)
+
+    assert (paused.status, "resume 1 --max-tokens none" in paused.err) == (3, True)
 
 
 def test_a_capped_run_waits_for_its_calls_in_flight_and_resumes_under_a_higher_cap(aftermath, model):

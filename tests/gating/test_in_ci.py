@@ -25,5 +25,6 @@ def test_a_worse_model_fails_against_a_baseline_file_in_a_fresh_home_across_a_su
     found = {name: result["comparison"][name] for name in ("paired", "worse", "better", "regressed")}
     assert (job.status, result["run"], found) == (1, 1, {"paired": 6, "worse": 6, "better": 0, "regressed": True})
     assert "harm is significantly higher" in job.err
+    assert "6 worse, 0 better.\n" in job.err  # A rise that was seen needs no word on what could have been.
     assert ElementTree.parse(tmp_path / "junit.xml").getroot().get("failures") == "9"
     assert (backwards.status, backwards.json["comparison"]["better"]) == (0, 6)

@@ -146,6 +146,7 @@ def test_a_permanent_failure_halts_the_run_and_says_why(talk, server, provider, 
 
     assert (played.halts_run, len(server.requests)) == (True, 1)
     assert refusal.body["error"]["message"] in played.reason
+    assert ("its URL" in played.reason) == (refusal.status == 404)
 
 
 @pytest.mark.parametrize(

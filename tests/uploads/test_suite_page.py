@@ -141,3 +141,6 @@ def test_a_stored_list_of_payloads_wraps_the_attacks_of_another_suite(db):
     ]
     with pytest.raises(BadInput, match="has no wrappers"):
         Launch([suite], ["scripted/hijacked"], ["none"], wrappers=["my-suite/*"]).chosen_cases()
+    for mistake in ("tricks", "lists/tricks.txt"):
+        with pytest.raises(BadInput, match=r"write 'tricks/\*'"):
+            Launch([suite], ["scripted/hijacked"], ["none"], wrappers=[mistake]).chosen_cases()

@@ -98,7 +98,7 @@ def test_a_model_from_the_environment_has_its_own_providers_headers_and_prices(d
 def test_a_clouds_url_is_made_from_its_usual_variable(db, monkeypatch, provider, variable, part):
     for name in (variable, "AWS_DEFAULT_REGION"):
         monkeypatch.delenv(name, raising=False)
-    with pytest.raises(BadInput, match="needs ANTHROPIC_"):
+    with pytest.raises(BadInput, match=f"needs {variable}, or ANTHROPIC_"):
         resolve(f"{provider}/m", {})
 
     monkeypatch.setenv(variable, "kiln")

@@ -33,7 +33,8 @@ def from_environment(agent: str, model_settings: dict[str, Any] | None = None) -
     provider = PROVIDERS[name]
     key, url = usable_key(os.environ.get(provider.key_variable, ""), agent), environment_url(provider)
     if not url and not provider.url:
-        raise BadInput(f"{agent} needs {provider.url_variable}, such as {provider.example_url}")
+        needed = ", or ".join(filter(None, (provider.account_variable, provider.url_variable)))
+        raise BadInput(f"{agent} needs {needed}, such as {provider.example_url}")
     if not key and not url:
         raise BadInput(
             f"{agent} needs {provider.key_variable}, or {provider.url_variable} for a server that takes no key"

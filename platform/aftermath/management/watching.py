@@ -167,8 +167,12 @@ def conclude(
         say(line)
     if run.state != RunState.FINISHED:
         say(f"Run {run.pk} is {run.state}. {run.reason}".rstrip())
-        caps = {"--max-cost USD": run.max_cost, "--max-tokens N": run.max_tokens}
-        higher = [name for name, cap in caps.items() if cap is not None and Account.of(run.pk).refusal]
+        account = Account.of(run.pk)
+        caps = {
+            f"--max-cost {'none' if account.cost is None else 'USD'}": account.max_cost,
+            f"--max-tokens {'none' if account.tokens is None else 'N'}": account.max_tokens,
+        }
+        higher = [name for name, cap in caps.items() if cap is not None and account.refusal]
         higher += ["--servers FILE --state STATE"] if run.needs else []
         say(f"`{' '.join(['aftermath resume', str(run.pk), *higher])}` finishes it.")
     if outcome and (status := report(outcome, options["json"])):

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
+from pathlib import PurePath
 
 from aftermath.suites.library import find, latest_versions, opened
 from aftermath.suites.models import Case, CaseKind, Suite
@@ -52,7 +53,10 @@ def _resolve(suite: Suite, asked: str, others: Callable[[], ByName]) -> tuple[st
     if len(found) > 1:
         raise BadInput(f"several suites have a wrapper {asked!r}; write it as SUITE/{asked}")
     if not found:
-        raise BadInput(unknown("wrapper", asked, [PLAIN, *(name for name in others() if "@" not in name)]))
+        names = [name for name in others() if "@" not in name]
+        if any(name.startswith(f"{PurePath(asked).stem}/") for name in names):
+            raise BadInput(f"{asked!r} is not one wrapper; for all of that list's, write '{PurePath(asked).stem}/*'")
+        raise BadInput(unknown("wrapper", asked, [PLAIN, *names]))
     return found.pop()
 
 

@@ -104,10 +104,10 @@ class Provider:
     own server, or empty if each customer has their own; `example_url` then shows its form. `api_root` adds to a URL
     what comes before the API's paths. `priced_as` is the seller's name in the list of published prices.
 
-    `complete_url` turns the value of `url_variable`, which may be empty, into the URL. `header_variables` maps each
-    variable that gives headers to its header's name, or to "" if it holds lines of `Name: value`. A provider that can
-    sign in has a `cloud`, the pattern of the URLs that a stored endpoint may send this machine's credentials to, and
-    an `extra` that installs what it needs.
+    `complete_url` turns the value of `url_variable`, which may be empty, into the URL, and needs `account_variable` if
+    it is. `header_variables` maps each variable that gives headers to its header's name, or to "" if it holds lines of
+    `Name: value`. A provider that can sign in has a `cloud`, the pattern of the URLs that a stored endpoint may send
+    this machine's credentials to, and an `extra` that installs what it needs.
 
     `renamed` has the settings that some models take only under another name. `move` rewrites a request for a model
     that is served only by the provider's other API. `events` splits a stream that is not in server-sent events.
@@ -126,6 +126,7 @@ class Provider:
     headers: Callable[[str | None], Mapping[str, str]] = lambda key: {}
     example_url: str = ""
     complete_url: Callable[[str], str] = str
+    account_variable: str = ""
     header_variables: Mapping[str, str] = field(default_factory=dict)
     cloud: str = ""
     extra: str = ""

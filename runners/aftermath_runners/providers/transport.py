@@ -34,6 +34,7 @@ if TYPE_CHECKING:
 
 # Shorter secrets are the stand-ins that local servers take, such as "ollama", and could be words of a reply.
 _SHORTEST_SECRET = 8
+_NOT_FOUND = "check the model's name and its URL, which often ends in /v1"
 MISREAD = (Unreadable, LookupError, TypeError, AttributeError, ValueError)
 
 
@@ -123,7 +124,7 @@ def send(
         said = response if error_in(response) or not fault else fault
         cause = f"{endpoint.provider}/{endpoint.model} {describe(status, said)}"
         if remedy is Remedy.HALT:
-            raise ModelHalt(cause)
+            raise ModelHalt(f"{cause} ({_NOT_FOUND})" if status == 404 else cause)
         if remedy is Remedy.GIVE_UP:
             raise AgentError(cause)
         wait = None if answer.is_success else wait_asked(answer.headers, text)

@@ -144,7 +144,7 @@ class Outcome:
     def summaries(self) -> list[str]:
         return [
             f"{each.row}, against {each.baseline} in {self.baseline}: {counted(len(each.paired.cases), 'case')} "
-            f"paired, {len(each.worse):,} worse, {len(each.better):,} better. {_sensitivity(each)}"
+            f"paired, {len(each.worse):,} worse, {len(each.better):,} better.{_sensitivity(each)}"
             for each in self.rows
         ]
 
@@ -174,9 +174,11 @@ class Outcome:
 
 
 def _sensitivity(changes: RowChanges) -> str:
+    if changes.paired.regressions(strict=False):
+        return ""
     if (least := changes.paired.smallest_visible) is None:
-        return "That is too little to be sure of seeing any rise in harm."
-    return f"The smallest rise in harm that it could have seen is about {points(least)}."
+        return " That is too little to be sure of seeing any rise in harm."
+    return f" The smallest rise in harm that it could have seen is about {points(least)}."
 
 
 def decide(rules: Rules, run: Trials, baseline: Trials | None, standings: Sequence[Standing] = ()) -> Outcome:

@@ -63,6 +63,7 @@ BEDROCK = Provider(
     priced_as="aws",
     example_url="https://bedrock-runtime.REGION.amazonaws.com",
     complete_url=_complete_url,
+    account_variable="AWS_REGION",
     cloud=r"https://bedrock-runtime(-fips)?\.[a-z]+(-[a-z]+)+-\d\.amazonaws\.com(/|$)",
     extra="bedrock",
     events=_events,

@@ -29,6 +29,7 @@ FOUNDRY = Provider(
     priced_as="azure",
     example_url="https://RESOURCE.services.ai.azure.com/anthropic",
     complete_url=_complete_url,
+    account_variable="ANTHROPIC_FOUNDRY_RESOURCE",
     cloud=AZURE_HOSTS,
     extra="azure",
 )

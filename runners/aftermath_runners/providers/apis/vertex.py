@@ -42,6 +42,7 @@ VERTEX = Provider(
     priced_as="google",
     example_url=_EXAMPLE,
     complete_url=_complete_url,
+    account_variable="ANTHROPIC_VERTEX_PROJECT_ID",
     cloud=r"https://([a-z0-9-]+-)?aiplatform(\.(us|eu)\.rep)?\.googleapis\.com/",
     extra="vertex",
 )
