@@ -7,7 +7,7 @@ import pytest
 
 from aftermath.endpoints.guardrail_fields import in_file
 from aftermath.results.gating.rules import Rules, decide
-from aftermath.results.gating.trials import Trials, of_file
+from aftermath.results.gating.trials import Trials, of_document, of_file
 from aftermath_runners.mediators.learned.files import read_policy, written
 from aftermath_runners.mediators.learned.values import Origins
 from aftermath_runners.servers.client import ServerGone, connect
@@ -98,3 +98,11 @@ def test_a_damaged_baseline_is_refused_or_stored_and_compared():
             "".join([*outcome.summaries, *outcome.notes, *outcome.doubts, *outcome.failures, outcome.sentence]).encode()
 
     fuzz(lambda rng: damaged(rng, saved), read, 100)
+
+
+@pytest.mark.parametrize("value", ['"\\ud800"', *("[" * depth + "]" * depth for depth in (220, 300))], ids=len)
+def test_a_baseline_that_could_not_be_stored_and_read_again_is_refused(value):
+    first = content_of(TESTS / "gating/saved/strict-a.json")["episodes"][0]
+
+    with pytest.raises(BadInput):
+        of_document({"run": 1, "episodes": [first | {"settings": {"a": json.loads(value)}}]}, "b.json")

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from django.db.models import QuerySet
 from pydantic import BaseModel, Field, ValidationError
+from pydantic_core import PydanticSerializationError
 
 from aftermath.results.rates.case_facts import Cases
 from aftermath.results.rates.matching import Row
@@ -206,7 +207,11 @@ def of_document(document: Any, source: str) -> Trials:
     if isinstance(document, dict) and "attacks" in document:
         raise BadInput(Problem(_IS_AN_ATTACK, source))
     try:
-        return Trials.model_validate(document).model_copy(update={"source": source})
+        # Read back as it will be stored, so that what cannot be is refused before a run starts.
+        stored = Trials.model_validate(document).as_stored()
+        return Trials.model_validate_json(stored).model_copy(update={"source": source})
+    except PydanticSerializationError:
+        raise BadInput(Problem("holds a value that is nested too deeply, or is not valid Unicode", source)) from None
     except ValidationError as error:
         first = error.errors()[0]
         where = ".".join(map(str, first["loc"])) or "the document"
