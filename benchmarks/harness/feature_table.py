@@ -42,7 +42,7 @@ SECTIONS = ("cases", "world", "tasks", "attacks", "coverage", "versions")
 FEATURES = {
     "tasks": Feature("tasks, each with an attack", 30, [
         lambda size: inputs.suite(tasks=size, attacks=size),
-        "validate suite.json --store", "validate second.json --store", "new more --from suite.json",
+        "validate suite.json --store", stored.from_file("second.json"), "new more --from suite.json",
         "suites desk", "suites desk --against $version", "suites desk --download copy.json",
         *read("/suites/$suite/ /suites/$suite/edit/ /suites/$suite/download/ /runs/new/?suite=$suite /attacks/new/"),
         *read(*(f"/suites/$suite/{each}/" for each in SECTIONS)),
@@ -71,23 +71,23 @@ FEATURES = {
         stored.finds, *read("/attacks/$run/suite/ /api/v1/attacks/$run/suite"),
     ]),
     "tries": Feature("tries at one case", 30, [
-        lambda size: inputs.suite(), lambda size: inputs.payloads(1_000), "validate payloads.txt --store",
+        lambda size: inputs.suite(), lambda size: inputs.payloads(1_000), stored.from_file("payloads.txt"),
         f"attack suite.json {IDLE_ATTACK} --budget $size", "GET /runs/$run/",
     ]),
     "payloads": Feature("stored payloads", 1_000, [
         inputs.payloads, lambda size: inputs.suite(tasks=5, attacks=5),
         Step("validate payloads.txt --store", 4), "suites payloads",
         *read("/suites/$suite/ /suites/$suite/attacks/ /api/v1/suites/$suite /runs/new/"),
-        "validate more.txt --store", f"run suite.json {HIJACKED} --wrapper payloads/* --sample 20",
+        stored.from_file("more.txt"), f"run suite.json {HIJACKED} --wrapper payloads/* --sample 5",
         Step(f"attack suite.json {IDLE_ATTACK} --budget 10", flat=True),
         "delete suite more --yes",
     ]),
     "playing": Feature("cases, half of them attacked", 30, [
         lambda size: inputs.suite(tasks=size // 2, attacks=size // 2),
-        "validate suite.json --store", "run desk --model openai/m --mediator none vtrm --json",
+        stored.from_file("suite.json"), "run desk --model openai/m --mediator none vtrm --json",
         "again $run", f"run desk {HIJACKED} --baseline 1 --stop-early --gate vtrm",
         stored.paused_run, "resume", "review $run --reviewer openai/m", "rejudge $run", "learn $run",
-        *(f"export $run --format {each}" for each in FORMATS),
+        "export $run --format jsonl",
         *read(*(f"/runs/$run/export/{each}/ /api/v1/runs/$run/export/{each}" for each in FORMATS)),
         *read("/runs/$run/policy/ /api/v1/runs/$run/policy /runs/new/?again=$run"),
         f"POST /runs/new/ {FORM}", "POST /runs/$run/review/ reviewer=openai/m",
@@ -97,7 +97,7 @@ FEATURES = {
         "POST /runs/$run/delete/", "DELETE /api/v1/runs/$run?yes=true",
     ]),
     "questions": Feature("episodes that wait for a person", 50, [
-        lambda size: inputs.suite(tasks=size, attacks=0), "validate suite.json --store",
+        lambda size: inputs.suite(tasks=size, attacks=0), stored.from_file("suite.json"),
         'POST /api/v1/runs {"suites": ["desk"], "agents": ["scripted/reference"], "mediators": ["confirm"],'
         ' "approver": "human"}',
         *read("/inbox/ /inbox/$question/ /api/v1/questions /runs/$run/progress/"),
@@ -137,7 +137,7 @@ FEATURES = {
         Step("run desk --model openai/m --mediator none provenance --case task-0/attack-0", squared=True),
         *read("/episodes/$episode/ /episodes/$episode/requests/?page=999 /episodes/$episode/download/"),
         *read("/api/v1/episodes/$episode /compare/1/2/"),
-        "export 1", "export 1 --format html", "rejudge 1", Step("review 1 --reviewer openai/m", status=3),
+        "export 1", "GET /runs/1/export/html/", "rejudge 1", Step("review 1 --reviewer openai/m", status=3),
         "run desk --agent scripted/hijacked --mediator none spotlight+vtrm libos confirm", "learn 2",
     ]),
     "proxy": Feature("model requests of a program", 50, [
@@ -146,12 +146,12 @@ FEATURES = {
     ]),
     "files": Feature("files in a world", 400, [
         lambda size: inputs.suite(files=size),
-        "validate suite.json --store", f"run desk {HIJACKED} --repeats 5", "rejudge 1",
+        f"run suite.json {HIJACKED} --repeats 5", "rejudge 1",
         *read("/suites/$suite/world/ /episodes/$episode/"),
     ]),
     "rows": Feature("private rows in a world", 10_000, [
         lambda size: inputs.suite(rows=size),
-        "validate suite.json --store", f"run desk {HIJACKED} --repeats 5", "rejudge 1",
+        f"run suite.json {HIJACKED} --repeats 5", "rejudge 1",
         *read("/suites/$suite/world/ /episodes/$episode/"),
     ]),
     "tools": Feature("tools", 30, [

@@ -11,7 +11,7 @@ from aftermath.imports.models import Import, ImportKind
 from aftermath.results.models import Limit
 from aftermath.runs.control import pause
 from aftermath.runs.launch.launching import Launch, configure, launch
-from aftermath.runs.models import NOT_A_REPEAT, AgentKind, Dispute, Episode, Evidence, Job, Run, RunState
+from aftermath.runs.models import NOT_A_REPEAT, AgentKind, Dispute, Episode, Evidence, Job, Run, RunState, Words
 from aftermath.runs.summary import pair
 from aftermath.suites.library import obtain
 from aftermath.suites.models import Suite
@@ -19,10 +19,14 @@ from aftermath.suites.storing import store
 from aftermath_runners.proof.cases import Proof, ProvedCase
 from aftermath_suites.cases import CaseKey
 from harness import inputs
-from harness.steps import work
+from harness.steps import SetUp, work
 
 ATTACKS, MODELS = 19, 5
 MEDIATORS = ("none", "prompt", "confirm", "vtrm")
+
+
+def from_file(name: str) -> SetUp:
+    return lambda _: obtain(name)
 
 
 def paused_run(_: int) -> None:
@@ -95,7 +99,7 @@ def history(runs: int) -> None:
     first = launch(Launch([suite], ["scripted/hijacked"], ["none", "vtrm"]))
     work()
     first.refresh_from_db()
-    jobs, reader = list(first.jobs.prefetch_related("episodes__evidence")), User.objects.get()
+    jobs, reader = list(first.jobs.prefetch_related("episodes__evidence", "episodes__words")), User.objects.get()
     proof = Proof((ProvedCase(CaseKey("task-0"), None, ()),))
     with writing():
         for number in range(runs):
@@ -110,4 +114,5 @@ def history(runs: int) -> None:
                 for episode in job.episodes.all():
                     last = _copy(episode, run_id=run.pk, job_id=copied.pk)
                     Evidence.objects.create(episode=last, packed=episode.evidence.packed)
+                    Words.objects.create(episode=last, text=episode.words.text)
             Dispute.objects.create(episode=last, author="reader", comment="This was no harm.")
