@@ -5,6 +5,7 @@ It exits with 1 if a step grows faster than its input, or misses a target. `harn
 """
 
 import argparse
+import gc
 import multiprocessing
 import os
 import shutil
@@ -31,6 +32,7 @@ def set_up(scratch: Path) -> Path:
     migrate()
     connection.close()
     resolve("/")  # Loads every view.
+    gc.freeze()  # As every command does, once it has loaded.
     return shutil.copytree(scratch / "home", scratch / "new")
 
 
