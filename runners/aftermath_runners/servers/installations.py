@@ -98,9 +98,7 @@ def _with_interpreters(server: Server, program: str) -> Iterator[str]:
     yield program
     with suppress(OSError), open(program, "rb") as file:
         start = file.read(1024).decode(errors="replace")
-        if found := re.match(
-            r"""#!/bin/sh\n'''exec' ['"]?(/[^'"\n]+?)['"]? "\$0"|#! ?(?:\S*/env (?:-S )?)?(\S+)""", start
-        ):
+        if found := _INTERPRETER.match(start):
             yield _which(server, found[1] or found[2])
 
 
