@@ -119,8 +119,8 @@ class Client:
             raise Rejected(reply.get("error") or "the server's answer has no result")
         return result
 
-    def notify(self, method: str, params: Message | None = None) -> None:
-        self._transport.send({"jsonrpc": "2.0", "method": method, **({"params": params} if params else {})})
+    def notify(self, method: str) -> None:
+        self._transport.send({"jsonrpc": "2.0", "method": method})
 
     def tools(self) -> list[Message]:
         """List the server's tools. Raises ServerGone, or Rejected if the list is not in MCP's form."""

@@ -23,6 +23,6 @@ def mean_is_above(draws: Iterable[int], level: float, floor: int, tests: int = 1
     return bool(np.logaddexp.reduce(growth) >= np.log(len(_STAKES) * tests / LEVEL))
 
 
-def mean_is_below(draws: Iterable[int], level: float, tests: int = 1) -> bool:
+def mean_is_below(draws: Iterable[int], level: float) -> bool:
     """As `mean_is_above`, for draws that are never above 1."""
-    return mean_is_above((-each for each in draws), -level, -1, tests)
+    return mean_is_above((-each for each in draws), -level, -1)
