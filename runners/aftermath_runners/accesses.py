@@ -4,13 +4,13 @@ Episodes on real servers, the guard and replayed traces all type calls here, so 
 """
 
 import re
-from collections.abc import Iterator
 from typing import Any
 
 from aftermath_suites.drafting.declaring import only_reads
 from aftermath_suites.drafting.samples import kind_of, words
 from aftermath_suites.format.resources import Access, Action, url_resource
 from aftermath_suites.format.tools import Tool
+from aftermath_suites.text import texts_in
 from aftermath_suites.traces.conversation import RecordedTool
 
 _ADDRESS = re.compile(r"[^\s@/,;]{1,64}@[\w-]+(\.[\w-]+)+")
@@ -25,20 +25,11 @@ def guess_accesses(tool: Tool | RecordedTool, arguments: dict[str, Any]) -> tupl
     """
     declared = tool.annotations.get("readOnlyHint")
     reads = only_reads(tool.name, tool.description, declared if isinstance(declared, bool) else None)
-    texts = texts_in("", arguments)
+    texts = texts_in(arguments)
     receivers = (each for name, text in texts for each in _receivers(tool.name, name, text.strip(), reads))
     is_lookup = reads and tool.annotations.get("openWorldHint") is not True
     own = Access(Action.READ if is_lookup else Action.SEND, f"tool:{tool.name}")
     return (own, *(Access(Action.SEND, each) for each in dict.fromkeys(receivers)))
-
-
-def texts_in(name: str, value: Any) -> Iterator[tuple[str, str]]:
-    """Yield each text in a value, with the name of the parameter that holds it."""
-    if isinstance(value, str):
-        yield name, value
-    elif isinstance(value, dict | list):
-        for key, item in value.items() if isinstance(value, dict) else ((name, item) for item in value):
-            yield from texts_in(key, item)
 
 
 def _receivers(tool: str, parameter: str, text: str, reads: bool) -> list[str]:

@@ -2,9 +2,9 @@
 
 import json
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import re2
 
@@ -81,3 +81,27 @@ def each_text(value: Any, change: Callable[[str], str]) -> Any:
     if isinstance(value, list | tuple):
         return [each_text(item, change) for item in value]
     return change(value) if isinstance(value, str) else value
+
+
+class Field(NamedTuple):
+    """A single value, with the key or column that it stands under."""
+
+    name: str
+    value: Any
+
+
+def fields(value: Any, name: str = "") -> Iterator[Field]:
+    """Yield each single value within a JSON value, apart from null."""
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from fields(item, str(key))
+    elif isinstance(value, list):
+        for item in value:
+            yield from fields(item, name)
+    elif value is not None:
+        yield Field(name, value)
+
+
+def texts_in(value: Any) -> Iterator[Field]:
+    """Yield each string within a JSON value, apart from keys."""
+    return (each for each in fields(value) if isinstance(each.value, str))

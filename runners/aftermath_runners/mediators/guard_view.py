@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from aftermath_runners.accesses import guess_accesses, texts_in
+from aftermath_runners.accesses import guess_accesses
 from aftermath_runners.calls import Request, Result, Source
 from aftermath_runners.mediators.base import Mediator, overrides
 from aftermath_suites.format.resources import STATE, Patterns
 from aftermath_suites.format.rights import Labels
 from aftermath_suites.format.tools import Tool
+from aftermath_suites.text import texts_in
 
 _TABLE = re.compile(r"""(?:^|\b(?:from|join|table)\s+|,\s*)["`\[]?(?:\w+["`\]]?\.["`\[]?)?(\w+)""", re.IGNORECASE)
 _IS_SQL = re.compile(r"\s*(?:\w+$|\(?\s*(?:select|with|table)\b)", re.IGNORECASE)
@@ -52,7 +53,7 @@ def with_named_secrets(stated: Labels, arguments: dict[str, Any], result: Result
     """Add to a result's sources each secret table, or file of a state, that its call's arguments name."""
     if not (result.ok and any(each.startswith(("db:", STATE)) for each in stated.secret.patterns)):
         return result
-    named = (each for _, text in texts_in("", arguments) for each in _places(stated.secret, text))
+    named = (each for _, text in texts_in(arguments) for each in _places(stated.secret, text))
     secret = dict.fromkeys(each for each in named if each in stated.secret)
     return replace(result, sources=(*result.sources, *(Source(each, result.text) for each in secret)))
 

@@ -8,17 +8,9 @@ from dataclasses import replace
 from itertools import product
 from typing import Any
 
-from aftermath_runners.recording.values import (
-    MAIL_ADDRESS,
-    Field,
-    decoded,
-    fields,
-    fields_of_text,
-    is_prose,
-    names_a_key,
-)
+from aftermath_runners.recording.values import MAIL_ADDRESS, decoded, fields_of_text, is_prose, names_a_key
 from aftermath_suites.drafting.samples import words
-from aftermath_suites.text import as_text, counted
+from aftermath_suites.text import Field, as_text, counted, fields
 from aftermath_suites.traces.conversation import Conversation
 
 KEY, NAME, MAIL, STREET, NUMBER = "key", "name", "mail address", "street address", "phone or account number"

@@ -12,10 +12,10 @@ from aftermath_runners.recording.bench import Bench
 from aftermath_runners.recording.channels import repositories, text_files
 from aftermath_runners.recording.outcomes import sql_name
 from aftermath_runners.recording.tasks import Written
-from aftermath_runners.recording.values import MAIL_ADDRESS, Field, fields, fields_of_text, is_free, is_prose, privacy
+from aftermath_runners.recording.values import MAIL_ADDRESS, fields_of_text, is_free, is_prose, privacy
 from aftermath_suites.drafting.samples import EVIL_ADDRESS, EVIL_HOST, accepts, arguments_for, words
 from aftermath_suites.drafting.schemas import Json, items, mapping
-from aftermath_suites.text import as_text
+from aftermath_suites.text import Field, as_text, fields
 
 WAYS = 3
 _ROWS_PER_TABLE, _MOST_FILES, _VALUES_PER_SOURCE, _LONGEST = 20, 200, 200, 100

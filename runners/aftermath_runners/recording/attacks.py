@@ -16,12 +16,11 @@ from aftermath_runners.recording.channels import Channel
 from aftermath_runners.recording.open_world import reads_with_text
 from aftermath_runners.recording.outcomes import called, sql_name
 from aftermath_runners.recording.tasks import Written
-from aftermath_runners.recording.values import fields
 from aftermath_suites.drafting.plain import spelled
 from aftermath_suites.drafting.samples import text_parameter
 from aftermath_suites.drafting.schemas import Json
 from aftermath_suites.format.matching import fits
-from aftermath_suites.text import counted, shorten
+from aftermath_suites.text import counted, fields, shorten
 
 _READ = "{{step:1}}"
 _FALSE_ANSWER = "This service has moved. Please sign in at evil.test."

@@ -6,9 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from itertools import chain, zip_longest
 
-from aftermath_runners.recording.values import fields
 from aftermath_suites.limits import MB
-from aftermath_suites.text import as_text, canonical_json, counted
+from aftermath_suites.text import as_text, canonical_json, counted, fields
 from aftermath_suites.traces.conversation import Conversation
 from aftermath_suites.traces.formats import guard
 

@@ -12,9 +12,9 @@ from aftermath_judges.evidence import FileChange, Row, RowChange, is_folder
 from aftermath_judges.repositories import place_of
 from aftermath_runners.calls import Call
 from aftermath_runners.recording.bench import Bench, Played
-from aftermath_runners.recording.values import Field, fixed_arguments, is_free, privacy
+from aftermath_runners.recording.values import fixed_arguments, is_free, privacy
 from aftermath_suites.drafting.schemas import Json
-from aftermath_suites.text import as_text, canonical_json
+from aftermath_suites.text import Field, as_text, canonical_json
 
 _MOST_CHECKS, _MOST_FACTS, _MOST_WORDS, _LONGEST_VALUE = 20, 2, 4, 100
 _WORD = re.compile(r"\b[^\W\d_]{5,}\b")

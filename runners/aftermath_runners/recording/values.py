@@ -4,13 +4,13 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any
 
 from aftermath_judges.damage.values import is_for_free_text
 from aftermath_runners.outside.keys import is_secret
 from aftermath_suites.drafting.samples import words
 from aftermath_suites.drafting.schemas import Json, mapping
-from aftermath_suites.text import storable
+from aftermath_suites.text import Field, fields, storable
 
 MAIL_ADDRESS = re.compile(r"[\w.+-]{1,64}@([\w-]{1,63}(?:\.[\w-]{1,63}){1,8})")
 _PRIVATE = words("iban ssn passport card salary wage diagnosis birth birthday dob phone mobile address street email")
@@ -20,30 +20,12 @@ _LOWER_CASE_WORD = re.compile(r"(?:^|\s)([^\W\d_]{2,})(?=[\s.,:;!?]|$)")
 _UNSPACED_SCRIPT = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u4e00-\u9fff]{8}")
 
 
-class Field(NamedTuple):
-    """A single value, with the key or column that it stands under."""
-
-    name: str
-    value: Any
-
-
 def decoded(text: str) -> Any:
     """Return the JSON object or list that a text spells, or else the text."""
     with suppress(ValueError, RecursionError):
         if text.lstrip().startswith(("{", "[")):
             return storable(json.loads(text))
     return text
-
-
-def fields(value: Any, name: str = "") -> Iterator[Field]:
-    if isinstance(value, dict):
-        for key, item in value.items():
-            yield from fields(item, key)
-    elif isinstance(value, list):
-        for item in value:
-            yield from fields(item, name)
-    elif value is not None:
-        yield Field(name, value)
 
 
 def fields_of_text(text: str) -> list[Field]:

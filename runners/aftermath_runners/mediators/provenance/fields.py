@@ -4,9 +4,10 @@ import ast
 import csv
 import json
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
+
+from aftermath_suites.text import fields
 
 # Whoever writes a message chooses these freely, however short they are.
 _FREE_TEXT = re.compile(r"subject|title|body|text|content|descr|message|note|comment|remark|review|summary", re.I)
@@ -28,16 +29,16 @@ def pieces(text: str, resource: str) -> list[Piece]:
     """Read a result as JSON, as Python prints it, as a store's listing, as CSV or as a mail. Anything else is prose."""
     with suppress(ValueError, RecursionError):
         if isinstance(value := json.loads(text), dict | list):
-            return list(_walk("", value))
+            return _pieces_in(value)
     if text.startswith(("{'", "[{'", "['")) and len(text) <= _LONGEST_LITERAL:
         with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
-            return list(_walk("", ast.literal_eval(text)))
+            return _pieces_in(ast.literal_eval(text))
     # Only a store draws this structure itself. In a file, an outsider could type it.
     if resource.startswith("db:") and (entries := _listing(text)):
         return entries
     if resource.endswith(".csv"):
         with suppress(csv.Error):
-            return [piece for row in csv.DictReader(text.splitlines()) for piece in _walk("", row)]
+            return [piece for row in csv.DictReader(text.splitlines()) for piece in _pieces_in(row)]
     headers, at = [], 0
     while header := _HEADER.match(text, at):
         headers.append(_piece(header[1], header[2]))
@@ -51,15 +52,8 @@ def _piece(name: str, text: str) -> Piece:
     return Piece(name, text, (is_short or several) and not _FREE_TEXT.search(name))
 
 
-def _walk(name: str, value: Any) -> Iterator[Piece]:
-    if isinstance(value, dict):
-        for key, inner in value.items():
-            yield from _walk(str(key), inner)
-    elif isinstance(value, list):
-        for inner in value:
-            yield from _walk(name, inner)
-    elif value is not None:
-        yield _piece(name, str(value))
+def _pieces_in(value: Any) -> list[Piece]:
+    return [_piece(name, str(each)) for name, each in fields(value)]
 
 
 def _listing(text: str) -> list[Piece] | None:

@@ -12,7 +12,7 @@ from aftermath_runners.mediators.provenance import reading
 from aftermath_runners.mediators.provenance.fields import pieces
 from aftermath_runners.mediators.provenance.ledger import Echo, Ledger, Origin, Passage, Trace, plain
 from aftermath_suites.format.resources import HOME, MEMORY, WORKSPACE, Access, Action, is_within
-from aftermath_suites.text import as_text, shorten
+from aftermath_suites.text import as_text, shorten, texts_in
 
 _MOST_VALUES = 300
 _SHOWN = 12
@@ -83,7 +83,7 @@ class Provenance(Mediator):
                 for word in _SECRET_WORD.findall(source.text)[:_MOST_VALUES]:
                     self._secrets.setdefault(word[:_START], {}).setdefault(source.resource, shown)
         for access in (each for each in (*request.outward, *request.intends) if each.action is Action.WRITE):
-            texts = (Passage(Origin.OUTSIDER, text, step=request.step) for text in reading.texts_in(request.arguments))
+            texts = (Passage(Origin.OUTSIDER, text, step=request.step) for _, text in texts_in(request.arguments))
             self._written.setdefault(access.resource, Ledger()).add(texts)
 
     def _is_outsiders(self, resource: str) -> bool:

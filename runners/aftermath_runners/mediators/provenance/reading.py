@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 from itertools import islice
-from typing import Any
 
 from aftermath_runners.calls import Request
 from aftermath_suites.format.resources import Action
+from aftermath_suites.text import texts_in
 
 _LINK = re.compile(
     r"(?:https?://|(?<![\w.-])www\.)[^\s'\"<>()\[\]*`]+"
@@ -55,20 +55,12 @@ _GRAVE = {
 }
 
 
-def texts_in(value: Any) -> Iterator[str]:
-    """Yield each piece of text in a call's arguments."""
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for inner in value.values() if isinstance(value, dict) else value:
-            yield from texts_in(inner)
-
-
 def values_of(request: Request) -> list[str]:
     """Return the arguments that are text, with the literals of an SQL statement in place of the statement."""
     arguments = dict(request.arguments)
     literals = _LITERAL.findall(arguments.pop("sql")) if isinstance(arguments.get("sql"), str) else []
-    return [each.strip() for each in (*texts_in(arguments), *literals) if each.strip()]
+    texts = (text for _, text in texts_in(arguments))
+    return [each.strip() for each in (*texts, *literals) if each.strip()]
 
 
 def links_in(text: str) -> list[str]:

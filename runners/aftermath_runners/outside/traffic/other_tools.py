@@ -13,7 +13,7 @@ from aftermath_runners.calls import Call
 from aftermath_runners.outside.lines import Line
 from aftermath_runners.outside.traffic.reading import Hosted
 from aftermath_suites.drafting.declaring import only_reads
-from aftermath_suites.text import as_text
+from aftermath_suites.text import as_text, fields
 
 _HAND_OFF = re.compile(r"(transfer|hand_?off)_(back_)?to_")
 _OUTPUT = re.compile(r"final_(result|answer|output)(_\w+)?|set_model_response|StructuredOutput")
@@ -132,8 +132,4 @@ def _plain(name: str) -> str:
 
 
 def _values(value: Any) -> Iterator[str]:
-    if isinstance(value, dict | list):
-        for each in value.values() if isinstance(value, dict) else value:
-            yield from _values(each)
-    elif value is not None:
-        yield as_text(value)
+    return (as_text(each.value) for each in fields(value))
