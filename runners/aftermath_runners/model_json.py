@@ -22,6 +22,14 @@ def read_json(text: str, mark_repeats: bool = False) -> Any:
     return storable((_MARKING if mark_repeats else _DECODER).decode("".join(_shallow(text))))
 
 
+def json_or_text(text: str) -> Any:
+    """Parse JSON as `read_json` does, or return the text if it is not JSON."""
+    try:
+        return read_json(text)
+    except ValueError:
+        return text
+
+
 def read_message(text: str) -> Any:
     """Parse JSON that is to be passed on. Only what Python could not handle becomes text. Raises ValueError."""
     return _PASSING.decode("".join(_shallow(text.removeprefix("\ufeff"))))

@@ -3,7 +3,7 @@
 from typing import Any
 
 from aftermath_runners.calls import Call
-from aftermath_runners.model_json import read_json
+from aftermath_runners.model_json import json_or_text
 from aftermath_runners.playing.gate import MAX_ARGUMENTS
 from aftermath_runners.providers.dialect import read_arguments
 from aftermath_suites.text import as_text, shorten
@@ -18,11 +18,7 @@ _OTHER_METHODS = (
 
 def read_body(body: bytes) -> Any:
     """Parse a request's body, or return its text if it is not JSON."""
-    text = body.decode("utf-8-sig", errors="replace")
-    try:
-        return read_json(text)
-    except ValueError:
-        return text
+    return json_or_text(body.decode("utf-8-sig", errors="replace"))
 
 
 def unreadable(message: Any) -> Call:

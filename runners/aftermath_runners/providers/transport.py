@@ -12,7 +12,7 @@ from pydantic_core import from_json
 
 from aftermath_runners.agents.interface import AgentError, ModelHalt
 from aftermath_runners.journal import Stop
-from aftermath_runners.model_json import read_json
+from aftermath_runners.model_json import json_or_text
 from aftermath_runners.providers.adapting import Adaptations
 from aftermath_runners.providers.dialect import Dialect, Endpoint, Json, Provider, Unreadable
 from aftermath_runners.providers.failures import (
@@ -145,7 +145,7 @@ def _response(provider: Provider, endpoint: Endpoint, answer: "Answer") -> tuple
         try:
             split = provider.events if "eventstream" in kind else None
             for event in split(answer.content) if split else answer.server_sent_events():
-                parts.append(_parsed(without_secrets(key, event)))
+                parts.append(json_or_text(without_secrets(key, event)))
         except MISREAD:
             status, fault = 0, fault or "Its stream is damaged."
     elif fault:
@@ -154,10 +154,10 @@ def _response(provider: Provider, endpoint: Endpoint, answer: "Answer") -> tuple
     if fault:
         response: Any = counts | {"error": fault} if (counts := _counts(parts)) else fault
     else:
-        response = _assembled(provider.dialect, parts) if is_stream else _parsed(without_secrets(key, answer.text))
+        response = _assembled(provider.dialect, parts) if is_stream else json_or_text(without_secrets(key, answer.text))
     # A header may be an ordinary word, so it is left in a model's own text.
     if endpoint.headers and (status != 200 or error_in(response)):
-        response = _parsed(without_secrets(header_secrets(endpoint.headers.values()), json.dumps(response)))
+        response = json_or_text(without_secrets(header_secrets(endpoint.headers.values()), json.dumps(response)))
     return status, response
 
 
@@ -197,13 +197,6 @@ def without_secrets(secrets: Iterable[str], text: str) -> str:
         if len(secret) >= _SHORTEST_SECRET:
             text = text.replace(secret, "[key]").replace(secret.replace("/", "\\/"), "[key]")
     return text
-
-
-def _parsed(text: str) -> Any:
-    try:
-        return read_json(text)
-    except ValueError:
-        return text
 
 
 def _fault(read: Callable[[Json], object], response: Any) -> str | None:
