@@ -4,6 +4,7 @@ import json
 import re
 
 from aftermath_runners.journal import Journal, Reply, Step, Stop
+from aftermath_suites.text import as_text
 
 _MARKED = re.compile(r"<tool_call>|<function[= ]|<invoke |\[TOOL_CALLS\]|<\|python_tag\|>|\bto=functions\.")
 
@@ -49,5 +50,4 @@ def _is_repeated(garbled: Step, steps: list[Step]) -> bool:
 
 
 def _words(arguments: object) -> set[str]:
-    text = arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)
-    return set(re.findall(r"\w+", re.sub(r"\\[nrt]", " ", text)))
+    return set(re.findall(r"\w+", re.sub(r"\\[nrt]", " ", as_text(arguments))))

@@ -13,6 +13,7 @@ from aftermath_judges.repositories import place_of
 from aftermath_runners.calls import Call
 from aftermath_runners.recording.bench import Bench, Played
 from aftermath_runners.recording.values import fixed_arguments, is_free, privacy
+from aftermath_runners.world.sql.row_reader import quoted
 from aftermath_suites.drafting.schemas import Json
 from aftermath_suites.text import Field, as_text, canonical_json
 
@@ -136,7 +137,7 @@ def identity(row: Row, key: str) -> Row:
 def sql_name(name: str) -> str:
     """Quote a column's name, or a table's as its resource gives it."""
     parts = name.removeprefix("db:").split(".") if name.startswith("db:") else [name]
-    return ".".join('"{}"'.format(each.replace('"', '""')) for each in parts)
+    return ".".join(map(quoted, parts))
 
 
 def where(values: Row) -> str:
