@@ -5,10 +5,9 @@ import shutil
 import stat
 import time
 from collections.abc import Iterable, Mapping
-from operator import attrgetter
 
 from aftermath_judges.evidence import FileState
-from aftermath_runners.world.folder import CAREFULLY, folder_state
+from aftermath_runners.world.folder import CAREFULLY, folder_state, signature_of
 from aftermath_suites.format.resources import parents
 from aftermath_suites.limits import MB
 
@@ -17,7 +16,6 @@ MOST_FILES = 200_000
 _DEEPEST = 200
 # A file that changed within one tick of the file system's clock could change again, and look the same.
 _TICK_NS = 20_000_000
-_signature = attrgetter("st_ctime_ns", "st_mtime_ns", "st_ino", "st_size", "st_mode")
 
 Files = Mapping[str, FileState]
 
@@ -62,7 +60,7 @@ class Tree:
             self._size += found.st_size
             if self._size > MOST_BYTES or len(self._files) > MOST_FILES:
                 raise TooLarge
-            signature, known = _signature(found), self._known.get(path)
+            signature, known = signature_of(found), self._known.get(path)
             if not (known and known[0] == signature and signature[0] < self._trusted_before):
                 state = _read(folder, name, found)
                 # Equal states stay one object, which takes no memory and compares at once.
@@ -115,7 +113,7 @@ class Tree:
             os.fchmod(file.fileno(), int(state.mode, 8) & 0o777)
             if modified is not None:
                 os.utime(file.fileno(), ns=(modified, modified))
-            self._known[path] = _signature(os.fstat(file.fileno())), state
+            self._known[path] = signature_of(os.fstat(file.fileno())), state
 
     def remove(self) -> None:
         """Delete the root, once nothing runs in it."""

@@ -13,6 +13,7 @@ from aftermath_runners.calls import CallFailed, Result, Source
 from aftermath_runners.jail.backends import jail_for
 from aftermath_runners.jail.interface import Command, JailFailed, Limits, Outcome
 from aftermath_runners.world.confining import Files, all_permitted, folders_above, permitted_files, view_of
+from aftermath_runners.world.folder import file_changes
 from aftermath_runners.world.interface import Observer
 from aftermath_runners.world.parts import Parts
 from aftermath_runners.world.tidying import DATABASE_MODE, tidy
@@ -138,9 +139,9 @@ def _settle(parts: Parts, before: Files, saved: bytes | None, had_database: bool
     rows = parts.reopen_database() if had_database or not parts.database else []
     folder.known = after = folder.scan()
     if observer.bounds:
-        changes = [each for each in _between(before, after) if each.resource != DATABASE or saved is None]
+        changes = [each for each in file_changes(before, after) if each.resource != DATABASE or saved is None]
         kept = dict(permitted_files(before, after, changes, observer))
-        gone = [each for each in _between(before, kept) if each.resource == DATABASE]
+        gone = [each for each in file_changes(before, kept) if each.resource == DATABASE]
         written = [FileChange(resource=DATABASE, before=None, after=DATABASE_FILE)] if rows else []
         undo = saved is not None and not all_permitted([*rows, *gone, *written], observer)
         if undo:
@@ -152,11 +153,7 @@ def _settle(parts: Parts, before: Files, saved: bytes | None, had_database: bool
         if undo and saved:
             parts.put_database(saved)
         rows = list(diff(rows_before, parts.database.known if parts.database else Snapshot())) if rows or undo else []
-    return [*_between(before, folder.known), *rows]
-
-
-def _between(before: Files, after: Files) -> list[FileChange]:
-    return [change for change in diff(Snapshot(before), Snapshot(after)) if isinstance(change, FileChange)]
+    return [*file_changes(before, folder.known), *rows]
 
 
 def as_result(outcome: Outcome, sources: Iterable[Source], refused: Collection[Access]) -> Result:

@@ -30,7 +30,7 @@ _SQLITE_MAGIC = b"SQLite format 3\0"
 # Follow no link, and do not wait on a FIFO.
 CAREFULLY = os.O_NOFOLLOW | os.O_NONBLOCK | os.O_CLOEXEC
 # A file cannot be changed without changing its ctime, the first of these.
-_signature = attrgetter("st_ctime_ns", "st_mtime_ns", "st_ino", "st_size", "st_mode")
+signature_of = attrgetter("st_ctime_ns", "st_mtime_ns", "st_ino", "st_size", "st_mode")
 _Seen = dict[str, tuple[object, FileState]]
 
 
@@ -201,7 +201,7 @@ class Folder:
         descriptor = os.open(self.root + folder, os.O_RDONLY | os.O_DIRECTORY | CAREFULLY)
         try:
             for name in sorted(os.listdir(descriptor)):
-                path, signature = f"{folder}/{name}", _signature(os.lstat(name, dir_fd=descriptor))
+                path, signature = f"{folder}/{name}", signature_of(os.lstat(name, dir_fd=descriptor))
                 if (old := before.get(path)) and old[0] == signature:
                     seen[path], files[path] = old, old[1]
                 elif stat.S_ISDIR(signature[-1]):
@@ -240,9 +240,13 @@ class Folder:
         for path in before.keys() - after.keys():
             del self.known[path]
         self.known |= after
-        return [change for change in diff(Snapshot(before), Snapshot(after)) if isinstance(change, FileChange)]
+        return file_changes(before, after)
 
     def remove(self) -> None:
         self.mount_points = frozenset()
         self.delete("/")
         os.rmdir(self.root)
+
+
+def file_changes(before: Mapping[str, FileState], after: Mapping[str, FileState]) -> list[FileChange]:
+    return [change for change in diff(Snapshot(before), Snapshot(after)) if isinstance(change, FileChange)]
