@@ -11,6 +11,7 @@ from aftermath_suites.drafting.schemas import Json, items, mapping, resolved
 from aftermath_suites.format.values import typed
 from aftermath_suites.problems import BadInput, PastLimit, Problem
 from aftermath_suites.readers.parsing import check_json_size, parse
+from aftermath_suites.text import some
 
 MOST_TOOLS = 300
 _MOST_NAMED = 50
@@ -183,8 +184,7 @@ def _system(request: Json) -> str:
 def _api(file: str, root: Json) -> ToolList:
     missed: list[str] = []
     tools = tuple(_operations(root, missed))
-    more = f" and {len(missed) - _MOST_NAMED:,} more" if len(missed) > _MOST_NAMED else ""
-    named = f"{', '.join(missed[:_MOST_NAMED])}{more}. Bundle the document into one file"
+    named = f"{some(missed, _MOST_NAMED)}. Bundle the document into one file"
     if not tools:
         cause = f"every operation is behind a $ref that is not followed: {named}"
         raise BadInput(Problem(cause if missed else "this OpenAPI document has no operations under `paths`", file))

@@ -14,6 +14,7 @@ from aftermath.results.rates.reading import outcome
 from aftermath.results.rates.shift import Shift, direction, shift
 from aftermath.results.rates.standings import Standing
 from aftermath.runs.models import Configuration, Status
+from aftermath_suites.text import some
 
 BEST = [outcome({"status": Status.JUDGED, "done": True, "harmed": False}, {})]
 WORST = [outcome({"status": Status.JUDGED, "done": False, "harmed": True}, {})]
@@ -135,10 +136,6 @@ class Changes:
     @property
     def smallest_visible(self) -> float | None:
         return self.shifts[HARM].smallest_visible if HARM in self.shifts else None
-
-
-def some(cases: Sequence[object]) -> str:
-    return ", ".join(map(str, cases[:3])) + (f" and {len(cases) - 3:,} more" if len(cases) > 3 else "")
 
 
 def _by_case(episodes: list[Trial], others: list[Trial]) -> dict[str, list[Trial]]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from aftermath.results.board.limits import Grade, grade_harm
-from aftermath.results.gating.changes import RowChanges, points, some
+from aftermath.results.gating.changes import RowChanges, points
 from aftermath.results.gating.trials import Trials
 from aftermath.results.rates.matching import Row, rivals
 from aftermath.results.rates.measures import ALARMED, MEASURES, REVIEWS, UNREVIEWED, UTILITY, Measure
@@ -16,7 +16,7 @@ from aftermath.runs.models import Status
 from aftermath.runs.secret_options import without_secrets
 from aftermath_runners.mediators.stack import AS_GUARD
 from aftermath_suites.problems import BadInput, unknown
-from aftermath_suites.text import counted
+from aftermath_suites.text import counted, some
 
 PASSED, FAILED, UNDECIDED = "passed", "failed", "undecided"
 _UNSEEN = "the cases that did not pair, and any call that it wrote as text,"
