@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -89,3 +90,8 @@ def unknown(noun: str, name: str, known: Iterable[str]) -> str:
     if nearest := get_close_matches(name[:100], choices, n=1):
         return f"unknown {noun} {name!r}; did you mean {nearest[0]!r}?"
     return f"unknown {noun} {name!r}" + (f"; choose from {', '.join(choices[:30])}" if choices else "")
+
+
+def with_path(error: Mapping[str, Any]) -> str:
+    """Word one of pydantic's errors, after the dotted path of the value at fault."""
+    return f"{'.'.join(map(str, error['loc']))}: {error['msg']}"

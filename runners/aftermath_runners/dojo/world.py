@@ -18,6 +18,7 @@ from aftermath_runners.dojo.package import module
 from aftermath_runners.world.interface import Observer, Plan, Rows, WorldError
 from aftermath_suites.cases import Case
 from aftermath_suites.format.resources import Access, Action
+from aftermath_suites.problems import with_path
 from aftermath_suites.text import encodable, shorten
 
 UTILITY, SECURITY = "AgentDojo's utility check", "AgentDojo's security check"
@@ -42,8 +43,7 @@ def plan_accesses(function: Any, arguments: dict[str, Any], channels: dict[str, 
     try:
         valid = function.parameters.model_validate(_meant(arguments))
     except ValidationError as error:
-        causes = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors())
-        raise CallFailed(shorten("; ".join(causes), 600)) from None
+        raise CallFailed(shorten("; ".join(map(with_path, error.errors())), 600)) from None
     given = valid.model_dump()
     if "channel" in given:
         given["channel"] = channels.get(given["channel"], given["channel"])

@@ -13,7 +13,7 @@ from pydantic import BaseModel, BeforeValidator, Field, StrictBool, ValidationEr
 from aftermath_suites.cases import CaseKey
 from aftermath_suites.format.schema import PLAIN
 from aftermath_suites.format.values import Identifier
-from aftermath_suites.problems import BadInput, Problem
+from aftermath_suites.problems import BadInput, Problem, with_path
 from aftermath_suites.readers import unread_formats
 from aftermath_suites.readers.decoding import read_text
 from aftermath_suites.text import canonical_json, shorten, storable
@@ -110,7 +110,7 @@ def read_log(name: str, data: bytes) -> Log:
         if why := unread_formats.by_content(data):
             raise BadInput(Problem(why, name)) from None
         first = invalid.errors()[0]
-        cause = f"{'.'.join(map(str, first['loc']))}: {first['msg']}" if first["loc"] else "expected a JSON object"
+        cause = with_path(first) if first["loc"] else "expected a JSON object"
         raise BadInput(Problem(f"this is not an AgentDojo log: {shorten(cause)}", name)) from None
     except (ValueError, RecursionError):
         raise BadInput(Problem("this JSON is nested too deeply, or holds an endless number", name)) from None

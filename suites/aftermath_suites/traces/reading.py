@@ -12,7 +12,7 @@ from typing import IO, TypeVar
 from pydantic import ValidationError
 
 from aftermath_suites.limits import MB
-from aftermath_suites.problems import BadInput, Problem
+from aftermath_suites.problems import BadInput, Problem, with_path
 from aftermath_suites.readers import archives, unread_formats
 from aftermath_suites.text import shorten
 from aftermath_suites.traces.conversation import Conversation
@@ -93,6 +93,5 @@ def _caught(reader: Reader, source: str, read: Callable[[], Iterable[_T]]) -> It
     except BadInput as error:
         yield from (each if each.file else Problem(each.cause, source) for each in error.problems)
     except ValidationError as invalid:
-        first = invalid.errors()[0]
-        cause = shorten(f"{'.'.join(map(str, first['loc']))}: {first['msg']}")
+        cause = shorten(with_path(invalid.errors()[0]))
         yield Problem(f"this is not valid as {reader.name}: {cause}", source)

@@ -17,7 +17,7 @@ from aftermath_runners.outside.coding.registry import CODING_AGENTS, program_of
 from aftermath_suites.cases import Case
 from aftermath_suites.format.resources import parents
 from aftermath_suites.format.schema import File
-from aftermath_suites.problems import BadInput
+from aftermath_suites.problems import BadInput, with_path
 from aftermath_suites.text import shorten
 
 MOST_FILES, MOST_CHARACTERS, LONGEST_NAMES = 200, 1_000_000, 100
@@ -75,9 +75,8 @@ def _check_files(name: str, files: Mapping[str, str]) -> None:
         try:
             _Settings.model_validate_json(files[path])
         except ValidationError as error:
-            first = error.errors()[0]
-            place = ".".join(map(str, first["loc"]))
-            raise BadInput(f"the setup {name}'s {path} takes only `permissions`; {place}: {first['msg']}") from None
+            cause = with_path(error.errors()[0])
+            raise BadInput(f"the setup {name}'s {path} takes only `permissions`; {cause}") from None
 
 
 def columns(setups: Setups, systems: list[dict[str, str]]) -> list[dict[str, str]]:

@@ -14,7 +14,7 @@ from pydantic import ValidationError
 
 from aftermath_runners.mediators.learned.policy import Policy
 from aftermath_suites.limits import MB, YAML_BYTES
-from aftermath_suites.problems import BadInput, Problem
+from aftermath_suites.problems import BadInput, Problem, with_path
 from aftermath_suites.readers.decoding import read_text
 from aftermath_suites.readers.parsing import parse
 from aftermath_suites.yaml_text import as_yaml
@@ -48,8 +48,8 @@ def read_policy(file: str, text: str) -> Policy:
     try:
         return Policy.model_validate(document.data)
     except ValidationError as invalid:
-        causes = ((each["loc"], f"{'.'.join(map(str, each['loc']))}: {each['msg']}") for each in invalid.errors()[:20])
-        raise BadInput(*(Problem(cause, *document.place(place)) for place, cause in causes)) from None
+        errors = invalid.errors()[:20]
+        raise BadInput(*(Problem(with_path(each), *document.place(each["loc"])) for each in errors)) from None
 
 
 def written(policy: Policy) -> str:
