@@ -35,11 +35,10 @@ class ModelSpan:
 
 @dataclass(frozen=True)
 class ToolSpan:
-    """One run of a tool. `defined` is what the span says of the tool itself."""
+    """One run of a tool."""
 
     call: Called
     outcome: Returned
-    defined: Sequence[Event] = ()
 
 
 @dataclass(frozen=True)
@@ -84,10 +83,10 @@ def model_span(model: str, given: Any, gave: Any, more: Sequence[Event] = ()) ->
     )
 
 
-def tool_span(key: str, tool: str, given: Any, gave: Any, error: str | None, defined: Sequence[Event] = ()) -> ToolSpan:
+def tool_span(key: str, tool: str, given: Any, gave: Any, error: str | None) -> ToolSpan:
     is_wrapped = isinstance(inner := decoded(gave), str) or text_blocks(inner)
     result = None if gave is None or error else text_of(inner if is_wrapped else gave)
-    return ToolSpan(Called(key, tool, decoded(given) or {}), Returned(key, tool, result, error), defined)
+    return ToolSpan(Called(key, tool, decoded(given) or {}), Returned(key, tool, result, error))
 
 
 def joined(source: str, form: str, key: str, spans: Sequence[Span], how_to_record: str) -> Conversation:
@@ -101,8 +100,7 @@ def joined(source: str, form: str, key: str, spans: Sequence[Span], how_to_recor
     transcript, model, error = Transcript(), "", None
     for span in ordered:
         match span.activity:
-            case ToolSpan(call, outcome, defined):
-                transcript.history(defined)
+            case ToolSpan(call, outcome):
                 transcript.ran(call, outcome)
             # What a tool asks of a model is not the user's word, nor its reply the agent's answer.
             case ModelSpan(name, sent, received) if span.id not in delegated and span.id not in around_models:
