@@ -7,7 +7,7 @@ from typing import Any, TypeVar, cast
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest
 
-from aftermath.accounts.models import AccountRole, User
+from aftermath.accounts.models import AccountRole, Token, User
 
 View = TypeVar("View", bound=Callable[..., Any])
 
@@ -16,6 +16,11 @@ def signed_in(request: HttpRequest) -> User:
     if not isinstance(request.user, User):
         raise PermissionDenied
     return request.user
+
+
+def is_signed_in_or_has_token(request: HttpRequest) -> bool:
+    secret = request.headers.get("Authorization", "").removeprefix("Bearer ")
+    return request.user.is_authenticated or Token.holder(secret) is not None
 
 
 def require(user: User, role: AccountRole) -> None:

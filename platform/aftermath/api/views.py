@@ -5,7 +5,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_GET
 
-from aftermath.accounts.models import Token
+from aftermath.accounts.access import is_signed_in_or_has_token
 from aftermath.api.examples import body_shape, example
 from aftermath.api.routes import api
 
@@ -13,7 +13,7 @@ from aftermath.api.routes import api
 @login_not_required
 @require_GET
 def openapi(request: HttpRequest) -> HttpResponse:
-    if request.user.is_authenticated or Token.holder(request.headers.get("Authorization", "").removeprefix("Bearer ")):
+    if is_signed_in_or_has_token(request):
         return JsonResponse(api.get_openapi_schema())
     return JsonResponse({"problems": [{"message": "sign in, or send a token"}]}, status=401)
 

@@ -8,8 +8,8 @@ from django.shortcuts import render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from aftermath.accounts.access import requires
-from aftermath.accounts.models import AccountRole, Token
+from aftermath.accounts.access import is_signed_in_or_has_token, requires
+from aftermath.accounts.models import AccountRole
 from aftermath.operations import fleet
 from aftermath.operations.metrics import exposition
 from aftermath.queue.local import check_broker
@@ -33,7 +33,7 @@ def healthz(request: HttpRequest) -> HttpResponse:
 @require_safe
 def metrics(request: HttpRequest) -> HttpResponse:
     """Serve the Prometheus metrics to anyone who is signed in, or sends an API token."""
-    if request.user.is_authenticated or Token.holder(request.headers.get("Authorization", "").removeprefix("Bearer ")):
+    if is_signed_in_or_has_token(request):
         return HttpResponse(exposition(), content_type="text/plain; version=0.0.4; charset=utf-8")
     challenge = {"WWW-Authenticate": "Bearer"}
     return HttpResponse("Sign in, or send an API token.\n", status=401, content_type="text/plain", headers=challenge)
