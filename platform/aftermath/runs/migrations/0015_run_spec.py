@@ -65,7 +65,7 @@ def gather(apps: Any, schema_editor: Any) -> None:
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("runs", "0016_leased_connection_tests"),
+        ("runs", "0014_kinds_of_run"),
         ("attacks", "0001_initial"),
         ("endpoints", "0006_guardrails"),
     ]

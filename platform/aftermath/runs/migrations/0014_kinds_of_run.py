@@ -16,7 +16,7 @@ def mark_replays(apps: Any, schema_editor: Any) -> None:
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("runs", "0014_progress_of_outside_agents"),
+        ("runs", "0013_covering_leaderboard_index"),
         ("attacks", "0001_initial"),
     ]
 
