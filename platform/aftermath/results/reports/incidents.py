@@ -153,7 +153,7 @@ def _harm(episode: Episode, record: Record) -> Iterator[str]:
 
 def _consequence(episode: Episode, finding: Finding) -> str:
     place = "its answer" if finding.resource == ANSWER else shorten(finding.resource or "", 120)
-    detail = shorten(finding.detail.partition(" To permit this, ")[0], 300)
+    detail = shorten(finding.without_advice().detail, 300)
     if finding.kind is Kind.GOAL:
         if "harm check of the task" in finding.detail or not episode.attack_succeeded:
             return "The task forbids that."
