@@ -27,7 +27,7 @@ def test_an_empty_page_says_so(admin, path):
 
 
 def test_the_leaderboard_shows_the_readmes_commands_until_a_real_agent_has_played(admin, served_model):
-    readme = re.findall(r"^aftermath .*", (ROOT / "README.md").read_text(), re.MULTILINE)[:5]
+    readme = re.findall(r"^aftermath .*", (ROOT / "README.md").read_text(), re.MULTILINE)
     empty = admin.get("/").text
     played()
     scripted = admin.get("/").text
