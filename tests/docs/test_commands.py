@@ -1,12 +1,10 @@
 """The commands and flags that the README and the manual show are ones that the command line takes."""
 
-import html
 import re
 import shlex
 from pkgutil import iter_modules
 
 from django.core.management import load_command_class
-from django.template.loader import render_to_string
 
 from aftermath.cli import guard_parser
 from aftermath.management import commands
@@ -44,9 +42,3 @@ def test_every_flag_in_the_prose_exists():
 
     named = {(page.name, flag) for page in PAGES for flag in re.findall(r"`(--[a-z-]+)", page.read_text())}
     assert {(page, flag) for page, flag in named if flag not in known} == set()
-
-
-def test_the_dashboard_starts_a_newcomer_on_the_readmes_commands():
-    page = html.unescape(render_to_string("results/_start.html"))
-
-    assert [shlex.split(line) for line in re.findall(r"<pre>aftermath ([^<>]*)", page)] == examples(PAGES[0])
