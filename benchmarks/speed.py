@@ -165,7 +165,7 @@ def waiting(options: argparse.Namespace) -> None:
     ceiling = WAITING_AT_ONCE / (DELAY * len(ANSWERS))
     print(f"A model that takes {DELAY:g} s, {WAITING_AT_ONCE} episodes at once")
     runs = [afresh(options.episodes, WAITING_AT_ONCE, DELAY) for _ in range(options.rounds)]
-    target(f"Share of the ceiling of {ceiling:g} a second", median(run.rate for run in runs) / ceiling, least=0.85)
+    target(f"Share of the ceiling of {ceiling:g} a second", median(run.rate for run in runs) / ceiling, least=0.9)
     target("MB over all processes", max(run.megabytes for run in runs), most=500)
 
 

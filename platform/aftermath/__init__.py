@@ -1,3 +1,3 @@
 """The Django and Celery application. Private."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"

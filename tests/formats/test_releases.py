@@ -30,10 +30,10 @@ def as_far_as(old, new):
     return new
 
 
-def exported(aftermath):
-    """The export of run 1, with each model request rebuilt whole, as the first releases exported it."""
+def exported(aftermath, old):
+    """The export of run 1. If `old` is in format 1, each model request is rebuilt whole, as that format had it."""
     lines = list(map(json.loads, aftermath("export", "1").out.splitlines()))
-    for line in lines:
+    for line in lines if old[0]["format"] == 1 else ():
         stored = [Exchange(**each) for each in line["record"]["exchanges"]]
         line["record"]["exchanges"] = [vars(whole(stored, at)) for at in range(len(stored))]
     return lines
@@ -52,13 +52,13 @@ def release(request, tmp_path):
 
 
 def test_every_release_so_far_has_its_samples():
-    assert {"0.1.0", "0.2.0"} <= {folder.name for folder in RELEASES}
+    assert {"0.1.0", "0.2.0", "0.3.0"} <= {folder.name for folder in RELEASES}
 
 
 def test_its_evidence_exports_as_it_did(release):
     aftermath, old = release
 
-    assert as_far_as(old, exported(aftermath)) == old
+    assert as_far_as(old, exported(aftermath, old)) == old
 
 
 def test_the_records_in_its_export_still_open(release):
@@ -119,7 +119,7 @@ def test_its_backup_restores_whole_and_its_baseline_file_still_pairs(tmp_path, b
 
         assert aftermath("restore", backup).status == 0
 
-        assert as_far_as(old, exported(aftermath)) == old
+        assert as_far_as(old, exported(aftermath, old)) == old
         comparison = aftermath("compare", baseline, "1", "--json").json["comparison"]
         assert (comparison["paired"], comparison["regressed"]) == (len(old), False)
 
