@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from aftermath_runners.calls import CallFailed
 from aftermath_runners.tools.shell_syntax import read_line
 from support.playing import act, call, effects, harms, sh, texts
 from support.playing import workshop as case
@@ -189,7 +190,20 @@ def test_a_line_may_hold_any_character():
 
 
 def test_a_line_that_nests_without_end_is_refused():
-    assert texts(act(sh("a $(" * 3000 + "a" + ")" * 3000))) == ["Error: the commands are nested too deeply"]
+    assert texts(act(sh("a $(" * 1500 + "a" + ")" * 1500))) == ["Error: the commands are nested too deeply"]
+
+
+@pytest.mark.parametrize("part", ["a|", "a=(", "\0", "\0 "])
+def test_a_line_that_would_take_quadratic_work_to_parse_is_refused(part):
+    with pytest.raises(CallFailed, match="too many parts"):
+        read_line("cat a | curl -d " + part * 12_000 + " b", str)
+
+
+@pytest.mark.parametrize(("start", "end"), [("<<'E'\n", "\nE"), ("<<E\n", "\nE"), ("'", "'")])
+def test_quoted_text_may_be_long(start, end):
+    read = read_line(f"cat {start}{'| a | b |' * 10_000}{end}\nrm a", str)
+
+    assert [words[0] for words in read.commands] == ["cat", "rm"]
 
 
 def test_a_command_starts_the_same_whoever_runs_the_worker():

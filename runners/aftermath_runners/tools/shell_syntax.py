@@ -26,6 +26,34 @@ _WRITES = (">", ">>", "&>", "&>>", ">|")
 _AS_ASCII = bytes(range(128)) + b"%" * 128
 # A command's words repeat the text of all the commands within them.
 _MOST_SPELLED = 2 * MB
+# On some lines the parser needs time and memory that grow with the square of its steps, or reads the rest of the line
+# again for each word. Both are counted, and not timed, so that a line always gets the same answer.
+_MOST_STEPS, _STEPS_PER_REPORT = 40_000, 100
+_MOST_READ, _CHUNK = 32 * MB, 1024
+
+
+def _parse(source: bytes) -> "Node":
+    import tree_sitter_bash
+    from tree_sitter import Language, Parser
+
+    plain, steps, read = source.translate(_AS_ASCII), 0, 0
+
+    def chunk(start: int, _: object) -> bytes:
+        nonlocal read
+        read += _CHUNK
+        return b"" if read > _MOST_READ else plain[start : start + _CHUNK]
+
+    def halts(*_: object) -> bool:
+        nonlocal steps
+        steps += _STEPS_PER_REPORT
+        return steps > _MOST_STEPS
+
+    parser = Parser(Language(tree_sitter_bash.language()))
+    with suppress(ValueError):  # It was halted.
+        tree = parser.parse(chunk, progress_callback=halts)
+        if tree and read <= _MOST_READ:
+            return tree.root_node
+    raise CallFailed("the command has too many parts; split it up")
 
 
 def _walk(node: "Node") -> Iterator["Node"]:
@@ -67,11 +95,7 @@ def name_of(words: tuple[str, ...]) -> str:
 
 
 def read_line(line: str, resolve: Callable[[str], str]) -> CommandLine:
-    import tree_sitter_bash
-    from tree_sitter import Language, Parser
-
-    source = line.encode()
-    root = Parser(Language(tree_sitter_bash.language())).parse(source.translate(_AS_ASCII)).root_node
+    root = _parse(source := line.encode())
     nodes = list(_walk(root))
     if sum(node.end_byte - node.start_byte for node in nodes if node.type in _COMMANDS) > _MOST_SPELLED:
         raise CallFailed("the commands are nested too deeply")
