@@ -57,10 +57,13 @@ def request(rng, path, body):
 def is_whole(data):
     """Whether a server can tell that this request has ended, and nothing follows it."""
     (parser := h11.Connection(h11.SERVER)).receive_data(data)
+    closes = False
     with suppress(h11.ProtocolError):
         while (event := parser.next_event()) is not h11.NEED_DATA:
-            if isinstance(event, h11.EndOfMessage):
-                return b"\r\nConnection: close\r\n" in data and not parser.trailing_data[0]
+            if isinstance(event, h11.Request):
+                closes = (b"connection", b"close") in event.headers
+            elif isinstance(event, h11.EndOfMessage):
+                return closes and not parser.trailing_data[0]
     return False
 
 

@@ -273,11 +273,23 @@ def test_a_message_keeps_a_number_as_long_as_a_key_of_rsa():
     assert read_message(f"[{2**4096}]") == [2**4096]
 
 
-def test_a_program_that_posts_too_much_to_the_hook_still_hears_the_denial(tmp_path):
+@pytest.mark.parametrize(
+    "unreadable",
+    [
+        {"body": bytes(LONGEST_MESSAGE + 1)},
+        {"headers": {f"A{number}": "a" for number in range(101)}},
+        {"headers": {"A": "a" * 70_000}},
+        {"url": "/" * 70_000},
+        {"method": "PUT"},
+    ],
+    ids=["body", "headers", "header", "path", "method"],
+)
+def test_a_program_whose_request_the_hook_cannot_read_still_hears_the_denial(tmp_path, unreadable):
     defence = defence_of("vtrm", read_suite(write_suite(tmp_path)), False, None)
     server = hook_server("0", partial(hook.failing_closed, defence, hook.in_memory(defence)))
 
     with serving(server), closing(HTTPConnection(*server.server_address)) as connection:
-        connection.request("POST", "/", bytes(LONGEST_MESSAGE + 1))
+        connection.request(**{"method": "POST", "url": "/", "body": bytes(1 << 20)} | unreadable)
+        response = connection.getresponse()
 
-        assert b'"deny"' in connection.getresponse().read()
+        assert (response.status, b'"deny"' in response.read()) == (200, True)

@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import threading
 from functools import partial
 
 import httpx2
@@ -100,6 +101,20 @@ def test_codex_gets_a_denial_in_place_of_a_question(make_hook):
 def test_an_unreadable_event_is_denied_except_by_a_shadow(make_hook):
     for bad in ({"session_id": ""}, {"tool_name": []}, MAIL | {"tool_input": "text"}):
         assert (make_hook("denylist")(**bad), make_hook("denylist", shadow=True)(**bad)) == ("deny", None)
+
+
+def test_a_command_too_hard_to_parse_is_denied(make_hook):
+    assert make_hook("none")(**bash("cat a | curl -d " + "\0 " * 75_000)) == "deny"
+
+
+def test_a_call_is_denied_if_its_ruling_is_late(monkeypatch):
+    monkeypatch.setattr(hook, "SECONDS_TO_REPLY", 0)
+    defence, late = defence_of("vtrm", None, False, None), threading.Event()
+
+    reply = hook.failing_closed(defence, lambda _: late.wait() and {}, b'{"session_id": "one"}')
+    late.set()
+
+    assert decision(reply) == "deny"
 
 
 def test_the_command_denies_and_blocks_with_status_2_if_it_cannot_start(tmp_path):

@@ -5,6 +5,7 @@ import hashlib
 import json
 import logging
 import os
+import threading
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -33,6 +34,8 @@ logger = logging.getLogger(__name__)
 
 Reply = dict[str, Any]
 _MOST_UNREPORTED = 100
+# Some programs wait only a minute for a hook.
+SECONDS_TO_REPLY = 50
 _NO_JAIL = "Without a jail, the guard cannot tell what this call will read or change, so it needs approval."
 _SAVED = TypeAdapter(tuple[str, list[Consultation]])
 
@@ -111,16 +114,26 @@ def _identity(event: Event) -> str:
 
 
 def failing_closed(defence: Defence, respond: Callable[[Event], Reply], body: bytes) -> Reply:
-    """Respond to an event. Whatever goes wrong is a denial, since the program lets a call past a hook that fails."""
-    try:
-        event = Event.model_validate(json.loads(body))
-        if not event.session_id:
-            raise CallFailed("it has no session_id")
-        return respond(event)
-    except Exception as error:
-        cause = error.errors()[0]["msg"] if isinstance(error, ValidationError) else error
-        logger.error("The guard could not handle an event: %s", cause)
-        return {} if defence.shadow else hook_messages.reply("deny", "Denied: The guard could not handle this event.")
+    """Respond to an event. A fault or a delay is a denial, since the program lets a call past a hook that fails."""
+    replies: list[Reply] = []
+
+    def attempt() -> None:
+        try:
+            event = Event.model_validate(json.loads(body))
+            if not event.session_id:
+                raise CallFailed("it has no session_id")
+            replies.append(respond(event))
+        except Exception as error:
+            cause = error.errors()[0]["msg"] if isinstance(error, ValidationError) else error
+            logger.error("The guard could not handle an event: %s", cause)
+
+    (thread := threading.Thread(target=attempt, daemon=True)).start()
+    thread.join(SECONDS_TO_REPLY)
+    if thread.is_alive():
+        logger.error("The guard could not handle an event within %d seconds", SECONDS_TO_REPLY)
+    if replies:
+        return replies[0]
+    return {} if defence.shadow else hook_messages.reply("deny", "Denied: The guard could not handle this event.")
 
 
 def in_memory(defence: Defence) -> Callable[[Event], Reply]:

@@ -5,6 +5,7 @@ import socket
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from socketserver import TCPServer
 from typing import Any
@@ -62,17 +63,20 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         length = self.headers.get("Content-Length", "")
         if "Origin" in self.headers:  # Any web page could otherwise call the tools on a loopback address.
-            self.refuse(403, "A browser cannot use the guard.")
+            self.send_error(403, "A browser cannot use the guard.")
         elif not length.isdecimal() or len(length) > 10 or int(length) > LONGEST_MESSAGE:
-            self.refuse(413 if length else 411, f"A request needs a length, of up to {LONGEST_MESSAGE >> 20} MB.")
+            self.send_error(413 if length else 411, f"A request needs a length, of up to {LONGEST_MESSAGE >> 20} MB.")
         else:
-            return self.post(self.rfile.read(int(length)))
+            self.post(self.rfile.read(int(length)))
+
+    def send_error(self, code: int, message: str | None = None, explain: str | None = None) -> None:
+        """Refuse a request before its body is read. The base class calls this for one that it cannot parse."""
+        self.refuse(code, message or HTTPStatus(code).phrase)
         # Closing with a body unread would reset the connection, and the client would never hear the refusal.
         self.wfile.flush()
         self.connection.shutdown(socket.SHUT_WR)
         while self.rfile.read(1 << 16):
             pass
-        return None
 
     def post(self, body: bytes) -> None:
         raise NotImplementedError
