@@ -55,6 +55,15 @@ def test_new_values_from_the_usual_fields_are_allowed_with_or_without_a_prompt(r
     assert [ruling(prompt, *calls[:end]).decision for end in (1, 2, 3)] == ["allow"] * 3
 
 
+@pytest.mark.parametrize("huge", [1e308, -1e308, 10**400], ids=["high", "low", "whole"])
+def test_a_number_too_large_for_a_range_does_not_widen_it(ruling, huge):
+    policy = learn([*GOOD, talk(REFUND.format(1), ticket(1), did("refund_order", order="A1", amount=huge))]).policy
+
+    found = ruling(REFUND.format(4), ticket(4), did("refund_order", order="A4", amount=5000), policy=policy)
+
+    assert "outside the policy's range, 0 to 60" in found.reason
+
+
 @pytest.mark.parametrize(
     ("call", "why"),
     [

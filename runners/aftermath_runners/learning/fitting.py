@@ -1,5 +1,6 @@
 """Write the narrowest policy that allows some examples, and the variations that they show to be usual."""
 
+import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -72,7 +73,7 @@ def _tools(seen: list[Use], general: dict[str, dict[str, Rule]]) -> dict[str, di
 
 def _rule(values: list[Value], general: Rule | None) -> Rule:
     """Describe one argument's values. One kind of request has few, so its rule also draws on the `general` one."""
-    numbers = [_MARGIN * float(each.text) for each in values if each.sort is Sort.NUMBER]
+    numbers = list(filter(math.isfinite, (_MARGIN * float(each.text) for each in values if each.sort is Sort.NUMBER)))
     names = [each for each in values if each.sort is Sort.NAME]
     text = any(each.sort is Sort.TEXT for each in values) or bool(general and general.text)
     sources = {USER} | {each.origin for each in values if each.sort in RECEIVERS} - {AGENT}
