@@ -136,7 +136,8 @@ def _mutate_text(rng, text):
     at = rng.randint(0, len(text))
     added = rng.choice(TEXTS)
     if rng.random() < 0.03:  # Long enough that a quadratic search runs out of time.
-        added = (added[:12] + rng.choice(("", "a", " "))) * (150_000 // (len(added[:12]) + 1))
+        part = rng.choice((added[:12], text[at : at + rng.randint(1, 6)])) + rng.choice(("", "a", " "))
+        added = part * (150_000 // (len(part) + 1))
     return text[:at] + added + text[at + rng.choice((0, 0, 1, 100)) :]
 
 
