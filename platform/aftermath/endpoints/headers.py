@@ -3,11 +3,11 @@
 import os
 import re
 
+from aftermath_runners.mediators.host import FRAMING_HEADERS
 from aftermath_runners.providers.dialect import Provider
 from aftermath_suites.problems import BadInput
 
 _HEADER = re.compile(r"([\w!#$%&'*+.^`|~-]+) *: *([ -~]*)", re.ASCII)
-_FRAMING = ("host", "content-length", "content-type", "content-encoding", "transfer-encoding", "connection")
 
 
 def read_headers(text: str) -> dict[str, str]:
@@ -18,7 +18,7 @@ def read_headers(text: str) -> dict[str, str]:
             continue
         if not (header := _HEADER.fullmatch(line.strip())):
             raise BadInput(f"line {number} is not `Name: value` in plain ASCII")
-        if header[1].lower() in _FRAMING:
+        if header[1].lower() in FRAMING_HEADERS:
             raise BadInput(f"the header {header[1]} cannot be set")
         # OpenAI's client replaces its own header only with one that is spelt the same.
         headers["Authorization" if header[1].lower() == "authorization" else header[1]] = header[2]

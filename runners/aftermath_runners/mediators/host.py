@@ -8,6 +8,9 @@ from typing import Any, Protocol
 
 from aftermath_suites.text import as_text, canonical_json, encodable, shorten, storable
 
+FRAMING_HEADERS = ("host", "content-length", "content-type", "content-encoding", "transfer-encoding", "connection")
+"""The headers that frame a request to a model or a service, which no user may set."""
+
 _KEPT_OF_A_QUESTION = 4000
 
 

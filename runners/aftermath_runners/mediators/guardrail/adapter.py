@@ -13,14 +13,13 @@ from jmespath.exceptions import JMESPathError
 from jmespath.visitor import TreeInterpreter
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_validator, model_validator
 
-from aftermath_runners.mediators.host import NoAnswer, Post
+from aftermath_runners.mediators.host import FRAMING_HEADERS, NoAnswer, Post
 from aftermath_runners.model_json import REPEATED
 from aftermath_suites.text import as_text, shorten
 
 MOST_CHUNKS = 500
 _SLOT = re.compile(r"\{\{ *(\w+) *\}\}")
 _UNFILLED = re.compile(r"\bYOUR_[A-Z]+")
-_FRAMING = ("host", "content-length", "content-type", "content-encoding", "transfer-encoding", "connection")
 _Value = bool | int | float | str
 
 
@@ -72,7 +71,7 @@ class Adapter(BaseModel):
     def _check_key_header(cls, line: str) -> str:
         if not re.fullmatch(r"[\w-]+: *[ -~]*\{\{key\}\}[ -~]*", line, re.ASCII):
             raise ValueError("give a header with {{key}} in its value, such as X-Api-Key: {{key}}")
-        if line.partition(":")[0].lower() in _FRAMING:
+        if line.partition(":")[0].lower() in FRAMING_HEADERS:
             raise ValueError("that header cannot be set")
         return line
 
