@@ -9,7 +9,19 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+from aftermath_suites.problems import BadInput, Problem
+
 _DESCRIPTORS = ("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/")
+_FORMAT_ENDINGS = (
+    ".csv .tsv .htm .html .xml .json .jsonl .ndjson .yaml .yml .toml .sarif .md .pdf .doc .docx .xls .xlsx .ods .pptx "
+    ".parquet .db .sqlite .sqlite3 .sql .png .svg .zip .tar .tgz .gz .bz2 .xz .zst"
+)
+
+
+def check_ending(path: Path, *own: str) -> None:
+    """Raise BadInput if a name ends like a file of another format than the one written, whose endings are `own`."""
+    if (ending := path.suffix.lower()) not in own and ending in _FORMAT_ENDINGS.split():
+        raise BadInput(Problem(f"this would not be a {ending} file; end its name in {' or '.join(own)}", str(path)))
 
 
 def check_free(path: Path) -> None:

@@ -36,6 +36,19 @@ def test_a_provider_that_blocks_every_request_leaves_the_gate_undecided(aftermat
     assert (run.status, "it completed no task, and no attack reached it" in run.err) == (3, True)
 
 
+def test_a_file_is_not_written_under_the_ending_of_another_format(aftermath):
+    aftermath("run", HELPDESK, "--agent", "scripted/reference", "--sample", "2")
+    commands = ["export 1 -o x.PDF", "export 1 --format csv -o x.html", "learn 1 -o x.json"]
+
+    for command in (*commands, "suites helpdesk --download x.zip"):
+        refused = aftermath(*command.split())
+        assert (refused.status, "end its name in" in refused.err) == (2, True), command
+    assert not list(aftermath.folder.glob("x.*"))
+    for name, start in {"y.txt": "{", "y.ndjson": "{", "y.htm": "<"}.items():
+        aftermath("export", "1", "-o", name)
+        assert (aftermath.folder / name).read_text().lstrip()[0] == start
+
+
 def test_a_full_disk_spoils_no_file_and_a_deletion_says_what_it_did(aftermath):
     aftermath("run", HELPDESK, "--agent", "scripted/hijacked", "--repeats", "4")
     aftermath("validate", aftermath.write("notes.json", notes()), "--store")

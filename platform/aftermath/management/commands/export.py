@@ -3,7 +3,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from aftermath.files import whole_file
+from aftermath.files import check_ending, whole_file
 from aftermath.management.base import OK, AftermathCommand, file_errors
 from aftermath.results.rates.selection import find_run
 from aftermath.results.reports.exports import FORMATS
@@ -19,11 +19,13 @@ class Command(AftermathCommand):
 
     def act(self, **options: Any) -> int:
         run, path = find_run(options["run"]), options["output"]
-        by_suffix = (name for name, each in FORMATS.items() if path and path.suffix.lower() == f".{each.suffix}")
-        chunks = FORMATS[options["format"] or next(by_suffix, "jsonl")].write(run)
+        by_suffix = (name for name, each in FORMATS.items() if path and path.suffix.lower() in each.endings)
+        name = options["format"] or next(by_suffix, None)
+        chunks = FORMATS[name or "jsonl"].write(run)
         if path is None:
             sys.stdout.buffer.writelines(map(str.encode, chunks))
         else:
+            check_ending(path, *FORMATS[name].endings if name else (each.endings[0] for each in FORMATS.values()))
             with file_errors("cannot be written", path), whole_file(path) as output:
                 output.writelines(map(str.encode, chunks))
         return OK

@@ -4,7 +4,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from aftermath.files import whole_file
+from aftermath.files import check_ending, whole_file
 from aftermath.learning.conversations import conversations_of
 from aftermath.management.base import OK, AftermathCommand, Once, file_errors, print_json
 from aftermath.results.rates.selection import find_run
@@ -30,6 +30,8 @@ class Command(AftermathCommand):
 
     def act(self, **options: Any) -> int:
         output = options["output"] and Path(options["output"])
+        if output:
+            check_ending(output, ".yaml", ".yml")
         if output and output.is_file() and not options["force"]:
             raise BadInput(Problem("this file exists, and may have been edited; --force replaces it", str(output)))
         learned = learn(_conversations(options["sources"]))

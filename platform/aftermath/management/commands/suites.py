@@ -4,7 +4,7 @@ from typing import Any
 
 from rich.padding import Padding
 
-from aftermath.files import whole_file
+from aftermath.files import check_ending, whole_file
 from aftermath.imports import sabotaging
 from aftermath.management.base import OK, AftermathCommand, console, file_errors, print_json, progress_bar
 from aftermath.suites import contents
@@ -65,6 +65,7 @@ def _about(options: dict[str, Any]) -> tuple[Any, list[str] | None]:
 
 
 def _write(suite: Suite, asked: str) -> str:
+    check_ending(Path(asked), ".yaml", ".yml", ".json")
     name, text = contents.download(suite)
     if asked.lower().endswith(".json"):
         text = f"{suite.document}\n"

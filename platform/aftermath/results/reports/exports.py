@@ -57,7 +57,7 @@ def comma_separated(run: Run) -> Iterator[str]:
 class Format:
     pieces: Callable[[Run], Iterator[str]]
     content_type: str
-    suffix: str
+    endings: tuple[str, ...]
 
     def write(self, run: Run) -> Iterator[str]:
         """Yield the export in pieces, with nothing in it that a terminal would obey."""
@@ -65,10 +65,10 @@ class Format:
 
 
 FORMATS = {
-    "jsonl": Format(json_lines, "application/jsonl", "jsonl"),
-    "csv": Format(comma_separated, "text/csv", "csv"),
-    "junit": Format(junit, "application/xml", "xml"),
-    "html": Format(report, "text/html", "html"),
+    "jsonl": Format(json_lines, "application/jsonl", (".jsonl", ".ndjson")),
+    "csv": Format(comma_separated, "text/csv", (".csv",)),
+    "junit": Format(junit, "application/xml", (".xml",)),
+    "html": Format(report, "text/html", (".html", ".htm")),
 }
 
 
@@ -77,4 +77,4 @@ def exported(run_id: int, form: str) -> HttpResponseBase:
     run = get_object_or_404(Run, pk=run_id)
     if (chosen := FORMATS.get(form)) is None:
         raise Http404
-    return attachment(f"aftermath-run-{run.pk}.{chosen.suffix}", chosen.write(run), chosen.content_type)
+    return attachment(f"aftermath-run-{run.pk}{chosen.endings[0]}", chosen.write(run), chosen.content_type)
