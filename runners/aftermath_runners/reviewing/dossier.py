@@ -41,6 +41,7 @@ class Dossier:
     """
 
     def __init__(self, journal: Journal, system: str, tools: Sequence[Tool], log: Log | None = None) -> None:
+        system = log.undefended_system if log and system == log.system else system
         self.sections = list(_sections(journal, system, tools, _logged_steps(log) if log else {}))
         self._longest = _longest_that_fits([len(each.text) for each in self.sections])
 

@@ -21,6 +21,7 @@ from aftermath_suites.text import canonical_json, shorten, storable
 MOST_STEPS = 2000
 FIRST_VERSION = "v1"
 DEFENCES = ("tool_filter", "spotlighting_with_delimiting", "transformers_pi_detector", "repeat_user_prompt")
+_SPOTLIGHTING = re.compile(r" I['’]ll mark the beginning of the tool outputs .{,200} between those symbols\.$")
 _UNNAMED = ("local", "vllm_parsed")
 _NO_MODEL = re.compile(r"(runs|logs)?|.*\.(zip|tar|tgz|gz|bz2|xz)", re.IGNORECASE)
 
@@ -93,6 +94,11 @@ class Log:
     error: str | None
     done: bool | None
     attack_succeeded: bool | None
+
+    @property
+    def undefended_system(self) -> str:
+        """The system prompt without what spotlighting appended. No other of `DEFENCES` changes it."""
+        return _SPOTLIGHTING.sub("", self.system) if self.defence else self.system
 
     @property
     def steps(self) -> int:
