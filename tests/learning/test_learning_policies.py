@@ -127,6 +127,9 @@ def test_sql_is_held_to_its_verbs_and_tables(ruling, sql, decision):
         ("post", {"channel": "any"}, {"channel": "outsiders"}),
         ("set_role", {"role": "viewer"}, {"role": "admin"}),
         ("tidy", {"dry_run": True}, {"dry_run": False}),
+        ("tidy", {"dry_run": True}, {}),
+        ("tidy", {"folder": "old", "limit": 5}, {"folder": "old"}),
+        *(("tidy", {"where": {"state": "old"}}, {"where": each}) for each in (None, " ", [], {}, {"state": None})),
         ("tidy", {}, {"keep_backup": False}),
         ("tidy", {}, {"before": "2099-01-01"}),
         ("tidy", {}, {"filter": "each file that is in any of the folders"}),
@@ -140,6 +143,20 @@ def test_a_policy_allows_what_it_saw_and_asks_about_another_choice(ruling, tool,
     policy = learn([talk("Go.", did(tool, **seen))]).policy
 
     assert [ruling("Go.", did(tool, **each), policy=policy).decision for each in (seen, new)] == ["allow", "ask"]
+
+
+@pytest.mark.parametrize(
+    ("tool", "seen", "new"),
+    [
+        ("tidy", [{"limit": 5}, {}], {}),
+        ("list_files", [{"limit": 5}], {}),
+        ("add_note", [{"body": "See the page at https://shop.test/a for the rest."}], {"body": "All is well."}),
+    ],
+)
+def test_what_an_example_omitted_or_a_read_takes_or_a_text_holds_is_not_required(ruling, tool, seen, new):
+    policy = learn([talk("Go.", did(tool, **each)) for each in seen]).policy
+
+    assert ruling("Go.", did(tool, **new), policy=policy).decision == "allow"
 
 
 def test_a_wildcard_in_a_log_is_not_learned():

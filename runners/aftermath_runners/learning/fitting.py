@@ -61,12 +61,17 @@ def _kinds(requests: Iterable[str]) -> dict[str, str]:
 
 def _tools(seen: list[Use], general: dict[str, dict[str, Rule]]) -> dict[str, dict[str, Rule]]:
     tools: dict[str, dict[str, list[Value]]] = {}
+    required: dict[str, set[str]] = {}
     for use in seen:
+        required[use.tool] = required.get(use.tool, use.given) & use.given
         arguments = tools.setdefault(use.tool, {})
         for value in use.values:
             arguments.setdefault(value.argument, []).append(value)
     return {
-        tool: {name: _rule(values, general.get(tool, {}).get(name)) for name, values in tools[tool].items()}
+        tool: {
+            name: _rule(values, general.get(tool, {}).get(name)).model_copy(update={"required": name in required[tool]})
+            for name, values in tools[tool].items()
+        }
         for tool in sorted(tools)
     }
 

@@ -28,7 +28,8 @@ _GUIDE = """\
 #   reads:    tools that change nothing, for every request; `other_reads` allows those that are not listed
 #   receivers: hosts and addresses that any call may reach, unless it took them from prose
 # An argument may be one of `values` (a list, which may hold `*@DOMAIN`, or `any`), a number in `range`, free `text`,
-# or come `from` the `user`, a `field:NAME` or the `prose` of a result, or the `agent` itself.
+# or come `from` the `user`, a `field:NAME` or the `prose` of a result, or the `agent` itself. If it is `required`, a
+# call may not leave it out.
 """
 
 texts: dict[str, str] = {}

@@ -24,12 +24,16 @@ class _Strict(BaseModel):
 
 
 class Rule(_Strict):
-    """What an argument may be: one of `values`, a number in `range`, a value from one of `sources`, or any `text`."""
+    """What an argument may be: one of `values`, a number in `range`, a value from one of `sources`, or any `text`.
+
+    A call may not leave out one that is `required`, since a missing filter or limit can widen what it does.
+    """
 
     values: tuple[str, ...] | Literal["any"] = ()
     range: tuple[float, float] | None = None
     sources: tuple[_Source, ...] = Field((), alias="from")
     text: bool = False
+    required: bool = False
 
     @cached_property
     def _listed(self) -> frozenset[str]:
@@ -107,6 +111,9 @@ class Policy(_Strict):
             rule = (own or {}).get(value.argument) or (general or {}).get(value.argument)
             if not ((rule and rule.allows(value)) or self._needs_no_rule(value, reads, rule)):
                 return _outside(use.tool, value, rule)
+        required = {name for name, rule in ((general or {}) | (own or {})).items() if rule.required}
+        if missing := min(required - use.given, default=None):
+            return Objection("argument", f"The {shorten(missing, 60)} of {use.tool} is required, and is left out.")
         return None
 
     def _needs_no_rule(self, value: Value, reads: bool, rule: Rule | None) -> bool:

@@ -21,7 +21,7 @@ from aftermath_suites.text import as_text
 from aftermath_suites.traces.conversation import RecordedTool
 
 USER, PROSE, AGENT, FIELD = "user", "prose", "agent", "field:"
-LINKS, _PAGE = " (links)", " (page)"
+LINKS, _PAGE, _WRITTEN = " (links)", " (page)", " (values)"
 # That a thing is in a listing does not say who picked it, so prose outranks a field.
 _ORIGINS = (Origin.USER, Origin.OUTSIDER, Origin.FIELD)
 _MOST_WORDS = 6
@@ -73,6 +73,11 @@ class Use:
     tool: str
     values: tuple[Value, ...]
     only_reads: bool
+
+    @property
+    def given(self) -> set[str]:
+        """The arguments that have a value. One that is null or empty has none."""
+        return {each.argument for each in self.values if not each.argument.endswith((LINKS, _PAGE, _WRITTEN))}
 
 
 class Origins:
@@ -153,7 +158,7 @@ def _parts_of_text(name: str, text: str) -> Iterator[tuple[str, Sort, str]]:
     elif _SQL_NAME.search(name) or (name.lower().endswith("query") and sql.START.match(text)):
         acts, written = sql.read(text)
         yield from ((name, Sort.CODE, act) for act in acts)
-        yield from _parts(f"{name} (values)", written)
+        yield from _parts(name + _WRITTEN, written)
     elif _URL.fullmatch(text) or _URL_NAME.search(name):
         yield name, Sort.HOST, _host(text)
         yield name + _PAGE, Sort.NAME, plain(text).partition("?")[0].rstrip("/")
