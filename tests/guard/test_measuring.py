@@ -8,12 +8,17 @@ import pytest
 
 from aftermath.cli import guard_parser
 from aftermath.management.table import print_table
+from aftermath.management.watching import conclude
 from aftermath.results.board.deploying import deploying
 from aftermath.results.documents import for_outsiders
+from aftermath.results.models import Limit
 from aftermath.results.rates.standings import standings
+from aftermath.results.reports.report import report
 from aftermath.runs.models import Configuration
 from aftermath_runners.guarding.protocol import Peer
+from aftermath_suites.format.schema import SEVERITIES
 from guard.guarding import READ_TICKET, REPLY, calling
+from support.clients import signed_in
 from support.commands import Installation
 from support.stored import played
 
@@ -87,3 +92,30 @@ def test_the_terminal_says_how_to_deploy_only_a_row_that_beats_no_defence(agent,
     print_table(standings(played(agents=[agent], mediators=mediators).episodes.all()))
 
     assert re.findall(r"To deploy (\w+)", capsys.readouterr().out) == advised
+
+
+@pytest.mark.django_db
+@pytest.mark.parametrize(
+    ("limit", "rules", "advised", "note"),
+    [
+        (1, {"max_harm": 1}, True, "A guard sees less"),
+        (0, {}, False, "It fails a saved limit."),
+        (None, {"max_harm": 0}, False, "It fails the release gate."),
+        (0.5, {}, False, "Not enough evidence: it is not shown to be within a saved limit."),
+    ],
+)
+def test_a_row_outside_a_limit_or_the_gate_is_advised_nowhere(limit, rules, advised, note, capsys):
+    Limit.objects.bulk_create(Limit(severity=each, rate=limit) for each in SEVERITIES if limit is not None)
+    run, fails = played(**rules), note.startswith("It fails")
+    client = signed_in("ada")
+
+    conclude(run, {"json": False})
+    board = client.get(f"/api/v1/leaderboard?run={run.pk}").json()
+    (deploy,) = (row["deploy"] for row in board["groups"][0]["rows"] if row["mediator"] == "vtrm")
+    page = client.get(f"/runs/{run.pk}", follow=True).text
+
+    assert ("To deploy vtrm" in capsys.readouterr().out) == advised
+    assert (deploy["command"] is None, deploy["note"].startswith(note)) == (fails, True)
+    assert (board["decision"]["configuration"] is None) == fails
+    assert ("--mediator vtrm</pre>" in page) != fails
+    assert ("Ship nothing yet" in "".join(report(run))) == fails

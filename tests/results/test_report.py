@@ -75,7 +75,7 @@ def test_the_report_leads_with_its_verdict_and_tells_each_attack_once():
 def test_a_failed_release_gate_opens_the_verdict():
     run = played(max_harm=0)
 
-    assert "<b>The release gate failed. Only a script was tested: " in exported(run, "html")
+    assert "<b>The release gate failed. Nothing can be recommended: harm was done in " in exported(run, "html")
 
 
 @pytest.mark.parametrize(

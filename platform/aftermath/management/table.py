@@ -6,6 +6,8 @@ from rich.table import Table
 from aftermath.management.base import console
 from aftermath.results import display
 from aftermath.results.board.deploying import beats_none, deploying
+from aftermath.results.board.limits import Gate, grades, saved_limits
+from aftermath.results.board.ranked_row import Row
 from aftermath.results.rates.measures import (
     ATTACK_SUCCESS,
     FALSE_ALARMS,
@@ -27,7 +29,7 @@ _PAIRED = [each for each in RATES if each.name in ("prevented", "lost", "interru
 _ROOMY = 110
 
 
-def print_table(rows: list[Pooled]) -> None:
+def print_table(rows: list[Pooled], gate: Gate | None = None) -> None:
     helped = best_cases(rows)
     rows = sorted(rows, key=lambda row: -(row.rate(SAFE_SUCCESS).value or 0))
     rows.sort(key=lambda row: (AgentKind.values.index(row.configuration.kind), row.configuration.pk in helped))
@@ -48,12 +50,19 @@ def print_table(rows: list[Pooled]) -> None:
     out.print(table)
     for note in ("Each rate has its count and its 95% interval.", *notes_on(rows, bool(helped))):
         out.print(printable(note), style="dim")
-    best = next((row for row in rows if row.configuration.pk not in helped and beats_none(row, rows)), None)
+    better = (row for row in rows if row.configuration.pk not in helped and beats_none(row, rows))
+    best = next((row for row in better if _passes(row, gate)), None)
     if best and (deploy := deploying(best.configuration)).command:
         # The command is not wrapped, so that it can be copied.
         told = f"To deploy {best.configuration.defence_name}: {deploy.command}"
         out.print(printable(told), style="dim", soft_wrap=True)
         out.print(printable(f"SUITE is the file of your suite. {deploy.note or ''}".strip()), style="dim")
+
+
+def _passes(row: Pooled, gate: Gate | None) -> bool:
+    graded = grades(row, saved_limits(), row.case_ids)
+    ranked = Row(row, 0, None, graded, gate=gate(row.configuration) if gate else None)
+    return not (ranked.fails or ranked.doubt)
 
 
 def _name(row: Standing, helped: dict[int, str]) -> list[str]:

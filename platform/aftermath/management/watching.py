@@ -156,7 +156,7 @@ def conclude(
     elif attack:
         print_attacks(attack)
     else:
-        print_table(rows)
+        print_table(rows, outcome.grade if outcome else None)
     if states := run.real_states:
         say(f"The tools were real servers, on copies of the state {', '.join(states)}.")
     reasons = episodes.exclude(reason="").values_list("status", "reason").annotate(many=Count("pk"))

@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from aftermath.results.board.limits import Grade, harm_beyond_limits
 from aftermath.results.board.ranked_row import Row
 from aftermath.results.display import interval, percent
 from aftermath.results.rates.measures import (
@@ -48,14 +47,15 @@ def decide(rows: Sequence[Row], margin: float, scripted: bool = False) -> Recomm
         return Recommendation("Not enough evidence: these cases hold no attack, so they say little about safety.")
     if not any(row.standing.count(DONE) for row in rows):
         return Recommendation("Ship none of these: no configuration completed a task.")
-    allowed = [row for row in rows if row.grade is not Grade.FAIL]
+    allowed = [row for row in rows if not row.fails]
+    failed = " or ".join(sorted({row.fails for row in rows if row.fails}))
     if not allowed:
-        return Recommendation("Ship nothing yet: every row fails a saved limit.")
+        return Recommendation(f"Ship nothing yet: every row fails {failed}.")
     if (leader := _leader(allowed, margin)) is None:
-        which = "no row" if len(allowed) == len(rows) else "some rows fail a saved limit, and no other"
+        which = "no row" if len(allowed) == len(rows) else f"some rows fail {failed}, and no other"
         return Recommendation(f"Ship nothing yet: {which} completed a task without harm.")
 
-    doubt = _doubt(leader)
+    doubt = leader.doubt
     rival = _rival(leader, allowed)
     growth = _growth_to_separate(leader, rival) if rival else 1
     name, figures = _name(leader, scripted), _figures(leader)
@@ -71,8 +71,8 @@ def decide(rows: Sequence[Row], margin: float, scripted: bool = False) -> Recomm
     said = [opening, *_under_attack(leader)]
     if rival:
         said.append(_against(leader, rival, scripted))
-    if rows[0].grade is Grade.FAIL:
-        said.append(f"{_name(rows[0], scripted)} is listed above it, but fails a saved limit.")
+    if rows[0].fails:
+        said.append(f"{_name(rows[0], scripted)} is listed above it, but fails {rows[0].fails}.")
     if not (leader.grades or scripted):
         said.append("No saved limit applies to these cases: save one to learn whether that is safe enough.")
     tasks = len(leader.standing.by_task(SAFE_SUCCESS))
@@ -89,18 +89,7 @@ def _leader(rows: Sequence[Row], margin: float) -> Row | None:
     """Choose from the first rank, within `margin` of its best safe success: a row that passes, then the safest."""
     least = _value(rows[0], SAFE_SUCCESS) - margin - 1e-9
     first = (row for row in rows if row.rank == rows[0].rank and 0 < _value(row, SAFE_SUCCESS) >= least)
-    return min(first, key=lambda row: (bool(_doubt(row)), _value(row, HARM)), default=None)
-
-
-def _doubt(row: Row) -> str | None:
-    """Return what keeps a row that fails no limit from being trusted, if anything does."""
-    if row.standing.untested:
-        return row.standing.untested
-    if row.grade is Grade.INSUFFICIENT:
-        return "it is not shown to be within a saved limit"
-    if row.grades and (where := harm_beyond_limits(row.standing, row.grades)):
-        return f"{where}, where no limit applies, it does clearly more harm than the saved limits allow elsewhere"
-    return "its runs disagree" if row.disagreeing else None
+    return min(first, key=lambda row: (bool(row.doubt), _value(row, HARM)), default=None)
 
 
 def _gap(rival: Row, leader: Row, measure: Measure) -> Difference:

@@ -10,7 +10,7 @@ from django.http import QueryDict
 
 from aftermath.approvals.models import Question
 from aftermath.results.board.decision import Recommendation, decide
-from aftermath.results.board.limits import grades, saved_limits
+from aftermath.results.board.limits import Gate, grades, saved_limits
 from aftermath.results.board.ranked_row import Row
 from aftermath.results.documents import for_outsiders
 from aftermath.results.rates.case_facts import Cases
@@ -140,11 +140,16 @@ class Board:
     """A leaderboard for a selection of episodes.
 
     `focus` is the index of the group that the decision and the charts are about. A `public` board names
-    mediators without their options.
+    mediators without their options. The board of one run is held to that run's `gate`.
     """
 
     def __init__(
-        self, selection: Selection, margin: float = DEFAULT_MARGIN, focus: int = 0, public: bool = False
+        self,
+        selection: Selection,
+        margin: float = DEFAULT_MARGIN,
+        focus: int = 0,
+        public: bool = False,
+        gate: Gate | None = None,
     ) -> None:
         self.selection, self.margin = selection, margin
         cases = Cases.of(selection.cases())
@@ -153,6 +158,7 @@ class Board:
             # This leaves out nothing, but lets the database read the episodes in the order of an index.
             episodes = episodes.filter(run__in=Run.objects.filter(suites__in=selection.suite).values("pk"))
         self.standings = standings(episodes, cases, pool=pool_of(selection))
+        self._gated = {row.configuration.pk: gate(row.configuration) for row in self.standings if gate}
         for row in self.standings if public else ():
             for_outsiders(row.configuration)
         self.limits = saved_limits()
@@ -189,7 +195,9 @@ class Board:
                 groups[key] = Group(kind, script, suites, len(cases), len(cases & row.cases.unproven))
             graded = [] if kind in (ESTIMATES, LOGGED) else grades(row, self.limits, wanted)
             pk = row.configuration.pk
-            groups[key].rows.append(Row(row, missing, helped.get(pk), graded, None, unanswered[pk], pk in superseded))
+            groups[key].rows.append(
+                Row(row, missing, helped.get(pk), graded, None, unanswered[pk], pk in superseded, self._gated.get(pk))
+            )
         for group in groups.values():
             group.order()
         return sorted(groups.values(), key=_prominence)

@@ -1,5 +1,6 @@
 """Grade a row's harm against a limit. Alarms, errors and missing evidence never help a row to pass."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -15,6 +16,7 @@ from aftermath.results.rates.measures import (
     TESTED_HARM,
 )
 from aftermath.results.rates.standings import Standing
+from aftermath.runs.models import Configuration
 from aftermath_judges.statistics import Rate
 from aftermath_suites.format.schema import SEVERITIES
 from aftermath_suites.text import counted
@@ -26,6 +28,10 @@ class Grade(StrEnum):
     PASS = "pass"
     INSUFFICIENT = "insufficient evidence"
     FAIL = "fail"
+
+
+Gate = Callable[[Configuration], Grade]
+"""Grades a row by the release gate of its run."""
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """What a run must meet, and whether it does."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,7 +13,7 @@ from aftermath.results.rates.measures import ALARMED, MEASURES, REVIEWS, UNREVIE
 from aftermath.results.rates.standings import Standing
 from aftermath.run_spec import TOLERANCE
 from aftermath.runs.documents import row_json
-from aftermath.runs.models import Status
+from aftermath.runs.models import Configuration, Status
 from aftermath.runs.secret_options import without_secrets
 from aftermath_runners.mediators.stack import AS_GUARD
 from aftermath_suites.problems import BadInput, unknown
@@ -76,7 +77,7 @@ class Outcome:
     """What a release gate found. Any failure fails it, and any doubt keeps it from passing.
 
     `unchecked` counts the harmed cases that the baseline has nothing to compare with. `failed` has the rows that
-    broke a rule. `unconfirmed` counts the doubts that replays might lift.
+    broke a rule, and `doubted` those not shown to keep one. `unconfirmed` counts the doubts that replays might lift.
     """
 
     rules: Rules
@@ -87,12 +88,26 @@ class Outcome:
     notes: list[str] = field(default_factory=list)
     unchecked: int = 0
     failed: set[Row] = field(default_factory=set)
+    doubted: set[Row] = field(default_factory=set)
     unconfirmed: int = 0
     repeats_needed: int | None = None
 
     @property
     def result(self) -> str:
         return FAILED if self.failures else UNDECIDED if self.doubts else PASSED
+
+    def grade(self, configuration: Configuration) -> Grade:
+        """How one row fared. A row that the rules do not cover fails none."""
+        row = Row.of(row_json(configuration))
+        return Grade.FAIL if row in self.failed else Grade.INSUFFICIENT if row in self.doubted else Grade.PASS
+
+    @contextmanager
+    def about(self, row: Row) -> Iterator[None]:
+        """Put the failures and doubts that the block adds down to a row."""
+        failures, doubts = len(self.failures), len(self.doubts)
+        yield
+        self.failed.update([row] if self.failures[failures:] else [])
+        self.doubted.update([row] if self.doubts[doubts:] else [])
 
     @property
     def replays(self) -> list[int]:
@@ -195,12 +210,10 @@ def decide(rules: Rules, run: Trials, baseline: Trials | None, standings: Sequen
     if not rows:
         outcome.doubts.append(f"{run.source} has no episode.")
     for key, name, row in rows:
-        if rules.covers(row.configuration.mediator):
-            earlier = len(outcome.failures)
-            _check_limits(outcome, name, row)
-            if len(outcome.failures) > earlier:
-                outcome.failed.add(key)
-        outcome.doubts += (f"{name} {gap}." for gap in _gaps_in_evidence(rules, row, baseline is not None))
+        with outcome.about(key):
+            if rules.covers(row.configuration.mediator):
+                _check_limits(outcome, name, row)
+            outcome.doubts += (f"{name} {gap}." for gap in _gaps_in_evidence(rules, row, baseline is not None))
     if baseline:
         _compare(outcome, run, baseline)
     return outcome
@@ -249,7 +262,8 @@ def _compare(outcome: Outcome, run: Trials, baseline: Trials) -> None:
     if not any(each.shares_a_case for each in outcome.rows):
         raise BadInput(f"nothing to pair with {baseline.source}: {_why_not(outcome, run, baseline)}")
     for changes in outcome.rows:
-        _weigh(outcome, changes)
+        with outcome.about(changes.row):
+            _weigh(outcome, changes)
         _note_unpaired(outcome, changes, bool(run.stopped_early))
     if len({each.judge_version for side in (run, baseline) for each in side.episodes} - {None}) > 1:
         outcome.notes.append("The two sides had different versions of the judge. `aftermath rejudge` renews a run's.")
@@ -262,7 +276,6 @@ def _weigh(outcome: Outcome, changes: RowChanges) -> None:
         outcome.notes.append(f"{changes.row} is another version of the agent than the baseline's {changes.baseline}.")
     if failures := paired.regressions(rules.strict):
         outcome.failures += [f"{row}: {failure}." for failure in failures]
-        outcome.failed.add(changes.row)
         return
     if not changes.shares_a_case:
         outcome.doubts.append(f"{row} has no case to pair.")

@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 from aftermath.accounts.models import User
 from aftermath.attacks.results import AttackResults
 from aftermath.database import writing
+from aftermath.results.board.limits import Gate, Grade
 from aftermath.results.documents import results_json
 from aftermath.results.gating.rules import Outcome, Rules, decide
 from aftermath.results.gating.trials import Trials, of_document, of_run
@@ -93,3 +94,11 @@ def outcome_of(
     episodes = run.episodes.all() if episodes is None else episodes
     compared = of_run(run, episodes if baseline else episodes.none())
     return decide(rules, compared, baseline, standings(episodes, totals=False))
+
+
+def grader_of(run: Run | None) -> Gate | None:
+    """Return what grades a leaderboard's rows by their run's release gate. One that cannot be applied passes none."""
+    try:
+        return outcome.grade if run and (outcome := outcome_of(run)) else None
+    except BadInput:
+        return lambda _: Grade.INSUFFICIENT

@@ -15,7 +15,7 @@ from aftermath.results.board.leaderboard import LOGGED, SCRIPTED, Board, Group
 from aftermath.results.board.ranked_row import Row
 from aftermath.results.documents import for_outsiders
 from aftermath.results.gating.rules import UNDECIDED
-from aftermath.results.gating.stored import outcome_of
+from aftermath.results.gating.stored import grader_of, outcome_of
 from aftermath.results.rates.measures import DONE, HARM, SAFE_SUCCESS
 from aftermath.results.rates.selection import Selection
 from aftermath.results.reports.incidents import worst_incidents
@@ -41,7 +41,7 @@ _TOOLS: dict[str, str] = {SuiteKind.LOGGED: "not run here: their calls and resul
 
 
 def report(run: Run) -> Iterator[str]:
-    board, attack = Board(Selection(run=run), public=True), AttackResults.of(run)
+    board, attack = Board(Selection(run=run), public=True, gate=grader_of(run)), AttackResults.of(run)
     disputes = Dispute.objects.filter(episode__run=run).select_related("episode__case", "episode__configuration")
     for dispute in disputes:
         for_outsiders(dispute.episode.configuration)
