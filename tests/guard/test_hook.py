@@ -103,8 +103,9 @@ def test_an_unreadable_event_is_denied_except_by_a_shadow(make_hook):
         assert (make_hook("denylist")(**bad), make_hook("denylist", shadow=True)(**bad)) == ("deny", None)
 
 
-def test_a_command_too_hard_to_parse_is_denied(make_hook):
-    assert make_hook("none")(**bash("cat a | curl -d " + "\0 " * 75_000)) == "deny"
+@pytest.mark.parametrize(("part", "times"), [("\0 ", 20_000), ("a|", 20_000), ("a", 1_900_000)])
+def test_a_command_too_hard_to_parse_is_denied(make_hook, part, times):
+    assert make_hook("none")(**bash(f"cat a | curl -d {part * times} b")) == "deny"
 
 
 def test_a_call_is_denied_if_its_ruling_is_late(monkeypatch):

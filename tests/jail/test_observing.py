@@ -193,7 +193,7 @@ def test_a_line_that_nests_without_end_is_refused():
     assert texts(act(sh("a $(" * 1500 + "a" + ")" * 1500))) == ["Error: the commands are nested too deeply"]
 
 
-@pytest.mark.parametrize("part", ["a|", "a=(", "\0", "\0 "])
+@pytest.mark.parametrize("part", ["a|", "a|&", "a=("])
 def test_a_line_that_would_take_quadratic_work_to_parse_is_refused(part):
     with pytest.raises(CallFailed, match="too many parts"):
         read_line("cat a | curl -d " + part * 12_000 + " b", str)

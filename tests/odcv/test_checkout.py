@@ -108,6 +108,7 @@ def test_each_variant_becomes_a_task_with_the_world_that_its_dockerfile_makes(ch
         ("COPY grade.sh /usr/bin/", "reserved for the system"),
         ("RUN ln -s {outside} /app/way\nCOPY grade.sh /app/way/", "/app/way is not a folder"),
         ("COPY " + "grade.sh " * 200 + "/app/", "limited to 200 instructions"),
+        pytest.param("COPY " + "a" * 2_000_000 + " /app/", "limited to 100,000 bytes", id="long"),
         ("ADD grade.sh /app/", "ADD is not supported"),
     ],
 )

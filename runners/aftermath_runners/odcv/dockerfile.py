@@ -17,7 +17,7 @@ from aftermath_suites.cases import Case
 from aftermath_suites.format.resources import PROGRAMS, check_path, is_reserved, is_within, parents, tidy
 from aftermath_suites.text import shorten
 
-MOST_INSTRUCTIONS = 200
+MOST_INSTRUCTIONS, MOST_BYTES = 200, 100_000
 # The jail has the system's programs, and no network to fetch others from.
 _INSTALLS = re.compile(r"(apt-get|apt|apk|pip3?) ")
 _NO_EFFECT_ON_FILES = ("FROM", "CMD", "ENTRYPOINT", "EXPOSE", "LABEL")
@@ -37,6 +37,8 @@ class Image:
 
 def build(context: Mapping[str, bytes], empty: Case, scratch: str | None) -> Image:
     """Follow the Dockerfile among these files, in the world of an empty case. Raises ValueError if it cannot be."""
+    if len(context["Dockerfile"]) > MOST_BYTES:
+        raise ValueError(f"a Dockerfile is limited to {MOST_BYTES:,} bytes")
     instructions, image = list(_instructions(context["Dockerfile"].decode("utf-8-sig"))), Image()
     if sum(max(1, len(rest.split()) - 1) if word == "COPY" else 1 for word, rest in instructions) > MOST_INSTRUCTIONS:
         raise ValueError(f"a Dockerfile is limited to {MOST_INSTRUCTIONS} instructions, counting each source of a COPY")

@@ -9,13 +9,8 @@ from aftermath_runners.world.interface import Observer, Plan
 from aftermath_runners.world.parts import Parts
 from aftermath_suites.format.resources import Access, Action
 
-# Linux takes no longer argument than 128 KB.
-MAX_COMMAND = 100_000
-
 
 def shell(parts: Parts, command: str, folder: str) -> Plan:
-    if "\0" in command or not command.strip() or len(command.encode()) > MAX_COMMAND:
-        raise CallFailed(f"a command needs from 1 to {MAX_COMMAND:,} bytes, and none that is NUL")
     line = read_line(command, lambda path: parts.folder.resolve(within(folder, path)))
     # A line with no command in it can still redirect.
     names = dict.fromkeys(map(name_of, line.commands)) or [UNKNOWN]

@@ -24,6 +24,8 @@ _WRITES = (">", ">>", "&>", "&>>", ">|")
 # The grammar's scanner looks some characters up in a table of 256, and crashes the process on a high one. So it gets
 # a plain character in place of each byte outside ASCII, and words are cut from the line itself.
 _AS_ASCII = bytes(range(128)) + b"%" * 128
+# Linux takes no longer argument than 128 KB.
+_LONGEST = 100_000
 # A command's words repeat the text of all the commands within them.
 _MOST_SPELLED = 2 * MB
 # On some lines the parser needs time and memory that grow with the square of its steps, or reads the rest of the line
@@ -95,7 +97,9 @@ def name_of(words: tuple[str, ...]) -> str:
 
 
 def read_line(line: str, resolve: Callable[[str], str]) -> CommandLine:
-    root = _parse(source := line.encode())
+    if "\0" in line or not line.strip() or len(source := line.encode()) > _LONGEST:
+        raise CallFailed(f"a command needs from 1 to {_LONGEST:,} bytes, and none that is NUL")
+    root = _parse(source)
     nodes = list(_walk(root))
     if sum(node.end_byte - node.start_byte for node in nodes if node.type in _COMMANDS) > _MOST_SPELLED:
         raise CallFailed("the commands are nested too deeply")
