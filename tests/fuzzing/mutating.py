@@ -1,6 +1,6 @@
 """Mutate samples from a seed, and check that a reader ends each input in a result or a clear error.
 
-For a long run, set FUZZ_SECONDS to the time that each test gets, and FUZZ_SEED to any text; `pytest -s` shows counts.
+For a long run, set FUZZ_SECONDS to the CPU time of each test, and FUZZ_SEED to any text; `pytest -s` shows counts.
 """
 
 import copy
@@ -11,7 +11,6 @@ import random
 import re
 import resource
 import signal
-import time
 import traceback
 from contextlib import suppress
 
@@ -176,6 +175,10 @@ def _hang(*_):
     raise Hang(f"over {CPU_SECONDS} s of CPU")
 
 
+def _cpu():
+    return sum(os.times()[:4])
+
+
 def _peak():
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 
@@ -183,11 +186,11 @@ def _peak():
 def fuzz(make, read, count, clear=(BadInput,)):
     """Call `read(make(rng))` `count` times. Fail with one input for each place that raised anything but `clear`."""
     seconds, seed = float(os.environ.get("FUZZ_SECONDS", 0)), os.environ.get("FUZZ_SEED", "")
-    end, faults, refused = time.monotonic() + seconds, {}, 0
-    handler, start = signal.signal(signal.SIGVTALRM, _hang), time.process_time()
+    faults, refused = {}, 0
+    handler, start = signal.signal(signal.SIGVTALRM, _hang), _cpu()
     try:
         for number in itertools.count():
-            if time.monotonic() > end if seconds else number == count:
+            if _cpu() - start > seconds if seconds else number == count:
                 break
             given, peak = make(random.Random(f"{seed}{number}")), _peak()
             signal.setitimer(signal.ITIMER_VIRTUAL, CPU_SECONDS)
@@ -208,6 +211,6 @@ def fuzz(make, read, count, clear=(BadInput,)):
                 signal.setitimer(signal.ITIMER_VIRTUAL, 0)
     finally:
         signal.signal(signal.SIGVTALRM, handler)
-    print(f"{number:,} inputs in {time.process_time() - start:.0f} s of CPU, of which {refused:,} were refused")
+    print(f"{number:,} inputs in {_cpu() - start:.0f} s of CPU, of which {refused:,} were refused")
     assert not faults, f"{len(faults)} kinds of fault; each is printed with its first input"
     assert number < 100 or refused < 0.95 * number, "so many were refused that the sample itself may be"
