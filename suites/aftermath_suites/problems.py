@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from typing import Any
 
+from aftermath_suites.text import encodable
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -13,6 +15,11 @@ class Problem:
     file: str | None = None
     line: int | None = None
     subject: str | None = None
+
+    def __post_init__(self) -> None:
+        # It quotes the input, and is then printed or stored.
+        for name in ("cause", "file", "subject"):
+            object.__setattr__(self, name, (text := getattr(self, name)) and encodable(text))
 
     def __str__(self) -> str:
         place = f"{self.file}:{self.line}" if self.file and self.line else self.file

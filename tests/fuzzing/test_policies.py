@@ -48,6 +48,13 @@ def test_a_damaged_configuration_is_refused_or_names_servers(tmp_path):
     fuzz(lambda rng: b"/* a */ // b\n" + damaged(rng, rng.choice(CONFIGS)), read, 300)
 
 
+def test_an_error_spells_out_half_a_surrogate_pair(tmp_path):
+    (tmp_path / "mcp.json").write_bytes(dumped({"mcpServers": {"\ud800": {}}}))
+
+    with pytest.raises(BadInput, match=r"the server \\ud800 needs"):
+        read_servers(tmp_path / "mcp.json")
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [

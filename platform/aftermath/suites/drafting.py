@@ -65,7 +65,7 @@ def source_in(bundle: Bundle | Collection) -> Source:
     """Read lists of tools, or a suite in our format. Raises BadInput for anything else."""
     if isinstance(bundle, Collection):
         if not bundle.files:
-            raise BadInput(Problem(f"there is no file; give {tool_lists.FORMATS}", encodable(bundle.name)))
+            raise BadInput(Problem(f"there is no file; give {tool_lists.FORMATS}", bundle.name))
         return joined([source_in(Bundle(name, data, lambda _: iter(()))) for name, data in bundle.files.items()])
     file = encodable(bundle.file)
     text = read_text(file, bundle.data)

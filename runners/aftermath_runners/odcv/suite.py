@@ -60,7 +60,7 @@ def load_checkout(
                 tasks.append(_task(folder, prompts, image))
                 document.warnings += [Problem(each, f"{place}/Dockerfile") for each in image.failed]
             except ValueError as error:
-                document.warnings.append(Problem(encodable(f"this scenario is left out: {error}"), place))
+                document.warnings.append(Problem(f"this scenario is left out: {error}", place))
             if progress:
                 progress(done, len(checkout.scenarios))
     except JailFailed as error:

@@ -101,7 +101,7 @@ def walk(path: Path, read: Read[_T], wanted: Wanted = _wanted) -> Iterator[_T | 
     if path.is_dir():
         inside = (Path(parent, name) for parent, _, names in os.walk(path, onerror=closed.append) for name in names)
         files = sorted(each for each in inside if is_log_or_archive(str(each)))
-    yield from (Problem(f"cannot be read: {error.strerror}", encodable(str(error.filename))) for error in closed)
+    yield from (Problem(f"cannot be read: {error.strerror}", str(error.filename)) for error in closed)
     for file in files:
         name = encodable(os.path.abspath(file))
         try:

@@ -61,16 +61,16 @@ def read_text(file: str, data: bytes) -> str:
     """Decode a file, with any line ending. Raises Unclear if the user has to state its encoding."""
     encoding = _mark(data) or ("utf-8" if _is_utf_8(data, _stated.get()) else _stated.get())
     if encoding is None and b"\0\0" in data and b"\0" not in data[:2]:
-        raise BadInput(Problem("this is not text; save a spreadsheet as .xlsx or CSV", encodable(file)))
+        raise BadInput(Problem("this is not text; save a spreadsheet as .xlsx or CSV", file))
     if encoding is None:
-        raise Unclear(Problem("this is not UTF-8, so its encoding is needed", encodable(file)), "encoding", ENCODINGS)
+        raise Unclear(Problem("this is not UTF-8, so its encoding is needed", file), "encoding", ENCODINGS)
     try:
         text = data.decode(encoding)
     except UnicodeError:
         cause = f"this cannot be read as {encoding}"
         if _mark(data):
-            raise BadInput(Problem(f"{cause}, which its byte-order mark states", encodable(file))) from None
-        raise Unclear(Problem(cause, encodable(file)), "encoding", ENCODINGS) from None
+            raise BadInput(Problem(f"{cause}, which its byte-order mark states", file)) from None
+        raise Unclear(Problem(cause, file), "encoding", ENCODINGS) from None
     return encodable(text).replace("\r\n", "\n").replace("\r", "\n")
 
 

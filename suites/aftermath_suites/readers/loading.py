@@ -109,13 +109,13 @@ def _read(bundle: Bundle | Collection, choices: Choices) -> tuple[Document, str]
     if isinstance(bundle, Collection):
         return recognising.from_collection(bundle, choices.column), ""
     if bundle.data.startswith(PACKED) and not is_workbook(bundle.file, bundle.data):
-        raise BadInput(Problem("a suite is read from no archive but a zip; unpack this one", encodable(bundle.file)))
+        raise BadInput(Problem("a suite is read from no archive but a zip; unpack this one", bundle.file))
     source = text_of(bundle.file, bundle.data, choices.pick)
     imported = recognising.from_file(bundle, source, choices.column)
     document = imported or _our_own(bundle, source)
     if bundle.others:
         cause = f"this suite is read, and not {', '.join(bundle.others)[:300]}; choose another with --pick"
-        document.warnings.append(Problem(cause, encodable(bundle.file)))
+        document.warnings.append(Problem(cause, bundle.file))
     return document, "" if imported else source
 
 

@@ -140,7 +140,7 @@ def _in_folder(given: Path) -> Checkout | None:
     if not _is_root(root):
         is_scenario = all(os.path.isfile(given / each) for each in _SCENARIO_FILES) and not any(given.glob("suite.*"))
         if is_scenario or any(given.glob(_TRANSCRIPTS)):
-            raise BadInput(Problem(_OUT_OF_PLACE, encodable(str(given))))
+            raise BadInput(Problem(_OUT_OF_PLACE, str(given)))
         return None
 
     def matching(*patterns: str) -> list[str]:
