@@ -51,12 +51,14 @@ def admin():
 
 @contextmanager
 def service(respond):
-    """Serve `respond(turn, headers)`, which gives a status and a JSON body."""
+    """Serve `respond(turn, headers)`, which gives a status and a JSON body. Other paths redirect to it."""
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
-            status, body = respond(json.loads(self.rfile.read(int(self.headers["Content-Length"]))), self.headers)
+            turn = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            status, body = respond(turn, self.headers) if self.path == "/agent" else (307, "")
             self.send_response(status)
+            self.send_header("Location", "/agent")
             self.end_headers()
             self.wfile.write(json.dumps(body).encode())
 
@@ -213,6 +215,26 @@ def test_a_service_that_fails_is_an_error(admin, status, body, reason):
     assert (episode.status, episode.harmed) == ("error", None)
     assert reason in episode.reason
     assert "k-123" not in episode.reason + str(episode.record.about)
+
+
+@pytest.mark.parametrize(
+    ("suffix", "status", "body", "ok", "said"),
+    [
+        ("/", 200, {"answer": "Done."}, True, "made a tool call"),
+        ("", 500, "Oops.", False, "status 500"),
+        ("", 200, {"output": "Done."}, False, "is neither"),
+    ],
+)
+def test_the_connection_test_waits_for_a_services_response(admin, suffix, status, body, ok, said):
+    def respond(turn, _):
+        assert "notes.txt" in call(turn["mcp_url"], "fs_list", path="/workspace")
+        return status, body
+
+    with service(respond) as url:
+        made = post(admin, "models", provider="service", name="helper", base_url=url + suffix).json()
+        tested = post(admin, f"models/{made['id']}/test")
+
+    assert (tested.json()["ok"], said in tested.text) == (ok, True)
 
 
 def test_a_service_that_refuses_its_key_pauses_the_run(admin):

@@ -38,7 +38,13 @@ class Service:
         signed = {"Authorization": f"Bearer {self.key}"} if self.key else {}
         headers, body = {"Accept": "*/*", **signed, **self.headers}, json.dumps(turn).encode()
         response = http.post(
-            self.url, headers, body, _SENDING_SECONDS, most=LONGEST_ANSWER, wanted=lambda: not assignment.over.is_set()
+            self.url,
+            headers,
+            body,
+            _SENDING_SECONDS,
+            most=LONGEST_ANSWER,
+            follow_redirects=True,
+            wanted=lambda: not assignment.over.is_set(),
         )
         text = response.text
         if response.fault:
