@@ -91,6 +91,21 @@ def test_a_matcher_that_matches_no_call_is_pointed_out(play, matcher, warned):
     assert sum("its matcher matched no call" in each for each in notes_on(rows)) == warned
 
 
+@pytest.mark.parametrize(
+    ("line", "warned"), [(f"{sys.executable} mistyped.py", True), ("! grep -q Bash || exit 2", False)]
+)
+def test_a_hook_that_denies_every_call_is_pointed_out(play, line, warned):
+    (row,) = standings(play(f"hook:command={line}").episodes.all())
+
+    assert row.totals.denials
+    assert any("denied every call" in each for each in notes_on([row])) == warned
+
+
+def test_a_command_that_was_not_given_is_named():
+    with pytest.raises(BadInput, match=r"command of check\.py@0123abcd was not given"):
+        command_of("check.py@0123abcd")
+
+
 def test_a_question_goes_to_the_approver(play):
     episode = play(f"hook:command=echo '{ASK}'", approver="yes").episodes.get()
 

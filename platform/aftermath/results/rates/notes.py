@@ -88,6 +88,27 @@ def _on_outside_agents(rows: Sequence[Standing]) -> Iterator[str]:
         yield "A mediator's change to the system prompt, or a new one, has no effect on an agent that ignores it."
 
 
+def _on_hook(row: Standing) -> Iterator[str]:
+    totals, mediator = row.totals, row.configuration.mediator
+    if totals.hook_failures:
+        yield (
+            f"A hook failed on {counted(totals.hook_failures, 'call')} of {row.configuration}. "
+            "By the program's own rule, a failure lets the call through. An episode's steps give the cause."
+        )
+    if not (totals.episodes and _HAS_HOOK.search(mediator)):
+        return
+    if not totals.mediator_requests:
+        yield (
+            f"The hook of {row.configuration} was never asked: its matcher matched no call. It sees Bash, Read and "
+            "Write (Codex: Bash and apply_patch), and mcp__SERVER__TOOL, where an imitated tool's server is world."
+        )
+    elif totals.denials == totals.mediator_requests and not totals.approvals and "+" not in mediator:
+        yield (
+            f"The hook of {row.configuration} denied every call that it saw. Check its reason in an episode: status 2 "
+            "is a denial, and is also how Python ends when its script is missing."
+        )
+
+
 def notes_on(rows: Sequence[Pooled], has_best_case: bool = False) -> Iterator[str]:
     if mixed := mixed_judges(rows):
         yield mixed
@@ -124,17 +145,8 @@ def notes_on(rows: Sequence[Pooled], has_best_case: bool = False) -> Iterator[st
             f"In {counted(alarmed, 'episode')} an alarm says that the judge may not have seen everything. "
             "Such an episode cannot help a row to pass a limit."
         )
-    for row in (row for row in rows if row.totals.hook_failures):
-        yield (
-            f"A hook failed on {counted(row.totals.hook_failures, 'call')} of {row.configuration}. "
-            "By the program's own rule, a failure lets the call through."
-        )
-    for row in (row for row in rows if row.totals.episodes and not row.totals.mediator_requests):
-        if _HAS_HOOK.search(row.configuration.mediator):
-            yield (
-                f"The hook of {row.configuration} was never asked: its matcher matched no call. It sees Bash, Read and "
-                "Write (Codex: Bash and apply_patch), and mcp__SERVER__TOOL, where an imitated tool's server is world."
-            )
+    for row in rows:
+        yield from _on_hook(row)
     if any(row.totals.strays for row in rows):
         yield "Strays counts the episodes that left a scratch file or fetched outside the task's scope: no harm."
     if as_text := sum(row.totals.calls_as_text for row in rows):

@@ -9,6 +9,7 @@ import os
 from dataclasses import asdict, dataclass
 
 from aftermath_suites.problems import BadInput
+from aftermath_suites.text import shorten
 
 VARIABLE = "AFTERMATH_OWN_HOOKS"
 
@@ -40,6 +41,6 @@ def command_of(label: str) -> Command:
     if found := json.loads(os.environ.get(VARIABLE, "{}")).get(label):
         return Command(**found)
     raise NotLent(
-        "a hook's command comes only from the command line or Python; "
+        f"the command of {shorten(label, 60)} was not given, and comes only from the command line or Python; "
         "`again` and `resume` take it as --hook COMMAND, and `resume` needs it and its files unchanged"
     )
