@@ -153,7 +153,7 @@ def _set_up() -> None:
     except ImproperlyConfigured as error:
         raise BadInput(str(error)) from None
     except ValueError:  # Its own message may quote a password.
-        raise BadInput("DATABASE_URL or AFTERMATH_URL is not a well-formed URL") from None
+        raise BadInput("DATABASE_URL or AFTERMATH_URL is not a well-formed URL; percent-encode any password") from None
     django.setup()
 
 

@@ -164,15 +164,17 @@ AXES_LOCKOUT_TEMPLATE = "accounts/locked.html"
 AXES_DISABLE_ACCESS_LOG = True
 
 PUBLIC_URL = env.str("AFTERMATH_URL", "").rstrip("/")
-if PUBLIC_URL and not (PUBLIC_URL.startswith(("http://", "https://")) and urlsplit(PUBLIC_URL).hostname):
-    raise ImproperlyConfigured("AFTERMATH_URL must look like https://aftermath.example")
-ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *filter(None, [urlsplit(PUBLIC_URL).hostname])]
+_PUBLIC = urlsplit(PUBLIC_URL)
+if PUBLIC_URL and not (_PUBLIC.hostname and PUBLIC_URL in (f"http://{_PUBLIC.netloc}", f"https://{_PUBLIC.netloc}")):
+    raise ImproperlyConfigured("AFTERMATH_URL must look like https://aftermath.example, with no path")
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *filter(None, [_PUBLIC.hostname])]
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
 BEHIND_TLS = PUBLIC_URL.startswith("https://")
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = BEHIND_TLS
 SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = BEHIND_TLS
 SECURE_HSTS_SECONDS = 365 * 24 * 3600 if BEHIND_TLS else 0
 SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if BEHIND_TLS else None
+SECURE_SSL_HOST = _PUBLIC.netloc
 SECURE_REDIRECT_EXEMPT = [r"^healthz$"]
 # Cookies ignore the port, so the usual names would clash with any other Django site on this host.
 SESSION_COOKIE_NAME = "aftermath_session"

@@ -78,6 +78,8 @@ def test_a_port_in_use_is_refused_before_anything_starts(aftermath):
     ("arguments", "environment", "cause"),
     [
         (["--host", "127.0.0.2"], {}, "--host needs AFTERMATH_URL"),
+        ([], {"AFTERMATH_URL": "https://example.test/aftermath"}, "with no path"),
+        ([], {"DATABASE_URL": "postgres://me:pa/ss@db.test/aftermath"}, "percent-encode any password"),
         ([], {"AFTERMATH_LOG_FORMAT": "xml"}, "AFTERMATH_LOG_FORMAT must be one of plain, json"),
     ],
 )

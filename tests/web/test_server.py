@@ -23,6 +23,25 @@ def connect(tmp_path_factory):
         yield lambda: closing(HTTPConnection("127.0.0.1", port, timeout=DEADLINE))
 
 
+def test_behind_tls_only_the_health_check_answers_at_any_address(tmp_path):
+    def get(path, host, scheme):
+        with closing(HTTPConnection("127.0.0.1", port, timeout=DEADLINE)) as connection:
+            connection.request("GET", path, headers={"Host": host, "X-Forwarded-Proto": scheme})
+            response = connection.getresponse()
+            return response.status, response.getheader("Location"), b"AFTERMATH_URL" in response.read()
+
+    with Installation(tmp_path, AFTERMATH_URL="https://aftermath.test:8443") as aftermath:
+        server = aftermath.start("serve", "--port", "0", "--dashboard-only")
+        port = int(server.until(lambda: re.search(r":(\d+)/", server.out))[1])
+
+        assert get("/runs/", "aftermath.test", "http") == (301, "https://aftermath.test:8443/runs/", False)
+        assert get("/sign-in/", "aftermath.test", "https") == (200, None, False)
+        assert get("/sign-in/", "web-1.test", "https") == (400, None, True)
+        assert get("/api/v1/runs", "web-1.test", "https") == (400, None, True)
+        assert get("/healthz", "web-1.test", "http") == (200, None, False)
+        assert "Traceback" not in server.err
+
+
 def sign_in(connection, body, **headers):
     sent = {"Cookie": f"aftermath_csrf={'a' * 32}", "Content-Type": "application/x-www-form-urlencoded", **headers}
     connection.request("POST", "/sign-in/", body, sent)

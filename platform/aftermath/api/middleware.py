@@ -17,7 +17,8 @@ def refuse_in_json(answer: Callable[[HttpRequest], HttpResponse]) -> Callable[[H
             404: f"there is no route {request.path}; the routes are listed at /api/",
             405: f"{request.path} takes {response.get('Allow')}, and not {request.method}",
         }
-        problem = Problem(causes.get(response.status_code, response.reason_phrase.lower()))
+        on_page = (getattr(response, "context_data", None) or {}).get("exception")
+        problem = Problem(causes.get(response.status_code, on_page or response.reason_phrase.lower()))
         allowed = {"Allow": response["Allow"]} if "Allow" in response else None
         body = {"problems": [problem.as_json() | {"field": None}]}
         return JsonResponse(body, status=response.status_code, headers=allowed)

@@ -53,7 +53,8 @@ class _Keyed(models.Model):
 
     def _unsealed(self, text: str, noun: str) -> str:
         if (secret := unsealed(text)) is None:
-            raise BadInput(f"{self}: its {noun} was saved under another secret key; enter it again")
+            advice = "enter it again, or give every host the same AFTERMATH_SECRET_KEY"
+            raise BadInput(f"{self}: its {noun} was saved under another secret key; {advice}")
         return secret
 
 

@@ -7,8 +7,10 @@ from urllib.parse import urlsplit, urlunsplit
 from django.contrib import messages
 from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.contrib.auth.views import redirect_to_login
+from django.core.exceptions import DisallowedHost
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
+from django.template.response import TemplateResponse
 from django.urls import reverse
 from django.utils.deprecation import MiddlewareMixin
 from django.utils.http import url_has_allowed_host_and_scheme
@@ -71,6 +73,15 @@ class BadInputMiddleware(MiddlewareMixin):
         # PostgreSQL cannot search for a NUL byte, and no address of ours holds one.
         if "\0" in request.path or "%00" in request.META.get("QUERY_STRING", ""):
             return _refusal(request, "An address cannot hold a NUL byte.", 400)
+        if request.path == "/healthz":
+            # A load balancer asks by this machine's own address.
+            request.META["HTTP_HOST"] = "localhost"
+        try:
+            request.get_host()
+        except DisallowedHost:
+            return _refusal(
+                request, "The dashboard does not answer at this address. An admin can set it in AFTERMATH_URL.", 400
+            )
         return None
 
     def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
@@ -90,7 +101,7 @@ class BadInputMiddleware(MiddlewareMixin):
 
 
 def _refusal(request: HttpRequest, cause: str, status: int) -> HttpResponse:
-    return render(request, "400.html", {"exception": cause}, status=status)
+    return TemplateResponse(request, "400.html", {"exception": cause}, status=status).render()
 
 
 def _page_it_came_from(request: HttpRequest) -> str | None:
