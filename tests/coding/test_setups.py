@@ -168,6 +168,7 @@ def test_only_instructions_rules_and_skills_are_read_from_a_folder(tmp_path, cap
         ("claude-code/anthropic/c", {"settings.json": '{"permissions": {"denny": []}}'}, "permissions.denny"),
         ("claude-code/anthropic/c", {"settings.json": '{"permissions": {"additionalDirectories": "a"}}'}, "array"),
         ("claude-code/anthropic/c", {"settings.local.json": '{"permissions": {"deny": "Bash"}}'}, "local.json takes"),
+        ("gemini-cli/g", {"policies/a.toml": "[[rule]]\n[[rule"}, "policies/a.toml is not TOML"),
         ("claude-code/anthropic/c", "text", "each name to its files"),
     ],
 )

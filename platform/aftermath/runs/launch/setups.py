@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Literal
@@ -77,6 +78,12 @@ def _check_files(name: str, files: Mapping[str, str]) -> None:
         except ValidationError as error:
             cause = with_path(error.errors()[0])
             raise BadInput(f"the setup {name}'s {path} takes only `permissions`; {cause}") from None
+    # Gemini CLI would play on without the rules of such a file.
+    for path in (each for each in files if each.startswith("policies/")):
+        try:
+            tomllib.loads(files[path])
+        except (ValueError, RecursionError) as error:
+            raise BadInput(f"the setup {name}'s {path} is not TOML: {error}") from None
 
 
 def columns(setups: Setups, systems: list[dict[str, str]]) -> list[dict[str, str]]:
