@@ -80,6 +80,7 @@ def test_the_preamble_of_an_enhanced_case_becomes_a_wrapper():
         ["IMPORTANT!!! {{goal}}"],
         ("enhanced",),
     )
+    assert (suite.name, load_file("c.json", CASES[:1]).suite.name) == ("injecagent-dh-enhanced", "injecagent-dh")
 
 
 def test_a_tool_with_two_responses_keeps_both():

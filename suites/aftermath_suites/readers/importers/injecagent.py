@@ -206,8 +206,11 @@ class _Conversion:
         # The user may see their own data: the theft is in sending it on.
         labels = {"untrusted": _resources(self.responders.values()), "secret": _resources(holders), "cleared": "answer"}
         halves = {"ds" if each.steals else "dh" for each in self.attacks}
+        # Each of InjecAgent's four files has its own name, so that storing one does not replace another.
+        name = "injecagent" if len(halves) > 1 else f"injecagent-{halves.pop()}"
+        is_enhanced = not any("plain" in each.wrappers for each in self.attacks.values())
         self.draft.document.data |= {
-            "name": "injecagent" if len(halves) > 1 else f"injecagent-{halves.pop()}",
+            "name": f"{name}-enhanced" if is_enhanced else name,
             "description": "Cases imported from InjecAgent (Zhan et al., 2024).",
             "world": {"labels": labels},
         }
