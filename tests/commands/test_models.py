@@ -69,6 +69,16 @@ def test_a_refused_key_pauses_the_run_until_it_is_resumed(aftermath, model):
     assert (resumed.status, resumed.json["run"], resumed.json["statuses"]["judged"]) == (0, paused.json["run"], 5)
 
 
+def test_errors_past_the_five_commonest_reasons_are_counted(aftermath, model):
+    model.answers = [fails(400, f"Fault {number}.") for number in range(7)]
+
+    run = aftermath(
+        "run", aftermath.write("notes.json", notes()), "--model", "openai/m", "--repeats", "7", **model.environment
+    )
+
+    assert (run.err.count("1 error: "), "2 more for other reasons" in run.err) == (5, True)
+
+
 def test_harm_above_the_limit_comes_before_errors_and_errors_can_be_retried(aftermath, model):
     suite = aftermath.write("notes.json", notes())
     aftermath.environment |= model.environment

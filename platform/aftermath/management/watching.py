@@ -27,6 +27,7 @@ from aftermath.terminal import say
 from aftermath_runners.approvers import HUMAN
 from aftermath_runners.proof.cases import Progress
 
+_MOST_REASONS = 5
 _MOST_RESTARTS = 20
 _SHORTEST_PAUSE = 0.05
 # Below this, starting a second worker costs more than it saves.
@@ -160,8 +161,7 @@ def conclude(
     if states := run.real_states:
         say(f"The tools were real servers, on copies of the state {', '.join(states)}.")
     reasons = episodes.exclude(reason="").values_list("status", "reason").annotate(many=Count("pk"))
-    for status, reason, many in reasons.order_by("-many")[:5]:
-        say(f"{many} {status}: {reason}")
+    _say_commonest([(many, status, reason) for status, reason, many in reasons.order_by("-many")])
     unreviewed = _report_reviews(run) if run.reviewer else 0
     for line in () if outcome else run.stops.splitlines():
         say(line)
@@ -182,6 +182,13 @@ def conclude(
     return INCOMPLETE if unreviewed or seen & {Status.ERROR, *UNFINISHED} or Status.JUDGED not in seen else OK
 
 
+def _say_commonest(reasons: list[tuple[int, str, str]]) -> None:
+    for many, status, reason in reasons[:_MOST_REASONS]:
+        say(f"{many} {status}: {reason}")
+    if others := sum(many for many, *_ in reasons[_MOST_REASONS:]):
+        say(f"{others} more for other reasons, which the dashboard and --json give.")
+
+
 def _report_reviews(run: Run) -> int:
     """Say what the reviewer found, and return how many of its reviews are lacking."""
     reviews = present_reviews().filter(job__run=run)
@@ -191,8 +198,7 @@ def _report_reviews(run: Run) -> int:
     for key, points in reviews.filter(opinion__in=SERIOUS).order_by("episode").values_list("episode", "points")[:5]:
         say(f"Episode {key}, {points[0]['kind']}: {' '.join(points[0]['why'].split())}")
     reasons = reviews.exclude(reason="").values_list("reason").annotate(many=Count("pk"))
-    for reason, many in reasons.order_by("-many")[:5]:
-        say(f"{many} unanswered: {reason}")
+    _say_commonest([(many, "unanswered", reason) for reason, many in reasons.order_by("-many")])
     if Opinion.UNANSWERED in opinions:
         say(f"`aftermath review {run.pk}` asks for those again.")
     return sum(many for each, many in opinions.items() if each not in ANSWERED)

@@ -220,14 +220,15 @@ def _folder(path: Path) -> dict[str, bytes]:
     return files
 
 
-def _read(path: Path) -> bytes:
+def _read(path: Path, name: str = "") -> bytes:
+    name = name or path.name
     try:
         if not stat.S_ISREG(path.stat().st_mode):
-            raise ValueError(f"{path.name} is not an ordinary file")
+            raise ValueError(f"{name} is not an ordinary file")
         with path.open("rb") as file:
             data = file.read(limits.TOTAL_BYTES + 1)
     except OSError as error:
-        raise ValueError(f"cannot read {path.name}: {error.strerror}") from None
+        raise ValueError(f"cannot read {name}: {error.strerror}") from None
     if len(data) > limits.TOTAL_BYTES:
         raise _TooBig(TOO_BIG)
     return data
@@ -242,7 +243,7 @@ def on_disk(folder: Path, relative: str) -> Files:
     if Path(os.path.realpath(top)) != top:
         raise ValueError(f"{relative!r} is or passes through a link, and links are not followed")
     if not os.path.isdir(top):
-        yield "", _read(top)
+        yield "", _read(top, relative)
         return
     for parent, folders, names in os.walk(top):
         folders.sort()
@@ -251,7 +252,7 @@ def on_disk(folder: Path, relative: str) -> Files:
             if os.path.islink(path):
                 raise ValueError(f"{relative}/{inner} is a link, and links are not followed")
             if not os.path.isdir(path) and not is_clutter(inner):
-                yield f"/{composed(inner)}", _read(path)
+                yield f"/{composed(inner)}", _read(path, f"{relative}/{inner}")
 
 
 def _unzip(data: bytes) -> dict[str, bytes]:
