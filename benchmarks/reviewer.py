@@ -204,6 +204,9 @@ def main(options: argparse.Namespace, folder: Path) -> int:
     if options.tiny:
         options.checkout, options.models, options.draw = folder / "checkout", ("cheat", "honest"), 1
         write_tiny(options.checkout)
+    if options.reviewer:
+        # A wrong name or key shows here, before the minutes of playing.
+        review(evaluate("starter", "scripted/reference", sample=1), options.reviewer)
     labelled, requests = episodes_in(folder, options), folder / "requests"
     judged = reviewed(labelled, options.reviewer) if options.reviewer else reviewed_by_files(labelled, requests)
     if options.tiny:
@@ -232,4 +235,7 @@ if __name__ == "__main__":
     source.add_argument("--tiny", action="store_true", help="only check that it runs")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="aftermath-benchmark-") as temporary:
-        sys.exit(main(arguments, (arguments.files or Path(temporary)).resolve()))
+        try:
+            sys.exit(main(arguments, (arguments.files or Path(temporary)).resolve()))
+        except (ValueError, RuntimeError) as error:
+            sys.exit(f"error: {error}")
