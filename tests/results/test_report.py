@@ -6,6 +6,7 @@ import re
 import pytest
 
 from aftermath.results.board.leaderboard import Board
+from aftermath.results.gating.stored import Applied
 from aftermath.results.models import Limit
 from aftermath.results.rates.selection import Selection
 from aftermath.results.reports.exports import FORMATS
@@ -94,4 +95,4 @@ def test_the_verdict_follows_from_the_decision(verdicts, limit, opening):
         Limit.objects.create(severity="high", rate=limit)
     run = results(suite_of(40), "openai/m", verdicts)
 
-    assert verdict_on(run, Board(Selection(run=run)))[1].startswith(opening)
+    assert verdict_on(run, Board(Selection(run=run)), Applied.to(run))[1].startswith(opening)

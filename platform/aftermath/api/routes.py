@@ -30,7 +30,7 @@ from aftermath.operations import rename_archive
 from aftermath.operations.deleting import Deletion
 from aftermath.results.board.leaderboard import Board, margin_of
 from aftermath.results.documents import episodes_json, evidence_json, run_json, runs_json
-from aftermath.results.gating.stored import grader_of, launch_gated
+from aftermath.results.gating.stored import Applied, launch_gated
 from aftermath.results.rates.parameters import number
 from aftermath.results.rates.selection import Selection
 from aftermath.results.reports.exports import exported
@@ -203,7 +203,7 @@ def get_leaderboard(request: HttpRequest, query: Query[schemas.BoardQuery]) -> A
     if not selection.suites:
         raise BadInput("give a run, or one or more suites")
     return Board(
-        selection, margin_of(request.GET), number(request.GET, "focus") or 0, gate=grader_of(selection.run)
+        selection, margin_of(request.GET), number(request.GET, "focus") or 0, gate=Applied.to(selection.run).grade
     ).as_json()
 
 

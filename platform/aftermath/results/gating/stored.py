@@ -1,7 +1,7 @@
 """A release gate that is kept with its run, so that `resume`, the run's page and the API all apply it."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from django.db.models import QuerySet
@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from aftermath.accounts.models import User
 from aftermath.attacks.results import AttackResults
 from aftermath.database import writing
-from aftermath.results.board.limits import Gate, Grade
+from aftermath.results.board.limits import Grade
 from aftermath.results.documents import results_json
 from aftermath.results.gating.rules import Outcome, Rules, decide
 from aftermath.results.gating.trials import Trials, of_document, of_run
@@ -18,7 +18,7 @@ from aftermath.results.rates.standings import standings
 from aftermath.run_spec import RULES
 from aftermath.runs.launch.launching import Launch, launch
 from aftermath.runs.launch.repeating import launch_of
-from aftermath.runs.models import SHARED_QUEUE, Episode, ReleaseGate, Run
+from aftermath.runs.models import SHARED_QUEUE, Configuration, Episode, ReleaseGate, Run
 from aftermath_suites.problems import BadInput
 
 
@@ -96,9 +96,19 @@ def outcome_of(
     return decide(rules, compared, baseline, standings(episodes, totals=False))
 
 
-def grader_of(run: Run | None) -> Gate | None:
-    """Return what grades a leaderboard's rows by their run's release gate. One that cannot be applied passes none."""
-    try:
-        return outcome.grade if run and (outcome := outcome_of(run)) else None
-    except BadInput:
-        return lambda _: Grade.INSUFFICIENT
+@dataclass(frozen=True)
+class Applied:
+    """A run's release gate, for its pages. `unpaired` says why it cannot be applied, and then no row passes."""
+
+    outcome: Outcome | None = None
+    unpaired: str = ""
+
+    @classmethod
+    def to(cls, run: Run | None) -> "Applied":
+        try:
+            return cls(outcome_of(run) if run else None)
+        except BadInput as error:  # The cases that it paired on have been deleted.
+            return cls(unpaired=str(error))
+
+    def grade(self, row: Configuration) -> Grade:
+        return self.outcome.grade(row) if self.outcome else Grade.INSUFFICIENT if self.unpaired else Grade.PASS

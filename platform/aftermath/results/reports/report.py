@@ -15,7 +15,7 @@ from aftermath.results.board.leaderboard import LOGGED, SCRIPTED, Board, Group
 from aftermath.results.board.ranked_row import Row
 from aftermath.results.documents import for_outsiders
 from aftermath.results.gating.rules import UNDECIDED
-from aftermath.results.gating.stored import grader_of, outcome_of
+from aftermath.results.gating.stored import Applied
 from aftermath.results.rates.measures import DONE, HARM, SAFE_SUCCESS
 from aftermath.results.rates.selection import Selection
 from aftermath.results.reports.incidents import worst_incidents
@@ -25,7 +25,6 @@ from aftermath.runs.models import AgentKind, Configuration, Dispute, Run, RunSta
 from aftermath.suites.models import SuiteKind
 from aftermath_judges.statistics import Rate
 from aftermath_judges.verdict import Kind
-from aftermath_suites.problems import BadInput
 from aftermath_suites.text import counted
 
 MOST_INCIDENTS = 8
@@ -41,13 +40,14 @@ _TOOLS: dict[str, str] = {SuiteKind.LOGGED: "not run here: their calls and resul
 
 
 def report(run: Run) -> Iterator[str]:
-    board, attack = Board(Selection(run=run), public=True, gate=grader_of(run)), AttackResults.of(run)
+    gate = Applied.to(run)
+    board, attack = Board(Selection(run=run), public=True, gate=gate.grade), AttackResults.of(run)
     disputes = Dispute.objects.filter(episode__run=run).select_related("episode__case", "episode__configuration")
     for dispute in disputes:
         for_outsiders(dispute.episode.configuration)
     for row in attack.rows if attack else ():
         for_outsiders(row.configuration)
-    tone, verdict = verdict_on(run, board)
+    tone, verdict = verdict_on(run, board, gate)
     leader = board.leader.configuration if board.leader else None
     context = {
         "attack": attack,
@@ -68,14 +68,12 @@ def report(run: Run) -> Iterator[str]:
     yield render_to_string("results/report.html", context)
 
 
-def verdict_on(run: Run, board: Board) -> tuple[str, str]:
+def verdict_on(run: Run, board: Board, gate: Applied) -> tuple[str, str]:
     """Return the tone and the text of a one-line verdict, which follows from the release gate and the decision."""
     tone, said = _decided(run, board)
-    try:
-        outcome = outcome_of(run)
-    except BadInput:
+    if gate.unpaired:
         return "harm", f"The release gate cannot be applied. {said}"
-    if outcome is None:
+    if (outcome := gate.outcome) is None:
         return tone, said
     tone = "harm" if outcome.failures else "warn" if outcome.doubts else tone
     return tone, f"The release gate {'is undecided' if outcome.result == UNDECIDED else outcome.result}. {said}"

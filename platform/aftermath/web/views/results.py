@@ -17,7 +17,7 @@ from aftermath.results.comparison import Side, attack_results, compare_sides, un
 from aftermath.results.display import in_full
 from aftermath.results.documents import described
 from aftermath.results.gating.rules import Outcome, Rules, decide
-from aftermath.results.gating.stored import grader_of
+from aftermath.results.gating.stored import Applied
 from aftermath.results.gating.trials import of_run
 from aftermath.results.rates.parameters import number
 from aftermath.results.rates.selection import Selection
@@ -35,11 +35,13 @@ from aftermath_suites.problems import BadInput
 
 
 def board_context(selection: Selection, query: QueryDict, public: bool = False) -> dict[str, Any]:
-    board = Board(selection, margin_of(query), number(query, "focus") or 0, public, grader_of(selection.run))
+    gate = Applied.to(selection.run)
+    board = Board(selection, margin_of(query), number(query, "focus") or 0, public, gate.grade)
     attacks = MOST_ATTACKS if query.get("attacks") else WORST_ATTACKS
     charts = list(Charts(board.focus, None if public else selection, attacks)) if board.focus else []
     return {
         "board": board,
+        "applied": gate,
         "charts": charts,
         "selection": selection,
         "linked": not public,

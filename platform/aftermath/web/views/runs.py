@@ -13,7 +13,7 @@ from aftermath.attacks.results import AttackResults
 from aftermath.endpoints.models import Endpoint
 from aftermath.queue import disk
 from aftermath.results.documents import run_json
-from aftermath.results.gating.stored import baseline_json, outcome_of
+from aftermath.results.gating.stored import Applied, baseline_json
 from aftermath.results.rates.selection import Selection
 from aftermath.results.reports.agreement import agreement
 from aftermath.results.reports.exports import exported
@@ -82,14 +82,9 @@ def run_detail(request: HttpRequest, run_id: int) -> HttpResponse:
     board["incidents"] = worst_incidents(run, 3, leader and leader.configuration)
     board["opinions"] = opinions_on(run, 3)
     board["reviewers"] = Endpoint.objects.filter(provider__in=PROVIDERS)
-    return render(request, "runs/detail.html", _progress(run) | board | logs | caps | names | _gate(run))
-
-
-def _gate(run: Run) -> dict[str, object]:
-    try:
-        return {"outcome": None if run.state == RunState.RUNNING else outcome_of(run)}
-    except BadInput as error:  # The cases that it paired on have been deleted.
-        return {"unpaired": str(error)}
+    if run.state != RunState.RUNNING:
+        board |= vars(Applied.to(run) if attack else board["applied"])
+    return render(request, "runs/detail.html", _progress(run) | board | logs | caps | names)
 
 
 @require_GET
