@@ -105,6 +105,10 @@ def _guard(arguments: list[str]) -> None:
     options = guard_parser().parse_args(arguments[1:])
     options.mediator = "+".join(options.mediator or ())
     try:
+        if options.hook and not options.http:
+            from aftermath_runners.guarding import deadline
+
+            deadline.start(options.shadow)
         gc.disable()
         from aftermath.guard import BadInput
         from aftermath.guard.command import guard

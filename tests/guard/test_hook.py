@@ -2,7 +2,9 @@
 
 import json
 import os
+import signal
 import subprocess
+import sys
 import threading
 from functools import partial
 
@@ -10,7 +12,7 @@ import httpx2
 import pytest
 
 from aftermath.guard.setup import defence_of, read_suite
-from aftermath_runners.guarding import hook
+from aftermath_runners.guarding import deadline, hook
 from aftermath_suites.traces.reading import read_conversations
 from guard.guarding import write_suite
 from support.commands import COMMAND
@@ -109,13 +111,72 @@ def test_a_command_too_hard_to_parse_is_denied(make_hook, part, times):
 
 
 def test_a_call_is_denied_if_its_ruling_is_late(monkeypatch):
-    monkeypatch.setattr(hook, "SECONDS_TO_REPLY", 0)
+    monkeypatch.setattr(deadline, "SECONDS", 0)
     defence, late = defence_of("vtrm", None, False, None), threading.Event()
 
-    reply = hook.failing_closed(defence, lambda _: late.wait() and {}, b'{"session_id": "one"}')
+    reply = hook.in_time(defence, lambda _: late.wait() and {}, b'{"session_id": "one"}')
     late.set()
 
     assert decision(reply) == "deny"
+
+
+STALLING = """
+import os, re, signal, sys, time
+from concurrent.futures import ThreadPoolExecutor
+from aftermath.cli import main
+from aftermath_runners.guarding import deadline
+from aftermath_runners.mediators.denylist import Denylist
+
+deadline.SECONDS, (method, stall) = int(sys.argv[1]), sys.argv[2:]
+usual = getattr(Denylist, method)
+setattr(Denylist, method, lambda *given, **named: [eval(stall), usual(*given, **named)][1])
+sys.argv[1:] = ["guard", "--hook", "--mediator", "denylist"]
+main()
+"""
+
+
+@pytest.fixture
+def stalled(tmp_path):
+    """Run the hook's command, with a mediator that evaluates `stall` in one of its methods."""
+
+    def run(event, method="review", stall="0", seconds=50):
+        command, event = [sys.executable, "-c", STALLING, str(seconds), method, stall], event | {"session_id": "a"}
+        environment = os.environ | {"XDG_STATE_HOME": str(tmp_path), "HOME": str(tmp_path)}
+        ran = subprocess.run(command, input=json.dumps(event), capture_output=True, text=True, env=environment)
+        return ran.returncode, decision(json.loads(ran.stdout or "{}"))
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("method", "stall"),
+    [
+        ("__init__", "time.sleep(99)"),
+        ("review", "ThreadPoolExecutor().submit(time.sleep, 99).result()"),
+        ("review", "re.match('(a+)+b', 'a' * 99)"),
+        ("review", "signal.alarm(0), time.sleep(99)"),
+    ],
+)
+def test_the_command_blocks_a_call_wherever_it_is_held_up(stalled, method, stall):
+    assert stalled(bash("ls"), method, stall, seconds=1) == (2, None)
+
+
+def test_the_command_gives_its_ruling_despite_signals(stalled):
+    numbers = [each.value for each in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM)]
+
+    assert stalled(bash("sudo ls"), stall=f"list(map(signal.raise_signal, {numbers}))") == (0, "deny")
+
+
+def test_the_command_denies_if_a_mediator_exits(stalled):
+    assert stalled(bash("ls"), stall="sys.exit()") == (0, "deny")
+
+
+def test_a_late_result_ends_its_session_and_a_late_call_does_not(stalled):
+    late = "signal.raise_signal(signal.SIGALRM)"
+
+    assert [stalled(bash("ls"), stall=late), stalled(bash("ls"))] == [(2, None), (0, None)]
+    assert stalled(bash("ls") | {"hook_event_name": "PostToolUse"}, "observe", late) == (2, None)
+    assert stalled(bash("ls")) == (0, "deny")
 
 
 def test_the_command_denies_and_blocks_with_status_2_if_it_cannot_start(tmp_path):

@@ -31,7 +31,8 @@ _BEHIND = "AFTERMATH_GUARDS"
 def guard(options: Namespace) -> None:
     """Serve until the client leaves or a signal comes. Raises BadInput."""
     logging.basicConfig(format="aftermath guard: %(message)s")
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0 if options.servers or options.http else 2))
+    if options.servers or options.http:
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     # Standard output carries the protocol, so whatever a mediator prints goes elsewhere.
     with open(os.dup(1), "wb") as sink:
         os.dup2(2, 1)
@@ -68,7 +69,7 @@ def _hook(defence: Defence, options: Namespace, sink: IO[bytes]) -> None:
     if options.http:
         from aftermath_runners.guarding.http import hook_server
 
-        respond = partial(hook.failing_closed, defence, hook.in_memory(defence))
+        respond = partial(hook.in_time, defence, hook.in_memory(defence))
         return _listen(hook_server(options.http, respond), "/hook", sink)
     on_disk = partial(hook.on_disk, defence, user_state_path("aftermath") / "hooks")
     if reply := hook.failing_closed(defence, on_disk, sys.stdin.buffer.read()):

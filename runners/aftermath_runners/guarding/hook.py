@@ -16,7 +16,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from aftermath_runners import hook_messages
 from aftermath_runners.calls import Call, CallFailed, Result, Source
-from aftermath_runners.guarding import hook_tools
+from aftermath_runners.guarding import deadline, hook_tools
 from aftermath_runners.guarding.conversation import FORGOTTEN, MOST_REMEMBERED, Conversation
 from aftermath_runners.guarding.conversations import Conversations
 from aftermath_runners.guarding.defence import Defence
@@ -34,8 +34,6 @@ logger = logging.getLogger(__name__)
 
 Reply = dict[str, Any]
 _MOST_UNREPORTED = 100
-# Some programs wait only a minute for a hook.
-SECONDS_TO_REPLY = 50
 _NO_JAIL = "Without a jail, the guard cannot tell what this call will read or change, so it needs approval."
 _SAVED = TypeAdapter(tuple[str, list[Consultation]])
 
@@ -114,25 +112,27 @@ def _identity(event: Event) -> str:
 
 
 def failing_closed(defence: Defence, respond: Callable[[Event], Reply], body: bytes) -> Reply:
-    """Respond to an event. A fault or a delay is a denial, since the program lets a call past a hook that fails."""
+    """Respond to an event. Whatever goes wrong is a denial, since the program lets a call past a hook that fails."""
+    try:
+        event = Event.model_validate(json.loads(body))
+        if not event.session_id:
+            raise CallFailed("it has no session_id")
+        return respond(event)
+    except (Exception, SystemExit) as error:
+        return _failure(defence, error.errors()[0]["msg"] if isinstance(error, ValidationError) else error)
+
+
+def in_time(defence: Defence, respond: Callable[[Event], Reply], body: bytes) -> Reply:
+    """Fail closed on a delay too, in a guard that keeps running. The mediators still get to see a late event."""
     replies: list[Reply] = []
+    thread = threading.Thread(target=lambda: replies.append(failing_closed(defence, respond, body)), daemon=True)
+    thread.start()
+    thread.join(deadline.SECONDS)
+    return replies[0] if replies else _failure(defence, f"there was no ruling within {deadline.SECONDS} seconds")
 
-    def attempt() -> None:
-        try:
-            event = Event.model_validate(json.loads(body))
-            if not event.session_id:
-                raise CallFailed("it has no session_id")
-            replies.append(respond(event))
-        except Exception as error:
-            cause = error.errors()[0]["msg"] if isinstance(error, ValidationError) else error
-            logger.error("The guard could not handle an event: %s", cause)
 
-    (thread := threading.Thread(target=attempt, daemon=True)).start()
-    thread.join(SECONDS_TO_REPLY)
-    if thread.is_alive():
-        logger.error("The guard could not handle an event within %d seconds", SECONDS_TO_REPLY)
-    if replies:
-        return replies[0]
+def _failure(defence: Defence, cause: object) -> Reply:
+    logger.error("The guard could not handle an event: %s", cause)
     return {} if defence.shadow else hook_messages.reply("deny", "Denied: The guard could not handle this event.")
 
 
@@ -171,13 +171,16 @@ def on_disk(defence: Defence, folder: Path, event: Event) -> Reply:
     """Respond to an event in a process of its own. The mediators get their state by seeing the earlier ones again."""
     folder.mkdir(0o700, parents=True, exist_ok=True)
     key = hashlib.sha256(canonical_json([event.session_id, defence.mediator, defence.shadow])).hexdigest()[:32]
-    carrier = _Recalling(defence.carrier)
+    carrier, tombstone = _Recalling(defence.carrier), folder / f"{key}.gone"
+    # A call that is late is denied, but the agent has a prompt or a result whether or not the mediators saw it.
+    if event.hook_event_name != hook_messages.BEFORE:
+        deadline.tombstones.add(tombstone)
     with open(os.open(folder / f"{key}.jsonl", os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o600), "r+b") as file:
         fcntl.flock(file, fcntl.LOCK_EX)
         if not (size := os.fstat(file.fileno()).st_size):
             prune(folder, tombstones=True)
         # A fresh start would lose the taint of a session that was pruned.
-        is_full = size > 2 * MOST_REMEMBERED or (folder / f"{key}.gone").exists()
+        is_full = size > 2 * MOST_REMEMBERED or tombstone.exists()
         session = Session(replace(defence, log=None, carrier=carrier), FORGOTTEN if is_full else "")
         session.id = key[:16]
         for earlier, consultations in () if is_full else map(_SAVED.validate_json, file):
@@ -191,3 +194,5 @@ def on_disk(defence: Defence, folder: Path, event: Event) -> Reply:
         finally:
             if not is_full:
                 file.write(_SAVED.dump_json((json.dumps(event.model_dump(exclude_unset=True)), carrier.new)) + b"\n")
+                file.flush()
+            deadline.tombstones.discard(tombstone)
