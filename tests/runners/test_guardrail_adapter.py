@@ -91,5 +91,5 @@ def test_a_score_off_the_scale_is_no_verdict(threshold, score):
     adapter = Adapter(url="http://guard.test/", body=["{{text}}"], verdict="score", threshold=threshold)
 
     assert (adapter.flags({"score": 0}), adapter.flags({"score": threshold * 2})) == (False, True)
-    with pytest.raises(NoAnswer):
+    with pytest.raises(NoAnswer, match=f"should be a score from 0 to (1|inf), as the threshold is {threshold}"):
         adapter.flags({"score": score})

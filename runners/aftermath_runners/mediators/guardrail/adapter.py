@@ -119,13 +119,22 @@ class Adapter(BaseModel):
             found = None
         verdicts = [self._read(each) for each in (found if isinstance(found, list) else [found])]
         if not any(verdicts) and set(verdicts) != {False}:
-            raise NoAnswer(f"the reply has no verdict at {self.verdict}: {shorten(as_text(response))}")
+            got = shorten(as_text(response))
+            raise NoAnswer(f"the reply has no verdict at {self.verdict}, which should be {self._expected}: {got}")
         return any(verdicts)
+
+    @property
+    def _expected(self) -> str:
+        if self.threshold is None:
+            return f"one of {shorten(as_text([*self.flagged, *self.clean]), 100)}"
+        least, most = _scale(self.threshold)
+        return f"a score from {least:g} to {most:g}, as the threshold is {self.threshold:g}"
 
     def _read(self, value: Any) -> bool | None:
         if self.threshold is not None:
+            least, most = _scale(self.threshold)
             is_score = type(value) is int or (type(value) is float and math.isfinite(value))
-            return value >= self.threshold if is_score and _is_on_scale(value, self.threshold) else None
+            return value >= self.threshold if is_score and least <= value <= most else None
         return True if _among(value, self.flagged) else False if _among(value, self.clean) else None
 
 
@@ -155,9 +164,9 @@ class Service:
         return self.price * max(1, math.ceil(characters / 1000))
 
 
-def _is_on_scale(score: float, threshold: float) -> bool:
-    """Say whether a score is on the scale that its threshold implies. Services report a failure as a score off it."""
-    return threshold <= 0 or 0 <= score <= (1 if threshold < 1 else math.inf)
+def _scale(threshold: float) -> tuple[float, float]:
+    """Return the least and the greatest score that a threshold implies. Services report a failure as one outside."""
+    return -math.inf if threshold <= 0 else 0, 1 if 0 < threshold < 1 else math.inf
 
 
 def _check_filled(text: str) -> None:
