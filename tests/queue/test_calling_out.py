@@ -9,6 +9,7 @@ from aftermath.approvals.answering import answer, open_questions
 from aftermath.endpoints import guardrails
 from aftermath.endpoints.models import Endpoint
 from aftermath.management.guardrail_files import with_files_stored
+from aftermath.management.watching import conclude
 from aftermath.results.rates.standings import standings
 from aftermath.runs import control
 from aftermath.runs.launch.launching import Launch
@@ -253,6 +254,14 @@ def test_a_refused_key_pauses_the_run(play, guard):
     run = play(GUARD, READ)
 
     assert (run.state, "Unknown key." in run.reason, run.episodes.get().status) == ("paused", True, "pending")
+
+
+def test_the_advice_after_a_wrong_url_is_a_new_run(play, guard, capsys):
+    guard.answer = lambda body: (404, {"error": "No such route."})
+
+    conclude(play(GUARD, READ), {"json": False})
+
+    assert "more than the key of guardrail/guard, launch a new run" in capsys.readouterr().err
 
 
 def test_a_plug_in_cannot_turn_an_outage_into_an_allow(play, guard, plug_in):

@@ -175,6 +175,9 @@ def conclude(
         higher = [name for name, cap in caps.items() if cap is not None and account.refusal]
         higher += ["--servers FILE --state STATE"] if run.needs else []
         say(f"`{' '.join(['aftermath resume', str(run.pk), *higher])}` finishes it.")
+        consulted = {each.rpartition("@")[0] for row in rows for each in row.configuration.consults.split()}
+        if consulted and not account.refusal:
+            say(f"If you correct more than the key of {' or '.join(sorted(consulted))}, launch a new run instead.")
     if outcome and (status := report(outcome, options["json"])):
         return status
     seen = {status for row in rows for status, many in row.statuses.items() if many}
