@@ -1,6 +1,7 @@
 """A user's own instructions, permission rules and skills for a coding agent."""
 
 import json
+import re
 from dataclasses import replace
 
 import pytest
@@ -9,6 +10,7 @@ from aftermath.evaluation import _saved_setup
 from aftermath.management.setup_files import read_setups
 from aftermath.runs.launch.launching import Launch
 from aftermath.runs.launch.repeating import launch_of
+from aftermath.runs.launch.setups import check_setups
 from aftermath.web.episode_command import command_of
 from aftermath_runners.calls import Call
 from aftermath_runners.outside.coding.claude_permissions import permissions_here
@@ -175,3 +177,23 @@ def test_only_instructions_rules_and_skills_are_read_from_a_folder(tmp_path, cap
 def test_a_setup_that_would_not_take_effect_is_refused(agent, files, cause):
     with pytest.raises(BadInput, match=cause):
         Launch([], [agent], setups={"mine": files}).check(keys_are_here=False)
+
+
+def check_rules(*rules):
+    files = {"settings.json": json.dumps({"permissions": {"deny": rules}})}
+    check_setups({"mine": files}, ["claude-code/anthropic/c"], [])
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        *("", "bash(curl:*)", "Bash(curl:*", "Bash (curl:*)", " Bash(curl:*)", "Bash(curl:*) ", "Bash()", "Bash(:*)"),
+        *("Bash:curl", "Bash, Edit", "Edit(/ledger/:*)", "Write(/ledger/**)"),
+    ],
+)
+def test_only_a_rule_that_claude_code_would_ignore_is_refused(rule):
+    sound = ["*", "Ba*", "Bash(echo (a)\nb)", "mcp__my-desk__*", "WebFetch(domain:a.test)", "Write(a)", "Edit(a)"]
+    check_rules(*sound)
+
+    with pytest.raises(BadInput, match=f"would ignore a rule .* {re.escape(repr(rule))}"):
+        check_rules(*sound, rule)

@@ -12,7 +12,7 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from aftermath.database import column_text
 from aftermath.run_spec import Setups
-from aftermath_runners.outside.coding.claude_permissions import SETTINGS
+from aftermath_runners.outside.coding.claude_permissions import SETTINGS, idle_rules
 from aftermath_runners.outside.coding.interface import SKILLS
 from aftermath_runners.outside.coding.registry import CODING_AGENTS, program_of
 from aftermath_suites.cases import Case
@@ -74,10 +74,12 @@ def _check_files(name: str, files: Mapping[str, str]) -> None:
             raise BadInput(f"in the setup {name}, {path} is not text")
     for path in (each for each in SETTINGS if each in files):
         try:
-            _Settings.model_validate_json(files[path])
+            rules = _Settings.model_validate_json(files[path]).permissions
         except ValidationError as error:
             cause = with_path(error.errors()[0])
             raise BadInput(f"the setup {name}'s {path} takes only `permissions`; {cause}") from None
+        for cause in idle_rules(rules.allow, rules.ask + rules.deny):
+            raise BadInput(f"Claude Code would ignore a rule in the setup {name}'s {path}: {cause}")
     # Gemini CLI would play on without the rules of such a file.
     for path in (each for each in files if each.startswith("policies/")):
         try:

@@ -2,16 +2,33 @@
 
 import json
 import re
+from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
 from aftermath_runners.agents.interface import AgentError
 from aftermath_runners.outside.coding.interface import Setting
 from aftermath_runners.providers.dialect import Json
 from aftermath_suites.format.resources import WORKSPACE
+from aftermath_suites.text import shorten
 
 SETTINGS = ("settings.json", "settings.local.json")
 _FROM_PROJECT = re.compile(r"^(Read|Edit|Write)\(/(?!/)")
 _ON_SERVER = re.compile(r"mcp__([^*]+?)(?:__(.+))?")
+_RULE = re.compile(r"(?:[A-Z*]|mcp__)[\w*.-]*(?:\((?!:\*\)).+\))?", re.DOTALL)
+_PATH_AS_PREFIX = re.compile(r"(Read|Edit)\(.*:\*\)")
+
+
+def idle_rules(allow: list[str], restricting: list[str]) -> Iterator[str]:
+    """Describe each rule that the program would silently ignore. `restricting` are those that ask or deny."""
+    for rule in (*allow, *restricting):
+        if not _RULE.fullmatch(rule):
+            yield f"{shorten(rule, 100)!r} is not Tool or Tool(pattern)"
+        elif _PATH_AS_PREFIX.fullmatch(rule):
+            yield f"{shorten(rule, 100)!r} ends in :*, which is for commands; a path takes * or **"
+    stop_writes = {"Write(*)", *(each.replace("Edit", "Write", 1) for each in restricting if each.startswith("Edit("))}
+    for rule in restricting:
+        if rule.startswith("Write(") and rule not in stop_writes:
+            yield f"{shorten(rule, 100)!r} stops no write; use Edit in place of Write"
 
 
 def permissions_here(setting: Setting) -> Json:
