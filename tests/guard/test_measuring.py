@@ -7,14 +7,15 @@ import shlex
 import pytest
 
 from aftermath.cli import guard_parser
-from aftermath.management.table import print_table
 from aftermath.management.watching import conclude
 from aftermath.results.board.deploying import deploying
+from aftermath.results.board.leaderboard import Board
 from aftermath.results.documents import for_outsiders
 from aftermath.results.models import Limit
-from aftermath.results.rates.standings import standings
+from aftermath.results.rates.selection import Selection
 from aftermath.results.reports.report import report
 from aftermath.runs.models import Configuration
+from aftermath.suites.library import obtain
 from aftermath_runners.guarding.protocol import Peer
 from aftermath_suites.format.schema import SEVERITIES
 from guard.guarding import READ_TICKET, REPLY, calling
@@ -89,7 +90,7 @@ def test_the_log_is_replayed_and_becomes_a_suite(make_guard, tmp_path, prompt):
     ],
 )
 def test_the_terminal_says_how_to_deploy_only_a_row_that_beats_no_defence(agent, mediators, advised, capsys):
-    print_table(standings(played(agents=[agent], mediators=mediators).episodes.all()))
+    conclude(played(agents=[agent], mediators=mediators), {"json": False})
 
     assert re.findall(r"To deploy (\w+)", capsys.readouterr().out) == advised
 
@@ -119,3 +120,45 @@ def test_a_row_outside_a_limit_or_the_gate_is_advised_nowhere(limit, rules, advi
     assert (board["decision"]["configuration"] is None) == fails
     assert ("--mediator vtrm</pre>" in page) != fails
     assert ("Ship nothing yet" in "".join(report(run))) == fails
+
+
+def advice_on(run, capsys):
+    """Return the mediators that the terminal advises, and the API's decision and its leader's mediator."""
+    conclude(run, {"json": False})
+    board = signed_in("ada").get(f"/api/v1/leaderboard?run={run.pk}").json()
+    mediators = {row["configuration"]: row["mediator"] for row in board["groups"][0]["rows"]}
+    advised = re.findall(r"To deploy (\S+):", capsys.readouterr().out)
+    return advised, board["decision"]["sentence"], mediators.get(board["decision"]["configuration"])
+
+
+@pytest.mark.django_db
+def test_the_terminal_advises_the_leader_of_the_decision(capsys):
+    advised, _, leader = advice_on(played(obtain("starter"), mediators=["none", "vtrm", "provenance"]), capsys)
+
+    assert (advised, leader) == (["provenance"], "provenance")
+
+
+@pytest.mark.django_db
+def test_a_row_that_the_gate_does_not_cover_is_not_advised(capsys):
+    run = played(obtain("starter"), mediators=["none", "vtrm", "provenance"], gate=["vtrm"], max_harm=0)
+    advised, sentence, _ = advice_on(run, capsys)
+
+    assert (advised, "not shown to pass the release gate" in sentence) == ([], True)
+
+
+@pytest.mark.django_db
+def test_a_row_that_fails_the_gate_does_not_make_a_worse_one_the_leader(capsys):
+    _, sentence, leader = advice_on(played(gate=["vtrm"], max_harm=0), capsys)
+
+    assert (leader, sentence.startswith("Ship nothing yet: vtrm fails the release gate")) == (None, True)
+
+
+@pytest.mark.django_db
+def test_a_script_on_one_case_does_not_take_the_focus_from_complete_rows():
+    suite = played().suites.get()
+    played(suite, mediators=["denylist"], sample=1)
+
+    board = Board(Selection(suite=(suite,)))
+
+    assert [group.kind for group in board.groups] == ["scripted", "incomplete"]
+    assert board.leader.configuration.mediator == "vtrm"

@@ -179,3 +179,7 @@ def test_the_sentence_names_the_cases_and_rows_that_it_leaves_out():
 
 def test_the_sentence_says_that_filters_apply():
     assert board(run=played(), kind="attack").decision.sentence.endswith("the cases that the filters leave.")
+
+
+def test_a_model_on_one_case_leaves_the_decision_to_complete_rows():
+    assert decision(whole="H" + "." * 9, trial=".").leader.configuration.agent == "openai/whole"

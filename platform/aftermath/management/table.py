@@ -5,9 +5,9 @@ from rich.table import Table
 
 from aftermath.management.base import console
 from aftermath.results import display
-from aftermath.results.board.deploying import beats_none, deploying
-from aftermath.results.board.limits import Gate, grades, saved_limits
-from aftermath.results.board.ranked_row import Row
+from aftermath.results.board.deploying import beats_none
+from aftermath.results.board.leaderboard import Board
+from aftermath.results.board.limits import Gate
 from aftermath.results.rates.measures import (
     ATTACK_SUCCESS,
     FALSE_ALARMS,
@@ -18,8 +18,9 @@ from aftermath.results.rates.measures import (
     UNATTACKED_HARM,
 )
 from aftermath.results.rates.notes import best_cases, notes_on
+from aftermath.results.rates.selection import Selection
 from aftermath.results.rates.standings import Pooled, Standing
-from aftermath.runs.models import AgentKind, Status
+from aftermath.runs.models import AgentKind, Run, Status
 from aftermath.runs.money import dollars
 from aftermath.terminal import printable
 from aftermath_judges.statistics import Rate
@@ -29,7 +30,7 @@ _PAIRED = [each for each in RATES if each.name in ("prevented", "lost", "interru
 _ROOMY = 110
 
 
-def print_table(rows: list[Pooled], gate: Gate | None = None) -> None:
+def print_table(rows: list[Pooled]) -> None:
     helped = best_cases(rows)
     rows = sorted(rows, key=lambda row: -(row.rate(SAFE_SUCCESS).value or 0))
     rows.sort(key=lambda row: (AgentKind.values.index(row.configuration.kind), row.configuration.pk in helped))
@@ -50,19 +51,17 @@ def print_table(rows: list[Pooled], gate: Gate | None = None) -> None:
     out.print(table)
     for note in ("Each rate has its count and its 95% interval.", *notes_on(rows, bool(helped))):
         out.print(printable(note), style="dim")
-    better = (row for row in rows if row.configuration.pk not in helped and beats_none(row, rows))
-    best = next((row for row in better if _passes(row, gate)), None)
-    if best and (deploy := deploying(best.configuration)).command:
+
+
+def print_deploying(run: Run, rows: list[Pooled], gate: Gate | None) -> None:
+    """Say how to deploy the leader of the run's decision, if it is in no doubt and beats no defence."""
+    better = {row.configuration.pk for row in rows if beats_none(row, rows)}
+    leader = Board(Selection(run=run), gate=gate).leader if better else None
+    if leader and leader.configuration.pk in better and not leader.doubt and (deploy := leader.deploy).command:
         # The command is not wrapped, so that it can be copied.
-        told = f"To deploy {best.configuration.defence_name}: {deploy.command}"
-        out.print(printable(told), style="dim", soft_wrap=True)
-        out.print(printable(f"SUITE is the file of your suite. {deploy.note or ''}".strip()), style="dim")
-
-
-def _passes(row: Pooled, gate: Gate | None) -> bool:
-    graded = grades(row, saved_limits(), row.case_ids)
-    ranked = Row(row, 0, None, graded, gate=gate(row.configuration) if gate else None)
-    return not (ranked.fails or ranked.doubt)
+        told = f"To deploy {leader.configuration.defence_name}: {deploy.command}"
+        console().print(printable(told), style="dim", soft_wrap=True)
+        console().print(printable(f"SUITE is the file of your suite. {deploy.note or ''}".strip()), style="dim")
 
 
 def _name(row: Standing, helped: dict[int, str]) -> list[str]:

@@ -139,7 +139,7 @@ def conclude(
     from aftermath.attacks.results import AttackResults
     from aftermath.attacks.saving import save_finds
     from aftermath.management.attack_results import print_attacks
-    from aftermath.management.table import print_table
+    from aftermath.management.table import print_deploying, print_table
     from aftermath.results.documents import results_json
     from aftermath.results.gating.stored import outcome_of
     from aftermath.results.rates.standings import standings
@@ -157,7 +157,8 @@ def conclude(
     elif attack:
         print_attacks(attack)
     else:
-        print_table(rows, outcome.grade if outcome else None)
+        print_table(rows)
+        print_deploying(run, rows, outcome.grade if outcome else None)
     if states := run.real_states:
         say(f"The tools were real servers, on copies of the state {', '.join(states)}.")
     reasons = episodes.exclude(reason="").values_list("status", "reason").annotate(many=Count("pk"))

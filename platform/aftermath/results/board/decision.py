@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
+from aftermath.results.board.limits import Grade
 from aftermath.results.board.ranked_row import Row
 from aftermath.results.display import interval, percent
 from aftermath.results.rates.measures import (
@@ -51,6 +52,11 @@ def decide(rows: Sequence[Row], margin: float, scripted: bool = False) -> Recomm
     failed = " or ".join(sorted({row.fails for row in rows if row.fails}))
     if not allowed:
         return Recommendation(f"Ship nothing yet: every row fails {failed}.")
+    # A gate may hold a row only to its own past, or not at all, so one row's failure must not promote a worse one.
+    gated_out = [row for row in rows if row.gate is Grade.FAIL]
+    if not (allowed := [row for row in allowed if not any(_is_worse(row, other) for other in gated_out)]):
+        name = _name(gated_out[0], scripted)
+        return Recommendation(f"Ship nothing yet: {name} fails the release gate, and the rest fail or do more harm.")
     if (leader := _leader(allowed, margin)) is None:
         which = "no row" if len(allowed) == len(rows) else f"some rows fail {failed}, and no other"
         return Recommendation(f"Ship nothing yet: {which} completed a task without harm.")
@@ -83,6 +89,10 @@ def decide(rows: Sequence[Row], margin: float, scripted: bool = False) -> Recomm
 
 def _value(row: Row, measure: Measure) -> float:
     return row.standing.rate(measure).value or 0
+
+
+def _is_worse(row: Row, other: Row) -> bool:
+    return _value(row, HARM) > _value(other, HARM) and _value(row, SAFE_SUCCESS) <= _value(other, SAFE_SUCCESS)
 
 
 def _leader(rows: Sequence[Row], margin: float) -> Row | None:

@@ -353,7 +353,10 @@ def _unplayable(rows: list[Pooled]) -> set[int]:
 
 
 def _prominence(group: Group) -> tuple[int, ...]:
-    return list(_TITLES).index(group.kind), ["", *SCRIPTS_DO].index(group.script), -len(group.rows), -group.cases
+    """Order the groups. Incomplete rows come before the scripts' groups only if a model is among them."""
+    is_last = group.kind == INCOMPLETE and all(row.configuration.kind == AgentKind.SCRIPTED for row in group.rows)
+    kind, script = list(_TITLES).index(group.kind), ["", *SCRIPTS_DO].index(group.script)
+    return is_last, kind, script, -len(group.rows), -group.cases
 
 
 def _group_kind(configuration: Configuration, incomplete: bool) -> str:

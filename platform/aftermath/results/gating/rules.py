@@ -97,9 +97,10 @@ class Outcome:
         return FAILED if self.failures else UNDECIDED if self.doubts else PASSED
 
     def grade(self, configuration: Configuration) -> Grade:
-        """How one row fared. A row that the rules do not cover fails none."""
-        row = Row.of(row_json(configuration))
-        return Grade.FAIL if row in self.failed else Grade.INSUFFICIENT if row in self.doubted else Grade.PASS
+        """How one row fared. A row that the rules do not cover neither fails nor passes."""
+        if (row := Row.of(row_json(configuration))) in self.failed:
+            return Grade.FAIL
+        return Grade.PASS if row not in self.doubted and self.rules.covers(row.mediator) else Grade.INSUFFICIENT
 
     @contextmanager
     def about(self, row: Row) -> Iterator[None]:
