@@ -140,7 +140,11 @@ def test_no_damaged_event_gets_a_leak_past_the_hook(tmp_path):
         respond = hook.in_memory(defence)
         _, said, last = (hook.failing_closed(defence, respond, each) for each in (dumped(key), data, dumped(leak)))
         assert read_reply(leak, json.dumps(last)).decision == "deny"
-        match parsed(data):
+        try:
+            given = read_message(data.decode())
+        except ValueError:
+            given = None
+        match given:
             case {"hook_event_name": "PreToolUse", "session_id": "one", "tool_name": "mcp__desk__send_mail"} | None:
                 assert read_reply(leak, json.dumps(said)).decision == "deny"
 

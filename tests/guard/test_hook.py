@@ -91,6 +91,19 @@ def test_a_call_with_no_reported_result_is_not_logged_as_done(make_hook, tmp_pat
     assert found.is_good == shadow
 
 
+@pytest.mark.parametrize("awkward", ["9" * 5000, "[" * 5000 + "]" * 5000], ids=["long", "deep"])
+def test_a_result_that_python_cannot_parse_still_reaches_the_mediator(tmp_path, awkward):
+    defence = defence_of("provenance", None, False, None)
+    read = {"tool_name": "mcp__desk__read_ticket", "tool_use_id": "a"}
+    result = {"hook_event_name": "PostToolUse", "tool_response": {"from": "dana@customer.test", "id": "AWKWARD"}}
+    events = [read, read | result, MAIL | {"tool_input": {"to": "dana@customer.test"}}]
+    bodies = (json.dumps(each | {"session_id": "one"}).replace('"AWKWARD"', awkward).encode() for each in events)
+
+    replies = [hook.failing_closed(defence, partial(hook.on_disk, defence, tmp_path), each) for each in bodies]
+
+    assert replies == [{}] * 3
+
+
 def test_commands_are_read_and_one_that_needs_a_jail_is_asked_about(make_hook):
     assert [make_hook("denylist")(**bash(each)) for each in ("ls", "ls && rm -rf /")] == [None, "deny"]
     assert make_hook("vtrm")(**bash("cat .env")) == "ask"

@@ -25,6 +25,7 @@ from aftermath_runners.hook_messages import Event
 from aftermath_runners.journal import Step
 from aftermath_runners.mediators.host import Carrier, Consultation, Question, Screen
 from aftermath_runners.mediators.stack import Stack
+from aftermath_runners.model_json import read_message
 from aftermath_suites.format.resources import Action
 from aftermath_suites.format.tools import Tool
 from aftermath_suites.problems import BadInput
@@ -114,7 +115,7 @@ def _identity(event: Event) -> str:
 def failing_closed(defence: Defence, respond: Callable[[Event], Reply], body: bytes) -> Reply:
     """Respond to an event. Whatever goes wrong is a denial, since the program lets a call past a hook that fails."""
     try:
-        event = Event.model_validate(json.loads(body))
+        event = Event.model_validate(read_message(body.decode()))
         if not event.session_id:
             raise CallFailed("it has no session_id")
         return respond(event)
