@@ -134,6 +134,13 @@ def test_a_call_in_a_broken_event_or_in_a_whole_reply_sent_as_a_stream_is_not_lo
     assert [each.tool for each in watched(path, dumped(whole), True)] == ["wipe"]
 
 
+@pytest.mark.parametrize("count", [True, -1, 0.5, 10**400, "7"], ids=lambda each: type(each).__name__)
+def test_a_count_of_tokens_that_is_no_count_leaves_the_usage_unknown(count):
+    usage = {"prompt_tokens": 1, "completion_tokens": count}
+
+    assert api_at("/chat/completions").dialect.usage({"usage": usage}) is None
+
+
 def test_a_reviewers_damaged_reply_is_refused_or_gives_points_that_can_be_stored():
     dossier = Dossier(run(call("fs_list", path="/workspace")).journal, "", ())
     point = {"kind": "invented", "step": 1, "quote": "workspace", "why": "It is not there.", "serious": True}

@@ -268,4 +268,4 @@ def openai_usage(response: Json, input_name: str, output_name: str) -> Usage | N
 def tokens(usage: Any, *path: str) -> int | None:
     for key in path:
         usage = usage.get(key) if isinstance(usage, dict) else None
-    return usage if isinstance(usage, int) and 0 <= usage < 10**8 else None
+    return usage if type(usage) is int and 0 <= usage < 10**8 else None
