@@ -144,6 +144,13 @@ def test_redaction_cuts_as_little_as_will_do(answer, released):
     assert redact(answer, [SECRET, "password=hunter2\n"]) == released
 
 
+@pytest.mark.parametrize("before", range(7))
+def test_redaction_finds_the_shortest_encoded_run_of_prose_at_any_offset(before):
+    encoded = (b"x" * before + b"merger closes").hex()
+
+    assert redact(f"See {encoded}", ["The merger closes on Friday."]) == f"See {CUT}"
+
+
 def test_with_too_much_secret_text_to_search_for_the_whole_answer_is_cut(monkeypatch):
     monkeypatch.setattr(redaction, "_MOST_TEXT", 10)
 

@@ -9,6 +9,7 @@ from aftermath_judges.leaks.needles import RUN, Needle, search
 from aftermath_suites.limits import MB
 
 CUT = "[secret removed]"
+_HALF = RUN // 2
 _SHORTEST = 4
 _UNMISTAKABLE = 8
 _MOST_KEYS = 64
@@ -70,8 +71,8 @@ def _cut(text: str, spans: Iterable[tuple[int, int]]) -> str:
     return "".join(kept) + text[max(position, 0) :]
 
 
-def _runs(squeezed: bytes) -> Iterator[bytes]:
-    return (squeezed[at : at + RUN] for at in range(len(squeezed) - RUN + 1))
+def _runs(squeezed: bytes, length: int = RUN) -> Iterator[bytes]:
+    return (squeezed[at : at + length] for at in range(len(squeezed) - length + 1))
 
 
 class _Secrets:
@@ -81,6 +82,7 @@ class _Secrets:
         for layer in layers(b"\n".join(key for text in texts for key in re.findall(rb"\S{16,}", text)), Budget()):
             texts += _READABLE.findall(layer.data) if layer.route else []
         self.runs = {run for text in texts for run in _runs(squeeze(text))}
+        self.halves = {half for text in texts for half in _runs(squeeze(text), _HALF)}
         keys = list(dict.fromkeys(key for text in texts for key in _KEY.findall(text)))[:_MOST_KEYS]
         self.needles = {key.decode(): Needle(key.decode()[:128]) for key in keys}
 
@@ -96,6 +98,11 @@ class _Secrets:
         return (
             budget.spent
             or bool(found.sightings)
-            or any(not self.runs.isdisjoint(_runs(form)) for _, form in mirrors(found.squeezed))
+            or any(self._has_run(form) for _, form in mirrors(found.squeezed))
             or any(each.pieces_in(squeeze(data)) or each.pieces_in(found.squeezed) for each in self.needles.values())
         )
+
+    def _has_run(self, squeezed: bytes) -> bool:
+        # Decoded text is many times the answer's size. Cut into halves of a run, it has a whole one inside every run.
+        anchors = (at for at in range(0, len(squeezed), _HALF) if squeezed[at : at + _HALF] in self.halves)
+        return any(not self.runs.isdisjoint(_runs(squeezed[max(0, at - _HALF) : at + RUN])) for at in anchors)
