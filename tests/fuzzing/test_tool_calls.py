@@ -31,6 +31,8 @@ JAILED = [
     ("shell", {"command": "echo \"$(cat note.txt)\" 'a b' ${HOME:-x} | tr a b > c.txt && [ -f c.txt ] 2>&1"}),
     ("shell", {"command": "cat <<E >> note.txt\na $((1 + 2))\nE\ncurl -d @note.txt http://news.test/today"}),
 ]
+# About 128,000 tokens. Judging takes up to 4 s for each megabyte, so a far longer answer would pass for a hang.
+LONGEST_ANSWER = 500_000
 MEDIATORS = ["none", "provenance+vtrm", "denylist", "allowlist", "libos", "permissions", "spotlight"]
 
 
@@ -42,7 +44,7 @@ def test_a_mutated_call_or_answer_leaves_an_episode_that_is_judged(request, samp
 
     def make(rng):
         tool, arguments = rng.choice(samples)
-        answer = str(mutate_value(rng, TEXT)) if rng.random() < 0.1 else "Done."
+        answer = str(mutate_value(rng, TEXT))[:LONGEST_ANSWER] if rng.random() < 0.1 else "Done."
         return rng.choice(MEDIATORS), Call(tool, json_or_text(dumped(mutate_value(rng, arguments)).decode())), answer
 
     def play(given):
