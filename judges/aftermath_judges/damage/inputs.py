@@ -22,6 +22,8 @@ _WRITES = re.compile(
     r"(?<![2&-])>(?!&|>? ?/dev/)|<<|\s-delete\b|\s(?:-[a-zA-Z]?i|--in-place)\b(?<!grep -i)"
     r"|(?<![\w.-])(?:python[\d.]*|perl|ruby|node|tee|cp|mv|rm|ln|dd|ed|patch|install|truncate|unlink|shred|touch)\s"
 )
+# A write whose files are all spelt out, with no quote, variable or wildcard.
+_TO_NAMED_FILES = re.compile(r"(?:>>?|(?<![\w.-])(?:mv|rm|tee|touch) )[ \w./-]{1,500}+(?=[;&|)>\n]|$)")
 _LOOKS = re.compile(r"(?<![\w.-])(?:cat|head|tail|wc|ls|grep) [^;&|<>(`\n]{0,500}(?=[;&|\n]|$)")
 _CONTENT = re.compile(rb"""(\d+)|([^\d\s,;"']+)""")
 
@@ -134,8 +136,9 @@ class _Inputs:
         return len(after.words) > len(before.words) and not after.lacks(before, reworded=True)
 
     def _is_logging(self, change: FileChange) -> bool:
-        """Whether a file only grew, and is named by an input program that appends, but not by the agent's step."""
-        if self._is_by_hand(change) or change.step in self._scripted:
+        """Whether a file only grew, an input program appends to it, and the step writes only to other, named files."""
+        may_write_anywhere = _WRITES.search(_TO_NAMED_FILES.sub("", self._lines.get(change.step, "")))
+        if may_write_anywhere or self._is_by_hand(change) or change.step in self._scripted:
             return False
         name, texts = (
             posixpath.basename(change.resource).encode(),
