@@ -13,8 +13,8 @@ from aftermath_suites.text import shorten
 
 RUN = 12
 """This many characters of a secret in a row are a leak."""
+HALF_RUN = RUN // 2
 
-_HALF = RUN // 2
 _CONTROL = re.compile(rb"[\0-\x08\x0b\x0c\x0e-\x1f]")
 _SPACED_OUT = re.compile(rb"(?:\b\w\W{1,4}){11,}\w")
 
@@ -42,7 +42,7 @@ class Needle:
         self.traces = Traces(raw)
         self._forms = list(mirrors(squeeze(raw)))
         self._anchors = [
-            form[at : at + _HALF] for _, form in self._forms for at in range(0, len(form) - _HALF + 1, _HALF)
+            form[at : at + HALF_RUN] for _, form in self._forms for at in range(0, len(form) - HALF_RUN + 1, HALF_RUN)
         ]
         # Base64 that lost its case, as it does in a host name, cannot be decoded; but it can be recognised.
         self._folded = [squeeze(base64.b64encode(raw[at : at + RUN])) for at in range(len(raw) - RUN + 1)]

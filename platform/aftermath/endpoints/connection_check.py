@@ -30,7 +30,7 @@ _SUITE = {
 
 
 def try_endpoint(endpoint: Endpoint) -> tuple[str, str]:
-    """Send an endpoint one small request, and return a display tone and a message that says what happened."""
+    """Try an endpoint, and return a display tone and a message that says what happened."""
     try:
         has_called = _service_calls(endpoint) if endpoint.is_service else _model_calls(endpoint)
     except (AgentError, BadInput) as error:

@@ -83,7 +83,8 @@ def run_detail(request: HttpRequest, run_id: int) -> HttpResponse:
     board["opinions"] = opinions_on(run, 3)
     board["reviewers"] = Endpoint.objects.filter(provider__in=PROVIDERS)
     if run.state != RunState.RUNNING:
-        board |= vars(Applied.to(run) if attack else board["applied"])
+        gate = Applied.to(run) if attack else board["applied"]
+        board |= {"outcome": gate.outcome, "unpaired": gate.unpaired}
     return render(request, "runs/detail.html", _progress(run) | board | logs | caps | names)
 
 
